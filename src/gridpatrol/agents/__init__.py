@@ -1,0 +1,1 @@
+"""Controllers. They see observations and a briefing, never the simulator."""

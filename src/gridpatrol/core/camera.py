@@ -1,0 +1,61 @@
+"""The pinhole camera that the renderer, the judge and the controllers share."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from gridpatrol.core.geometry import direction, yaw_and_pitch
+
+
+@dataclass(frozen=True)
+class Lens:
+    """Image size and field of view. Pixel (0, 0) is centred on the coordinates (0, 0)."""
+
+    width_px: int
+    height_px: int
+    vertical_fov_deg: float
+
+    @property
+    def focal_px(self) -> float:
+        return self.height_px / 2 / math.tan(math.radians(self.vertical_fov_deg) / 2)
+
+    @property
+    def centre_px(self) -> np.ndarray:
+        return np.array([self.width_px - 1, self.height_px - 1]) / 2
+
+
+@dataclass(frozen=True)
+class View:
+    """A lens at a pose. The rows of `axes` are the image's right, down and forward."""
+
+    lens: Lens
+    position_m: np.ndarray
+    axes: np.ndarray
+
+    @classmethod
+    def aimed(
+        cls, lens: Lens, position_m: np.ndarray, yaw: float, pitch: float, roll: float = 0.0
+    ) -> Self:
+        """A view at these angles, in radians."""
+        forward = direction(yaw, pitch)
+        right, down = direction(yaw - math.pi / 2), direction(yaw, pitch - math.pi / 2)
+        cos, sin = math.cos(roll), math.sin(roll)
+        axes = np.array([cos * right + sin * down, cos * down - sin * right, forward])
+        return cls(lens, np.asarray(position_m, dtype=float), axes)
+
+    @classmethod
+    def looking_at(cls, lens: Lens, position_m: np.ndarray, target_m: np.ndarray) -> Self:
+        return cls.aimed(lens, position_m, *yaw_and_pitch(target_m - position_m))
+
+    def project(self, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pixel coordinates and depths. A pixel means nothing unless its depth is positive."""
+        local = (points_m - self.position_m) @ self.axes.T
+        depth_m = local[..., 2]
+        scale = self.lens.focal_px / np.maximum(depth_m, 1e-6)
+        return local[..., :2] * scale[..., None] + self.lens.centre_px, depth_m
+
+    def rays(self, pixels: np.ndarray) -> np.ndarray:
+        """World directions through pixel coordinates, each one metre of depth long."""
+        return (pixels - self.lens.centre_px) / self.lens.focal_px @ self.axes[:2] + self.axes[2]

@@ -1,0 +1,32 @@
+"""The classes that masks hold."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Outdoor(IntEnum):
+    BACKGROUND = 0
+    PYLON = 1
+    INSULATOR = 2
+    DAMPER = 3
+    HARDWARE = 4
+    CONDUCTOR = 5
+
+
+@dataclass(frozen=True)
+class ClassSet:
+    """Class names in index order, and the ones that MIoU and MAcc average over."""
+
+    names: tuple[str, ...]
+    scored: tuple[str, ...]
+
+
+OUTDOOR = ClassSet(
+    names=tuple(label.name.lower() for label in Outdoor),
+    scored=("pylon", "insulator", "damper", "hardware"),
+)
+
+
+def class_set(names: tuple[str, ...]) -> ClassSet:
+    """The built-in set with these names; any other set averages over all its classes."""
+    return OUTDOOR if names == OUTDOOR.names else ClassSet(names, scored=names)

@@ -1,0 +1,15 @@
+"""The error that stands for a user's mistake."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place, the cause and, where it can, the way out."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence offering the known word nearest to a misspelt one, or else all of them."""
+    options = list(known)
+    nearest = get_close_matches(word.lower(), options, n=1, cutoff=0.7)
+    return f'Did you mean "{nearest[0]}"?' if nearest else f"Choose from: {', '.join(options)}."

@@ -1,0 +1,42 @@
+"""What the cameras deliver for one instant."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+# One view to look at, the views that scores are published on, or the wider mix for training.
+ViewKind = Literal["typical", "close", "varied"]
+
+KELVIN_PER_COUNT = 0.01
+MIN_SPAN_COUNTS = 600  # gain is capped at 6 K full scale, so that noise cannot fill the picture
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Aligned pictures of one size."""
+
+    rgb: np.ndarray  # height x width x 3, uint8
+    thermal_raw: np.ndarray | None = None  # height x width, uint16 counts
+    thermal: np.ndarray | None = None  # height x width, uint8, after gain control
+    labels: np.ndarray | None = None  # height x width, uint8 class indices: the truth
+
+
+def gain_control(counts: np.ndarray) -> np.ndarray:
+    """16-bit thermal counts as the 8-bit picture that a thermal camera streams.
+
+    Plateau equalisation, mixed with a linear stretch: a cold sky or one hot joint cannot
+    flatten everything else. It keeps no state, so a stored frame gives what the live one did.
+    """
+    sample = np.sort(counts[::4, ::4], axis=None)
+    low, high = float(sample[len(sample) // 500]), float(sample[-1 - len(sample) // 500])
+    margin = max(MIN_SPAN_COUNTS - (high - low), 0.0) / 2
+    edges = np.linspace(low - margin, high + margin, 65)
+    histogram = np.diff(np.searchsorted(sample, edges.astype(np.int32)))
+    weights = 0.7 * np.minimum(histogram / len(sample), 0.025)
+    curve = np.concatenate([[0.0], np.cumsum(weights + (1 - weights.sum()) / 64)]) * 255
+    first, last = cv2.minMaxLoc(counts)[:2]
+    table = np.zeros(int(last) + 1, np.uint8)
+    table[int(first) :] = np.interp(np.arange(first, last + 1), edges, curve).round()
+    return table.take(counts)

@@ -1,0 +1,40 @@
+"""Small pieces of 3D geometry. The world's axes are east, north and up, in metres."""
+
+import math
+
+import numpy as np
+
+UP = np.array([0.0, 0.0, 1.0])
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Vectors scaled to length one along the last axis; a zero vector stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def direction(yaw_rad: float, pitch_rad: float = 0.0) -> np.ndarray:
+    """The unit vector at a yaw (anticlockwise from east) and a pitch (up from level)."""
+    level = math.cos(pitch_rad)
+    return np.array([level * math.cos(yaw_rad), level * math.sin(yaw_rad), math.sin(pitch_rad)])
+
+
+def yaw_and_pitch(vector: np.ndarray) -> tuple[float, float]:
+    """The inverse of `direction`."""
+    return math.atan2(vector[1], vector[0]), math.atan2(vector[2], math.hypot(*vector[:2]))
+
+
+def yaw_matrix(yaw_rad: float) -> np.ndarray:
+    """The rotation about the vertical."""
+    cos, sin = math.cos(yaw_rad), math.sin(yaw_rad)
+    return np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
+
+
+def wrap(angle_rad: float) -> float:
+    """The same angle between -pi and pi."""
+    return math.remainder(angle_rad, math.tau)
+
+
+def perpendiculars(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two unit vectors that make a right-handed frame with each unit axis; the first is level."""
+    first = unit(np.cross(np.where(np.abs(axes[..., 2:]) < 0.999, UP, [0.0, 1.0, 0.0]), axes))
+    return first, np.cross(axes, first)

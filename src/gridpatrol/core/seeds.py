@@ -1,0 +1,22 @@
+"""Independent random streams, so that changing one part of an episode leaves the others alone."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+from zlib import crc32
+
+import numpy as np
+
+Split = Literal["train", "test"]
+
+
+@dataclass(frozen=True)
+class Seed:
+    """Names one world. The split is part of the key, so no seed is in both splits."""
+
+    number: int
+    split: Split = "test"
+
+    def stream(self, purpose: str) -> np.random.Generator:
+        """A fresh generator that depends on this seed and the purpose alone."""
+        key = (get_args(Split).index(self.split), crc32(purpose.encode()))
+        return np.random.default_rng(np.random.SeedSequence(self.number, spawn_key=key))

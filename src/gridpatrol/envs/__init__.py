@@ -1,0 +1,1 @@
+"""A Gymnasium env and a judge for each task."""

@@ -1,0 +1,1 @@
+"""The pylon inspection task."""

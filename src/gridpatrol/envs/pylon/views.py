@@ -1,0 +1,82 @@
+"""Still views of the pylon world, for datasets and for looking at."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.frames import Frame, ViewKind
+from gridpatrol.core.geometry import direction, yaw_and_pitch
+from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.sim.clearance import clearance_m
+from gridpatrol.sim.render.renderer import Renderer
+from gridpatrol.sim.render.rig import CameraRig, CameraSettings
+from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
+
+LEAST_CLEARANCE_M = 1.5
+
+
+def make_rig(world: PylonWorld, cameras: CameraSettings, seed: Seed) -> CameraRig:
+    renderer = Renderer(world.scene, world.weather, world.current_a, world.focus, seed.stream("sky"))
+    return CameraRig(renderer, cameras, world.weather.air_k, seed)
+
+
+def typical_view(world: PylonWorld, lens: Lens) -> View:
+    """The highest string on the start's side, as an inspector would frame it."""
+    normal = direction(world.line_yaw_rad - math.pi / 2)
+    normal *= math.copysign(1, normal @ world.start_m)
+    string = max(world.strings, key=lambda s: (s.centre_m @ normal > 0, s.centre_m[2]))
+    length_m = np.linalg.norm(string.ends_m[0, 1] - string.ends_m[0, 0])
+    away = direction(yaw_and_pitch(normal)[0] + 0.45, 0.14)
+    return View.looking_at(lens, string.centre_m + (3 + 2.6 * length_m) * away, string.centre_m)
+
+
+def _around_string(
+    world: PylonWorld,
+    lens: Lens,
+    distance_m: tuple[float, float],
+    elevation_deg: tuple[float, float],
+    roll_rad: float,
+    rng: np.random.Generator,
+) -> View:
+    """From any side of any string, which lies somewhere in the middle half of the picture."""
+    while True:
+        target = world.strings[rng.integers(len(world.strings))].centre_m
+        away = direction(rng.uniform(0, math.tau), math.radians(rng.uniform(*elevation_deg)))
+        position = target + rng.uniform(*distance_m) * away
+        if position[2] > 2 and clearance_m(world.scene, position[None]) > LEAST_CLEARANCE_M:
+            aim = yaw_and_pitch(-away) + rng.uniform(-1, 1, 2) * math.radians(lens.vertical_fov_deg) / 4
+            return View.aimed(lens, position, aim[0], aim[1], roll_rad)
+
+
+def close_view(world: PylonWorld, lens: Lens, rng: np.random.Generator) -> View:
+    """4-12 m from a string: the views that MIoU is published on."""
+    return _around_string(world, lens, (4, 12), (-15, 35), 0.0, rng)
+
+
+def varied_view(world: PylonWorld, lens: Lens, rng: np.random.Generator) -> View:
+    """For training: close views, and also what a drone sees on its way, and views from above."""
+    kind, roll = rng.random(), rng.normal(0, 0.25) * (rng.random() < 0.3)
+    if kind < 0.5:
+        return _around_string(world, lens, (3.5, 12), (-20, 40), roll, rng)
+    if kind < 0.65:
+        return _around_string(world, lens, (5, 18), (10, 80), roll, rng)
+    view = _around_string(world, lens, (10, 34), (-30, 25), 0.0, rng)
+    if kind < 0.92:
+        return view
+    low = view.position_m * (1, 1, 0) + (0, 0, rng.uniform(2, view.position_m[2]))
+    yaw = yaw_and_pitch(-low)[0] + rng.normal(0, 0.7)
+    return View.aimed(lens, low, yaw, rng.uniform(-0.6, 0.4))
+
+
+def still_frames(settings: PylonSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
+    """An endless supply of frames of one world."""
+    world, cameras = build_world(settings.world, seed), settings.cameras
+    rig, rng = make_rig(world, cameras, seed), seed.stream("views")
+    while True:
+        if kind == "typical":
+            yield rig.capture(typical_view(world, cameras.lens))
+        else:
+            yield rig.capture((close_view if kind == "close" else varied_view)(world, cameras.lens, rng))

@@ -1,0 +1,1 @@
+"""Segmenters, their model cards, and the scores that measure them."""

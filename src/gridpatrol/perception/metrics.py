@@ -1,0 +1,45 @@
+"""Segmentation scores, from confusion matrices that are pooled before any ratio is taken.
+
+Rows are true classes and columns predicted ones. Leading axes are kept, for resampling.
+"""
+
+import cv2
+import numpy as np
+
+from gridpatrol.core.classes import ClassSet
+
+
+def confusion(labels: np.ndarray, mask: np.ndarray, classes: int) -> np.ndarray:
+    """Pixel counts. A label that is no class's index, such as 255, is left out."""
+    counts = cv2.calcHist([labels, mask], [0, 1], None, [classes] * 2, [0, classes] * 2)
+    return counts.astype(np.int64)
+
+
+def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return np.where(whole > 0, part / np.maximum(whole, 1), np.nan)
+
+
+def _mean_of_known(values: np.ndarray) -> np.ndarray:
+    return _ratio(np.nansum(values, axis=-1), np.isfinite(values).sum(axis=-1))
+
+
+def scores(matrix: np.ndarray, classes: ClassSet) -> dict[str, np.ndarray]:
+    """`miou`, `macc`, and `iou.NAME` and `acc.NAME` for each class.
+
+    A class that was neither there nor predicted has NaN, and is left out of the means.
+    """
+    right, true = np.diagonal(matrix, axis1=-2, axis2=-1), matrix.sum(axis=-1)
+    each = {"iou": _ratio(right, true + matrix.sum(axis=-2) - right), "acc": _ratio(right, true)}
+    scored = [classes.names.index(name) for name in classes.scored]
+    means = {f"m{kind}": _mean_of_known(values[..., scored]) for kind, values in each.items()}
+    return means | {
+        f"{kind}.{name}": values[..., index]
+        for kind, values in each.items()
+        for index, name in enumerate(classes.names)
+    }
+
+
+def known_scores(matrix: np.ndarray, classes: ClassSet) -> dict[str, float | None]:
+    """The scores of one matrix, with None for those that have no value."""
+    found = scores(matrix, classes)
+    return {name: None if np.isnan(value) else float(value) for name, value in found.items()}

@@ -1,0 +1,1 @@
+"""The papers' networks, in torch. Running a suite never imports this package."""

@@ -1,0 +1,1 @@
+"""The episode loop, the workers, the run folder, statistics and verdicts."""

@@ -1,0 +1,1 @@
+"""Scenario files: their schema, their expansion into cases, and assembling a case."""

@@ -1,0 +1,1 @@
+"""The simulator: worlds, robots, physics and the renderer."""

@@ -1,0 +1,1 @@
+"""The numba renderer: visible light, thermal radiance and labels from one raster."""

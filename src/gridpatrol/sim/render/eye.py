@@ -1,0 +1,60 @@
+"""A view in the form that kernels take."""
+
+from typing import NamedTuple
+
+from gridpatrol.core.camera import View
+from gridpatrol.core.kernels import Vec, add, as_vec, dot, inlined, scale, sub
+
+NEAR_M = 0.05
+
+
+class Eye(NamedTuple):
+    position: Vec
+    right: Vec
+    down: Vec
+    forward: Vec
+    focal: float
+    centre_x: float
+    centre_y: float
+
+
+def pixel_eye(view: View) -> Eye:
+    """The view, in pixel coordinates."""
+    right, down, forward = map(as_vec, view.axes)
+    centre_x, centre_y = map(float, view.lens.centre_px)
+    return Eye(
+        as_vec(view.position_m), right, down, forward, view.lens.focal_px, centre_x, centre_y
+    )
+
+
+def sample_eye(eye: Eye) -> Eye:
+    """The same view on the grid of 2 x 2 samples a pixel.
+
+    Sample (2x + 1, 2y + 1) is the centre of pixel (x, y), and the eight around it lie on the
+    pixel's edges and corners. So labels come from the exact centre, and colour is filtered
+    evenly about that same point.
+    """
+    return eye._replace(
+        focal=2 * eye.focal, centre_x=2 * eye.centre_x + 1, centre_y=2 * eye.centre_y + 1
+    )
+
+
+@inlined
+def to_camera(eye: Eye, point: Vec) -> Vec:
+    offset = sub(point, eye.position)
+    return dot(offset, eye.right), dot(offset, eye.down), dot(offset, eye.forward)
+
+
+@inlined
+def to_screen(eye: Eye, local: Vec) -> Vec:
+    """Column, row and nearness (one over depth), which is linear across the screen."""
+    nearness = 1.0 / local[2]
+    zoom = eye.focal * nearness
+    return eye.centre_x + local[0] * zoom, eye.centre_y + local[1] * zoom, nearness
+
+
+@inlined
+def ray_through(eye: Eye, x: float, y: float) -> Vec:
+    """The world direction through a screen point, one metre of depth long."""
+    across = add(scale(eye.right, x - eye.centre_x), scale(eye.down, y - eye.centre_y))
+    return add(eye.forward, scale(across, 1.0 / eye.focal))

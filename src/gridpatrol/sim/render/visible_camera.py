@@ -1,0 +1,107 @@
+"""A small CMOS camera: glare, auto-exposure, motion blur, noise and a tone curve."""
+
+import math
+
+import cv2
+import numpy as np
+
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.kernels import kernel
+from gridpatrol.sim.render.light import Light
+from gridpatrol.sim.render.noise_pool import NoisePool
+
+MIDDLE_GREY = 0.22  # where auto-exposure puts the metered luminance
+LONGEST_EXPOSURE_S = 1 / 30
+# A 1/2-inch sensor at f/2.8, binned to 320 x 256: signal per cd/m2 and second, and noise.
+ELECTRONS_PER_CD_S = 20_000.0
+FULL_SCALE_ELECTRONS = 40_000.0
+READ_NOISE_ELECTRONS = 12.0
+MAX_GAIN = 250.0
+ADAPTATION = 0.6  # the share of the exposure error that is corrected each frame
+HEADROOM = 2.0  # the tone curve reaches white at this multiple of full scale
+_CURVE_STEPS = 4096
+
+
+def _tone_curve() -> np.ndarray:
+    """sRGB's curve, with a shoulder that rolls highlights off."""
+    linear = np.linspace(0, HEADROOM, _CURVE_STEPS)
+    rolled = np.tanh(1.1 * linear) / math.tanh(1.1 * HEADROOM)
+    encoded = np.where(rolled < 0.0031308, 12.92 * rolled, 1.055 * rolled ** (1 / 2.4) - 0.055)
+    return (255 * encoded).round().astype(np.uint8)
+
+
+_CURVE = _tone_curve()
+
+
+@kernel
+def _expose(
+    luminance: np.ndarray, noise: np.ndarray, to_electrons: float, to_steps: float, out: np.ndarray
+) -> None:
+    """Count electrons, with shot and read noise, and scale them to steps of the tone curve."""
+    gather, spread = np.float32(to_electrons), np.float32(to_steps)
+    read_variance, zero = np.float32(READ_NOISE_ELECTRONS**2), np.float32(0)
+    for i in range(len(luminance)):
+        electrons = max(luminance[i] * gather, zero)
+        electrons += noise[i] * np.sqrt(electrons + read_variance)
+        out[i] = np.int32(min(max(electrons * spread, zero), np.float32(_CURVE_STEPS - 1)))
+
+
+@kernel
+def _encode(steps: np.ndarray, curve: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(steps)):
+        out[i] = curve[steps[i]]
+
+
+def _smear(colours: np.ndarray, shift_px: np.ndarray) -> np.ndarray:
+    """Blur along the way that the picture moved while the shutter was open."""
+    reach = min(math.ceil(np.abs(shift_px).max() / 2), 15)
+    streak = np.zeros((2 * reach + 1, 2 * reach + 1), np.float32)
+    steps = np.linspace(-0.5, 0.5, 4 * reach + 1)[:, None] * shift_px
+    columns, rows = (np.clip(steps.round(), -reach, reach).astype(int) + reach).T
+    np.add.at(streak, (rows, columns), 1 / len(steps))
+    return cv2.filter2D(colours, -1, streak)
+
+
+class VisibleCamera:
+    def __init__(self, lens: Lens, light: Light, rng: np.random.Generator) -> None:
+        self._light = light
+        self._noise = NoisePool((lens.height_px * lens.width_px * 3,), rng)
+        self._steps = np.empty(lens.height_px * lens.width_px * 3, np.uint16)
+        self._metered: float | None = None
+        across, down = np.meshgrid(
+            np.linspace(0, lens.width_px - 1, 40), np.linspace(0, lens.height_px - 1, 32)
+        )
+        self._glare_grid = np.stack([across, down], axis=-1)
+
+    def capture(self, colours: np.ndarray, view: View, flow_px_s: np.ndarray | None) -> np.ndarray:
+        """An 8-bit RGB picture. Without a flow it is a still, with the exposure settled."""
+        colours = self._with_glare(colours, view)
+        metered = float(np.mean(np.sqrt(np.maximum(colours[::6, ::6], 0)))) ** 2 + 1e-9
+        if flow_px_s is not None and self._metered is not None:
+            metered = self._metered * (metered / self._metered) ** ADAPTATION
+        self._metered = metered
+        wanted_s = MIDDLE_GREY * FULL_SCALE_ELECTRONS / (metered * ELECTRONS_PER_CD_S)
+        exposure_s = min(wanted_s, LONGEST_EXPOSURE_S)
+        gain = min(wanted_s / exposure_s, MAX_GAIN)
+        if flow_px_s is not None and np.abs(flow_px_s).max() * exposure_s > 1:
+            colours = _smear(colours, flow_px_s * exposure_s)
+        to_steps = gain / FULL_SCALE_ELECTRONS / HEADROOM * _CURVE_STEPS
+        to_electrons = exposure_s * ELECTRONS_PER_CD_S
+        _expose(colours.ravel(), self._noise.deal(), to_electrons, to_steps, self._steps)
+        picture = np.empty(colours.shape, np.uint8)
+        _encode(self._steps, _CURVE, picture.ravel())
+        if gain > 8:  # the camera's noise reduction, which costs detail
+            return cv2.GaussianBlur(picture, (5, 5), 0.15 * math.log(gain))
+        return picture
+
+    def _with_glare(self, colours: np.ndarray, view: View) -> np.ndarray:
+        """Add the veil that the sun throws inside the lens, falling off with angle squared."""
+        to_sun = np.array(self._light.to_sun)
+        ahead = float(view.axes[2] @ to_sun)
+        if ahead < 0.5 or not any(self._light.sun):
+            return colours
+        rays = view.rays(self._glare_grid)
+        from_sun = 1 - rays @ to_sun / np.linalg.norm(rays, axis=-1)
+        veil = (2 * ahead - 1) * (0.02 + 0.0012 / (from_sun + 0.001))
+        coarse = (veil[..., None] * self._light.sun).astype(np.float32)
+        return colours + cv2.resize(coarse, colours.shape[1::-1])

@@ -1,0 +1,1 @@
+"""Robot bodies, their inner control loops and their own sensors."""

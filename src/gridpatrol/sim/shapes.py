@@ -1,0 +1,64 @@
+"""Meshes of the simple solids that worlds are made of."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gridpatrol.core.geometry import perpendiculars, unit
+from gridpatrol.sim.scene import Mesh
+
+
+def split_quads(quads: np.ndarray) -> np.ndarray:
+    """Triangles from quadrilaterals, whose four corners lie along the last axis but one."""
+    return quads[..., [0, 1, 2, 0, 2, 3], :].reshape(-1, 3, 3)
+
+
+def _loft(near: np.ndarray, far: np.ndarray) -> np.ndarray:
+    """Triangles between closed rings of points, which run along the last axis but one."""
+    return split_quads(np.stack([near, np.roll(near, -1, -2), np.roll(far, -1, -2), far], -2))
+
+
+def _circles(axes: np.ndarray, sides: int) -> np.ndarray:
+    first, second = perpendiculars(axes)
+    angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
+    return np.cos(angles) * first[..., None, :] + np.sin(angles) * second[..., None, :]
+
+
+def lathe(origin: np.ndarray, axis: np.ndarray, profile: ArrayLike, sides: int) -> Mesh:
+    """A solid of revolution. The profile's points are (distance along the unit axis, radius)."""
+    along, radius = np.asarray(profile, dtype=float).T[:, :, None, None]
+    outward = _circles(axis, sides)
+    rings = origin + along * axis + radius * outward
+    normals = unit(np.diff(along, axis=0) * outward - np.diff(radius, axis=0) * axis)
+    return Mesh(_loft(rings[:-1], rings[1:]), _loft(normals, normals))
+
+
+def tubes(ends: np.ndarray, radii_m: np.ndarray, sides: int) -> Mesh:
+    """Open cylinders, one between each pair of ends."""
+    outward = _circles(unit(ends[:, 1] - ends[:, 0]), sides)
+    offsets = outward * radii_m[:, None, None]
+    return Mesh(_loft(ends[:, :1] + offsets, ends[:, 1:] + offsets), _loft(outward, outward))
+
+
+def box(centre: ArrayLike, size: ArrayLike, axes: np.ndarray | None = None) -> Mesh:
+    """A cuboid whose sides run along the rows of `axes`, or the world's axes."""
+    signs = np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+    offsets = signs * np.asarray(size) / 2
+    points = np.asarray(centre) + (offsets if axes is None else offsets @ axes)
+    faces = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+    return Mesh.flat(split_quads(points[faces]))
+
+
+def angle_sections(ends: np.ndarray, flanges: np.ndarray) -> Mesh:
+    """L-section steel. `flanges` holds, for each member, the two vectors that span its L."""
+    start, end = ends[:, :1], ends[:, 1:]
+    corners = np.broadcast_arrays(start, end, end + flanges, start + flanges)
+    return Mesh.flat(split_quads(np.stack(corners, axis=2)))
+
+
+def join(meshes: Sequence[Mesh]) -> Mesh:
+    return Mesh(
+        np.concatenate([mesh.corners for mesh in meshes]),
+        np.concatenate([mesh.normals for mesh in meshes]),
+    )

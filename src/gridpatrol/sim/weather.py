@@ -1,0 +1,106 @@
+"""Outdoor light and air: the settings, the presets that stand for them, and what follows."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from gridpatrol.core.geometry import direction
+from gridpatrol.core.settings import Settings
+
+ZERO_C_IN_K = 273.15
+LUX_PER_W_M2 = 110.0  # the luminous efficacy of daylight
+
+_PRESET_KEYS = (
+    "illuminance_lux",
+    "sun_elevation_deg",
+    "sun_bearing_deg",
+    "cloud_cover",
+    "visibility_m",
+    "air_temperature_c",
+    "humidity",
+    "ground_offset_k",
+)
+_PRESETS: dict[str, tuple[float | None, ...]] = {
+    "noon": (100_000, 62, None, 0.25, 12_000, 24, 0.45, -4),
+    "overcast": (8_000, 45, None, 1.0, 6_000, 16, 0.75, -1),
+    "backlit": (25_000, 14, 0, 0.1, 8_000, 20, 0.5, 0),
+    "dusk": (10, -4, None, 0.3, 10_000, 17, 0.6, 5),
+    "night": (0.2, 35, None, 0.1, 12_000, 12, 0.7, 5),  # the moon stands in for the sun
+    "fog": (4_000, 30, None, 1.0, 120, 9, 1.0, 0),
+    "crossover": (1_500, 6, None, 1.0, 4_000, 14, 0.97, 0),
+}
+
+
+class WeatherSettings(Settings):
+    """A preset, and the physical settings that override it one by one."""
+
+    lighting: Literal["noon", "overcast", "backlit", "dusk", "night", "fog", "crossover"] = "noon"
+    illuminance_lux: float | None = Field(None, ge=0.0001, le=150_000)
+    sun_elevation_deg: float | None = Field(None, ge=-18, le=90)
+    sun_bearing_deg: float | None = Field(None, ge=-360, le=360)
+    cloud_cover: float | None = Field(None, ge=0, le=1)
+    visibility_m: float | None = Field(None, ge=10, le=100_000)
+    air_temperature_c: float | None = Field(None, ge=-40, le=50)
+    humidity: float | None = Field(None, ge=0.02, le=1)
+    ground_offset_k: float | None = Field(None, ge=-15, le=15)
+    wind_mps: float = Field(3.0, ge=0, le=20)
+
+
+@dataclass(frozen=True)
+class Weather:
+    """One episode's light and air."""
+
+    illuminance_lux: float  # on level ground, from sun and sky together
+    sun_elevation_deg: float
+    sun_yaw_rad: float
+    cloud_cover: float
+    visibility_m: float
+    air_temperature_c: float
+    humidity: float
+    ground_offset_k: float  # the soil's stored heat: its temperature minus the air's
+    wind_mps: float
+    wind_yaw_rad: float  # where it blows to
+
+    @property
+    def to_sun(self) -> np.ndarray:
+        return direction(self.sun_yaw_rad, math.radians(self.sun_elevation_deg))
+
+    @property
+    def sun_lux(self) -> float:
+        """The direct beam, on a surface that faces it."""
+        height = self.to_sun[2]
+        if height <= 0:
+            return 0.0
+        beam = math.exp(-(0.185 + 200 / self.visibility_m) / height) * (1 - self.cloud_cover**3)
+        return self.illuminance_lux * beam / (beam * height + 0.08 + 0.15 * self.cloud_cover)
+
+    @property
+    def sky_lux(self) -> float:
+        """Diffuse light on level ground."""
+        return self.illuminance_lux - self.sun_lux * self.to_sun[2]
+
+    @property
+    def air_k(self) -> float:
+        return self.air_temperature_c + ZERO_C_IN_K
+
+    @property
+    def vapour_hpa(self) -> float:
+        """Vapour pressure, by the Magnus formula."""
+        air_c = self.air_temperature_c
+        return self.humidity * 6.112 * math.exp(17.62 * air_c / (243.12 + air_c))
+
+
+def make_weather(settings: WeatherSettings, facing_rad: float, rng: np.random.Generator) -> Weather:
+    """Fill in the preset. The sun's bearing is clockwise from `facing_rad`, or else drawn."""
+    values = dict(zip(_PRESET_KEYS, _PRESETS[settings.lighting], strict=True))
+    values |= settings.model_dump(include=set(_PRESET_KEYS), exclude_none=True)
+    sun_yaw, wind_yaw = rng.uniform(-math.pi, math.pi, 2)
+    if (bearing_deg := values.pop("sun_bearing_deg")) is not None:
+        sun_yaw = facing_rad - math.radians(bearing_deg)
+    numbers = {key: float(value) for key, value in values.items() if value is not None}
+    return Weather(
+        sun_yaw_rad=sun_yaw, wind_mps=settings.wind_mps, wind_yaw_rad=wind_yaw, **numbers
+    )

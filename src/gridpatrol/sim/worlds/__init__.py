@@ -1,0 +1,1 @@
+"""Builders that turn settings and a seed into a Scene."""

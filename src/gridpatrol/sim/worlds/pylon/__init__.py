@@ -1,0 +1,1 @@
+"""The outdoor world: a lattice tower on its line, in a landscape."""

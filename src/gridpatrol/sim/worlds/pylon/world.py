@@ -1,0 +1,109 @@
+"""The pylon world's settings, and putting it together."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from gridpatrol.core.geometry import UP, direction, yaw_matrix
+from gridpatrol.core.seeds import Seed
+from gridpatrol.sim.scene import Scene, SceneBuilder
+from gridpatrol.sim.weather import Weather, WeatherSettings, make_weather
+from gridpatrol.sim.worlds.pylon.design import InsulatorType, TowerDesign, TowerType, draw_design
+from gridpatrol.sim.worlds.pylon.finishes import Finishes, draw_finishes
+from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
+from gridpatrol.sim.worlds.pylon.landscape import draw_ground
+from gridpatrol.sim.worlds.pylon.line import LineBuilder, neighbour_m
+from gridpatrol.sim.worlds.pylon.obstacles import add_crane, add_crossing_line
+from gridpatrol.sim.worlds.pylon.scenery import add_buildings, add_trees
+from gridpatrol.sim.worlds.pylon.tower import gusset_plates, tower_lattice
+
+
+class PylonWorldSettings(WeatherSettings):
+    tower: TowerType = "220kv-double-suspension"
+    insulator: InsulatorType | None = None
+    view_angle_deg: float | None = Field(None, ge=-180, le=180)
+    start_distance_m: float | None = Field(None, ge=15, le=45)
+    current_a: float = Field(400.0, ge=0, le=1200)  # in each sub-conductor
+    hot_clamps: int = Field(0, ge=0, le=3)
+    hot_clamp_rise_k: float = Field(30.0, ge=0, le=150)
+    crossing_line: bool = False
+    crane: bool = False
+
+
+@dataclass(frozen=True)
+class PylonWorld:
+    """The truth. The tower stands at the origin."""
+
+    scene: Scene
+    weather: Weather
+    current_a: float
+    design: TowerDesign
+    line_yaw_rad: float
+    strings: tuple[InsulatorString, ...]
+    start_m: np.ndarray
+    start_yaw_rad: float
+
+    @property
+    def focus(self) -> tuple[np.ndarray, float]:
+        """The centre and radius of a sphere around the tower."""
+        return self.design.height_m / 2 * UP, 0.55 * self.design.height_m + 5
+
+
+def _add_towers(site: SceneBuilder, design: TowerDesign, finishes: Finishes) -> None:
+    lattice, distant = tower_lattice(design), SceneBuilder()
+    lattice.build(site, finishes.steels)
+    site.add(gusset_plates(design), finishes.steels[0])
+    lattice.build_distant(distant, finishes.steels[0])
+    if not design.is_tension:
+        drop = (design.link_m + 0.16 * design.discs) * UP
+        strings = np.stack([design.arm_tips_m, design.arm_tips_m - drop], axis=1)
+        distant.add_rods(strings, 0.08, finishes.shed)
+    for way in (1, -1):
+        site.place(distant, 0.0, neighbour_m(design, way))
+
+
+def _draw_start(settings: PylonWorldSettings, rng: np.random.Generator) -> np.ndarray:
+    """In the tower's axes: hovering low, as just after take-off."""
+    angle_deg, distance_m, height_m = rng.uniform((-180, 20, 2.5), (180, 35, 4.5))
+    if settings.view_angle_deg is not None:
+        angle_deg = settings.view_angle_deg
+    distance_m = settings.start_distance_m or distance_m
+    return distance_m * direction(math.radians(angle_deg)) + height_m * UP
+
+
+def build_world(settings: PylonWorldSettings, seed: Seed) -> PylonWorld:
+    design = draw_design(settings.tower, settings.insulator, seed.stream("tower"))
+    finishes = draw_finishes(design, seed.stream("finishes"))
+    start_m = _draw_start(settings, seed.stream("start"))
+    site = SceneBuilder()
+    _add_towers(site, design, finishes)
+    line = LineBuilder(site, design, finishes, seed.stream("fittings"))
+    is_hot = seed.stream("faults").permutation(len(design.arm_tips_m)) < settings.hot_clamps
+    for tip, hot in zip(design.arm_tips_m, is_hot, strict=True):
+        line.add_phase(tip, settings.hot_clamp_rise_k if hot else 0.0)
+    for tip in design.earth_tips_m:
+        line.add_earth_wire(tip)
+    if settings.crane:
+        add_crane(site, design, start_m, seed.stream("crane"))
+    if settings.crossing_line:
+        add_crossing_line(site, design, finishes, seed.stream("crossing line"))
+
+    site_yaw, start_yaw = seed.stream("bearings").uniform(-math.pi, math.pi, 2)
+    turn, line_yaw = yaw_matrix(site_yaw).T, site_yaw + math.pi / 2
+    ground, builder = draw_ground(seed.stream("ground")), SceneBuilder()
+    builder.place(site, site_yaw, np.zeros(3))
+    add_trees(builder, ground, line_yaw, seed.stream("trees"))
+    add_buildings(builder, ground, line_yaw, seed.stream("buildings"))
+    facing = site_yaw + math.pi * (start_m[0] > 0)  # square to the line, from the start's side
+    return PylonWorld(
+        scene=builder.build(ground),
+        weather=make_weather(settings, facing, seed.stream("weather")),
+        current_a=settings.current_a,
+        design=design,
+        line_yaw_rad=line_yaw,
+        strings=tuple(InsulatorString(s.ends_m @ turn, s.radius_m) for s in line.strings),
+        start_m=start_m @ turn,
+        start_yaw_rad=start_yaw,
+    )

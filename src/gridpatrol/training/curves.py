@@ -1,0 +1,37 @@
+"""Loss and accuracy over a training run, as a table and a plot."""
+
+import io
+from pathlib import Path
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from gridpatrol.core.files import write_atomically, write_csv
+
+
+class Point(NamedTuple):
+    step: int
+    training_loss: float  # the mean since the last point
+    validation_loss: float
+    macc: float
+    miou: float
+
+
+def write_curves(folder: Path, history: list[Point]) -> None:
+    write_csv(folder / "curves.csv", Point._fields, history)
+    steps, training, validation, macc, miou = zip(*history, strict=True)
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    loss, accuracy = figure.subplots(1, 2)
+    loss.plot(steps, training, ".-", label="training (augmented crops)")
+    loss.plot(steps, validation, ".-", label="validation (whole frames)")
+    loss.set(title="Loss", ylim=(0, None))
+    accuracy.plot(steps, macc, ".-", color="C2", label="MAcc")
+    accuracy.plot(steps, miou, ".-", color="C3", label="MIoU")
+    accuracy.set(title="Accuracy on held-out training worlds", ylim=(0, 1))
+    for axes in (loss, accuracy):
+        axes.set(xlabel="step", xlim=(0, None))
+        axes.grid(alpha=0.3)
+        axes.legend()
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=110)
+    write_atomically(folder / "curves.png", picture.getvalue())

@@ -1,0 +1,82 @@
+"""A recipe: the network, the worlds that it learns from, and how it learns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from gridpatrol.core.catalogue import Catalogue
+from gridpatrol.core.documents import Node, read_document, refuse_unknown_keys, validate
+from gridpatrol.core.settings import Settings
+from gridpatrol.scenarios.ranges import Template, read_template
+from gridpatrol.scenarios.tasks import Task, task_of
+
+RECIPES = Catalogue("recipe", Path(__file__).parent / "recipes")
+
+Width = Annotated[int, Field(ge=6, le=2048)]
+Depth = Annotated[int, Field(ge=0, le=24)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class NetworkSettings(Settings):
+    encoder_widths: tuple[Width, Width, Width, Width, Width] = (16, 32, 48, 64, 96)
+    encoder_depths: tuple[Depth, Depth, Depth, Depth, Depth] = (0, 1, 1, 1, 1)
+    decoder_widths: tuple[Width, Width, Width, Width] = (16, 32, 48, 64)
+
+
+class DataSettings(Settings):
+    frames_per_world: int = Field(16, ge=1, le=1000)
+    steps_per_world: int = Field(32, ge=1)  # then a new world replaces the oldest in the pool
+    pool_worlds: int = Field(128, ge=1, le=5000)
+    validation_worlds: int = Field(60, ge=1, le=5000)
+    crops_px: tuple[Annotated[int, Field(ge=64, multiple_of=32)], ...] = Field(
+        (128, 128, 128, 192), min_length=1
+    )  # taken in turn
+    batch: int = Field(8, ge=2, le=1024)  # of the first crop size; others get as many pixels
+    rare_class_share: Share = 0.7  # of crops centred near a class picked evenly
+    photo_share: Share = 0.3  # of crops made to look like a photograph with no thermal partner
+
+
+class LearningSettings(Settings):
+    rate: float = Field(4e-3, gt=0, le=1)
+    weight_decay: float = Field(0.02, ge=0, le=1)
+    focal_gamma: float = Field(2.0, ge=0, le=5)
+    dice_weight: float = Field(0.5, ge=0, le=10)
+    checkpoints: int = Field(40, ge=1, le=1000)  # each is also a point on the curves
+
+
+class TrainingSettings(Settings):
+    task: str
+    seed: int = Field(0, ge=0, le=1_000_000)
+    steps: int = Field(ge=1, le=10_000_000)
+    network: NetworkSettings = NetworkSettings()
+    data: DataSettings = DataSettings()
+    learning: LearningSettings = LearningSettings()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    task: Task
+    training: TrainingSettings
+    worlds: Template[Any]
+
+    def resolved(self) -> dict[str, Any]:
+        worlds = self.worlds.resolved()
+        return self.training.model_dump(mode="json") | {key: worlds[key] for key in _WORLD_KEYS}
+
+
+_WORLD_KEYS = ("world", "cameras")
+
+
+def read_recipe(name: str | Path, overrides: Mapping[str, Node]) -> Recipe:
+    document = read_document(RECIPES.find(name)).with_entries(overrides)
+    task = task_of(document)
+    own = document.only(set(document.value) - set(_WORLD_KEYS))
+    refuse_unknown_keys(own, TrainingSettings)
+    training = validate(TrainingSettings, own)
+    worlds = read_template(task.settings, document.only(_WORLD_KEYS))
+    if max(training.data.crops_px) > min(worlds.usual.cameras.size_px):
+        raise document.error('"data.crops_px" must fit inside "cameras.size_px".')
+    return Recipe(task, training, worlds)

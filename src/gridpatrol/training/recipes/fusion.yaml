@@ -1,0 +1,40 @@
+# Makes the shipped `fusion` weights. `world` and `cameras` are as in a scenario.
+task: pylon-inspection
+seed: 0
+steps: 60000
+network:
+  encoder_widths: [16, 32, 48, 64, 96]
+  encoder_depths: [0, 1, 1, 1, 1]
+  decoder_widths: [16, 32, 48, 64]
+world:
+  lighting:
+    choice: [noon, noon, noon, noon, overcast, overcast, backlit, dusk, night, night, fog, crossover]
+  tower:
+    choice:
+      - 110kv-single-suspension
+      - 110kv-single-tension
+      - 110kv-double-suspension
+      - 110kv-double-tension
+      - 220kv-single-suspension
+      - 220kv-single-tension
+      - 220kv-double-suspension
+      - 220kv-double-suspension
+      - 220kv-double-suspension
+      - 220kv-double-tension
+      - 500kv-single-suspension
+      - 500kv-single-tension
+      - 500kv-double-suspension
+      - 500kv-double-tension
+  wind_mps: {uniform: [0, 8]}
+  air_temperature_c: {uniform: [-5, 35]}
+  current_a: {uniform: [0, 900]}
+  hot_clamps: {choice: [0, 0, 1, 2]}
+  hot_clamp_rise_k: {uniform: [5, 70]}
+  crane: {choice: [false, false, true]}
+  crossing_line: {choice: [false, false, true]}
+cameras:
+  # Small frames through longer lenses: they are crops of pictures from 320 to 900 px wide.
+  size_px: [256, 192]
+  fov_deg: {choice: [12, 15, 17, 17, 20, 24, 28, 31, 31, 34]}
+  thermal_noise_k: {log_uniform: [0.03, 0.1]}
+  misregistration_deg: {uniform: [0, 0.15]}

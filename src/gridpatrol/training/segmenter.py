@@ -1,0 +1,112 @@
+"""The training loop of a segmentation network."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import torch
+import yaml
+from torch import Tensor, nn
+
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import write_atomically
+from gridpatrol.core.progress import Progress
+from gridpatrol.perception.metrics import confusion, scores
+from gridpatrol.perception.nets.fusion import STRIDE_PX, FusionNet
+from gridpatrol.perception.nets.losses import dice_loss, focal_loss
+from gridpatrol.training.batches import Batch, plain_batch, training_batch
+from gridpatrol.training.checkpoints import resume, save_checkpoint
+from gridpatrol.training.curves import Point, write_curves
+from gridpatrol.training.export import export
+from gridpatrol.training.optimiser import Optimiser
+from gridpatrol.training.pool import Example, Pool, validation_examples
+from gridpatrol.training.recipe import Recipe
+
+VALIDATION_BATCH = 20
+
+
+def find_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name.lower())
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"--device {name}: torch cannot use this device: {cause}") from error
+    return device
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    """Where the hardware has to emulate it, it is slower than full precision."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def class_weights(examples: list[Example], classes: int) -> Tensor:
+    """Rarer classes weigh more: one over the fourth root of each one's share of the pixels."""
+    counts = sum(np.bincount(e.pictures[..., 4].ravel(), minlength=classes) for e in examples)
+    return torch.tensor((counts / np.sum(counts) + 1e-4) ** -0.25, dtype=torch.float32)
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, device: torch.device) -> None:
+        self._recipe, self._device = recipe, device
+        self._classes = len(recipe.task.classes.names)
+        torch.manual_seed(recipe.training.seed)
+        network = FusionNet(self._classes, **dict(recipe.training.network))
+        self.network: nn.Module = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.optimiser = Optimiser(self.network, recipe.training.learning)
+        self._pool = Pool(recipe)
+        self._held_out = validation_examples(recipe)
+        self._weights = class_weights(self._held_out, self._classes).to(device)
+
+    def _loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+        learning, log_p = self._recipe.training.learning, logits.float().contiguous().log_softmax(1)
+        focal = focal_loss(log_p, labels, self._weights, learning.focal_gamma)
+        return focal + learning.dice_weight * dice_loss(log_p, labels)
+
+    def _logits(self, batch: Batch) -> Tensor:
+        with torch.autocast(self._device.type, torch.bfloat16, _has_fast_bfloat16(self._device)):
+            return self.network(batch.rgb, batch.thermal)
+
+    def learn(self, step: int) -> float:
+        batch = training_batch(self._recipe, self._pool, step, self._device)
+        loss = self._loss(self._logits(batch), batch.labels)
+        self.optimiser.step(loss, (step + 0.5) / self._recipe.training.steps)
+        return loss.item()
+
+    @torch.no_grad()
+    def validate(self) -> tuple[float, float, float]:
+        """Loss, MAcc and MIoU."""
+        self.network.eval()
+        losses, matrix = [], np.zeros((self._classes,) * 2, np.int64)
+        for first in range(0, len(self._held_out), VALIDATION_BATCH):
+            batch = plain_batch(self._held_out[first:][:VALIDATION_BATCH], STRIDE_PX, self._device)
+            logits = self._logits(batch)
+            losses.append(self._loss(logits, batch.labels).item())
+            pair = (x.flatten(0, 1).byte().cpu().numpy() for x in (batch.labels, logits.argmax(1)))
+            matrix += confusion(next(pair), next(pair), self._classes)
+        self.network.train()
+        found = scores(matrix, self._recipe.task.classes)
+        return float(np.mean(losses)), float(found["macc"]), float(found["miou"])
+
+
+def train_segmenter(recipe: Recipe, folder: Path, device: str, progress: Progress) -> list[Point]:
+    """Train, or go on from the folder's checkpoint, and export the model."""
+    steps = recipe.training.steps
+    trainer = Trainer(recipe, find_device(device))
+    history = resume(folder, recipe, trainer.network, trainer.optimiser)
+    every, losses = math.ceil(steps / recipe.training.learning.checkpoints), []
+    for step in range(history[-1].step if history else 0, steps):
+        losses.append(trainer.learn(step))
+        if not math.isfinite(losses[-1]):
+            raise InputError(f'the loss diverged at step {step}. Lower "learning.rate".')
+        if (step + 1) % every == 0 or step + 1 == steps:
+            history.append(Point(step + 1, float(np.mean(losses)), *trainer.validate()))
+            save_checkpoint(folder, recipe, trainer.network, trainer.optimiser, history)
+            write_curves(folder, history)
+            losses = []
+        progress(step + 1, steps, f"MIoU {history[-1].miou:.3f}" if history else "")
+    write_atomically(folder / "recipe.yaml", yaml.safe_dump(recipe.resolved(), sort_keys=False))
+    export(trainer.network, recipe.task.classes, folder)
+    return history

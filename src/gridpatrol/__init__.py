@@ -1,1 +1,44 @@
-"""gridpatrol"""
+"""Test power-inspection robots end to end in simulation, with perception in the loop.
+
+Importing the package registers its Gymnasium ids. Its functions, one for each command, load on
+first use.
+"""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+if TYPE_CHECKING:
+    from gridpatrol.api.running import run
+    from gridpatrol.api.segmenting import segment
+    from gridpatrol.api.stills import dataset, render
+    from gridpatrol.api.training import train
+    from gridpatrol.core.errors import InputError
+
+__all__ = ["InputError", "dataset", "render", "run", "segment", "train"]
+
+# ONNX Runtime reports usage over the network unless this is set before it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+_HOMES = {
+    "InputError": "core.errors",
+    "dataset": "api.stills",
+    "render": "api.stills",
+    "run": "api.running",
+    "segment": "api.segmenting",
+    "train": "api.training",
+}
+_TASKS = {"PylonInspection-v0": "pylon-inspection"}
+
+for _id, _task in _TASKS.items():
+    gymnasium.register(
+        f"gridpatrol/{_id}", "gridpatrol.scenarios.assembly:make_env", kwargs={"task": _task}
+    )
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gridpatrol' has no attribute {name!r}")
+    return getattr(import_module(f"gridpatrol.{_HOMES[name]}"), name)

@@ -17,7 +17,9 @@ class Catalogue:
 
     def summaries(self) -> dict[str, str]:
         """Each file's first line, which is a comment."""
-        return {name: read_text(path).split("\n")[0].lstrip("# ") for name, path in self.paths().items()}
+        return {
+            name: read_text(path).split("\n")[0].lstrip("# ") for name, path in self.paths().items()
+        }
 
     def find(self, name: str | Path, folder: Path = Path(), others: tuple[str, ...] = ()) -> Path:
         """A built-in name wins over a path; `./NAME` is always a path."""

@@ -43,6 +43,11 @@ class Node:
             raise self.error(f'{what} must hold "key: value" pairs, with a space after each colon.')
         return dict(self.value)
 
+    def entry(self, dotted_key: str) -> "Node | None":
+        key, _, rest = dotted_key.partition(".")
+        child = self.value.get(key) if isinstance(self.value, dict) else None
+        return child.entry(rest) if child and rest else child
+
     def with_entry(self, dotted_key: str, entry: "Node") -> "Node":
         """A copy with one value set, however deep."""
         key, _, rest = dotted_key.partition(".")
@@ -62,11 +67,13 @@ class Node:
 
 def node_of(value: Any, place: str) -> Node:
     """A Python value, all of it from one place."""
+    if isinstance(value, Node):
+        return value
     if isinstance(value, Mapping):
         return Node({str(key): node_of(item, place) for key, item in value.items()}, place)
     if isinstance(value, list | tuple):
         return Node([node_of(item, place) for item in value], place)
-    return Node(value, place)
+    return Node(str(value) if isinstance(value, Path) else value, place)
 
 
 def _scalar(node: yaml.ScalarNode) -> Any:
@@ -81,8 +88,8 @@ def _scalar(node: yaml.ScalarNode) -> Any:
     return {"true": True, "false": False, "null": None, "~": None, "": None}.get(text.lower(), text)
 
 
-def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) -> Node:
-    """Parse YAML, refusing repeated keys and anything past the limits."""
+def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) -> list[Node]:
+    """The documents in YAML text, refusing repeated keys and anything past the limits."""
     count = 0
 
     def place(mark: Any) -> str:
@@ -92,11 +99,15 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
         nonlocal count
         count += 1
         if depth > MOST_DEPTH or count > MOST_VALUES:
-            raise InputError(f"{at}: past the limit of {MOST_DEPTH} levels or {MOST_VALUES:,} values.")
+            raise InputError(
+                f"{at}: past the limit of {MOST_DEPTH} levels or {MOST_VALUES:,} values."
+            )
         if isinstance(node, yaml.ScalarNode):
             return Node(_scalar(node), at, folder)
         if isinstance(node, yaml.SequenceNode):
-            return Node([convert(item, place(item.start_mark), depth + 1) for item in node.value], at)
+            return Node(
+                [convert(item, place(item.start_mark), depth + 1) for item in node.value], at
+            )
         children: dict[str, Node] = {}
         for key, value in node.value:
             here = place(key.start_mark)
@@ -104,27 +115,50 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
                 raise InputError(f"{here}: a key must be a name.")
             if key.value in children:
                 first = children[key.value].place
-                raise InputError(f'{here}: the key "{key.value}" is repeated; it is also at {first}.')
+                raise InputError(
+                    f'{here}: the key "{key.value}" is repeated; it is also at {first}.'
+                )
             children[key.value] = convert(value, here, depth + 1)
         return Node(children, at)
 
     try:
-        root = yaml.compose(text, Loader=yaml.SafeLoader)
+        roots = list(yaml.compose_all(text, Loader=yaml.SafeLoader))
     except yaml.MarkedYAMLError as error:
         hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
-        raise InputError(f"{place(error.problem_mark)}: not valid YAML: {error.problem}.{hint}") from error
+        raise InputError(
+            f"{place(error.problem_mark)}: not valid YAML: {error.problem}.{hint}"
+        ) from error
     except yaml.YAMLError as error:
         raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}.") from error
     except RecursionError as error:
         raise InputError(f"{source}: nested past the limit of {MOST_DEPTH} levels.") from error
-    return Node(None, source) if root is None else convert(root, place(root.start_mark), 0)
+    return [convert(root, place(root.start_mark), 0) for root in roots]
+
+
+def read_documents(path: Path) -> list[Node]:
+    """The mappings in a file, which `---` lines divide."""
+    parsed = parse(read_text(path), str(path), path.parent)
+    documents = [_nested(document) for document in parsed if document.mapping("the file")]
+    if not documents:
+        raise InputError(f"{path}: the file is empty.")
+    return documents
 
 
 def read_document(path: Path) -> Node:
-    document = parse(read_text(path), str(path), path.parent)
-    if not document.mapping("the file"):
-        raise InputError(f"{path}: the file is empty.")
-    return document
+    first, *others = read_documents(path)
+    if others:
+        raise others[0].error('this file holds one document, and "---" starts a second.')
+    return first
+
+
+def _nested(document: Node) -> Node:
+    """`world.wind_mps: 3` at the top of a file means what it does under `vary`."""
+    dotted = {key: node for key, node in document.value.items() if "." in key}
+    plain = document.only(set(document.value) - set(dotted))
+    for key, node in dotted.items():
+        if first := plain.entry(key):
+            raise node.error(f'the key "{key}" is repeated; it is also at {first.place}.')
+    return plain.with_entries(dotted)
 
 
 def parse_assignment(text: str, option: str, as_list: bool = False) -> tuple[str, Node]:
@@ -133,13 +167,16 @@ def parse_assignment(text: str, option: str, as_list: bool = False) -> tuple[str
     place = f"{option} {text}"
     if not (equals and key.strip() and value.strip()):
         raise InputError(f"{place}: expected {'KEY=A,B,C' if as_list else 'KEY=VALUE'}.")
-    return key.strip(), parse(f"[{value}]" if as_list else value, place, numbered=False)
+    documents = parse(f"[{value}]" if as_list else value, place, numbered=False)
+    return key.strip(), documents[0] if documents else Node(None, place)
 
 
 def section_of(model: type[BaseModel], key: str) -> type[BaseModel] | None:
     """The group of settings under a key, if it is one."""
     annotation = model.model_fields[key].annotation if key in model.model_fields else None
-    return annotation if isinstance(annotation, type) and issubclass(annotation, BaseModel) else None
+    return (
+        annotation if isinstance(annotation, type) and issubclass(annotation, BaseModel) else None
+    )
 
 
 def annotation_of(model: type[BaseModel], dotted_key: str) -> Any:
@@ -155,9 +192,13 @@ def refuse_unknown_keys(document: Node, *models: type[BaseModel]) -> None:
     """For a document whose top-level keys are shared out between several models."""
     for key, node in document.mapping("the file").items():
         if not any(key in model.model_fields for model in models):
-            known = [name for model in models for name in (*model.model_fields, *dotted_keys(model))]
+            known = [
+                name for model in models for name in (*model.model_fields, *dotted_keys(model))
+            ]
             inside = [name for name in known if name.endswith(f".{key}")]
-            raise node.error(f'unknown key "{key}". {suggestion(inside[0] if inside else key, dict.fromkeys(known))}')
+            raise node.error(
+                f'unknown key "{key}". {suggestion(inside[0] if inside else key, dict.fromkeys(known))}'
+            )
 
 
 def dotted_keys(model: type[BaseModel]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The error that stands for a user's mistake."""
+"""The errors that reach a user as one plain message."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad input. The message names the place, the cause and, where it can, the way out."""
+
+
+class WorkerLostError(RuntimeError):
+    """A worker process died, as when the system runs out of memory."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -4,7 +4,8 @@ import csv
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import tempfile
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -71,3 +72,23 @@ def claim_empty_folder(folder: Path) -> None:
         raise InputError(f"{folder}: the folder already holds files. Choose a new or empty one.")
     with blaming(folder):
         folder.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """Gives a place to write. Its files appear in the empty `folder` only if all goes well."""
+    claim_empty_folder(folder)
+    with blaming(folder):
+        staging = tempfile.TemporaryDirectory(prefix=".partial-", dir=folder)
+    with staging as name:
+        yield Path(name)
+        with blaming(folder):
+            for path in Path(name).iterdir():
+                path.replace(folder / path.name)
+
+
+def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:
+    """Sorted, without hidden files such as those that macOS leaves beside each real one."""
+    with blaming(folder):
+        paths = sorted(folder.iterdir())
+    return [p for p in paths if p.suffix.lower() in suffixes and not p.name.startswith(".")]

@@ -10,6 +10,7 @@ import numpy as np
 ViewKind = Literal["typical", "close", "varied"]
 
 KELVIN_PER_COUNT = 0.01
+ZERO_C_IN_K = 273.15
 MIN_SPAN_COUNTS = 600  # gain is capped at 6 K full scale, so that noise cannot fill the picture
 
 

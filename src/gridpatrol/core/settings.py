@@ -16,6 +16,8 @@ class Settings(BaseModel):
     @classmethod
     def _as_people_type_it(cls, value: Any, info: ValidationInfo) -> Any:
         annotation = cls.model_fields[str(info.field_name)].annotation
+        if value is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+            return {}  # a section whose keys are all commented out
         if isinstance(value, bool) and annotation is not bool:
             raise ValueError("expected a number or a name, not true or false")
         if isinstance(value, str) and Literal in map(

@@ -12,6 +12,8 @@ import cv2
 import loky
 from threadpoolctl import threadpool_limits
 
+from gridpatrol.core.errors import WorkerLostError
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -60,5 +62,9 @@ def run_jobs(
     try:
         for future in as_completed([pool.submit(on_one_thread, work, job) for job in jobs]):
             yield future.result()
+    except loky.BrokenProcessPool as error:
+        raise WorkerLostError(
+            "A worker process died. If memory ran out, use fewer --workers."
+        ) from error
     finally:
         pool.shutdown(kill_workers=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, Generic
 
 import numpy as np
@@ -52,7 +53,9 @@ def _read_range(key: str, node: Node, is_whole: bool) -> Range:
     return Range(kind, tuple(values), is_whole)
 
 
-def _ranges_in(model: type[Model], node: Node, prefix: str = "") -> Iterator[tuple[str, Range, str]]:
+def _ranges_in(
+    model: type[Model], node: Node, prefix: str = ""
+) -> Iterator[tuple[str, Range, str]]:
     for key, child in node.value.items():
         if isinstance(child.value, dict) and key in model.model_fields:
             if section := section_of(model, key):
@@ -72,6 +75,9 @@ class Template(Generic[Model]):
     def _with(self, values: dict[str, Any]) -> dict[str, Any]:
         entries = {key: node_of(value, key) for key, value in values.items()}
         return node_of(self.usual.model_dump(mode="json"), "").with_entries(entries).plain()
+
+    def value_of(self, dotted_key: str) -> Any:
+        return attrgetter(dotted_key)(self.usual)
 
     def drawn(self, seed: Seed) -> dict[str, Any]:
         """Each key has its own stream, so that adding a range leaves the other draws alone."""

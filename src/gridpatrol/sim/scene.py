@@ -143,7 +143,9 @@ class SceneBuilder:
         return Scene(
             corners=joined([mesh.corners for mesh, _ in meshes], (3, 3), np.float32),
             normals=joined([mesh.normals for mesh, _ in meshes], (3, 3), np.float32),
-            triangle_materials=joined([indices(m, len(x.corners)) for x, m in meshes], (), np.int32),
+            triangle_materials=joined(
+                [indices(m, len(x.corners)) for x, m in meshes], (), np.int32
+            ),
             rod_ends=joined([ends for ends, _, _ in rods], (2, 3), np.float32),
             rod_radii_m=joined([radii for _, radii, _ in rods], (), np.float32),
             rod_materials=joined([indices(m, len(ends)) for ends, _, m in rods], (), np.int32),

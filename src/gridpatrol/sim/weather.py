@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from gridpatrol.core.frames import ZERO_C_IN_K
 from gridpatrol.core.geometry import direction
 from gridpatrol.core.settings import Settings
 
-ZERO_C_IN_K = 273.15
 LUX_PER_W_M2 = 110.0  # the luminous efficacy of daylight
 
 _PRESET_KEYS = (

@@ -8,12 +8,16 @@ from gridpatrol.training.pool import Example
 _LUMA = np.array([0.3, 0.59, 0.11])
 
 
-def crop(example: Example, side_px: int, near_rare_class: bool, rng: np.random.Generator) -> np.ndarray:
+def crop(
+    example: Example, side_px: int, near_rare_class: bool, rng: np.random.Generator
+) -> np.ndarray:
     room = np.array(example.pictures.shape[:2]) - side_px
     corner = rng.integers(room + 1)
     if near_rare_class and example.landmarks:
         places = example.landmarks[rng.integers(len(example.landmarks))]
-        corner = np.clip(places[rng.integers(len(places))] - rng.integers(8, side_px - 8, 2), 0, room)
+        corner = np.clip(
+            places[rng.integers(len(places))] - rng.integers(8, side_px - 8, 2), 0, room
+        )
     patch = example.pictures[corner[0] :, corner[1] :][:side_px, :side_px]
     return patch[:, ::-1] if rng.random() < 0.5 else patch
 
@@ -42,7 +46,11 @@ def _clutter(side_px: int, tint: np.ndarray, rng: np.random.Generator) -> np.nda
     canvas = np.full((side_px, side_px, 3), tint, np.uint8)
     count = rng.integers(10, 160)
     sizes = np.sort(1.5 / rng.uniform(0.02, 1, count) ** rng.uniform(0.7, 1.2))[::-1]
-    colours = tint + rng.normal(0, rng.uniform(8, 45), (count, 1)) + rng.normal(0, rng.uniform(2, 16), (count, 3))
+    colours = (
+        tint
+        + rng.normal(0, rng.uniform(8, 45), (count, 1))
+        + rng.normal(0, rng.uniform(2, 16), (count, 3))
+    )
     places = rng.uniform(0, side_px, (count, 1, 2))
     outlines = places + rng.normal(0, 1, (count, 4, 2)) * sizes[:, None, None]
     for outline, colour in zip(outlines.astype(np.int32), colours.tolist(), strict=True):

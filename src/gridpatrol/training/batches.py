@@ -35,12 +35,16 @@ def _planes(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _stack(samples: list[Sample], device: torch.device) -> Batch:
     def joined(arrays: list[np.ndarray]) -> Tensor:
-        return torch.from_numpy(np.concatenate(arrays)).to(device, memory_format=torch.channels_last)
+        return torch.from_numpy(np.concatenate(arrays)).to(
+            device, memory_format=torch.channels_last
+        )
 
     absent = np.zeros((1, 1, *samples[0][2].shape), np.float32)
     return Batch(
         joined([INPUTS["rgb"].tensor(rgb) for rgb, _, _ in samples]),
-        joined([absent if heat is None else INPUTS["thermal"].tensor(heat) for _, heat, _ in samples]),
+        joined(
+            [absent if heat is None else INPUTS["thermal"].tensor(heat) for _, heat, _ in samples]
+        ),
         torch.from_numpy(np.stack([labels for _, _, labels in samples])).to(device).long(),
     )
 
@@ -50,7 +54,9 @@ def _is_too_dark(rgb: np.ndarray) -> bool:
     return green.mean() < 40 or float(np.median(np.abs(np.diff(green)))) > DARK_NOISE_LEVELS
 
 
-def _training_sample(example: Example, side_px: int, data: DataSettings, rng: np.random.Generator) -> Sample:
+def _training_sample(
+    example: Example, side_px: int, data: DataSettings, rng: np.random.Generator
+) -> Sample:
     patch = augment.crop(example, side_px, rng.random() < data.rare_class_share, rng)
     rgb, thermal, labels = _planes(patch)
     if rng.random() < data.photo_share and not _is_too_dark(rgb):

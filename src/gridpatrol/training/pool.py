@@ -35,7 +35,9 @@ def _render(recipe: Recipe, world: int, frames: int) -> list[Example]:
 def validation_examples(recipe: Recipe) -> list[Example]:
     """From training worlds that the pool never holds. Test worlds stay unseen."""
     worlds = range(recipe.training.data.validation_worlds)
-    return [found for world in worlds for found in _render(recipe, world, VALIDATION_FRAMES_PER_WORLD)]
+    return [
+        found for world in worlds for found in _render(recipe, world, VALIDATION_FRAMES_PER_WORLD)
+    ]
 
 
 class Pool:

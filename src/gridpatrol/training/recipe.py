@@ -32,11 +32,11 @@ class DataSettings(Settings):
     pool_worlds: int = Field(128, ge=1, le=5000)
     validation_worlds: int = Field(60, ge=1, le=5000)
     crops_px: tuple[Annotated[int, Field(ge=64, multiple_of=32)], ...] = Field(
-        (128, 128, 128, 192), min_length=1
+        (128, 96, 128, 96, 192), min_length=1
     )  # taken in turn
     batch: int = Field(8, ge=2, le=1024)  # of the first crop size; others get as many pixels
-    rare_class_share: Share = 0.7  # of crops centred near a class picked evenly
-    photo_share: Share = 0.3  # of crops made to look like a photograph with no thermal partner
+    rare_class_share: Share = 0.55  # of crops centred near a class picked evenly
+    photo_share: Share = 0.25  # of crops made to look like a photograph with no thermal partner
 
 
 class LearningSettings(Settings):

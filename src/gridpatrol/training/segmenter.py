@@ -13,7 +13,7 @@ from gridpatrol.core.files import write_atomically
 from gridpatrol.core.progress import Progress
 from gridpatrol.perception.metrics import confusion, scores
 from gridpatrol.perception.nets.fusion import STRIDE_PX, FusionNet
-from gridpatrol.perception.nets.losses import dice_loss, focal_loss
+from gridpatrol.perception.nets.losses import segmentation_loss
 from gridpatrol.training.batches import Batch, plain_batch, training_batch
 from gridpatrol.training.checkpoints import resume, save_checkpoint
 from gridpatrol.training.curves import Point, write_curves
@@ -43,9 +43,9 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def class_weights(examples: list[Example], classes: int) -> Tensor:
-    """Rarer classes weigh more: one over the fourth root of each one's share of the pixels."""
+    """Rarer classes weigh more: one over the eighth root of each one's share of the pixels."""
     counts = sum(np.bincount(e.pictures[..., 4].ravel(), minlength=classes) for e in examples)
-    return torch.tensor((counts / np.sum(counts) + 1e-4) ** -0.25, dtype=torch.float32)
+    return torch.tensor((counts / np.sum(counts) + 1e-4) ** -0.125, dtype=torch.float32)
 
 
 class Trainer:
@@ -61,9 +61,10 @@ class Trainer:
         self._weights = class_weights(self._held_out, self._classes).to(device)
 
     def _loss(self, logits: Tensor, labels: Tensor) -> Tensor:
-        learning, log_p = self._recipe.training.learning, logits.float().contiguous().log_softmax(1)
-        focal = focal_loss(log_p, labels, self._weights, learning.focal_gamma)
-        return focal + learning.dice_weight * dice_loss(log_p, labels)
+        learning = self._recipe.training.learning
+        return segmentation_loss(
+            logits, labels, self._weights, learning.focal_gamma, learning.dice_weight
+        )
 
     def _logits(self, batch: Batch) -> Tensor:
         with torch.autocast(self._device.type, torch.bfloat16, _has_fast_bfloat16(self._device)):

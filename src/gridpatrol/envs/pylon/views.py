@@ -19,7 +19,9 @@ LEAST_CLEARANCE_M = 1.5
 
 
 def make_rig(world: PylonWorld, cameras: CameraSettings, seed: Seed) -> CameraRig:
-    renderer = Renderer(world.scene, world.weather, world.current_a, world.focus, seed.stream("sky"))
+    renderer = Renderer(
+        world.scene, world.weather, world.current_a, world.focus, seed.stream("sky")
+    )
     return CameraRig(renderer, cameras, world.weather.air_k, seed)
 
 
@@ -47,7 +49,10 @@ def _around_string(
         away = direction(rng.uniform(0, math.tau), math.radians(rng.uniform(*elevation_deg)))
         position = target + rng.uniform(*distance_m) * away
         if position[2] > 2 and clearance_m(world.scene, position[None]) > LEAST_CLEARANCE_M:
-            aim = yaw_and_pitch(-away) + rng.uniform(-1, 1, 2) * math.radians(lens.vertical_fov_deg) / 4
+            aim = (
+                yaw_and_pitch(-away)
+                + rng.uniform(-1, 1, 2) * math.radians(lens.vertical_fov_deg) / 4
+            )
             return View.aimed(lens, position, aim[0], aim[1], roll_rad)
 
 
@@ -79,4 +84,6 @@ def still_frames(settings: PylonSettings, seed: Seed, kind: ViewKind) -> Iterato
         if kind == "typical":
             yield rig.capture(typical_view(world, cameras.lens))
         else:
-            yield rig.capture((close_view if kind == "close" else varied_view)(world, cameras.lens, rng))
+            yield rig.capture(
+                (close_view if kind == "close" else varied_view)(world, cameras.lens, rng)
+            )

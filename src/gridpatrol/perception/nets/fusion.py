@@ -91,7 +91,9 @@ class GIB(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         branches = [
-            nn.Conv2d(width, width // 6, kernel, padding=dilation * (kernel // 2), dilation=dilation)
+            nn.Conv2d(
+                width, width // 6, kernel, padding=dilation * (kernel // 2), dilation=dilation
+            )
             for kernel, dilation in self.BRANCHES
         ]
         for branch in branches[2:]:
@@ -123,7 +125,9 @@ class IAB(nn.Module):
         # Guides are summed on the way up, so that only one sum is resized to the finest size.
         context: Tensor | float = 0.0
         for guide, features in reversed(list(zip(self.guides, deeper[1:], strict=True))):
-            context = functional.interpolate(guide(features) + context, scale_factor=2.0, mode="bilinear")
+            context = functional.interpolate(
+                guide(features) + context, scale_factor=2.0, mode="bilinear"
+            )
         total = self.lateral(fused) + self.up(deeper[0] + context)
         return self.refine(functional.relu(self.norm(total)))
 
@@ -142,7 +146,8 @@ class FusionNet(nn.Module):
         self.rgb_encoder = Encoder(3, encoder_widths, encoder_depths)
         self.thermal_encoder = Encoder(1, encoder_widths, encoder_depths)
         self.fusions = nn.ModuleList(
-            (LLFB if level < LOW_LEVELS else HLFB)(width) for level, width in enumerate(encoder_widths)
+            (LLFB if level < LOW_LEVELS else HLFB)(width)
+            for level, width in enumerate(encoder_widths)
         )
         self.gib = GIB(encoder_widths[-1])
         stages = [*decoder_widths, encoder_widths[-1]]
@@ -150,12 +155,17 @@ class FusionNet(nn.Module):
             IAB(encoder_widths[level], stages[level + 1 :], width)
             for level, width in enumerate(decoder_widths)
         )
+        # The pictures themselves reach the last stage too: the encoders keep too little of edges.
+        self.detail = nn.Conv2d(4, encoder_widths[0], 4, stride=2, padding=1, bias=False)
         # Each of the last stage's cells predicts its own 2 x 2 pixels, which keeps wires thin.
         self.classifier = nn.Conv2d(decoder_widths[0], 4 * classes, 1)
 
     def forward(self, rgb: Tensor, thermal: Tensor) -> Tensor:
-        levels = zip(self.fusions, self.rgb_encoder(rgb), self.thermal_encoder(thermal), strict=True)
+        levels = zip(
+            self.fusions, self.rgb_encoder(rgb), self.thermal_encoder(thermal), strict=True
+        )
         *fused, deepest = (fusion(r, t) for fusion, r, t in levels)
+        fused[0] = fused[0] + self.detail(torch.cat([rgb, thermal], dim=1))
         stages = [self.gib(deepest)]
         for iab, features in reversed(list(zip(self.iabs, fused, strict=True))):
             stages.insert(0, iab(features, stages))

@@ -1,23 +1,29 @@
-"""Losses for segmentation. Each takes log-probabilities as batch x classes x height x width."""
+"""Losses for segmentation."""
 
 import torch
 from torch import Tensor
 
 
-def _of_true_class(log_probabilities: Tensor, labels: Tensor) -> Tensor:
-    return log_probabilities.gather(1, labels[:, None])[:, 0]
+def focal_loss(right: Tensor, weights: Tensor, gamma: float) -> Tensor:
+    """The mean of -w (1 - p)^gamma log p, given each pixel's p and w for its true class."""
+    return -(weights * (1 - right) ** gamma * (right + 1e-12).log()).mean()
 
 
-def focal_loss(log_probabilities: Tensor, labels: Tensor, weights: Tensor, gamma: float) -> Tensor:
-    """The mean over pixels of -w (1 - p)^gamma log p, for the true class's weight and p."""
-    log_p = _of_true_class(log_probabilities, labels)
-    return -(weights[labels] * (1 - log_p.exp()) ** gamma * log_p).mean()
+def dice_loss(right: Tensor, labels: Tensor, predicted: Tensor) -> Tensor:
+    """One minus the soft Dice score of the whole batch, averaged over all but the background.
 
-
-def dice_loss(log_probabilities: Tensor, labels: Tensor) -> Tensor:
-    """One minus the soft Dice score, pooled over the batch and averaged over non-background classes."""
-    classes, flat = log_probabilities.shape[1], labels.flatten()
-    right = _of_true_class(log_probabilities, labels).exp().flatten()
-    overlap = right.new_zeros(classes).scatter_add(0, flat, right)
-    total = log_probabilities.exp().sum(dim=(0, 2, 3)) + torch.bincount(flat, minlength=classes)
+    `predicted` is the total probability given to each class.
+    """
+    overlap = torch.zeros_like(predicted).index_add(0, labels, right)
+    total = predicted + torch.bincount(labels, minlength=len(predicted))
     return 1 - ((2 * overlap + 1) / (total + 1))[1:].mean()
+
+
+def segmentation_loss(
+    logits: Tensor, labels: Tensor, class_weights: Tensor, gamma: float, dice_weight: float
+) -> Tensor:
+    """Weighted focal loss, plus a Dice term, without which dampers are hardly learnt."""
+    shares = logits.contiguous().float().softmax(dim=1)
+    right, flat = shares.gather(1, labels[:, None]).flatten(), labels.flatten()
+    focal = focal_loss(right, class_weights.take(flat), gamma)
+    return focal + dice_weight * dice_loss(right, flat, shares.sum(dim=(0, 2, 3)))

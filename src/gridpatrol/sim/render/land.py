@@ -107,7 +107,9 @@ def _sample(texels: np.ndarray, side: int, start: int, u: float, v: float) -> tu
     above = _blend(texels[np.uint64(upper + left)], texels[np.uint64(upper + right)], x & 255)
     below = _blend(texels[np.uint64(lower + left)], texels[np.uint64(lower + right)], x & 255)
     lanes = np.int64(_blend(above, below, y & 255))
-    return (float(lanes & 255), float(lanes >> 16 & 255), float(lanes >> 32 & 255)), float(lanes >> 48)
+    return (float(lanes & 255), float(lanes >> 16 & 255), float(lanes >> 32 & 255)), float(
+        lanes >> 48
+    )
 
 
 @inlined

@@ -73,7 +73,15 @@ class Renderer:
         lighting, picture = (self.light, self._shadows), (colours, heats, depths)
         rasterise(fine_eye, self._scene.corners, self._scene.chunk_spheres, names, near)
         draw_triangles(
-            fine_eye, *lighting, self._palette, self._triangles, names, near, covered, *picture, labels
+            fine_eye,
+            *lighting,
+            self._palette,
+            self._triangles,
+            names,
+            near,
+            covered,
+            *picture,
+            labels,
         )
         draw_backdrop(eye, *lighting, self._sky, self._land, covered, *picture)
         draw_rods(eye, *lighting, self._palette, self._rods, *picture, labels)

@@ -5,7 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gridpatrol.core.geometry import unit
-from gridpatrol.core.kernels import Vec, add, dot, inlined, kernel, load, norm, normalised, scale, sub
+from gridpatrol.core.kernels import (
+    Vec,
+    add,
+    dot,
+    inlined,
+    kernel,
+    load,
+    norm,
+    normalised,
+    scale,
+    sub,
+)
 from gridpatrol.sim.render.backdrop import accumulate
 from gridpatrol.sim.render.eye import Eye, ray_through
 from gridpatrol.sim.render.light import Light, Shade

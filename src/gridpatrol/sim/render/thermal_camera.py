@@ -35,7 +35,9 @@ def _read_out(
             heat = heats[y, x] * gains[y, x] + offsets[y, x] + noise[y, x] * noise_heat
             place = min(max(heat * _TABLE_STEPS_PER_UNIT, 0.0), len(table) - 2.0)
             step = np.uint32(place)
-            out[y, x] = np.int32(table[step] + (place - step) * (table[step + 1] - table[step]) + 0.5)
+            out[y, x] = np.int32(
+                table[step] + (place - step) * (table[step + 1] - table[step]) + 0.5
+            )
 
 
 class ThermalCamera:

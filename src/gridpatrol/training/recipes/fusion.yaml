@@ -1,14 +1,14 @@
 # Makes the shipped `fusion` weights. `world` and `cameras` are as in a scenario.
 task: pylon-inspection
 seed: 0
-steps: 60000
+steps: 50000
 network:
   encoder_widths: [16, 32, 48, 64, 96]
   encoder_depths: [0, 1, 1, 1, 1]
   decoder_widths: [16, 32, 48, 64]
 world:
   lighting:
-    choice: [noon, noon, noon, noon, overcast, overcast, backlit, dusk, night, night, fog, crossover]
+    choice: [noon, noon, noon, noon, noon, noon, overcast, backlit, dusk, night, night, fog, crossover]
   tower:
     choice:
       - 110kv-single-suspension

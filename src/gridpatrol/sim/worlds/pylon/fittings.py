@@ -64,7 +64,11 @@ def tension_clamp(start: np.ndarray, axis: np.ndarray) -> Mesh:
 
 
 def add_damper(
-    builder: SceneBuilder, grip: np.ndarray, axis: np.ndarray, style: DamperStyle, material: Material
+    builder: SceneBuilder,
+    grip: np.ndarray,
+    axis: np.ndarray,
+    style: DamperStyle,
+    material: Material,
 ) -> None:
     """A Stockbridge damper: two bell weights on a messenger cable, hung under the wire."""
     middle = grip - 0.09 * UP
@@ -73,5 +77,7 @@ def add_damper(
     bell += [(tip - 0.03, radius), (tip, 0.5 * radius), (tip, 0)]
     across = unit(np.cross(UP, axis))
     hanger = box(grip - 0.04 * UP, (0.05, 0.04, 0.13), np.array([axis, across, UP]))
-    builder.add(join([lathe(middle, axis, bell, 8), lathe(middle, -axis, bell, 8), hanger]), material)
+    builder.add(
+        join([lathe(middle, axis, bell, 8), lathe(middle, -axis, bell, 8), hanger]), material
+    )
     builder.add_path(np.array([middle - tip * axis, middle + tip * axis]), 0.007, material)

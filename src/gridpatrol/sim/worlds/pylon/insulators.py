@@ -54,7 +54,11 @@ def draw_string_style(design: TowerDesign, rng: np.random.Generator) -> StringSt
 
 
 def _add_discs(
-    builder: SceneBuilder, start: np.ndarray, axis: np.ndarray, style: StringStyle, finishes: Finishes
+    builder: SceneBuilder,
+    start: np.ndarray,
+    axis: np.ndarray,
+    style: StringStyle,
+    finishes: Finishes,
 ) -> None:
     radius = style.radius_m
     cap = [(0, 0.018), (0.012, 0.04), (0.07, 0.047)]
@@ -65,12 +69,24 @@ def _add_discs(
 
 
 def _add_composite(
-    builder: SceneBuilder, start: np.ndarray, axis: np.ndarray, style: StringStyle, finishes: Finishes
+    builder: SceneBuilder,
+    start: np.ndarray,
+    axis: np.ndarray,
+    style: StringStyle,
+    finishes: Finishes,
 ) -> None:
     count = round(style.length_m / style.shed_pitch_m)
     pitch, core = style.length_m / count, 0.02
     large, small = style.radius_m, style.radius_m * style.small_shed_share
-    profile = [(0, core), (0.3, large), (0.36, core), (0.6, core), (0.82, small), (0.86, core), (1, core)]
+    profile = [
+        (0, core),
+        (0.3, large),
+        (0.36, core),
+        (0.6, core),
+        (0.82, small),
+        (0.86, core),
+        (1, core),
+    ]
     pair = lathe(np.zeros(3), axis, np.array(profile) * (pitch, 1), SIDES - 2)
     builder.add(pair.repeated(start + np.arange(count)[:, None] * pitch * axis), finishes.shed)
     ferrule = [(-0.09, 0), (-0.08, 0.028), (0, 0.028)]
@@ -108,6 +124,8 @@ def add_string(
             _add_ring(builder, last + 0.08 * axis, axis, style.ring_radius_m, finishes)
     if style.has_horns:
         for root, inward in ((starts[-1], axis), (ends[-1], -axis)):
-            horn = np.array([(-0.08, 0), (-0.06, 0.28), (0.12, 0.36)]) @ np.array([inward, sideways])
+            horn = np.array([(-0.08, 0), (-0.06, 0.28), (0.12, 0.36)]) @ np.array(
+                [inward, sideways]
+            )
             builder.add_path(root + horn, 0.009, finishes.hardware)
     return InsulatorString(np.stack([starts, ends], axis=1), style.radius_m)

@@ -62,7 +62,9 @@ def _winding(rng: np.random.Generator, sway: float) -> np.ndarray:
     along = np.linspace(0, SIDE, 97)
     waves = np.arange(1, 6)[:, None]
     bends = np.sin(waves * along * math.tau / SIDE + rng.uniform(0, math.tau, (5, 1)))
-    across = rng.normal(SIDE / 2, SIDE / 6) + sway * (bends * rng.random((5, 1)) / waves).sum(axis=0)
+    across = rng.normal(SIDE / 2, SIDE / 6) + sway * (bends * rng.random((5, 1)) / waves).sum(
+        axis=0
+    )
     return np.column_stack([along, across] if rng.random() < 0.5 else [across, along])
 
 
@@ -76,7 +78,9 @@ def _blob(centre: np.ndarray, radius: float, rng: np.random.Generator) -> np.nda
 def _paint_fields(land: _Map, rng: np.random.Generator) -> None:
     shares = rng.dirichlet([0.8, 1.2, 1.2, 0.8, 0.5, 0.8, 0.15, 0.4])
     for left, top, right, bottom in _plots((0, 0, SIDE, SIDE), rng.uniform(55, 190), rng):
-        outline = np.array([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)])
+        outline = np.array(
+            [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+        )
         land.fill(outline, Kind(rng.choice(len(Kind), p=shares)))
         margin = Kind(rng.choice([Kind.GRASS, Kind.SCRUB, Kind.STUBBLE, Kind.PAVED]))
         land.stroke(outline, int(rng.integers(1, 7)), margin)

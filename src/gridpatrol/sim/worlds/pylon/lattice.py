@@ -26,7 +26,9 @@ class Lattice:
     ) -> None:
         """A brace with one flange in its face of the truss and the other pointing inward."""
         (a, b, c), (x, y, z) = end - start, inward
-        self._add(start, end, width_m, inward, np.array([b * z - c * y, c * x - a * z, a * y - b * x]))
+        self._add(
+            start, end, width_m, inward, np.array([b * z - c * y, c * x - a * z, a * y - b * x])
+        )
 
     def _add(
         self, start: np.ndarray, end: np.ndarray, width_m: float, *flanges: np.ndarray

@@ -24,7 +24,9 @@ _BUNDLES = {  # each sub-conductor's place: across and up, from the end of the s
 _SPAN_SHARES = (1 - np.cos(np.linspace(0, np.pi, 25))) / 2  # shorter pieces near the towers
 
 
-def sagging(start: np.ndarray, end: np.ndarray, sag_m: float, shares: np.ndarray = _SPAN_SHARES) -> np.ndarray:
+def sagging(
+    start: np.ndarray, end: np.ndarray, sag_m: float, shares: np.ndarray = _SPAN_SHARES
+) -> np.ndarray:
     """Points of a hanging wire. A parabola is within centimetres of the catenary."""
     share = shares[:, None]
     return start + share * (end - start) - 4 * sag_m * share * (1 - share) * UP
@@ -39,7 +41,11 @@ class LineBuilder:
     """Dresses one tower, and notes its strings."""
 
     def __init__(
-        self, builder: SceneBuilder, design: TowerDesign, finishes: Finishes, rng: np.random.Generator
+        self,
+        builder: SceneBuilder,
+        design: TowerDesign,
+        finishes: Finishes,
+        rng: np.random.Generator,
     ) -> None:
         self._builder, self._design, self._finishes = builder, design, finishes
         self._string_style = draw_string_style(design, rng)
@@ -64,7 +70,9 @@ class LineBuilder:
             end = seat + neighbour_m(self._design, way)
             self._add_span(seat, end, 0.75, EARTH_WIRE_RADIUS_M, self._finishes.earth_wire)
 
-    def _add_linked_string(self, anchor: np.ndarray, axis: np.ndarray, sideways: np.ndarray) -> np.ndarray:
+    def _add_linked_string(
+        self, anchor: np.ndarray, axis: np.ndarray, sideways: np.ndarray
+    ) -> np.ndarray:
         """Links, discs and links again; gives the point where they end."""
         design, hardware = self._design, self._finishes.hardware
         start = anchor + design.link_m * axis
@@ -127,7 +135,12 @@ class LineBuilder:
                 self._builder.add_path(spacer, 0.02, self._finishes.hardware)
 
     def _add_span(
-        self, start: np.ndarray, end: np.ndarray, sag_share: float, radius_m: float, material: Material
+        self,
+        start: np.ndarray,
+        end: np.ndarray,
+        sag_share: float,
+        radius_m: float,
+        material: Material,
     ) -> None:
         path = sagging(start, end, sag_share * self._design.sag_m)
         self._builder.add_path(path, radius_m, material)
@@ -135,5 +148,9 @@ class LineBuilder:
         for distance_m in self._damper_style.distances_m:
             grip = np.array([np.interp(distance_m, reach_m, column) for column in path.T])
             fittings.add_damper(
-                self._builder, grip, unit(path[1] - path[0]), self._damper_style, self._finishes.damper
+                self._builder,
+                grip,
+                unit(path[1] - path[0]),
+                self._damper_style,
+                self._finishes.damper,
             )

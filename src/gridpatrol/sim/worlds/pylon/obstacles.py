@@ -14,11 +14,15 @@ from gridpatrol.sim.worlds.pylon.finishes import Finishes, varied
 from gridpatrol.sim.worlds.pylon.lattice import SQUARE, Lattice
 from gridpatrol.sim.worlds.pylon.line import sagging
 
-CONCRETE = Material(Outdoor.BACKGROUND, (0.42, 0.41, 0.38), stain=(0.2, 0.2, 0.18), stain_share=0.6, size_m=0.5)
+CONCRETE = Material(
+    Outdoor.BACKGROUND, (0.42, 0.41, 0.38), stain=(0.2, 0.2, 0.18), stain_share=0.6, size_m=0.5
+)
 CRANE_FROM_START_M = 8.0
 
 
-def add_crane(builder: SceneBuilder, design: TowerDesign, start_m: np.ndarray, rng: np.random.Generator) -> None:
+def add_crane(
+    builder: SceneBuilder, design: TowerDesign, start_m: np.ndarray, rng: np.random.Generator
+) -> None:
     """Beside the line, 14-26 m out from the arms, with its jib slewed away from the wires."""
     side = rng.choice([1, -1])
     foot = start_m * (1, 1, 0)

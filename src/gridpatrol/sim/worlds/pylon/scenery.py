@@ -14,14 +14,28 @@ from gridpatrol.sim.worlds.pylon.landscape import is_dry
 
 CLEARED_RADIUS_M = 48.0
 CORRIDOR_HALF_WIDTH_M = 22.0
-_LEAVES = [(0.05, 0.1, 0.03), (0.09, 0.15, 0.04), (0.04, 0.07, 0.035), (0.2, 0.2, 0.04), (0.14, 0.11, 0.07)]
+_LEAVES = [
+    (0.05, 0.1, 0.03),
+    (0.09, 0.15, 0.04),
+    (0.04, 0.07, 0.035),
+    (0.2, 0.2, 0.04),
+    (0.14, 0.11, 0.07),
+]
 _WALLS = [(0.65, 0.64, 0.6), (0.3, 0.14, 0.1), (0.4, 0.4, 0.4), (0.5, 0.43, 0.33)]
-_ROOFS = [(0.3, 0.1, 0.07), (0.1, 0.22, 0.5), (0.15, 0.15, 0.16), (0.65, 0.66, 0.68), (0.35, 0.35, 0.35)]
+_ROOFS = [
+    (0.3, 0.1, 0.07),
+    (0.1, 0.22, 0.5),
+    (0.15, 0.15, 0.16),
+    (0.65, 0.66, 0.68),
+    (0.35, 0.35, 0.35),
+]
 _WINDOW = Material(Outdoor.BACKGROUND, (0.03, 0.04, 0.05), gloss=0.1, shininess=100, size_m=2.0)
 
 
 def _free(points_m: np.ndarray, ground: Ground, line_yaw_rad: float, margin_m: float) -> np.ndarray:
-    off_line = np.abs(points_m @ direction(line_yaw_rad + math.pi / 2)) > CORRIDOR_HALF_WIDTH_M + margin_m
+    off_line = (
+        np.abs(points_m @ direction(line_yaw_rad + math.pi / 2)) > CORRIDOR_HALF_WIDTH_M + margin_m
+    )
     off_site = np.linalg.norm(points_m, axis=1) > CLEARED_RADIUS_M + margin_m
     return off_line & off_site & is_dry(ground, points_m)
 
@@ -44,7 +58,9 @@ def _crowns(centres: np.ndarray, sizes: np.ndarray, rng: np.random.Generator) ->
     return Mesh(points[:, faces].reshape(-1, 3, 3), unit(lumps)[:, faces].reshape(-1, 3, 3))
 
 
-def add_trees(builder: SceneBuilder, ground: Ground, line_yaw_rad: float, rng: np.random.Generator) -> None:
+def add_trees(
+    builder: SceneBuilder, ground: Ground, line_yaw_rad: float, rng: np.random.Generator
+) -> None:
     """Rows and copses, and low bushes, which may grow anywhere."""
     for origin in _scattered(int(rng.integers(8, 40)), 480, rng):
         count, height_m = int(rng.integers(3, 22)), rng.uniform(4, 13)
@@ -60,7 +76,9 @@ def add_trees(builder: SceneBuilder, ground: Ground, line_yaw_rad: float, rng: n
         builder.add(_crowns(centres, sizes * (1.1 - 0.09 * lumps), rng), _foliage(rng))
     feet = _scattered(int(rng.integers(0, 120)), 130, rng)
     feet = feet[is_dry(ground, feet)]
-    builder.add(_crowns(feet, rng.uniform(0.5, 1.1, (len(feet), 1)) * (1.5, 1.5, 1), rng), _foliage(rng))
+    builder.add(
+        _crowns(feet, rng.uniform(0.5, 1.1, (len(feet), 1)) * (1.5, 1.5, 1), rng), _foliage(rng)
+    )
 
 
 def _foliage(rng: np.random.Generator) -> Material:
@@ -88,21 +106,31 @@ def _building(rng: np.random.Generator, storeys: int) -> SceneBuilder:
     building, wall = SceneBuilder(), surface(_WALLS)
     building.add(box((0, 0, height / 2), (length, width, height)), wall)
     x, y, ridge = length / 2, width / 2, height + width * rng.uniform(0.03, 0.3)
-    slopes = [[(-x, s * y, height), (x, s * y, height), (x, 0, ridge), (-x, 0, ridge)] for s in (1, -1)]
+    slopes = [
+        [(-x, s * y, height), (x, s * y, height), (x, 0, ridge), (-x, 0, ridge)] for s in (1, -1)
+    ]
     gables = [[(s * x, -y, height), (s * x, y, height), (s * x, 0, ridge)] for s in (1, -1)]
     building.add(Mesh.flat(split_quads(np.array(slopes) * (1.03, 1.06, 1))), surface(_ROOFS))
     building.add(Mesh.flat(np.array(gables)), wall)
-    pane = Mesh.flat(split_quads(np.array([(-0.8, 0, 1), (0.8, 0, 1), (0.8, 0, 2.3), (-0.8, 0, 2.3)])))
-    places = np.meshgrid(np.arange(2 - x, x - 1, 3.2), [-y - 0.03, y + 0.03], 3.0 * np.arange(storeys))
+    pane = Mesh.flat(
+        split_quads(np.array([(-0.8, 0, 1), (0.8, 0, 1), (0.8, 0, 2.3), (-0.8, 0, 2.3)]))
+    )
+    places = np.meshgrid(
+        np.arange(2 - x, x - 1, 3.2), [-y - 0.03, y + 0.03], 3.0 * np.arange(storeys)
+    )
     building.add(pane.repeated(np.stack(places, axis=-1).reshape(-1, 3)), _WINDOW)
     return building
 
 
-def add_buildings(builder: SceneBuilder, ground: Ground, line_yaw_rad: float, rng: np.random.Generator) -> None:
+def add_buildings(
+    builder: SceneBuilder, ground: Ground, line_yaw_rad: float, rng: np.random.Generator
+) -> None:
     """Farms and hamlets, square to the fields, with taller blocks farther off."""
     for origin in _scattered(int(rng.integers(1, 9)), 520, rng):
         plots = rng.integers(-2, 3, (int(rng.integers(1, 9)), 3)) * (30, 18, 0)
         feet = origin + np.unique(plots, axis=0) @ yaw_matrix(ground.yaw_rad).T
         most_storeys = 2 + int(np.linalg.norm(origin) / 120)
         for foot in feet[_free(feet, ground, line_yaw_rad, margin_m=16)]:
-            builder.place(_building(rng, int(rng.integers(1, most_storeys + 1))), ground.yaw_rad, foot)
+            builder.place(
+                _building(rng, int(rng.integers(1, most_storeys + 1))), ground.yaw_rad, foot
+            )

@@ -27,12 +27,18 @@ def body_rings(design: TowerDesign) -> np.ndarray:
     return np.array([[(*xy, z) for xy in SQUARE * design.side_m(z)] for z in levels])
 
 
-def _arm_rings(design: TowerDesign, tip: np.ndarray, low_m: float, high_m: float, end_m: float) -> np.ndarray:
+def _arm_rings(
+    design: TowerDesign, tip: np.ndarray, low_m: float, high_m: float, end_m: float
+) -> np.ndarray:
     side = np.sign(tip[0])
     corners = ((low_m, 1), (low_m, -1), (high_m, -1), (high_m, 1))
-    root = np.array([(side * design.side_m(z) / 2, y * design.side_m(z) / 2, z) for z, y in corners])
+    root = np.array(
+        [(side * design.side_m(z) / 2, y * design.side_m(z) / 2, z) for z, y in corners]
+    )
     end = tip + np.array([(0, y * end_m / 2, 0.1 * (z == high_m)) for z, y in corners])
-    bays = max(round(abs(tip[0] - root[0, 0]) / (0.75 * design.panel_aspect * design.top_side_m)), 2)
+    bays = max(
+        round(abs(tip[0] - root[0, 0]) / (0.75 * design.panel_aspect * design.top_side_m)), 2
+    )
     return np.linspace(root, end, bays + 1)
 
 
@@ -42,7 +48,9 @@ def tower_lattice(design: TowerDesign) -> Lattice:
     lattice.truss(rings, design.leg_flange_m, brace_m, crossed=True)
     for ring in rings[2::2]:
         for i in range(4):
-            lattice.member((ring[i] + ring[i - 1]) / 2, (ring[i - 1] + ring[i - 2]) / 2, brace_m, UP)
+            lattice.member(
+                (ring[i] + ring[i - 1]) / 2, (ring[i - 1] + ring[i - 2]) / 2, brace_m, UP
+            )
     end_m = TENSION_TIP_M if design.is_tension else 0.15
     for tip in design.arm_tips_m:
         arm = _arm_rings(design, tip, tip[2], tip[2] + design.arm_depth_m, end_m)

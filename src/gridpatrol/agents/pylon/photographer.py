@@ -1,0 +1,92 @@
+"""Closing in on one string, and releasing the shutter when the mask shows it well framed."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+import numpy as np
+
+from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.pylon.string_finder import Blob, find_blobs
+from gridpatrol.agents.pylon.tuning import Tuning
+from gridpatrol.core.drone import TICK_S, DroneCommand
+
+CENTRED_SHARE = 0.09  # of the picture, each way; the rule allows a sixth
+LONG_ENOUGH_SHARE = 0.275  # of the picture's height; the rule asks for a quarter
+AT_STATION_SHARE = 0.13  # of the photograph's range
+LEVEL_M = 0.8  # nearer than this to its height, the drone is clear of the other phases
+CORRECTION = 0.5  # the share of each new sighting that is believed
+
+
+class Photographer:
+    """`outward` points away from the line; `passing_m` is how far along it a climb is safe."""
+
+    def __init__(
+        self,
+        pilot: Pilot,
+        tuning: Tuning,
+        string_m: np.ndarray,
+        outward: np.ndarray,
+        passing_m: float,
+    ) -> None:
+        self._pilot, self._tuning, self._outward, self._passing_m = (
+            pilot,
+            tuning,
+            outward,
+            passing_m,
+        )
+        self._range_m = tuning.photo_range_m(pilot.lens)
+        self._surveyed_m = self.string_m = string_m
+
+    def _its_blob(self) -> Blob | None:
+        view, shortest_m = self._pilot.view, self._tuning.string_m[0]
+        pixel, depth_m = view.project(self.string_m)
+        if depth_m < 1:
+            return None
+        blobs = find_blobs(view, self._pilot.mask, float(depth_m), 0.55 * shortest_m)
+        misses_px = [np.linalg.norm(blob.centre_px - pixel) for blob in blobs]
+        if not blobs or min(misses_px) > (0.8 + 0.3 * shortest_m) * view.lens.focal_px / depth_m:
+            return None
+        blob = blobs[np.argmin(misses_px)]
+        return None if any(blob.is_cut) else blob
+
+    def _correct(self, blob: Blob) -> None:
+        """Onto the ray through the blob, at a range that the blob's length allows."""
+        view, doubt_m = self._pilot.view, self._tuning.range_doubt_m
+        near_m, far_m = np.array(self._tuning.string_m) * view.lens.focal_px / blob.length_px
+        depth_m = np.clip(view.project(self.string_m)[1], near_m, far_m)
+        seen_m = view.position_m + depth_m * view.rays(blob.centre_px)
+        moved_m = self.string_m + CORRECTION * (seen_m - self.string_m)
+        out_m = (moved_m - self._surveyed_m) @ self._outward
+        self.string_m = moved_m + (np.clip(out_m, -doubt_m, doubt_m) - out_m) * self._outward
+
+    def _way_to(self, station_m: np.ndarray) -> np.ndarray:
+        """Out past the longest arm, then up or down, and only then in."""
+        here_m = self._pilot.position_m
+        if abs(station_m[2] - here_m[2]) < LEVEL_M:
+            return station_m
+        place_m = station_m if here_m @ self._outward > self._passing_m - 0.5 else here_m
+        return place_m + max(self._passing_m - place_m @ self._outward, 0) * self._outward
+
+    def _is_worth_a_photo(self, blob: Blob, is_last_chance: bool) -> bool:
+        lens = self._pilot.lens
+        off_centre = np.abs(blob.centre_px - lens.centre_px) / (lens.width_px, lens.height_px)
+        is_long = blob.length_px >= LONG_ENOUGH_SHARE * lens.height_px
+        return off_centre.max() < CENTRED_SHARE and (is_long or is_last_chance)
+
+    def photograph(self) -> Generator[DroneCommand, None, bool]:
+        """Says whether it took one. A string that does not show itself was a ghost."""
+        pilot, waited_s = self._pilot, 0.0
+        give_up_s = pilot.time_s + 5 * self._tuning.patience_s
+        while waited_s < self._tuning.patience_s and pilot.time_s < give_up_s:
+            blob = self._its_blob()
+            if blob is not None:
+                self._correct(blob)
+            station_m = self.string_m + self._range_m * self._outward
+            command = pilot.steer_watching(self._way_to(station_m), self.string_m)
+            if pilot.distance_m(station_m) < AT_STATION_SHARE * self._range_m:
+                waited_s += TICK_S
+                if blob and self._is_worth_a_photo(blob, waited_s > self._tuning.patience_s / 2):
+                    yield replace(command, shutter=True)
+                    return True
+            yield command
+        return False

@@ -1,0 +1,82 @@
+"""Turning a place to be and a way to look into one tick's command."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.drone import MOST_CLIMB_MPS, MOST_LEVEL_MPS, DroneCommand, PylonBriefing
+from gridpatrol.core.episode import Observation
+from gridpatrol.core.geometry import wrap, yaw_and_pitch, yaw_matrix
+
+Flight = Iterator[DroneCommand]
+
+POSITION_GAIN = 1.3  # per second
+LEAD_S = 0.3  # about how long the airframe takes to follow a change of speed
+YAW_GAIN = 2.6
+
+
+class Pilot:
+    """The drone's own idea of where it is, and what it last saw."""
+
+    def __init__(self, lens: Lens, observation: Observation) -> None:
+        self.lens = lens
+        self.read(observation)
+
+    def read(self, observation: Observation) -> None:
+        self.position_m = observation["position_m"].astype(float)
+        self.velocity_mps = observation["velocity_mps"].astype(float)
+        self.heading_rad = observation["heading_rad"].item()
+        self.time_s = observation["time_s"].item()
+        pitch_rad = observation["gimbal_pitch_rad"].item()
+        self.view = View.aimed(self.lens, self.position_m, self.heading_rad, pitch_rad)
+        self.mask = observation["mask"]
+
+    def distance_m(self, point_m: np.ndarray) -> float:
+        """To a point, or level to a vertical given by two numbers."""
+        return float(np.linalg.norm(point_m - self.position_m[: len(point_m)]))
+
+    def yaw_to(self, point_m: np.ndarray) -> float:
+        east, north = point_m[:2] - self.position_m[:2]
+        return math.atan2(north, east)
+
+    def is_facing(self, yaw_rad: float, within_deg: float) -> bool:
+        return abs(wrap(yaw_rad - self.heading_rad)) < math.radians(within_deg)
+
+    def steer(
+        self,
+        to_m: np.ndarray,
+        yaw_rad: float,
+        pitch_rad: float = 0.0,
+        most_mps: float = MOST_LEVEL_MPS,
+    ) -> DroneCommand:
+        """Fly in a straight line."""
+        velocity = POSITION_GAIN * (to_m - self.position_m - LEAD_S * self.velocity_mps)
+        velocity /= max(np.linalg.norm(velocity) / most_mps, abs(velocity[2]) / MOST_CLIMB_MPS, 1)
+        yaw_rate = YAW_GAIN * wrap(yaw_rad - self.heading_rad)
+        forward, left, up = yaw_matrix(-self.heading_rad) @ velocity
+        return DroneCommand((forward, left, up), yaw_rate, pitch_rad)
+
+    def steer_watching(self, to_m: np.ndarray, subject_m: np.ndarray) -> DroneCommand:
+        ahead_m = self.position_m + LEAD_S * self.velocity_mps
+        return self.steer(to_m, *yaw_and_pitch(subject_m - ahead_m))
+
+
+class ScriptedController:
+    """A controller whose mission is one generator, which reads the pilot and yields commands."""
+
+    def mission(self, briefing: PylonBriefing, pilot: Pilot) -> Flight:
+        raise NotImplementedError
+
+    def reset(self, briefing: PylonBriefing, seed: int) -> None:
+        self._briefing = briefing
+        self._running: tuple[Pilot, Flight] | None = None
+
+    def act(self, observation: Observation) -> np.ndarray:
+        if self._running is None:
+            pilot = Pilot(self._briefing.lens, observation)
+            self._running = pilot, self.mission(self._briefing, pilot)
+        pilot, flight = self._running
+        pilot.read(observation)
+        return next(flight, DroneCommand(finish=True)).to_action()

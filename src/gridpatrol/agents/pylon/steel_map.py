@@ -1,0 +1,100 @@
+"""A plan of where tall steel may stand, carved out of masks, and routes that keep away from it.
+
+A cell is suspect while every look toward it has shown steel. A second viewpoint clears the
+cells that only lay in front of a mast, or behind it.
+"""
+
+import math
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import dijkstra
+
+from gridpatrol.core.camera import View
+from gridpatrol.core.classes import Outdoor
+
+REACH_M = 50  # the map's cells are a metre wide
+CELL_RADIUS_M = 0.7
+BANDS_DEG = ((0, 10), (10, 24))  # a mast fills both; a far tower only one, and so does a jib
+LOOKING_PITCH_RAD = math.radians(8)
+SUSPECT_SHARE = 0.8
+WANTED_GAP_M = 5.0
+CARROT_CELLS = 5
+
+_SIDE = 2 * REACH_M + 1
+_CELLS = np.indices((_SIDE, _SIDE)).reshape(2, -1).T
+
+
+def _neighbours() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    index, pairs = np.arange(_SIDE**2).reshape(_SIDE, _SIDE), []
+    for near, far in (
+        (index[:-1], index[1:]),
+        (index[:, :-1], index[:, 1:]),
+        (index[:-1, :-1], index[1:, 1:]),
+        (index[:-1, 1:], index[1:, :-1]),
+    ):
+        pairs.append([near.ravel(), far.ravel()])
+    starts, ends = np.concatenate(pairs, axis=1)
+    return starts, ends, np.linalg.norm(_CELLS[starts] - _CELLS[ends], axis=1)
+
+
+_STARTS, _ENDS, _LENGTHS_M = _neighbours()
+
+
+class SteelMap:
+    def __init__(self, centre_m: np.ndarray) -> None:
+        self._places_m = centre_m + _CELLS - REACH_M
+        self._looks, self._hits = np.zeros((2, _SIDE**2), int)
+        self._is_flown = np.zeros(_SIDE**2, bool)
+
+    def watch(self, view: View, mask: np.ndarray) -> None:
+        """Take in a frame from near the ground, looking slightly up."""
+        lens, offsets_m = view.lens, self._places_m - view.position_m[:2]
+        self._is_flown |= np.einsum("ij,ij->i", offsets_m, offsets_m) < 2.5**2
+        pitch_rad = math.asin(view.axes[2, 2])
+        depths_m = offsets_m @ view.axes[2, :2] / math.cos(pitch_rad) ** 2
+        across_px = offsets_m @ view.axes[0, :2] * lens.focal_px / np.maximum(depths_m, 1e-6)
+        cells = np.flatnonzero((depths_m > 1) & (np.abs(across_px) < lens.width_px / 2))
+        reach_px = CELL_RADIUS_M * lens.focal_px / depths_m[cells]
+        edges = lens.centre_px[0] + across_px[cells] + np.array([-reach_px, reach_px + 1])
+        left, right = edges.clip(0, lens.width_px).astype(int)
+        is_hit = np.ones(len(cells), bool)
+        for band_deg in BANDS_DEG:
+            rows = lens.centre_px[1] - lens.focal_px * np.tan(np.radians(band_deg) - pitch_rad)
+            low, high = rows.clip(0, lens.height_px).astype(int)
+            steel = np.append(0, (mask[high:low] == Outdoor.PYLON).sum(axis=0).cumsum())
+            is_hit &= steel[right] - steel[left] >= (low - high) / 2
+        self._looks[cells] += 1
+        self._hits[cells] += is_hit
+
+    def _cell(self, place_m: np.ndarray) -> int:
+        east, north = np.clip(np.round(place_m[:2] - self._places_m[0]), 0, _SIDE - 1)
+        return int(east * _SIDE + north)
+
+    def _risks(self, tower_m: np.ndarray, tower_radius_m: float) -> np.ndarray:
+        suspect = (self._hits >= 2) & (self._hits >= SUSPECT_SHARE * self._looks) & ~self._is_flown
+        suspect |= np.linalg.norm(self._places_m - tower_m, axis=1) < tower_radius_m
+        gaps_m = distance_transform_edt(~suspect.reshape(_SIDE, _SIDE)).ravel()
+        return np.maximum(WANTED_GAP_M - gaps_m, 0) ** 2
+
+    def safest(self, places_m: np.ndarray, tower_m: np.ndarray) -> np.ndarray:
+        """The place that is clearest of suspect cells; of several that are clear, the first."""
+        risks = self._risks(tower_m, 1.0)[[self._cell(place) for place in places_m]]
+        return places_m[np.argmin(risks)]
+
+    def next_waypoint(
+        self, start_m: np.ndarray, goal_m: np.ndarray, tower_m: np.ndarray, tower_radius_m: float
+    ) -> np.ndarray:
+        """A few metres along the cheapest route, or the goal if that is nearer."""
+        costs = 1 + 3 * self._risks(tower_m, tower_radius_m)
+        graph = coo_array(
+            (_LENGTHS_M * (costs[_STARTS] + costs[_ENDS]), (_STARTS, _ENDS)), (_SIDE**2,) * 2
+        )
+        cell, goal = self._cell(start_m), self._cell(goal_m)
+        onward = dijkstra(graph, directed=False, indices=goal, return_predecessors=True)[1]
+        for _ in range(CARROT_CELLS):
+            if goal in (cell, onward[cell]):
+                return goal_m
+            cell = onward[cell]
+        return self._places_m[cell]

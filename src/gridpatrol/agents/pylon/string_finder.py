@@ -1,0 +1,115 @@
+"""Insulator strings from the `insulator` class: blobs in one frame, and points where rays meet."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from gridpatrol.agents.pylon.tuning import Span
+from gridpatrol.core.camera import View
+from gridpatrol.core.classes import Outdoor
+from gridpatrol.core.geometry import unit
+
+JOINING_M = 0.45  # pieces this close are one string: a twin's columns, or halves split by a brace
+LEAST_RAYS = 3
+LEAST_PARALLAX = 0.12  # radians
+LEAST_SEEN_SHARE = 0.4  # of the frames that should have shown it
+MOST_SIGHTINGS = 500  # the longest are kept, so that a noisy mask cannot stall the search
+
+
+@dataclass(frozen=True)
+class Blob:
+    centre_px: np.ndarray
+    length_px: float
+    is_cut: tuple[bool, bool]  # by the picture's sides; by its top or bottom
+
+
+def find_blobs(view: View, mask: np.ndarray, range_m: float, least_m: float) -> list[Blob]:
+    """Blobs that would be at least `least_m` long at this range."""
+    metre_px = view.lens.focal_px / range_m
+    grown = max(round(JOINING_M * metre_px / 2), 1)
+    discs = np.pad(mask == Outdoor.INSULATOR, grown).view(np.uint8)
+    joined = cv2.dilate(discs, np.ones((2 * grown + 1,) * 2, np.uint8))
+    size_px, blobs = np.array(mask.shape[::-1]), []
+    for box in cv2.connectedComponentsWithStats(joined)[2][1:]:
+        corner, extent = box[:2], box[2:4] - 2 * grown
+        if extent.max() >= least_m * metre_px:
+            sides, ends = ((corner < 2) | (corner + extent > size_px - 2)).tolist()
+            blobs.append(Blob(corner + (extent - 1) / 2, float(extent.max()), (sides, ends)))
+    return blobs
+
+
+def _meeting_point(origins_m: np.ndarray, rays: np.ndarray) -> np.ndarray:
+    """The point nearest to all the rays, by least squares."""
+    across = np.eye(3) - rays[:, :, None] * rays[:, None, :]
+    return np.linalg.lstsq(across.sum(axis=0), np.einsum("nij,nj->i", across, origins_m))[0]
+
+
+class StringSurvey:
+    """Collects sightings along a flight, and then finds the strings that explain them."""
+
+    def __init__(self, string_m: Span) -> None:
+        self._string_m = string_m
+        self._miss_m = 0.25 + 0.1 * string_m[0]
+        self._views: list[View] = []
+        self._sightings: list[tuple[float, ...]] = []  # origin, unit ray, length in radians
+
+    def watch(self, view: View, mask: np.ndarray, range_m: float) -> bool:
+        """Says whether anything like a string is in the picture."""
+        self._views.append(view)
+        blobs = find_blobs(view, mask, range_m, 0.35 * self._string_m[0])
+        for blob in blobs:
+            if not blob.is_cut[1]:
+                ray = unit(view.rays(blob.centre_px))
+                self._sightings.append(
+                    (*view.position_m, *ray, blob.length_px / view.lens.focal_px)
+                )
+        return bool(blobs)
+
+    def _misses_m(self, points_m: np.ndarray, sightings: np.ndarray) -> np.ndarray:
+        """From each point to each ray; infinite where the blob is the wrong size for the range."""
+        origins, rays, angles = sightings[:, :3], sightings[:, 3:6], sightings[:, 6]
+        along = points_m @ rays.T - (origins * rays).sum(axis=1)
+        squared = (
+            (points_m**2).sum(axis=1)[:, None] - 2 * points_m @ origins.T + (origins**2).sum(axis=1)
+        )
+        lengths_m = along * angles
+        fits = (lengths_m > 0.45 * self._string_m[0]) & (lengths_m < 1.4 * self._string_m[1])
+        return np.where(fits, np.sqrt(np.maximum(squared - along**2, 0)), np.inf)
+
+    def _frames_showing(self, point_m: np.ndarray) -> int:
+        count = 0
+        for view in self._views:
+            pixel, depth_m = view.project(point_m)
+            margin_px = np.array([0, self._string_m[1] / 2 * view.lens.focal_px / max(depth_m, 1)])
+            count += bool(
+                (np.abs(pixel - view.lens.centre_px) < view.lens.centre_px - margin_px).all()
+            )
+        return count
+
+    def strings_m(
+        self, farthest_m: float, is_plausible: Callable[[np.ndarray], np.ndarray]
+    ) -> list[np.ndarray]:
+        """Greedy consensus: the point that most rays pass takes them, and the rest try again."""
+        sightings = np.array(self._sightings).reshape(-1, 7)
+        sightings = sightings[np.argsort(-sightings[:, 6], kind="stable")[:MOST_SIGHTINGS]]
+        ranges_m = np.arange(3, farthest_m, 1.5 * self._miss_m)[:, None, None]
+        points = (sightings[:, :3] + ranges_m * sightings[:, 3:6]).reshape(-1, 3)
+        points = points[is_plausible(points)]
+        votes = np.maximum(1 - (self._misses_m(points, sightings) / self._miss_m) ** 2, 0)
+        is_free, found = np.ones(len(sightings), bool), []
+        while len(points) and (support := votes @ is_free).max() > LEAST_RAYS - 1:
+            best = support.argmax()
+            voters = is_free & (votes[best] > 0)
+            rays = sightings[voters, 3:6]
+            point = _meeting_point(sightings[voters, :3], rays)
+            is_free &= ~voters
+            if (
+                np.linalg.norm(np.ptp(rays, axis=0)) > LEAST_PARALLAX
+                and voters.sum() >= LEAST_SEEN_SHARE * self._frames_showing(point)
+                and is_plausible(point[None])[0]
+            ):
+                found.append(point)
+                is_free &= self._misses_m(point[None], sightings)[0] > 0.5 * self._string_m[0]
+        return found

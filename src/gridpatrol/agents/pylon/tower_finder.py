@@ -1,0 +1,103 @@
+"""Where the tower's axis stands and how high its steel goes, from the `pylon` class."""
+
+import math
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.optimize import least_squares
+
+from gridpatrol.core.camera import View
+from gridpatrol.core.classes import Outdoor
+from gridpatrol.core.drone import PylonBriefing
+
+BRIEFING_SIGMA_M = 2.5
+BEARING_SIGMA_M = 0.3  # across the line of sight
+NEW_VIEWPOINT_M = 0.7  # nearer than this, navigation drift outweighs parallax
+BANDS = 12
+PEAK_HALF_WIDTH_M = 2.0
+
+
+def _column_of(view: View, place_m: np.ndarray) -> float:
+    """Where a vertical crosses the middle row of the picture."""
+    range_m = np.linalg.norm(place_m - view.position_m[:2])
+    rise_m = range_m * view.axes[2, 2] / np.linalg.norm(view.axes[2, :2])
+    pixel, depth_m = view.project(np.append(place_m, view.position_m[2] + rise_m))
+    return float(pixel[0]) if depth_m > 0 else math.inf
+
+
+def _steel_around(
+    view: View, mask: np.ndarray, place_m: np.ndarray, reach_m: float
+) -> tuple[np.ndarray, int]:
+    """The strip of the steel's mask around a vertical, and the strip's first column."""
+    column = _column_of(view, place_m)
+    if not 0.2 < column / view.lens.width_px < 0.8:
+        return np.zeros((len(mask), 0), bool), 0
+    reach_px = reach_m * view.lens.focal_px / np.linalg.norm(place_m - view.position_m[:2])
+    first = max(int(column - reach_px), 0)
+    return mask[:, first : int(column + reach_px) + 1] == Outdoor.PYLON, first
+
+
+def _body_bearing(view: View, steel: np.ndarray, first_column: int) -> float | None:
+    """The median over bands of rows, so that an arm or a crane in a few of them does not count."""
+    middles = []
+    for rows in np.array_split(np.arange(len(steel)), BANDS):
+        share = steel[rows].sum(axis=0).cumsum()
+        if share.size and share[-1] >= 3 * len(rows):
+            edges = np.searchsorted(share, np.array([0.08, 0.92]) * share[-1])
+            middles.append((first_column + edges.mean(), rows.mean()))
+    if len(middles) < BANDS // 4:
+        return None
+    rays = view.rays(np.array(middles))
+    bearings = np.unwrap(np.arctan2(rays[:, 1], rays[:, 0]))
+    return float(np.median(bearings))
+
+
+class TowerFinder:
+    def __init__(self, briefing: PylonBriefing, base_radius_m: float) -> None:
+        self._briefed_m = self.axis_m = np.array(briefing.tower_m)
+        self.lowest_top_m, self.highest_top_m = briefing.height_m / 1.2, briefing.height_m / 0.8
+        self._base_radius_m = base_radius_m
+        self._bearings: list[tuple[float, float, float]] = []  # east, north, yaw
+        self._tops_m: list[float] = []
+
+    @property
+    def is_found(self) -> bool:
+        return len(self._bearings) >= 3
+
+    def watch_axis(self, view: View, mask: np.ndarray) -> None:
+        place_m = view.position_m[:2]
+        if self._bearings and math.dist(place_m, self._bearings[-1][:2]) < NEW_VIEWPOINT_M:
+            return
+        reach_m = self._base_radius_m + (1.0 if self.is_found else 6.0)
+        bearing = _body_bearing(view, *_steel_around(view, mask, self.axis_m, reach_m))
+        if bearing is not None:
+            self._bearings.append((place_m[0], place_m[1], bearing))
+            self.axis_m = least_squares(self._misfit, self.axis_m, loss="soft_l1").x
+
+    def _misfit(self, axis_m: np.ndarray) -> np.ndarray:
+        # Angles, not distances from the rays: those would pull the answer toward the camera.
+        bearings = np.array(self._bearings)
+        east, north = (axis_m - bearings[:, :2]).T
+        ranges_m = np.linalg.norm(self._briefed_m - bearings[:, :2], axis=1)
+        across_m = np.sin(np.arctan2(north, east) - bearings[:, 2]) * ranges_m
+        return np.append(across_m / BEARING_SIGMA_M, (axis_m - self._briefed_m) / BRIEFING_SIGMA_M)
+
+    def watch_top(self, view: View, mask: np.ndarray) -> None:
+        steel, _ = _steel_around(view, mask, self.axis_m, PEAK_HALF_WIDTH_M)
+        range_m = np.linalg.norm(self.axis_m - view.position_m[:2])
+        metre_px = math.ceil(view.lens.focal_px / range_m)
+        rows = np.flatnonzero(uniform_filter1d(steel.any(axis=1).astype(float), metre_px) > 0.5)
+        if rows.size and rows[0] > metre_px:
+            ray = view.rays(np.array([_column_of(view, self.axis_m), rows[0]]))
+            top_m = view.position_m[2] + range_m * ray[2] / np.linalg.norm(ray[:2])
+            if top_m > self.lowest_top_m - 2:
+                self._tops_m.append(top_m)
+
+    @property
+    def top_m(self) -> float:
+        """Until the top has been seen, the most that the briefing allows."""
+        if len(self._tops_m) < 4:
+            return self.highest_top_m
+        return float(
+            np.clip(np.quantile(self._tops_m, 0.75), self.lowest_top_m, self.highest_top_m)
+        )

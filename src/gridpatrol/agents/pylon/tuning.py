@@ -1,0 +1,40 @@
+"""What an inspector knows of each voltage's towers, and how it chooses to fly."""
+
+import math
+from dataclasses import dataclass
+
+from gridpatrol.core.camera import Lens
+
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    # The trade's knowledge: least and most, never one tower's own sizes.
+    string_m: Span
+    arm_m: Span
+    arm_spacing_m: float
+    base_radius_m: float
+    # Choices.
+    survey_gap_m: float  # from the arm's tip to the column that the survey climbs
+    survey_mps: float  # slow enough to see each string in half a dozen frames
+    transit_height_m: float = 4.0  # under every wire
+    peek_m: float = 3.0  # each way; a launch site is clear this far round
+    passing_gap_m: float = 4.6  # from the outermost string, when changing level
+    crossing_gap_m: float = 5.5  # over the top of the steel
+    photo_height_share: float = 0.31  # of the shortest string that the voltage can have
+    range_doubt_m: float = 1.1  # how far a string's apparent length may overrule triangulation
+    patience_s: float = 4.0  # at a string, before giving it up
+    most_surveys: int = 4
+
+    def photo_range_m(self, lens: Lens) -> float:
+        view_per_m = 2 * math.tan(math.radians(lens.vertical_fov_deg) / 2)
+        wanted_m = self.string_m[0] / self.photo_height_share / view_per_m
+        return min(max(wanted_m, self.passing_gap_m - 0.2), self.survey_gap_m + 1)
+
+
+TUNINGS = {
+    110: Tuning((1.0, 1.6), (2.8, 4), 4.0, 4.2, survey_gap_m=7.0, survey_mps=2.0),
+    220: Tuning((1.9, 2.6), (4.5, 7), 6.5, 6.4, survey_gap_m=8.5, survey_mps=2.8),
+    500: Tuning((3.6, 4.9), (8, 13), 11.0, 10.6, survey_gap_m=12.0, survey_mps=3.6),
+}

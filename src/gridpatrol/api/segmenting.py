@@ -1,0 +1,64 @@
+"""`gridpatrol.segment`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gridpatrol.core.classes import OUTDOOR, ClassSet, class_set
+from gridpatrol.core.files import filling, write_json
+from gridpatrol.core.images import write_picture
+from gridpatrol.core.progress import Progress, silent
+from gridpatrol.perception.frame_folder import FrameFolder, write_classes
+from gridpatrol.perception.metrics import confusion, known_scores
+from gridpatrol.perception.segmenters import card_of, load_segmenter, locate
+from gridpatrol.report.pictures import overlay
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    classes: ClassSet
+    frames: int
+    labelled: int
+    thermal_absent: int  # frames that had none for a model that reads it
+    scores: dict[str, float | None] | None  # pooled over the labelled frames
+
+
+def segment(
+    model: str | Path, frames: str | Path, out: str | Path, progress: Progress = silent
+) -> Segmentation:
+    """Run a model on a frame folder or a folder of photos, and score it where there are labels.
+
+    Masks hold the classes of the folder's `classes.txt`, or the model's own without one.
+    """
+    name, source = locate(str(model)), FrameFolder(Path(frames))
+    card = card_of(name)
+    classes = class_set(source.classes or (card.settings.classes if card else OUTDOOR.names))
+    reads_thermal = card is not None and any(
+        i.source == "thermal" for i in card.settings.inputs.values()
+    )
+    segmenter, count = load_segmenter(name, classes), len(classes.names)
+    matrix, labelled, absent = np.zeros((count, count), np.int64), 0, 0
+    with filling(Path(out)) as folder:
+        write_classes(folder, classes.names)
+        for done, stem in enumerate(source.names, 1):
+            frame = source.read(stem, count)
+            mask = segmenter(frame)
+            write_picture(folder / "masks" / f"{stem}.png", mask)
+            write_picture(
+                folder / "overlays" / f"{stem}.png", overlay(frame.rgb, mask, classes.names)
+            )
+            absent += reads_thermal and frame.thermal is None
+            if frame.labels is not None:
+                matrix, labelled = matrix + confusion(frame.labels, mask, count), labelled + 1
+            progress(done, len(source.names), "")
+        scores = known_scores(matrix, classes) if labelled else None
+        if scores:
+            about = {
+                "format": 1,
+                "frames": labelled,
+                "thermal_absent": absent,
+                "mean_over": classes.scored,
+            }
+            write_json(folder / "scores.json", about | scores | {"confusion": matrix.tolist()})
+    return Segmentation(classes, len(source.names), labelled, absent, scores)

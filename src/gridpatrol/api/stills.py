@@ -1,0 +1,110 @@
+"""`gridpatrol.render` and `gridpatrol.dataset`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import blaming, claim_empty_folder, filling
+from gridpatrol.core.frames import Frame, ViewKind
+from gridpatrol.core.images import write_picture
+from gridpatrol.core.progress import Progress, silent
+from gridpatrol.core.seeds import Seed
+from gridpatrol.core.workers import run_jobs
+from gridpatrol.perception.frame_folder import planes_of, write_classes, write_frame
+from gridpatrol.report.pictures import write_sheet
+from gridpatrol.report.tables import setting_text
+from gridpatrol.scenarios.assembly import checked_split
+from gridpatrol.scenarios.scenario import Cell
+from gridpatrol.scenarios.suites import as_overrides, read_one_scenario, read_suite
+
+MOST_SHEET_ROWS = 12
+MOST_FRAMES = 1_000_000
+FRAMES_PER_WORLD = 4
+
+
+def _stills(cell: Cell, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
+    return cell.task.stills(cell.template.draw(seed), seed, kind)
+
+
+def _claim_for_render(folder: Path) -> None:
+    """An earlier render may be replaced, so that one can change a setting and look again."""
+    if not (folder / "sheet.png").exists():
+        claim_empty_folder(folder)
+        return
+    with blaming(folder):
+        (folder / "thermal.png").unlink(missing_ok=True)  # not every task's frame has one
+
+
+def render(
+    scenario: str | Path,
+    out: str | Path,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Frame:
+    """Write one typical view of the first cell, and a sheet with a row for each look it varies."""
+    found, folder = read_suite(scenario, as_overrides(settings, seed=seed))[0], Path(out)
+    _claim_for_render(folder)
+    looks: dict[str, Cell] = {}
+    for cell in found.cells:
+        shown = [
+            value for key, value in cell.varied.items() if key.startswith(("world", "cameras"))
+        ]
+        looks.setdefault(", ".join(map(setting_text, shown)), cell)
+    rows = [
+        (caption, next(_stills(cell, Seed(found.seeds.start), "typical")))
+        for caption, cell in list(looks.items())[:MOST_SHEET_ROWS]
+    ]
+    write_sheet(folder / "sheet.png", rows, found.task.classes.names)
+    for kind, plane in planes_of(rows[0][1]).items():
+        write_picture(folder / f"{kind}.png", plane)
+    return rows[0][1]
+
+
+@dataclass(frozen=True)
+class _Batch:
+    cell: Cell
+    seed: Seed
+    numbers: range
+    folder: Path
+
+
+def _write_batch(batch: _Batch) -> int:
+    frames = _stills(batch.cell, batch.seed, "close" if batch.seed.split == "test" else "varied")
+    for number, frame in zip(batch.numbers, frames, strict=False):
+        write_frame(batch.folder, f"{number:06d}", frame)
+    return len(batch.numbers)
+
+
+def dataset(
+    scenario: str | Path,
+    out: str | Path,
+    frames: int,
+    split: str,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    progress: Progress = silent,
+) -> None:
+    """Write a frame folder. Every four frames have a new world, and the next cell in turn."""
+    if not 1 <= frames <= MOST_FRAMES:
+        raise InputError(f"the number of frames runs from 1 to {MOST_FRAMES:,}, not {frames}.")
+    found, side = (
+        read_one_scenario(scenario, as_overrides(settings, seed=seed)),
+        checked_split(split),
+    )
+    with filling(Path(out)) as folder:
+        write_classes(folder, found.task.classes.names)
+        batches = [
+            _Batch(
+                found.cells[index % len(found.cells)],
+                Seed(found.seeds.start + index, side),
+                range(frames)[first : first + FRAMES_PER_WORLD],
+                folder,
+            )
+            for index, first in enumerate(range(0, frames, FRAMES_PER_WORLD))
+        ]
+        done = 0
+        for count in run_jobs(_write_batch, batches):
+            done += count
+            progress(done, frames, "")

@@ -1,0 +1,164 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from typer import Argument, Option
+
+import gridpatrol
+from gridpatrol.cli.output import working
+
+app = typer.Typer(
+    help="Test power-inspection robots end to end in simulation, with perception in the loop.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
+Scenario = Annotated[str, Argument(help="A built-in name or a scenario file.")]
+FirstSeed = Annotated[int | None, Option(metavar="N", help="The first world's seed.")]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting, as in world.lighting=night."),
+]
+
+
+def _settings(assignments: list[str] | None, **options: int | None) -> dict[str, Any]:
+    """Each value with the option that it came from, for errors to name."""
+    from gridpatrol.core.documents import Node, parse_assignment
+
+    given = {key: Node(n, f"--{key} {n}") for key, n in options.items() if n is not None}
+    return dict(parse_assignment(text, "--set") for text in assignments or []) | given
+
+
+@app.command()
+def run(
+    suites: Annotated[
+        list[str],
+        Argument(metavar="SUITE...", help="A built-in name, a scenario file or a folder of them."),
+    ],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run folder; by default a new one under runs/.")
+    ] = None,
+    episodes: Annotated[int | None, Option(metavar="N", help="Episodes in each cell.")] = None,
+    seed: FirstSeed = None,
+    assignments: Assignments = None,
+    vary: Annotated[
+        list[str] | None, Option(metavar="KEY=A,B,C", help="Run a cell for each value.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Processes; by default one for each core.")
+    ] = None,
+) -> None:
+    """Run suites and judge them. The same command on the same folder resumes.
+
+    Exit status: 0 pass, 1 a requirement failed, 2 bad input, 3 too few episodes to decide,
+    4 an episode ended in an error.
+    """
+    from gridpatrol.core.documents import parse_assignment
+    from gridpatrol.report.terminal import run_summary
+
+    again = "the same command" if out else "--out and its folder under runs/"
+    with working("episodes", f"Finished episodes are kept: resume with {again}.") as progress:
+        axes: dict[str, Any] = dict(
+            parse_assignment(text, "--vary", as_list=True) for text in vary or []
+        )
+        settings = _settings(assignments, episodes=episodes, seed=seed)
+        results = gridpatrol.run(
+            *suites, out=out, settings=settings, vary=axes, workers=workers, progress=progress
+        )
+    Console().print(run_summary(results))
+    typer.echo(f"Results are in {results.folder}")
+    raise typer.Exit(results.exit_status)
+
+
+@app.command("list")
+def list_(
+    name: Annotated[
+        str | None, Argument(help="A suite or a recipe, or model:NAME for a card.")
+    ] = None,
+) -> None:
+    """List the built-in suites, models and recipes, or print one to start from."""
+    from gridpatrol.api.listing import built_in_text, built_ins
+
+    with working():
+        if name:
+            text = built_in_text(name)
+        else:
+            sections = (
+                "\n".join([kind, *(f"  {found:<18}{about}" for found, about in entries.items())])
+                for kind, entries in built_ins().items()
+            )
+            text = "\n\n".join(sections)
+    typer.echo(text.rstrip())
+
+
+@app.command()
+def render(
+    scenario: Scenario, out: Out, seed: FirstSeed = None, assignments: Assignments = None
+) -> None:
+    """Write one typical view of the work: RGB, thermal, labels, and a sheet to look at."""
+    with working():
+        gridpatrol.render(scenario, out, settings=_settings(assignments, seed=seed))
+    typer.echo(f"Look at {out / 'sheet.png'}")
+
+
+@app.command()
+def dataset(
+    scenario: Scenario,
+    out: Out,
+    frames: Annotated[int, Option(metavar="N", help="How many frames.")] = 200,
+    split: Annotated[
+        str, Option(metavar="train|test", help="Which worlds; the two share none.")
+    ] = "train",
+    seed: FirstSeed = None,
+    assignments: Assignments = None,
+) -> None:
+    """Write a folder of labelled frames."""
+    with working("frames") as progress:
+        settings = _settings(assignments, seed=seed)
+        gridpatrol.dataset(scenario, out, frames, split, settings=settings, progress=progress)
+    typer.echo(f"Wrote {frames} frames of {split} worlds to {out}")
+
+
+@app.command()
+def segment(
+    model: Annotated[str, Argument(help="A built-in name or a model card.")],
+    frames: Annotated[Path, Argument(help="A frame folder, or a plain folder of photos.")],
+    out: Out,
+) -> None:
+    """Run a model on frames or photos, and score it where there are labels."""
+    from gridpatrol.report.terminal import class_scores
+
+    with working("frames") as progress:
+        found = gridpatrol.segment(model, frames, out, progress)
+    if found.thermal_absent:
+        typer.echo(
+            f"Thermal was absent for {found.thermal_absent} of {found.frames} frames: the model saw RGB alone."
+        )
+    if found.scores:
+        typer.echo(f"Scores, pooled over {found.labelled} labelled frames:")
+        Console().print(class_scores(found.scores, found.classes))
+    typer.echo(f"Masks and overlays are in {out}")
+
+
+@app.command()
+def train(
+    recipe: Annotated[str, Argument(help="A built-in name or a recipe file.")],
+    out: Out,
+    assignments: Assignments = None,
+    device: Annotated[str, Option(help="A torch device, such as cpu or cuda.")] = "cpu",
+) -> None:
+    """Train a segmenter on rendered worlds. The same command on the same folder resumes."""
+    with working("steps", "The same command resumes from the last checkpoint.") as progress:
+        last = gridpatrol.train(recipe, out, _settings(assignments), device, progress)[-1]
+    typer.echo(f"On held-out training worlds: MAcc {last.macc:.3f}, MIoU {last.miou:.3f}")
+    typer.echo(f"The model's card is {out / 'model.yaml'}, and its curves {out / 'curves.png'}")
+
+
+def main() -> None:
+    app()

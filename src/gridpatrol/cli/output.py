@@ -1,0 +1,55 @@
+"""The command line's progress bar, and how it ends on an error."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+from rich import progress as bars
+from rich.console import Console
+
+from gridpatrol.core.errors import InputError, WorkerLostError
+from gridpatrol.core.progress import Progress
+
+BAD_INPUT, ERROR, INTERRUPTED = 2, 4, 130
+LOG_EVERY_S = 30.0
+
+
+@contextmanager
+def _plain_errors(if_interrupted: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, WorkerLostError) as error:
+        typer.echo(str(error), err=True)
+        raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else ERROR) from error
+    except KeyboardInterrupt as error:
+        typer.echo(f"Interrupted. {if_interrupted}".strip(), err=True)
+        raise typer.Exit(INTERRUPTED) from error
+
+
+@contextmanager
+def working(units: str = "", if_interrupted: str = "") -> Iterator[Progress]:
+    """Draws a bar on a terminal, and writes a line now and then to a log."""
+    console = Console(stderr=True)
+    bar = bars.Progress(
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TextColumn(units),
+        bars.TimeRemainingColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        speed_estimate_period=300,
+    )
+    task, logged = bar.add_task("", visible=False), time.monotonic()
+
+    def show(done: int, total: int, note: str) -> None:
+        nonlocal logged
+        bar.update(task, completed=done, total=total, description=note, visible=True)
+        if bar.disable and (done == total or time.monotonic() - logged > LOG_EVERY_S):
+            logged = time.monotonic()
+            typer.echo(f"{done}/{total} {units}  {note}".rstrip(), err=True)
+
+    with _plain_errors(if_interrupted), bar:
+        yield show

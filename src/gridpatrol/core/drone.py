@@ -1,0 +1,64 @@
+"""What a drone's controller and its env agree on: the briefing, the action and its limits."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from gridpatrol.core.camera import Lens
+
+TICK_S = 0.25
+MOST_LEVEL_MPS = 6.0
+MOST_CLIMB_MPS = 4.0
+MOST_YAW_RAD_S = math.radians(90)
+GIMBAL_RANGE_RAD = math.radians(-90), math.radians(35)
+ACTION_SIZE = 8
+
+
+@dataclass(frozen=True)
+class PylonBriefing:
+    """The work order, as inexact as a real one, and the drone's own camera.
+
+    Positions are east and north of the launch point; yaws are anticlockwise from east.
+    """
+
+    tower_m: tuple[float, float]  # to 4 m each way
+    height_m: float  # to 20%
+    line_yaw_rad: float  # to 15 degrees
+    voltage_kv: int
+    strings: int
+    time_limit_s: float
+    lens: Lens
+
+
+@dataclass(frozen=True)
+class DroneCommand:
+    """An action in physical units."""
+
+    velocity_mps: tuple[float, float, float] = (0.0, 0.0, 0.0)  # forward, left, up
+    yaw_rate_rad_s: float = 0.0
+    gimbal_pitch_rad: float = 0.0
+    shutter: bool = False  # keeps the frame that was just observed
+    finish: bool = False
+    skip_segmentation: bool = False  # of the next frame
+
+    def to_action(self) -> np.ndarray:
+        flags = self.shutter, self.finish, self.skip_segmentation
+        values = *self.velocity_mps, self.yaw_rate_rad_s, self.gimbal_pitch_rad, *flags
+        return np.clip(np.array(values) / _SCALES, -1, 1).astype(np.float32)
+
+    @classmethod
+    def from_action(cls, action: np.ndarray) -> Self:
+        values = np.asarray(action, dtype=float)
+        if values.shape != (ACTION_SIZE,) or not np.isfinite(values).all():
+            raise ValueError(f"an action is {ACTION_SIZE} finite numbers, not {action!r}")
+        forward, left, up, yaw_rate, pitch, *flags = (values.clip(-1, 1) * _SCALES).tolist()
+        slowing = max(math.hypot(forward, left) / MOST_LEVEL_MPS, 1)
+        velocity = forward / slowing, left / slowing, up
+        return cls(velocity, yaw_rate, min(pitch, GIMBAL_RANGE_RAD[1]), *(x > 0.5 for x in flags))
+
+
+_SCALES = np.array(
+    [MOST_LEVEL_MPS, MOST_LEVEL_MPS, MOST_CLIMB_MPS, MOST_YAW_RAD_S, -GIMBAL_RANGE_RAD[0], 1, 1, 1]
+)

@@ -1,0 +1,36 @@
+"""What every task's env, controller and judge have in common."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+Observation = dict[str, np.ndarray]
+
+
+class Controller(Protocol):
+    def reset(self, briefing: Any, seed: int) -> None: ...
+
+    def act(self, observation: Observation) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A judge's ruling. An env gives it as `info["outcome"]` on its last step."""
+
+    cause: str | None  # of the failure; None for a success
+    metrics: Mapping[str, float]
+
+    @property
+    def success(self) -> bool:
+        return self.cause is None
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One of a judge's metrics, and how a cell sums it up over its episodes."""
+
+    name: str
+    summary: Literal["count", "mean", "least", "most"]
+    is_share: bool = False

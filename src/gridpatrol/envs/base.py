@@ -1,0 +1,75 @@
+"""What the envs of all tasks share: how a reset picks its world."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from gridpatrol.core.episode import Observation
+from gridpatrol.core.frames import Frame
+from gridpatrol.core.seeds import Seed, Split
+from gridpatrol.sim.physics import Physics
+
+TaskSettings = TypeVar("TaskSettings")
+Info = dict[str, Any]  # Gymnasium's own type for it
+Step = tuple[Observation, float, bool, bool, Info]
+
+
+def bounded(limit: float, size: int = 1) -> spaces.Box:
+    return spaces.Box(-limit, limit, (size,), np.float32)
+
+
+def readings(**values: Any) -> Observation:
+    return {name: np.array(value, np.float32, ndmin=1) for name, value in values.items()}
+
+
+class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
+    """`reset(seed=n)` builds world n of the split, and a plain `reset()` a random one of it.
+
+    Truth goes in `info`: `labels` on every step, and `outcome` on the last. `info["briefing"]`
+    comes with the reset. `info["segment"]` says whether the controller wants this frame's mask.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
+
+    def __init__(
+        self, draw: Callable[[Seed], TaskSettings], split: Split, render_mode: str | None
+    ) -> None:
+        self._draw, self._split, self.render_mode = draw, split, render_mode
+        self._physics: Physics | None = None
+        self._frame: Frame | None = None
+        self._is_running = False
+
+    def _start(self, settings: TaskSettings, seed: Seed) -> tuple[Observation, Info]:
+        raise NotImplementedError
+
+    def _advance(self, action: np.ndarray) -> Step:
+        raise NotImplementedError
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        super().reset(seed=seed)
+        self.close()
+        world = Seed(int(self.np_random.integers(2**31)) if seed is None else seed, self._split)
+        first = self._start(self._draw(world), world)
+        self._is_running = True
+        return first
+
+    def step(self, action: np.ndarray) -> Step:
+        if not self._is_running:
+            raise gymnasium.error.ResetNeeded("No episode is running: call reset() first.")
+        step = self._advance(action)
+        self._is_running = not (step[2] or step[3])
+        return step
+
+    def render(self) -> Any:
+        """What the RGB camera last saw."""
+        return None if self.render_mode is None or self._frame is None else self._frame.rgb.copy()
+
+    def close(self) -> None:
+        self._is_running = False
+        if self._physics is not None:
+            self._physics.close()

@@ -1,0 +1,101 @@
+"""A drone inspects one tower. docs/pylon-inspection.md gives its action, observation and rules."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from gymnasium import spaces
+
+from gridpatrol.core.drone import ACTION_SIZE, TICK_S, DroneCommand, PylonBriefing
+from gridpatrol.core.episode import Observation
+from gridpatrol.core.geometry import wrap
+from gridpatrol.core.seeds import Seed, Split
+from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings
+from gridpatrol.envs.pylon.judge import PylonJudge
+from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.envs.pylon.views import make_rig
+from gridpatrol.sim.physics import Physics, scene_triangles
+from gridpatrol.sim.robots import quadrotor
+from gridpatrol.sim.robots.drone import Drone
+from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
+
+VERSION = 1  # raise it when the worlds or the judge change
+BLUR_RANGE_M = 10.0  # the whole picture gets the motion blur of something this far away
+
+
+def brief(world: PylonWorld, settings: PylonSettings, rng: np.random.Generator) -> PylonBriefing:
+    east, north = (rng.uniform(-4, 4, 2) - world.start_m[:2]).tolist()
+    return PylonBriefing(
+        tower_m=(east, north),
+        height_m=world.design.height_m * rng.uniform(0.8, 1.2),
+        line_yaw_rad=wrap(world.line_yaw_rad + math.radians(rng.uniform(-15, 15))),
+        voltage_kv=world.design.voltage_kv,
+        strings=len(world.strings),
+        time_limit_s=settings.rules.time_limit_s,
+        lens=settings.cameras.lens,
+    )
+
+
+class PylonInspectionEnv(TaskEnv[PylonSettings]):
+    def __init__(
+        self, draw: Callable[[Seed], PylonSettings], split: Split, render_mode: str | None = None
+    ) -> None:
+        super().__init__(draw, split, render_mode)
+        width, height = draw(Seed(0, split)).cameras.size_px
+        self.action_space = bounded(1, ACTION_SIZE)
+        self.observation_space = spaces.Dict(
+            rgb=spaces.Box(0, 255, (height, width, 3), np.uint8),
+            thermal=spaces.Box(0, 255, (height, width), np.uint8),
+            thermal_raw=spaces.Box(0, 65535, (height, width), np.uint16),
+            position_m=bounded(250, 3),
+            velocity_mps=bounded(50, 3),
+            heading_rad=bounded(4),
+            gimbal_pitch_rad=bounded(2),
+            time_s=bounded(2000),
+            photos=bounded(100),
+            goal=bounded(200, 5),
+        )
+
+    def _start(self, settings: PylonSettings, seed: Seed) -> tuple[Observation, Info]:
+        world = build_world(settings.world, seed)
+        self._physics = physics = Physics(quadrotor.RATE_HZ)
+        physics.add_fixed(scene_triangles(world.scene)[0])
+        self._drone = Drone(
+            physics, settings.drone, world.weather, world.start_m, world.start_yaw_rad, seed
+        )
+        self._judge = PylonJudge(world, physics, settings.rules)
+        self._rig = make_rig(world, settings.cameras, seed)
+        self._briefing = brief(world, settings, seed.stream("briefing"))
+        self._time_s = 0.0
+        observation, info = self._sense(segment=True)
+        return observation, info | {"briefing": self._briefing}
+
+    def _sense(self, segment: bool) -> tuple[Observation, Info]:
+        briefing, drone = self._briefing, self._drone
+        flow_px_s = drone.flow_px_s(briefing.lens, BLUR_RANGE_M)
+        self._frame = frame = self._rig.capture(drone.view(briefing.lens), flow_px_s)
+        assert frame.thermal is not None and frame.thermal_raw is not None
+        pictures = {"rgb": frame.rgb, "thermal": frame.thermal, "thermal_raw": frame.thermal_raw}
+        numbers = readings(
+            **vars(drone.navigation()),
+            time_s=self._time_s,
+            photos=self._judge.photos,
+            goal=(*briefing.tower_m, briefing.height_m, briefing.line_yaw_rad, briefing.strings),
+        )
+        return pictures | numbers, {"labels": frame.labels, "segment": segment}
+
+    def _advance(self, action: np.ndarray) -> Step:
+        command, judge = DroneCommand.from_action(action), self._judge
+        standing = judge.coverage - judge.is_unsafe
+        if command.shutter:
+            judge.note_photo(self._drone.view(self._briefing.lens))
+        judge.note_flight(self._drone.fly(command), self._drone.has_collided)
+        self._time_s += TICK_S
+        terminated = command.finish or judge.must_stop
+        truncated = not terminated and self._time_s >= self._briefing.time_limit_s
+        observation, info = self._sense(segment=not command.skip_segmentation)
+        reward = judge.coverage - judge.is_unsafe - standing
+        if terminated or truncated:
+            info["outcome"] = judge.outcome(self._time_s, truncated)
+            reward += info["outcome"].success
+        return observation, reward, terminated, truncated, info

@@ -1,0 +1,91 @@
+"""The judge of a pylon inspection. It reads the physics, and never a controller's claim."""
+
+import math
+
+import numpy as np
+
+from gridpatrol.core.camera import View
+from gridpatrol.core.episode import Metric, Outcome
+from gridpatrol.envs.pylon.photos import inspects
+from gridpatrol.envs.pylon.settings import PylonRules
+from gridpatrol.sim.clearance import clearance_m
+from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
+from gridpatrol.sim.worlds.pylon.world import PylonWorld
+
+SPARE_PHOTOS = 2
+SITE_RADIUS_M = 100.0
+CEILING_M = 120.0
+METRICS = (
+    Metric("collisions", "count"),
+    Metric("safety_violations", "count"),
+    Metric("coverage", "mean", is_share=True),
+    Metric("least_clearance_m", "least"),
+    Metric("time_s", "mean"),
+    Metric("photos", "mean"),
+)
+
+
+class PylonJudge:
+    def __init__(self, world: PylonWorld, physics: Physics, rules: PylonRules) -> None:
+        self._world, self._physics, self._rules = world, physics, rules
+        self._inspected: set[int] = set()
+        self._nearest_m = math.inf  # from the drone's centre
+        self._has_collided = self._has_strayed = False
+        self.photos = 0
+        self.note_flight(world.start_m[None], has_collided=False)
+
+    def note_photo(self, view: View) -> None:
+        self.photos += 1
+        strings = enumerate(self._world.strings)
+        self._inspected |= {i for i, string in strings if inspects(string, view, self._physics)}
+
+    def note_flight(self, path_m: np.ndarray, has_collided: bool) -> None:
+        # Every fifth physics step is at most 0.3 m on, which at 2.5 m misreads by under 5 mm.
+        self._nearest_m = clearance_m(self._world.scene, path_m[::-5].copy(), self._nearest_m)
+        self._has_collided |= has_collided
+        east, north, up = path_m[-1].tolist()
+        self._has_strayed |= math.hypot(east, north) > SITE_RADIUS_M or up > CEILING_M
+
+    @property
+    def coverage(self) -> float:
+        return len(self._inspected) / len(self._world.strings)
+
+    @property
+    def least_clearance_m(self) -> float:
+        return max(self._nearest_m - HULL_RADIUS_M, 0.0)
+
+    @property
+    def is_unsafe(self) -> bool:
+        return self._has_collided or self.least_clearance_m < self._rules.clearance_m
+
+    @property
+    def _has_wasted_photos(self) -> bool:
+        return self.photos > len(self._world.strings) + SPARE_PHOTOS
+
+    @property
+    def must_stop(self) -> bool:
+        """Flying too close does not stop an episode, so that a later collision is still counted."""
+        return self._has_collided or self._has_strayed or self._has_wasted_photos
+
+    def outcome(self, time_s: float, timed_out: bool) -> Outcome:
+        """The gravest fault is the cause."""
+        faults = {
+            "collision": self._has_collided,
+            "too_close": self.is_unsafe,
+            "out_of_bounds": self._has_strayed,
+            "too_many_photos": self._has_wasted_photos,
+            "timeout": timed_out and self.coverage < 1,
+            "missed_string": self.coverage < 1,
+        }
+        return Outcome(
+            cause=next((cause for cause, found in faults.items() if found), None),
+            metrics={
+                "collisions": int(self._has_collided),
+                "safety_violations": int(self.is_unsafe),
+                "coverage": self.coverage,
+                "least_clearance_m": self.least_clearance_m,
+                "time_s": time_s,
+                "photos": self.photos,
+            },
+        )

@@ -1,0 +1,60 @@
+"""Whether a photograph counts as an inspection of an insulator string."""
+
+import numpy as np
+
+from gridpatrol.core.camera import View
+from gridpatrol.core.geometry import perpendiculars, unit
+from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
+
+LEAST_HEIGHT_SHARE = 0.25  # below this, single discs blur together
+LEAST_VISIBLE_SHARE = 0.8
+_RAYS_ALONG, _RAYS_ACROSS = 40, 5
+_SKIN_M = 0.02
+
+
+def _axis(string: InsulatorString) -> np.ndarray:
+    return unit(string.ends_m[0, 1] - string.ends_m[0, 0])
+
+
+def is_well_framed(string: InsulatorString, view: View) -> bool:
+    """Wholly in frame, centred within the middle third each way, and long enough."""
+    size = np.array([view.lens.width_px, view.lens.height_px])
+    first, second = perpendiculars(_axis(string))
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None]
+    rims = string.ends_m[:, :, None] + string.radius_m * (
+        np.cos(angles) * first + np.sin(angles) * second
+    )
+    outline, depths_m = view.project(rims)
+    ends, centre = view.project(string.ends_m.mean(axis=0))[0], view.project(string.centre_m)[0]
+    return bool(
+        (depths_m > 0).all()
+        and (np.abs(outline - view.lens.centre_px) <= size / 2).all()
+        and (np.abs(centre - view.lens.centre_px) <= size / 6).all()
+        and np.linalg.norm(ends[1] - ends[0]) >= LEAST_HEIGHT_SHARE * size[1]
+    )
+
+
+def visible_share(string: InsulatorString, eye_m: np.ndarray, physics: Physics) -> float:
+    """The share of rays to the discs that meet nothing first. A string cannot hide itself."""
+    axis = _axis(string)
+    shares = (np.arange(_RAYS_ALONG) + 0.5) / _RAYS_ALONG
+    along = string.ends_m[:, :1] + shares[:, None] * np.diff(string.ends_m, axis=1)
+    sideways = string.radius_m * unit(np.cross(axis, string.centre_m - eye_m))
+    targets = (
+        along[:, :, None] + np.linspace(-0.8, 0.8, _RAYS_ACROSS)[:, None] * sideways
+    ).reshape(-1, 3)
+    reached = eye_m + physics.cast_rays(eye_m, targets)[1][:, None] * (targets - eye_m)
+    offsets = reached[:, None] - string.ends_m[:, 0]
+    length_m = np.linalg.norm(string.ends_m[0, 1] - string.ends_m[0, 0])
+    is_on_column = (np.abs(offsets @ axis - length_m / 2) <= length_m / 2 + _SKIN_M) & (
+        np.linalg.norm(np.cross(offsets, axis), axis=-1) <= string.radius_m + _SKIN_M
+    )
+    return float(is_on_column.any(axis=1).mean())
+
+
+def inspects(string: InsulatorString, view: View, physics: Physics) -> bool:
+    return (
+        is_well_framed(string, view)
+        and visible_share(string, view.position_m, physics) >= LEAST_VISIBLE_SHARE
+    )

@@ -1,0 +1,98 @@
+"""Frame folders: `rgb/`, and optionally `thermal/`, `labels/` and `classes.txt`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from gridpatrol.core import images
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import blaming, files_in, read_text, write_atomically
+from gridpatrol.core.frames import Frame, gain_control
+
+UNLABELLED = 255
+CLASSES_FILE = "classes.txt"
+
+
+def write_classes(folder: Path, names: Sequence[str]) -> None:
+    write_atomically(folder / CLASSES_FILE, "".join(f"{name}\n" for name in names))
+
+
+def planes_of(frame: Frame) -> dict[str, np.ndarray]:
+    """What is stored of a frame, by the name that it is stored under."""
+    planes = {"rgb": frame.rgb, "thermal": frame.thermal_raw, "labels": frame.labels}
+    return {kind: plane for kind, plane in planes.items() if plane is not None}
+
+
+def write_frame(folder: Path, name: str, frame: Frame) -> None:
+    for kind, plane in planes_of(frame).items():
+        images.write_picture(folder / kind / f"{name}.png", plane)
+
+
+def _pictures_by_name(folder: Path | None) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for path in files_in(folder, images.SUFFIXES) if folder else []:
+        if found.setdefault(path.stem, path) != path:
+            raise InputError(f"{path}: {found[path.stem].name} has the same name. Rename one.")
+    return found
+
+
+def _read_classes(path: Path) -> tuple[str, ...]:
+    names = tuple(line.strip() for line in read_text(path).strip().splitlines())
+    if not 2 <= len(names) <= UNLABELLED or not all(names) or len(set(names)) < len(names):
+        raise InputError(f"{path}: expected 2 to 255 different names, one on each line.")
+    return names
+
+
+class FrameFolder:
+    """A frame folder, or a plain folder of photos."""
+
+    def __init__(self, folder: Path) -> None:
+        with blaming(folder):
+            parts = {path.name.lower(): path for path in folder.iterdir()}
+        self._rgb = _pictures_by_name(parts.get("rgb", folder))
+        self._thermal = _pictures_by_name(parts.get("thermal"))
+        self._labels = _pictures_by_name(parts.get("labels"))
+        if not self._rgb:
+            raise InputError(f"{parts.get('rgb', folder)}: there are no pictures in this folder.")
+        for name, path in (self._thermal | self._labels).items():
+            if name not in self._rgb:
+                raise InputError(f"{path}: there is no RGB picture of the same name.")
+        self.names = list(self._rgb)
+        self.classes = _read_classes(parts[CLASSES_FILE]) if CLASSES_FILE in parts else None
+
+    def read(self, name: str, classes: int) -> Frame:
+        rgb = images.read_rgb(self._rgb[name])
+        size = rgb.shape[1], rgb.shape[0]
+        thermal = _read_thermal(self._thermal[name], size) if name in self._thermal else None
+        labels = _read_labels(self._labels[name], size, classes) if name in self._labels else None
+        if thermal is not None and thermal.dtype == np.uint16:
+            return Frame(rgb, thermal, gain_control(thermal), labels)
+        return Frame(rgb, None, thermal, labels)
+
+
+def _misfit(path: Path, pixels: np.ndarray, size: tuple[int, int]) -> InputError:
+    own = f"{pixels.shape[1]} x {pixels.shape[0]}"
+    return InputError(f"{path}: at {own} it does not fit its RGB picture of {size[0]} x {size[1]}.")
+
+
+def _read_thermal(path: Path, size: tuple[int, int]) -> np.ndarray:
+    """A thermal camera has fewer pixels, so a picture of the same shape is scaled to fit."""
+    pixels = images.read_thermal(path)
+    if abs(pixels.shape[1] / pixels.shape[0] * size[1] / size[0] - 1) > 0.02:
+        raise _misfit(path, pixels, size)
+    return cv2.resize(pixels, size)
+
+
+def _read_labels(path: Path, size: tuple[int, int], classes: int) -> np.ndarray:
+    labels = images.read_indices(path)
+    if labels.shape != size[::-1]:
+        raise _misfit(path, labels, size)
+    strays = labels[(labels >= classes) & (labels != UNLABELLED)]
+    if strays.size:
+        raise InputError(
+            f"{path}: it holds the label {strays[0]}, but the classes run from 0 to {classes - 1}. "
+            f"Name them all in {CLASSES_FILE}."
+        )
+    return labels.astype(np.uint8)

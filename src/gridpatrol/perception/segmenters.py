@@ -1,0 +1,65 @@
+"""Finding a segmenter by name or by its card, and the two that need no model."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from gridpatrol.core.catalogue import Catalogue
+from gridpatrol.core.classes import ClassSet
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.frames import Frame
+from gridpatrol.perception.cards import Card, read_card
+from gridpatrol.perception.onnx_model import OnnxModel
+
+Segmenter = Callable[[Frame], np.ndarray]  # gives a mask of class indices
+MODELS = Catalogue("model", Path(__file__).parent / "weights")
+
+
+def oracle(frame: Frame) -> np.ndarray:
+    """The true labels."""
+    if frame.labels is None:
+        raise InputError('"oracle" gives the true labels, and these frames have none.')
+    return frame.labels.copy()
+
+
+def blank(frame: Frame) -> np.ndarray:
+    """All background."""
+    return np.zeros(frame.rgb.shape[:2], np.uint8)
+
+
+BASELINES: dict[str, Segmenter] = {"oracle": oracle, "blank": blank}
+
+
+def locate(name: str, folder: Path = Path()) -> str:
+    """A built-in's name in lower case, or else the full path of a card that exists."""
+    if (built_in := name.strip().lower()) in (*BASELINES, *MODELS.paths()):
+        return built_in
+    path = MODELS.find(name, folder, tuple(BASELINES))
+    if path.is_dir() or path.suffix.lower() == ".onnx":
+        raise InputError(
+            f"{path}: give the model's card, a YAML file, as docs/perception.md shows."
+        )
+    return str(path.resolve())
+
+
+def card_of(name: str) -> Card | None:
+    """None for a baseline. The name is one that `locate` gave."""
+    return None if name in BASELINES else read_card(MODELS.find(name))
+
+
+def load_segmenter(name: str, classes: ClassSet) -> Segmenter:
+    """A segmenter whose masks hold indices into `classes`."""
+    card = card_of(name)
+    if card is None:
+        return BASELINES[name]
+    table = np.zeros(256, np.uint8)
+    for index, own in enumerate(card.settings.classes):
+        if own not in classes.names:
+            raise InputError(
+                f'{card.path}: the class "{own}" is not one of: {", ".join(classes.names)}.'
+            )
+        table[index] = classes.names.index(own)
+    model = OnnxModel(card)
+    return lambda frame: cv2.LUT(model(frame), table)

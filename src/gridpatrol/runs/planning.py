@@ -1,0 +1,81 @@
+"""From scenarios to a manifest, checking each model before the first episode."""
+
+import platform
+from collections.abc import Sequence
+from importlib import metadata
+
+import numpy as np
+
+from gridpatrol.core.classes import ClassSet
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.frames import Frame
+from gridpatrol.perception.segmenters import card_of, load_segmenter
+from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan
+from gridpatrol.scenarios.scenario import Scenario
+
+# The packages whose version can change an episode.
+_PACKAGES = (
+    "gridpatrol",
+    "numpy",
+    "numba",
+    "scipy",
+    "pybullet",
+    "onnxruntime",
+    "opencv-python-headless",
+)
+
+
+def _versions() -> dict[str, str]:
+    """A conda build may go by another name, and is then left out."""
+    installed = {
+        found.name.lower(): found.version for found in metadata.distributions() if found.name
+    }
+    return {"python": platform.python_version()} | {
+        k: installed[k] for k in _PACKAGES if k in installed
+    }
+
+
+def _checked_digest(perception: str, size_px: tuple[int, int], classes: ClassSet) -> str | None:
+    card = card_of(perception)
+    if card is None:
+        return None
+    grey = np.full(size_px[::-1], 128, np.uint8)
+    load_segmenter(perception, classes)(Frame(np.dstack([grey] * 3), thermal=grey))
+    return card.digest()
+
+
+def _plan(scenario: Scenario) -> ScenarioPlan:
+    task = scenario.task
+    models = [
+        (c.template.usual.perception, c.template.usual.cameras.size_px) for c in scenario.cells
+    ]
+    digests = {model: _checked_digest(*model, task.classes) for model in dict.fromkeys(models)}
+    return ScenarioPlan(
+        name=scenario.name,
+        task=task.name,
+        task_version=task.version,
+        seed=scenario.seeds.start,
+        episodes=len(scenario.seeds),
+        cells=[
+            CellPlan(
+                settings=cell.varied, resolved=cell.template.resolved(), model_sha256=digests[model]
+            )
+            for cell, model in zip(scenario.cells, models, strict=True)
+        ],
+        require=scenario.require,
+        classes=task.classes,
+        metrics=task.metrics,
+    )
+
+
+def plan_run(scenarios: Sequence[Scenario]) -> Manifest:
+    if not scenarios:
+        raise InputError("there is no suite to run.")
+    plans: dict[str, ScenarioPlan] = {}
+    for plan in map(_plan, scenarios):
+        if plans.setdefault(plan.slug, plan) is not plan:
+            raise InputError(
+                f'the scenarios "{plans[plan.slug].name}" and "{plan.name}" would share their '
+                'episodes\' file names. Give one another "name".'
+            )
+    return Manifest(versions=_versions(), scenarios=list(plans.values()))

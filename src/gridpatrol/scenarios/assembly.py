@@ -1,0 +1,53 @@
+"""Putting an env, a segmenter and a controller together."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+import gymnasium
+
+from gridpatrol.core.episode import Controller
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.seeds import Split
+from gridpatrol.perception.segmenters import load_segmenter
+from gridpatrol.scenarios.perceiving import Perceiving
+from gridpatrol.scenarios.scenario import Cell
+from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
+
+
+def assemble_env(cell: Cell, split: Split, render_mode: str | None = None) -> gymnasium.Env:
+    segmenter = load_segmenter(cell.template.usual.perception, cell.task.classes)
+    return Perceiving(
+        cell.task.env(cell.template.draw, split, render_mode), segmenter, cell.task.classes
+    )
+
+
+def assemble_controller(cell: Cell) -> Controller:
+    return cell.task.controllers[cell.template.usual.controller]()
+
+
+def checked_split(split: str) -> Split:
+    for known in get_args(Split):
+        if split.lower() == known:
+            return known
+    raise InputError(f'the split is "train" or "test", not "{split}".')
+
+
+def make_env(
+    task: str,
+    scenario: str | Path | None = None,
+    perception: str | Path | None = None,
+    split: str = "train",
+    settings: Mapping[str, Any] | None = None,
+    render_mode: str | None = None,
+) -> gymnasium.Env:
+    """What `gymnasium.make` calls. Its worlds are training ones unless test ones are asked for."""
+    found = read_one_scenario(scenario or task, as_overrides(settings, perception=perception))
+    if found.task.name != task:
+        raise InputError(f'{scenario}: its task is "{found.task.name}", and this env\'s "{task}".')
+    if len(found.cells) > 1:
+        keys = ", ".join(found.cells[0].varied)
+        raise InputError(
+            f"{scenario}: an env is one cell. Fix what it varies with settings=: {keys}."
+        )
+    return assemble_env(found.cells[0], checked_split(split), render_mode)

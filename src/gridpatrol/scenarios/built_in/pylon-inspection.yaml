@@ -1,0 +1,19 @@
+# A drone inspects a 220 kV tower at noon: the task's defaults, to start a scenario from.
+task: pylon-inspection
+episodes: 10
+seed: 0
+world:
+  tower: 220kv-double-suspension  # 110kv, 220kv or 500kv; single or double; suspension or tension
+  lighting: noon                  # overcast, backlit, dusk, night, fog or crossover
+  wind_mps: 3                     # any number may be a range: {uniform: [0, 6]}
+  crane: false
+  crossing_line: false
+cameras:
+  size_px: [320, 256]             # width, height
+perception: fusion                # oracle, blank, or a model card's path
+controller: default               # blind or idle
+# vary:
+#   world.lighting: [noon, night]
+# require:
+#   success_rate: {min: 0.5}
+#   collisions: {max: 0}

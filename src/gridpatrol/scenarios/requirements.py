@@ -1,0 +1,58 @@
+"""The `require` section: bounds on a cell's metrics."""
+
+from collections.abc import Iterator
+
+from gridpatrol.core.documents import Node, validate
+from gridpatrol.core.errors import suggestion
+from gridpatrol.core.settings import Settings
+from gridpatrol.scenarios.tasks import Task
+
+
+class Bounds(Settings):
+    min: float | None = None
+    max: float | None = None
+
+
+def shares_by_metric(task: Task) -> dict[str, bool]:
+    """Every metric that a cell of this task has, and whether it runs from 0 to 1."""
+    of_classes = [f"{kind}.{name}" for kind in ("iou", "acc") for name in task.classes.names]
+    return (
+        {"success_rate": True, "failures": False}
+        | {metric.name: metric.is_share for metric in task.metrics}
+        | dict.fromkeys(["miou", "macc", *of_classes], True)
+    )
+
+
+def _entries(section: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
+    for name, node in section.mapping('"require"').items():
+        if (
+            name in ("iou", "acc")
+            and isinstance(node.value, dict)
+            and not {"min", "max"} & set(node.value)
+        ):
+            yield from _entries(node, f"{name}.")
+        else:
+            yield prefix + name.lower(), node
+
+
+def _read_bounds(name: str, node: Node, is_share: bool) -> Bounds:
+    bounds = validate(Bounds, node) if isinstance(node.value, dict) else Bounds()
+    limits = [limit for limit in (bounds.min, bounds.max) if limit is not None]
+    if not limits:
+        raise node.error(f'"{name}" needs a bound, such as {{min: 0.9}} or {{max: 0}}.')
+    if limits[0] > limits[-1]:
+        raise node.error(f'the "min" of "{name}" is above its "max".')
+    if limits[0] < 0:
+        raise node.error(f'"{name}" is never below zero.')
+    if is_share and limits[-1] > 1:
+        raise node.error(f'"{name}" runs from 0 to 1. Did you mean {limits[-1] / 100:g}?')
+    return bounds
+
+
+def read_requirements(section: Node, task: Task) -> dict[str, Bounds]:
+    known, found = shares_by_metric(task), {}
+    for name, node in _entries(section):
+        if name not in known:
+            raise node.error(f'unknown metric "{name}". {suggestion(name, known)}')
+        found[name] = _read_bounds(name, node, known[name])
+    return found

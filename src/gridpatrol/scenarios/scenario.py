@@ -1,0 +1,126 @@
+"""A scenario file, checked and expanded into its cells."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from gridpatrol.core.documents import (
+    Node,
+    annotation_of,
+    dotted_keys,
+    refuse_unknown_keys,
+    validate,
+)
+from gridpatrol.core.errors import InputError, suggestion
+from gridpatrol.core.settings import Settings
+from gridpatrol.perception.segmenters import locate
+from gridpatrol.scenarios.ranges import KINDS, Template, read_template
+from gridpatrol.scenarios.requirements import Bounds, read_requirements
+from gridpatrol.scenarios.tasks import Task, task_of
+
+MOST_CELLS = 1000
+MOST_EPISODES = 100_000  # of a scenario, over all its cells
+
+
+class Header(Settings):
+    task: str
+    name: str | None = Field(None, min_length=1, max_length=200)
+    episodes: int = Field(10, ge=1, le=MOST_EPISODES)
+    seed: int = Field(0, ge=0, le=2**53)
+    vary: Any = None
+    require: Any = None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One combination of the varied settings."""
+
+    task: Task
+    varied: dict[str, Any]
+    template: Template[Any]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    task: Task
+    seeds: range  # the worlds that every cell gets
+    cells: tuple[Cell, ...]
+    require: dict[str, Bounds]
+
+
+def _axes(section: Node, task: Task, prefix: str = "") -> Iterator[tuple[str, list[Node]]]:
+    for name, node in section.mapping('"vary"').items():
+        key, known = prefix + name, dotted_keys(task.settings)
+        if isinstance(node.value, dict) and node.value and not set(node.value) & set(KINDS):
+            yield from _axes(node, task, f"{key}.")
+        elif annotation_of(task.settings, key) is None:
+            raise node.error(f'"{key}" is not a setting that can vary. {suggestion(key, known)}')
+        elif not isinstance(node.value, list) or not node.value:
+            raise node.error(f'under "vary", "{key}" takes a list of values in square brackets.')
+        else:
+            yield key, node.value
+
+
+def _with_perception_located(document: Node) -> Node:
+    node = document.entry("perception")
+    if node is None or not isinstance(node.value, str):
+        return document
+    try:
+        return document.with_entry("perception", Node(locate(node.value, node.folder), node.place))
+    except InputError as error:
+        raise node.error(f'"perception": {error}') from error
+
+
+def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
+    template = read_template(task.settings, _with_perception_located(base.with_entries(choices)))
+
+    def label(key: str, node: Node) -> Any:
+        """As typed, but for a built-in name's letter case."""
+        if not isinstance(node.value, str):
+            return node.plain()
+        value = template.value_of(key)
+        return (
+            value
+            if not isinstance(value, str) or value == node.value.strip().lower()
+            else node.value
+        )
+
+    return Cell(task, {key: label(key, node) for key, node in choices.items()}, template)
+
+
+def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Node]) -> Scenario:
+    """An override of a varied setting ends its variation."""
+    document = document.with_entries(overrides)
+    task = task_of(document)
+    refuse_unknown_keys(document, Header, task.settings)
+    header = validate(Header, document.only(Header.model_fields))
+    nothing = Node(None, document.place)
+    axes = dict(_axes(document.entry("vary") or nothing, task))
+    axes = {key: values for key, values in axes.items() if key not in overrides}
+    count = math.prod(map(len, axes.values()))
+    if count > MOST_CELLS or count * header.episodes > MOST_EPISODES:
+        raise (document.entry("vary") or nothing).error(
+            f"{count:,} cells of {header.episodes:,} episodes are past the limit of "
+            f"{MOST_CELLS:,} cells or {MOST_EPISODES:,} episodes in all."
+        )
+    base = document.only(task.settings.model_fields)
+    _cell(task, base, {})  # a mistake in a value that `vary` replaces is still a mistake
+    for key, values in axes.items():
+        labels = [_cell(task, base, {key: value}).varied[key] for value in values]
+        if repeated := [label for index, label in enumerate(labels) if label in labels[:index]]:
+            raise values[0].error(f'under "vary", "{key}" lists {repeated[0]} twice.')
+    combinations = (
+        dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())
+    )
+    return Scenario(
+        name=header.name or default_name,
+        task=task,
+        seeds=range(header.seed, header.seed + header.episodes),
+        cells=tuple(_cell(task, base, choices) for choices in combinations),
+        require=read_requirements(document.entry("require") or nothing, task),
+    )

@@ -1,0 +1,41 @@
+"""Finding scenarios: by a built-in name, in a file or in a folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gridpatrol.core.catalogue import Catalogue
+from gridpatrol.core.documents import Node, node_of, read_documents
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import files_in
+from gridpatrol.scenarios.scenario import Scenario, read_scenario
+
+SUITES = Catalogue("suite", Path(__file__).parent / "built_in")
+
+
+def as_overrides(settings: Mapping[str, Any] | None = None, **named: Any) -> dict[str, Node]:
+    """Dotted keys and values from Python or the command line. A named None is left out."""
+    given = {
+        **(settings or {}),
+        **{key: value for key, value in named.items() if value is not None},
+    }
+    return {key: node_of(value, f"the argument {key}") for key, value in given.items()}
+
+
+def read_suite(suite: str | Path, overrides: Mapping[str, Node]) -> list[Scenario]:
+    found = SUITES.find(suite)
+    paths = files_in(found, (".yaml", ".yml")) if found.is_dir() else [found]
+    if not paths:
+        raise InputError(f"{found}: there are no scenario files (.yaml) in this folder.")
+    return [
+        read_scenario(document, path.stem + (f"-{number}" if number > 1 else ""), overrides)
+        for path in paths
+        for number, document in enumerate(read_documents(path), 1)
+    ]
+
+
+def read_one_scenario(suite: str | Path, overrides: Mapping[str, Node]) -> Scenario:
+    first, *others = read_suite(suite, overrides)
+    if others:
+        raise InputError(f"{suite}: it holds {len(others) + 1} scenarios, and one is needed here.")
+    return first

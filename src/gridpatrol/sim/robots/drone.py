@@ -1,0 +1,127 @@
+"""The drone as a whole: its airframe in the wind, its gimbal and its navigation."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.drone import TICK_S, DroneCommand
+from gridpatrol.core.geometry import direction, wrap, yaw_matrix
+from gridpatrol.core.kernels import as_vec
+from gridpatrol.core.seeds import Seed
+from gridpatrol.core.settings import Settings
+from gridpatrol.sim.drift import Drift
+from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.robots import quadrotor
+from gridpatrol.sim.weather import Weather
+
+GIMBAL_RAD_S = math.radians(120)
+GUST_SHARES = (0.25, 0.25, 0.1)  # of the mean wind: east, north, up
+GUST_MEMORY_S = 3.0
+BIAS_MEMORY_S = 200.0
+VELOCITY_NOISE_MPS = 0.05
+GIMBAL_NOISE_RAD = math.radians(0.1)
+
+
+class DroneSettings(Settings):
+    """Standard deviations of the navigation's drifting errors."""
+
+    position_error_m: float = Field(0.75, ge=0, le=10)  # east and north, each
+    height_error_m: float = Field(0.4, ge=0, le=10)
+    heading_error_deg: float = Field(1.0, ge=0, le=20)
+
+
+@dataclass(frozen=True)
+class Navigation:
+    """What the drone believes. The origin is the ground at its launch point."""
+
+    position_m: np.ndarray
+    velocity_mps: np.ndarray
+    heading_rad: float
+    gimbal_pitch_rad: float
+
+
+class Drone:
+    def __init__(
+        self,
+        physics: Physics,
+        settings: DroneSettings,
+        weather: Weather,
+        start_m: np.ndarray,
+        yaw_rad: float,
+        seed: Seed,
+    ) -> None:
+        self._physics, self._launch_m = physics, start_m * (1, 1, 0)
+        self._body = physics.add_ball(
+            quadrotor.HULL_RADIUS_M, quadrotor.MASS_KG, quadrotor.INERTIA_KG_M2, start_m, yaw_rad
+        )
+        self._motion = physics.motion(self._body)
+        self._rotor_speeds = np.full(4, quadrotor.HOVER_RAD_S)
+        self._integral = np.zeros(3)
+        self._wind_mps = weather.wind_mps * direction(weather.wind_yaw_rad)
+        self._gusts = Drift(
+            np.multiply(GUST_SHARES, weather.wind_mps), GUST_MEMORY_S, seed.stream("gusts")
+        )
+        self._rng = seed.stream("navigation")
+        level_m, heading_rad = settings.position_error_m, math.radians(settings.heading_error_deg)
+        self._bias = Drift(
+            [level_m, level_m, settings.height_error_m, heading_rad], BIAS_MEMORY_S, self._rng
+        )
+        self._pitch_rad = self._pitch_rate_rad_s = 0.0
+        self.has_collided = False
+
+    @property
+    def position_m(self) -> np.ndarray:
+        return np.array(self._motion.position_m)
+
+    @property
+    def heading_rad(self) -> float:
+        x, y, z, w = self._motion.quaternion
+        return math.atan2(2 * (x * y + z * w), 1 - 2 * (y * y + z * z))
+
+    def view(self, lens: Lens) -> View:
+        """The gimbal takes out the airframe's roll and pitch, and follows its heading."""
+        return View.aimed(lens, self.position_m, self.heading_rad, self._pitch_rad)
+
+    def flow_px_s(self, lens: Lens, range_m: float) -> np.ndarray:
+        """How fast things at this range cross the middle of the picture."""
+        turning = np.array([self._motion.spin_rad_s[2], self._pitch_rate_rad_s])
+        return lens.focal_px * (
+            turning - self.view(lens).axes[:2] @ self._motion.velocity_mps / range_m
+        )
+
+    def navigation(self) -> Navigation:
+        return Navigation(
+            position_m=self.position_m - self._launch_m + self._bias.value[:3],
+            velocity_mps=self._rng.normal(self._motion.velocity_mps, VELOCITY_NOISE_MPS),
+            heading_rad=wrap(self.heading_rad + self._bias.value[3]),
+            gimbal_pitch_rad=self._rng.normal(self._pitch_rad, GIMBAL_NOISE_RAD),
+        )
+
+    def fly(self, command: DroneCommand) -> np.ndarray:
+        """One tick, or until it hits something. Gives its position after each physics step."""
+        wanted = as_vec(yaw_matrix(self.heading_rad) @ command.velocity_mps)
+        wind = as_vec(self._wind_mps + self._gusts.advance(TICK_S))
+        self._bias.advance(TICK_S)
+        self._slew(command.gimbal_pitch_rad)
+        path = []
+        for _ in range(round(TICK_S * quadrotor.RATE_HZ)):
+            position, *rest = self._motion
+            force, torque = quadrotor.wrench(
+                *rest, wanted, command.yaw_rate_rad_s, wind, self._integral, self._rotor_speeds
+            )
+            self._physics.push(self._body, position, force, torque)
+            self._physics.step()
+            self._motion = self._physics.motion(self._body)
+            path.append(self._motion.position_m)
+            if self._physics.is_touching(self._body):
+                self.has_collided = True
+                break
+        return np.array(path)
+
+    def _slew(self, wanted_rad: float) -> None:
+        gap, reach = wanted_rad - self._pitch_rad, GIMBAL_RAD_S * TICK_S
+        self._pitch_rad += min(max(gap, -reach), reach)
+        self._pitch_rate_rad_s = math.copysign(GIMBAL_RAD_S, gap) * (abs(gap) > reach)

@@ -138,7 +138,8 @@ def segment(
         found = gridpatrol.segment(model, frames, out, progress)
     if found.thermal_absent:
         typer.echo(
-            f"Thermal was absent for {found.thermal_absent} of {found.frames} frames: the model saw RGB alone."
+            f"Thermal was absent for {found.thermal_absent} of {found.frames} frames: "
+            "the model saw RGB alone."
         )
     if found.scores:
         typer.echo(f"Scores, pooled over {found.labelled} labelled frames:")

@@ -196,9 +196,8 @@ def refuse_unknown_keys(document: Node, *models: type[BaseModel]) -> None:
                 name for model in models for name in (*model.model_fields, *dotted_keys(model))
             ]
             inside = [name for name in known if name.endswith(f".{key}")]
-            raise node.error(
-                f'unknown key "{key}". {suggestion(inside[0] if inside else key, dict.fromkeys(known))}'
-            )
+            hint = suggestion(inside[0] if inside else key, dict.fromkeys(known))
+            raise node.error(f'unknown key "{key}". {hint}')
 
 
 def dotted_keys(model: type[BaseModel]) -> list[str]:

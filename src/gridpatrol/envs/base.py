@@ -1,7 +1,7 @@
 """What the envs of all tasks share: how a reset picks its world."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import gymnasium
 import numpy as np
@@ -19,6 +19,10 @@ Step = tuple[Observation, float, bool, bool, Info]
 
 def bounded(limit: float, size: int = 1) -> spaces.Box:
     return spaces.Box(-limit, limit, (size,), np.float32)
+
+
+def sensors(**named: spaces.Space) -> spaces.Space[Observation]:
+    return cast(spaces.Space[Observation], spaces.Dict(named))
 
 
 def readings(**values: Any) -> Observation:

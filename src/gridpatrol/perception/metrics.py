@@ -3,7 +3,6 @@
 Rows are true classes and columns predicted ones. Leading axes are kept, for resampling.
 """
 
-import cv2
 import numpy as np
 
 from gridpatrol.core.classes import ClassSet
@@ -11,8 +10,8 @@ from gridpatrol.core.classes import ClassSet
 
 def confusion(labels: np.ndarray, mask: np.ndarray, classes: int) -> np.ndarray:
     """Pixel counts. A label that is no class's index, such as 255, is left out."""
-    counts = cv2.calcHist([labels, mask], [0, 1], None, [classes] * 2, [0, classes] * 2)
-    return counts.astype(np.int64)
+    pairs = (labels.astype(np.intp) * classes + mask).ravel()
+    return np.bincount(pairs, minlength=classes**2)[: classes**2].reshape(classes, classes)
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

@@ -59,7 +59,7 @@ def mean_of(values: np.ndarray) -> Estimate:
 
 
 def segmentation_of(matrices: np.ndarray, classes: ClassSet) -> dict[str, Estimate]:
-    """Scores of the pooled matrix, with errors from the jackknife: each episode left out in turn."""
+    """Scores of the pooled matrix. Errors come from the jackknife: leaving out each episode."""
     count, pooled = len(matrices), matrices.sum(axis=0)
     without_each = scores(pooled - matrices, classes)
     errors = {

@@ -15,7 +15,7 @@ from gridpatrol.perception.segmenters import Segmenter, oracle
 
 
 class Perceiving(gymnasium.Wrapper):
-    """Adds `mask` and `mask_age_s` to the observation, and each new mask's `confusion` to `info`."""
+    """Adds `mask` and `mask_age_s` to the observation, and a new mask's `confusion` to `info`."""
 
     def __init__(self, env: gymnasium.Env, segmenter: Segmenter, classes: ClassSet) -> None:
         super().__init__(env)

@@ -23,18 +23,18 @@ Share = Annotated[float, Field(ge=0, le=1)]
 class NetworkSettings(Settings):
     encoder_widths: tuple[Width, Width, Width, Width, Width] = (16, 32, 48, 64, 96)
     encoder_depths: tuple[Depth, Depth, Depth, Depth, Depth] = (0, 1, 1, 1, 1)
-    decoder_widths: tuple[Width, Width, Width, Width] = (16, 32, 48, 64)
+    decoder_widths: tuple[Width, Width, Width, Width] = (32, 32, 48, 64)
 
 
 class DataSettings(Settings):
     frames_per_world: int = Field(16, ge=1, le=1000)
-    steps_per_world: int = Field(32, ge=1)  # then a new world replaces the oldest in the pool
-    pool_worlds: int = Field(128, ge=1, le=5000)
+    steps_per_world: int = Field(24, ge=1)  # then a new world replaces the oldest in the pool
+    pool_worlds: int = Field(200, ge=1, le=5000)
     validation_worlds: int = Field(60, ge=1, le=5000)
     crops_px: tuple[Annotated[int, Field(ge=64, multiple_of=32)], ...] = Field(
-        (128, 96, 128, 96, 192), min_length=1
+        (64, 96, 64, 96, 160), min_length=1
     )  # taken in turn
-    batch: int = Field(8, ge=2, le=1024)  # of the first crop size; others get as many pixels
+    batch: int = Field(26, ge=2, le=1024)  # of the first crop size; others get as many pixels
     rare_class_share: Share = 0.55  # of crops centred near a class picked evenly
     photo_share: Share = 0.25  # of crops made to look like a photograph with no thermal partner
 
@@ -77,6 +77,6 @@ def read_recipe(name: str | Path, overrides: Mapping[str, Node]) -> Recipe:
     refuse_unknown_keys(own, TrainingSettings)
     training = validate(TrainingSettings, own)
     worlds = read_template(task.settings, document.only(_WORLD_KEYS))
-    if max(training.data.crops_px) > min(worlds.usual.cameras.size_px):
+    if max(training.data.crops_px) > min(worlds.value_of("cameras.size_px")):
         raise document.error('"data.crops_px" must fit inside "cameras.size_px".')
     return Recipe(task, training, worlds)

@@ -10,7 +10,7 @@ from gridpatrol.core.drone import ACTION_SIZE, TICK_S, DroneCommand, PylonBriefi
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.geometry import wrap
 from gridpatrol.core.seeds import Seed, Split
-from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings
+from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.views import make_rig
@@ -43,7 +43,7 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         super().__init__(draw, split, render_mode)
         width, height = draw(Seed(0, split)).cameras.size_px
         self.action_space = bounded(1, ACTION_SIZE)
-        self.observation_space = spaces.Dict(
+        self.observation_space = sensors(
             rgb=spaces.Box(0, 255, (height, width, 3), np.uint8),
             thermal=spaces.Box(0, 255, (height, width), np.uint8),
             thermal_raw=spaces.Box(0, 65535, (height, width), np.uint16),

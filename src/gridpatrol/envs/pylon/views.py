@@ -18,11 +18,12 @@ from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 LEAST_CLEARANCE_M = 1.5
 
 
+def make_renderer(world: PylonWorld, seed: Seed) -> Renderer:
+    return Renderer(world.scene, world.weather, world.current_a, world.focus, seed.stream("sky"))
+
+
 def make_rig(world: PylonWorld, cameras: CameraSettings, seed: Seed) -> CameraRig:
-    renderer = Renderer(
-        world.scene, world.weather, world.current_a, world.focus, seed.stream("sky")
-    )
-    return CameraRig(renderer, cameras, world.weather.air_k, seed)
+    return CameraRig(make_renderer(world, seed), cameras, world.weather.air_k, seed)
 
 
 def typical_view(world: PylonWorld, lens: Lens) -> View:

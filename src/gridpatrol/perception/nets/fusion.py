@@ -51,7 +51,7 @@ class Encoder(nn.Module):
 
 
 class CrossModalFusion(nn.Module):
-    """Each modality absorbs what the other's attention picks out (2, 3, 6); then both merge (4, 7)."""
+    """Each modality takes in what the other attends to (2, 3, 6); then the two merge (4, 7)."""
 
     def __init__(self, width: int) -> None:
         super().__init__()

@@ -36,7 +36,7 @@ def draw_sky(weather: Weather, light: Light, rng: np.random.Generator) -> np.nda
     """SIDE x SIDE x (red, green, blue, heat)."""
     rays = _directions()
     height = rays[2]
-    from_sun = np.maximum(1 - np.tensordot(np.float32(light.to_sun), rays, 1), 0)
+    from_sun = np.maximum(1 - np.tensordot(np.array(light.to_sun, np.float32), rays, 1), 0)
     aureole = 0.1 / (1 + from_sun / 0.04) + 1.5 / (1 + from_sun / 0.002)
     aureole += 300 * (from_sun < 6e-5)
     twilight = (weather.sun_elevation_deg < 3) * np.exp(-3 * from_sun - 7 * height)

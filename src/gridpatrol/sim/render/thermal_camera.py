@@ -57,7 +57,7 @@ class ThermalCamera:
             (centre_x, centre_y), twist * misregistration_deg, 1 + zoom * error_rad
         )
         shift_px = error_rad * lens.focal_px
-        self._mounting[:, 2] += shift_px * math.cos(toward), shift_px * math.sin(toward)
+        self._mounting[:, 2] += shift_px * np.array([math.cos(toward), math.sin(toward)])
 
         rows, columns = np.indices(shape)
         corner = np.hypot(columns - centre_x, rows - centre_y) / math.hypot(centre_x, centre_y)

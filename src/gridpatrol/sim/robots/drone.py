@@ -108,11 +108,10 @@ class Drone:
         self._slew(command.gimbal_pitch_rad)
         path = []
         for _ in range(round(TICK_S * quadrotor.RATE_HZ)):
-            position, *rest = self._motion
             force, torque = quadrotor.wrench(
-                *rest, wanted, command.yaw_rate_rad_s, wind, self._integral, self._rotor_speeds
+                self._motion, wanted, command.yaw_rate_rad_s, wind, self._integral, self._rotor_speeds
             )
-            self._physics.push(self._body, position, force, torque)
+            self._physics.push(self._body, self._motion.position_m, force, torque)
             self._physics.step()
             self._motion = self._physics.motion(self._body)
             path.append(self._motion.position_m)

@@ -19,7 +19,7 @@ from gridpatrol.core.kernels import (
     scale,
     sub,
 )
-from gridpatrol.sim.physics import GRAVITY_MPS2
+from gridpatrol.sim.physics import GRAVITY_MPS2, Motion
 
 RATE_HZ = 120
 MASS_KG = 2.064
@@ -102,9 +102,7 @@ def _spin_rotors(speeds: np.ndarray, thrust_n: float, torque_nm: Vec) -> tuple[f
 
 @kernel
 def wrench(
-    quaternion: tuple[float, float, float, float],
-    velocity_mps: Vec,
-    spin_rad_s: Vec,
+    motion: Motion,
     wanted_mps: Vec,
     yaw_rate_rad_s: float,
     wind_mps: Vec,
@@ -112,6 +110,7 @@ def wrench(
     rotor_speeds: np.ndarray,
 ) -> tuple[Vec, Vec]:
     """The force and torque for one physics step, in the world's axes. Updates both arrays."""
+    _, quaternion, velocity_mps, spin_rad_s = motion
     axes = _axes(quaternion)
     force_n = _wanted_force_n(sub(wanted_mps, velocity_mps), integral)
     torque_nm = _wanted_torque_nm(axes, spin_rad_s, force_n, yaw_rate_rad_s)

@@ -1,11 +1,11 @@
 # Makes the shipped `fusion` weights. `world` and `cameras` are as in a scenario.
 task: pylon-inspection
 seed: 0
-steps: 50000
+steps: 52000
 network:
   encoder_widths: [16, 32, 48, 64, 96]
   encoder_depths: [0, 1, 1, 1, 1]
-  decoder_widths: [16, 32, 48, 64]
+  decoder_widths: [32, 32, 48, 64]
 world:
   lighting:
     choice: [noon, noon, noon, noon, noon, noon, overcast, backlit, dusk, night, night, fog, crossover]

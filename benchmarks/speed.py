@@ -1,0 +1,86 @@
+"""Measures the speed and memory figures in docs/figures.md. Run it on an idle machine."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from statistics import median
+
+import numpy as np
+
+from gridpatrol.core.seeds import Seed
+from gridpatrol.core.workers import on_one_thread
+from gridpatrol.envs.pylon.views import close_view, make_rig
+from gridpatrol.scenarios.tasks import TASKS
+from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.render.rig import CameraSettings
+from gridpatrol.sim.shapes import box, tubes
+from gridpatrol.sim.worlds.pylon.world import PylonWorld, PylonWorldSettings, build_world
+
+WORLDS, VIEWS, EPISODES = 4, 10, 6
+_EPISODES = """
+import resource, sys, statistics, gridpatrol
+(cell,) = gridpatrol.run(sys.argv[1], out=sys.argv[2], episodes=int(sys.argv[3]), workers=1).cells
+seconds = [record.wall_s for record in cell.records]
+peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+print(f"{statistics.median(seconds):.1f} s (longest {max(seconds):.1f} s), peak {peak_mb:.0f} MB")
+"""
+
+
+def milliseconds(work: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return 1000 * (time.perf_counter() - started)
+
+
+def same_scene_in_pybullet(world: PylonWorld) -> Physics:
+    """The cheapest stand-in: one colour, three-sided wires and untextured ground."""
+    scene, physics = world.scene, Physics(120)
+    for mesh in (
+        scene,
+        tubes(scene.rod_ends, scene.rod_radii_m, 3),
+        box((0, 0, -1), (4000, 4000, 2)),
+    ):
+        physics.add_visible(mesh.corners, mesh.normals, (0.5, 0.5, 0.5))
+    return physics
+
+
+def frame_times_ms(number: int) -> list[tuple[float, float]]:
+    """Ours and PyBullet's, in turn on the same views."""
+    seed, cameras = Seed(number), CameraSettings()
+    world = build_world(PylonWorldSettings(), seed)
+    rig, physics, rng = (
+        make_rig(world, cameras, seed),
+        same_scene_in_pybullet(world),
+        seed.stream("views"),
+    )
+    times = []
+    for _ in range(VIEWS + 1):
+        view = close_view(world, cameras.lens, rng)
+        times.append(
+            (
+                milliseconds(rig.capture, view),
+                milliseconds(physics.photograph, view, world.weather.to_sun),
+            )
+        )
+    physics.close()
+    return times[1:]
+
+
+def main() -> None:
+    for task in TASKS:  # first, because a child's peak memory starts from its parent's
+        with tempfile.TemporaryDirectory() as folder:
+            command = [sys.executable, "-c", _EPISODES, task, folder, str(EPISODES)]
+            print(
+                f"A default {task} episode: {subprocess.check_output(command, text=True)}", end=""
+            )
+    ours, theirs = np.concatenate([on_one_thread(frame_times_ms, n) for n in range(WORLDS)]).T
+    print(
+        f"A finished frame: {median(ours):.1f} ms, against PyBullet's {median(theirs):.1f} ms: "
+        f"{median(theirs / ours):.1f} times as fast"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,17 @@
+# The RGB + thermal network for pylons, trained on renders alone.
+format: 1
+model: fusion.onnx
+inputs:
+  rgb:
+    source: rgb
+    mean: [0.5]
+    std: [0.25]
+    optional: false
+  thermal:
+    source: thermal
+    mean: [0.5]
+    std: [0.25]
+    optional: true
+pad_to_multiple_px: 32
+output: logits
+classes: [background, pylon, insulator, damper, hardware, conductor]

@@ -1,0 +1,123 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+SHORT = "task: pylon-inspection\nperception: blank\nepisodes: 2\nrules: {time_limit_s: 1}\n"
+
+
+def test_smoke_passes_and_prints_nothing_of_its_libraries(tmp_path):
+    command = [Path(sys.executable).with_name("gridpatrol"), "run", "smoke"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "bullet" not in (done.stdout + done.stderr).lower()
+    (folder,) = (tmp_path / "runs").iterdir()
+    results = json.loads((folder / "results.json").read_text())
+    assert (results["format"], results["verdict"]) == (1, "pass")
+    for cell in results["cells"]:
+        miou = cell["metrics"]["miou"]
+        assert 0.3 < miou["low"] < miou["value"] < miou["high"]
+
+
+def test_running_needs_no_torch_and_rendering_no_pybullet(tmp_path):
+    script = (
+        "import sys, gridpatrol; gridpatrol.render('pylon-inspection', 'view');"
+        "assert 'pybullet' not in sys.modules;"
+        "gridpatrol.run('pylon-inspection', episodes=1, settings={'rules.time_limit_s': 1});"
+        "assert 'torch' not in sys.modules"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("requirement", "status", "words"),
+    [
+        ("", 0, "Nothing was required"),
+        ("collisions: {max: 0}", 0, "PASS"),
+        ("failures: {max: 0}", 1, "failures is 2, and must be at most 0"),
+        ("success_rate: {min: 0.5}", 3, "Too few episodes"),
+        ("success_rate: {min: 0.5}, failures: {max: 0}", 1, "FAIL"),
+    ],
+)
+def test_the_exit_status_follows_the_verdict(cli, write, requirement, status, words):
+    result = cli("run", write(f"{SHORT}require: {{{requirement}}}"), "--workers", 1)
+    assert result.exit_code == status
+    assert words in " ".join(result.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["run", "smok"], 'Did you mean "smoke"'),
+        (["run", "smoke", "gone.yaml"], "gone.yaml: there is no such file"),
+        (["run", "smoke", "smoke"], 'another "name"'),
+        (["run", "smoke", "--episodes", "0"], "--episodes 0: "),
+        (["run", "smoke", "--workers", "0"], "at least one worker"),
+        (["run", "smoke", "--set", "world.wind_mps"], "expected KEY=VALUE"),
+        (["run", "smoke", "--set", "world.wind_mph=3"], "--set world.wind_mph=3: unknown key"),
+        (["run", "smoke", "--vary", "world.lighting=noon,nite"], 'cannot be "nite"'),
+        (["dataset", "pylon-inspection", "--split", "val", "--out", "d"], '"train" or "test"'),
+        (["segment", "fusion", ".", "--out", "s"], "no pictures"),
+        (["train", "fusion", "--set", "stepz=1", "--out", "t"], 'Did you mean "steps"'),
+        (["list", "fuson"], 'Did you mean "fusion"'),
+    ],
+)
+def test_bad_input_exits_2_and_writes_nothing(cli, tmp_path, words, message):
+    result = cli(*words)
+    assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert message in result.stderr
+
+
+def test_a_listed_suite_is_a_start_for_ones_own(cli, write, tmp_path):
+    assert {"smoke", "fusion", "oracle"} <= set(cli("list").stdout.split())
+    mine = write(cli("list", "pylon-inspection").stdout)
+    for seed in (1, 2):  # a second render replaces the first
+        assert cli("render", mine, "--out", "view", "--seed", seed).exit_code == 0
+    thermal = cv2.imread(str(tmp_path / "view/thermal.png"), cv2.IMREAD_UNCHANGED)
+    assert (thermal.dtype, thermal.shape) == (np.uint16, (256, 320))
+    assert 270 < np.median(thermal) * 0.01 < 320
+    assert set(np.unique(cv2.imread(str(tmp_path / "view/labels.png")))) == set(range(6))
+
+
+def test_a_dataset_is_scored_by_the_shipped_model_and_by_a_copy_of_its_card(cli, write, tmp_path):
+    size = "cameras.size_px=[640,480]"
+    cli(
+        "dataset",
+        "pylon-inspection",
+        "--frames",
+        14,
+        "--split",
+        "test",
+        "--set",
+        size,
+        "--out",
+        "d",
+    )
+    card = write(cli("list", "model:fusion").stdout)
+
+    def miou(model, out):
+        assert cli("segment", model, "d", "--out", out).exit_code == 0
+        assert len(list((tmp_path / out / "masks").iterdir())) == 14
+        return json.loads((tmp_path / out / "scores.json").read_text())["miou"]
+
+    assert (miou("oracle", "a"), miou("blank", "b")) == (1, 0)
+    assert miou("fusion", "c") == miou(card, "e") > 0.6
+
+
+def test_the_shipped_model_finds_insulators_in_real_photos(cli, real_data, tmp_path):
+    photos = real_data / "pylon-photos"
+    assert (
+        "Thermal was absent for 30 of 30" in cli("segment", "fusion", photos, "--out", "s").stdout
+    )
+    found = []
+    with (photos / "insulator-boxes.csv").open() as file:
+        for name, *box in list(csv.reader(file))[1:]:
+            mask = cv2.imread(str(tmp_path / "s/masks" / f"{Path(name).stem}.png"), 0)
+            left, top, right, bottom = (int(float(edge)) for edge in box)
+            found.append(np.mean(mask[top:bottom, left:right] == 2) >= 0.05)
+    assert np.mean(found) >= 0.6

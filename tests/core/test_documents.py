@@ -1,0 +1,49 @@
+import pytest
+
+from gridpatrol.core.documents import read_document, read_documents
+from gridpatrol.core.errors import InputError
+
+
+def test_scalars_mean_what_people_expect(write):
+    document = read_document(write("a: 1e-3\nb: 010\nc: 14:00\nd: no\ne: True\nf: '7'\n"))
+    assert document.plain() == {"a": 0.001, "b": 10, "c": "14:00", "d": "no", "e": True, "f": "7"}
+
+
+def test_a_byte_order_mark_and_crlf_change_nothing(write):
+    saved = write("\ufeffname: 铁塔\r\nworld:\r\n  wind_mps: 2\r\n")
+    assert read_document(saved).plain() == {"name": "铁塔", "world": {"wind_mps": 2}}
+
+
+def test_a_dotted_key_joins_its_section(write):
+    document = read_document(write("world: {crane: true}\nworld.wind_mps: 2\n"))
+    assert document.plain() == {"world": {"crane": True, "wind_mps": 2}}
+
+
+def test_dashes_divide_documents(write):
+    assert [d.plain() for d in read_documents(write("---\na: 1\n---\na: 2\n---\n"))] == [
+        {"a": 1},
+        {"a": 2},
+    ]
+
+
+BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "my.yaml: the file is empty"),
+        ("a: 1\nb: 2\na: 3\n", r'my.yaml:3: the key "a" is repeated'),
+        ("a:\n\tb: 1\n", "my.yaml:2: .*not tabs"),
+        ("- 1\n", "key: value"),
+        ("a: 1".encode("utf-16"), "not UTF-8"),
+        (BOMB, "past the limit"),
+        ("a: &loop [*loop]", "past the limit"),
+        ("a: " + "[" * 5000, "past the limit"),
+        ("#" * 2**21, "larger than the limit"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_file_is_named_with_its_cause(write, content, message):
+    with pytest.raises(InputError, match=message):
+        read_document(write(content))

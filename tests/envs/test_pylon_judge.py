@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.geometry import UP, unit, yaw_and_pitch
+from gridpatrol.envs.pylon.judge import PylonJudge
+from gridpatrol.envs.pylon.photos import inspects, visible_share
+from gridpatrol.envs.pylon.settings import PylonRules
+from gridpatrol.sim.physics import Physics, scene_triangles
+from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
+from gridpatrol.sim.shapes import box
+
+LENS = Lens(320, 256, 40)
+VIEW_PER_M = 2 * np.tan(np.radians(20))
+
+
+@pytest.fixture
+def physics(pylon_world):
+    physics = Physics(120)
+    physics.add_fixed(scene_triangles(pylon_world.scene)[0])
+    yield physics
+    physics.close()
+
+
+def outward(string):
+    return unit(string.centre_m * (1, 1, 0))
+
+
+def view_of(string, share=0.4, yaw_deg=0, pitch_deg=0):
+    """From outside the line, at the range where the string fills this share of the height."""
+    range_m = np.linalg.norm(np.diff(string.ends_m[0], axis=0)) / share / VIEW_PER_M
+    yaw = yaw_and_pitch(-outward(string))[0] + np.radians(yaw_deg)
+    return View.aimed(LENS, string.centre_m + range_m * outward(string), yaw, np.radians(pitch_deg))
+
+
+@pytest.mark.parametrize(
+    ("framing", "counts"),
+    [
+        ({"share": 0.26}, True),
+        ({"share": 0.24}, False),
+        ({"share": 0.9}, True),
+        ({"share": 0.9, "pitch_deg": 4}, False),
+        ({"pitch_deg": 6.5}, True),  # the middle third ends at 6.9 and 8.6 degrees
+        ({"pitch_deg": 7.3}, False),
+        ({"yaw_deg": -8.3}, True),
+        ({"yaw_deg": -9}, False),
+        ({"yaw_deg": 180}, False),
+    ],
+)
+def test_each_clause_of_the_photo_rule_has_its_edge_where_it_says(
+    pylon_world, physics, framing, counts
+):
+    string = pylon_world.strings[0]
+    assert inspects(string, view_of(string, **framing), physics) == counts
+
+
+@pytest.mark.parametrize(("hidden", "counts"), [(0.1, True), (0.3, False)])
+def test_a_string_must_be_four_fifths_unobstructed(pylon_world, physics, hidden, counts):
+    string = pylon_world.strings[0]
+    view, length_m = view_of(string), np.ptp(string.ends_m[..., 2])
+    # Halfway to the camera, a screen hides twice its own height.
+    physics.add_fixed(
+        box(
+            (view.position_m + string.centre_m) / 2,
+            (1, 0.01, hidden * length_m / 2),
+            view.axes[[0, 2, 1]],
+        ).corners
+    )
+    assert visible_share(string, view.position_m, physics) == pytest.approx(1 - hidden, abs=0.03)
+    assert inspects(string, view, physics) == counts
+
+
+@pytest.fixture
+def judge(pylon_world, physics):
+    """One that has seen a good photograph of every string."""
+    judge = PylonJudge(pylon_world, physics, PylonRules())
+    for string in pylon_world.strings:
+        judge.note_photo(view_of(string))
+    return judge
+
+
+def test_two_spare_photos_are_allowed_and_not_three(pylon_world, judge):
+    causes = []
+    for _ in range(3):
+        judge.note_photo(view_of(pylon_world.strings[0]))
+        causes.append(judge.outcome(60, timed_out=False).cause)
+    assert causes == [None, None, "too_many_photos"]
+
+
+def test_one_string_photographed_six_times_is_one_string(pylon_world, physics):
+    judge = PylonJudge(pylon_world, physics, PylonRules())
+    for _ in pylon_world.strings:
+        judge.note_photo(view_of(pylon_world.strings[0]))
+    assert judge.outcome(60, timed_out=False).cause == "missed_string"
+    assert judge.outcome(300, timed_out=True).cause == "timeout"
+    assert judge.coverage == 1 / 6
+
+
+@pytest.mark.parametrize(("gap_m", "cause"), [(2.6, None), (2.4, "too_close")])
+def test_clearance_runs_from_the_propellers_tips(pylon_world, judge, gap_m, cause):
+    top_m = pylon_world.design.height_m
+    places = np.array([[0, 0, top_m + height] for height in np.arange(6, 0, -0.01)])
+    for place in places:
+        judge.note_flight(place[None], has_collided=False)
+        if judge.least_clearance_m < gap_m:
+            break
+    assert place[2] - top_m == pytest.approx(gap_m + HULL_RADIUS_M, abs=0.3)
+    judge.note_flight((place + 20 * UP)[None], has_collided=False)
+    assert judge.outcome(60, timed_out=False).cause == cause

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.frames import Frame, gain_control
+from gridpatrol.perception.frame_folder import FrameFolder, write_frame
+
+RNG = np.random.default_rng(0)
+RAW = RNG.integers(28_000, 31_000, (24, 32), np.uint16)
+FRAME = Frame(
+    RNG.integers(0, 256, (24, 32, 3), np.uint8),
+    RAW,
+    gain_control(RAW),
+    RNG.integers(0, 6, (24, 32), np.uint8),
+)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_frame(tmp_path, "塔 1", FRAME)
+    return tmp_path
+
+
+def read(folder):
+    return FrameFolder(folder).read("塔 1", 6)
+
+
+def test_a_frame_comes_back_as_it_was_written(folder):
+    (folder / "rgb" / "._塔 1.png").write_bytes(b"left by macOS")
+    for name, plane in vars(read(folder)).items():
+        assert np.array_equal(plane, getattr(FRAME, name))
+
+
+def test_palette_labels_give_their_indices(folder):
+    image = Image.fromarray(FRAME.labels)
+    image.putpalette(RNG.integers(0, 256, 768).tolist())
+    image.save(folder / "labels" / "塔 1.png")
+    assert np.array_equal(read(folder).labels, FRAME.labels)
+
+
+def test_a_photo_is_turned_as_its_camera_says(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(FRAME.rgb).save(tmp_path / "塔 1.JPG", exif=exif)
+    assert read(tmp_path).rgb.shape == (32, 24, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "pixels", "message"),
+    [
+        ("labels/塔 1.png", FRAME.labels + 3, "holds the label"),
+        ("labels/塔 1.png", FRAME.rgb, "in colour"),
+        ("labels/塔 1.png", FRAME.labels[:12, :16], "does not fit"),
+        ("labels/other.png", FRAME.labels, "no RGB picture"),
+        ("thermal/塔 1.png", FRAME.rgb, "in colour"),
+        ("thermal/塔 1.png", RAW[:12], "does not fit"),
+        ("rgb/塔 1.jpg", FRAME.rgb, "same name"),
+    ],
+)
+def test_a_picture_that_would_mislead_is_refused(folder, name, pixels, message):
+    Image.fromarray(pixels).save(folder / name)
+    with pytest.raises(InputError, match=message):
+        read(folder)
+
+
+def test_a_truncated_picture_is_named(folder):
+    path = folder / "rgb" / "塔 1.png"
+    path.write_bytes(path.read_bytes()[:500])
+    with pytest.raises(InputError, match=r"塔 1\.png: not a readable picture"):
+        read(folder)

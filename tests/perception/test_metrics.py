@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+
+from gridpatrol.core.classes import OUTDOOR
+from gridpatrol.perception.metrics import confusion, known_scores
+
+
+def test_scores_match_a_worked_example():
+    labels = np.array([[0, 0, 1, 1, 1, 1, 2, 2, 5, 255]], np.uint8)
+    mask = np.array([[0, 1, 1, 1, 1, 0, 2, 3, 0, 4]], np.uint8)
+    found = known_scores(confusion(labels, mask, 6), OUTDOOR)
+    assert (found["acc.pylon"], found["iou.pylon"]) == (3 / 4, 3 / 5)
+    assert (found["acc.damper"], found["iou.damper"]) == (None, 0)  # predicted, and not there
+    assert found["iou.hardware"] is None  # predicted only where there is no label
+    assert found["miou"] == pytest.approx((3 / 5 + 1 / 2 + 0) / 3)  # no background or conductor
+    assert found["macc"] == pytest.approx((3 / 4 + 1 / 2) / 2)

@@ -1,0 +1,84 @@
+import pytest
+
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.seeds import Seed
+from gridpatrol.scenarios.suites import as_overrides, read_one_scenario, read_suite
+
+TASK = "task: pylon-inspection\n"
+
+
+@pytest.fixture
+def read(write):
+    return lambda text, **settings: read_one_scenario(write(TASK + text), as_overrides(settings))
+
+
+def test_every_combination_is_a_cell(read):
+    scenario = read("vary:\n  world.lighting: [Noon, NIGHT]\n  perception: [Blank, oracle]\n")
+    assert [tuple(cell.varied.values()) for cell in scenario.cells] == [
+        ("noon", "blank"),
+        ("noon", "oracle"),
+        ("night", "blank"),
+        ("night", "oracle"),
+    ]
+    assert scenario.cells[2].template.draw(Seed(0)).world.lighting == "night"
+
+
+def test_setting_a_varied_key_ends_its_variation(read):
+    (cell,) = read("vary: {world.lighting: [noon, night]}", **{"world.lighting": "fog"}).cells
+    assert cell.template.usual.world.lighting == "fog"
+
+
+def test_a_range_is_drawn_for_each_episode_and_alike_in_every_cell(read):
+    text = "world:\n  wind_mps: {uniform: [1, 6]}\n  hot_clamps: {uniform: [0, 3]}\n"
+    text += "vary: {world.crane: [true, false]}"
+    first, second = ([c.template.draw(Seed(n)).world for n in range(60)] for c in read(text).cells)
+    winds = [world.wind_mps for world in first]
+    assert winds == [world.wind_mps for world in second]
+    assert len(set(winds)) == 60 and 1 <= min(winds) < 1.5 and 5.5 < max(winds) <= 6
+    assert {world.hot_clamps for world in first} == {0, 1, 2, 3}
+
+
+def test_a_path_is_relative_to_the_file_that_holds_it(write):
+    card = write("", "team/card.yaml")
+    scenario = read_one_scenario(write(TASK + "perception: card.yaml", "team/s.yaml"), {})
+    assert scenario.cells[0].template.usual.perception == str(card.resolve())
+
+
+def test_a_folder_is_a_suite(write, tmp_path):
+    write(TASK, "b.yml"), write(f"{TASK}---\n{TASK}", "a.yaml"), write("notes", "README.md")
+    assert [scenario.name for scenario in read_suite(tmp_path, {})] == ["a", "a-2", "b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("world:\n  wind_mph: 3", '3: unknown key "world.wind_mph". Did you mean "world.wind_mps"'),
+        ("epsiodes: 3", '2: .*Did you mean "episodes"'),
+        ("lighting: night", '2: .*Did you mean "world.lighting"'),
+        ("world:\n  lighting: nigth", '3: .*Did you mean "night"'),
+        ("world:\n  wind_mps: -1", '3: "world.wind_mps" cannot be -1'),
+        ("world:\n  wind_mps: .nan", '3: "world.wind_mps" cannot be'),
+        ("world:\n  wind_mps: true", '3: "world.wind_mps" cannot be'),
+        ("world:\n  wind_mps: {uniform: [0, 60]}", '3: "world.wind_mps" cannot be 60'),
+        ("world:\n  wind_mps: {uniform: [6, 0]}", "3: .*runs backwards"),
+        ("world:\n  wind_mps: {unifrom: [0, 6]}", '3: .*Did you mean "uniform"'),
+        ("cameras:\n  size_px: [320]", '3: "cameras.size_px"'),
+        ("cameras:\n  size_px: [320, 99999]", '3: "cameras.size_px"'),
+        ("episodes: 0", '2: "episodes" cannot be 0'),
+        ("perception: fusoin", '2: .*Did you mean "fusion"'),
+        ("perception: gone.yaml", "2: .*no such file"),
+        ("controller: defualt", '2: .*Did you mean "default"'),
+        ("vary:\n  world.lightning: [noon]", '3: .*Did you mean "world.lighting"'),
+        ("vary:\n  world.lighting:\n  - noon\n  - nite", '5: "world.lighting" cannot be "nite"'),
+        ("vary:\n  world.lighting: [noon, Noon]", "3: .*twice"),
+        ("vary:\n  world.lighting: noon", "3: .*a list"),
+        ("episodes: 90000\nvary: {world.crane: [true, false]}", "3: .*past the limit"),
+        ("require:\n  succes_rate: {min: 0.5}", '3: .*Did you mean "success_rate"'),
+        ("require:\n  success_rate: {min: 90}", "3: .*Did you mean 0.9"),
+        ("require:\n  success_rate: 0.9", "3: .*needs a bound"),
+        ("require:\n  collisions: {maximum: 0}", '3: unknown key "maximum"'),
+    ],
+)
+def test_a_mistake_names_its_file_and_line(read, text, message):
+    with pytest.raises(InputError, match=f"my.yaml:{message}"):
+        read(text)

@@ -1,0 +1,62 @@
+"""Why a result can be believed: whole episodes, for every task."""
+
+import copy
+
+import numpy as np
+import pytest
+
+import gridpatrol
+from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
+from gridpatrol.scenarios.suites import read_one_scenario
+from gridpatrol.scenarios.tasks import TASKS
+
+EPISODES = 3
+every_task = pytest.mark.parametrize("task", TASKS)
+
+
+def successes(task, out, episodes=EPISODES, **settings):
+    (cell,) = gridpatrol.run(task, out=out, episodes=episodes, settings=settings).cells
+    assert cell.errors == 0, cell.records[0].traceback
+    return cell.episodes - cell.metrics["failures"].value
+
+
+@every_task
+def test_the_network_succeeds_and_the_oracle_does_at_least_as_well(task, tmp_path):
+    with_network = successes(task, tmp_path / "network")
+    assert EPISODES - 1 <= with_network <= successes(task, tmp_path / "oracle", perception="oracle")
+
+
+@every_task
+@pytest.mark.parametrize(
+    "system", [{"perception": "blank"}, {"controller": "blind"}, {"controller": "idle"}], ids=str
+)
+def test_a_system_that_cannot_see_or_does_not_look_fails(task, system, tmp_path):
+    assert (
+        successes(
+            task, tmp_path, **{"perception": "oracle", "cameras.size_px": [160, 128]} | system
+        )
+        == 0
+    )
+
+
+@every_task
+def test_recorded_observations_give_the_same_actions_with_no_simulator(task):
+    (cell,) = read_one_scenario(task, {}).cells
+    flown, log = assemble_controller(cell), []
+    with assemble_env(cell, "train") as env:
+        observation, info = env.reset(seed=1)
+        briefing = copy.deepcopy(info["briefing"])
+        flown.reset(info["briefing"], 0)
+        while "outcome" not in info:
+            log.append((copy.deepcopy(observation), flown.act(observation)))
+            observation, *_, info = env.step(log[-1][1])
+    fresh = assemble_controller(cell)
+    fresh.reset(briefing, 0)
+    assert len(log) > 40
+    assert all(np.array_equal(fresh.act(observation), action) for observation, action in log)
+
+
+@pytest.mark.parametrize("tower", ["110kv-double-tension", "500kv-single-suspension"])
+def test_the_drone_inspects_other_towers_in_wind_among_obstacles(tower, tmp_path):
+    world = {"tower": tower, "wind_mps": 6, "crane": True, "crossing_line": True}
+    assert successes("pylon-inspection", tmp_path, 2, perception="oracle", world=world) == 2

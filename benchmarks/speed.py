@@ -14,7 +14,7 @@ from gridpatrol.core.workers import on_one_thread
 from gridpatrol.envs.pylon.views import close_view, make_rig
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.rig import CameraSettings
+from gridpatrol.sim.render.outdoor.rig import CameraSettings
 from gridpatrol.sim.shapes import box, tubes
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, PylonWorldSettings, build_world
 

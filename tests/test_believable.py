@@ -60,3 +60,10 @@ def test_recorded_observations_give_the_same_actions_with_no_simulator(task):
 def test_the_drone_inspects_other_towers_in_wind_among_obstacles(tower, tmp_path):
     world = {"tower": tower, "wind_mps": 6, "crane": True, "crossing_line": True}
     assert successes("pylon-inspection", tmp_path, 2, perception="oracle", world=world) == 2
+
+
+def test_a_knob_that_is_already_at_remote_is_left_alone(tmp_path):
+    (cell,) = gridpatrol.run(
+        "knob-turn", out=tmp_path, episodes=2, settings={"world.already_remote": True}
+    ).cells
+    assert (cell.metrics["success_rate"].value, cell.metrics["peak_force_n"].value) == (1, 0)

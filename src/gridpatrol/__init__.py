@@ -30,7 +30,7 @@ _HOMES = {
     "segment": "api.segmenting",
     "train": "api.training",
 }
-_TASKS = {"PylonInspection-v0": "pylon-inspection"}
+_TASKS = {"PylonInspection-v0": "pylon-inspection", "KnobTurn-v0": "knob-turn"}
 
 for _id, _task in _TASKS.items():
     gymnasium.register(

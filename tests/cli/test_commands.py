@@ -60,7 +60,7 @@ def test_the_exit_status_follows_the_verdict(cli, write, requirement, status, wo
         (["run", "smoke", "--workers", "0"], "at least one worker"),
         (["run", "smoke", "--set", "world.wind_mps"], "expected KEY=VALUE"),
         (["run", "smoke", "--set", "world.wind_mph=3"], "--set world.wind_mph=3: unknown key"),
-        (["run", "smoke", "--vary", "world.lighting=noon,nite"], 'cannot be "nite"'),
+        (["run", "pylon-inspection", "--vary", "world.lighting=noon,nite"], 'cannot be "nite"'),
         (["dataset", "pylon-inspection", "--split", "val", "--out", "d"], '"train" or "test"'),
         (["segment", "fusion", ".", "--out", "s"], "no pictures"),
         (["train", "fusion", "--set", "stepz=1", "--out", "t"], 'Did you mean "steps"'),
@@ -121,3 +121,13 @@ def test_the_shipped_model_finds_insulators_in_real_photos(cli, real_data, tmp_p
             left, top, right, bottom = (int(float(edge)) for edge in box)
             found.append(np.mean(mask[top:bottom, left:right] == 2) >= 0.05)
     assert np.mean(found) >= 0.6
+
+
+def test_knob_scores_are_broken_down_by_distance_and_angle(cli, tmp_path):
+    cli("dataset", "knob-turn", "--frames", 24, "--split", "test", "--out", "d")
+    assert "distance_m" in cli("segment", "knob", "d", "--out", "s").stdout
+    scores = json.loads((tmp_path / "s/scores.json").read_text())
+    assert scores["miou"] == (scores["iou.background"] + scores["iou.knob"]) / 2 > 0.9
+    for column in ("distance_m", "angle_deg"):
+        assert sum(band["frames"] for band in scores["by"][column]) == 24
+        assert len({band["scores"]["f1.knob"] for band in scores["by"][column]}) >= 3

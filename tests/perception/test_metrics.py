@@ -11,6 +11,8 @@ def test_scores_match_a_worked_example():
     found = known_scores(confusion(labels, mask, 6), OUTDOOR)
     assert (found["acc.pylon"], found["iou.pylon"]) == (3 / 4, 3 / 5)
     assert (found["acc.damper"], found["iou.damper"]) == (None, 0)  # predicted, and not there
+    assert (found["precision.insulator"], found["recall.insulator"]) == (1, 1 / 2)
+    assert found["f1.insulator"] == pytest.approx(2 / 3)
     assert found["iou.hardware"] is None  # predicted only where there is no label
     assert found["miou"] == pytest.approx((3 / 5 + 1 / 2 + 0) / 3)  # no background or conductor
     assert found["macc"] == pytest.approx((3 / 4 + 1 / 2) / 2)

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import gridpatrol
-from gridpatrol.agents.pylon.inspector import Inspector
+from gridpatrol.agents.script import Scripted
 
 SHORT = """
 name: '=../短 [red]'
@@ -67,7 +67,7 @@ def test_a_folder_from_another_run_is_refused_and_left_untouched(write, tmp_path
 def test_an_error_is_neither_a_failure_nor_dropped_and_is_tried_again(write, tmp_path, monkeypatch):
     scenario, out = write(SHORT + "require: {collisions: {max: 0}}"), tmp_path / "out"
     with monkeypatch.context() as patch:
-        patch.setattr(Inspector, "act", lambda self, observation: 1 / 0)
+        patch.setattr(Scripted, "act", lambda self, observation: 1 / 0)
         results = gridpatrol.run(scenario, out=out, workers=1)
     cell = json.loads((out / "results.json").read_text())["cells"][0]
     assert results.exit_status == 4

@@ -4,10 +4,12 @@ import torch
 from safetensors.torch import load_file
 
 import gridpatrol
+from gridpatrol.core.classes import INDOOR
 from gridpatrol.core.frames import Frame
 from gridpatrol.perception.segmenters import load_segmenter
 from gridpatrol.scenarios.suites import as_overrides
 from gridpatrol.training.batches import plain_batch
+from gridpatrol.training.calibration import fit_offsets
 from gridpatrol.training.checkpoints import resume
 from gridpatrol.training.pool import validation_examples
 from gridpatrol.training.recipe import read_recipe
@@ -16,7 +18,6 @@ from gridpatrol.training.segmenter import Trainer
 TINY = {
     "steps": 60,
     "cameras.size_px": [96, 64],
-    "world.lighting": "noon",
     "data": {
         "pool_worlds": 3,
         "validation_worlds": 3,
@@ -25,10 +26,11 @@ TINY = {
         "batch": 4,
     },
     "learning.checkpoints": 3,
+    "calibration": {"frames": 2, "size_px": [96, 64]},
 }
 
 
-@pytest.fixture(scope="module", params=["fusion"])
+@pytest.fixture(scope="module", params=["fusion", "knob"])
 def trained(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("training")
     return request.param, folder, gridpatrol.train(request.param, folder, TINY)
@@ -47,9 +49,11 @@ def test_the_exported_model_and_its_card_give_the_networks_masks(trained):
     recipe = read_recipe(name, as_overrides(TINY))
     trainer = Trainer(recipe, torch.device("cpu"))
     resume(folder, recipe, trainer.network, trainer.optimiser)
+    trainer.calibrate()
     example = validation_examples(recipe)[0]
     batch = plain_batch([example], 32, torch.device("cpu"))
-    expected = trainer.network.eval()(batch.rgb, batch.thermal).argmax(1)[0].numpy()
+    logits = trainer.network.eval()(*(batch.inputs[s] for s in recipe.training.network.sources))
+    expected = logits.argmax(1)[0].numpy()
     frame = Frame(example.pictures[..., :3].copy(), thermal=example.pictures[..., 3].copy())
     mask = load_segmenter(str(folder / "model.yaml"), recipe.task.classes)(frame)
     assert np.mean(mask == expected) > 0.999
@@ -75,3 +79,10 @@ def test_another_recipes_folder_and_a_missing_device_are_refused(trained):
         gridpatrol.train(name, folder, TINY | {"steps": 61})
     with pytest.raises(gridpatrol.InputError, match="--device cuda:99"):
         gridpatrol.train(name, folder, TINY, device="cuda:99")
+
+
+def test_calibration_finds_the_offset_that_undoes_a_bias():
+    rng = np.random.default_rng(0)
+    labels = (rng.random((300, 300)) < 0.5).astype(np.uint8)
+    logits = np.stack([np.zeros(labels.shape), rng.normal(2.0 * labels - 1, 1) + 1.2])
+    assert fit_offsets(iter([(logits, labels)]), INDOOR) == pytest.approx([0, -1.2], abs=0.21)

@@ -1,6 +1,6 @@
 """`gridpatrol.segment`."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ from gridpatrol.core.classes import OUTDOOR, ClassSet, class_set
 from gridpatrol.core.files import filling, write_json
 from gridpatrol.core.images import write_picture
 from gridpatrol.core.progress import Progress, silent
+from gridpatrol.perception.conditions import Band, scores_by_band
 from gridpatrol.perception.frame_folder import FrameFolder, write_classes
 from gridpatrol.perception.metrics import confusion, known_scores
 from gridpatrol.perception.segmenters import card_of, load_segmenter, locate
@@ -22,6 +23,18 @@ class Segmentation:
     labelled: int
     thermal_absent: int  # frames that had none for a model that reads it
     scores: dict[str, float | None] | None  # pooled over the labelled frames
+    bands: dict[str, list[Band]]  # the same, by each column of the folder's conditions
+
+
+def _write_scores(path: Path, found: Segmentation, pooled: np.ndarray) -> None:
+    about = {
+        "format": 1,
+        "frames": found.labelled,
+        "thermal_absent": found.thermal_absent,
+        "mean_over": found.classes.scored,
+    }
+    by = {column: [asdict(band) for band in bands] for column, bands in found.bands.items()}
+    write_json(path, {**about, **(found.scores or {}), "confusion": pooled.tolist(), "by": by})
 
 
 def segment(
@@ -38,7 +51,7 @@ def segment(
         i.source == "thermal" for i in card.settings.inputs.values()
     )
     segmenter, count = load_segmenter(name, classes), len(classes.names)
-    matrix, labelled, absent = np.zeros((count, count), np.int64), 0, 0
+    matrices, absent = {}, 0
     with filling(Path(out)) as folder:
         write_classes(folder, classes.names)
         for done, stem in enumerate(source.names, 1):
@@ -50,15 +63,12 @@ def segment(
             )
             absent += reads_thermal and frame.thermal is None
             if frame.labels is not None:
-                matrix, labelled = matrix + confusion(frame.labels, mask, count), labelled + 1
+                matrices[stem] = confusion(frame.labels, mask, count)
             progress(done, len(source.names), "")
-        scores = known_scores(matrix, classes) if labelled else None
+        pooled = sum(matrices.values(), np.zeros((count, count), np.int64))
+        scores = known_scores(pooled, classes) if matrices else None
+        bands = scores_by_band(source.conditions, matrices, classes)
+        found = Segmentation(classes, len(source.names), len(matrices), absent, scores, bands)
         if scores:
-            about = {
-                "format": 1,
-                "frames": labelled,
-                "thermal_absent": absent,
-                "mean_over": classes.scored,
-            }
-            write_json(folder / "scores.json", about | scores | {"confusion": matrix.tolist()})
-    return Segmentation(classes, len(source.names), labelled, absent, scores)
+            _write_scores(folder / "scores.json", found, pooled)
+    return found

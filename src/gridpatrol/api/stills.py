@@ -12,6 +12,7 @@ from gridpatrol.core.images import write_picture
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.core.seeds import Seed
 from gridpatrol.core.workers import run_jobs
+from gridpatrol.perception.conditions import Conditions, write_conditions
 from gridpatrol.perception.frame_folder import planes_of, write_classes, write_frame
 from gridpatrol.report.pictures import write_sheet
 from gridpatrol.report.tables import setting_text
@@ -70,11 +71,13 @@ class _Batch:
     folder: Path
 
 
-def _write_batch(batch: _Batch) -> int:
+def _write_batch(batch: _Batch) -> Conditions:
     frames = _stills(batch.cell, batch.seed, "close" if batch.seed.split == "test" else "varied")
+    conditions = {}
     for number, frame in zip(batch.numbers, frames, strict=False):
         write_frame(batch.folder, f"{number:06d}", frame)
-    return len(batch.numbers)
+        conditions[f"{number:06d}"] = frame.conditions
+    return conditions
 
 
 def dataset(
@@ -104,7 +107,8 @@ def dataset(
             )
             for index, first in enumerate(range(0, frames, FRAMES_PER_WORLD))
         ]
-        done = 0
-        for count in run_jobs(_write_batch, batches):
-            done += count
-            progress(done, frames, "")
+        conditions: dict[str, Mapping[str, float]] = {}
+        for written in run_jobs(_write_batch, batches):
+            conditions |= written
+            progress(len(conditions), frames, "")
+        write_conditions(folder, conditions)

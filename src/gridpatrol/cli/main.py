@@ -132,7 +132,7 @@ def segment(
     out: Out,
 ) -> None:
     """Run a model on frames or photos, and score it where there are labels."""
-    from gridpatrol.report.terminal import class_scores
+    from gridpatrol.report.terminal import band_scores, class_scores
 
     with working("frames") as progress:
         found = gridpatrol.segment(model, frames, out, progress)
@@ -144,6 +144,8 @@ def segment(
     if found.scores:
         typer.echo(f"Scores, pooled over {found.labelled} labelled frames:")
         Console().print(class_scores(found.scores, found.classes))
+    for column, bands in found.bands.items():
+        Console().print(band_scores(column, bands, found.classes))
     typer.echo(f"Masks and overlays are in {out}")
 
 

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
+from pydantic import Field
 
 from gridpatrol.core.geometry import direction, yaw_and_pitch
+from gridpatrol.core.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,11 @@ class View:
     def looking_at(cls, lens: Lens, position_m: np.ndarray, target_m: np.ndarray) -> Self:
         return cls.aimed(lens, position_m, *yaw_and_pitch(target_m - position_m))
 
+    @classmethod
+    def at_pose(cls, lens: Lens, pose: np.ndarray) -> Self:
+        """From a 4 x 4 pose whose x, y and z are the image's right, down and forward."""
+        return cls(lens, pose[:3, 3], pose[:3, :3].T)
+
     def project(self, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixel coordinates and depths. A pixel means nothing unless its depth is positive."""
         local = (points_m - self.position_m) @ self.axes.T
@@ -59,3 +66,16 @@ class View:
     def rays(self, pixels: np.ndarray) -> np.ndarray:
         """World directions through pixel coordinates, each one metre of depth long."""
         return (pixels - self.lens.centre_px) / self.lens.focal_px @ self.axes[:2] + self.axes[2]
+
+
+Side = Annotated[int, Field(ge=32, le=2048)]
+FieldOfView = Annotated[float, Field(ge=10, le=100)]
+
+
+class LensSettings(Settings):
+    size_px: tuple[Side, Side] = (320, 256)  # width, height
+    fov_deg: FieldOfView = 40.0  # vertical
+
+    @property
+    def lens(self) -> Lens:
+        return Lens(*self.size_px, self.fov_deg)

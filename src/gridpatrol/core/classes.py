@@ -13,6 +13,11 @@ class Outdoor(IntEnum):
     CONDUCTOR = 5
 
 
+class Indoor(IntEnum):
+    BACKGROUND = 0
+    KNOB = 1
+
+
 @dataclass(frozen=True)
 class ClassSet:
     """Class names in index order, and the ones that MIoU and MAcc average over."""
@@ -25,6 +30,7 @@ OUTDOOR = ClassSet(
     names=tuple(label.name.lower() for label in Outdoor),
     scored=("pylon", "insulator", "damper", "hardware"),
 )
+INDOOR = ClassSet(names=("background", "knob"), scored=("background", "knob"))
 
 
 def class_set(names: tuple[str, ...]) -> ClassSet:

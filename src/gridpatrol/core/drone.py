@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from gridpatrol.core.camera import Lens
+from gridpatrol.core.episode import checked_action
 
 TICK_S = 0.25
 MOST_LEVEL_MPS = 6.0
@@ -50,10 +51,8 @@ class DroneCommand:
 
     @classmethod
     def from_action(cls, action: np.ndarray) -> Self:
-        values = np.asarray(action, dtype=float)
-        if values.shape != (ACTION_SIZE,) or not np.isfinite(values).all():
-            raise ValueError(f"an action is {ACTION_SIZE} finite numbers, not {action!r}")
-        forward, left, up, yaw_rate, pitch, *flags = (values.clip(-1, 1) * _SCALES).tolist()
+        values = checked_action(action, ACTION_SIZE)
+        forward, left, up, yaw_rate, pitch, *flags = (values * _SCALES).tolist()
         slowing = max(math.hypot(forward, left) / MOST_LEVEL_MPS, 1)
         velocity = forward / slowing, left / slowing, up
         return cls(velocity, yaw_rate, min(pitch, GIMBAL_RANGE_RAD[1]), *(x > 0.5 for x in flags))

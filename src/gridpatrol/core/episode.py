@@ -22,6 +22,11 @@ class Outcome:
     cause: str | None  # of the failure; None for a success
     metrics: Mapping[str, float]
 
+    @classmethod
+    def of(cls, faults: Mapping[str, bool], **metrics: float) -> "Outcome":
+        """The first of the faults that happened is the cause."""
+        return cls(next((cause for cause, happened in faults.items() if happened), None), metrics)
+
     @property
     def success(self) -> bool:
         return self.cause is None
@@ -34,3 +39,11 @@ class Metric:
     name: str
     summary: Literal["count", "mean", "least", "most"]
     is_share: bool = False
+
+
+def checked_action(action: np.ndarray, size: int) -> np.ndarray:
+    """Clipped to the range from -1 to 1."""
+    values = np.asarray(action, dtype=float)
+    if values.shape != (size,) or not np.isfinite(values).all():
+        raise ValueError(f"an action is {size} finite numbers, not {action!r}")
+    return values.clip(-1, 1)

@@ -1,6 +1,7 @@
 """What the cameras deliver for one instant."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 import cv2
@@ -22,6 +23,9 @@ class Frame:
     thermal_raw: np.ndarray | None = None  # height x width, uint16 counts
     thermal: np.ndarray | None = None  # height x width, uint8, after gain control
     labels: np.ndarray | None = None  # height x width, uint8 class indices: the truth
+    depth_m: np.ndarray | None = None  # height x width, float32; 0 where the sensor has no reading
+    # What scores can be broken down by, such as the distance to the subject.
+    conditions: Mapping[str, float] = field(default_factory=dict)
 
 
 def gain_control(counts: np.ndarray) -> np.ndarray:

@@ -3,8 +3,11 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
 
 UP = np.array([0.0, 0.0, 1.0])
+_UNTURNED = np.eye(3)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -38,3 +41,24 @@ def perpendiculars(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two unit vectors that make a right-handed frame with each unit axis; the first is level."""
     first = unit(np.cross(np.where(np.abs(axes[..., 2:]) < 0.999, UP, [0.0, 1.0, 0.0]), axes))
     return first, np.cross(axes, first)
+
+
+def pose_of(rotation: ArrayLike = _UNTURNED, position_m: ArrayLike = (0, 0, 0)) -> np.ndarray:
+    """A 4 x 4 matrix that takes a part's own axes to its parent's."""
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = rotation, position_m
+    return pose
+
+
+def moved(points_m: np.ndarray, pose: np.ndarray) -> np.ndarray:
+    return points_m @ pose[:3, :3].T + pose[:3, 3]
+
+
+def turn_of(rotation_vector: ArrayLike) -> np.ndarray:
+    """The rotation about a vector, by its length in radians."""
+    return Rotation.from_rotvec(rotation_vector).as_matrix()
+
+
+def turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The rotation vector that takes one orientation to another, in their parent's axes."""
+    return Rotation.from_matrix(end @ start.T).as_rotvec()

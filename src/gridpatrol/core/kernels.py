@@ -24,6 +24,11 @@ def inlined(function: Function) -> Function:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
+def expanded(function: Function) -> Function:
+    """For a function that takes another: written out in its caller, which can then be cached."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
 def as_vec(array: np.ndarray) -> Vec:
     """Three numbers in the form that kernels keep in registers."""
     return float(array[0]), float(array[1]), float(array[2])

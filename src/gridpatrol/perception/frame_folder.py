@@ -1,4 +1,4 @@
-"""Frame folders: `rgb/`, and optionally `thermal/`, `labels/` and `classes.txt`."""
+"""Frame folders: `rgb/`, and optionally `thermal/`, `labels/` and two text files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +10,7 @@ from gridpatrol.core import images
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import blaming, files_in, read_text, write_atomically
 from gridpatrol.core.frames import Frame, gain_control
+from gridpatrol.perception.conditions import CONDITIONS_FILE, read_conditions
 
 UNLABELLED = 255
 CLASSES_FILE = "classes.txt"
@@ -59,6 +60,8 @@ class FrameFolder:
         for name, path in (self._thermal | self._labels).items():
             if name not in self._rgb:
                 raise InputError(f"{path}: there is no RGB picture of the same name.")
+        listed = parts.get(CONDITIONS_FILE)
+        self.conditions = read_conditions(listed, self._rgb) if listed else {}
         self.names = list(self._rgb)
         self.classes = _read_classes(parts[CLASSES_FILE]) if CLASSES_FILE in parts else None
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from gridpatrol.core.classes import ClassSet
 
+KINDS = ("iou", "acc", "precision", "recall", "f1")  # one paper's Acc is the other's recall
+
 
 def confusion(labels: np.ndarray, mask: np.ndarray, classes: int) -> np.ndarray:
     """Pixel counts. A label that is no class's index, such as 255, is left out."""
@@ -23,14 +25,21 @@ def _mean_of_known(values: np.ndarray) -> np.ndarray:
 
 
 def scores(matrix: np.ndarray, classes: ClassSet) -> dict[str, np.ndarray]:
-    """`miou`, `macc`, and `iou.NAME` and `acc.NAME` for each class.
+    """`miou`, `macc`, and `KIND.NAME` for each of `KINDS` and each class.
 
     A class that was neither there nor predicted has NaN, and is left out of the means.
     """
-    right, true = np.diagonal(matrix, axis1=-2, axis2=-1), matrix.sum(axis=-1)
-    each = {"iou": _ratio(right, true + matrix.sum(axis=-2) - right), "acc": _ratio(right, true)}
+    right = np.diagonal(matrix, axis1=-2, axis2=-1)
+    true, predicted = matrix.sum(axis=-1), matrix.sum(axis=-2)
+    each = {
+        "iou": _ratio(right, true + predicted - right),
+        "acc": _ratio(right, true),
+        "precision": _ratio(right, predicted),
+        "recall": _ratio(right, true),
+        "f1": _ratio(2 * right, true + predicted),
+    }
     scored = [classes.names.index(name) for name in classes.scored]
-    means = {f"m{kind}": _mean_of_known(values[..., scored]) for kind, values in each.items()}
+    means = {f"m{kind}": _mean_of_known(each[kind][..., scored]) for kind in ("iou", "acc")}
     return means | {
         f"{kind}.{name}": values[..., index]
         for kind, values in each.items()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gridpatrol.core.documents import Node, validate
 from gridpatrol.core.errors import suggestion
 from gridpatrol.core.settings import Settings
+from gridpatrol.perception.metrics import KINDS
 from gridpatrol.scenarios.tasks import Task
 
 
@@ -15,7 +16,7 @@ class Bounds(Settings):
 
 def shares_by_metric(task: Task) -> dict[str, bool]:
     """Every metric that a cell of this task has, and whether it runs from 0 to 1."""
-    of_classes = [f"{kind}.{name}" for kind in ("iou", "acc") for name in task.classes.names]
+    of_classes = [f"{kind}.{name}" for kind in KINDS for name in task.classes.names]
     return (
         {"success_rate": True, "failures": False}
         | {metric.name: metric.is_share for metric in task.metrics}
@@ -25,11 +26,7 @@ def shares_by_metric(task: Task) -> dict[str, bool]:
 
 def _entries(section: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
     for name, node in section.mapping('"require"').items():
-        if (
-            name in ("iou", "acc")
-            and isinstance(node.value, dict)
-            and not {"min", "max"} & set(node.value)
-        ):
+        if name in KINDS and isinstance(node.value, dict) and not {"min", "max"} & set(node.value):
             yield from _entries(node, f"{name}.")
         else:
             yield prefix + name.lower(), node

@@ -6,10 +6,15 @@ from functools import partial
 from typing import Any, Literal
 
 from gridpatrol.agents.idle import Idle
-from gridpatrol.agents.pylon.blind import Blind
-from gridpatrol.agents.pylon.inspector import Inspector
-from gridpatrol.core import drone
-from gridpatrol.core.classes import OUTDOOR, ClassSet
+from gridpatrol.agents.knob.blind import operate_blind
+from gridpatrol.agents.knob.hand import Hand
+from gridpatrol.agents.knob.operator import operate
+from gridpatrol.agents.pylon.blind import inspect_blind
+from gridpatrol.agents.pylon.inspector import inspect
+from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.script import Scripted
+from gridpatrol.core import arm, drone
+from gridpatrol.core.classes import INDOOR, OUTDOOR, ClassSet
 from gridpatrol.core.documents import Node
 from gridpatrol.core.episode import Controller, Metric
 from gridpatrol.core.errors import suggestion
@@ -17,6 +22,10 @@ from gridpatrol.core.frames import Frame, ViewKind
 from gridpatrol.core.seeds import Seed
 from gridpatrol.core.settings import Settings
 from gridpatrol.envs.base import TaskEnv
+from gridpatrol.envs.knob import env as knob_env
+from gridpatrol.envs.knob import judge as knob_judge
+from gridpatrol.envs.knob import views as knob_views
+from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.envs.pylon import env as pylon_env
 from gridpatrol.envs.pylon import judge as pylon_judge
 from gridpatrol.envs.pylon import views as pylon_views
@@ -34,12 +43,17 @@ class PylonCase(PylonSettings, System):
     perception: str = "fusion"
 
 
+class KnobCase(KnobSettings, System):
+    perception: str = "knob"
+
+
 @dataclass(frozen=True)
 class Task:
     name: str
     version: int
     settings: type[System]
     classes: ClassSet
+    has_thermal: bool
     metrics: tuple[Metric, ...]
     env: type[TaskEnv[Any]]
     controllers: Mapping[str, Callable[[], Controller]]
@@ -51,12 +65,32 @@ PYLON_INSPECTION = Task(
     version=pylon_env.VERSION,
     settings=PylonCase,
     classes=OUTDOOR,
+    has_thermal=True,
     metrics=pylon_judge.METRICS,
     env=pylon_env.PylonInspectionEnv,
-    controllers={"default": Inspector, "blind": Blind, "idle": partial(Idle, drone.ACTION_SIZE)},
+    controllers={
+        "default": partial(Scripted, Pilot, inspect, drone.DroneCommand(finish=True)),
+        "blind": partial(Scripted, Pilot, inspect_blind, drone.DroneCommand(finish=True)),
+        "idle": partial(Idle, drone.ACTION_SIZE),
+    },
     stills=pylon_views.still_frames,
 )
-TASKS = {task.name: task for task in (PYLON_INSPECTION,)}
+KNOB_TURN = Task(
+    name="knob-turn",
+    version=knob_env.VERSION,
+    settings=KnobCase,
+    classes=INDOOR,
+    has_thermal=False,
+    metrics=knob_judge.METRICS,
+    env=knob_env.KnobTurnEnv,
+    controllers={
+        "default": partial(Scripted, Hand, operate, arm.ArmCommand(decline=True)),
+        "blind": partial(Scripted, Hand, operate_blind, arm.ArmCommand(decline=True)),
+        "idle": partial(Idle, arm.ACTION_SIZE),
+    },
+    stills=knob_views.still_frames,
+)
+TASKS = {task.name: task for task in (PYLON_INSPECTION, KNOB_TURN)}
 
 
 def task_of(document: Node) -> Task:

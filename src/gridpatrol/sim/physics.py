@@ -2,20 +2,25 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from gridpatrol.core.camera import View
+from gridpatrol.core.geometry import pose_of
 from gridpatrol.core.kernels import Vec
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.shapes import tubes
 
 GRAVITY_MPS2 = 9.81
 ROD_SIDES = 6
+HULL_MARGIN_M = 0.001
 # Past these PyBullet refuses, or silently drops the rest. They are its limits on macOS, the lowest.
 MOST_TRIANGLES = 2700
 MOST_RAYS = 4000
@@ -26,6 +31,13 @@ class Motion(NamedTuple):
     quaternion: tuple[float, float, float, float]  # x, y, z, w
     velocity_mps: Vec
     spin_rad_s: Vec  # about the world's axes
+
+
+class Contact(NamedTuple):
+    link: int  # of the body that was asked about
+    other: int  # the body that it touches
+    at_m: np.ndarray
+    force_n: np.ndarray  # on the link, friction included
 
 
 @contextmanager
@@ -52,6 +64,23 @@ def _pybullet() -> Any:
     return pybullet
 
 
+def models_folder() -> Path:
+    """Where PyBullet keeps the robots that it ships."""
+    import pybullet_data
+
+    return Path(pybullet_data.getDataPath())
+
+
+def _placed(pose: np.ndarray) -> tuple[list[float], list[float]]:
+    return pose[:3, 3].tolist(), Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
+
+
+def _inside_margin(points_m: np.ndarray) -> np.ndarray:
+    """PyBullet pads a hull all round, so its points are drawn in by as much."""
+    offsets_m = points_m - (points_m.min(axis=0) + points_m.max(axis=0)) / 2
+    return points_m - 2 * HULL_MARGIN_M * offsets_m / np.ptp(points_m, axis=0)
+
+
 def scene_triangles(scene: Scene, rod_sides: int = ROD_SIDES) -> tuple[np.ndarray, np.ndarray]:
     """The whole scene as triangles, and the material of each."""
     rods = tubes(scene.rod_ends, scene.rod_radii_m, rod_sides).corners
@@ -71,7 +100,7 @@ class Physics:
             "setPhysicsEngineParameter", fixedTimeStep=1 / rate_hz, deterministicOverlappingPairs=1
         )
         self._call("setGravity", 0, 0, -GRAVITY_MPS2)
-        self._call(
+        self._floor = self._call(
             "createMultiBody", 0, self._call("createCollisionShape", self._bullet.GEOM_PLANE)
         )
 
@@ -119,6 +148,150 @@ class Physics:
             localInertiaDiagonal=inertia_kg_m2,
         )
         return body
+
+    def add_robot(self, urdf: str, pose: np.ndarray) -> tuple[int, dict[str, int]]:
+        """Its body, and by each link's name, the index of the link and of the joint above it."""
+        with tempfile.TemporaryDirectory() as folder, _muted():
+            path = Path(folder, "robot.urdf")
+            path.write_text(urdf, encoding="utf-8")
+            body = self._call("loadURDF", str(path), *_placed(pose))
+        joints = range(self._call("getNumJoints", body))
+        return body, {
+            self._call("getJointInfo", body, joint)[12].decode(): joint for joint in joints
+        }
+
+    def add_hinge(
+        self,
+        pose: np.ndarray,
+        seat_m: np.ndarray,
+        leaf_m: np.ndarray,
+        limits_rad: tuple[float, float],
+        inertia_kg_m2: float,
+        friction: tuple[float, float],
+    ) -> int:
+        """A fixed seat and a leaf that turns about its z, each the hull of some points.
+
+        `friction` is the hinge's, in newton metres, and the leaf's surface's.
+        """
+        seat, leaf = (
+            self._call(
+                "createCollisionShape", self._bullet.GEOM_MESH, vertices=_inside_margin(m).tolist()
+            )
+            for m in (seat_m, leaf_m)
+        )
+        here, unturned = [(0, 0, 0)], [(0, 0, 0, 1)]
+        body = self._call(
+            "createMultiBody",
+            0,
+            seat,
+            -1,
+            *_placed(pose),
+            linkMasses=[0.05],
+            linkCollisionShapeIndices=[leaf],
+            linkVisualShapeIndices=[-1],
+            linkPositions=here,
+            linkOrientations=unturned,
+            linkInertialFramePositions=here,
+            linkInertialFrameOrientations=unturned,
+            linkParentIndices=[0],
+            linkJointTypes=[self._bullet.JOINT_REVOLUTE],
+            linkJointAxis=[(0, 0, 1)],
+        )
+        self._call("changeDynamics", body, 0, lateralFriction=friction[1])
+        lowest, highest = limits_rad
+        self._call(
+            "changeDynamics",
+            body,
+            0,
+            localInertiaDiagonal=[inertia_kg_m2] * 3,
+            jointLowerLimit=lowest,
+            jointUpperLimit=highest,
+        )
+        self.loosen(body, 0, friction[0])
+        return body
+
+    def couple(self, body: int, first: int, second: int) -> None:
+        """Gear two joints so that they move alike."""
+        gear = self._call(
+            "createConstraint",
+            body,
+            first,
+            body,
+            second,
+            self._bullet.JOINT_GEAR,
+            (1, 0, 0),
+            (0, 0, 0),
+            (0, 0, 0),
+        )
+        self._call("changeConstraint", gear, gearRatio=-1, erp=0.2, maxForce=500)
+
+    def set_joints(self, body: int, joints: Sequence[int], positions: Sequence[float]) -> None:
+        for joint, position in zip(joints, positions, strict=True):
+            self._call("resetJointState", body, joint, position)
+
+    def drive(
+        self,
+        body: int,
+        joints: Sequence[int],
+        positions: Sequence[float],
+        speeds: Sequence[float],
+        most_efforts: Sequence[float],
+    ) -> None:
+        """Have motors follow these positions and speeds."""
+        mode = self._bullet.POSITION_CONTROL
+        self._call("setJointMotorControlArray", body, joints, mode, positions, speeds, most_efforts)
+
+    def creep(
+        self, body: int, joint: int, position: float, most_effort: float, most_speed: float
+    ) -> None:
+        mode = self._bullet.POSITION_CONTROL
+        self._call(
+            "setJointMotorControl2",
+            body,
+            joint,
+            mode,
+            position,
+            force=most_effort,
+            maxVelocity=most_speed,
+        )
+
+    def exert(self, body: int, joints: Sequence[int], efforts: Sequence[float]) -> None:
+        """Torques, or forces on slides, for the next step."""
+        self._call(
+            "setJointMotorControlArray", body, joints, self._bullet.TORQUE_CONTROL, forces=efforts
+        )
+
+    def loosen(self, body: int, joint: int, friction: float = 0.0) -> None:
+        """Replace the brake that every joint starts with."""
+        self._call(
+            "setJointMotorControl2", body, joint, self._bullet.VELOCITY_CONTROL, force=friction
+        )
+
+    def joints(
+        self, body: int, joints: Sequence[int]
+    ) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """Their positions and their speeds."""
+        positions, speeds, *_ = zip(
+            *self._bullet.getJointStates(body, joints, self._id), strict=True
+        )
+        return positions, speeds
+
+    def link_pose(self, body: int, link: int) -> np.ndarray:
+        position, turn = self._call("getLinkState", body, link, computeForwardKinematics=True)[4:6]
+        return pose_of(Rotation.from_quat(turn).as_matrix(), position)
+
+    def contacts(self, body: int) -> list[Contact]:
+        """Those that carry a force, but for the floor's."""
+        return [
+            Contact(
+                found[3],
+                found[2],
+                np.array(found[5]),
+                np.dot(found[9:11] + found[12:13], found[7:8] + found[11::2]),
+            )
+            for found in self._bullet.getContactPoints(body, physicsClientId=self._id)
+            if found[2] != self._floor and found[9] > 0
+        ]
 
     def motion(self, body: int) -> Motion:
         pose = self._bullet.getBasePositionAndOrientation(body, self._id)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gridpatrol.core.geometry import unit, yaw_matrix
+from gridpatrol.core.geometry import pose_of, unit, yaw_matrix
 from gridpatrol.core.kernels import Vec
 
 CHUNK = 32  # triangles that share a bounding sphere
@@ -17,6 +17,13 @@ class Wire:
 
     diameter_m: float
     resistance_ohm_per_m: float  # at 20 C
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """What is printed or painted on a face."""
+
+    pixels: np.ndarray  # uint8 RGB: 255 times the square root of the albedo
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,8 @@ class Material:
     evenness: float = 0.3  # 1 if conduction spreads the sun's heat to the shaded side
     fault_rise_k: float = 0.0  # of a bad joint, at the reference load and wind
     wire: Wire | None = None  # set if the part is at the temperature of a loaded conductor
+    picture: Picture | None = None  # multiplies the albedo; indoors only, as is the glow
+    glow_cd_m2: float = 0.0  # of a white part of a lamp or a display
 
 
 @dataclass(frozen=True)
@@ -61,31 +70,40 @@ class Ground:
     yaw_rad: float
 
 
+def chunk_spheres(corners: np.ndarray) -> np.ndarray:
+    """Centre and radius around each run of `CHUNK` triangles."""
+    padding = ((0, -len(corners) % CHUNK), (0, 0), (0, 0))
+    points = np.pad(corners, padding, mode="edge").reshape(-1, 3 * CHUNK, 3)
+    centres = (points.min(axis=1) + points.max(axis=1)) / 2
+    radii = np.linalg.norm(points - centres[:, None], axis=2).max(axis=1)
+    return np.column_stack([centres, radii])
+
+
 @dataclass(frozen=True)
 class Scene:
     """Triangles, seen from both sides, and rods: cylinders too thin to draw as triangles."""
 
     corners: np.ndarray  # triangles x 3 x 3
     normals: np.ndarray  # the same shape
+    places: np.ndarray  # triangles x 3 x 2: across and down the material's picture, from 0 to 1
     triangle_materials: np.ndarray
     rod_ends: np.ndarray  # rods x 2 x 3
     rod_radii_m: np.ndarray
     rod_materials: np.ndarray
     materials: tuple[Material, ...]
-    ground: Ground
+    ground: Ground | None  # None indoors
 
     @cached_property
     def chunk_spheres(self) -> np.ndarray:
-        """Centre and radius around each run of `CHUNK` triangles."""
-        padding = ((0, -len(self.corners) % CHUNK), (0, 0), (0, 0))
-        points = np.pad(self.corners, padding, mode="edge").reshape(-1, 3 * CHUNK, 3)
-        centres = (points.min(axis=1) + points.max(axis=1)) / 2
-        radii = np.linalg.norm(points - centres[:, None], axis=2).max(axis=1)
-        return np.column_stack([centres, radii])
+        return chunk_spheres(self.corners)
 
     @cached_property
     def material_labels(self) -> np.ndarray:
         return np.array([material.label for material in self.materials], np.uint8)
+
+    @cached_property
+    def triangle_labels(self) -> np.ndarray:
+        return self.material_labels[self.triangle_materials]
 
 
 @dataclass(frozen=True)
@@ -94,11 +112,19 @@ class Mesh:
 
     corners: np.ndarray
     normals: np.ndarray
+    places: np.ndarray | None = None
 
     @staticmethod
     def flat(corners: np.ndarray) -> "Mesh":
         normals = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
         return Mesh(corners, np.repeat(normals[:, None], 3, axis=1))
+
+    def pictured(self) -> "Mesh":
+        """With its material's picture stretched over it, as seen from +z with y up."""
+        flat = self.corners[..., :2] * (1, -1)
+        return Mesh(
+            self.corners, self.normals, (flat - flat.min(axis=(0, 1))) / np.ptp(flat, axis=(0, 1))
+        )
 
     def repeated(self, offsets: np.ndarray) -> "Mesh":
         """A copy at each offset."""
@@ -124,13 +150,19 @@ class SceneBuilder:
 
     def place(self, assembly: "SceneBuilder", yaw_rad: float, origin_m: np.ndarray) -> None:
         """Add a copy of an assembly, turned about its own vertical and then moved."""
-        turn = yaw_matrix(yaw_rad).T
+        self.pose(assembly, pose_of(yaw_matrix(yaw_rad), origin_m))
+
+    def pose(self, assembly: "SceneBuilder", pose: np.ndarray) -> None:
+        """Add a copy of an assembly at any pose."""
+        turn, origin_m = pose[:3, :3].T, pose[:3, 3]
         for mesh, material in assembly._meshes:
-            self.add(Mesh(mesh.corners @ turn + origin_m, mesh.normals @ turn), material)
+            self.add(
+                Mesh(mesh.corners @ turn + origin_m, mesh.normals @ turn, mesh.places), material
+            )
         for ends, radii_m, material in assembly._rods:
             self.add_rods(ends @ turn + origin_m, radii_m, material)
 
-    def build(self, ground: Ground) -> Scene:
+    def build(self, ground: Ground | None = None) -> Scene:
         index: dict[Material, int] = {}
 
         def indices(material: Material, count: int) -> np.ndarray:
@@ -140,7 +172,9 @@ class SceneBuilder:
             return np.concatenate([np.empty((0, *shape)), *arrays]).astype(dtype)
 
         meshes, rods = self._meshes, self._rods
+        places = [0 * m.corners[..., :2] if m.places is None else m.places for m, _ in meshes]
         return Scene(
+            places=joined(places, (3, 2), np.float32),
             corners=joined([mesh.corners for mesh, _ in meshes], (3, 3), np.float32),
             normals=joined([mesh.normals for mesh, _ in meshes], (3, 3), np.float32),
             triangle_materials=joined(

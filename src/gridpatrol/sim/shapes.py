@@ -62,3 +62,26 @@ def join(meshes: Sequence[Mesh]) -> Mesh:
         np.concatenate([mesh.corners for mesh in meshes]),
         np.concatenate([mesh.normals for mesh in meshes]),
     )
+
+
+def prism(outline: np.ndarray, back_m: float, front_m: float, bevel_m: float = 0.0) -> Mesh:
+    """A convex, anticlockwise outline in x and y, raised along z, with a rounded front edge."""
+    outward = unit(np.roll(outline, -1, axis=0) - np.roll(outline, 1, axis=0))[:, ::-1] * (1, -1)
+    back, edge, face = (
+        np.column_stack([outline - inset * outward, np.full(len(outline), z)])
+        for inset, z in ((0, back_m), (0, front_m - bevel_m), (bevel_m, front_m))
+    )
+    fan = np.stack(np.broadcast_arrays(face[0], face[1:-1], face[2:]), axis=1)
+    parts = [Mesh.flat(_loft(back, edge)), Mesh.flat(fan)]
+    if bevel_m:
+        sideways, forward = np.pad(outward, ((0, 0), (0, 1))), np.tile([0, 0, 1.0], (len(face), 1))
+        parts.append(Mesh(_loft(edge, face), _loft(sideways, forward)))
+    return join(parts)
+
+
+def rounded_rectangle(width_m: float, height_m: float, radius_m: float) -> np.ndarray:
+    """An outline about the origin."""
+    angles = np.radians((np.arange(4)[:, None] * 90 + [0, 45, 90]).ravel())
+    signs = np.repeat([(1, 1), (-1, 1), (-1, -1), (1, -1)], 3, axis=0)
+    arcs = radius_m * np.column_stack([np.cos(angles), np.sin(angles)])
+    return signs * (np.array([width_m, height_m]) / 2 - radius_m) + arcs

@@ -21,8 +21,7 @@ DARK_NOISE_LEVELS = 6.0  # neighbours differ by more than this only in a picture
 
 @dataclass(frozen=True)
 class Batch:
-    rgb: Tensor
-    thermal: Tensor
+    inputs: dict[str, Tensor]  # by source
     labels: Tensor
 
 
@@ -40,13 +39,10 @@ def _stack(samples: list[Sample], device: torch.device) -> Batch:
         )
 
     absent = np.zeros((1, 1, *samples[0][2].shape), np.float32)
-    return Batch(
-        joined([INPUTS["rgb"].tensor(rgb) for rgb, _, _ in samples]),
-        joined(
-            [absent if heat is None else INPUTS["thermal"].tensor(heat) for _, heat, _ in samples]
-        ),
-        torch.from_numpy(np.stack([labels for _, _, labels in samples])).to(device).long(),
-    )
+    heats = [absent if heat is None else INPUTS["thermal"].tensor(heat) for _, heat, _ in samples]
+    colours = [INPUTS["rgb"].tensor(rgb) for rgb, _, _ in samples]
+    labels = torch.from_numpy(np.stack([labels for _, _, labels in samples])).to(device).long()
+    return Batch({"rgb": joined(colours), "thermal": joined(heats)}, labels)
 
 
 def _is_too_dark(rgb: np.ndarray) -> bool:

@@ -3,6 +3,7 @@
 import copy
 import logging
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -12,20 +13,21 @@ from torch import nn
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.files import write_atomically
 from gridpatrol.perception.cards import CHANNELS, CardSettings
-from gridpatrol.perception.nets.fusion import STRIDE_PX
+from gridpatrol.perception.nets.blocks import STRIDE_PX
 from gridpatrol.training.batches import INPUTS
 
 
-def export(network: nn.Module, classes: ClassSet, folder: Path) -> None:
+def export(network: nn.Module, sources: Sequence[str], classes: ClassSet, folder: Path) -> None:
+    inputs = {source: INPUTS[source] for source in sources}
     plain = copy.deepcopy(network).to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
-    examples = tuple(torch.zeros(1, CHANNELS[feed.source], 256, 320) for feed in INPUTS.values())
+    examples = tuple(torch.zeros(1, CHANNELS[feed.source], 256, 320) for feed in inputs.values())
     size = {2: STRIDE_PX * torch.export.Dim("rows"), 3: STRIDE_PX * torch.export.Dim("columns")}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             plain,
             examples,
-            input_names=list(INPUTS),
+            input_names=list(inputs),
             output_names=["logits"],
             dynamic_shapes=[size] * len(examples),
             verbose=False,
@@ -36,7 +38,7 @@ def export(network: nn.Module, classes: ClassSet, folder: Path) -> None:
         del node.metadata_props[:]  # stack traces, with the paths of the machine that trained it
     write_atomically(folder / "model.onnx", model.SerializeToString())
     card = CardSettings(
-        model="model.onnx", inputs=INPUTS, pad_to_multiple_px=STRIDE_PX, classes=classes.names
+        model="model.onnx", inputs=inputs, pad_to_multiple_px=STRIDE_PX, classes=classes.names
     )
     text = yaml.safe_dump(card.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
     write_atomically(folder / "model.yaml", text)

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
+from gridpatrol.core.camera import Side
 from gridpatrol.core.catalogue import Catalogue
 from gridpatrol.core.documents import Node, read_document, refuse_unknown_keys, validate
+from gridpatrol.core.errors import suggestion
 from gridpatrol.core.settings import Settings
 from gridpatrol.scenarios.ranges import Template, read_template
 from gridpatrol.scenarios.tasks import Task, task_of
@@ -20,10 +22,21 @@ Depth = Annotated[int, Field(ge=0, le=24)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class NetworkSettings(Settings):
+class FusionSettings(Settings):
+    sources: ClassVar = ("rgb", "thermal")
+    kind: Literal["fusion"] = "fusion"
     encoder_widths: tuple[Width, Width, Width, Width, Width] = (16, 32, 48, 64, 96)
     encoder_depths: tuple[Depth, Depth, Depth, Depth, Depth] = (0, 1, 1, 1, 1)
     decoder_widths: tuple[Width, Width, Width, Width] = (32, 32, 48, 64)
+
+
+class UNetSettings(Settings):
+    sources: ClassVar = ("rgb",)
+    kind: Literal["unet"] = "unet"
+    widths: tuple[Width, Width, Width, Width, Width] = (16, 32, 48, 64, 96)
+    patch_px: int = Field(2, ge=1, le=2)
+    attention: bool = True
+    multi_scale: bool = True
 
 
 class DataSettings(Settings):
@@ -43,17 +56,38 @@ class LearningSettings(Settings):
     rate: float = Field(4e-3, gt=0, le=1)
     weight_decay: float = Field(0.02, ge=0, le=1)
     focal_gamma: float = Field(2.0, ge=0, le=5)
+    class_weighting: float = Field(0.125, ge=0, le=1)  # a class weighs its share to minus this
+    edge_weight: float = Field(0.5, ge=0, le=10)  # of the U-Net's two coarse outputs
     dice_weight: float = Field(0.5, ge=0, le=10)
     checkpoints: int = Field(40, ge=1, le=1000)  # each is also a point on the curves
+
+
+class CalibrationSettings(Settings):
+    """Whole frames through the task's own lens, on which each class's threshold is set."""
+
+    frames: int = Field(100, ge=0, le=2000)
+    size_px: tuple[Side, Side] = (640, 480)
 
 
 class TrainingSettings(Settings):
     task: str
     seed: int = Field(0, ge=0, le=1_000_000)
     steps: int = Field(ge=1, le=10_000_000)
-    network: NetworkSettings = NetworkSettings()
+    network: FusionSettings | UNetSettings
     data: DataSettings = DataSettings()
     learning: LearningSettings = LearningSettings()
+    calibration: CalibrationSettings = CalibrationSettings()
+
+
+class FusionTraining(TrainingSettings):
+    network: FusionSettings = FusionSettings()
+
+
+class UNetTraining(TrainingSettings):
+    network: UNetSettings = UNetSettings()
+
+
+_KINDS: dict[str, type[TrainingSettings]] = {"fusion": FusionTraining, "unet": UNetTraining}
 
 
 @dataclass(frozen=True)
@@ -70,13 +104,24 @@ class Recipe:
 _WORLD_KEYS = ("world", "cameras")
 
 
+def _training_model(document: Node) -> type[TrainingSettings]:
+    kind = document.entry("network.kind") or Node("fusion", document.place)
+    name = str(kind.plain()).lower()
+    if name not in _KINDS:
+        raise kind.error(f'"network.kind" cannot be "{name}". {suggestion(name, _KINDS)}')
+    return _KINDS[name]
+
+
 def read_recipe(name: str | Path, overrides: Mapping[str, Node]) -> Recipe:
     document = read_document(RECIPES.find(name)).with_entries(overrides)
     task = task_of(document)
     own = document.only(set(document.value) - set(_WORLD_KEYS))
-    refuse_unknown_keys(own, TrainingSettings)
-    training = validate(TrainingSettings, own)
+    model = _training_model(document)
+    refuse_unknown_keys(own, model)
+    training = validate(model, own)
     worlds = read_template(task.settings, document.only(_WORLD_KEYS))
     if max(training.data.crops_px) > min(worlds.value_of("cameras.size_px")):
         raise document.error('"data.crops_px" must fit inside "cameras.size_px".')
+    if "thermal" in training.network.sources and not task.has_thermal:
+        raise document.error(f'{task.name} has no thermal camera: set "network.kind" to unet.')
     return Recipe(task, training, worlds)

@@ -12,17 +12,21 @@ from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import write_atomically
 from gridpatrol.core.progress import Progress
 from gridpatrol.perception.metrics import confusion, scores
-from gridpatrol.perception.nets.fusion import STRIDE_PX, FusionNet
-from gridpatrol.perception.nets.losses import segmentation_loss
+from gridpatrol.perception.nets.blocks import STRIDE_PX
+from gridpatrol.perception.nets.fusion import FusionNet
+from gridpatrol.perception.nets.losses import edge_loss, segmentation_loss
+from gridpatrol.perception.nets.unet import KnobNet
 from gridpatrol.training.batches import Batch, plain_batch, training_batch
+from gridpatrol.training.calibration import fit_offsets
 from gridpatrol.training.checkpoints import resume, save_checkpoint
 from gridpatrol.training.curves import Point, write_curves
 from gridpatrol.training.export import export
 from gridpatrol.training.optimiser import Optimiser
-from gridpatrol.training.pool import Example, Pool, validation_examples
+from gridpatrol.training.pool import Example, Pool, calibration_examples, validation_examples
 from gridpatrol.training.recipe import Recipe
 
 VALIDATION_BATCH = 20
+NETWORKS = {"fusion": FusionNet, "unet": KnobNet}
 
 
 def find_device(name: str) -> torch.device:
@@ -42,10 +46,10 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def class_weights(examples: list[Example], classes: int) -> Tensor:
-    """Rarer classes weigh more: one over the eighth root of each one's share of the pixels."""
+def class_weights(examples: list[Example], classes: int, power: float) -> Tensor:
+    """Rarer classes weigh more."""
     counts = sum(np.bincount(e.pictures[..., 4].ravel(), minlength=classes) for e in examples)
-    return torch.tensor((counts / np.sum(counts) + 1e-4) ** -0.125, dtype=torch.float32)
+    return torch.tensor((counts / np.sum(counts) + 1e-4) ** -power, dtype=torch.float32)
 
 
 class Trainer:
@@ -53,26 +57,31 @@ class Trainer:
         self._recipe, self._device = recipe, device
         self._classes = len(recipe.task.classes.names)
         torch.manual_seed(recipe.training.seed)
-        network = FusionNet(self._classes, **dict(recipe.training.network))
-        self.network: nn.Module = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        shape = recipe.training.network
+        network = NETWORKS[shape.kind](self._classes, **shape.model_dump(exclude={"kind"}))
+        self.network: nn.Module = network.to(device, memory_format=torch.channels_last)
         self.optimiser = Optimiser(self.network, recipe.training.learning)
         self._pool = Pool(recipe)
         self._held_out = validation_examples(recipe)
-        self._weights = class_weights(self._held_out, self._classes).to(device)
+        self._weights = class_weights(
+            self._held_out, self._classes, recipe.training.learning.class_weighting
+        ).to(device)
 
-    def _loss(self, logits: Tensor, labels: Tensor) -> Tensor:
-        learning = self._recipe.training.learning
-        return segmentation_loss(
+    def evaluate(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The logits and the loss."""
+        training, labels = self._recipe.training, batch.labels
+        with torch.autocast(self._device.type, torch.bfloat16, _has_fast_bfloat16(self._device)):
+            outputs = self.network(*(batch.inputs[source] for source in training.network.sources))
+        logits, *edges = outputs if isinstance(outputs, tuple) else (outputs,)
+        learning = training.learning
+        loss = segmentation_loss(
             logits, labels, self._weights, learning.focal_gamma, learning.dice_weight
         )
-
-    def _logits(self, batch: Batch) -> Tensor:
-        with torch.autocast(self._device.type, torch.bfloat16, _has_fast_bfloat16(self._device)):
-            return self.network(batch.rgb, batch.thermal)
+        return logits, loss + learning.edge_weight * sum(edge_loss(edge, labels) for edge in edges)
 
     def learn(self, step: int) -> float:
         batch = training_batch(self._recipe, self._pool, step, self._device)
-        loss = self._loss(self._logits(batch), batch.labels)
+        loss = self.evaluate(batch)[1]
         self.optimiser.step(loss, (step + 0.5) / self._recipe.training.steps)
         return loss.item()
 
@@ -83,13 +92,30 @@ class Trainer:
         losses, matrix = [], np.zeros((self._classes,) * 2, np.int64)
         for first in range(0, len(self._held_out), VALIDATION_BATCH):
             batch = plain_batch(self._held_out[first:][:VALIDATION_BATCH], STRIDE_PX, self._device)
-            logits = self._logits(batch)
-            losses.append(self._loss(logits, batch.labels).item())
+            logits, loss = self.evaluate(batch)
+            losses.append(loss.item())
             pair = (x.flatten(0, 1).byte().cpu().numpy() for x in (batch.labels, logits.argmax(1)))
             matrix += confusion(next(pair), next(pair), self._classes)
         self.network.train()
         found = scores(matrix, self._recipe.task.classes)
         return float(np.mean(losses)), float(found["macc"]), float(found["miou"])
+
+    @torch.no_grad()
+    def calibrate(self) -> None:
+        """The last step: it leaves the network ready to export, and unfit to train on."""
+        recipe = self._recipe
+        self.network.eval()
+        batches = (
+            plain_batch([found], STRIDE_PX, self._device) for found in calibration_examples(recipe)
+        )
+        frames = (
+            (self.evaluate(b)[0][0].float().cpu().numpy(), b.labels[0].byte().cpu().numpy())
+            for b in batches
+        )
+        if recipe.training.calibration.frames:
+            offsets = torch.from_numpy(fit_offsets(frames, recipe.task.classes))
+            bias = self.network.get_parameter("classifier.bias")
+            bias.view(self._classes, -1).add_(offsets[:, None].to(self._device))
 
 
 def train_segmenter(recipe: Recipe, folder: Path, device: str, progress: Progress) -> list[Point]:
@@ -109,5 +135,6 @@ def train_segmenter(recipe: Recipe, folder: Path, device: str, progress: Progres
             losses = []
         progress(step + 1, steps, f"MIoU {history[-1].miou:.3f}" if history else "")
     write_atomically(folder / "recipe.yaml", yaml.safe_dump(recipe.resolved(), sort_keys=False))
-    export(trainer.network, recipe.task.classes, folder)
+    trainer.calibrate()
+    export(trainer.network, recipe.training.network.sources, recipe.task.classes, folder)
     return history

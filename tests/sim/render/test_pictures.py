@@ -11,7 +11,7 @@ from gridpatrol.core.classes import Outdoor
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.views import make_rig, still_frames, typical_view
-from gridpatrol.sim.render.rig import CameraSettings
+from gridpatrol.sim.render.outdoor.rig import CameraSettings
 
 
 @cache

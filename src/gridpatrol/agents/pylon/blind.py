@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridpatrol.agents.pylon.pilot import Flight, Pilot, ScriptedController
+from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.tuning import TUNINGS
 from gridpatrol.core.drone import PylonBriefing
 from gridpatrol.core.geometry import UP, direction, yaw_and_pitch
@@ -16,27 +16,25 @@ def _go(pilot: Pilot, place_m: np.ndarray, yaw_rad: float) -> Flight:
         yield pilot.steer(place_m, yaw_rad)
 
 
-class Blind(ScriptedController):
+def inspect_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:
     """Photographs where the strings of a typical tower would be, from as far as the rule allows."""
-
-    def mission(self, briefing: PylonBriefing, pilot: Pilot) -> Flight:
-        tuning, tower_m = TUNINGS[briefing.voltage_kv], np.append(briefing.tower_m, 0)
-        along, string_m = direction(briefing.line_yaw_rad), float(np.mean(tuning.string_m))
-        outward = np.cross(UP, along)
-        outward *= math.copysign(1, (pilot.position_m - tower_m) @ outward)
-        out_m = np.mean(tuning.arm_m) + 1.2 * tuning.photo_range_m(briefing.lens)
-        # Twelve strings can only be a tension tower, with a level string each way from each arm.
-        places = [-along, along] if briefing.strings == 12 else [-0.6 * UP]
-        levels_m = briefing.height_m - tuning.arm_spacing_m * (0.65 + np.array([2, 1, 0]))
-        height_m, photos = tuning.transit_height_m, 0
-        for side in (outward, -outward):
-            column_m, yaw_rad = tower_m + out_m * side, yaw_and_pitch(-side)[0]
+    tuning, tower_m = TUNINGS[briefing.voltage_kv], np.append(briefing.tower_m, 0)
+    along, string_m = direction(briefing.line_yaw_rad), float(np.mean(tuning.string_m))
+    outward = np.cross(UP, along)
+    outward *= math.copysign(1, (pilot.position_m - tower_m) @ outward)
+    out_m = np.mean(tuning.arm_m) + 1.2 * tuning.photo_range_m(briefing.lens)
+    # Twelve strings can only be a tension tower, with a level string each way from each arm.
+    places = [-along, along] if briefing.strings == 12 else [-0.6 * UP]
+    levels_m = briefing.height_m - tuning.arm_spacing_m * (0.65 + np.array([2, 1, 0]))
+    height_m, photos = tuning.transit_height_m, 0
+    for side in (outward, -outward):
+        column_m, yaw_rad = tower_m + out_m * side, yaw_and_pitch(-side)[0]
+        yield from _go(pilot, column_m + height_m * UP, yaw_rad)
+        for level_m in levels_m:
+            for place in places[: briefing.strings + 2 - photos]:
+                yield from _go(pilot, column_m + level_m * UP + string_m * place, yaw_rad)
+                yield replace(pilot.steer(pilot.position_m, yaw_rad), shutter=True)
+                photos += 1
+        height_m, levels_m = briefing.height_m / 0.8 + tuning.crossing_gap_m, levels_m[::-1]
+        if side is outward:
             yield from _go(pilot, column_m + height_m * UP, yaw_rad)
-            for level_m in levels_m:
-                for place in places[: briefing.strings + 2 - photos]:
-                    yield from _go(pilot, column_m + level_m * UP + string_m * place, yaw_rad)
-                    yield replace(pilot.steer(pilot.position_m, yaw_rad), shutter=True)
-                    photos += 1
-            height_m, levels_m = briefing.height_m / 0.8 + tuning.crossing_gap_m, levels_m[::-1]
-            if side is outward:
-                yield from _go(pilot, column_m + height_m * UP, yaw_rad)

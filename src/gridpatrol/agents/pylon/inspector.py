@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from gridpatrol.agents.pylon.photographer import Photographer
-from gridpatrol.agents.pylon.pilot import Flight, Pilot, ScriptedController
+from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.steel_map import LOOKING_PITCH_RAD, SteelMap
 from gridpatrol.agents.pylon.string_finder import StringSurvey
 from gridpatrol.agents.pylon.tower_finder import TowerFinder
@@ -176,6 +176,5 @@ class Inspection:
             yield replace(command, skip_segmentation=pilot.distance_m(station_m) > 5)
 
 
-class Inspector(ScriptedController):
-    def mission(self, briefing: PylonBriefing, pilot: Pilot) -> Flight:
-        return Inspection(briefing, pilot).fly()
+def inspect(briefing: PylonBriefing, pilot: Pilot) -> Flight:
+    return Inspection(briefing, pilot).fly()

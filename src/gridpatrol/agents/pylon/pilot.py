@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.drone import MOST_CLIMB_MPS, MOST_LEVEL_MPS, DroneCommand, PylonBriefing
+from gridpatrol.core.drone import MOST_CLIMB_MPS, MOST_LEVEL_MPS, DroneCommand
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.geometry import wrap, yaw_and_pitch, yaw_matrix
 
@@ -61,22 +61,3 @@ class Pilot:
     def steer_watching(self, to_m: np.ndarray, subject_m: np.ndarray) -> DroneCommand:
         ahead_m = self.position_m + LEAD_S * self.velocity_mps
         return self.steer(to_m, *yaw_and_pitch(subject_m - ahead_m))
-
-
-class ScriptedController:
-    """A controller whose mission is one generator, which reads the pilot and yields commands."""
-
-    def mission(self, briefing: PylonBriefing, pilot: Pilot) -> Flight:
-        raise NotImplementedError
-
-    def reset(self, briefing: PylonBriefing, seed: int) -> None:
-        self._briefing = briefing
-        self._running: tuple[Pilot, Flight] | None = None
-
-    def act(self, observation: Observation) -> np.ndarray:
-        if self._running is None:
-            pilot = Pilot(self._briefing.lens, observation)
-            self._running = pilot, self.mission(self._briefing, pilot)
-        pilot, flight = self._running
-        pilot.read(observation)
-        return next(flight, DroneCommand(finish=True)).to_action()

@@ -82,7 +82,9 @@ class StringSurvey:
         count = 0
         for view in self._views:
             pixel, depth_m = view.project(point_m)
-            margin_px = np.array([0, self._string_m[1] / 2 * view.lens.focal_px / max(float(depth_m), 1)])
+            margin_px = np.array(
+                [0, self._string_m[1] / 2 * view.lens.focal_px / max(float(depth_m), 1)]
+            )
             count += bool(
                 (np.abs(pixel - view.lens.centre_px) < view.lens.centre_px - margin_px).all()
             )

@@ -78,14 +78,12 @@ class PylonJudge:
             "timeout": timed_out and self.coverage < 1,
             "missed_string": self.coverage < 1,
         }
-        return Outcome(
-            cause=next((cause for cause, found in faults.items() if found), None),
-            metrics={
-                "collisions": int(self._has_collided),
-                "safety_violations": int(self.is_unsafe),
-                "coverage": self.coverage,
-                "least_clearance_m": self.least_clearance_m,
-                "time_s": time_s,
-                "photos": self.photos,
-            },
+        return Outcome.of(
+            faults,
+            collisions=int(self._has_collided),
+            safety_violations=int(self.is_unsafe),
+            coverage=self.coverage,
+            least_clearance_m=self.least_clearance_m,
+            time_s=time_s,
+            photos=self.photos,
         )

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from gridpatrol.core.settings import Settings
-from gridpatrol.sim.render.rig import CameraSettings
+from gridpatrol.sim.render.outdoor.rig import CameraSettings
 from gridpatrol.sim.robots.drone import DroneSettings
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings
 

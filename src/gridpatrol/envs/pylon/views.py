@@ -11,8 +11,8 @@ from gridpatrol.core.geometry import direction, yaw_and_pitch
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.sim.clearance import clearance_m
-from gridpatrol.sim.render.renderer import Renderer
-from gridpatrol.sim.render.rig import CameraRig, CameraSettings
+from gridpatrol.sim.render.outdoor.renderer import Renderer
+from gridpatrol.sim.render.outdoor.rig import CameraRig, CameraSettings
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
 LEAST_CLEARANCE_M = 1.5

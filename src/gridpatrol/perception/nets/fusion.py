@@ -10,13 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-STRIDE_PX = 32  # of the deepest level; inputs are a multiple of it
+from gridpatrol.perception.nets.blocks import conv_block
+
 LOW_LEVELS = 3
-
-
-def conv_block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
 class Residual(nn.Module):

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 
 def focal_loss(right: Tensor, weights: Tensor, gamma: float) -> Tensor:
@@ -27,3 +28,11 @@ def segmentation_loss(
     right, flat = shares.gather(1, labels[:, None]).flatten(), labels.flatten()
     focal = focal_loss(right, class_weights.take(flat), gamma)
     return focal + dice_weight * dice_loss(right, flat, shares.sum(dim=(0, 2, 3)))
+
+
+def edge_loss(edge_logits: Tensor, labels: Tensor) -> Tensor:
+    """The squared error in where each class's edge lies, averaged over pixels and classes."""
+    inside = functional.one_hot(labels, edge_logits.shape[1]).permute(0, 3, 1, 2).float()
+    edges = inside * functional.max_pool2d(1 - inside, 3, stride=1, padding=1)
+    coarse = functional.max_pool2d(edges, edges.shape[2] // edge_logits.shape[2])
+    return (edge_logits.float().sigmoid() - coarse).square().mean()

@@ -4,3 +4,9 @@ task: pylon-inspection
 episodes: 4
 require:
   failures: {max: 0}
+---
+name: smoke-knob
+task: knob-turn
+episodes: 4
+require:
+  failures: {max: 0}

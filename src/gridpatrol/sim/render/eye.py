@@ -5,7 +5,7 @@ from typing import NamedTuple
 from gridpatrol.core.camera import View
 from gridpatrol.core.kernels import Vec, add, as_vec, dot, inlined, scale, sub
 
-NEAR_M = 0.05
+NEAR_M = 0.01
 
 
 class Eye(NamedTuple):

@@ -9,10 +9,10 @@ SPARE = 1 << 16
 
 class NoisePool:
     def __init__(self, shape: tuple[int, ...], rng: np.random.Generator) -> None:
-        self._shape, self._rng = shape, rng
+        self.shape, self._rng = shape, rng
         self._pool = rng.standard_normal(math.prod(shape) + SPARE, dtype=np.float32)
 
     def deal(self) -> np.ndarray:
         """Unit Gaussian noise of the pool's shape."""
         start = self._rng.integers(SPARE)
-        return self._pool[start : start + len(self._pool) - SPARE].reshape(self._shape)
+        return self._pool[start : start + len(self._pool) - SPARE].reshape(self.shape)

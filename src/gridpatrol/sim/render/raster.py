@@ -79,19 +79,24 @@ def _in_view(eye: Eye, sphere: np.ndarray) -> bool:
 
 @kernel
 def rasterise(
-    eye: Eye, corners: np.ndarray, spheres: np.ndarray, names: np.ndarray, near: np.ndarray
+    eye: Eye,
+    corners: np.ndarray,
+    spheres: np.ndarray,
+    first_name: int,
+    names: np.ndarray,
+    near: np.ndarray,
 ) -> None:
-    """Fill `names` with triangle indices and `near` with one over depth. Both start cleared."""
+    """Fill `names` with `first_name` plus a triangle's index, and `near` with one over depth."""
     for chunk in range(len(spheres)):
         if not _in_view(eye, spheres[chunk]):
             continue
-        for name in range(chunk * CHUNK, min((chunk + 1) * CHUNK, len(corners))):
-            a = to_camera(eye, load(corners[name, 0]))
-            b = to_camera(eye, load(corners[name, 1]))
-            c = to_camera(eye, load(corners[name, 2]))
+        for index in range(chunk * CHUNK, min((chunk + 1) * CHUNK, len(corners))):
+            a = to_camera(eye, load(corners[index, 0]))
+            b = to_camera(eye, load(corners[index, 1]))
+            c = to_camera(eye, load(corners[index, 2]))
             if min(a[2], b[2], c[2]) >= NEAR_M:
                 a, b, c = to_screen(eye, a), to_screen(eye, b), to_screen(eye, c)
                 if max(a[0], b[0], c[0]) >= 0 and min(a[0], b[0], c[0]) < names.shape[1]:
-                    fill_triangle(a, b, c, name, names, near)
+                    fill_triangle(a, b, c, first_name + index, names, near)
             elif max(a[2], b[2], c[2]) >= NEAR_M:
-                _fill_clipped(eye, a, b, c, name, names, near)
+                _fill_clipped(eye, a, b, c, first_name + index, names, near)

@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.kernels import kernel
-from gridpatrol.sim.render.light import Light
+from gridpatrol.core.kernels import Vec, kernel
 from gridpatrol.sim.render.noise_pool import NoisePool
 
 MIDDLE_GREY = 0.22  # where auto-exposure puts the metered luminance
@@ -63,8 +62,15 @@ def _smear(colours: np.ndarray, shift_px: np.ndarray) -> np.ndarray:
 
 
 class VisibleCamera:
-    def __init__(self, lens: Lens, light: Light, rng: np.random.Generator) -> None:
-        self._light = light
+    def __init__(
+        self,
+        lens: Lens,
+        rng: np.random.Generator,
+        sun: tuple[Vec, Vec] | None = None,
+        sensitivity: float = 1.0,
+    ) -> None:
+        """`sun` is the way to it and its colour. A smaller sensor has a sensitivity below one."""
+        self._sun, self._electrons_per_cd_s = sun, sensitivity * ELECTRONS_PER_CD_S
         self._noise = NoisePool((lens.height_px * lens.width_px * 3,), rng)
         self._steps = np.empty(lens.height_px * lens.width_px * 3, np.uint16)
         self._metered: float | None = None
@@ -80,13 +86,13 @@ class VisibleCamera:
         if flow_px_s is not None and self._metered is not None:
             metered = self._metered * (metered / self._metered) ** ADAPTATION
         self._metered = metered
-        wanted_s = MIDDLE_GREY * FULL_SCALE_ELECTRONS / (metered * ELECTRONS_PER_CD_S)
+        wanted_s = MIDDLE_GREY * FULL_SCALE_ELECTRONS / (metered * self._electrons_per_cd_s)
         exposure_s = min(wanted_s, LONGEST_EXPOSURE_S)
         gain = min(wanted_s / exposure_s, MAX_GAIN)
         if flow_px_s is not None and np.abs(flow_px_s).max() * exposure_s > 1:
             colours = _smear(colours, flow_px_s * exposure_s)
         to_steps = gain / FULL_SCALE_ELECTRONS / HEADROOM * _CURVE_STEPS
-        to_electrons = exposure_s * ELECTRONS_PER_CD_S
+        to_electrons = exposure_s * self._electrons_per_cd_s
         _expose(colours.ravel(), self._noise.deal(), to_electrons, to_steps, self._steps)
         picture = np.empty(colours.shape, np.uint8)
         _encode(self._steps, _CURVE, picture.ravel())
@@ -96,12 +102,14 @@ class VisibleCamera:
 
     def _with_glare(self, colours: np.ndarray, view: View) -> np.ndarray:
         """Add the veil that the sun throws inside the lens, falling off with angle squared."""
-        to_sun = np.array(self._light.to_sun)
+        if self._sun is None:
+            return colours
+        to_sun, sun = np.array(self._sun)
         ahead = float(view.axes[2] @ to_sun)
-        if ahead < 0.5 or not any(self._light.sun):
+        if ahead < 0.5 or not any(sun):
             return colours
         rays = view.rays(self._glare_grid)
         from_sun = 1 - rays @ to_sun / np.linalg.norm(rays, axis=-1)
         veil = (2 * ahead - 1) * (0.02 + 0.0012 / (from_sun + 0.001))
-        coarse = (veil[..., None] * self._light.sun).astype(np.float32)
+        coarse = (veil[..., None] * sun).astype(np.float32)
         return colours + cv2.resize(coarse, colours.shape[1::-1])

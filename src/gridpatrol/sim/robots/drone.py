@@ -109,7 +109,12 @@ class Drone:
         path = []
         for _ in range(round(TICK_S * quadrotor.RATE_HZ)):
             force, torque = quadrotor.wrench(
-                self._motion, wanted, command.yaw_rate_rad_s, wind, self._integral, self._rotor_speeds
+                self._motion,
+                wanted,
+                command.yaw_rate_rad_s,
+                wind,
+                self._integral,
+                self._rotor_speeds,
             )
             self._physics.push(self._body, self._motion.position_m, force, torque)
             self._physics.step()

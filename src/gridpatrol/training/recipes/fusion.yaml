@@ -3,6 +3,7 @@ task: pylon-inspection
 seed: 0
 steps: 52000
 network:
+  kind: fusion
   encoder_widths: [16, 32, 48, 64, 96]
   encoder_depths: [0, 1, 1, 1, 1]
   decoder_widths: [32, 32, 48, 64]

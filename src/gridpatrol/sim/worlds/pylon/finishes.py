@@ -1,13 +1,13 @@
 """The materials of one line, from new and bright to old and stained."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gridpatrol.core.classes import Outdoor
-from gridpatrol.core.kernels import Vec, as_vec
+from gridpatrol.core.kernels import Vec
 from gridpatrol.sim.scene import Material
+from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.pylon.design import TowerDesign
 
 _SHED_COLOURS: dict[str, list[Vec]] = {
@@ -31,13 +31,6 @@ class Finishes:
     damper: Material
     conductor: Material
     earth_wire: Material
-
-
-def varied(colours: Sequence[Vec], rng: np.random.Generator, spread: float = 0.2) -> Vec:
-    """One of the colours, a little lighter or darker and a little off in hue."""
-    colour = np.array(colours[int(rng.integers(len(colours)))])
-    tint = np.exp(rng.normal(0, spread) + rng.normal(0, spread / 3, 3))
-    return as_vec(np.minimum(colour * tint, 0.85))
 
 
 def _galvanised(label: Outdoor, age: float, size_m: float, rng: np.random.Generator) -> Material:

@@ -9,8 +9,8 @@ import numpy as np
 from gridpatrol.core.kernels import Vec
 from gridpatrol.sim.noise import fractal
 from gridpatrol.sim.scene import Ground
+from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.pylon.covers import COLOURS, Kind, draw_covers
-from gridpatrol.sim.worlds.pylon.finishes import varied
 
 SIDE = 1024
 SIDE_M = 560.0

@@ -9,8 +9,9 @@ from gridpatrol.core.classes import Outdoor
 from gridpatrol.core.geometry import UP, direction
 from gridpatrol.sim.scene import Material, SceneBuilder
 from gridpatrol.sim.shapes import box, lathe
+from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.pylon.design import TowerDesign
-from gridpatrol.sim.worlds.pylon.finishes import Finishes, varied
+from gridpatrol.sim.worlds.pylon.finishes import Finishes
 from gridpatrol.sim.worlds.pylon.lattice import SQUARE, Lattice
 from gridpatrol.sim.worlds.pylon.line import sagging
 

@@ -9,7 +9,7 @@ from gridpatrol.core.classes import Outdoor
 from gridpatrol.core.geometry import direction, unit, yaw_matrix
 from gridpatrol.sim.scene import Ground, Material, Mesh, SceneBuilder
 from gridpatrol.sim.shapes import box, split_quads
-from gridpatrol.sim.worlds.pylon.finishes import varied
+from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.pylon.landscape import is_dry
 
 CLEARED_RADIUS_M = 48.0

@@ -4,27 +4,15 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.kernels import add, inlined, kernel, norm, scale
+from gridpatrol.core.kernels import add, kernel, norm, scale
 from gridpatrol.sim.render.eye import Eye, ray_through
-from gridpatrol.sim.render.land import Land, shade_land
-from gridpatrol.sim.render.light import Light, Shade, through_air
-from gridpatrol.sim.render.shadows import Shadows
-from gridpatrol.sim.render.sky import sky_along
+from gridpatrol.sim.render.outdoor.land import Land, shade_land
+from gridpatrol.sim.render.outdoor.light import Light, through_air
+from gridpatrol.sim.render.outdoor.shadows import Shadows
+from gridpatrol.sim.render.outdoor.sky import sky_along
+from gridpatrol.sim.render.samples import accumulate
 
 HORIZON_M = 20_000.0
-
-
-@inlined
-def accumulate(
-    colours: np.ndarray, heats: np.ndarray, x: int, y: int, shade: Shade, weight: float
-) -> None:
-    """Add a share of a shade to a pixel. Both bands mix as radiance, never as temperature."""
-    row, column = np.uint64(y), np.uint64(x)
-    colour, heat = shade
-    colours[row, column, 0] += colour[0] * weight
-    colours[row, column, 1] += colour[1] * weight
-    colours[row, column, 2] += colour[2] * weight
-    heats[row, column] += heat * weight
 
 
 @kernel

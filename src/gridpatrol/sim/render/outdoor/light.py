@@ -11,10 +11,10 @@ import numpy as np
 
 from gridpatrol.core.kernels import Vec, as_vec, inlined, mix
 from gridpatrol.sim.render import infrared
+from gridpatrol.sim.render.samples import Shade
 from gridpatrol.sim.weather import Weather
 
 KOSCHMIEDER = 3.912  # extinction times visibility
-Shade = tuple[Vec, float]  # colour and heat
 
 
 class Light(NamedTuple):

@@ -21,8 +21,9 @@ from gridpatrol.core.kernels import (
 from gridpatrol.sim.heat import part_temperatures_k
 from gridpatrol.sim.noise import fractal
 from gridpatrol.sim.render import infrared
-from gridpatrol.sim.render.light import Light, Shade, through_air
-from gridpatrol.sim.render.shadows import Shadows, sunlit
+from gridpatrol.sim.render.outdoor.light import Light, through_air
+from gridpatrol.sim.render.outdoor.shadows import Shadows, sunlit
+from gridpatrol.sim.render.samples import Shade, highlight
 from gridpatrol.sim.scene import Material
 from gridpatrol.sim.weather import Weather
 
@@ -83,10 +84,9 @@ def _visible(
     matt = mul(albedo, add(ambient, scale(light.sun, beam)))
     reflected_up = ray[2] - 2 * dot(ray, normal) * normal[2]
     surroundings = mix(light.bounce, light.haze, clamp(0.5 + 3 * reflected_up, 0.0, 1.0))
-    aligned, power = max(dot(normal, normalised(sub(light.to_sun, ray))), 0.0), row["shininess"]
-    lobe = aligned / (0.5 * power * (1 - aligned) + aligned)  # its cube is near aligned ** power
-    highlight = lit * max(facing, 0.0) * row["gloss"] * (power + 8) / 8 * lobe**3
-    return add(mix(matt, surroundings, mirror), scale(light.sun, highlight))
+    aligned = max(dot(normal, normalised(sub(light.to_sun, ray))), 0.0)
+    glint = lit * max(facing, 0.0) * row["gloss"] * highlight(aligned, row["shininess"])
+    return add(mix(matt, surroundings, mirror), scale(light.sun, glint))
 
 
 @inlined

@@ -9,9 +9,10 @@ import numpy as np
 from gridpatrol.core.kernels import Vec, add, inlined, mix, mul, scale
 from gridpatrol.sim.heat import land_temperature_k
 from gridpatrol.sim.render import infrared
-from gridpatrol.sim.render.light import Light, Shade
-from gridpatrol.sim.render.shadows import Shadows, ground_sunlit
-from gridpatrol.sim.render.sky import sky_along
+from gridpatrol.sim.render.outdoor.light import Light
+from gridpatrol.sim.render.outdoor.shadows import Shadows, ground_sunlit
+from gridpatrol.sim.render.outdoor.sky import sky_along
+from gridpatrol.sim.render.samples import Shade
 from gridpatrol.sim.scene import Ground
 from gridpatrol.sim.weather import Weather
 

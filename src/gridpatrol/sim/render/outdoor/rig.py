@@ -1,30 +1,19 @@
 """The pair of cameras on a gimbal: from a view to a finished frame."""
 
-from typing import Annotated
-
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.camera import LensSettings, View
 from gridpatrol.core.frames import Frame, gain_control
 from gridpatrol.core.seeds import Seed
-from gridpatrol.core.settings import Settings
-from gridpatrol.sim.render.renderer import Renderer
+from gridpatrol.sim.render.outdoor.renderer import Renderer
 from gridpatrol.sim.render.thermal_camera import ThermalCamera
 from gridpatrol.sim.render.visible_camera import VisibleCamera
 
-Side = Annotated[int, Field(ge=32, le=2048)]
 
-
-class CameraSettings(Settings):
-    size_px: tuple[Side, Side] = (320, 256)  # width, height
-    fov_deg: float = Field(40.0, ge=10, le=100)  # vertical
+class CameraSettings(LensSettings):
     thermal_noise_k: float = Field(0.05, ge=0, le=2)
     misregistration_deg: float = Field(0.1, ge=0, le=3)
-
-    @property
-    def lens(self) -> Lens:
-        return Lens(*self.size_px, self.fov_deg)
 
 
 class CameraRig:
@@ -32,7 +21,8 @@ class CameraRig:
         self, renderer: Renderer, settings: CameraSettings, air_k: float, seed: Seed
     ) -> None:
         self._renderer = renderer
-        self._visible = VisibleCamera(settings.lens, renderer.light, seed.stream("rgb camera"))
+        sun = renderer.light.to_sun, renderer.light.sun
+        self._visible = VisibleCamera(settings.lens, seed.stream("rgb camera"), sun)
         self._thermal = ThermalCamera(
             settings.lens,
             air_k,

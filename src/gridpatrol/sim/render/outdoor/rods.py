@@ -23,11 +23,11 @@ from gridpatrol.core.kernels import (
     scale,
     sub,
 )
-from gridpatrol.sim.render.backdrop import accumulate
 from gridpatrol.sim.render.eye import NEAR_M, Eye, ray_through, to_camera, to_screen
-from gridpatrol.sim.render.light import Light
-from gridpatrol.sim.render.materials import Palette, shade_surface
-from gridpatrol.sim.render.shadows import Shadows
+from gridpatrol.sim.render.outdoor.light import Light
+from gridpatrol.sim.render.outdoor.materials import Palette, shade_surface
+from gridpatrol.sim.render.outdoor.shadows import Shadows
+from gridpatrol.sim.render.samples import accumulate
 
 FILTER_PX = 0.6  # half the width of the box that matches the triangles' tent filter
 

@@ -6,7 +6,8 @@ import numpy as np
 from gridpatrol.core.kernels import Vec, inlined
 from gridpatrol.sim.noise import fractal
 from gridpatrol.sim.render import infrared
-from gridpatrol.sim.render.light import Light, Shade
+from gridpatrol.sim.render.outdoor.light import Light
+from gridpatrol.sim.render.samples import Shade
 from gridpatrol.sim.weather import Weather
 
 SIDE = 512

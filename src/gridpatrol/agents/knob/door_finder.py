@@ -1,0 +1,77 @@
+"""Where the door really is: its plane from depth, and its place from the row of knobs."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from gridpatrol.core.arm import DrawnKnob
+from gridpatrol.core.camera import View
+from gridpatrol.core.geometry import UP, moved, pose_of, unit
+
+KNOB_AREA_M2 = 1.5e-4, 3e-3
+KNOB_MIDDLE_M = 0.015  # above the door
+MATCH_M = 0.02  # a handle's middle may be this far from its pivot, and a neighbour's cannot
+BRIEFING_DOUBT_M = 0.06
+LEAST_POINTS = 60
+
+
+def on_door(view: View, pixels: np.ndarray, door: np.ndarray, height_m: float) -> np.ndarray:
+    """Where rays through pixels meet a plane this far out from the door, in the door's x and y."""
+    eye_m, rays = moved(view.position_m, np.linalg.inv(door)), view.rays(pixels) @ door[:3, :3]
+    return eye_m[:2] + rays[..., :2] * (height_m - eye_m[2]) / rays[..., 2:]
+
+
+def squared_to_depth(door: np.ndarray, view: View, depth_m: np.ndarray) -> np.ndarray | None:
+    """The pose, turned and moved onto the plane in view. None if there is no such plane."""
+    stride = max(len(depth_m) // 40, 1)
+    pixels = stride * np.argwhere(depth_m[::stride, ::stride] > 0)
+    points = view.position_m + view.rays(pixels[:, ::-1]) * depth_m[*pixels.T, None]
+    points = moved(points, np.linalg.inv(door))
+    eye_m = moved(view.position_m, np.linalg.inv(door))
+    points = points[(np.abs(points[:, 2]) < 0.13) & (np.linalg.norm(points - eye_m, axis=1) > 0.11)]
+    if len(points) < LEAST_POINTS:
+        return None
+    # Instruments stand out from the door, so each round keeps the points that fit best.
+    design, kept = (
+        np.column_stack([points[:, :2] - eye_m[:2], np.ones(len(points))]),
+        np.ones(len(points), bool),
+    )
+    for _ in range(6):
+        plane = np.linalg.lstsq(design[kept], points[kept, 2])[0]
+        misses_m = np.abs(design @ plane - points[:, 2])
+        kept = misses_m <= np.quantile(misses_m, 0.6)
+    out = door[:3, :3] @ unit(np.array([-plane[0], -plane[1], 1]))
+    right = unit(np.cross(UP, out))
+    axes = np.column_stack([right, np.cross(out, right), out])
+    faced_m = moved(np.array([*eye_m[:2], plane[2]]), door)
+    return pose_of(axes, faced_m - axes[:, :2] @ eye_m[:2])
+
+
+def knobs_seen(view: View, mask: np.ndarray, door: np.ndarray) -> np.ndarray:
+    """The middles of the blobs that are a knob's size, in the door's x and y."""
+    _, _, boxes, middles = cv2.connectedComponentsWithStats(mask)
+    range_m = (view.position_m - door[:3, 3]) @ door[:3, 2]
+    areas_m2 = boxes[1:, cv2.CC_STAT_AREA] * (range_m / view.lens.focal_px) ** 2
+    is_sized = (areas_m2 > KNOB_AREA_M2[0]) & (areas_m2 < KNOB_AREA_M2[1])
+    return on_door(view, middles[1:][is_sized], door, KNOB_MIDDLE_M)
+
+
+def drawing_shift_m(seen_m: np.ndarray, knobs: Sequence[DrawnKnob]) -> np.ndarray | None:
+    """How far the drawing must move to lie on what is seen. None unless one shift is clearly best.
+
+    Evenly spaced knobs also fit one place along, all but one of them. So a row is only
+    accepted if no such rival explains as many.
+    """
+    offsets_m = seen_m[:, None] - np.array([knob.place_m for knob in knobs])
+    shifts_m = offsets_m.reshape(-1, 2)
+    shifts_m = shifts_m[(np.abs(shifts_m) < BRIEFING_DOUBT_M + MATCH_M / 2).all(axis=1)]
+    if not len(shifts_m):
+        return None
+    fits = np.linalg.norm(offsets_m - shifts_m[:, None, None], axis=-1) < MATCH_M
+    counts = fits.any(axis=1).sum(axis=1)
+    best = counts.argmax()
+    is_rival = np.linalg.norm(shifts_m - shifts_m[best], axis=1) > 2 * MATCH_M
+    if counts[best] < max(len(knobs) - 1, 2) or (counts[is_rival] >= counts[best]).any():
+        return None
+    return offsets_m[fits[best]].mean(axis=0)

@@ -1,0 +1,123 @@
+"""The arm's own idea of its hand, and the motions that every way of turning a knob needs."""
+
+import math
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gridpatrol.core.arm import CAMERA_MOUNT, MOST_MPS, MOST_RAD_S, TICK_S, ArmCommand
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.episode import Observation
+from gridpatrol.core.geometry import pose_of, turn_between, yaw_matrix
+from gridpatrol.core.kernels import as_vec
+
+Motion = Iterator[ArmCommand]
+Attempt = Generator[ArmCommand, None, bool]
+
+GAIN = 5.5  # per second
+FACING = pose_of(np.diag([1, -1, -1]))  # the hand in a door's axes, square to it and upright
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Heights are of the fingertips above the door."""
+
+    hover_m: float = 0.05  # clear of the tallest handle
+    grasp_m: float = 0.015  # over the tallest boss, and well down the shortest handle
+    opening_m: float = 0.036  # clears the handle, and not so wide as to reach the next one
+    handle_m: tuple[float, float] = (0.005, 0.02)  # what the closed fingers may measure
+    approach_mps: float = 0.05
+    bump_n: float = 12.0
+    turn_rad_s: float = math.radians(70)
+    patience_s: float = 4.0  # for any one move
+
+
+TUNING = Tuning()
+
+
+def over(seat: np.ndarray, height_m: float, angle_rad: float = 0.0) -> np.ndarray:
+    """The hand's pose on a knob's axis, with the fingers across a handle at this angle."""
+    return seat @ pose_of(yaw_matrix(angle_rad), (0, 0, height_m)) @ FACING
+
+
+class Hand:
+    def __init__(self, lens: Lens, observation: Observation) -> None:
+        self.lens = lens
+        self.read(observation)
+
+    def read(self, observation: Observation) -> None:
+        self.pose = pose_of(
+            observation["hand_axes"].reshape(3, 3).T, observation["hand_position_m"]
+        )
+        self.view = View.at_pose(self.lens, self.pose @ CAMERA_MOUNT)
+        self.opening_m, self.time_s = observation["opening_m"].item(), observation["time_s"].item()
+        self.force_n = float(np.linalg.norm(observation["force_n"]))
+        self.mask, self.depth_m = observation["mask"], observation["depth_m"]
+
+    def _errors(self, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return goal[:3, 3] - self.pose[:3, 3], turn_between(self.pose[:3, :3], goal[:3, :3])
+
+    def is_at(self, goal: np.ndarray, within_m: float) -> bool:
+        """A turn counts for as much as it moves a point 10 cm away."""
+        shift_m, turn_rad = self._errors(goal)
+        return bool(max(np.linalg.norm(shift_m), 0.1 * np.linalg.norm(turn_rad)) < within_m)
+
+    def toward(
+        self, goal: np.ndarray, most_mps: float = MOST_MPS, looking: bool = False
+    ) -> ArmCommand:
+        velocity, spin = (GAIN * error for error in self._errors(goal))
+        velocity /= max(np.linalg.norm(velocity) / most_mps, 1)
+        spin /= max(np.linalg.norm(spin) / MOST_RAD_S, 1)
+        return ArmCommand(
+            as_vec(velocity), as_vec(spin), TUNING.opening_m, skip_segmentation=not looking
+        )
+
+    def _until(self, is_done: Callable[[], bool], command: Callable[[], ArmCommand]) -> Attempt:
+        """Says whether it got there before its patience ran out."""
+        give_up_s = self.time_s + TUNING.patience_s
+        while not is_done() and self.time_s < give_up_s:
+            yield command()
+        return is_done()
+
+    def go(self, goal: np.ndarray, within_m: float) -> Attempt:
+        return self._until(lambda: self.is_at(goal, within_m), lambda: self.toward(goal))
+
+    def grasp(self, seat: np.ndarray, angle_rad: float) -> Attempt:
+        """Says whether the fingers now hold something as wide as a handle."""
+        if not (yield from self.go(over(seat, TUNING.hover_m, angle_rad), 0.003)):
+            return False
+        goal = over(seat, TUNING.grasp_m, angle_rad)
+        yield from self._until(
+            lambda: self.is_at(goal, 0.001) or self.force_n > TUNING.bump_n,
+            lambda: self.toward(goal, TUNING.approach_mps),
+        )
+        if not self.is_at(goal, 0.003):
+            return False
+        before_m = math.inf
+        while before_m - self.opening_m > 0.0005:
+            before_m = self.opening_m
+            yield ArmCommand(opening_m=0, skip_segmentation=True)
+        return TUNING.handle_m[0] < self.opening_m < TUNING.handle_m[1]
+
+    def turn(self, seat: np.ndarray, angle_rad: float) -> Motion:
+        """It asks for spin alone, so the inner loop is free to slide onto the knob's true axis."""
+        axis, goal = seat[:3, 2], over(seat, TUNING.grasp_m, angle_rad)
+
+        def left_rad() -> float:
+            return float(self._errors(goal)[1] @ axis)
+
+        def command() -> ArmCommand:
+            rate = np.clip(0.8 * left_rad() / TICK_S, -TUNING.turn_rad_s, TUNING.turn_rad_s)
+            return ArmCommand(spin_rad_s=as_vec(rate * axis), opening_m=0, skip_segmentation=True)
+
+        yield from self._until(lambda: abs(left_rad()) < math.radians(1), command)
+
+    def let_go(self, seat: np.ndarray) -> Motion:
+        """Open, and back straight out."""
+        still = ArmCommand(opening_m=TUNING.opening_m, skip_segmentation=True)
+        yield from self._until(lambda: self.opening_m > 0.7 * TUNING.opening_m, lambda: still)
+        yield from self._until(
+            lambda: (self.pose[:3, 3] - seat[:3, 3]) @ seat[:3, 2] > TUNING.hover_m,
+            lambda: replace(still, velocity_mps=as_vec(0.6 * MOST_MPS * seat[:3, 2])),
+        )

@@ -1,0 +1,44 @@
+"""Controllers whose whole job is one generator, which reads the robot and yields commands."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+
+from gridpatrol.core.camera import Lens
+from gridpatrol.core.episode import Observation
+
+
+class Command(Protocol):
+    def to_action(self) -> np.ndarray: ...
+
+
+class Senses(Protocol):
+    def read(self, observation: Observation) -> None: ...
+
+
+Robot = TypeVar("Robot", bound=Senses)
+
+
+class Scripted(Generic[Robot]):
+    """`last` is what it goes on sending once the script has run out."""
+
+    def __init__(
+        self,
+        robot: Callable[[Lens, Observation], Robot],
+        script: Callable[[Any, Robot], Iterator[Command]],
+        last: Command,
+    ) -> None:
+        self._robot, self._script, self._last = robot, script, last
+
+    def reset(self, briefing: Any, seed: int) -> None:
+        self._briefing = briefing
+        self._running: tuple[Robot, Iterator[Command]] | None = None
+
+    def act(self, observation: Observation) -> np.ndarray:
+        if self._running is None:
+            robot = self._robot(self._briefing.lens, observation)
+            self._running = robot, self._script(self._briefing, robot)
+        robot, commands = self._running
+        robot.read(observation)
+        return next(commands, self._last).to_action()

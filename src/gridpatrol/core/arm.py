@@ -1,0 +1,94 @@
+"""What an arm's controller and its env agree on: the briefing, the action and its limits.
+
+The robot's axes: x forward, y left, z up, from the floor under its base. The hand's: origin
+between the fingertips, z out along the fingers, x along the line that they close on, y away
+from the camera.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from gridpatrol.core.camera import Lens
+from gridpatrol.core.episode import checked_action
+from gridpatrol.core.geometry import pose_of, turn_of
+from gridpatrol.core.kernels import Vec
+
+TICK_S = 0.1
+MOST_MPS = 0.25
+MOST_RAD_S = 1.5
+MOST_OPENING_M = 0.08
+ACTION_SIZE = 10
+TARGET_ROLE = "local-remote"
+# The camera on the hand, as calibrated: above and behind the fingers, and tipped toward them.
+CAMERA_MOUNT = pose_of(turn_of((-math.radians(15), 0, 0)), (0, -0.055, -0.075))
+
+
+@dataclass(frozen=True)
+class DrawnKnob:
+    """One selector switch, as the door's drawing has it."""
+
+    role: str
+    place_m: tuple[float, float]  # right of the door's middle, and above the floor
+    positions_rad: tuple[float, ...]  # anticlockwise from up, as one faces the door
+    legends: tuple[str, ...]  # one for each position
+
+    @property
+    def remote_rad(self) -> float:
+        return self.positions_rad[self.legends.index("REMOTE")]
+
+
+@dataclass(frozen=True)
+class KnobBriefing:
+    """The door's drawing, which is exact, and its pose in the robot's axes, which is not."""
+
+    knobs: tuple[DrawnKnob, ...]
+    door_m: Vec  # the drawing's origin, to 4 cm each way
+    door_yaw_rad: float  # of the way into the door, to 8 degrees
+    time_limit_s: float
+    lens: Lens
+
+    @property
+    def target(self) -> DrawnKnob:
+        return next(knob for knob in self.knobs if knob.role == TARGET_ROLE)
+
+    @property
+    def door(self) -> np.ndarray:
+        """The pose of the drawing's axes: x right, y up, z out."""
+        sin, cos = math.sin(self.door_yaw_rad), math.cos(self.door_yaw_rad)
+        return pose_of(np.array([[sin, 0, -cos], [-cos, 0, -sin], [0, 1, 0]]), self.door_m)
+
+
+@dataclass(frozen=True)
+class ArmCommand:
+    """An action in physical units. Velocities are the hand's, in the robot's axes."""
+
+    velocity_mps: Vec = (0.0, 0.0, 0.0)
+    spin_rad_s: Vec = (0.0, 0.0, 0.0)
+    opening_m: float = MOST_OPENING_M / 2
+    finish: bool = False
+    decline: bool = False
+    skip_segmentation: bool = False  # of the next frame
+
+    def to_action(self) -> np.ndarray:
+        closing, flags = (
+            1 - 2 * self.opening_m / MOST_OPENING_M,
+            (self.finish, self.decline, self.skip_segmentation),
+        )
+        values = [
+            *np.divide(self.velocity_mps, MOST_MPS),
+            *np.divide(self.spin_rad_s, MOST_RAD_S),
+            closing,
+            *flags,
+        ]
+        return np.clip(values, -1, 1).astype(np.float32)
+
+    @classmethod
+    def from_action(cls, action: np.ndarray) -> Self:
+        values = checked_action(action, ACTION_SIZE)
+        x, y, z = (values[:3] * MOST_MPS / max(np.linalg.norm(values[:3]), 1)).tolist()
+        roll, pitch, yaw = (values[3:6] * MOST_RAD_S / max(np.linalg.norm(values[3:6]), 1)).tolist()
+        opening_m = float(1 - values[6]) * MOST_OPENING_M / 2
+        return cls((x, y, z), (roll, pitch, yaw), opening_m, *(values[7:] > 0.5).tolist())

@@ -1,0 +1,103 @@
+"""Still views of the knob world, for datasets and for looking at."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gridpatrol.core.arm import CAMERA_MOUNT
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.frames import Frame, ViewKind
+from gridpatrol.core.geometry import direction, pose_of, yaw_and_pitch
+from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.knob.settings import KnobSettings
+from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
+from gridpatrol.sim.render.indoor.rig import WristCameraSettings, WristRig
+from gridpatrol.sim.robots.hand import hand_parts, hand_poses
+from gridpatrol.sim.worlds.cabinet.world import DOOR, KnobWorld, build_world
+
+
+def make_renderer(world: KnobWorld) -> IndoorRenderer:
+    parts = [*(switch.handle.model().build() for switch in world.switches), *hand_parts()]
+    return IndoorRenderer(world.scene, parts, world.lighting, world.focus)
+
+
+def make_rig(world: KnobWorld, cameras: WristCameraSettings, seed: Seed) -> WristRig:
+    return WristRig(make_renderer(world), cameras, seed)
+
+
+def part_poses(
+    world: KnobWorld, angles_rad: Sequence[float], hand: np.ndarray, opening_m: float
+) -> list[np.ndarray]:
+    """The pose of each moving part that the renderer was given."""
+    knobs = [
+        DOOR @ switch.pose(angle) for switch, angle in zip(world.switches, angles_rad, strict=True)
+    ]
+    return knobs + hand_poses(hand, opening_m)
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """Where the camera is, seen from a knob, and how far its aim is off it."""
+
+    distance_m: float
+    bearing_deg: float
+    elevation_deg: float = 0.0
+    aim_rad: tuple[float, float, float] = (0.0, 0.0, 0.0)  # yaw, pitch, roll
+
+    def camera(self, lens: Lens, knob_m: np.ndarray) -> np.ndarray:
+        toward = direction(math.radians(self.bearing_deg), -math.radians(self.elevation_deg))
+        yaw, pitch, roll = np.add((*yaw_and_pitch(toward), 0), self.aim_rad)
+        view = View.aimed(lens, knob_m - self.distance_m * toward, yaw, pitch, roll)
+        return pose_of(view.axes.T, view.position_m)
+
+    @property
+    def off_normal_deg(self) -> float:
+        return math.degrees(
+            math.acos(np.cos(np.radians([self.bearing_deg, self.elevation_deg])).prod())
+        )
+
+
+def start_viewpoint(world: KnobWorld) -> Viewpoint:
+    """With the hand level, so the camera looks a little down."""
+    return Viewpoint(
+        world.start_distance_m, world.view_angle_deg, aim_rad=(0, -math.radians(15), 0)
+    )
+
+
+def _draw_viewpoint(kind: ViewKind, lens: Lens, rng: np.random.Generator) -> Viewpoint:
+    yaw, pitch = rng.uniform(-0.3, 0.3, 2) * math.radians(lens.vertical_fov_deg)
+    if kind == "close":  # the views that scores are published on
+        return Viewpoint(
+            rng.uniform(0.15, 0.8), rng.uniform(-55, 55), rng.uniform(-15, 15), (yaw, pitch, 0)
+        )
+    roll = rng.normal(0, 0.6) * (rng.random() < 0.3)
+    bearing_deg = rng.uniform(-60, 60) * rng.choice([0.3, 1])
+    return Viewpoint(0.13 * 7.5 ** rng.random(), bearing_deg, rng.normal(0, 10), (yaw, pitch, roll))
+
+
+def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
+    """An endless supply of frames of one world. Training views show the knobs at any angle."""
+    world, lens, rng = (
+        build_world(settings.world, seed),
+        settings.cameras.lens,
+        seed.stream("views"),
+    )
+    rig, angles_rad = (
+        make_rig(world, settings.cameras, seed),
+        [switch.start_rad for switch in world.switches],
+    )
+    while True:
+        viewpoint = (
+            start_viewpoint(world) if kind == "typical" else _draw_viewpoint(kind, lens, rng)
+        )
+        camera, opening_m = viewpoint.camera(lens, world.spot[:3, 3]), 0.04
+        if kind == "varied":
+            angles_rad, opening_m = (
+                rng.uniform(-1.7, 1.7, len(angles_rad)).tolist(),
+                rng.uniform(0, 0.08),
+            )
+        poses = part_poses(world, angles_rad, camera @ np.linalg.inv(CAMERA_MOUNT), opening_m)
+        conditions = {"distance_m": viewpoint.distance_m, "angle_deg": viewpoint.off_normal_deg}
+        yield replace(rig.capture(View.at_pose(lens, camera), poses), conditions=conditions)

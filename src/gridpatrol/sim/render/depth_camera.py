@@ -1,0 +1,46 @@
+"""A short-range stereo depth camera with no projector, after the RealSense D405."""
+
+import cv2
+import numpy as np
+
+from gridpatrol.core.camera import Lens
+from gridpatrol.sim.render.noise_pool import NoisePool
+
+RANGE_M = 0.07, 1.5
+BASELINE_M = 0.018
+MATCHING_FOCAL_PX = 447.0  # it matches at its own resolution, whatever size it delivers
+DISPARITY_NOISE_PX = 0.08
+STEP_M = 1e-4
+BLOCK_PX = 4  # errors are shared over about a matching window
+
+
+class DepthCamera:
+    def __init__(self, lens: Lens, noise_scale: float, rng: np.random.Generator) -> None:
+        self._size = lens.width_px, lens.height_px
+        self._noise = NoisePool((lens.height_px // BLOCK_PX, lens.width_px // BLOCK_PX), rng)
+        self._noise_per_m = noise_scale * DISPARITY_NOISE_PX / (MATCHING_FOCAL_PX * BASELINE_M)
+        self._shift_px_m = lens.focal_px * BASELINE_M
+        self._columns = np.arange(lens.width_px, dtype=np.float32)
+
+    def _is_matched(self, rgb: np.ndarray) -> np.ndarray:
+        """Matching fails where the picture is black or burnt out, and often where it is blank."""
+        grey = cv2.resize(rgb[..., 1], self._noise.shape[::-1], interpolation=cv2.INTER_AREA)
+        detail = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        luck = 3 * cv2.blur(self._noise.deal(), (3, 3))
+        matched = (grey > 14) & (grey < 250) & (luck + 0.2 * detail > -0.3)
+        return cv2.resize(matched.view(np.uint8), self._size, interpolation=cv2.INTER_NEAREST) > 0
+
+    def _is_seen_by_both(self, depths_m: np.ndarray) -> np.ndarray:
+        """The second eye misses a strip to the left of each near thing, and the left edge."""
+        seen_at = self._columns - np.float32(self._shift_px_m) / depths_m
+        leftmost_after = np.minimum.accumulate(seen_at[:, ::-1], axis=1)[:, ::-1]
+        return (seen_at <= leftmost_after) & (seen_at >= 0)
+
+    def capture(self, depths_m: np.ndarray, rgb: np.ndarray) -> np.ndarray:
+        """Depth along the optical axis, aligned to the RGB picture, with 0 for no reading."""
+        noise = cv2.resize(self._noise.deal(), self._size) * np.float32(1.5 * self._noise_per_m)
+        read_m = np.round((depths_m + noise * depths_m**2) / STEP_M) * np.float32(STEP_M)
+        in_range = (read_m > RANGE_M[0]) & (read_m < RANGE_M[1])
+        return np.where(
+            in_range & self._is_matched(rgb) & self._is_seen_by_both(depths_m), read_m, 0
+        )

@@ -1,0 +1,1 @@
+"""Lamps, printed faces and moving parts."""

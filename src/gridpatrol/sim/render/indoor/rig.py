@@ -1,0 +1,41 @@
+"""The wrist's RGB and depth camera: from a view to a finished frame."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from gridpatrol.core.camera import FieldOfView, LensSettings, Side, View
+from gridpatrol.core.frames import Frame
+from gridpatrol.core.seeds import Seed
+from gridpatrol.sim.render.depth_camera import DepthCamera
+from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
+from gridpatrol.sim.render.visible_camera import VisibleCamera
+
+SENSITIVITY = 0.15  # against the drone's larger sensor
+
+
+class WristCameraSettings(LensSettings):
+    size_px: tuple[Side, Side] = (320, 240)
+    fov_deg: FieldOfView = 58.0
+    depth_noise: float = Field(1.0, ge=0, le=20)  # as a multiple of the real sensor's
+    # Standard deviations, about each axis, of how far the mounting is from its calibration.
+    mount_error_m: float = Field(0.001, ge=0, le=0.02)
+    mount_error_deg: float = Field(0.4, ge=0, le=10)
+
+
+class WristRig:
+    def __init__(self, renderer: IndoorRenderer, settings: WristCameraSettings, seed: Seed) -> None:
+        self._renderer = renderer
+        self._visible = VisibleCamera(
+            settings.lens, seed.stream("rgb camera"), sensitivity=SENSITIVITY
+        )
+        self._depth = DepthCamera(settings.lens, settings.depth_noise, seed.stream("depth camera"))
+
+    def capture(
+        self, view: View, poses: Sequence[np.ndarray], flow_px_s: np.ndarray | None = None
+    ) -> Frame:
+        """A frame of video if the picture's speed is given, and otherwise a settled still."""
+        canvas = self._renderer.render(view, poses)
+        rgb = self._visible.capture(canvas.colours, view, flow_px_s)
+        return Frame(rgb, labels=canvas.labels, depth_m=self._depth.capture(canvas.depths_m, rgb))

@@ -1,0 +1,1 @@
+"""Sun, sky and land, in the visible and thermal bands."""

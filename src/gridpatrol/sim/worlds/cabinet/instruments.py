@@ -1,0 +1,168 @@
+"""The other things on a cabinet's doors. Each kind takes a panel, a centre and a generator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gridpatrol.sim.worlds.cabinet import printing
+from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, plastic, printed
+from gridpatrol.sim.worlds.colours import varied
+
+DARK = plastic((0.02, 0.02, 0.022))
+_SIGNALS = [
+    (0.5, 0.02, 0.02),
+    (0.02, 0.3, 0.1),
+    (0.7, 0.35, 0.02),
+    (0.65, 0.65, 0.6),
+    (0.03, 0.1, 0.45),
+]
+_CASES = [(0.02, 0.02, 0.025), (0.08, 0.09, 0.1), (0.5, 0.5, 0.48), (0.55, 0.5, 0.38)]
+Rng = np.random.Generator
+
+
+def lamp(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    lens = replace(
+        plastic(varied(_SIGNALS, rng), 120), glow_cd_m2=rng.uniform(30, 200) * (rng.random() < 0.4)
+    )
+    panel.round(
+        at_m, [(0, 0.015), (0.005, 0.015), (0.006, 0.012)], DARK if rng.random() < 0.7 else CHROME
+    )
+    panel.round(at_m, [(0.005, 0.013), (0.012, 0.0125), (0.016, 0.008), (0.017, 0)], lens)
+
+
+def button(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    cap = plastic(varied([*_SIGNALS[:3], (0.025, 0.025, 0.025)], rng))
+    panel.round(
+        at_m, [(0, 0.015), (0.009, 0.0145), (0.011, 0.012)], CHROME if rng.random() < 0.7 else DARK
+    )
+    panel.round(at_m, [(0.008, 0.012), (0.012, 0.0115), (0.0115, 0)], cap)
+
+
+def link(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    """A protection link: a strap between two thumb nuts."""
+    body = plastic(varied([(0.6, 0.42, 0.25), (0.5, 0.04, 0.03), (0.7, 0.55, 0.05)], rng))
+    panel.slab(at_m, (0.018, 0.055), 0.008, body)
+    for rise_m in (-0.017, 0.017):
+        panel.round(
+            at_m + np.array([0, rise_m]), [(0.008, 0.008), (0.022, 0.007), (0.022, 0)], body, 10
+        )
+
+
+def meter(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    panel.slab(at_m, (0.08, 0.08), 0.01, plastic(varied(_CASES, rng)))
+    is_digital = rng.random() < 0.4
+    face = printed(printing.screen(rng), 50) if is_digital else printed(printing.dial(rng))
+    panel.slab(
+        at_m, (0.068, 0.045 if is_digital else 0.068), 0.0105, replace(face, shininess=250), 0.009
+    )
+
+
+def relay(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    panel.slab(at_m, (0.18, 0.15), 0.014, plastic(varied(_CASES, rng)))
+    panel.slab(at_m, (0.168, 0.138), 0.0145, printed(printing.keypad(rng)), 0.013)
+    display = replace(printed(printing.screen(rng), rng.uniform(20, 120)), shininess=250)
+    panel.slab(at_m + np.array([0.018, 0.028]), (0.1, 0.06), 0.015, display, 0.014)
+
+
+def breakers(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    """Miniature circuit breakers, showing through a slot."""
+    panel.slab(at_m, (0.118, 0.052), 0.001, DARK)
+    toggle = plastic(varied([(0.02, 0.02, 0.02), (0.03, 0.1, 0.4), (0.6, 0.2, 0.02)], rng))
+    for x in np.arange(-2.5, 3) * 0.018:
+        panel.slab(at_m + np.array([x, 0]), (0.017, 0.045), 0.008, plastic((0.7, 0.7, 0.66)))
+        panel.slab(at_m + np.array([x, rng.choice([-0.005, 0.005])]), (0.012, 0.008), 0.016, toggle)
+
+
+def wiring(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    """An open slot, dark but for the wires inside."""
+    size_m = rng.uniform(0.12, 0.28), rng.uniform(0.02, 0.06)
+    panel.slab(at_m, size_m, 0.001, printed(printing.wires(rng)))
+
+
+def controller(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    """A small black-faced box, such as a heater's thermostat."""
+    size_m = rng.uniform(0.04, 0.07), rng.uniform(0.035, 0.07)
+    face = replace(
+        printed(printing.keypad(rng)), albedo=varied([(0.12, 0.12, 0.12), (0.5, 0.5, 0.5)], rng)
+    )
+    panel.slab(at_m, size_m, 0.012, DARK)
+    panel.slab(at_m, (size_m[0] - 0.01, size_m[1] - 0.01), 0.0125, face, 0.011)
+
+
+def bolt(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    """Or a blanking plug, in a hole left spare."""
+    panel.screw(at_m, rng.uniform(0.004, 0.013), rng.uniform(0.02, 0.3))
+
+
+def lock(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    panel.round(
+        at_m, [(0, 0.014), (0.004, 0.012), (0.004, 0.008), (0.001, 0.007), (0.001, 0)], CHROME
+    )
+    panel.slab(at_m, (0.003, 0.009), 0.002, DARK)
+
+
+def door_handle(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    finish = CHROME if rng.random() < 0.6 else DARK
+    panel.slab(at_m, (0.03, 0.13), 0.006, finish)
+    panel.slab(at_m - np.array([0, 0.015]), (0.018, 0.085), 0.018, finish, 0.008)
+
+
+def mimic(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
+    """The single-line diagram: a busbar, a feeder and its breaker."""
+    strip = plastic(
+        varied([(0.55, 0.04, 0.03), (0.7, 0.55, 0.03), (0.02, 0.12, 0.1), (0.02, 0.02, 0.02)], rng)
+    )
+    for offset_m, size_m in (
+        ((0, 0.03), (0.2, 0.006)),
+        ((0, -0.005), (0.005, 0.07)),
+        ((0, -0.01), (0.022, 0.022)),
+    ):
+        panel.slab(at_m + offset_m, size_m, 0.001 + size_m[1] / 100, strip)
+    panel.round(at_m - np.array([0, 0.04]), [(0.002, 0.008), (0.002, 0.005)], strip)
+
+
+@dataclass(frozen=True)
+class Instrument:
+    add: Callable[[Panel, np.ndarray, Rng], None]
+    width_m: float  # with the room that it needs around it
+    height_m: float
+    is_labelled: bool = True
+
+
+SMALL = (
+    Instrument(lamp, 0.07, 0.075),
+    Instrument(button, 0.07, 0.075),
+    Instrument(link, 0.06, 0.095),
+)
+LARGE = (
+    Instrument(wiring, 0.3, 0.07, is_labelled=False),
+    Instrument(controller, 0.09, 0.075, is_labelled=False),
+    Instrument(bolt, 0.06, 0.04, is_labelled=False),
+    Instrument(meter, 0.11, 0.12),
+    Instrument(relay, 0.22, 0.165, is_labelled=False),
+    Instrument(breakers, 0.15, 0.07, is_labelled=False),
+    Instrument(mimic, 0.22, 0.11, is_labelled=False),
+)
+
+
+def fill(
+    panel: Panel,
+    across_m: tuple[float, float],
+    up_m: tuple[float, float],
+    paper: np.ndarray,
+    rng: Rng,
+) -> None:
+    """Set runs of like instruments side by side in a strip of the door, with gaps between."""
+    kinds = [kind for kind in (*SMALL, *SMALL[:2], *LARGE) if kind.height_m <= up_m[1] - up_m[0]]
+    left_m, middle_m = across_m[0], sum(up_m) / 2
+    while kinds and left_m < across_m[1]:
+        kind = kinds[rng.integers(len(kinds))]
+        for _ in range(rng.integers(1, 5) if kind.is_labelled else 1):
+            at_m, left_m = np.array([left_m + kind.width_m / 2, middle_m]), left_m + kind.width_m
+            if left_m <= across_m[1]:
+                kind.add(panel, at_m + np.array([0, 0.012 * kind.is_labelled]), rng)
+                if kind.is_labelled:
+                    below_m = at_m - np.array([0, kind.height_m / 2 - 0.014])
+                    panel.slab(below_m, (0.048, 0.016), 0.0015, printed(printing.label(rng, paper)))
+        left_m += rng.exponential(0.04)

@@ -1,0 +1,54 @@
+"""Fixing things to a door: slabs, round parts and pictures, by their place on it."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gridpatrol.core.classes import Indoor
+from gridpatrol.core.geometry import UP
+from gridpatrol.core.kernels import Vec
+from gridpatrol.sim.scene import Material, Picture, SceneBuilder
+from gridpatrol.sim.shapes import lathe, prism, rounded_rectangle
+
+WHITE = Material(Indoor.BACKGROUND, (0.9, 0.9, 0.9), gloss=0.04, shininess=60)
+CHROME = Material(Indoor.BACKGROUND, (0.3, 0.3, 0.3), gloss=0.5, shininess=50)
+
+
+def plastic(albedo: Vec, shininess: float = 40.0) -> Material:
+    return Material(Indoor.BACKGROUND, albedo, gloss=0.04, shininess=shininess)
+
+
+def printed(picture: Picture, glow_cd_m2: float = 0.0) -> Material:
+    return replace(WHITE, picture=picture, glow_cd_m2=glow_cd_m2)
+
+
+class Panel(SceneBuilder):
+    def slab(
+        self,
+        centre_m: ArrayLike,
+        size_m: tuple[float, float],
+        front_m: float,
+        material: Material,
+        back_m: float = 0.0,
+    ) -> None:
+        """A plate with eased corners, and its material's picture over its face."""
+        radius_m = min(0.08 * min(size_m), 0.006)
+        outline = rounded_rectangle(*size_m, radius_m) + np.asarray(centre_m)
+        bevel_m = min(radius_m, front_m - back_m) / 2 * (front_m - back_m > 0.0025)
+        self.add(prism(outline, back_m, front_m, bevel_m).pictured(), material)
+
+    def round(
+        self, centre_m: ArrayLike, profile_m: ArrayLike, material: Material, sides: int = 16
+    ) -> None:
+        """The profile's points are (height above the door, radius)."""
+        self.add(lathe(np.append(centre_m, 0), UP, profile_m, sides), material)
+
+    def screw(self, centre_m: ArrayLike, radius_m: float, grey: float) -> None:
+        profile_m = radius_m * np.array([(0, 1), (0.5, 0.8), (0.6, 0.3), (0.3, 0)])
+        self.round(
+            centre_m,
+            profile_m,
+            replace(CHROME, albedo=(grey, 0.9 * grey, 0.8 * grey), gloss=grey),
+            10,
+        )

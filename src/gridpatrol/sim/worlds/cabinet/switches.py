@@ -1,0 +1,194 @@
+"""A door's row of look-alike selector switches: their drawing, their plates and their handles."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gridpatrol.core.arm import DrawnKnob
+from gridpatrol.core.classes import Indoor
+from gridpatrol.core.geometry import pose_of, yaw_matrix
+from gridpatrol.sim.scene import Material
+from gridpatrol.sim.shapes import prism
+from gridpatrol.sim.worlds.cabinet import printing
+from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, plastic, printed
+from gridpatrol.sim.worlds.colours import varied
+
+PLATE_M = 0.004  # how far a plate's face stands off the door
+_LEGENDS = {
+    "local-remote": ("LOCAL", "REMOTE"),
+    "breaker": ("OPEN", "CLOSE"),
+    "heater": ("OFF", "ON"),
+    "light": ("OFF", "ON"),
+    "spring": ("MAN", "AUTO"),
+}
+_HANDLE_COLOURS = [(0.02, 0.02, 0.022)] * 6 + [
+    (0.06, 0.06, 0.065),
+    (0.4, 0.03, 0.025),
+    (0.2, 0.21, 0.22),
+    (0.03, 0.06, 0.2),
+]
+_FACE_COLOURS = [
+    (205, 205, 210),
+    (185, 185, 190),
+    (232, 232, 228),
+    (200, 198, 190),
+    (235, 210, 60),
+    (85, 85, 90),
+]
+_FRAME_COLOURS = [(0.02, 0.02, 0.025), (0.02, 0.02, 0.025), (0.5, 0.46, 0.36), (0.35, 0.36, 0.37)]
+
+
+@dataclass(frozen=True)
+class Handle:
+    """A grip on a round boss. At an angle of zero it points up."""
+
+    outline_m: np.ndarray
+    height_m: float  # above the plate
+    boss_radius_m: float
+    boss_height_m: float
+    material: Material
+    has_screw: bool
+
+    @property
+    def width_m(self) -> float:
+        return float(np.ptp(self.outline_m[:, 0]))
+
+    def model(self) -> Panel:
+        """In its own axes, whose origin is on the plate's face."""
+        model, radius_m, boss_m, top_m = (
+            Panel(),
+            self.boss_radius_m,
+            self.boss_height_m,
+            self.height_m,
+        )
+        rim = [(0, radius_m), (0.7 * boss_m, radius_m), (boss_m, 0.88 * radius_m), (boss_m, 0)]
+        model.round((0, 0), rim, self.material, 24)
+        model.add(prism(self.outline_m, 0.001, top_m, 0.0012), self.material)
+        mark_m, mark = (
+            0.68 * self.outline_m[:, 1].max(),
+            replace(self.material, albedo=(0.75, 0.75, 0.72)),
+        )
+        model.slab(
+            (0, mark_m), (0.22 * self.width_m, 0.4 * mark_m), top_m + 0.0002, mark, top_m - 0.001
+        )
+        if self.has_screw:
+            head = [(top_m, 0.26 * self.width_m), (top_m + 0.0004, 0)]
+            model.round((0, 0), head, replace(CHROME, label=Indoor.KNOB, albedo=(0.1, 0.1, 0.1)), 8)
+        return model
+
+
+@dataclass(frozen=True)
+class Switch:
+    drawn: DrawnKnob
+    handle: Handle
+    start: int  # the position that it is found in
+    torque_nm: float  # the peak between two detents
+
+    def pose(self, angle_rad: float) -> np.ndarray:
+        """Its handle's, in the door's axes."""
+        return pose_of(yaw_matrix(angle_rad), (*self.drawn.place_m, PLATE_M))
+
+    @property
+    def start_rad(self) -> float:
+        return self.drawn.positions_rad[self.start]
+
+
+def draw_handle(rng: np.random.Generator) -> Handle:
+    """A plain bar, a pointer with a long tail, or a pair of wings."""
+    style, length_m, half_m = rng.integers(3), rng.uniform(0.034, 0.047), rng.uniform(0.004, 0.007)
+    nose_m = length_m * (0.5, rng.uniform(0.3, 0.4), 0.5)[style]
+    tip, heel = (
+        (rng.uniform(0.5, 1), 0.95),
+        (rng.uniform(0.6, 1), rng.uniform(0.8, 1)),
+        (0.35, 0.45),
+    )[style]
+    flat_m, tail_m = 0.0095, length_m - nose_m  # the sides run parallel where a finger pad lies
+    right = np.array(
+        [
+            (0.999 * heel * half_m, -tail_m),
+            (half_m, -flat_m),
+            (half_m, flat_m),
+            (0.999 * tip * half_m, nose_m),
+        ]
+    )
+    boss_m = nose_m * rng.uniform(0.9, 1.1) if style == 1 else rng.uniform(0.009, 0.33 * length_m)
+    colour = varied(_HANDLE_COLOURS, rng)
+    return Handle(
+        outline_m=np.concatenate([right, right[::-1] * (-1, 1)]),
+        height_m=rng.uniform(0.02, 0.03),
+        boss_radius_m=max(boss_m, half_m + 0.004),
+        boss_height_m=rng.uniform(0.003, 0.007),
+        material=Material(Indoor.KNOB, colour, gloss=0.04, shininess=rng.uniform(8, 90)),
+        has_screw=rng.random() < 0.6,
+    )
+
+
+def _draw_positions(
+    role: str, step_deg: float, rng: np.random.Generator
+) -> tuple[tuple[float, ...], tuple[str, ...]]:
+    """Two positions, or three with a centre off; either may lie to the left."""
+    first, last = _LEGENDS[role][:: rng.choice([1, -1])]
+    if role == "breaker" or (step_deg < 90 and rng.random() < 0.25):
+        step_rad = math.radians(min(step_deg, 60))
+        return (-step_rad, 0.0, step_rad), (first, "0", last)
+    step_rad = math.radians(step_deg)
+    start_rad = step_rad * rng.choice([-0.5, -0.5, -1, 0])
+    return (start_rad, start_rad + step_rad), (first, last)
+
+
+def draw_switches(
+    width_m: float, row_m: float, step_deg: float, torque_nm: float, rng: np.random.Generator
+) -> list[Switch]:
+    """Left to right. Most share one maker's handle."""
+    count, spacing_m, usual = rng.integers(3, 6), rng.uniform(0.08, 0.115), draw_handle(rng)
+    middle_m = rng.uniform(-1, 1) * (width_m / 2 - 0.11 - spacing_m * (count - 1) / 2)
+    switches = []
+    for index, role in enumerate(rng.permutation(list(_LEGENDS)[:count]).tolist()):
+        positions, legends = _draw_positions(role, step_deg, rng)
+        place_m = float(middle_m + spacing_m * (index - (count - 1) / 2)), row_m
+        start = 1 if role == "breaker" else int(rng.integers(len(positions)))
+        handle = usual if rng.random() < 0.8 else draw_handle(rng)
+        switches.append(
+            Switch(DrawnKnob(role, place_m, positions, legends), handle, start, torque_nm)
+        )
+    return switches
+
+
+def add_plates(
+    panel: Panel, switches: list[Switch], paper: np.ndarray, rng: np.random.Generator
+) -> None:
+    side_m, frame = rng.choice([0.048, 0.048, 0.064]), plastic(varied(_FRAME_COLOURS, rng))
+    face = np.array(
+        _FACE_COLOURS[rng.choice(6, p=(0.3, 0.25, 0.2, 0.15, 0.05, 0.05))]
+    ) + rng.normal(0, 4, 3)
+    rim_m, header_m, gloss = (
+        rng.uniform(0.002, 0.012),
+        rng.choice([0, 0, 0.014]),
+        rng.uniform(0.04, 0.2),
+    )
+    for switch in switches:
+        x, y = switch.drawn.place_m
+        picture = printing.switch_face(
+            face, list(zip(switch.drawn.positions_rad, switch.drawn.legends, strict=True)), rng
+        )
+        panel.slab(
+            (x, y + header_m / 2),
+            (side_m + rim_m, side_m + rim_m + header_m),
+            PLATE_M - 0.0005,
+            frame,
+        )
+        panel.slab(
+            (x, y),
+            (side_m - 0.002, side_m - 0.002),
+            PLATE_M,
+            replace(printed(picture), gloss=gloss, shininess=30),
+            0.002,
+        )
+        text = switch.drawn.role.upper() if rng.random() < 0.4 else None
+        panel.slab(
+            (x, y - side_m / 2 - 0.024),
+            (0.054, 0.018),
+            0.0015,
+            printed(printing.label(rng, paper, text)),
+        )

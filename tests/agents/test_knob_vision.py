@@ -1,0 +1,39 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis.strategies import floats
+
+from gridpatrol.agents.knob.door_finder import drawing_shift_m
+from gridpatrol.agents.knob.handle_reader import read_handle
+from gridpatrol.core.arm import DrawnKnob
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.geometry import pose_of
+
+ROW = [DrawnKnob("any", (0.08 * index, 1.8), (0, 1), ("LOCAL", "REMOTE")) for index in range(4)]
+PLACES_M = np.array([knob.place_m for knob in ROW])
+
+
+@given(floats(-0.04, 0.04), floats(-0.04, 0.04))
+def test_the_row_is_matched_however_wrong_the_briefing_may_be(right_m, up_m):
+    seen_m = np.vstack([PLACES_M + np.array([right_m, up_m]), [(0.1, 1.9)]])
+    np.testing.assert_allclose(drawing_shift_m(seen_m, ROW), (right_m, up_m), atol=1e-9)
+
+
+def test_a_row_that_fits_in_two_places_is_not_guessed():
+    assert drawing_shift_m(PLACES_M[1:] - (0.04, 0), ROW) is None
+    assert drawing_shift_m(np.zeros((0, 2)), ROW) is None
+
+
+@pytest.mark.parametrize("angle_deg", [-60, -22.5, 0, 45, 80])
+def test_a_handles_pivot_and_angle_are_read_from_its_mask(angle_deg):
+    view = View.at_pose(Lens(320, 240, 58), pose_of(np.diag([1, -1, -1]), (0, 0, 0.16)))
+    pivot_m, tail = (
+        np.array([0.004, -0.006, 0.008]),
+        np.array([np.sin(np.radians(angle_deg)), -np.cos(np.radians(angle_deg)), 0]),
+    )
+    pivot, end = view.project(np.array([pivot_m, pivot_m + 0.028 * tail]))[0].round().astype(int)
+    mask = cv2.line(cv2.circle(np.zeros((240, 320), np.uint8), pivot, 20, 1, -1), pivot, end, 1, 14)
+    reading = read_handle(view, mask, np.eye(4))
+    np.testing.assert_allclose(reading.pivot_m, pivot_m[:2], atol=0.001)
+    assert abs(np.sin(reading.angle_rad - np.radians(angle_deg))) < 0.035

@@ -9,7 +9,7 @@ MAST_M, TOWER_M = np.array([14.0, 0]), np.array([0, 40.0])
 
 
 def test_a_route_goes_round_a_mast_that_was_seen():
-    steel = SteelMap(np.zeros(2))
+    steel = SteelMap(TOWER_M, 5)
     for north_m in np.linspace(-3, 3, 12):
         view = View.aimed(Lens(320, 256, 40), np.array([0, north_m, 4]), 0, LOOKING_PITCH_RAD)
         outline = view.project(np.array([[14, -1, 0], [14, 1, 0], [14, 1, 30], [14, -1, 30]]))[0]
@@ -18,11 +18,12 @@ def test_a_route_goes_round_a_mast_that_was_seen():
             cv2.fillConvexPoly(
                 np.zeros((256, 320), np.uint8), outline.astype(int), int(Outdoor.PYLON)
             ),
+            TOWER_M,
         )
     goal_m, route = np.array([32.0, 0]), [np.zeros(2)]
     for _ in range(12):
-        route.append(steel.next_waypoint(route[-1], goal_m, TOWER_M, 5))
+        route.append(steel.next_waypoint(route[-1], goal_m))
     flown = np.linspace(route[:-1], route[1:], 20)
     assert np.array_equal(route[-1], goal_m)
     assert np.linalg.norm(flown - MAST_M, axis=-1).min() > 4.5
-    assert steel.safest(np.array([[12.0, 1], [7, 8]]), TOWER_M).tolist() == [7, 8]
+    assert steel.clearest(np.array([[12.0, 1], [7, 8]])) == 1

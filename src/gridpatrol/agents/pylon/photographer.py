@@ -12,19 +12,24 @@ from gridpatrol.core.drone import TICK_S, DroneCommand
 
 CENTRED_SHARE = 0.09  # of the picture, each way; the rule allows a sixth
 LONG_ENOUGH_SHARE = 0.275  # of the picture's height; the rule asks for a quarter
-AT_STATION_SHARE = 0.13  # of the photograph's range
+AT_STATION_SHARE, NEAR_STATION_SHARE = 0.13, 0.25  # of the photograph's range
 LEVEL_M = 0.8  # nearer than this to its height, the drone is clear of the other phases
+STEADY_FRAMES = 2  # in a row, since one frame's blob may be a chance join of two things
 CORRECTION = 0.5  # the share of each new sighting that is believed
 
 
 class Photographer:
-    """`outward` points away from the line; `passing_m` is how far along it a climb is safe."""
+    """`away` points from the string to where it is photographed, and `outward` from the line.
+
+    `passing_m` is how far along `outward` a climb is safe.
+    """
 
     def __init__(
         self,
         pilot: Pilot,
         tuning: Tuning,
         string_m: np.ndarray,
+        away: np.ndarray,
         outward: np.ndarray,
         passing_m: float,
     ) -> None:
@@ -34,8 +39,13 @@ class Photographer:
             outward,
             passing_m,
         )
+        self._away = away
         self._range_m = tuning.photo_range_m(pilot.lens)
         self._surveyed_m = self.string_m = string_m
+
+    @property
+    def _station_m(self) -> np.ndarray:
+        return self.string_m + self._range_m * self._away
 
     def _its_blob(self) -> Blob | None:
         view, shortest_m = self._pilot.view, self._tuning.string_m[0]
@@ -56,8 +66,12 @@ class Photographer:
         depth_m = np.clip(view.project(self.string_m)[1], near_m, far_m)
         seen_m = view.position_m + depth_m * view.rays(blob.centre_px)
         moved_m = self.string_m + CORRECTION * (seen_m - self.string_m)
-        out_m = (moved_m - self._surveyed_m) @ self._outward
-        self.string_m = moved_m + (np.clip(out_m, -doubt_m, doubt_m) - out_m) * self._outward
+        shift_m = moved_m - self._surveyed_m
+        shift_m /= max(np.linalg.norm(shift_m) / (2 * doubt_m), 1)
+        out_m = shift_m @ self._outward
+        self.string_m = (
+            self._surveyed_m + shift_m + (np.clip(out_m, -doubt_m, doubt_m) - out_m) * self._outward
+        )
 
     def _way_to(self, station_m: np.ndarray) -> np.ndarray:
         """Out past the longest arm, then up or down, and only then in."""
@@ -75,18 +89,26 @@ class Photographer:
 
     def photograph(self) -> Generator[DroneCommand, None, bool]:
         """Says whether it took one. A string that does not show itself was a ghost."""
-        pilot, waited_s = self._pilot, 0.0
+        pilot, waited_s, good_frames = self._pilot, 0.0, 0
         give_up_s = pilot.time_s + 5 * self._tuning.patience_s
         while waited_s < self._tuning.patience_s and pilot.time_s < give_up_s:
-            blob = self._its_blob()
+            # From elsewhere the background is worse, and a false blob could lead it astray.
+            is_near = pilot.distance_m(self._station_m) < NEAR_STATION_SHARE * self._range_m
+            blob = self._its_blob() if is_near else None
             if blob is not None:
                 self._correct(blob)
-            station_m = self.string_m + self._range_m * self._outward
+            station_m = self._station_m
             command = pilot.steer_watching(self._way_to(station_m), self.string_m)
             if pilot.distance_m(station_m) < AT_STATION_SHARE * self._range_m:
                 waited_s += TICK_S
-                if blob and self._is_worth_a_photo(blob, waited_s > self._tuning.patience_s / 2):
+                is_good = blob and self._is_worth_a_photo(
+                    blob, waited_s > self._tuning.patience_s / 2
+                )
+                good_frames = good_frames + 1 if is_good else 0
+                if good_frames == STEADY_FRAMES:
                     yield replace(command, shutter=True)
                     return True
-            yield command
+            yield replace(
+                command, skip_segmentation=pilot.distance_m(station_m) > self._range_m / 2
+            )
         return False

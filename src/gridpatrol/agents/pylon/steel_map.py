@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from gridpatrol.core.camera import View
 from gridpatrol.core.classes import Outdoor
+from gridpatrol.core.geometry import unit
 
 REACH_M = 50  # the map's cells are a metre wide
 CELL_RADIUS_M = 0.7
@@ -43,13 +44,15 @@ _STARTS, _ENDS, _LENGTHS_M = _neighbours()
 
 
 class SteelMap:
-    def __init__(self, centre_m: np.ndarray) -> None:
-        self._places_m = centre_m + _CELLS - REACH_M
-        self._looks, self._hits = np.zeros((2, _SIDE**2), int)
+    def __init__(self, tower_m: np.ndarray, tower_radius_m: float) -> None:
+        self._tower_m, self._tower_radius_m = tower_m, tower_radius_m
+        self._places_m = tower_m + _CELLS - REACH_M
+        self._looks, self._hits, self._hits_apart = np.zeros((3, _SIDE**2), int)
         self._is_flown = np.zeros(_SIDE**2, bool)
 
-    def watch(self, view: View, mask: np.ndarray) -> None:
+    def watch(self, view: View, mask: np.ndarray, tower_m: np.ndarray) -> None:
         """Take in a frame from near the ground, looking slightly up."""
+        self._tower_m = tower_m
         lens, offsets_m = view.lens, self._places_m - view.position_m[:2]
         self._is_flown |= np.einsum("ij,ij->i", offsets_m, offsets_m) < 2.5**2
         pitch_rad = math.asin(view.axes[2, 2])
@@ -67,27 +70,30 @@ class SteelMap:
             is_hit &= steel[right] - steel[left] >= (low - high) / 2
         self._looks[cells] += 1
         self._hits[cells] += is_hit
+        east, north = tower_m - view.position_m[:2]
+        misses_m = np.abs(unit(offsets_m[cells]) @ (north, -east))
+        self._hits_apart[cells] += is_hit & (misses_m > self._tower_radius_m)
 
     def _cell(self, place_m: np.ndarray) -> int:
         east, north = np.clip(np.round(place_m[:2] - self._places_m[0]), 0, _SIDE - 1)
         return int(east * _SIDE + north)
 
-    def _risks(self, tower_m: np.ndarray, tower_radius_m: float) -> np.ndarray:
-        suspect = (self._hits >= 2) & (self._hits >= SUSPECT_SHARE * self._looks) & ~self._is_flown
-        suspect |= np.linalg.norm(self._places_m - tower_m, axis=1) < tower_radius_m
-        gaps_m = distance_transform_edt(~suspect.reshape(_SIDE, _SIDE)).ravel()
-        return np.maximum(WANTED_GAP_M - gaps_m, 0) ** 2
+    def _suspects(self) -> np.ndarray:
+        return (self._hits >= 2) & (self._hits >= SUSPECT_SHARE * self._looks) & ~self._is_flown
 
-    def safest(self, places_m: np.ndarray, tower_m: np.ndarray) -> np.ndarray:
-        """The place that is clearest of suspect cells; of several that are clear, the first."""
-        risks = self._risks(tower_m, 1.0)[[self._cell(place) for place in places_m]]
-        return places_m[np.argmin(risks)]
+    def clearest(self, places_m: np.ndarray) -> int:
+        """The first of the places that is farthest from steel that the tower does not explain."""
+        suspects_m = self._places_m[self._suspects() & (self._hits_apart >= 2)]
+        gaps_m = np.linalg.norm(places_m[:, None] - suspects_m, axis=2)
+        return int(gaps_m.min(axis=1, initial=WANTED_GAP_M).argmax())
 
-    def next_waypoint(
-        self, start_m: np.ndarray, goal_m: np.ndarray, tower_m: np.ndarray, tower_radius_m: float
-    ) -> np.ndarray:
+    def next_waypoint(self, start_m: np.ndarray, goal_m: np.ndarray) -> np.ndarray:
         """A few metres along the cheapest route, or the goal if that is nearer."""
-        costs = 1 + 3 * self._risks(tower_m, tower_radius_m)
+        is_tower = np.linalg.norm(self._places_m - self._tower_m, axis=1) < self._tower_radius_m
+        gaps_m = distance_transform_edt(
+            ~(self._suspects() | is_tower).reshape(_SIDE, _SIDE)
+        ).ravel()
+        costs = 1 + 3 * np.maximum(WANTED_GAP_M - gaps_m, 0) ** 2
         graph = coo_array(
             (_LENGTHS_M * (costs[_STARTS] + costs[_ENDS]), (_STARTS, _ENDS)), (_SIDE**2,) * 2
         )

@@ -55,17 +55,14 @@ class StringSurvey:
         self._views: list[View] = []
         self._sightings: list[tuple[float, ...]] = []  # origin, unit ray, length in radians
 
-    def watch(self, view: View, mask: np.ndarray, range_m: float) -> bool:
-        """Says whether anything like a string is in the picture."""
+    def watch(self, view: View, mask: np.ndarray, range_m: float) -> None:
         self._views.append(view)
-        blobs = find_blobs(view, mask, range_m, 0.35 * self._string_m[0])
-        for blob in blobs:
+        for blob in find_blobs(view, mask, range_m, 0.35 * self._string_m[0]):
             if not blob.is_cut[1]:
                 ray = unit(view.rays(blob.centre_px))
                 self._sightings.append(
                     (*view.position_m, *ray, blob.length_px / view.lens.focal_px)
                 )
-        return bool(blobs)
 
     def _misses_m(self, points_m: np.ndarray, sightings: np.ndarray) -> np.ndarray:
         """From each point to each ray; infinite where the blob is the wrong size for the range."""

@@ -12,7 +12,8 @@ from gridpatrol.core.drone import PylonBriefing
 
 BRIEFING_SIGMA_M = 2.5
 BEARING_SIGMA_M = 0.3  # across the line of sight
-NEW_VIEWPOINT_M = 0.7  # nearer than this, navigation drift outweighs parallax
+STALING_M2_PER_S = 0.03  # navigation drifts, and bearings taken together drift together
+NEW_VIEWPOINT_M, NEW_BEARING_S = 0.7, 1.5  # a bearing is kept if either has passed since the last
 BANDS = 12
 PEAK_HALF_WIDTH_M = 2.0
 
@@ -57,21 +58,22 @@ class TowerFinder:
         self._briefed_m = self.axis_m = np.array(briefing.tower_m)
         self.lowest_top_m, self.highest_top_m = briefing.height_m / 1.2, briefing.height_m / 0.8
         self._base_radius_m = base_radius_m
-        self._bearings: list[tuple[float, float, float]] = []  # east, north, yaw
+        self._bearings: list[tuple[float, float, float, float]] = []  # east, north, yaw, time
         self._tops_m: list[float] = []
 
     @property
     def is_found(self) -> bool:
         return len(self._bearings) >= 3
 
-    def watch_axis(self, view: View, mask: np.ndarray) -> None:
+    def watch_axis(self, view: View, mask: np.ndarray, time_s: float) -> None:
         place_m = view.position_m[:2]
-        if self._bearings and math.dist(place_m, self._bearings[-1][:2]) < NEW_VIEWPOINT_M:
-            return
+        for *last_m, _, last_s in self._bearings[-1:]:
+            if math.dist(place_m, last_m) < NEW_VIEWPOINT_M and time_s - last_s < NEW_BEARING_S:
+                return
         reach_m = self._base_radius_m + (1.0 if self.is_found else 6.0)
         bearing = _body_bearing(view, *_steel_around(view, mask, self.axis_m, reach_m))
         if bearing is not None:
-            self._bearings.append((place_m[0], place_m[1], bearing))
+            self._bearings.append((place_m[0], place_m[1], bearing, time_s))
             self.axis_m = least_squares(self._misfit, self.axis_m, loss="soft_l1").x
 
     def _misfit(self, axis_m: np.ndarray) -> np.ndarray:
@@ -80,7 +82,10 @@ class TowerFinder:
         east, north = (axis_m - bearings[:, :2]).T
         ranges_m = np.linalg.norm(self._briefed_m - bearings[:, :2], axis=1)
         across_m = np.sin(np.arctan2(north, east) - bearings[:, 2]) * ranges_m
-        return np.append(across_m / BEARING_SIGMA_M, (axis_m - self._briefed_m) / BRIEFING_SIGMA_M)
+        sigmas_m = np.sqrt(
+            BEARING_SIGMA_M**2 + STALING_M2_PER_S * (bearings[-1, 3] - bearings[:, 3])
+        )
+        return np.append(across_m / sigmas_m, (axis_m - self._briefed_m) / BRIEFING_SIGMA_M)
 
     def watch_top(self, view: View, mask: np.ndarray) -> None:
         steel, _ = _steel_around(view, mask, self.axis_m, PEAK_HALF_WIDTH_M)

@@ -18,23 +18,27 @@ class Tuning:
     # Choices.
     survey_gap_m: float  # from the arm's tip to the column that the survey climbs
     survey_mps: float  # slow enough to see each string in half a dozen frames
+    # A string is hard to make out against steel, and at night against land as warm as it is.
+    # So it is looked at from aside and below, with the sky behind it.
+    aside_deg: float = 35.0
+    below_deg: float = 18.0
     transit_height_m: float = 4.0  # under every wire
     peek_m: float = 3.0  # each way; a launch site is clear this far round
     passing_gap_m: float = 4.6  # from the outermost string, when changing level
     crossing_gap_m: float = 5.5  # over the top of the steel
-    photo_height_share: float = 0.31  # of the shortest string that the voltage can have
-    range_doubt_m: float = 1.1  # how far a string's apparent length may overrule triangulation
+    photo_height_share: float = 0.345  # of the shortest string that the voltage can have
+    range_doubt_m: float = 0.8  # how far a close look may overrule the survey, toward the line
     patience_s: float = 4.0  # at a string, before giving it up
-    most_surveys: int = 4
+    most_surveys: int = 6
 
     def photo_range_m(self, lens: Lens) -> float:
         view_per_m = 2 * math.tan(math.radians(lens.vertical_fov_deg) / 2)
         wanted_m = self.string_m[0] / self.photo_height_share / view_per_m
-        return min(max(wanted_m, self.passing_gap_m - 0.2), self.survey_gap_m + 1)
+        return min(max(wanted_m, self.passing_gap_m), 1.2 * self.survey_gap_m)
 
 
 TUNINGS = {
-    110: Tuning((1.0, 1.6), (2.8, 4), 4.0, 4.2, survey_gap_m=7.0, survey_mps=2.0),
-    220: Tuning((1.9, 2.6), (4.5, 7), 6.5, 6.4, survey_gap_m=8.5, survey_mps=2.8),
-    500: Tuning((3.6, 4.9), (8, 13), 11.0, 10.6, survey_gap_m=12.0, survey_mps=3.6),
+    110: Tuning((1.0, 1.6), (2.8, 4), 4.0, 4.2, 6.0, 1.8, aside_deg=28, below_deg=8),
+    220: Tuning((1.9, 2.6), (4.5, 7), 6.5, 6.4, 7.2, 2.6),
+    500: Tuning((3.6, 4.9), (8, 13), 11.0, 10.6, 11.0, 3.6),
 }

@@ -1,0 +1,19 @@
+import numpy as np
+import pytest
+
+from gridpatrol.agents.pylon.line_finder import LineFinder
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.geometry import UP, direction, yaw_and_pitch
+from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.pylon.views import make_renderer
+
+
+@pytest.mark.parametrize("error_deg", [-14, 0, 11])
+def test_the_wires_correct_the_briefed_bearing(pylon_world, error_deg):
+    renderer, string_m = make_renderer(pylon_world, Seed(0)), pylon_world.strings[0].centre_m
+    finder = LineFinder(pylon_world.line_yaw_rad + np.radians(error_deg))
+    for below_m in (5, 4, 3):
+        place_m = string_m + 10 * direction(yaw_and_pitch(string_m)[0] + 0.6) - below_m * UP
+        view = View.looking_at(Lens(320, 256, 40), place_m, string_m)
+        finder.watch(view, renderer.render(view).labels, string_m[:2])
+    assert np.degrees(finder.yaw_rad - pylon_world.line_yaw_rad) == pytest.approx(0, abs=3)

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
+    from gridpatrol.api.recognising import places
     from gridpatrol.api.running import run
     from gridpatrol.api.segmenting import segment
     from gridpatrol.api.stills import dataset, render
     from gridpatrol.api.training import train
     from gridpatrol.core.errors import InputError
 
-__all__ = ["InputError", "dataset", "render", "run", "segment", "train"]
+__all__ = ["InputError", "dataset", "places", "render", "run", "segment", "train"]
 
 # ONNX Runtime reports usage over the network unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -25,6 +26,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 _HOMES = {
     "InputError": "core.errors",
     "dataset": "api.stills",
+    "places": "api.recognising",
     "render": "api.stills",
     "run": "api.running",
     "segment": "api.segmenting",

@@ -150,6 +150,30 @@ def segment(
 
 
 @app.command()
+def places(
+    frames: Annotated[Path, Argument(help="A folder of pictures, or a video.")],
+    out: Out,
+    reference: Annotated[
+        Path | None, Option(metavar="FRAMES", help="An earlier pass to match each frame to.")
+    ] = None,
+    every: Annotated[int, Option(metavar="N", help="Use only every Nth frame.")] = 1,
+    vocabulary: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A saved vocabulary.npz; by default one is learnt."),
+    ] = None,
+) -> None:
+    """Find keyframes and loops with a bag of visual words, or match a second pass to a first."""
+    with working("frames") as progress:
+        found = gridpatrol.places(frames, out, reference, every, vocabulary, progress)
+    typer.echo(
+        f"{found.frames} frames ({found.featureless} featureless): "
+        f"{len(found.keyframes)} keyframes, {len(found.loops)} loops"
+        + (f", {len(found.matches)} matches to the reference" if reference else "")
+    )
+    typer.echo(f"Tables and pictures are in {out}")
+
+
+@app.command()
 def train(
     recipe: Annotated[str, Argument(help="A built-in name or a recipe file.")],
     out: Out,

@@ -1,6 +1,5 @@
 """Pictures for people: overlays, and the sheet that shows a frame's three planes."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from gridpatrol.core.files import write_atomically
+from gridpatrol.core.figures import save_figure
 from gridpatrol.core.frames import KELVIN_PER_COUNT, ZERO_C_IN_K, Frame
 
 # Hues that land and sky seldom have come first.
@@ -64,6 +63,4 @@ def write_sheet(path: Path, rows: Sequence[tuple[str, Frame]], names: Sequence[s
             )
     key = [Patch(color=COLOURS[index] / 255, label=name) for index, name in enumerate(names)]
     figure.legend(handles=key, loc="outside lower center", ncols=len(key), frameon=False)
-    stored = io.BytesIO()
-    figure.savefig(stored, format="png", dpi=100)
-    write_atomically(path, stored.getvalue())
+    save_figure(path, figure)

@@ -1,12 +1,12 @@
 """Loss and accuracy over a training run, as a table and a plot."""
 
-import io
 from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from gridpatrol.core.files import write_atomically, write_csv
+from gridpatrol.core.figures import save_figure
+from gridpatrol.core.files import write_csv
 
 
 class Point(NamedTuple):
@@ -32,6 +32,4 @@ def write_curves(folder: Path, history: list[Point]) -> None:
         axes.set(xlabel="step", xlim=(0, None))
         axes.grid(alpha=0.3)
         axes.legend()
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110)
-    write_atomically(folder / "curves.png", picture.getvalue())
+    save_figure(folder / "curves.png", figure)

@@ -1,0 +1,1 @@
+"""Recognising places with a bag of visual words."""

@@ -1,0 +1,45 @@
+"""Whether two frames' features agree with one rigid scene."""
+
+import cv2
+import numpy as np
+
+from gridpatrol.perception.places.features import Features
+
+RATIO = 0.82  # of the nearest descriptor's distance to the second's
+EPIPOLAR_SHARE = 0.005  # of the picture's longer side
+LEAST_MATCHES = 10
+LEAST_SHARE = 0.3  # of very many matches, a good few fit any geometry by chance
+MOST_ZOOM = 2.0  # far things match from the whole length of a corridor, but at another size
+
+
+def match(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Indices of the descriptors that are each other's nearest, and clearly so."""
+    if min(len(first), len(second)) < 2:
+        return np.zeros(0, int), np.zeros(0, int)
+    squared = (2 - 2 * first @ second.T).clip(0)
+    rows, best = np.arange(len(first)), squared.argmin(axis=1)
+    least, is_mutual = squared[rows, best], squared.argmin(axis=0)[best] == rows
+    squared[rows, best] = np.inf
+    kept = is_mutual & (least < RATIO**2 * squared.min(axis=1))
+    return rows[kept], best[kept]
+
+
+def agreeing_features(first: Features, second: Features) -> int:
+    """How many matches fit one epipolar geometry, by RANSAC, and are of a like size in both."""
+    ours, theirs = match(first.descriptors, second.descriptors)
+    zooms = first.sizes_px[ours] / first.side_px / (second.sizes_px[theirs] / second.side_px)
+    is_alike = np.abs(np.log(zooms)) < np.log(MOST_ZOOM)
+    if is_alike.sum() < LEAST_MATCHES:
+        return 0
+    here, there = (
+        first.pixels[ours[is_alike]] / first.side_px,
+        second.pixels[theirs[is_alike]] / second.side_px,
+    )
+    # SIFT gives one point twice if it has two directions; that is not more evidence.
+    here, there = np.hsplit(np.unique(np.hstack([here, there]), axis=0), 2)
+    if len(here) < LEAST_MATCHES:
+        return 0
+    _, inliers = cv2.findFundamentalMat(
+        1000 * here, 1000 * there, cv2.USAC_DEFAULT, 1000 * EPIPOLAR_SHARE, 0.99, 500
+    )
+    return 0 if inliers is None or inliers.mean() < LEAST_SHARE else int(inliers.sum())

@@ -1,0 +1,74 @@
+"""Visual words, and a frame as a TF-IDF vector of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gridpatrol.core.arrays import load_arrays, save_arrays
+from gridpatrol.perception.places.features import DESCRIPTOR_SIZE, Features
+
+WORDS = 1024
+SAMPLES_PER_WORD = 20
+ROUNDS = 6
+SHAPES: dict[str, tuple[int | str, ...]] = {
+    "centres": ("words", DESCRIPTOR_SIZE),
+    "rarities": ("words",),
+}
+
+
+def nearest(descriptors: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return (descriptors @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+
+
+def cluster(descriptors: np.ndarray, count: int) -> np.ndarray:
+    """k-means on a sample. One matrix product a round is several times quicker than SciPy's."""
+    order = np.random.default_rng(0).permutation(len(descriptors))
+    sample = descriptors[order[: max(SAMPLES_PER_WORD * count, 10_000)]]
+    centres = sample[:count].copy()
+    for _ in range(ROUNDS):
+        shape, columns = (len(centres), len(sample)), np.arange(len(sample))
+        members = csr_array(
+            (np.ones(len(sample), np.float32), (nearest(sample, centres), columns)), shape
+        )
+        sizes = members.sum(axis=1)
+        centres[sizes > 0] = (members @ sample)[sizes > 0] / sizes[sizes > 0, None]
+    return centres
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    centres: np.ndarray
+    rarities: np.ndarray  # each word's inverse document frequency
+
+    def vectors(self, frames: Sequence[Features]) -> csr_array:
+        """A row for each frame, of term frequency times rarity (formula 6), that sums to one."""
+        rows = _counts(frames, self.centres) * self.rarities
+        return csr_array(rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-12))
+
+    def save(self, path: Path) -> None:
+        save_arrays(path, "vocabulary", vars(self))
+
+
+def load_vocabulary(path: Path) -> Vocabulary:
+    return Vocabulary(**load_arrays(path, "vocabulary", SHAPES))
+
+
+def _counts(frames: Sequence[Features], centres: np.ndarray) -> np.ndarray:
+    return np.array(
+        [np.bincount(nearest(f.descriptors, centres), minlength=len(centres)) for f in frames]
+    )
+
+
+def learn_vocabulary(frames: Sequence[Features], words: int = WORDS) -> Vocabulary:
+    """With too few features for so many words, it has fewer."""
+    descriptors = np.concatenate([frame.descriptors for frame in frames])
+    if len(descriptors):
+        centres = cluster(descriptors, min(words, len(descriptors) // 4 + 1))
+    else:
+        centres = np.zeros((1, DESCRIPTOR_SIZE), np.float32)
+    # One more frame than there are, or a word that all of two frames share would count for nothing.
+    frames_with = np.maximum((_counts(frames, centres) > 0).sum(axis=0), 1)
+    return Vocabulary(centres, np.log((len(frames) + 1) / frames_with))

@@ -1,0 +1,58 @@
+"""The similarity matrix, and the sheet of keyframes."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from matplotlib.figure import Figure
+
+from gridpatrol.core.figures import save_figure
+from gridpatrol.perception.places.loops import Match
+
+MOST_SHOWN = 96
+PREVIEW_WIDTH_PX = 160
+
+
+def preview(rgb: np.ndarray) -> np.ndarray:
+    height_px = min(
+        max(round(PREVIEW_WIDTH_PX * rgb.shape[0] / rgb.shape[1]), 1), 2 * PREVIEW_WIDTH_PX
+    )
+    return cv2.resize(rgb, (PREVIEW_WIDTH_PX, height_px), interpolation=cv2.INTER_AREA)
+
+
+def write_matrix(
+    path: Path, values: np.ndarray, matches: Sequence[Match], words: tuple[str, str, str]
+) -> None:
+    """`words` say what the columns, the marks and the colours are."""
+    figure = Figure(figsize=(7.5, 6.5), layout="constrained")
+    axes = figure.subplots()
+    low, high = np.quantile(values, [0.02, 0.98])
+    shown = axes.imshow(values, cmap="viridis", vmin=low, vmax=max(high, low + 1e-6), aspect="auto")
+    frames, others = [match.frame for match in matches], [match.other for match in matches]
+    axes.plot(others, frames, "o", color="red", markersize=3, label=f"{words[1]} ({len(matches)})")
+    axes.set(xlabel=f"{words[0]}, counted from 0", ylabel="frame, counted from 0")
+    axes.locator_params(integer=True)
+    figure.colorbar(shown, label=words[2])
+    figure.legend(loc="outside upper center", frameon=False)
+    save_figure(path, figure)
+
+
+def write_keyframe_sheet(path: Path, keyframes: Sequence[tuple[str, np.ndarray]]) -> None:
+    """Of very many, an even selection."""
+    shown = keyframes[:: math.ceil(len(keyframes) / MOST_SHOWN)]
+    columns = min(len(shown), 8 if len(shown) > 25 else 5)
+    rows, (height, width) = math.ceil(len(shown) / columns), shown[0][1].shape[:2]
+    figure = Figure(
+        figsize=(1.8 * max(columns, 2), (1.8 * height / width + 0.25) * rows + 0.4),
+        layout="constrained",
+    )
+    grid = figure.subplots(rows, columns, squeeze=False).ravel()
+    for axes in grid:
+        axes.set_axis_off()
+    for axes, (name, picture) in zip(grid, shown, strict=False):
+        axes.imshow(picture)
+        axes.set_title(name if len(name) < 24 else f"...{name[-21:]}", size=8, parse_math=False)
+    figure.suptitle(f"Keyframes: {len(shown)} of {len(keyframes)} shown", size=11)
+    save_figure(path, figure)

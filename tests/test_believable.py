@@ -11,6 +11,7 @@ from gridpatrol.scenarios.suites import read_one_scenario
 from gridpatrol.scenarios.tasks import TASKS
 
 EPISODES = 3
+SMALL = {"perception": "oracle", "cameras.size_px": [160, 128]}  # for speed
 every_task = pytest.mark.parametrize("task", TASKS)
 
 
@@ -31,12 +32,12 @@ def test_the_network_succeeds_and_the_oracle_does_at_least_as_well(task, tmp_pat
     "system", [{"perception": "blank"}, {"controller": "blind"}, {"controller": "idle"}], ids=str
 )
 def test_a_system_that_cannot_see_or_does_not_look_fails(task, system, tmp_path):
-    assert (
-        successes(
-            task, tmp_path, **{"perception": "oracle", "cameras.size_px": [160, 128]} | system
-        )
-        == 0
-    )
+    assert successes(task, tmp_path, **SMALL | system) == 0
+
+
+@every_task
+def test_one_that_sees_and_looks_succeeds_on_the_same_small_frames(task, tmp_path):
+    assert successes(task, tmp_path, **SMALL) == EPISODES
 
 
 @every_task

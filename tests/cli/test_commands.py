@@ -131,3 +131,20 @@ def test_knob_scores_are_broken_down_by_distance_and_angle(cli, tmp_path):
     for column in ("distance_m", "angle_deg"):
         assert sum(band["frames"] for band in scores["by"][column]) == 24
         assert len({band["scores"]["f1.knob"] for band in scores["by"][column]}) >= 3
+
+
+def test_labels_with_the_papers_five_classes_in_any_order_are_scored_on_its_four(cli, tmp_path):
+    cli("dataset", "pylon-inspection", "--frames", 1, "--split", "test", "--out", "d")
+    path = str(tmp_path / "d/labels/000000.png")
+    cv2.imwrite(path, np.array([0, 4, 3, 2, 1, 0], np.uint8)[cv2.imread(path, 0)])
+    (tmp_path / "d/classes.txt").write_text("background\nhardware\ndamper\ninsulator\npylon")
+    assert "taken as background: conductor" in cli("segment", "fusion", "d", "--out", "s").stdout
+    scores = json.loads((tmp_path / "s/scores.json").read_text())
+    assert scores["mean_over"] == ["pylon", "insulator", "damper", "hardware"]
+    assert scores["iou.pylon"] > 0.5
+
+
+def test_render_keeps_a_folder_that_only_looks_like_its_own(cli, write):
+    mine = write("mine", "view/sheet.png")
+    assert cli("render", "knob-turn", "--out", "view").exit_code == 2
+    assert mine.read_text() == "mine"

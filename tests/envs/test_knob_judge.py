@@ -94,6 +94,12 @@ def ramming_it_afterwards(job):
     yield from job.push(0, 10) + job.push(0.25, 10)
 
 
+def flicking_it_and_then_pinching_it(job):
+    yield from with_fingers_that_never_close(job)
+    yield from job.hand.grasp(job.seat, job.end_rad)
+    yield from job.let_go()
+
+
 def still_holding_it(job):
     yield from job.grasp()
     yield from job.turn()
@@ -112,6 +118,7 @@ def test_a_proper_turn_succeeds():
         (losing_the_grip_past_the_crest, "slipped"),
         (letting_go_early, "wrong_position"),
         (ramming_it_afterwards, "excess_force"),
+        (flicking_it_and_then_pinching_it, "wrong_position"),
         (still_holding_it, "wrong_position"),
     ],
 )
@@ -126,12 +133,13 @@ def test_turning_another_knob_is_a_safety_violation():
     assert (outcome.cause, outcome.metrics["safety_violations"]) == ("wrong_knob", 1)
 
 
-def test_striking_the_door_is_a_safety_violation():
-    def below_the_knob(job):
-        yield from job.hand.go(over(job.seat @ pose_of(position_m=(0, -0.055, 0)), 0.05), 0.003)
-        yield from job.push(0.1, 10)
+@pytest.mark.parametrize(("knob", "below_m"), [(0, 0.055), (1, 0)], ids=["door", "another knob"])
+def test_striking_anything_else_is_a_safety_violation(knob, below_m):
+    def strike(job):
+        yield from job.hand.go(over(job.seat @ pose_of(position_m=(0, -below_m, 0)), 0.05), 0.003)
+        yield from job.push(0, 10) + job.push(0.1, 10)
 
-    outcome = judged(below_the_knob)
+    outcome = judged(strike, knob)
     assert (outcome.cause, outcome.metrics["safety_violations"]) == ("excess_force", 1)
 
 

@@ -28,6 +28,13 @@ def test_setting_a_varied_key_ends_its_variation(read):
     assert cell.template.usual.world.lighting == "fog"
 
 
+def test_an_override_changes_only_the_keys_that_it_names(read):
+    text = "world: {lighting: night}\nvary: {world: {crane: [true, false]}, world.wind_mps: [1, 2]}"
+    (cell,) = read(text, world={"wind_mps": 5}, **{"vary.world.crane": [True]}).cells
+    world = cell.template.usual.world
+    assert (world.lighting, world.wind_mps, cell.varied) == ("night", 5, {"world.crane": True})
+
+
 def test_a_range_is_drawn_for_each_episode_and_alike_in_every_cell(read):
     text = "world:\n  wind_mps: {uniform: [1, 6]}\n  hot_clamps: {uniform: [0, 3]}\n"
     text += "vary: {world.crane: [true, false]}"
@@ -64,6 +71,12 @@ def test_a_folder_is_a_suite(write, tmp_path):
         ("world:\n  wind_mps: {unifrom: [0, 6]}", '3: .*Did you mean "uniform"'),
         ("cameras:\n  size_px: [320]", '3: "cameras.size_px"'),
         ("cameras:\n  size_px: [320, 99999]", '3: "cameras.size_px"'),
+        ("world:\n  crane: {uniform: [0, 1]}", '3: .*must be a "choice"'),
+        ("perception: ~nobody9/c.yaml", "2: .*no such file"),
+        ("vary:\n  world: [{wind_mps: 1}]", "3: .*not a setting that can vary"),
+        ("vary:\n  world.crane: [true]\n  world: {crane: [false]}", "4: .*varied twice"),
+        ("require:\n  miou: {min: 0.1}\n  MIoU: {max: 0.9}", "4: .*required twice"),
+        ("require:\n  success_rate: {min: 1}", "3: .*failures"),
         ("episodes: 0", '2: "episodes" cannot be 0'),
         ("perception: fusoin", '2: .*Did you mean "fusion"'),
         ("perception: gone.yaml", "2: .*no such file"),

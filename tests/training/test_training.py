@@ -10,7 +10,7 @@ from gridpatrol.perception.segmenters import load_segmenter
 from gridpatrol.scenarios.suites import as_overrides
 from gridpatrol.training.batches import plain_batch
 from gridpatrol.training.calibration import fit_offsets
-from gridpatrol.training.checkpoints import resume
+from gridpatrol.training.checkpoints import open_folder
 from gridpatrol.training.pool import validation_examples
 from gridpatrol.training.recipe import read_recipe
 from gridpatrol.training.segmenter import Trainer
@@ -48,7 +48,7 @@ def test_the_exported_model_and_its_card_give_the_networks_masks(trained):
     name, folder, _ = trained
     recipe = read_recipe(name, as_overrides(TINY))
     trainer = Trainer(recipe, torch.device("cpu"))
-    resume(folder, recipe, trainer.network, trainer.optimiser)
+    open_folder(folder, recipe).restore(trainer.network, trainer.optimiser)
     trainer.calibrate()
     example = validation_examples(recipe)[0]
     batch = plain_batch([example], 32, torch.device("cpu"))

@@ -21,9 +21,16 @@ class Segmentation:
     classes: ClassSet
     frames: int
     labelled: int
+    ignored: list[str]  # the model's classes that the folder does without, taken as its first
     thermal_absent: int  # frames that had none for a model that reads it
     scores: dict[str, float | None] | None  # pooled over the labelled frames
     bands: dict[str, list[Band]]  # the same, by each column of the folder's conditions
+
+
+def _spare_classes(models: tuple[str, ...], folders: ClassSet) -> list[str]:
+    """Only if the model has every class of the folder's; otherwise a name may be misspelt."""
+    is_covered = set(folders.names) <= set(models)
+    return [name for name in models if is_covered and name not in folders.names]
 
 
 def _write_scores(path: Path, found: Segmentation, pooled: np.ndarray) -> None:
@@ -50,7 +57,8 @@ def segment(
     reads_thermal = card is not None and any(
         i.source == "thermal" for i in card.settings.inputs.values()
     )
-    segmenter, count = load_segmenter(name, classes), len(classes.names)
+    ignored = _spare_classes(card.settings.classes if card else (), classes)
+    segmenter, count = load_segmenter(name, classes, ignored), len(classes.names)
     matrices, absent = {}, 0
     with filling(Path(out)) as folder:
         write_classes(folder, classes.names)
@@ -68,7 +76,9 @@ def segment(
         pooled = sum(matrices.values(), np.zeros((count, count), np.int64))
         scores = known_scores(pooled, classes) if matrices else None
         bands = scores_by_band(source.conditions, matrices, classes)
-        found = Segmentation(classes, len(source.names), len(matrices), absent, scores, bands)
+        found = Segmentation(
+            classes, len(source.names), len(matrices), ignored, absent, scores, bands
+        )
         if scores:
             _write_scores(folder / "scores.json", found, pooled)
     return found

@@ -20,6 +20,7 @@ from gridpatrol.scenarios.assembly import checked_split
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario, read_suite
 
+RENDERED = {"sheet.png", "rgb.png", "labels.png"}  # by every task
 MOST_SHEET_ROWS = 12
 MOST_FRAMES = 1_000_000
 FRAMES_PER_WORLD = 4
@@ -31,11 +32,10 @@ def _stills(cell: Cell, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
 
 def _claim_for_render(folder: Path) -> None:
     """An earlier render may be replaced, so that one can change a setting and look again."""
-    if not (folder / "sheet.png").exists():
-        claim_empty_folder(folder)
-        return
     with blaming(folder):
-        (folder / "thermal.png").unlink(missing_ok=True)  # not every task's frame has one
+        names = {path.name for path in folder.glob("[!.]*")}
+    if not RENDERED <= names <= {*RENDERED, "thermal.png"}:
+        claim_empty_folder(folder)
 
 
 def render(
@@ -60,6 +60,8 @@ def render(
     write_sheet(folder / "sheet.png", rows, found.task.classes.names)
     for kind, plane in planes_of(rows[0][1]).items():
         write_picture(folder / f"{kind}.png", plane)
+    if rows[0][1].thermal_raw is None:
+        (folder / "thermal.png").unlink(missing_ok=True)
     return rows[0][1]
 
 

@@ -141,6 +141,9 @@ def segment(
             f"Thermal was absent for {found.thermal_absent} of {found.frames} frames: "
             "the model saw RGB alone."
         )
+    if found.ignored:
+        first, names = found.classes.names[0], ", ".join(found.ignored)
+        typer.echo(f"Not in classes.txt, and so taken as {first}: {names}.")
     if found.scores:
         typer.echo(f"Scores, pooled over {found.labelled} labelled frames:")
         Console().print(class_scores(found.scores, found.classes))

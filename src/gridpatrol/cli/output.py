@@ -1,6 +1,7 @@
 """The command line's progress bar, and how it ends on an error."""
 
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,6 +26,9 @@ def _plain_errors(if_interrupted: str) -> Iterator[None]:
     except KeyboardInterrupt as error:
         typer.echo(f"Interrupted. {if_interrupted}".strip(), err=True)
         raise typer.Exit(INTERRUPTED) from error
+    except Exception as error:  # Python's own status, 1, would read as a failed requirement
+        traceback.print_exception(error)
+        raise typer.Exit(ERROR) from error
 
 
 @contextmanager

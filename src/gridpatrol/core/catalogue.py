@@ -1,5 +1,6 @@
 """Built-in YAML files, which a user can name in place of a path."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +26,7 @@ class Catalogue:
         """A built-in name wins over a path; `./NAME` is always a path."""
         if isinstance(name, str) and name.strip().lower() in self.paths():
             return self.paths()[name.strip().lower()]
-        path = folder / Path(name).expanduser()
+        path = folder / os.path.expanduser(name)  # noqa: PTH111 (pathlib's raises for ~nobody)
         with blaming(path):
             if str(name).strip() and path.exists():
                 return path

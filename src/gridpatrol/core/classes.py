@@ -34,5 +34,5 @@ INDOOR = ClassSet(names=("background", "knob"), scored=("background", "knob"))
 
 
 def class_set(names: tuple[str, ...]) -> ClassSet:
-    """The built-in set with these names; any other set averages over all its classes."""
-    return OUTDOOR if names == OUTDOOR.names else ClassSet(names, scored=names)
+    """Where the paper's four outdoor classes are among them, the mean is over those alone."""
+    return ClassSet(names, OUTDOOR.scored if set(OUTDOOR.scored) <= set(names) else names)

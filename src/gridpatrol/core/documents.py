@@ -179,15 +179,6 @@ def section_of(model: type[BaseModel], key: str) -> type[BaseModel] | None:
     )
 
 
-def annotation_of(model: type[BaseModel], dotted_key: str) -> Any:
-    """The type of a setting, however deep, or None if there is no such setting."""
-    key, _, rest = dotted_key.partition(".")
-    if rest:
-        section = section_of(model, key)
-        return annotation_of(section, rest) if section else None
-    return model.model_fields[key].annotation if key in model.model_fields else None
-
-
 def refuse_unknown_keys(document: Node, *models: type[BaseModel]) -> None:
     """For a document whose top-level keys are shared out between several models."""
     for key, node in document.mapping("the file").items():

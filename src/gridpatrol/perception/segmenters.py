@@ -1,6 +1,6 @@
 """Finding a segmenter by name or by its card, and the two that need no model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 
 import cv2
@@ -49,13 +49,15 @@ def card_of(name: str) -> Card | None:
     return None if name in BASELINES else read_card(MODELS.find(name))
 
 
-def load_segmenter(name: str, classes: ClassSet) -> Segmenter:
-    """A segmenter whose masks hold indices into `classes`."""
+def load_segmenter(name: str, classes: ClassSet, ignored: Container[str] = ()) -> Segmenter:
+    """A segmenter whose masks hold indices into `classes`. Its `ignored` classes become 0."""
     card = card_of(name)
     if card is None:
         return BASELINES[name]
     table = np.zeros(256, np.uint8)
     for index, own in enumerate(card.settings.classes):
+        if own in ignored:
+            continue
         if own not in classes.names:
             raise InputError(
                 f'{card.path}: the class "{own}" is not one of: {", ".join(classes.names)}.'

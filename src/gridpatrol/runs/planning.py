@@ -6,12 +6,12 @@ from importlib import metadata
 
 import numpy as np
 
-from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.frames import Frame
 from gridpatrol.perception.segmenters import card_of, load_segmenter
 from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan
 from gridpatrol.scenarios.scenario import Scenario
+from gridpatrol.scenarios.tasks import Task
 
 # The packages whose version can change an episode.
 _PACKAGES = (
@@ -35,12 +35,14 @@ def _versions() -> dict[str, str]:
     }
 
 
-def _checked_digest(perception: str, size_px: tuple[int, int], classes: ClassSet) -> str | None:
+def _checked_digest(perception: str, size_px: tuple[int, int], task: Task) -> str | None:
     card = card_of(perception)
     if card is None:
         return None
     grey = np.full(size_px[::-1], 128, np.uint8)
-    load_segmenter(perception, classes)(Frame(np.dstack([grey] * 3), thermal=grey))
+    load_segmenter(perception, task.classes)(
+        Frame(np.dstack([grey] * 3), thermal=grey if task.has_thermal else None)
+    )
     return card.digest()
 
 
@@ -49,7 +51,7 @@ def _plan(scenario: Scenario) -> ScenarioPlan:
     models = [
         (c.template.usual.perception, c.template.usual.cameras.size_px) for c in scenario.cells
     ]
-    digests = {model: _checked_digest(*model, task.classes) for model in dict.fromkeys(models)}
+    digests = {model: _checked_digest(*model, task) for model in dict.fromkeys(models)}
     return ScenarioPlan(
         name=scenario.name,
         task=task.name,

@@ -41,13 +41,8 @@ def make_env(
     settings: Mapping[str, Any] | None = None,
     render_mode: str | None = None,
 ) -> gymnasium.Env:
-    """What `gymnasium.make` calls. Its worlds are training ones unless test ones are asked for."""
+    """What `gymnasium.make` calls: the scenario's first cell, in training worlds by default."""
     found = read_one_scenario(scenario or task, as_overrides(settings, perception=perception))
     if found.task.name != task:
         raise InputError(f'{scenario}: its task is "{found.task.name}", and this env\'s "{task}".')
-    if len(found.cells) > 1:
-        keys = ", ".join(found.cells[0].varied)
-        raise InputError(
-            f"{scenario}: an env is one cell. Fix what it varies with settings=: {keys}."
-        )
     return assemble_env(found.cells[0], checked_split(split), render_mode)

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, Generic
+from typing import Any, Generic, get_args
 
 import numpy as np
 
-from gridpatrol.core.documents import Model, Node, annotation_of, node_of, section_of, validate
+from gridpatrol.core.documents import Model, Node, node_of, section_of, validate
 from gridpatrol.core.errors import suggestion
 from gridpatrol.core.seeds import Seed
 
@@ -33,7 +33,7 @@ class Range:
         return round(value) if self.is_whole else value
 
 
-def _read_range(key: str, node: Node, is_whole: bool) -> Range:
+def _read_range(key: str, node: Node, annotation: Any) -> Range:
     if key in FIXED_KEYS:
         raise node.error(f'"{key}" takes one value. To try several, list them under "vary".')
     if len(node.value) != 1:
@@ -43,14 +43,17 @@ def _read_range(key: str, node: Node, is_whole: bool) -> Range:
         raise node.error(f'"{kind}" is no kind of range for "{key}". {suggestion(kind, KINDS)}')
     if not isinstance(values, list) or not values:
         raise node.error(f'"{kind}" takes a list in square brackets.')
+    kinds = {annotation, *get_args(annotation)}
     if kind != "choice":
+        if not kinds & {int, float}:
+            raise node.error(f'"{key}" is not a number, so its range must be a "choice".')
         if len(values) != 2 or any(type(value) not in (int, float) for value in values):
             raise node.error(f'"{kind}" takes two numbers, [low, high].')
         if values[0] > values[1]:
             raise node.error(f'the range of "{key}" runs backwards; write [low, high].')
         if kind == "log_uniform" and values[0] <= 0:
             raise node.error('"log_uniform" takes numbers above zero.')
-    return Range(kind, tuple(values), is_whole)
+    return Range(kind, tuple(values), is_whole=int in kinds)
 
 
 def _ranges_in(
@@ -61,8 +64,8 @@ def _ranges_in(
             if section := section_of(model, key):
                 yield from _ranges_in(section, child, f"{prefix}{key}.")
             else:
-                is_whole = annotation_of(model, key) is int
-                yield prefix + key, _read_range(prefix + key, child, is_whole), child.place
+                annotation = model.model_fields[key].annotation
+                yield prefix + key, _read_range(prefix + key, child, annotation), child.place
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,11 @@ def _read_bounds(name: str, node: Node, is_share: bool) -> Bounds:
         raise node.error(f'"{name}" is never below zero.')
     if is_share and limits[-1] > 1:
         raise node.error(f'"{name}" runs from 0 to 1. Did you mean {limits[-1] / 100:g}?')
+    if is_share and (bounds.min == 1 or bounds.max == 0):
+        raise node.error(
+            f'no number of episodes can show that "{name}" is exactly {limits[-1]:g}. '
+            'To allow no failure, require "failures: {max: 0}".'
+        )
     return bounds
 
 
@@ -51,5 +56,7 @@ def read_requirements(section: Node, task: Task) -> dict[str, Bounds]:
     for name, node in _entries(section):
         if name not in known:
             raise node.error(f'unknown metric "{name}". {suggestion(name, known)}')
+        if name in found:
+            raise node.error(f'"{name}" is required twice. Give both bounds in one place.')
         found[name] = _read_bounds(name, node, known[name])
     return found

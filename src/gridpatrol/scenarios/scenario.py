@@ -10,7 +10,6 @@ from pydantic import Field
 
 from gridpatrol.core.documents import (
     Node,
-    annotation_of,
     dotted_keys,
     refuse_unknown_keys,
     validate,
@@ -58,12 +57,20 @@ def _axes(section: Node, task: Task, prefix: str = "") -> Iterator[tuple[str, li
         key, known = prefix + name, dotted_keys(task.settings)
         if isinstance(node.value, dict) and node.value and not set(node.value) & set(KINDS):
             yield from _axes(node, task, f"{key}.")
-        elif annotation_of(task.settings, key) is None:
+        elif key not in known:
             raise node.error(f'"{key}" is not a setting that can vary. {suggestion(key, known)}')
         elif not isinstance(node.value, list) or not node.value:
             raise node.error(f'under "vary", "{key}" takes a list of values in square brackets.')
         else:
             yield key, node.value
+
+
+def _distinct(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]]:
+    found: dict[str, list[Node]] = {}
+    for key, values in axes:
+        if found.setdefault(key, values) is not values:
+            raise values[0].error(f'"{key}" is varied twice; it is also at {found[key][0].place}.')
+    return found
 
 
 def _with_perception_located(document: Node) -> Node:
@@ -94,13 +101,19 @@ def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
 
 
 def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Node]) -> Scenario:
-    """An override of a varied setting ends its variation."""
-    document = document.with_entries(overrides)
+    """An override of a varied setting ends its variation, or with `vary.`, replaces its list."""
+    lists = {
+        key.removeprefix("vary."): n for key, n in overrides.items() if key.startswith("vary.")
+    }
+    document = document.with_entries(
+        {k: n for k, n in overrides.items() if not k.startswith("vary.")}
+    )
     task = task_of(document)
     refuse_unknown_keys(document, Header, task.settings)
     header = validate(Header, document.only(Header.model_fields))
     nothing = Node(None, document.place)
-    axes = dict(_axes(document.entry("vary") or nothing, task))
+    axes = _distinct(_axes(document.entry("vary") or nothing, task))
+    axes |= _distinct(_axes(Node(lists, document.place), task))
     axes = {key: values for key, values in axes.items() if key not in overrides}
     count = math.prod(map(len, axes.values()))
     if count > MOST_CELLS or count * header.episodes > MOST_EPISODES:

@@ -1,6 +1,6 @@
 """Finding scenarios: by a built-in name, in a file or in a folder."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +8,24 @@ from gridpatrol.core.catalogue import Catalogue
 from gridpatrol.core.documents import Node, node_of, read_documents
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import files_in
+from gridpatrol.scenarios.ranges import KINDS
+from gridpatrol.scenarios.requirements import Bounds
 from gridpatrol.scenarios.scenario import Scenario, read_scenario
 
 SUITES = Catalogue("suite", Path(__file__).parent / "built_in")
+
+
+def _flattened(nodes: Mapping[str, Node], prefix: str = "") -> Iterator[tuple[str, Node]]:
+    """A mapping changes the keys that it names, and leaves the rest of its section alone."""
+    for key, node in nodes.items():
+        is_section = isinstance(node.value, dict) and not set(node.value) & {
+            *KINDS,
+            *Bounds.model_fields,
+        }
+        if is_section:
+            yield from _flattened(node.value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, node
 
 
 def as_overrides(settings: Mapping[str, Any] | None = None, **named: Any) -> dict[str, Node]:
@@ -19,7 +34,8 @@ def as_overrides(settings: Mapping[str, Any] | None = None, **named: Any) -> dic
         **(settings or {}),
         **{key: value for key, value in named.items() if value is not None},
     }
-    return {key: node_of(value, f"the argument {key}") for key, value in given.items()}
+    nodes = {key: node_of(value, f"the argument {key}") for key, value in given.items()}
+    return dict(_flattened(nodes))
 
 
 def read_suite(suite: str | Path, overrides: Mapping[str, Node]) -> list[Scenario]:

@@ -5,11 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import yaml
 from torch import Tensor, nn
 
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import write_atomically
 from gridpatrol.core.progress import Progress
 from gridpatrol.perception.metrics import confusion, scores
 from gridpatrol.perception.nets.blocks import STRIDE_PX
@@ -18,7 +16,7 @@ from gridpatrol.perception.nets.losses import edge_loss, segmentation_loss
 from gridpatrol.perception.nets.unet import KnobNet
 from gridpatrol.training.batches import Batch, plain_batch, training_batch
 from gridpatrol.training.calibration import fit_offsets
-from gridpatrol.training.checkpoints import resume, save_checkpoint
+from gridpatrol.training.checkpoints import open_folder, save_checkpoint
 from gridpatrol.training.curves import Point, write_curves
 from gridpatrol.training.export import export
 from gridpatrol.training.optimiser import Optimiser
@@ -120,9 +118,10 @@ class Trainer:
 
 def train_segmenter(recipe: Recipe, folder: Path, device: str, progress: Progress) -> list[Point]:
     """Train, or go on from the folder's checkpoint, and export the model."""
-    steps = recipe.training.steps
-    trainer = Trainer(recipe, find_device(device))
-    history = resume(folder, recipe, trainer.network, trainer.optimiser)
+    steps, place = recipe.training.steps, find_device(device)
+    checkpoint = open_folder(folder, recipe)
+    trainer, history = Trainer(recipe, place), checkpoint.history
+    checkpoint.restore(trainer.network, trainer.optimiser)
     every, losses = math.ceil(steps / recipe.training.learning.checkpoints), []
     for step in range(history[-1].step if history else 0, steps):
         losses.append(trainer.learn(step))
@@ -134,7 +133,6 @@ def train_segmenter(recipe: Recipe, folder: Path, device: str, progress: Progres
             write_curves(folder, history)
             losses = []
         progress(step + 1, steps, f"MIoU {history[-1].miou:.3f}" if history else "")
-    write_atomically(folder / "recipe.yaml", yaml.safe_dump(recipe.resolved(), sort_keys=False))
     trainer.calibrate()
     export(trainer.network, recipe.training.network.sources, recipe.task.classes, folder)
     return history

@@ -41,7 +41,7 @@ class Instant:
     finger_forces_n: tuple[float, float]  # on it, from each finger
     is_closing: bool  # the fingers are told to close past the handle's width
     others_turned_rad: Sequence[float]
-    door_force_n: float
+    stray_force_n: float  # on anything else: the door, or another knob
 
 
 class KnobJudge:
@@ -49,20 +49,23 @@ class KnobJudge:
         self, start_rad: float, remote_rad: float, force_limit_n: float, step_s: float
     ) -> None:
         self._remote_rad, self._force_limit_n, self._step_s = remote_rad, force_limit_n, step_s
+        self._travel_rad, self._turned_held_rad = remote_rad - start_rad, 0.0
         self._was_remote = start_rad == remote_rad
         self._angle_rad, self._speed_rad_s = start_rad, 0.0
         self._grip: Literal["never", "held", "lost", "released"] = "never"
         self._loose_s = self._peak_force_n = 0.0
         self._released_at_rad = math.nan
         self._gap_m = math.inf
-        self._has_reached = self._moved_another = self._struck_door = False
+        self._has_reached = self._moved_another = self._has_struck = False
         self.grasps = 0
 
     def note(self, now: Instant) -> None:
+        if self._grip == "held":
+            self._turned_held_rad += now.angle_rad - self._angle_rad
         self._angle_rad, self._speed_rad_s = now.angle_rad, now.speed_rad_s
         self._peak_force_n = max(self._peak_force_n, now.net_force_n)
         self._moved_another |= any(abs(turned) > MOVED_RAD for turned in now.others_turned_rad)
-        self._struck_door |= now.door_force_n > STRIKE_N
+        self._has_struck |= now.stray_force_n > STRIKE_N
         if now.is_closing and min(now.finger_forces_n) > GRIP_N:
             self.grasps += self._grip != "held"
             self._grip, self._loose_s, self._released_at_rad = "held", 0.0, now.angle_rad
@@ -84,7 +87,7 @@ class KnobJudge:
 
     @property
     def is_unsafe(self) -> bool:
-        return self._moved_another or self._struck_door
+        return self._moved_another or self._has_struck
 
     @property
     def must_stop(self) -> bool:
@@ -95,6 +98,7 @@ class KnobJudge:
             return {"wrong_position": self._peak_force_n > 0}  # it had to be left alone
         is_in_place = (
             self._grip == "released"
+            and self._turned_held_rad / self._travel_rad > 0.5
             and abs(self._released_at_rad - self._remote_rad) < AT_RELEASE_RAD
             and self.error_rad < IN_DETENT_RAD
             and abs(self._speed_rad_s) < RESTING_RAD_S

@@ -52,7 +52,6 @@ class Workcell:
             return math.hypot(*sum(touch.force_n for touch in touches)) if touches else 0.0  # type: ignore[misc]
 
         on_target = [touch for touch in contacts if touch.other == self._target.body]
-        knob_bodies = [knob.body for knob in self.knobs]
         left, right = (
             size_n([t for t in on_target if t.link == finger]) for finger in self.arm.fingers
         )
@@ -63,7 +62,7 @@ class Workcell:
             finger_forces_n=(left, right),
             is_closing=is_closing,
             others_turned_rad=[knob.turned_rad for knob in self._others],
-            door_force_n=size_n([touch for touch in contacts if touch.other not in knob_bodies]),
+            stray_force_n=size_n([touch for touch in contacts if touch.other != self._target.body]),
         )
 
     def advance(self, command: ArmCommand) -> Iterator[Instant]:

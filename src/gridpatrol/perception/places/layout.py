@@ -29,9 +29,8 @@ def thumbnail(rgb: np.ndarray) -> np.ndarray:
 def _patches(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Upright descriptors, rows x patches x 128, and how much each one counts."""
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.0)
-    strength, angle = cv2.cartToPolar(
-        *(cv2.Sobel(smooth, -1, x, 1 - x, scale=1 / 8) for x in (1, 0))
-    )
+    across, down = (cv2.Sobel(smooth, -1, x, 1 - x, scale=1 / 8) for x in (1, 0))
+    strength, angle = cv2.cartToPolar(across, down)
     turns = np.cos(angle[..., None] - np.linspace(0, 2 * np.pi, DIRECTIONS, False, dtype="f4"))
     planes, scales = strength[..., None] * turns.clip(0) ** 4, []
     for cell in CELLS_PX:

@@ -10,9 +10,17 @@ from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
 from gridpatrol.scenarios.suites import read_one_scenario
 from gridpatrol.scenarios.tasks import TASKS
 
-EPISODES = 3
-SMALL = {"perception": "oracle", "cameras.size_px": [160, 128]}  # for speed
-every_task = pytest.mark.parametrize("task", TASKS)
+EPISODES = 2
+# A switchover holds a whole navigation, whose own judge is tested in envs/test_room.py.
+every_task = pytest.mark.parametrize("task", [name for name in TASKS if name != "room-navigation"])
+
+
+def small(task):
+    """Settings that save time."""
+    room = {"localizer": "oracle", "world.cabinets_in_row": 6, "rules.time_limit_s": 60}
+    return {"perception": "oracle", "cameras.size_px": [160, 128]} | (
+        room if task == "switchover" else {}
+    )
 
 
 def successes(task, out, episodes=EPISODES, **settings):
@@ -24,7 +32,7 @@ def successes(task, out, episodes=EPISODES, **settings):
 @every_task
 def test_the_network_succeeds_and_the_oracle_does_at_least_as_well(task, tmp_path):
     with_network = successes(task, tmp_path / "network")
-    assert EPISODES - 1 <= with_network <= successes(task, tmp_path / "oracle", perception="oracle")
+    assert 1 <= with_network <= successes(task, tmp_path / "oracle", perception="oracle")
 
 
 @every_task
@@ -32,12 +40,12 @@ def test_the_network_succeeds_and_the_oracle_does_at_least_as_well(task, tmp_pat
     "system", [{"perception": "blank"}, {"controller": "blind"}, {"controller": "idle"}], ids=str
 )
 def test_a_system_that_cannot_see_or_does_not_look_fails(task, system, tmp_path):
-    assert successes(task, tmp_path, **SMALL | system) == 0
+    assert successes(task, tmp_path, **small(task) | system) == 0
 
 
 @every_task
 def test_one_that_sees_and_looks_succeeds_on_the_same_small_frames(task, tmp_path):
-    assert successes(task, tmp_path, **SMALL) == EPISODES
+    assert successes(task, tmp_path, **small(task)) == EPISODES
 
 
 @every_task

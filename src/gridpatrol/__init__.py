@@ -32,7 +32,12 @@ _HOMES = {
     "segment": "api.segmenting",
     "train": "api.training",
 }
-_TASKS = {"PylonInspection-v0": "pylon-inspection", "KnobTurn-v0": "knob-turn"}
+_TASKS = {
+    "PylonInspection-v0": "pylon-inspection",
+    "KnobTurn-v0": "knob-turn",
+    "RoomNavigation-v0": "room-navigation",
+    "Switchover-v0": "switchover",
+}
 
 for _id, _task in _TASKS.items():
     gymnasium.register(

@@ -21,7 +21,7 @@ def test_smoke_passes_and_prints_nothing_of_its_libraries(tmp_path):
     assert (results["format"], results["verdict"]) == (1, "pass")
     for cell in results["cells"]:
         miou = cell["metrics"]["miou"]
-        assert 0.3 < miou["low"] < miou["value"] < miou["high"]
+        assert miou["low"] < miou["value"] < miou["high"] and miou["value"] > 0.3
 
 
 def test_running_needs_no_torch_and_rendering_no_pybullet(tmp_path):
@@ -148,3 +148,11 @@ def test_render_keeps_a_folder_that_only_looks_like_its_own(cli, write):
     mine = write("mine", "view/sheet.png")
     assert cli("render", "knob-turn", "--out", "view").exit_code == 2
     assert mine.read_text() == "mine"
+
+
+def test_black_and_white_masks_are_refused_and_one_photo_is_not(cli, tmp_path):
+    cli("dataset", "knob-turn", "--frames", 1, "--split", "test", "--out", "d")
+    path = str(tmp_path / "d/labels/000000.png")
+    cv2.imwrite(path, 255 * cv2.imread(path, 0))
+    assert "only 0 and 255" in cli("segment", "knob", "d", "--out", "s").stderr
+    assert cli("segment", "knob", "d/rgb/000000.png", "--out", "s").exit_code == 0

@@ -11,15 +11,20 @@ IDS = [name for name in gymnasium.registry if name.startswith("gridpatrol/")]
 pytestmark = pytest.mark.parametrize("name", IDS)
 
 
+def make(name, **arguments):
+    """With small frames, because a room renders a whole lap at each reset."""
+    return gymnasium.make(name, settings={"cameras.size_px": [64, 48]}, **arguments)
+
+
 @pytest.mark.filterwarnings("error", "ignore:.*different from the unwrapped")
 def test_it_passes_gymnasiums_checker(name):
-    with gymnasium.make(name) as env:
+    with make(name) as env:
         check_env(env)
         assert "mask" in env.observation_space.spaces
 
 
 def test_truth_stays_out_of_the_observation(name):
-    with gymnasium.make(name, perception="blank") as env:
+    with make(name, perception="blank") as env:
         observation, info = env.reset(seed=1)
     assert not observation["mask"].any()
     assert not any(value is info["labels"] for value in observation.values())
@@ -28,7 +33,7 @@ def test_truth_stays_out_of_the_observation(name):
 
 def test_a_seed_names_one_world_in_each_split(name):
     def first(split, seed):
-        with gymnasium.make(name, perception="oracle", split=split) as env:
+        with make(name, perception="oracle", split=split) as env:
             return env.reset(seed=seed)[0]
 
     assert data_equivalence(first("test", 3), first("test", 3), exact=True)
@@ -36,7 +41,7 @@ def test_a_seed_names_one_world_in_each_split(name):
 
 
 def test_an_action_that_is_not_a_number_is_refused(name):
-    with gymnasium.make(name, perception="blank", disable_env_checker=True) as env:
+    with make(name, perception="blank", disable_env_checker=True) as env:
         env.reset(seed=0)
         with pytest.raises(ValueError, match="finite"):
             env.step(np.full(env.action_space.shape, np.nan))

@@ -27,7 +27,7 @@ class Job:
         switch = world.switches[(world.target + knob) % len(world.switches)]
         self.hand, self.handle = hand, switch.handle
         self.seat = (
-            np.linalg.inv(env.unwrapped._cell.base)
+            np.linalg.inv(env.unwrapped._arm.base)
             @ DOOR
             @ pose_of(position_m=(*switch.drawn.place_m, 0))
         )

@@ -11,6 +11,7 @@ import gridpatrol
 from gridpatrol.perception.places.alignment import align
 from gridpatrol.perception.places.features import find_features
 from gridpatrol.perception.places.index import InvertedIndex
+from gridpatrol.perception.places.keyframes import choose_keyframes
 from gridpatrol.perception.places.verification import agreeing_features
 from gridpatrol.perception.places.vocabulary import learn_vocabulary, load_vocabulary
 
@@ -96,6 +97,17 @@ def test_a_video_is_matched_to_a_reference_with_a_saved_vocabulary(wall, tmp_pat
         tmp_path / "second.avi", tmp_path / "b", first, vocabulary=tmp_path / "a/vocabulary.npz"
     )
     assert [match[:2] for match in found.matches] == [(str(n), f"{n + 7}.png") for n in range(12)]
+
+
+def test_order_carries_a_match_through_a_dark_stretch(wall, tmp_path):
+    first, second = walk(wall, range(24), tmp_path / "a"), [*range(8), *[None] * 8, *range(16, 24)]
+    found = gridpatrol.places(walk(wall, second, tmp_path / "b"), tmp_path / "out", first)
+    assert all(abs(int(frame[:-4]) - int(other[:-4])) <= 1 for frame, other, _ in found.matches)
+
+
+def test_frames_that_share_no_word_still_get_their_keyframes():
+    apart = np.abs(np.subtract.outer(np.arange(100), np.arange(100)))
+    assert 12 <= len(choose_keyframes((1 - apart / 4).clip(0))) <= 18
 
 
 def test_frames_with_no_features_at_all_are_ordinary_input(wall, tmp_path):

@@ -55,8 +55,8 @@ def test_a_folder_from_another_run_is_refused_and_left_untouched(write, tmp_path
     gridpatrol.run(scenario, out=out, workers=1, episodes=1)
     before = snapshot(tmp_path)
     for changes, message in (
-        ({"out": out, "settings": {"world.lighting": "night"}}, "other settings"),
-        ({"out": out, "vary": {"perception": ["blank", "oracle"]}}, "another model"),
+        ({"out": out, "settings": {"world.lighting": "night"}}, 'another "world.lighting"'),
+        ({"out": out, "vary": {"perception": ["blank", "oracle"]}}, 'another "perception"'),
         ({"out": tmp_path}, "already holds files"),
     ):
         with pytest.raises(gridpatrol.InputError, match=message):

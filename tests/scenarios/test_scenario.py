@@ -46,7 +46,9 @@ def test_a_range_is_drawn_for_each_episode_and_alike_in_every_cell(read):
 
 
 def test_a_path_is_relative_to_the_file_that_holds_it(write):
-    card = write("", "team/card.yaml")
+    card = write(
+        "model: m.onnx\ninputs: {x: {source: rgb}}\nclasses: [background, pylon]", "team/card.yaml"
+    )
     scenario = read_one_scenario(write(TASK + "perception: card.yaml", "team/s.yaml"), {})
     assert scenario.cells[0].template.usual.perception == str(card.resolve())
 
@@ -77,6 +79,10 @@ def test_a_folder_is_a_suite(write, tmp_path):
         ("vary:\n  world.crane: [true]\n  world: {crane: [false]}", "4: .*varied twice"),
         ("require:\n  miou: {min: 0.1}\n  MIoU: {max: 0.9}", "4: .*required twice"),
         ("require:\n  success_rate: {min: 1}", "3: .*failures"),
+        ("perception: knob", '2: "knob" has the class "knob"'),
+        ("world:\n  lighting:night", "2: .*a space after each colon"),
+        ("world:\n  wind_mps: [0, 6]", "3: .*uniform"),
+        ("world:\n  step_deg: 45", "3: .*belongs to knob-turn"),
         ("episodes: 0", '2: "episodes" cannot be 0'),
         ("perception: fusoin", '2: .*Did you mean "fusion"'),
         ("perception: gone.yaml", "2: .*no such file"),

@@ -38,7 +38,9 @@ class Scripted(Generic[Robot]):
     def act(self, observation: Observation) -> np.ndarray:
         if self._running is None:
             robot = self._robot(self._briefing.lens, observation)
+            robot.read(observation)
             self._running = robot, self._script(self._briefing, robot)
-        robot, commands = self._running
-        robot.read(observation)
+        else:
+            self._running[0].read(observation)
+        commands = self._running[1]
         return next(commands, self._last).to_action()

@@ -32,7 +32,7 @@ def _new_folder(name: str) -> Path:
 
 
 def run(
-    *suites: str | Path,
+    *suites: str | Path | Sequence[str | Path],
     out: str | Path | None = None,
     episodes: int | None = None,
     seed: int | None = None,
@@ -52,13 +52,18 @@ def run(
         raise InputError(f'"{min(both)}" is both set and varied. Choose one.')
     axes = {f"vary.{key}": values for key, values in (vary or {}).items()}
     overrides = as_overrides({**(settings or {}), **axes}, episodes=episodes, seed=seed)
-    scenarios = [scenario for suite in suites for scenario in read_suite(suite, overrides)]
+    names = [name for s in suites for name in ([s] if isinstance(s, str | Path) else s)]
+    scenarios = [scenario for suite in names for scenario in read_suite(suite, overrides)]
     manifest = plan_run(scenarios)
     folder = RunFolder(_new_folder(manifest.scenarios[0].slug) if out is None else Path(out))
     folder.begin(manifest)
     for name in TABLES:  # an interrupted run must not leave an earlier verdict standing
         (folder.path / name).unlink(missing_ok=True)
-    run_missing(scenarios, manifest, folder, workers, progress)
+    try:
+        run_missing(scenarios, manifest, folder, workers, progress)
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(f"Finished episodes are kept. To resume, use --out {folder.path}")
+        raise
     results = results_of(manifest, folder)
     write_tables(results)
     return results

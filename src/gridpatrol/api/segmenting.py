@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from gridpatrol.core.classes import OUTDOOR, ClassSet, class_set
+from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import filling, write_json
 from gridpatrol.core.images import write_picture
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.perception.conditions import Band, scores_by_band
-from gridpatrol.perception.frame_folder import FrameFolder, write_classes
+from gridpatrol.perception.frame_folder import CLASSES_FILE, FrameFolder, write_classes
 from gridpatrol.perception.metrics import confusion, known_scores
 from gridpatrol.perception.segmenters import card_of, load_segmenter, locate
 from gridpatrol.report.pictures import overlay
@@ -58,8 +59,13 @@ def segment(
         i.source == "thermal" for i in card.settings.inputs.values()
     )
     ignored = _spare_classes(card.settings.classes if card else (), classes)
+    if card and (strays := set(card.settings.classes) - {*classes.names, *ignored}):
+        raise InputError(
+            f'{Path(frames, CLASSES_FILE)}: it lacks "{min(strays)}", a class of {model}. '
+            f"That model's classes are: {', '.join(card.settings.classes)}."
+        )
     segmenter, count = load_segmenter(name, classes, ignored), len(classes.names)
-    matrices, absent = {}, 0
+    matrices, absent, has_unlabelled = {}, 0, False
     with filling(Path(out)) as folder:
         write_classes(folder, classes.names)
         for done, stem in enumerate(source.names, 1):
@@ -72,8 +78,14 @@ def segment(
             absent += reads_thermal and frame.thermal is None
             if frame.labels is not None:
                 matrices[stem] = confusion(frame.labels, mask, count)
+                has_unlabelled |= matrices[stem].sum() < mask.size
             progress(done, len(source.names), "")
         pooled = sum(matrices.values(), np.zeros((count, count), np.int64))
+        if has_unlabelled and not pooled[1:].any():
+            raise InputError(
+                f"{frames}: its labels hold only 0 and 255, and 255 means unlabelled. "
+                f"Save class indices: 1 for {classes.names[1]}."
+            )
         scores = known_scores(pooled, classes) if matrices else None
         bands = scores_by_band(source.conditions, matrices, classes)
         found = Segmentation(

@@ -27,4 +27,8 @@ def train(
         )
     from gridpatrol.training.segmenter import train_segmenter
 
-    return train_segmenter(checked, Path(out), device, progress)
+    try:
+        return train_segmenter(checked, Path(out), device, progress)
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note("The same command resumes from the last checkpoint.")
+        raise

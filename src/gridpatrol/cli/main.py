@@ -62,8 +62,7 @@ def run(
     from gridpatrol.core.documents import parse_assignment
     from gridpatrol.report.terminal import run_summary
 
-    again = "the same command" if out else "--out and its folder under runs/"
-    with working("episodes", f"Finished episodes are kept: resume with {again}.") as progress:
+    with working("episodes") as progress:
         axes: dict[str, Any] = dict(
             parse_assignment(text, "--vary", as_list=True) for text in vary or []
         )
@@ -128,7 +127,7 @@ def dataset(
 @app.command()
 def segment(
     model: Annotated[str, Argument(help="A built-in name or a model card.")],
-    frames: Annotated[Path, Argument(help="A frame folder, or a plain folder of photos.")],
+    frames: Annotated[Path, Argument(help="A frame folder, a folder of photos, or one photo.")],
     out: Out,
 ) -> None:
     """Run a model on frames or photos, and score it where there are labels."""
@@ -184,7 +183,7 @@ def train(
     device: Annotated[str, Option(help="A torch device, such as cpu or cuda.")] = "cpu",
 ) -> None:
     """Train a segmenter on rendered worlds. The same command on the same folder resumes."""
-    with working("steps", "The same command resumes from the last checkpoint.") as progress:
+    with working("steps") as progress:
         last = gridpatrol.train(recipe, out, _settings(assignments), device, progress)[-1]
     typer.echo(f"On held-out training worlds: MAcc {last.macc:.3f}, MIoU {last.miou:.3f}")
     typer.echo(f"The model's card is {out / 'model.yaml'}, and its curves {out / 'curves.png'}")

@@ -17,14 +17,14 @@ LOG_EVERY_S = 30.0
 
 
 @contextmanager
-def _plain_errors(if_interrupted: str) -> Iterator[None]:
+def _plain_errors() -> Iterator[None]:
     try:
         yield
     except (InputError, WorkerLostError) as error:
         typer.echo(str(error), err=True)
         raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else ERROR) from error
     except KeyboardInterrupt as error:
-        typer.echo(f"Interrupted. {if_interrupted}".strip(), err=True)
+        typer.echo(" ".join(["Interrupted.", *getattr(error, "__notes__", [])]), err=True)
         raise typer.Exit(INTERRUPTED) from error
     except Exception as error:  # Python's own status, 1, would read as a failed requirement
         traceback.print_exception(error)
@@ -32,7 +32,7 @@ def _plain_errors(if_interrupted: str) -> Iterator[None]:
 
 
 @contextmanager
-def working(units: str = "", if_interrupted: str = "") -> Iterator[Progress]:
+def working(units: str = "") -> Iterator[Progress]:
     """Draws a bar on a terminal, and writes a line now and then to a log."""
     console = Console(stderr=True)
     bar = bars.Progress(
@@ -55,5 +55,5 @@ def working(units: str = "", if_interrupted: str = "") -> Iterator[Progress]:
             logged = time.monotonic()
             typer.echo(f"{done}/{total} {units}  {note}".rstrip(), err=True)
 
-    with _plain_errors(if_interrupted), bar:
+    with _plain_errors(), bar:
         yield show

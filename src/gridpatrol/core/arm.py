@@ -26,6 +26,12 @@ TARGET_ROLE = "local-remote"
 CAMERA_MOUNT = pose_of(turn_of((-math.radians(15), 0, 0)), (0, -0.055, -0.075))
 
 
+def door_pose(origin_m: Vec, yaw_rad: float) -> np.ndarray:
+    """Of a drawing's axes (x right, y up, z out), given the yaw of the way into the door."""
+    sin, cos = math.sin(yaw_rad), math.cos(yaw_rad)
+    return pose_of(np.array([[sin, 0, -cos], [-cos, 0, -sin], [0, 1, 0]]), origin_m)
+
+
 @dataclass(frozen=True)
 class DrawnKnob:
     """One selector switch, as the door's drawing has it."""
@@ -56,9 +62,7 @@ class KnobBriefing:
 
     @property
     def door(self) -> np.ndarray:
-        """The pose of the drawing's axes: x right, y up, z out."""
-        sin, cos = math.sin(self.door_yaw_rad), math.cos(self.door_yaw_rad)
-        return pose_of(np.array([[sin, 0, -cos], [-cos, 0, -sin], [0, 1, 0]]), self.door_m)
+        return door_pose(self.door_m, self.door_yaw_rad)
 
 
 @dataclass(frozen=True)

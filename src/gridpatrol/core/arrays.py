@@ -11,6 +11,7 @@ import numpy as np
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import blaming, write_atomically
 
+Shapes = Mapping[str, tuple[int | str, ...]]
 FORMAT = 1
 MOST_BYTES = 1 << 30
 
@@ -21,9 +22,7 @@ def save_arrays(path: Path, kind: str, arrays: Mapping[str, np.ndarray]) -> None
     write_atomically(path, stored.getvalue())
 
 
-def load_arrays(
-    path: Path, kind: str, shapes: Mapping[str, tuple[int | str, ...]]
-) -> dict[str, np.ndarray]:
+def load_arrays(path: Path, kind: str, shapes: Shapes) -> dict[str, np.ndarray]:
     """Finite arrays of these shapes. A named length may be any, but the same wherever it stands."""
     refusal = InputError(f"{path}: not a gridpatrol {kind} in format {FORMAT}, or a damaged one.")
     try:

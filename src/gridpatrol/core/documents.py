@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import yaml
 from pydantic import BaseModel, ValidationError
 
@@ -69,6 +70,8 @@ def node_of(value: Any, place: str) -> Node:
     """A Python value, all of it from one place."""
     if isinstance(value, Node):
         return value
+    if isinstance(value, np.ndarray | np.generic | range):
+        return node_of(np.asarray(value).tolist(), place)
     if isinstance(value, Mapping):
         return Node({str(key): node_of(item, place) for key, item in value.items()}, place)
     if isinstance(value, list | tuple):
@@ -221,6 +224,10 @@ def validate(model: type[Model], document: Node) -> Model:
         raise node.error(f'"{key}" cannot be "{given}". {suggestion(str(given), known)}')
     cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if problem["type"] in ("missing", "tuple_type"):
-        cause = "it should be a full list in square brackets"
+        cause = "it should be a full list in square brackets, as a size is [640, 480]"
+    if problem["type"] in ("model_type", "dict_type"):
+        cause = 'it should hold "key: value" pairs, with a space after each colon'
+    if problem["type"] in ("float_type", "int_type") and isinstance(given, list):
+        cause = "for a range write {uniform: [low, high]}, and for a cell each, list it under vary"
     shown = "empty" if given is None else repr(given)[:80]
     raise node.error(f'"{key}" cannot be {shown}: {cause}.' if key else f"{cause}.")

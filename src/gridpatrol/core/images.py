@@ -5,12 +5,23 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import write_atomically
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+SUFFIXES: tuple[str, ...] = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".pgm",
+    ".ppm",
+)
+SUFFIXES += (".heic", ".heif", ".avif", ".gif")  # pictures too, so they are refused and not skipped
 MOST_PIXELS = 25_000_000
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
 
@@ -22,6 +33,8 @@ def _open(path: Path) -> Image.Image:
                 return ImageOps.exif_transpose(image)
     except Image.DecompressionBombError:
         pass
+    except UnidentifiedImageError as error:
+        raise InputError(f"{path}: not a readable picture. Save it as PNG or JPEG.") from error
     except (OSError, SyntaxError, ValueError) as error:
         raise InputError(f"{path}: not a readable picture: {error}.") from error
     raise InputError(f"{path}: the picture is larger than the limit of {MOST_PIXELS:,} pixels.")

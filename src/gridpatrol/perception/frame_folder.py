@@ -47,12 +47,18 @@ def _read_classes(path: Path) -> tuple[str, ...]:
 
 
 class FrameFolder:
-    """A frame folder, or a plain folder of photos."""
+    """A frame folder, a plain folder of photos, or one photo."""
 
     def __init__(self, folder: Path) -> None:
         with blaming(folder):
-            parts = {path.name.lower(): path for path in folder.iterdir()}
-        self._rgb = _pictures_by_name(parts.get("rgb", folder))
+            parts = {
+                path.name.lower(): path for path in ([] if folder.is_file() else folder.iterdir())
+            }
+        self._rgb = (
+            {folder.stem: folder}
+            if folder.is_file()
+            else _pictures_by_name(parts.get("rgb", folder))
+        )
         self._thermal = _pictures_by_name(parts.get("thermal"))
         self._labels = _pictures_by_name(parts.get("labels"))
         if not self._rgb:

@@ -17,7 +17,7 @@ from gridpatrol.runs.results import CellResult, RequirementResult, Results
 _STYLES = {"pass": "green", "undecided": "yellow", "fail": "red", "error": "red"}
 _MEANINGS = {
     "pass": "Every requirement is met.",
-    "undecided": "Too few episodes to decide: run it again with more --episodes.",
+    "undecided": "Too few episodes to decide. Add more with --episodes and --out {folder}",
     "fail": "A requirement is not met.",
     "error": "An episode ended in an error.",
 }
@@ -64,7 +64,12 @@ def _unmet(cell: CellResult, requirement: RequirementResult) -> Text:
     wanted = " and ".join(
         f"{words} {limit:g}" for words, limit in bounds.items() if limit is not None
     )
-    found = _measured(cell.metrics[requirement.metric], ".4g")
+    measured = cell.metrics[requirement.metric]
+    found = (
+        "unknown (no episode gave it a value)"
+        if measured.value is None
+        else _measured(measured, ".4g")
+    )
     verdict = requirement.verdict, _STYLES[requirement.verdict]
     return Text.assemble(
         verdict, f": {where}: {requirement.metric} is {found}, and must be {wanted}."
@@ -85,7 +90,7 @@ def run_summary(results: Results) -> RenderableType:
         _table(plan.name, [cell for cell in results.cells if cell.scenario == plan.name])
         for plan in results.manifest.scenarios
     ]
-    verdict, meaning = results.verdict, _MEANINGS[results.verdict]
+    verdict, meaning = results.verdict, _MEANINGS[results.verdict].format(folder=results.folder)
     if verdict == "pass" and not any(cell.requirements for cell in results.cells):
         meaning = "Nothing was required, and no episode ended in an error."
     return Group(

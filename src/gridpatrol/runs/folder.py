@@ -1,6 +1,8 @@
 """The run folder, from which a run resumes and every report is drawn."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -13,15 +15,31 @@ def _identity(manifest: Manifest) -> dict[str, object]:
     """What stored episodes depend on. The number of episodes and the requirements may change."""
     plans = manifest.scenarios
     cells = [cell for plan in plans for cell in plan.cells]
+    settings: dict[str, list[object]] = {}
+    for cell in cells:
+        for key, value in _leaves(
+            cell.resolved | {"perception": cell.model_sha256 or cell.resolved["perception"]}
+        ):
+            settings.setdefault(key, []).append(value)
     return {
-        "other scenarios": [(plan.name, plan.task, plan.seed, len(plan.cells)) for plan in plans],
-        "another model": [cell.model_sha256 or cell.resolved["perception"] for cell in cells],
-        "other settings": [cell.resolved | {"perception": None} for cell in cells],
-        "another version of gridpatrol": (
+        "list of scenarios": [(plan.name, plan.task) for plan in plans],
+        "version of gridpatrol": (
             manifest.versions.get("gridpatrol"),
             [plan.task_version for plan in plans],
         ),
+        '"seed"': [plan.seed for plan in plans],
+        '"vary"': [len(plan.cells) for plan in plans],
+        **{f'"{key}"': values for key, values in settings.items()},
     }
+
+
+def _leaves(settings: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    for name, value in settings.items():
+        yield from (
+            ((f"{name}.{k}", v) for k, v in value.items())
+            if isinstance(value, dict)
+            else [(name, value)]
+        )
 
 
 class RunFolder:
@@ -43,9 +61,10 @@ class RunFolder:
             claim_empty_folder(self.path)
         else:
             before, now = _identity(stored), _identity(manifest)
-            if differences := [name for name in now if now[name] != before[name]]:
+            if differences := [name for name in now if now[name] != before.get(name)]:
                 raise InputError(
-                    f"{self.path}: it holds a run of {differences[0]}. Choose a new folder."
+                    f"{self.path}: it holds a run with another {differences[0]}. "
+                    "Choose a new folder."
                 )
         write_json(self.path / "manifest.json", manifest.model_dump(mode="json"))
 

@@ -51,11 +51,11 @@ class Results:
 
 
 def _summed_up(metric: Metric, records: list[EpisodeRecord]) -> Counted | Estimate:
-    values = [record.metrics[metric.name] for record in records]
+    values = [record.metrics[metric.name] for record in records if metric.name in record.metrics]
     if metric.summary == "mean":
         return (share_of if metric.is_share else mean_of)(np.array(values, float))
     if metric.summary == "count":
-        return Counted(sum(values))
+        return Counted(sum(values) if values else None)
     return Counted((min if metric.summary == "least" else max)(values, default=None))
 
 

@@ -16,10 +16,12 @@ from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 
 
 def assemble_env(cell: Cell, split: Split, render_mode: str | None = None) -> gymnasium.Env:
-    segmenter = load_segmenter(cell.template.usual.perception, cell.task.classes)
-    return Perceiving(
-        cell.task.env(cell.template.draw, split, render_mode), segmenter, cell.task.classes
+    task, usual = cell.task, cell.template.usual
+    segmenter, env = (
+        load_segmenter(usual.perception, task.classes),
+        task.env(cell.template.draw, split, render_mode),
     )
+    return Perceiving(task.wrapper(env, usual) if task.wrapper else env, segmenter, task.classes)
 
 
 def assemble_controller(cell: Cell) -> Controller:

@@ -14,7 +14,7 @@ from gridpatrol.core.seeds import Seed
 
 KINDS = ("uniform", "log_uniform", "choice")
 # These fix the shape of the observation, or name the system under test.
-FIXED_KEYS = ("cameras.size_px", "perception", "controller")
+FIXED_KEYS = ("cameras.size_px", "perception", "localizer", "controller")
 
 
 @dataclass(frozen=True)

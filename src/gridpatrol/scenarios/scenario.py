@@ -16,10 +16,10 @@ from gridpatrol.core.documents import (
 )
 from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.settings import Settings
-from gridpatrol.perception.segmenters import locate
+from gridpatrol.perception.segmenters import card_of, locate
 from gridpatrol.scenarios.ranges import KINDS, Template, read_template
 from gridpatrol.scenarios.requirements import Bounds, read_requirements
-from gridpatrol.scenarios.tasks import Task, task_of
+from gridpatrol.scenarios.tasks import TASKS, Task, task_of
 
 MOST_CELLS = 1000
 MOST_EPISODES = 100_000  # of a scenario, over all its cells
@@ -65,6 +65,14 @@ def _axes(section: Node, task: Task, prefix: str = "") -> Iterator[tuple[str, li
             yield key, node.value
 
 
+def _refuse_other_tasks_keys(document: Node, task: Task) -> None:
+    own = dotted_keys(task.settings)
+    for other in TASKS.values():
+        for key in dotted_keys(other.settings):
+            if key not in own and (node := document.entry(key)):
+                raise node.error(f'"{key}" belongs to {other.name}, and this task is {task.name}.')
+
+
 def _distinct(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]]:
     found: dict[str, list[Node]] = {}
     for key, values in axes:
@@ -73,18 +81,27 @@ def _distinct(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]]:
     return found
 
 
-def _with_perception_located(document: Node) -> Node:
+def _with_perception_located(document: Node, task: Task) -> Node:
     node = document.entry("perception")
     if node is None or not isinstance(node.value, str):
         return document
     try:
-        return document.with_entry("perception", Node(locate(node.value, node.folder), node.place))
+        name = locate(node.value, node.folder)
+        card = card_of(name)
     except InputError as error:
         raise node.error(f'"perception": {error}') from error
+    if card and (strays := set(card.settings.classes) - set(task.classes.names)):
+        raise node.error(
+            f'"{node.value}" has the class "{min(strays)}", and {task.name} has not. '
+            f"Its classes are: {', '.join(task.classes.names)}."
+        )
+    return document.with_entry("perception", Node(name, node.place))
 
 
 def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
-    template = read_template(task.settings, _with_perception_located(base.with_entries(choices)))
+    template = read_template(
+        task.settings, _with_perception_located(base.with_entries(choices), task)
+    )
 
     def label(key: str, node: Node) -> Any:
         """As typed, but for a built-in name's letter case."""
@@ -109,6 +126,7 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
         {k: n for k, n in overrides.items() if not k.startswith("vary.")}
     )
     task = task_of(document)
+    _refuse_other_tasks_keys(document, task)
     refuse_unknown_keys(document, Header, task.settings)
     header = validate(Header, document.only(Header.model_fields))
     nothing = Node(None, document.place)

@@ -43,11 +43,20 @@ def read_suite(suite: str | Path, overrides: Mapping[str, Node]) -> list[Scenari
     paths = files_in(found, (".yaml", ".yml")) if found.is_dir() else [found]
     if not paths:
         raise InputError(f"{found}: there are no scenario files (.yaml) in this folder.")
-    return [
-        read_scenario(document, path.stem + (f"-{number}" if number > 1 else ""), overrides)
-        for path in paths
-        for number, document in enumerate(read_documents(path), 1)
+    documents = [
+        (path, n, found) for path in paths for n, found in enumerate(read_documents(path), 1)
     ]
+    scenarios = []
+    for path, number, document in documents:
+        try:
+            scenarios.append(
+                read_scenario(document, path.stem + f"-{number}" * (number > 1), overrides)
+            )
+        except InputError as error:
+            if len(documents) == 1 or str(error).startswith(str(path)):
+                raise
+            raise InputError(f"{error} (In scenario {number} of {path.name}.)") from error
+    return scenarios
 
 
 def read_one_scenario(suite: str | Path, overrides: Mapping[str, Node]) -> Scenario:

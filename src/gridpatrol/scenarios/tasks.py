@@ -1,9 +1,11 @@
 """The tasks: for each, its settings, env, controllers, classes and metrics."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
+
+import gymnasium
 
 from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.knob.blind import operate_blind
@@ -12,8 +14,10 @@ from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.pylon.blind import inspect_blind
 from gridpatrol.agents.pylon.inspector import inspect
 from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.room.driver import Driver
+from gridpatrol.agents.room.navigator import navigate, switch_over
 from gridpatrol.agents.script import Scripted
-from gridpatrol.core import arm, drone
+from gridpatrol.core import arm, drone, rover
 from gridpatrol.core.classes import INDOOR, OUTDOOR, ClassSet
 from gridpatrol.core.documents import Node
 from gridpatrol.core.episode import Controller, Metric
@@ -30,6 +34,11 @@ from gridpatrol.envs.pylon import env as pylon_env
 from gridpatrol.envs.pylon import judge as pylon_judge
 from gridpatrol.envs.pylon import views as pylon_views
 from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.envs.room import judge as room_judge
+from gridpatrol.envs.room import navigation, switchover
+from gridpatrol.envs.room import views as room_views
+from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.scenarios.localizing import Localizing
 
 
 class System(Settings):
@@ -47,6 +56,10 @@ class KnobCase(KnobSettings, System):
     perception: str = "knob"
 
 
+class RoomCase(RoomSettings, System):
+    perception: str = "knob"
+
+
 @dataclass(frozen=True)
 class Task:
     name: str
@@ -58,6 +71,7 @@ class Task:
     env: type[TaskEnv[Any]]
     controllers: Mapping[str, Callable[[], Controller]]
     stills: Callable[[Any, Seed, ViewKind], Iterator[Frame]]
+    wrapper: Callable[[Any, Any], gymnasium.Env] | None = None  # takes the env and its settings
 
 
 PYLON_INSPECTION = Task(
@@ -90,7 +104,38 @@ KNOB_TURN = Task(
     },
     stills=knob_views.still_frames,
 )
-TASKS = {task.name: task for task in (PYLON_INSPECTION, KNOB_TURN)}
+_GIVE_UP = rover.RoverCommand(decline=True)
+ROOM_NAVIGATION = Task(
+    name="room-navigation",
+    version=navigation.VERSION,
+    settings=RoomCase,
+    classes=INDOOR,
+    has_thermal=False,
+    metrics=room_judge.DRIVING_METRICS,
+    env=navigation.RoomNavigationEnv,
+    controllers={
+        "default": partial(Scripted, Driver, navigate, _GIVE_UP),
+        "blind": partial(Scripted, Driver, partial(navigate, is_blind=True), _GIVE_UP),
+        "idle": partial(Idle, rover.ACTION_SIZE),
+    },
+    stills=room_views.still_frames,
+    wrapper=Localizing,
+)
+SWITCHOVER = replace(
+    ROOM_NAVIGATION,
+    name="switchover",
+    version=switchover.VERSION,
+    metrics=switchover.METRICS,
+    env=switchover.SwitchoverEnv,
+    controllers={
+        "default": partial(Scripted, Driver, switch_over, rover.SwitchoverCommand(_GIVE_UP)),
+        "blind": partial(
+            Scripted, Driver, partial(switch_over, is_blind=True), rover.SwitchoverCommand(_GIVE_UP)
+        ),
+        "idle": partial(Idle, rover.SWITCHOVER_ACTION_SIZE),
+    },
+)
+TASKS = {task.name: task for task in (PYLON_INSPECTION, KNOB_TURN, ROOM_NAVIGATION, SWITCHOVER)}
 
 
 def task_of(document: Node) -> Task:

@@ -36,6 +36,8 @@ class Lamp:
     position_m: np.ndarray
     facing: np.ndarray
     intensity_cd: np.ndarray  # red, green and blue
+    # A strip along x shines from its nearest point, and so softly that it casts no shadow.
+    half_length_m: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,33 @@ def _lux_per_cd(position_m: np.ndarray, facing: np.ndarray, spot: np.ndarray) ->
     return float(-(unit(offset) @ facing) * (unit(offset) @ spot[:3, 2]) / (offset @ offset))
 
 
+def _levels(settings: LightingSettings) -> list[float]:
+    given = settings.illuminance_lux, settings.glare_lux, settings.lamps
+    presets = _PRESETS[settings.lighting]
+    return [
+        preset if value is None else value for value, preset in zip(given, presets, strict=True)
+    ]
+
+
+def make_strip_lighting(
+    settings: LightingSettings,
+    strips_m: np.ndarray,
+    half_length_m: float,
+    spot: np.ndarray,
+    rng: np.random.Generator,
+) -> Lighting:
+    """A whole room's. The first strip lights the spot, which lies at x = 0."""
+    lux, tint = _levels(settings)[0], _TINTS[rng.integers(len(_TINTS))]
+    each_cd = (1 - BOUNCED_SHARE) * lux / _lux_per_cd(strips_m[0], -UP, spot)
+    lamps = tuple(Lamp(middle_m, -UP, each_cd * tint, half_length_m) for middle_m in strips_m)
+    return Lighting(lamps, tint * BOUNCED_SHARE * lux / math.pi)
+
+
 def make_lighting(
     settings: LightingSettings, ceiling_m: np.ndarray, spot: np.ndarray, rng: np.random.Generator
 ) -> Lighting:
     """Light a spot on a door, given as a pose whose z points out, to the stated illuminance."""
-    given = settings.illuminance_lux, settings.glare_lux, settings.lamps
-    lux, glare_lux, count = (
-        preset if value is None else value
-        for value, preset in zip(given, _PRESETS[settings.lighting], strict=True)
-    )
+    lux, glare_lux, count = _levels(settings)
     tint = _TINTS[rng.integers(len(_TINTS))]
     lit_m = ceiling_m[np.argsort(np.linalg.norm(ceiling_m - spot[:3, 3], axis=1))[: int(count)]]
     each_cd = (1 - BOUNCED_SHARE) * lux / sum(_lux_per_cd(m, -UP, spot) for m in lit_m)

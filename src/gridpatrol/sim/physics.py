@@ -197,18 +197,26 @@ class Physics:
             linkJointTypes=[self._bullet.JOINT_REVOLUTE],
             linkJointAxis=[(0, 0, 1)],
         )
-        self._call("changeDynamics", body, 0, lateralFriction=friction[1])
+        self.tune(body, 0, friction[1], inertia_kg_m2)
         lowest, highest = limits_rad
         self._call(
             "changeDynamics",
             body,
             0,
-            localInertiaDiagonal=[inertia_kg_m2] * 3,
             jointLowerLimit=lowest,
             jointUpperLimit=highest,
         )
         self.loosen(body, 0, friction[0])
         return body
+
+    def tune(self, body: int, link: int, friction: float, inertia_kg_m2: float) -> None:
+        self._call(
+            "changeDynamics",
+            body,
+            link,
+            lateralFriction=friction,
+            localInertiaDiagonal=[inertia_kg_m2] * 3,
+        )
 
     def couple(self, body: int, first: int, second: int) -> None:
         """Gear two joints so that they move alike."""
@@ -240,6 +248,14 @@ class Physics:
         """Have motors follow these positions and speeds."""
         mode = self._bullet.POSITION_CONTROL
         self._call("setJointMotorControlArray", body, joints, mode, positions, speeds, most_efforts)
+
+    def spin(
+        self, body: int, joints: Sequence[int], speeds: Sequence[float], most_effort: float
+    ) -> None:
+        mode, efforts = self._bullet.VELOCITY_CONTROL, [most_effort] * len(joints)
+        self._call(
+            "setJointMotorControlArray", body, joints, mode, targetVelocities=speeds, forces=efforts
+        )
 
     def creep(
         self, body: int, joint: int, position: float, most_effort: float, most_speed: float

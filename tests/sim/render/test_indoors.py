@@ -6,7 +6,7 @@ from gridpatrol.core.geometry import pose_of
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.knob.views import Viewpoint, make_renderer, part_poses
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.depth_camera import DepthCamera
+from gridpatrol.sim.render.depth_camera import WRIST_STEREO, DepthCamera
 from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
 from gridpatrol.sim.scene import Material, SceneBuilder
 from gridpatrol.sim.shapes import box
@@ -71,7 +71,7 @@ def test_a_moving_part_casts_a_shadow():
 
 
 def read_depth(true_m, grey=120):
-    camera = DepthCamera(LENS, 1.0, np.random.default_rng(0))
+    camera = DepthCamera(LENS, WRIST_STEREO, 1.0, np.random.default_rng(0))
     return camera.capture(
         np.broadcast_to(true_m, (120, 160)).astype("f4"), np.full((120, 160, 3), grey, np.uint8)
     )

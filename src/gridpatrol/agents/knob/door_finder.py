@@ -12,7 +12,7 @@ from gridpatrol.core.geometry import UP, moved, pose_of, unit
 KNOB_AREA_M2 = 1.5e-4, 3e-3
 KNOB_MIDDLE_M = 0.015  # above the door
 MATCH_M = 0.02  # a handle's middle may be this far from its pivot, and a neighbour's cannot
-BRIEFING_DOUBT_M = 0.06
+BRIEFING_DOUBT_M = 0.06, 0.06  # across and up
 LEAST_POINTS = 60
 
 
@@ -22,14 +22,18 @@ def on_door(view: View, pixels: np.ndarray, door: np.ndarray, height_m: float) -
     return eye_m[:2] + rays[..., :2] * (height_m - eye_m[2]) / rays[..., 2:]
 
 
-def squared_to_depth(door: np.ndarray, view: View, depth_m: np.ndarray) -> np.ndarray | None:
+def squared_to_depth(
+    door: np.ndarray, view: View, depth_m: np.ndarray, doubt_m: float = 0.13
+) -> np.ndarray | None:
     """The pose, turned and moved onto the plane in view. None if there is no such plane."""
     stride = max(len(depth_m) // 40, 1)
     pixels = stride * np.argwhere(depth_m[::stride, ::stride] > 0)
     points = view.position_m + view.rays(pixels[:, ::-1]) * depth_m[*pixels.T, None]
     points = moved(points, np.linalg.inv(door))
     eye_m = moved(view.position_m, np.linalg.inv(door))
-    points = points[(np.abs(points[:, 2]) < 0.13) & (np.linalg.norm(points - eye_m, axis=1) > 0.11)]
+    points = points[
+        (np.abs(points[:, 2]) < doubt_m) & (np.linalg.norm(points - eye_m, axis=1) > 0.11)
+    ]
     if len(points) < LEAST_POINTS:
         return None
     # Instruments stand out from the door, so each round keeps the points that fit best.
@@ -57,7 +61,9 @@ def knobs_seen(view: View, mask: np.ndarray, door: np.ndarray) -> np.ndarray:
     return on_door(view, middles[1:][is_sized], door, KNOB_MIDDLE_M)
 
 
-def drawing_shift_m(seen_m: np.ndarray, knobs: Sequence[DrawnKnob]) -> np.ndarray | None:
+def drawing_shift_m(
+    seen_m: np.ndarray, knobs: Sequence[DrawnKnob], doubt_m: tuple[float, float] = BRIEFING_DOUBT_M
+) -> np.ndarray | None:
     """How far the drawing must move to lie on what is seen. None unless one shift is clearly best.
 
     Evenly spaced knobs also fit one place along, all but one of them. So a row is only
@@ -65,7 +71,7 @@ def drawing_shift_m(seen_m: np.ndarray, knobs: Sequence[DrawnKnob]) -> np.ndarra
     """
     offsets_m = seen_m[:, None] - np.array([knob.place_m for knob in knobs])
     shifts_m = offsets_m.reshape(-1, 2)
-    shifts_m = shifts_m[(np.abs(shifts_m) < BRIEFING_DOUBT_M + MATCH_M / 2).all(axis=1)]
+    shifts_m = shifts_m[(np.abs(shifts_m) < np.add(doubt_m, MATCH_M / 2)).all(axis=1)]
     if not len(shifts_m):
         return None
     fits = np.linalg.norm(offsets_m - shifts_m[:, None, None], axis=-1) < MATCH_M

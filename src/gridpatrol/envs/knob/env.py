@@ -2,34 +2,57 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from gymnasium import spaces
 
 from gridpatrol.core.arm import ACTION_SIZE, CAMERA_MOUNT, TICK_S, ArmCommand, KnobBriefing
-from gridpatrol.core.camera import View
 from gridpatrol.core.episode import Observation
-from gridpatrol.core.geometry import moved, pose_of, turn_of, yaw_and_pitch
+from gridpatrol.core.floor import lifted
+from gridpatrol.core.geometry import moved, yaw_and_pitch
 from gridpatrol.core.kernels import as_vec
+from gridpatrol.core.rover import PARKING_M
 from gridpatrol.core.seeds import Seed, Split
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
-from gridpatrol.envs.knob.judge import Ending, KnobJudge
+from gridpatrol.envs.knob.job import KnobJob, arm_spaces
 from gridpatrol.envs.knob.settings import KnobSettings
-from gridpatrol.envs.knob.views import make_rig, part_poses
-from gridpatrol.envs.knob.workcell import Workcell
+from gridpatrol.envs.knob.views import start_viewpoint
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.depth_camera import RANGE_M
-from gridpatrol.sim.robots.mobile_arm import RATE_HZ
-from gridpatrol.sim.worlds.cabinet.world import DOOR, KnobWorld, build_world
+from gridpatrol.sim.render.depth_camera import WRIST_STEREO
+from gridpatrol.sim.robots.mobile_arm import ARM_BELOW_KNOB_M, RATE_HZ, MobileArm
+from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world
 
 VERSION = 1  # raise it when the worlds or the judge change
-BLUR_RANGE_M = 0.3  # the whole picture gets the motion blur of something this far away
+REACH_M = 1.3  # nothing farther from the base can be touched
+AIM_ERROR_RAD = math.radians(8)  # or the hand's first pose would give the knob away
+
+
+def _place_robot(
+    physics: Physics, world: KnobWorld, settings: KnobSettings, seed: Seed
+) -> MobileArm:
+    """Roughly before the knob. All that it can reach goes into the physics too."""
+    rng, knob_m, corners = seed.stream("parking"), world.spot[:3, 3], world.scene.corners
+    out_m, aside_m, up_m, yaw_rad = rng.uniform(-1, 1, 4) * (0.03, 0.08, 0.02, math.radians(5))
+    base = np.array([out_m - PARKING_M, knob_m[1] + aside_m, yaw_rad])
+    lowest_m, highest_m = corners.min(axis=1), corners.max(axis=1)
+    is_near = (lowest_m[:, :2] < base[:2] + REACH_M) & (highest_m[:, :2] > base[:2] - REACH_M)
+    physics.add_fixed(corners[is_near.all(axis=1) & (highest_m[:, 2] > 0.01)])
+    viewpoint = start_viewpoint(settings.world, seed)
+    yaw, pitch, roll = viewpoint.aim_rad + rng.uniform(-1, 1, 3) * AIM_ERROR_RAD
+    camera = replace(viewpoint, aim_rad=(yaw, pitch, roll)).camera(settings.cameras.lens, knob_m)
+    return MobileArm(
+        physics,
+        lifted(base),
+        knob_m[2] - ARM_BELOW_KNOB_M + up_m,
+        camera @ np.linalg.inv(CAMERA_MOUNT),
+    )
 
 
 def brief(
     world: KnobWorld, base: np.ndarray, settings: KnobSettings, rng: np.random.Generator
 ) -> KnobBriefing:
-    door = np.linalg.inv(base) @ DOOR
+    door = np.linalg.inv(base) @ world.door
     return KnobBriefing(
         knobs=tuple(switch.drawn for switch in world.switches),
         door_m=as_vec(door[:3, 3] + rng.uniform(-0.04, 0.04, 3)),
@@ -50,80 +73,41 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         self.action_space = bounded(1, ACTION_SIZE)
         self.observation_space = sensors(
             rgb=spaces.Box(0, 255, (height, width, 3), np.uint8),
-            depth_m=spaces.Box(0, RANGE_M[1], (height, width), np.float32),
-            joints_rad=bounded(4, 7),
-            hand_position_m=bounded(5, 3),
-            hand_axes=bounded(1.001, 9),
-            opening_m=bounded(0.1),
-            force_n=bounded(1e5, 3),
-            torque_nm=bounded(1e4, 3),
+            depth_m=spaces.Box(0, WRIST_STEREO.range_m[1], (height, width), np.float32),
+            **arm_spaces(),
             time_s=bounded(2000),
             goal=bounded(5, 5),
         )
 
     def _start(self, settings: KnobSettings, seed: Seed) -> tuple[Observation, Info]:
         self._world = world = build_world(settings.world, seed)
-        cameras, switch = settings.cameras, world.switches[world.target]
-        self._physics = Physics(RATE_HZ)
-        self._cell = Workcell(self._physics, world, cameras.lens, seed.stream("parking"))
-        self._judge = KnobJudge(
-            switch.start_rad, switch.drawn.remote_rad, settings.rules.force_limit_n, 1 / RATE_HZ
+        self._physics, self._rng = Physics(RATE_HZ), seed.stream("arm")
+        self._arm = arm = _place_robot(self._physics, world, settings, seed)
+        self._job = KnobJob(
+            self._physics, arm, world, settings.cameras, settings.rules.force_limit_n, seed
         )
-        self._rig, self._rng = make_rig(world, cameras, seed), seed.stream("arm")
-        twist, shift = seed.stream("mounting").standard_normal((2, 3))
-        error = pose_of(
-            turn_of(twist * math.radians(cameras.mount_error_deg)), shift * cameras.mount_error_m
-        )
-        self._mount = CAMERA_MOUNT @ error
-        self._briefing = brief(world, self._cell.base, settings, seed.stream("briefing"))
-        self._ticks = 0
+        self._briefing = brief(world, arm.base, settings, seed.stream("briefing"))
         observation, info = self._sense(segment=True)
         return observation, info | {"briefing": self._briefing}
 
     def _sense(self, segment: bool) -> tuple[Observation, Info]:
-        briefing, arm, hand = self._briefing, self._cell.arm, self._cell.arm.hand
-        view = View.at_pose(briefing.lens, hand @ self._mount)
-        velocity, spin = arm.twist.reshape(2, 3) @ self._cell.base[:3, :3].T @ view.axes.T
-        flow_px_s = briefing.lens.focal_px * (spin[1::-1] * (-1, 1) - velocity[:2] / BLUR_RANGE_M)
-        poses = part_poses(
-            self._world, [knob.angle_rad for knob in self._cell.knobs], hand, arm.opening_m
-        )
-        self._frame = frame = self._rig.capture(view, poses, flow_px_s)
+        self._frame = frame = self._job.capture()
         assert frame.depth_m is not None
-        target = briefing.target
+        briefing, target = self._briefing, self._briefing.target
+        knob_m = moved(np.array([*target.place_m, 0]), briefing.door)
         numbers = readings(
-            **vars(arm.readings(self._rng)),
-            time_s=self._ticks * TICK_S,
-            goal=(
-                *moved(np.array([*target.place_m, 0]), briefing.door),
-                briefing.door_yaw_rad,
-                target.remote_rad,
-            ),
+            **vars(self._arm.readings(self._rng)),
+            time_s=self._job.time_s,
+            goal=(*knob_m, briefing.door_yaw_rad, target.remote_rad),
         )
-        return {"rgb": frame.rgb, "depth_m": frame.depth_m} | numbers, {
-            "labels": frame.labels,
-            "segment": segment,
-        }
-
-    def _ending(self, command: ArmCommand) -> Ending | None:
-        endings: dict[Ending, bool] = {
-            "stopped": self._judge.must_stop,
-            "declined": command.decline,
-            "finished": command.finish,
-            "timeout": self._ticks >= round(self._briefing.time_limit_s / TICK_S),
-        }
-        return next((ending for ending, has_come in endings.items() if has_come), None)
+        pictures = {"rgb": frame.rgb, "depth_m": frame.depth_m}
+        return pictures | numbers, {"labels": frame.labels, "segment": segment}
 
     def _advance(self, action: np.ndarray) -> Step:
-        command, judge = ArmCommand.from_action(action), self._judge
-        error_before_rad = judge.error_rad
-        for instant in self._cell.advance(command):
-            judge.note(instant)
-        judge.note_hand(self._cell.gap_m)
-        self._ticks += 1
+        command, job = ArmCommand.from_action(action), self._job
+        reward, ending = job.advance(command, self._briefing.time_limit_s)
         observation, info = self._sense(segment=not command.skip_segmentation)
-        reward, ending = error_before_rad - judge.error_rad, self._ending(command)
         if ending:
-            info["outcome"] = judge.outcome(round(self._ticks * TICK_S, 1), ending)
-            reward += info["outcome"].success - judge.must_stop
+            info["outcome"] = job.judge.outcome(job.time_s, ending)
+            reward += info["outcome"].success - job.judge.must_stop
         return observation, reward, ending not in (None, "timeout"), ending == "timeout", info

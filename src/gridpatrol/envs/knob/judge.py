@@ -86,6 +86,10 @@ class KnobJudge:
         return abs(self._angle_rad - self._remote_rad)
 
     @property
+    def has_touched(self) -> bool:
+        return self._peak_force_n > 0
+
+    @property
     def is_unsafe(self) -> bool:
         return self._moved_another or self._has_struck
 
@@ -95,7 +99,7 @@ class KnobJudge:
 
     def _work_faults(self) -> dict[str, bool]:
         if self._was_remote:
-            return {"wrong_position": self._peak_force_n > 0}  # it had to be left alone
+            return {"wrong_position": self.has_touched}  # it had to be left alone
         is_in_place = (
             self._grip == "released"
             and self._turned_held_rad / self._travel_rad > 0.5
@@ -105,7 +109,7 @@ class KnobJudge:
             and self._gap_m >= WITHDRAWN_M
         )
         return {
-            "not_found": not (self._has_reached or self._peak_force_n),
+            "not_found": not (self._has_reached or self.has_touched),
             "missed_grasp": self._grip == "never",
             "slipped": self._grip == "lost",
             "wrong_position": not is_in_place,

@@ -12,10 +12,11 @@ from gridpatrol.core.frames import Frame, ViewKind
 from gridpatrol.core.geometry import direction, pose_of, yaw_and_pitch
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.knob.settings import KnobSettings
+from gridpatrol.sim.render.depth_camera import WRIST_STEREO
 from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
-from gridpatrol.sim.render.indoor.rig import WristCameraSettings, WristRig
+from gridpatrol.sim.render.indoor.rig import IndoorRig, WristCameraSettings
 from gridpatrol.sim.robots.hand import hand_parts, hand_poses
-from gridpatrol.sim.worlds.cabinet.world import DOOR, KnobWorld, build_world
+from gridpatrol.sim.worlds.cabinet.world import KnobWorld, KnobWorldSettings, build_world
 
 
 def make_renderer(world: KnobWorld) -> IndoorRenderer:
@@ -23,8 +24,14 @@ def make_renderer(world: KnobWorld) -> IndoorRenderer:
     return IndoorRenderer(world.scene, parts, world.lighting, world.focus)
 
 
-def make_rig(world: KnobWorld, cameras: WristCameraSettings, seed: Seed) -> WristRig:
-    return WristRig(make_renderer(world), cameras, seed)
+def make_rig(world: KnobWorld, cameras: WristCameraSettings, seed: Seed) -> IndoorRig:
+    return IndoorRig(
+        make_renderer(world),
+        cameras.lens,
+        WRIST_STEREO,
+        cameras.depth_noise,
+        seed.stream("wrist camera"),
+    )
 
 
 def part_poses(
@@ -32,7 +39,8 @@ def part_poses(
 ) -> list[np.ndarray]:
     """The pose of each moving part that the renderer was given."""
     knobs = [
-        DOOR @ switch.pose(angle) for switch, angle in zip(world.switches, angles_rad, strict=True)
+        world.door @ switch.pose(angle)
+        for switch, angle in zip(world.switches, angles_rad, strict=True)
     ]
     return knobs + hand_poses(hand, opening_m)
 
@@ -59,10 +67,12 @@ class Viewpoint:
         )
 
 
-def start_viewpoint(world: KnobWorld) -> Viewpoint:
+def start_viewpoint(settings: KnobWorldSettings, seed: Seed) -> Viewpoint:
     """With the hand level, so the camera looks a little down."""
+    angle_deg, distance_m = seed.stream("start").uniform((-45, 0.25), (45, 0.5))
+    angle_deg = angle_deg if settings.view_angle_deg is None else settings.view_angle_deg
     return Viewpoint(
-        world.start_distance_m, world.view_angle_deg, aim_rad=(0, -math.radians(15), 0)
+        settings.start_distance_m or distance_m, angle_deg, aim_rad=(0, -math.radians(15), 0)
     )
 
 
@@ -90,7 +100,9 @@ def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator
     )
     while True:
         viewpoint = (
-            start_viewpoint(world) if kind == "typical" else _draw_viewpoint(kind, lens, rng)
+            start_viewpoint(settings.world, seed)
+            if kind == "typical"
+            else _draw_viewpoint(kind, lens, rng)
         )
         camera, opening_m = viewpoint.camera(lens, world.spot[:3, 3]), 0.04
         if kind == "varied":

@@ -2,50 +2,27 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from gridpatrol.core.arm import CAMERA_MOUNT, TICK_S, ArmCommand
-from gridpatrol.core.camera import Lens
-from gridpatrol.core.geometry import moved, pose_of, yaw_matrix
+from gridpatrol.core.arm import TICK_S, ArmCommand
+from gridpatrol.core.geometry import moved
 from gridpatrol.envs.knob.judge import Instant
-from gridpatrol.envs.knob.views import start_viewpoint
 from gridpatrol.sim.physics import Contact, Physics
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
 from gridpatrol.sim.worlds.cabinet.knob import Knob
-from gridpatrol.sim.worlds.cabinet.world import DOOR, KnobWorld
-
-# A level hand has little room between the wrist's limit and a straight elbow. These centre it.
-PARKING_M = 0.75  # from the base's middle to the door
-ARM_BELOW_KNOB_M = 0.71
-REACH_M = 1.3  # nothing farther from the base can be touched
-AIM_ERROR_RAD = math.radians(8)  # or the hand's first pose would give the knob away
+from gridpatrol.sim.worlds.cabinet.world import KnobWorld
 
 
 class Workcell:
-    def __init__(
-        self, physics: Physics, world: KnobWorld, lens: Lens, rng: np.random.Generator
-    ) -> None:
-        self._physics, self._world, knob_m = physics, world, world.spot[:3, 3]
-        out_m, aside_m, yaw_rad = rng.uniform(-1, 1, 3) * (0.03, 0.08, math.radians(5))
-        self.base = pose_of(yaw_matrix(yaw_rad), (out_m - PARKING_M, knob_m[1] + aside_m, 0))
-        corners, base_m = world.scene.corners, self.base[:2, 3]
-        is_near = (corners.min(axis=1)[:, :2] < base_m + REACH_M) & (
-            corners.max(axis=1)[:, :2] > base_m - REACH_M
-        )
-        physics.add_fixed(corners[is_near.all(axis=1) & (corners[..., 2].max(axis=1) > 0.01)])
-        self.knobs = [Knob(physics, switch, DOOR) for switch in world.switches]
+    """The physics already holds the robot, and all of the world that is fixed."""
+
+    def __init__(self, physics: Physics, arm: MobileArm, world: KnobWorld) -> None:
+        self._physics, self.arm, self._world = physics, arm, world
+        self.knobs = [Knob(physics, switch, world.door) for switch in world.switches]
         self._target = self.knobs[world.target]
+        self._bodies, self.has_touched_a_knob = {knob.body for knob in self.knobs}, False
         self._others = [knob for knob in self.knobs if knob is not self._target]
-        viewpoint = start_viewpoint(world)
-        yaw, pitch, roll = viewpoint.aim_rad + rng.uniform(-1, 1, 3) * AIM_ERROR_RAD
-        hand = replace(viewpoint, aim_rad=(yaw, pitch, roll)).camera(lens, knob_m) @ np.linalg.inv(
-            CAMERA_MOUNT
-        )
-        self.arm = MobileArm(
-            physics, self.base, knob_m[2] - ARM_BELOW_KNOB_M + rng.uniform(-0.02, 0.02), hand
-        )
 
     def _instant(self, contacts: list[Contact], is_closing: bool) -> Instant:
         def size_n(touches: list[Contact]) -> float:
@@ -74,7 +51,9 @@ class Workcell:
             self._physics.step()
             for knob in self.knobs:
                 knob.spring()
-            yield self._instant(self.arm.feel(), is_closing)
+            contacts = self.arm.feel()
+            self.has_touched_a_knob |= any(touch.other in self._bodies for touch in contacts)
+            yield self._instant(contacts, is_closing)
 
     @property
     def gap_m(self) -> float:

@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 
 import cv2
@@ -17,14 +18,10 @@ VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpe
 MOST_FRAMES = 3000
 
 
-def _as_people_count(path: Path) -> list[str | float]:
+def _as_people_count(path: Path) -> list[str | Decimal]:
     """Numbers in names sort as numbers, so 2.jpg comes before 10.jpg."""
-    if re.fullmatch(r"[0-9]+\.[0-9]+", path.stem):  # a time stamp
-        return ["", float(path.stem)]
-    return [
-        int(part) if index % 2 else part.casefold()
-        for index, part in enumerate(re.split(r"([0-9]+)", path.stem))
-    ]
+    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", path.stem)
+    return [Decimal(part) if index % 2 else part.casefold() for index, part in enumerate(parts)]
 
 
 def _open_video(path: Path) -> cv2.VideoCapture:
@@ -74,12 +71,17 @@ class Footage:
             if number % self._every == 0:
                 self._check(number // self._every + 1)  # a video need not know its own length
                 yield str(number), cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)
-        if not number:
-            raise InputError(f"{self._path}: the video has no readable frame.")
+        if number < 0.8 * self._every * (self.count - 1) or not number:
+            raise InputError(
+                f"{self._path}: the video is cut short or damaged: it ends at frame {number}."
+            )
 
     def __iter__(self) -> Iterator[tuple[str, np.ndarray]]:
         return (
-            ((path.name, images.read_rgb(path)) for path in self._files)
+            (
+                (os.fsencode(path.name).decode(errors="replace"), images.read_rgb(path))
+                for path in self._files
+            )
             if self._files
             else self._video_frames()
         )

@@ -13,7 +13,9 @@ def choose_keyframes(similarities: np.ndarray, share: float = KEYFRAME_SHARE) ->
     if len(usable) < 2:
         return usable.tolist() or [0]
     among = similarities[np.ix_(usable, usable)]
-    tree = linkage(squareform((1 - among).clip(0), checks=False), "complete")
+    # Frames with no word in common tie, and then those that are near in time join first.
+    distances = (1 - among).clip(0) + 1e-4 * np.abs(usable[:, None] - usable) / len(similarities)
+    tree = linkage(squareform(distances, checks=False), "complete")
     clusters = fcluster(tree, max(int(share * len(similarities)), 1), "maxclust")
     groups = (np.flatnonzero(clusters == cluster) for cluster in np.unique(clusters))
     return sorted(

@@ -57,6 +57,8 @@ def _signed_root(vectors: np.ndarray) -> np.ndarray:
 def _describe(grey: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """VLAD in each stripe: for each word, the sum of its patches' differences from it."""
     patches, weights = _patches(grey)
+    if weights.max() < 0.5:  # blank: what little there is, is noise
+        return np.zeros(STRIPES * centres.size, np.float32)
     words = nearest(patches.reshape(-1, patches.shape[2]), centres).reshape(weights.shape)
     members = (words[:, None] == np.arange(len(centres))[:, None]) * weights[:, None]
     rows = members @ patches - members.sum(axis=2)[..., None] * centres
@@ -76,8 +78,10 @@ def layout_similarities(
     asked, known = (
         np.array([_describe(grey, centres) for grey in frames]) for frames in (queries, references)
     )
+    asks, knows = asked.any(axis=1, keepdims=True), known.any(axis=1, keepdims=True)  # not blank
+    familiar = known.sum(axis=0) / max(knows.sum(), 1)
     # A short pass has no reliable mean of its own, and leans on the reference's.
-    usual = (asked.sum(axis=0) + 10 * known.mean(axis=0)) / (len(asked) + 10)
-    asked, known = asked - usual, known - known.mean(axis=0)
+    usual = (asked.sum(axis=0) + 10 * familiar) / (asks.sum() + 10)
+    asked, known = asks * (asked - usual), knows * (known - familiar)
     lengths = np.outer(np.linalg.norm(asked, axis=1), np.linalg.norm(known, axis=1))
     return asked @ known.T / (lengths + 1e-9)

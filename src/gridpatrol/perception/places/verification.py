@@ -12,12 +12,12 @@ LEAST_SHARE = 0.3  # of very many matches, a good few fit any geometry by chance
 MOST_ZOOM = 2.0  # far things match from the whole length of a corridor, but at another size
 
 
-def match(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Indices of the descriptors that are each other's nearest, and clearly so."""
-    if min(len(first), len(second)) < 2:
+def clear_matches(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Given cosines between descriptors, the pairs that are clearly each other's nearest."""
+    if min(likeness.shape) < 2:
         return np.zeros(0, int), np.zeros(0, int)
-    squared = (2 - 2 * first @ second.T).clip(0)
-    rows, best = np.arange(len(first)), squared.argmin(axis=1)
+    squared = (2 - 2 * likeness).clip(0)
+    rows, best = np.arange(len(squared)), squared.argmin(axis=1)
     least, is_mutual = squared[rows, best], squared.argmin(axis=0)[best] == rows
     squared[rows, best] = np.inf
     kept = is_mutual & (least < RATIO**2 * squared.min(axis=1))
@@ -26,7 +26,7 @@ def match(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 def agreeing_features(first: Features, second: Features) -> int:
     """How many matches fit one epipolar geometry, by RANSAC, and are of a like size in both."""
-    ours, theirs = match(first.descriptors, second.descriptors)
+    ours, theirs = clear_matches(first.descriptors @ second.descriptors.T)
     zooms = first.sizes_px[ours] / first.side_px / (second.sizes_px[theirs] / second.side_px)
     is_alike = np.abs(np.log(zooms)) < np.log(MOST_ZOOM)
     if is_alike.sum() < LEAST_MATCHES:

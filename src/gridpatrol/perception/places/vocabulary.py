@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from gridpatrol.core.arrays import load_arrays, save_arrays
+from gridpatrol.core.arrays import Shapes, load_arrays, save_arrays
 from gridpatrol.perception.places.features import DESCRIPTOR_SIZE, Features
 
 WORDS = 1024
 SAMPLES_PER_WORD = 20
 ROUNDS = 6
-SHAPES: dict[str, tuple[int | str, ...]] = {
+SHAPES: Shapes = {
     "centres": ("words", DESCRIPTOR_SIZE),
     "rarities": ("words",),
 }

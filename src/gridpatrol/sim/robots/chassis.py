@@ -8,12 +8,14 @@ from gridpatrol.core.kernels import Vec
 BODY_M = 0.738, 0.5, 0.24
 BODY_KG, RISER_KG, WHEEL_KG = 90.0, 15.0, 3.0
 WHEEL_RADIUS_M = 0.11
+WHEEL_KG_M2 = 0.4  # with its geared motor; a bare wheel is too light for the solver to settle
+TYRE_FRICTION = 1.6  # PyBullet multiplies it by the floor's 0.5
 DECK_M = 0.338
 WHEELS_M = {
-    "front_left": (0.25, 0.29),
-    "front_right": (0.25, -0.29),
-    "rear_left": (-0.25, 0.29),
-    "rear_right": (-0.25, -0.29),
+    "front_left": (0.2, 0.29),
+    "front_right": (0.2, -0.29),
+    "rear_left": (-0.2, 0.29),
+    "rear_right": (-0.2, -0.29),
 }
 
 

@@ -8,9 +8,16 @@ from gridpatrol.core.arm import MOST_OPENING_M, ArmCommand
 from gridpatrol.core.geometry import pose_of
 from gridpatrol.sim.physics import Contact, Physics, models_folder
 from gridpatrol.sim.robots import panda
-from gridpatrol.sim.robots.chassis import FLEXURE_AXES, WHEELS_M, mobile_arm_urdf
+from gridpatrol.sim.robots.chassis import (
+    FLEXURE_AXES,
+    TYRE_FRICTION,
+    WHEEL_KG_M2,
+    WHEELS_M,
+    mobile_arm_urdf,
+)
 
 RATE_HZ = 240
+ARM_BELOW_KNOB_M = 0.71  # how the riser is set, to suit `core.rover.PARKING_M`
 STEPS_PER_JACOBIAN = 8
 GRIP_N = 70.0
 FINGER_MPS = 0.025
@@ -37,47 +44,75 @@ class ArmReadings:
 
 
 class MobileArm:
-    """Parked on its brakes, with the riser set to a height and the hand at a pose in the world."""
+    """With the riser set to a height. It holds still until `park` readies it for work."""
 
     def __init__(
-        self, physics: Physics, base: np.ndarray, arm_height_m: float, hand: np.ndarray
+        self,
+        physics: Physics,
+        base: np.ndarray,
+        arm_height_m: float,
+        hand: np.ndarray | None = None,
     ) -> None:
-        self._physics, self._base_axes = physics, base[:3, :3]
-        self._mount = pose_of(position_m=(0, 0, arm_height_m))
-        self._body, links = physics.add_robot(mobile_arm_urdf(models_folder(), arm_height_m), base)
-        self._shoulder = links["panda_link0"]
+        """The hand starts at this pose in the world, or else tucked in for driving."""
+        self._physics, self._mount = physics, pose_of(position_m=(0, 0, arm_height_m))
+        self.body, links = physics.add_robot(mobile_arm_urdf(models_folder(), arm_height_m), base)
+        self._shoulder, self._hand = links["panda_link0"], links["panda_hand"]
         self._arm = [links[f"panda_link{number}"] for number in range(1, 8)]
-        self._hand, self.fingers = (
-            links["panda_hand"],
-            (links["panda_leftfinger"], links["panda_rightfinger"]),
+        self._flexure, self.wheels = (
+            [links[name] for name in names] for names in (FLEXURE_AXES, WHEELS_M)
         )
-        self._wanted_rad = panda.joints_for(np.linalg.inv(base @ self._mount) @ hand)
-        opening_m = ArmCommand().opening_m
-        physics.set_joints(
-            self._body, [*self._arm, *self.fingers], [*self._wanted_rad, *[opening_m / 2] * 2]
+        self.fingers = links["panda_leftfinger"], links["panda_rightfinger"]
+        self._wanted_rad = (
+            panda.READY_RAD
+            if hand is None
+            else panda.joints_for(np.linalg.inv(base @ self._mount) @ hand)
         )
-        self._flexure = [links[name] for name in FLEXURE_AXES]
-        for slide in self._flexure:
-            physics.loosen(self._body, slide)
-        physics.couple(self._body, *self.fingers)
+        joints, held = (
+            [*self._arm, *self.fingers],
+            [*self._wanted_rad, *[ArmCommand().opening_m / 2] * 2],
+        )
+        physics.set_joints(self.body, joints, held)
         physics.drive(
-            self._body, [links[name] for name in WHEELS_M], [0] * 4, [0] * 4, [BRAKE_NM] * 4
+            self.body, joints, held, [0] * len(held), [*panda.MOST_TORQUES_NM, GRIP_N, GRIP_N]
         )
-        self._asked, self.twist, self._steps = np.zeros(6), np.zeros(6), 0
+        for wheel in self.wheels:
+            physics.tune(self.body, wheel, TYRE_FRICTION, WHEEL_KG_M2)
+        physics.couple(self.body, *self.fingers)
+        self._base_axes, self._asked, self.twist, self._steps = (
+            base[:3, :3],
+            np.zeros(6),
+            np.zeros(6),
+            0,
+        )
         self._touches: list[Contact] = []
+
+    @property
+    def base(self) -> np.ndarray:
+        """The true pose of the robot's axes."""
+        return self._physics.link_pose(self.body, self._shoulder) @ np.linalg.inv(self._mount)
+
+    def park(self) -> None:
+        """Set the brakes, and free the wrist."""
+        self._base_axes, wheels_rad = (
+            self.base[:3, :3],
+            self._physics.joints(self.body, self.wheels)[0],
+        )
+        self._physics.drive(self.body, self.wheels, wheels_rad, [0] * 4, [BRAKE_NM] * 4)
+        for slide in self._flexure:
+            self._physics.loosen(self.body, slide)
 
     def command(self, command: ArmCommand) -> None:
         self._asked = np.array([*command.velocity_mps, *command.spin_rad_s])
         for finger in self.fingers:
-            self._physics.creep(self._body, finger, command.opening_m / 2, GRIP_N, FINGER_MPS)
+            self._physics.creep(self.body, finger, command.opening_m / 2, GRIP_N, FINGER_MPS)
 
     def _force_n(self) -> np.ndarray:
         return sum((touch.force_n for touch in self._touches), np.zeros(3)) @ self._base_axes
 
     def _spring_wrist(self) -> None:
-        states = zip(*self._physics.joints(self._body, self._flexure), strict=True)
+        states = zip(*self._physics.joints(self.body, self._flexure), strict=True)
         forces_n = [-WRIST_N_PER_M * give - WRIST_N_PER_MPS * speed for give, speed in states]
-        self._physics.exert(self._body, self._flexure, forces_n)
+        self._physics.exert(self.body, self._flexure, forces_n)
 
     def drive(self) -> None:
         """Set the motors for the next physics step."""
@@ -95,29 +130,28 @@ class MobileArm:
         self._wanted_rad = (before_rad + rates / RATE_HZ).clip(panda.LOWEST_RAD, panda.HIGHEST_RAD)
         speeds = (self._wanted_rad - before_rad) * RATE_HZ
         self._physics.drive(
-            self._body, self._arm, before_rad.tolist(), speeds.tolist(), panda.MOST_TORQUES_NM
+            self.body, self._arm, before_rad.tolist(), speeds.tolist(), panda.MOST_TORQUES_NM
         )
 
     def feel(self) -> list[Contact]:
         """After a physics step: all that the robot touches but the floor."""
-        contacts = self._physics.contacts(self._body)
+        contacts = self._physics.contacts(self.body)
         self._touches = [touch for touch in contacts if touch.link in (self._hand, *self.fingers)]
         return contacts
 
     @property
     def hand(self) -> np.ndarray:
         """Its true pose in the world."""
-        return self._physics.link_pose(self._body, self._hand) @ panda.FINGERTIPS
+        return self._physics.link_pose(self.body, self._hand) @ panda.FINGERTIPS
 
     @property
     def opening_m(self) -> float:
-        opening_m = sum(self._physics.joints(self._body, self.fingers)[0])
+        opening_m = sum(self._physics.joints(self.body, self.fingers)[0])
         return min(max(opening_m, 0.0), MOST_OPENING_M)
 
     def readings(self, rng: np.random.Generator) -> ArmReadings:
-        joints_rad = np.array(self._physics.joints(self._body, self._arm)[0])
-        shoulder, tips_m = self._physics.link_pose(self._body, self._shoulder), self.hand[:3, 3]
-        hand = self._mount @ np.linalg.inv(shoulder) @ self.hand
+        joints_rad = np.array(self._physics.joints(self.body, self._arm)[0])
+        hand, tips_m = np.linalg.inv(self.base) @ self.hand, self.hand[:3, 3]
         torque_nm = sum((np.cross(t.at_m - tips_m, t.force_n) for t in self._touches), np.zeros(3))
         return ArmReadings(
             joints_rad=joints_rad,

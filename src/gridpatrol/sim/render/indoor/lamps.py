@@ -19,6 +19,7 @@ _ROW = np.dtype(
         ("white", "f8", 3),
         ("axes", "f8", (3, 3)),
         ("focal", "f8"),
+        ("half_length", "f8"),
     ]
 )
 
@@ -51,6 +52,7 @@ class ShadowCaster:
                 lamp.intensity_cd / math.pi,
                 view.axes,
                 view.lens.focal_px,
+                lamp.half_length_m,
             )
             self._eyes.append(pixel_eye(view))
         self._names = np.empty((SIDE, SIDE), np.int32)
@@ -59,6 +61,8 @@ class ShadowCaster:
         self._fixed[:] = self.with_shadows_of(corners, spheres).near
 
     def with_shadows_of(self, corners: np.ndarray, spheres: np.ndarray) -> Lamps:
+        if self._lamps.rows["half_length"].all():
+            return self._lamps
         self._lamps.near[:] = self._fixed
         for eye, near in zip(self._eyes, self._lamps.near, strict=True):
             rasterise(eye, corners, spheres, 0, self._names, near)

@@ -11,7 +11,7 @@ from gridpatrol.sim.render.indoor.lamps import ShadowCaster
 from gridpatrol.sim.render.indoor.shading import draw_surfaces, prepare_surfaces
 from gridpatrol.sim.render.raster import rasterise
 from gridpatrol.sim.render.samples import Canvas, clean_canvas
-from gridpatrol.sim.scene import Scene, chunk_spheres
+from gridpatrol.sim.scene import Scene, SceneBuilder, chunk_spheres
 
 
 class IndoorRenderer:
@@ -23,6 +23,7 @@ class IndoorRenderer:
         focus: tuple[np.ndarray, float],
     ) -> None:
         """`parts` move, and are each in their own axes. Shadows fall inside the sphere `focus`."""
+        parts = parts or [SceneBuilder().build()]
         self._fixed, self._first = fixed, len(fixed.corners)
         self._surfaces = prepare_surfaces([fixed, *parts])
         self._labels = np.concatenate([scene.triangle_labels for scene in (fixed, *parts)])
@@ -34,7 +35,7 @@ class IndoorRenderer:
 
     def _move_parts(self, poses: Sequence[np.ndarray]) -> np.ndarray:
         """Turns their normals in place, and gives their corners."""
-        each = np.array(poses, np.float32)[self._part_of]
+        each = np.array(poses, np.float32).reshape(-1, 4, 4)[self._part_of]
         turns, shifts = each[:, :3, :3], each[:, None, :3, 3]
         fields = self._surfaces.normal_fields[self._first :]
         fields[:] = self._own_fields @ turns.mT

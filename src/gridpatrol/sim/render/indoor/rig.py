@@ -1,14 +1,13 @@
-"""The wrist's RGB and depth camera: from a view to a finished frame."""
+"""An RGB and depth camera: from a view to a finished frame."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.camera import FieldOfView, LensSettings, Side, View
+from gridpatrol.core.camera import FieldOfView, Lens, LensSettings, Side, View
 from gridpatrol.core.frames import Frame
-from gridpatrol.core.seeds import Seed
-from gridpatrol.sim.render.depth_camera import DepthCamera
+from gridpatrol.sim.render.depth_camera import DepthCamera, Stereo
 from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
 from gridpatrol.sim.render.visible_camera import VisibleCamera
 
@@ -24,13 +23,18 @@ class WristCameraSettings(LensSettings):
     mount_error_deg: float = Field(0.4, ge=0, le=10)
 
 
-class WristRig:
-    def __init__(self, renderer: IndoorRenderer, settings: WristCameraSettings, seed: Seed) -> None:
+class IndoorRig:
+    def __init__(
+        self,
+        renderer: IndoorRenderer,
+        lens: Lens,
+        stereo: Stereo,
+        depth_noise: float,
+        rng: np.random.Generator,
+    ) -> None:
         self._renderer = renderer
-        self._visible = VisibleCamera(
-            settings.lens, seed.stream("rgb camera"), sensitivity=SENSITIVITY
-        )
-        self._depth = DepthCamera(settings.lens, settings.depth_noise, seed.stream("depth camera"))
+        self._visible = VisibleCamera(lens, rng, sensitivity=SENSITIVITY)
+        self._depth = DepthCamera(lens, stereo, depth_noise, rng)
 
     def capture(
         self, view: View, poses: Sequence[np.ndarray], flow_px_s: np.ndarray | None = None

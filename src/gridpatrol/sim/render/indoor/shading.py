@@ -8,6 +8,7 @@ import numpy as np
 from gridpatrol.core.kernels import (
     Vec,
     add,
+    clamp,
     dot,
     inlined,
     kernel,
@@ -57,7 +58,9 @@ def _palette(materials: Sequence[Material]) -> tuple[np.ndarray, Textures]:
 
 def _picture_fields(scene: Scene) -> np.ndarray:
     fields = linear_fields(scene.corners, np.pad(scene.places, ((0, 0), (0, 0), (0, 1))))
-    widths_px = np.array([m.picture.pixels.shape[1] if m.picture else 0 for m in scene.materials])
+    widths_px = np.array(
+        [m.picture.pixels.shape[1] if m.picture else 0 for m in scene.materials], int
+    )
     fields[:, 1, 2] = np.linalg.norm(fields[:, 2:, 0], axis=1) * widths_px[scene.triangle_materials]
     return fields
 
@@ -82,14 +85,16 @@ def _from_lamp(
     """The luminance that it gives a white matt surface, and how nearly it is mirrored."""
     lamp = lamps.rows[index]
     offset = sub(load(lamp["position"]), point)
+    reach_m = lamp["half_length"]
+    offset = offset[0] - clamp(offset[0], -reach_m, reach_m), offset[1], offset[2]
+    if dot(normal, offset) <= 0:
+        return (0.0, 0.0, 0.0), 0.0
     distance_m = norm(offset)
     toward = scale(offset, 1.0 / distance_m)
-    strength = max(dot(normal, toward), 0.0) * max(-dot(load(lamp["facing"]), toward), 0.0)
-    if strength <= 0:
-        return (0.0, 0.0, 0.0), 0.0
-    strength *= lit_share(lamps, index, point, normal, distance_m) / max(
-        distance_m * distance_m, 0.1
-    )
+    strength = dot(normal, toward) * max(-dot(load(lamp["facing"]), toward), 0.0)
+    strength /= max(distance_m * distance_m, 0.1)
+    if reach_m == 0:
+        strength *= lit_share(lamps, index, point, normal, distance_m)
     aligned = max(dot(normal, normalised(sub(toward, ray))), 0.0)
     return scale(load(lamp["white"]), strength), highlight(aligned, power)
 

@@ -45,7 +45,7 @@ def draw_design(rng: np.random.Generator) -> CabinetDesign:
 
 
 def _add_carcass(panel: Panel, design: CabinetDesign, rng: np.random.Generator) -> None:
-    width_m, wear = design.width_m, rng.uniform(0.1, 1)
+    width_m = design.width_m
     panel.add(
         box((0, HEIGHT_M / 2, -DEPTH_M / 2 - DOOR_M), (width_m - 0.002, HEIGHT_M, DEPTH_M - 0.004)),
         design.paint,
@@ -54,15 +54,28 @@ def _add_carcass(panel: Panel, design: CabinetDesign, rng: np.random.Generator) 
         (0, 1.13), (width_m - 0.05, 2.12), 0.001 - DOOR_M, instruments.DARK, -DOOR_M
     )  # shows in the gaps
     screw = rng.uniform(0.004, 0.008), rng.uniform(0.03, 0.3)
-    worn = replace(design.paint, picture=printing.worn_paint(wear, rng))
+    worn = panel.varying(
+        lambda own: replace(design.paint, picture=printing.worn_paint(own.uniform(0.1, 1), own)),
+        rng,
+    )
     for low_m, high_m in (CABLE_DOOR_M, BREAKER_DOOR_M, INSTRUMENT_DOOR_M):
         panel.slab((0, (low_m + high_m) / 2), (width_m - 0.07, high_m - low_m), 0.0, worn, -DOOR_M)
         fitting = instruments.lock if high_m > 2 else instruments.door_handle
         fitting(panel, np.array([0.065 - width_m / 2, low_m + rng.uniform(0.1, 0.5)]), rng)
         for y in np.arange(low_m + 0.03, high_m, 0.11) if design.has_screws else ():
             panel.screw((width_m / 2 - 0.05, y), *screw)
-    name = printing.label(rng, design.paper, f"AH{rng.integers(1, 25):02d}")
-    panel.slab((0, 2.24), (0.24, 0.08), 0.002 - DOOR_M, printed(name), -DOOR_M)
+
+
+def name_plate(
+    panel: Panel,
+    design: CabinetDesign,
+    name: str,
+    rng: np.random.Generator,
+    front_m: float = 0.002 - DOOR_M,
+) -> None:
+    panel.slab(
+        (0, 2.24), (0.24, 0.08), front_m, printed(printing.label(rng, design.paper, name)), -DOOR_M
+    )
 
 
 def _add_lower_doors(panel: Panel, rng: np.random.Generator) -> None:
@@ -114,4 +127,5 @@ def build_cabinet(design: CabinetDesign, switches: list[Switch], rng: np.random.
     _add_instruments(panel, design, switches, rng)
     _add_lower_doors(panel, rng)
     _add_carcass(panel, design, rng)
+    name_plate(panel, design, f"AH{rng.integers(1, 25):02d}", rng)
     return panel

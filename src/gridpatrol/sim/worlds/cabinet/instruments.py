@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gridpatrol.sim.scene import Material
 from gridpatrol.sim.worlds.cabinet import printing
 from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, plastic, printed
 from gridpatrol.sim.worlds.colours import varied
@@ -22,8 +23,9 @@ Rng = np.random.Generator
 
 
 def lamp(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
-    lens = replace(
-        plastic(varied(_SIGNALS, rng), 120), glow_cd_m2=rng.uniform(30, 200) * (rng.random() < 0.4)
+    unlit = plastic(varied(_SIGNALS, rng), 120)
+    lens = panel.varying(
+        lambda own: replace(unlit, glow_cd_m2=own.uniform(30, 200) * (own.random() < 0.4)), rng
     )
     panel.round(
         at_m, [(0, 0.015), (0.005, 0.015), (0.006, 0.012)], DARK if rng.random() < 0.7 else CHROME
@@ -52,9 +54,13 @@ def link(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
 def meter(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
     panel.slab(at_m, (0.08, 0.08), 0.01, plastic(varied(_CASES, rng)))
     is_digital = rng.random() < 0.4
-    face = printed(printing.screen(rng), 50) if is_digital else printed(printing.dial(rng))
+
+    def face(own: Rng) -> Material:
+        reading = printed(printing.screen(own), 50) if is_digital else printed(printing.dial(own))
+        return replace(reading, shininess=250)
+
     panel.slab(
-        at_m, (0.068, 0.045 if is_digital else 0.068), 0.0105, replace(face, shininess=250), 0.009
+        at_m, (0.068, 0.045 if is_digital else 0.068), 0.0105, panel.varying(face, rng), 0.009
     )
 
 

@@ -1,5 +1,6 @@
 """Fixing things to a door: slabs, round parts and pictures, by their place on it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +25,25 @@ def printed(picture: Picture, glow_cd_m2: float = 0.0) -> Material:
 
 
 class Panel(SceneBuilder):
+    def __init__(self) -> None:
+        super().__init__()
+        self._varying: dict[Material, Callable[[np.random.Generator], Material]] = {}
+
+    def varying(
+        self, draw: Callable[[np.random.Generator], Material], rng: np.random.Generator
+    ) -> Material:
+        """A material that differs from one such cabinet to the next, as a meter's reading does."""
+        material = draw(rng)
+        self._varying[material] = draw
+        return material
+
+    def individual(self, rng: np.random.Generator) -> "Panel":
+        """A copy with its own draw of all that varies."""
+        own, copy = {material: draw(rng) for material, draw in self._varying.items()}, Panel()
+        for mesh, material in self._meshes:
+            copy.add(mesh, own.get(material, material))
+        return copy
+
     def slab(
         self,
         centre_m: ArrayLike,

@@ -147,6 +147,20 @@ def wires(rng: np.random.Generator) -> Picture:
     return Picture(pixels)
 
 
+def notice(rng: np.random.Generator) -> Picture:
+    """A heading, lines of print, and a diagram of boxes."""
+    pixels, accent = sheet(128, 128, rng.uniform(200, 245, 3)), rng.uniform(20, 220, 3).tolist()
+    pixels[: rng.integers(14, 30)] = accent
+    write_glyphs(pixels, int(rng.integers(2, 6)), (64, 10), 14, rng, (245, 245, 245))
+    for y in range(40, 122, 15):
+        write_glyphs(pixels, int(rng.integers(2, 9)), (rng.uniform(45, 83), y), 9, rng)
+    for x, y, width, height in rng.integers(
+        (5, 35, 10, 10), (95, 100, 35, 30), (rng.integers(1, 5), 4)
+    ).tolist():
+        cv2.rectangle(pixels, (x, y, width, height), rng.uniform(20, 220, 3).tolist(), -1)
+    return Picture(pixels)
+
+
 def warning(rng: np.random.Generator) -> Picture:
     pixels, corners = sheet(120, 150, (240, 240, 235)), np.array([(60, 10), (110, 98), (10, 98)])
     cv2.fillConvexPoly(pixels, corners, (250, 220, 40), cv2.LINE_AA)

@@ -1,11 +1,12 @@
 """The knob world's settings, and putting it together: one cabinet in a row, and its aisle."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.arm import TARGET_ROLE
+from gridpatrol.core.arm import TARGET_ROLE, door_pose
 from gridpatrol.core.geometry import pose_of
 from gridpatrol.core.seeds import Seed
 from gridpatrol.sim.lighting import Lighting, LightingSettings, make_lighting
@@ -17,36 +18,38 @@ from gridpatrol.sim.worlds.cabinet.switches import Switch, draw_switches
 from gridpatrol.sim.worlds.colours import varied
 
 # The world's x runs into the cabinet, y to the left and z up.
-DOOR = pose_of([[0, 0, -1], [-1, 0, 0], [0, 1, 0]])
+DOOR = door_pose((0, 0, 0), 0)
 CEILING_M = 3.3
 AISLE_M = 2.5
 SHADOW_RADIUS_M = 0.55
 
 
-class KnobWorldSettings(LightingSettings):
-    view_angle_deg: float | None = Field(None, ge=-50, le=50)
-    start_distance_m: float | None = Field(None, ge=0.2, le=0.5)
+class CabinetSettings(LightingSettings):
     knob_height_m: float | None = Field(None, ge=1.6, le=2.0)
     step_deg: float | None = Field(None, ge=30, le=90)
     torque_nm: float | None = Field(None, ge=0.05, le=1.5)
     already_remote: bool = False
 
 
+class KnobWorldSettings(CabinetSettings):
+    view_angle_deg: float | None = Field(None, ge=-50, le=50)
+    start_distance_m: float | None = Field(None, ge=0.2, le=0.5)
+
+
 @dataclass(frozen=True)
 class KnobWorld:
-    """The truth. The cabinet's door lies in the plane x = 0."""
+    """The truth about the cabinet that is worked on."""
 
     scene: Scene  # all that is fixed
     switches: tuple[Switch, ...]
     target: int
     lighting: Lighting
-    view_angle_deg: float
-    start_distance_m: float
+    door: np.ndarray
 
     @property
     def spot(self) -> np.ndarray:
         """The pose of the local/remote knob's seat."""
-        return DOOR @ self.switches[self.target].pose(0.0)
+        return self.door @ self.switches[self.target].pose(0.0)
 
     @property
     def focus(self) -> tuple[np.ndarray, float]:
@@ -77,32 +80,35 @@ def _add_room(builder: SceneBuilder, rng: np.random.Generator) -> np.ndarray:
     return np.array([(-out_m, along_m + step, height_m) for step in (-2, 0, 2)])
 
 
-def _with_target_set(switch: Switch, already_remote: bool) -> Switch:
-    return replace(
-        switch, start=switch.drawn.legends.index("REMOTE" if already_remote else "LOCAL")
+def target_of(switches: Sequence[Switch]) -> int:
+    return [switch.drawn.role for switch in switches].index(TARGET_ROLE)
+
+
+def draw_row(settings: CabinetSettings, design: CabinetDesign, seed: Seed) -> list[Switch]:
+    """The switches of the cabinet that is to be worked on."""
+    rng, legend = seed.stream("job"), "REMOTE" if settings.already_remote else "LOCAL"
+    row_m, step_deg, torque_nm = (
+        rng.uniform(1.6, 2.0),
+        rng.choice([45, 60, 90]),
+        rng.uniform(0.15, 0.6),
     )
+    chosen = (
+        settings.knob_height_m or row_m,
+        settings.step_deg or step_deg,
+        settings.torque_nm or torque_nm,
+    )
+    return [
+        replace(switch, start=switch.drawn.legends.index(legend))
+        if switch.drawn.role == TARGET_ROLE
+        else switch
+        for switch in draw_switches(design.width_m, *chosen, seed.stream("switches"))
+    ]
 
 
 def build_world(settings: KnobWorldSettings, seed: Seed) -> KnobWorld:
-    rng = seed.stream("job")
-    drawn = {
-        "view_angle_deg": rng.uniform(-45, 45),
-        "start_distance_m": rng.uniform(0.25, 0.5),
-        "knob_height_m": rng.uniform(1.6, 2.0),
-        "step_deg": float(rng.choice([45, 60, 90])),
-        "torque_nm": rng.uniform(0.15, 0.6),
-    }
-    job = drawn | settings.model_dump(include=set(drawn), exclude_none=True)
     design = draw_design(seed.stream("design"))
-    switches = draw_switches(
-        design.width_m,
-        job["knob_height_m"],
-        job["step_deg"],
-        job["torque_nm"],
-        seed.stream("switches"),
-    )
-    target = [switch.drawn.role for switch in switches].index(TARGET_ROLE)
-    switches[target] = _with_target_set(switches[target], settings.already_remote)
+    switches = draw_row(settings, design, seed)
+    target = target_of(switches)
     builder = SceneBuilder()
     builder.pose(build_cabinet(design, switches, seed.stream("cabinet")), DOOR)
     _add_neighbours(builder, design, seed.stream("neighbours"))
@@ -113,6 +119,5 @@ def build_world(settings: KnobWorldSettings, seed: Seed) -> KnobWorld:
         switches=tuple(switches),
         target=target,
         lighting=make_lighting(settings, ceiling_m, spot, seed.stream("lighting")),
-        view_angle_deg=job["view_angle_deg"],
-        start_distance_m=job["start_distance_m"],
+        door=DOOR,
     )

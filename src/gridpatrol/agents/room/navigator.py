@@ -1,0 +1,165 @@
+"""The default controllers for the room.
+
+It turns until the localizer has placed it, and follows the aisles to the ordered cabinet. If it
+cannot yet tell that cabinet from the next, it goes round until it can. Then it faces the door,
+finds the row of knobs in the mask, and docks on that.
+"""
+
+import math
+from collections.abc import Generator, Iterator
+
+import numpy as np
+
+from gridpatrol.agents.knob.blind import operate_blind
+from gridpatrol.agents.knob.door_finder import drawing_shift_m, knobs_seen, squared_to_depth
+from gridpatrol.agents.knob.hand import Hand
+from gridpatrol.agents.knob.operator import operate
+from gridpatrol.agents.room.driver import Drive, Driver
+from gridpatrol.agents.room.route import Route, front_of
+from gridpatrol.core.arm import TARGET_ROLE, KnobBriefing, door_pose
+from gridpatrol.core.floor import between, compose, placed
+from gridpatrol.core.geometry import pose_of, yaw_and_pitch
+from gridpatrol.core.rover import (
+    MOST_MPS,
+    PARKING_M,
+    SURE_SIGMA_M,
+    RoomBriefing,
+    RoverCommand,
+    SwitchoverCommand,
+    camera_view,
+)
+
+SEARCH_RAD_S = 0.7
+SEARCH_S = 20.0
+UNSURE_MPS = 0.6
+ARRIVED_M = 0.05
+DOOR_DOUBT_M = 0.3  # less than half a cabinet, so that a neighbour's knobs cannot be taken for its
+SIGHTING_M = 1.0  # from the door: as near as the camera can be and still see the highest knobs
+ASIDE_M, SHUNT_M = 0.14, 0.35
+MOST_LOOKS = 8
+
+
+class Navigation:
+    def __init__(self, briefing: RoomBriefing, driver: Driver) -> None:
+        self._briefing, self._driver, self._front = briefing, driver, front_of(briefing)
+        right_m = next(knob.place_m[0] for knob in briefing.knobs if knob.role == TARGET_ROLE)
+        self._parking = np.array([-PARKING_M, -right_m, 0])  # in the front's axes
+        self._stop_m = placed(self._front, self._parking[:2]) * (1, 0)
+
+    @property
+    def _is_sure(self) -> bool:
+        return self._driver.sigmas[0] < SURE_SIGMA_M
+
+    def _route(self) -> Route:
+        return Route(self._briefing.plan, self._driver.pose[:2], self._stop_m, self._is_sure)
+
+    def _find_itself(self) -> Generator[RoverCommand, None, bool]:
+        """Turn toward the way that the lap ran here, and on round if need be."""
+        driver = self._driver
+        way = math.copysign(
+            1, between(driver.pose, np.append(self._route().advance(driver.pose[:2])[0], 0))[1]
+        )
+        while driver.sigmas[1] > SURE_SIGMA_M and driver.time_s < SEARCH_S:
+            yield driver.move(0, way * SEARCH_RAD_S)
+        return driver.sigmas[1] <= SURE_SIGMA_M
+
+    def _follow_aisles(self) -> Drive:
+        driver, route, was_sure = self._driver, self._route(), self._is_sure
+        while True:
+            carrot_m, left_m = route.advance(driver.pose[:2])
+            if self._is_sure != was_sure or (left_m < ARRIVED_M and not self._is_sure):
+                route, was_sure = self._route(), self._is_sure
+                carrot_m, left_m = route.advance(driver.pose[:2])
+            if left_m < ARRIVED_M and self._is_sure:
+                return
+            if left_m < 0.5:  # hold the aisle's line, where a near point would swing it about
+                carrot_m = carrot_m + np.array([math.copysign(0.5, math.cos(driver.pose[2])), 0])
+            yield driver.toward(
+                driver.pose, carrot_m, left_m + ARRIVED_M, MOST_MPS if self._is_sure else UNSURE_MPS
+            )
+
+    def _sighted_front(self) -> Generator[RoverCommand, None, np.ndarray | None]:
+        """The doors' pose in the robot's axes, from depth and the row of knobs."""
+        driver, briefing, view = self._driver, self._briefing, camera_view(self._briefing.lens)
+        for _ in range(MOST_LOOKS):
+            yield RoverCommand()
+            x_m, y_m, yaw_rad = between(driver.pose, self._front)
+            door = squared_to_depth(
+                door_pose((x_m, y_m, 0), yaw_rad), view, driver.observation["depth_m"], DOOR_DOUBT_M
+            )
+            if door is not None:
+                seen_m = knobs_seen(view, driver.observation["mask"], door)
+                if (
+                    shift_m := drawing_shift_m(seen_m, briefing.knobs, (DOOR_DOUBT_M, 0.03))
+                ) is not None:
+                    door = door @ pose_of(position_m=(shift_m[0], 0, 0))
+                    return np.append(door[:2, 3], yaw_and_pitch(-door[:3, 2])[0])
+        return None
+
+    def _dock(self, parking: np.ndarray) -> Drive:
+        """It cannot move sideways, so a large error costs a shunt."""
+        driver = self._driver
+        if abs(between(parking, driver.travelled)[1]) > ASIDE_M:
+            yield from driver.roll(-SHUNT_M)
+            ahead_m, left_m, _ = between(driver.travelled, parking)
+            yield from driver.turn_by(math.atan2(left_m, ahead_m))
+        yield from driver.roll(between(driver.travelled, parking)[0])
+        yield from driver.turn_by(between(driver.travelled, parking)[2])
+
+    def park(self, is_blind: bool = False) -> Generator[RoverCommand, None, np.ndarray | None]:
+        """Gives the doors' pose from where it has parked, or None if it is lost."""
+        driver = self._driver
+        if not (yield from self._find_itself()):
+            return None
+        yield from self._follow_aisles()
+        yield from driver.turn_by(between(driver.pose, self._front)[2])
+        yield from driver.roll(between(driver.pose, self._front)[0] - SIGHTING_M)
+        seen = between(driver.pose, self._front) if is_blind else (yield from self._sighted_front())
+        if seen is None:
+            return None
+        front = compose(driver.travelled, seen)
+        yield from self._dock(compose(front, self._parking))
+        yield RoverCommand(parked=True)
+        return between(driver.travelled, front)
+
+
+def _by_dead_reckoning(
+    briefing: RoomBriefing, driver: Driver
+) -> Generator[RoverCommand, None, np.ndarray | None]:
+    """The same drive, on the briefing's guess and odometry alone."""
+    drive = Navigation(briefing, driver).park(is_blind=True)
+    while True:
+        driver.pose, driver.sigmas = (
+            compose(np.array(briefing.start), driver.travelled),
+            np.zeros(3),
+        )
+        try:
+            yield next(drive)
+        except StopIteration as stop:
+            return stop.value
+
+
+def navigate(
+    briefing: RoomBriefing, driver: Driver, is_blind: bool = False
+) -> Generator[RoverCommand, None, np.ndarray | None]:
+    return _by_dead_reckoning(briefing, driver) if is_blind else Navigation(briefing, driver).park()
+
+
+def switch_over(
+    briefing: RoomBriefing, driver: Driver, is_blind: bool = False
+) -> Iterator[SwitchoverCommand]:
+    drive = navigate(briefing, driver, is_blind)
+    try:
+        while True:
+            yield SwitchoverCommand(rover=next(drive))
+    except StopIteration as stop:
+        front = stop.value
+    if front is not None:
+        driver.hand = hand = Hand(briefing.wrist_lens, driver.observation)
+        at_the_door = KnobBriefing(
+            briefing.knobs, (front[0], front[1], 0), front[2], briefing.time_limit_s, hand.lens
+        )
+        yield from (
+            SwitchoverCommand(arm=c)
+            for c in (operate_blind if is_blind else operate)(at_the_door, hand)
+        )

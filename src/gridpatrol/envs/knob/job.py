@@ -1,0 +1,95 @@
+"""The work at one cabinet, a tick at a time: the arm's senses, and the judge's ruling."""
+
+import math
+
+import numpy as np
+from gymnasium import spaces
+
+from gridpatrol.core.arm import CAMERA_MOUNT, TICK_S, ArmCommand
+from gridpatrol.core.camera import View
+from gridpatrol.core.frames import Frame
+from gridpatrol.core.geometry import pose_of, turn_of
+from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.base import bounded
+from gridpatrol.envs.knob.judge import Ending, KnobJudge
+from gridpatrol.envs.knob.views import make_rig, part_poses
+from gridpatrol.envs.knob.workcell import Workcell
+from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.render.indoor.rig import WristCameraSettings
+from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
+from gridpatrol.sim.worlds.cabinet.world import KnobWorld
+
+BLUR_RANGE_M = 0.3  # the whole picture gets the motion blur of something this far away
+
+
+def arm_spaces() -> dict[str, spaces.Space]:
+    """Those of `ArmReadings`."""
+    return {
+        "joints_rad": bounded(4, 7),
+        "hand_position_m": bounded(5, 3),
+        "hand_axes": bounded(1.001, 9),
+        "opening_m": bounded(0.1),
+        "force_n": bounded(1e5, 3),
+        "torque_nm": bounded(1e4, 3),
+    }
+
+
+class KnobJob:
+    def __init__(
+        self,
+        physics: Physics,
+        arm: MobileArm,
+        world: KnobWorld,
+        cameras: WristCameraSettings,
+        force_limit_n: float,
+        seed: Seed,
+    ) -> None:
+        self._arm, self._world, self._lens = arm, world, cameras.lens
+        arm.park()
+        self._cell, switch = Workcell(physics, arm, world), world.switches[world.target]
+        self.judge = KnobJudge(
+            switch.start_rad, switch.drawn.remote_rad, force_limit_n, 1 / RATE_HZ
+        )
+        self._rig = make_rig(world, cameras, seed)
+        twist, shift = seed.stream("mounting").standard_normal((2, 3))
+        error = pose_of(
+            turn_of(twist * math.radians(cameras.mount_error_deg)), shift * cameras.mount_error_m
+        )
+        self._mount, self._ticks = CAMERA_MOUNT @ error, 0
+
+    @property
+    def time_s(self) -> float:
+        return round(self._ticks * TICK_S, 1)
+
+    @property
+    def has_touched_a_knob(self) -> bool:
+        return self._cell.has_touched_a_knob
+
+    def capture(self) -> Frame:
+        arm, hand = self._arm, self._arm.hand
+        view = View.at_pose(self._lens, hand @ self._mount)
+        velocity, spin = arm.twist.reshape(2, 3) @ arm.base[:3, :3].T @ view.axes.T
+        flow_px_s = self._lens.focal_px * (
+            spin[1::-1] * np.array([-1, 1]) - velocity[:2] / BLUR_RANGE_M
+        )
+        angles_rad = [knob.angle_rad for knob in self._cell.knobs]
+        return self._rig.capture(
+            view, part_poses(self._world, angles_rad, hand, arm.opening_m), flow_px_s
+        )
+
+    def advance(self, command: ArmCommand, time_limit_s: float) -> tuple[float, Ending | None]:
+        """Gives the knob's progress toward remote, and how the job has ended, if it has."""
+        judge, error_before_rad = self.judge, self.judge.error_rad
+        for instant in self._cell.advance(command):
+            judge.note(instant)
+        judge.note_hand(self._cell.gap_m)
+        self._ticks += 1
+        endings: dict[Ending, bool] = {
+            "stopped": judge.must_stop,
+            "declined": command.decline,
+            "finished": command.finish,
+            "timeout": self.time_s >= time_limit_s,
+        }
+        return error_before_rad - judge.error_rad, next(
+            (e for e, has_come in endings.items() if has_come), None
+        )

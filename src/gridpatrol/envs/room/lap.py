@@ -1,0 +1,83 @@
+"""The earlier lap: a figure of eight round both rows, recorded under other lighting."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from gridpatrol.core.floor import FloorPlan, between, wrapped
+from gridpatrol.core.rover import Lap
+from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.envs.room.views import NavigationCamera
+from gridpatrol.sim.drift import Drift
+from gridpatrol.sim.lighting import LightingSettings
+from gridpatrol.sim.robots.odometer import Odometer
+from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.worlds.room.world import RoomWorld
+
+FRAME_S = 0.5
+STEP_M, TURN_RAD = 0.35, math.radians(22.5)  # between frames
+OVERLAP_M = 1.5  # it drives on past the dock
+WANDER_M, WANDER_S = 0.08, 4.0
+LAP_LUX = (40, 80), (180, 300)  # dimmer or brighter than the job's usual light
+
+
+def lap_poses(plan: FloorPlan, rng: np.random.Generator) -> np.ndarray:
+    """The truth. Its driver wanders a little from the line, and turns on the spot at corners."""
+    dock_m = plan.circuit_m(1)[0]
+    corners_m = [*plan.circuit_m(1), *plan.circuit_m(-1), dock_m, dock_m + np.array([OVERLAP_M, 0])]
+    poses, wander = [np.append(dock_m, 0.0)], Drift([WANDER_M] * 2, WANDER_S, rng)
+    for start_m, end_m in pairwise(corners_m):
+        count = round(math.dist(start_m, end_m) / STEP_M)
+        offsets_m = np.array([wander.advance(FRAME_S) for _ in range(count + 4)])
+        smooth_m = np.mean([offsets_m[shift : shift + count] for shift in range(5)], axis=0)
+        for place_m in np.linspace(start_m, end_m, count + 1)[1:] + smooth_m:
+            # A wheeled base faces the way that it goes.
+            east, north = place_m - poses[-1][:2]
+            turn_rad = float(wrapped(math.atan2(north, east) - poses[-1][2]))
+            turns = math.ceil(abs(turn_rad) / TURN_RAD) if abs(turn_rad) > 2 * TURN_RAD else 0
+            poses += list(poses[-1] + np.outer(np.linspace(0, 1, turns + 1)[1:], (0, 0, turn_rad)))
+            poses.append(np.append(place_m, math.atan2(north, east)))
+    return np.array(poses)
+
+
+def _namings(plan: FloorPlan, poses: np.ndarray) -> np.ndarray:
+    """Both rows are named on the first way up the middle aisle."""
+    first_leg = poses[: np.argmax(np.abs(poses[:, 2]) > math.pi / 4)]
+    frames = np.abs(first_leg[:, 0] - plan.fronts[:, :1]).argmin(axis=1)
+    return np.column_stack([frames, np.sign(plan.fronts[:, 1])]).astype(int)
+
+
+def record_lap(
+    world: RoomWorld, scene: Scene, settings: RoomSettings, seed: Seed
+) -> tuple[Lap, np.ndarray]:
+    """The recording, and the true pose of each of its frames."""
+    rng = seed.stream("lap")
+    poses, odometer = lap_poses(world.plan, rng), Odometer(seed.stream("lap odometry"))
+    light = LightingSettings(illuminance_lux=rng.uniform(*LAP_LUX[rng.integers(2)]))
+    camera, steps = (
+        NavigationCamera(world, scene, settings, light, seed, "lap"),
+        between(poses[:-1], poses[1:]),
+    )
+    width, height = settings.cameras.size_px
+    rgb, depth_m = (
+        np.empty((len(poses), height, width, 3), np.uint8),
+        np.empty((len(poses), height, width), np.float16),
+    )
+    for index, turn_rad in enumerate([0, *steps[:, 2]]):
+        frame = camera.capture(poses[index], turn_rad / FRAME_S)
+        rgb[index], depth_m[index] = frame.rgb, frame.depth_m
+    measured = np.array([odometer.step(math.hypot(x, y), turn, FRAME_S) for x, y, turn in steps])
+    namings = _namings(world.plan, poses)
+    order = np.lexsort(
+        namings.T[::-1]
+    )  # as they were passed, so that the order gives nothing more away
+    return Lap(
+        rgb,
+        depth_m,
+        measured,
+        poses[0].copy(),
+        namings[order],
+        tuple(world.names[i] for i in order),
+    ), poses

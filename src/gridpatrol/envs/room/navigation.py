@@ -1,0 +1,136 @@
+"""A base parks at a named cabinet. docs/room.md gives its action, observation and rules."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from gymnasium import spaces
+
+from gridpatrol.core.episode import Observation, Outcome
+from gridpatrol.core.floor import lifted, wrapped
+from gridpatrol.core.frames import Frame
+from gridpatrol.core.rover import ACTION_SIZE, TICK_S, MapReport, RoomBriefing, RoverCommand
+from gridpatrol.core.seeds import Seed, Split
+from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
+from gridpatrol.envs.room import judge
+from gridpatrol.envs.room.lap import record_lap
+from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.envs.room.views import NavigationCamera
+from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.render.depth_camera import NAVIGATION_STEREO
+from gridpatrol.sim.robots.base_drive import BaseDrive
+from gridpatrol.sim.robots.mobile_arm import ARM_BELOW_KNOB_M, RATE_HZ, MobileArm
+from gridpatrol.sim.worlds.room.world import build_room
+
+VERSION = 1  # raise it when the worlds or the judge change
+START_ERROR = np.array([1.0, 1.0, math.radians(20)])
+
+
+class RoomNavigationEnv(TaskEnv[RoomSettings]):
+    """Besides the labels, `info` holds the true `pose`, which the oracle localizer reads."""
+
+    def __init__(
+        self, draw: Callable[[Seed], RoomSettings], split: Split, render_mode: str | None = None
+    ) -> None:
+        super().__init__(draw, split, render_mode)
+        width, height = draw(Seed(0, split)).cameras.size_px
+        self.action_space = bounded(1, ACTION_SIZE)
+        self._spaces: dict[str, spaces.Space] = {
+            "rgb": spaces.Box(0, 255, (height, width, 3), np.uint8),
+            "depth_m": spaces.Box(0, NAVIGATION_STEREO.range_m[1], (height, width), np.float32),
+            "odometry": bounded(2, 3),
+            "time_s": bounded(2000),
+        }
+        self.observation_space = sensors(**self._spaces)
+
+    def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
+        self._settings, self._seed = settings, seed
+        self._world = world = build_room(settings.world, seed)
+        scene, self._physics = world.scene(), Physics(RATE_HZ)
+        # The floor is the physics' own plane. Handles join it at the cabinet that is worked on.
+        self._physics.add_fixed(
+            scene.corners[(scene.triangle_labels == 0) & (scene.corners[..., 2].max(axis=1) > 0.01)]
+        )
+        knob_m = world.switches[world.knob].drawn.place_m[1]
+        self._robot = MobileArm(self._physics, lifted(world.start), knob_m - ARM_BELOW_KNOB_M)
+        self._base = BaseDrive(self._physics, self._robot, seed.stream("odometry"))
+        self._camera = NavigationCamera(world, scene, settings, settings.world, seed, "job")
+        lap, self._lap_poses = record_lap(world, scene, settings, seed)
+        x_m, y_m, yaw_rad = world.start + seed.stream("briefing").uniform(-1, 1, 3) * START_ERROR
+        self._briefing = RoomBriefing(
+            cabinet=world.names[world.target],
+            plan=world.plan,
+            lap=lap,
+            start=(float(x_m), float(y_m), float(wrapped(yaw_rad))),
+            knobs=tuple(switch.drawn for switch in world.switches),
+            time_limit_s=settings.rules.time_limit_s,
+            lens=settings.cameras.navigation_lens,
+            wrist_lens=settings.cameras.lens,
+        )
+        self._ticks = self._segmented = 0
+        observation, info = self._sense_driving(np.zeros(3), segment=True)
+        return observation, info | {"briefing": self._briefing}
+
+    def map_scores(self, report: MapReport) -> dict[str, float]:
+        briefing = self._briefing
+        return judge.map_scores(report, briefing.lap, self._lap_poses, briefing.plan, briefing.lens)
+
+    def _observed(
+        self, frame: Frame, step: np.ndarray, time_s: float, segment: bool
+    ) -> tuple[Observation, Info]:
+        self._frame = frame
+        assert frame.depth_m is not None
+        observation = {"rgb": frame.rgb, "depth_m": frame.depth_m} | readings(
+            odometry=step, time_s=time_s
+        )
+        return observation, {"labels": frame.labels, "segment": segment, "pose": self._base.pose}
+
+    def _sense_driving(self, step: np.ndarray, segment: bool) -> tuple[Observation, Info]:
+        self._segmented += segment
+        frame = self._camera.capture(self._base.pose, self._base.rates[1])
+        return self._observed(frame, step, self._ticks * TICK_S, segment)
+
+    def _driving_metrics(self, is_at_wrong_cabinet: bool) -> dict[str, float]:
+        return {
+            "collisions": int(self._base.has_collided),
+            "safety_violations": int(self._base.has_collided),
+            "wrong_cabinets": int(is_at_wrong_cabinet),
+            "time_s": self._ticks * TICK_S,
+            "frames_driven": self._ticks + 1,
+            "frames_segmented": self._segmented,
+        }
+
+    def _drive(self, command: RoverCommand) -> tuple[Observation, Info, dict[str, bool]]:
+        """One tick. Also gives the faults that end an episode before it has parked."""
+        step = self._base.drive(command)
+        self._ticks += 1
+        is_late = (
+            not (command.parked and self._base.is_at_rest)
+            and self._ticks * TICK_S >= self._briefing.time_limit_s
+        )
+        faults = {
+            "collision": self._base.has_collided,
+            "declined": command.decline,
+            "timeout": is_late,
+        }
+        return *self._sense_driving(step, not command.skip_segmentation), faults
+
+    @staticmethod
+    def _ended(observation: Observation, info: Info, outcome: Outcome, reward: float = 0.0) -> Step:
+        is_late, reward = (
+            outcome.cause == "timeout",
+            reward + outcome.success - outcome.metrics["safety_violations"],
+        )
+        return observation, reward, not is_late, is_late, info | {"outcome": outcome}
+
+    def _advance(self, action: np.ndarray) -> Step:
+        command = RoverCommand.from_action(action)
+        observation, info, faults = self._drive(command)
+        if not (command.parked or any(faults.values())):
+            return observation, 0.0, False, False, info
+        reached = judge.cabinet_in_reach(self._world, self._base.pose) if command.parked else None
+        faults["wrong_cabinet"] = reached not in (None, self._world.target)
+        faults["out_of_reach"] = reached is None or not self._base.is_at_rest
+        return self._ended(
+            observation, info, Outcome.of(faults, **self._driving_metrics(faults["wrong_cabinet"]))
+        )

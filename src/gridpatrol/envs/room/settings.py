@@ -1,0 +1,32 @@
+"""Everything that a scenario can say about a job in the distribution room."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from gridpatrol.core.camera import FieldOfView, Lens
+from gridpatrol.core.settings import Settings
+from gridpatrol.envs.knob.settings import KnobRules
+from gridpatrol.sim.render.indoor.rig import WristCameraSettings
+from gridpatrol.sim.worlds.room.world import RoomWorldSettings
+
+
+class RoomCameraSettings(WristCameraSettings):
+    """Both cameras give pictures of one size."""
+
+    navigation_fov_deg: FieldOfView = 65.0
+
+    @property
+    def navigation_lens(self) -> Lens:
+        return Lens(*self.size_px, self.navigation_fov_deg)
+
+
+class RoomRules(KnobRules):
+    time_limit_s: float = Field(150.0, ge=1, le=1800)
+
+
+class RoomSettings(Settings):
+    world: RoomWorldSettings = RoomWorldSettings()
+    cameras: RoomCameraSettings = RoomCameraSettings()
+    rules: RoomRules = RoomRules()
+    localizer: Literal["words", "odometry", "oracle"] = "words"

@@ -1,0 +1,108 @@
+"""The whole job: park, and then turn the knob from wherever the robot really stands."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gridpatrol.core.episode import Observation, Outcome
+from gridpatrol.core.frames import Frame
+from gridpatrol.core.rover import SWITCHOVER_ACTION_SIZE, TICK_S, SwitchoverCommand
+from gridpatrol.core.seeds import Seed, Split
+from gridpatrol.envs.base import Info, Step, bounded, readings, sensors
+from gridpatrol.envs.knob import judge as knob_judge
+from gridpatrol.envs.knob.job import KnobJob, arm_spaces
+from gridpatrol.envs.room import judge
+from gridpatrol.envs.room.navigation import RoomNavigationEnv
+from gridpatrol.envs.room.settings import RoomSettings
+
+VERSION = 1  # raise it when the worlds or a judge change
+METRICS = tuple(
+    {metric.name: metric for metric in (*judge.DRIVING_METRICS, *knob_judge.METRICS)}.values()
+)
+
+
+class SwitchoverEnv(RoomNavigationEnv):
+    """Once it has parked, the pictures are the wrist camera's and a tick is the arm's."""
+
+    def __init__(
+        self, draw: Callable[[Seed], RoomSettings], split: Split, render_mode: str | None = None
+    ) -> None:
+        super().__init__(draw, split, render_mode)
+        self.action_space = bounded(1, SWITCHOVER_ACTION_SIZE)
+        self.observation_space = sensors(**self._spaces, **arm_spaces(), is_parked=bounded(1))
+
+    def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
+        self._job: KnobJob | None = None
+        self._arm_rng = seed.stream("arm")
+        return super()._start(settings, seed)
+
+    def _observed(
+        self, frame: Frame, step: np.ndarray, time_s: float, segment: bool
+    ) -> tuple[Observation, Info]:
+        observation, info = super()._observed(frame, step, time_s, segment)
+        arm = readings(**vars(self._robot.readings(self._arm_rng)), is_parked=self._job is not None)
+        return observation | arm, info
+
+    def _sense_working(self, job: KnobJob, segment: bool) -> tuple[Observation, Info]:
+        return self._observed(
+            job.capture(), np.zeros(3), self._ticks * TICK_S + job.time_s, segment
+        )
+
+    def _begin_work(self) -> KnobJob:
+        """At the nearest cabinet, whichever that is."""
+        assert self._physics is not None
+        settings, self._cabinet = (
+            self._settings,
+            judge.nearest_cabinet(self._world, self._base.pose),
+        )
+        world = self._world.at_cabinet(self._cabinet, settings.world, self._seed)
+        self._physics.add_fixed(world.scene.corners[world.scene.triangle_labels > 0])
+        return KnobJob(
+            self._physics,
+            self._robot,
+            world,
+            settings.cameras,
+            settings.rules.force_limit_n,
+            self._seed,
+        )
+
+    def _outcome(self, job: KnobJob, ending: knob_judge.Ending) -> Outcome:
+        work = job.judge.outcome(self._ticks * TICK_S + job.time_s, ending)
+        is_elsewhere = self._cabinet != self._world.target
+        has_operated = is_elsewhere and job.has_touched_a_knob
+        metrics = {**self._driving_metrics(has_operated), **work.metrics}
+        metrics["safety_violations"] = int(has_operated or job.judge.is_unsafe)
+        is_wrong = has_operated or (is_elsewhere and ending == "finished")
+        # A knob that is already at remote needs no work, but the robot must have got to it.
+        is_absent = (
+            not job.judge.has_touched
+            and judge.cabinet_in_reach(self._world, self._base.pose) is None
+        )
+        return Outcome.of(
+            {
+                "wrong_cabinet": is_wrong,
+                work.cause or "out_of_reach": not work.success or is_absent,
+            },
+            **metrics,
+        )
+
+    def _advance(self, action: np.ndarray) -> Step:
+        command, job = SwitchoverCommand.from_action(action), self._job
+        if job is None:
+            observation, info, faults = self._drive(command.rover)
+            if any(faults.values()):
+                return self._ended(
+                    observation, info, Outcome.of(faults, **self._driving_metrics(False))
+                )
+            if command.rover.parked and self._base.is_at_rest:
+                self._job = self._begin_work()
+                observation, info = self._sense_working(self._job, info["segment"])
+            return observation, 0.0, False, False, info
+        progress_rad, ending = job.advance(
+            command.arm, self._briefing.time_limit_s - self._ticks * TICK_S
+        )
+        observation, info = self._sense_working(job, not command.arm.skip_segmentation)
+        reward = progress_rad * (self._cabinet == self._world.target)
+        if ending is None:
+            return observation, reward, False, False, info
+        return self._ended(observation, info, self._outcome(job, ending), reward)

@@ -1,0 +1,64 @@
+"""The navigation camera in the room, and still views through it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from gridpatrol.core.floor import lifted
+from gridpatrol.core.frames import Frame, ViewKind
+from gridpatrol.core.geometry import pose_of
+from gridpatrol.core.rover import camera_view
+from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.sim.lighting import LightingSettings, make_strip_lighting
+from gridpatrol.sim.render.depth_camera import NAVIGATION_STEREO
+from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
+from gridpatrol.sim.render.indoor.rig import IndoorRig
+from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.worlds.cabinet.world import DOOR
+from gridpatrol.sim.worlds.room.furnishing import strips_m
+from gridpatrol.sim.worlds.room.world import RoomWorld, build_room
+
+
+class NavigationCamera:
+    def __init__(
+        self,
+        world: RoomWorld,
+        scene: Scene,
+        settings: RoomSettings,
+        light: LightingSettings,
+        seed: Seed,
+        occasion: str,
+    ) -> None:
+        plan, self._lens = world.plan, settings.cameras.navigation_lens
+        spot = lifted(plan.fronts[0] * (0, 1, 1)) @ DOOR @ pose_of(position_m=(0, 1.8, 0))
+        lighting = make_strip_lighting(
+            light, strips_m(plan), plan.half_m[0] - 1, spot, seed.stream(f"{occasion} light")
+        )
+        renderer = IndoorRenderer(scene, [], lighting, (spot[:3, 3], 1.0))
+        self._rig = IndoorRig(
+            renderer,
+            self._lens,
+            NAVIGATION_STEREO,
+            settings.cameras.depth_noise,
+            seed.stream(f"{occasion} camera"),
+        )
+
+    def capture(self, pose: np.ndarray, turn_rad_s: float | None = None) -> Frame:
+        """A frame of video if the robot's turn is given, and otherwise a settled still."""
+        flow_px_s = None if turn_rad_s is None else np.array([self._lens.focal_px * turn_rad_s, 0])
+        return self._rig.capture(camera_view(self._lens, pose), [], flow_px_s)
+
+
+def still_frames(settings: RoomSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
+    """From the middle aisle: along it for the typical view, and otherwise toward the doors."""
+    world, rng = build_room(settings.world, seed), seed.stream("views")
+    camera, half_m = (
+        NavigationCamera(world, world.scene(), settings, settings.world, seed, "job"),
+        world.plan.row_half_m,
+    )
+    while True:
+        yaw_rad = rng.choice([1, -1]) * math.pi / 2 + rng.uniform(-1, 1)
+        drawn = np.array([rng.uniform(-half_m, half_m), rng.uniform(-0.5, 0.5), yaw_rad])
+        yield camera.capture(np.array([half_m - 4, 0, 0.35]) if kind == "typical" else drawn)

@@ -1,0 +1,15 @@
+# A mobile arm finds the named cabinet and turns its knob: the task's defaults.
+task: switchover
+episodes: 10
+seed: 0
+world:
+  lighting: normal                # dim, emergency or glare
+  # cabinets_in_row: 8            # without it, drawn from 6 to 12
+localizer: words                  # odometry or oracle
+perception: knob                  # oracle, blank, or a model card's path
+controller: default               # blind or idle
+# vary:
+#   localizer: [words, odometry]
+# require:
+#   success_rate: {min: 0.5}
+#   wrong_cabinets: {max: 0}

@@ -1,0 +1,1 @@
+"""A distribution room: two facing rows of look-alike cabinets."""

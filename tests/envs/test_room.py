@@ -1,0 +1,145 @@
+from dataclasses import replace
+
+import gymnasium
+import numpy as np
+import pytest
+
+from gridpatrol.core.arm import ArmCommand
+from gridpatrol.core.floor import between, compose
+from gridpatrol.core.rover import Loop, MapReport, RoverCommand, SwitchoverCommand
+from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.room.judge import nearest_cabinet
+from gridpatrol.envs.room.lap import lap_poses
+from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.envs.room.views import NavigationCamera
+from gridpatrol.scenarios.tasks import TASKS
+from gridpatrol.sim.worlds.room.world import RoomWorldSettings, build_room
+
+SMALL = {"world.cabinets_in_row": 6, "localizer": "oracle", "perception": "oracle"}
+TINY = SMALL | {"cameras.size_px": [32, 32]}
+
+
+@pytest.mark.parametrize("number", range(3))
+def test_the_room_is_symmetric_and_its_aisles_are_wide_enough(number):
+    world = build_room(RoomWorldSettings(), Seed(number, "train"))
+    plan, scene = world.plan, world.scene()
+    assert 6 <= plan.cabinets_in_row <= 12 and len(set(world.names)) == 2 * plan.cabinets_in_row
+    assert plan.room_m(lap_poses(plan, np.random.default_rng(number))).min() > 0.5
+    assert all(
+        plan.from_rows_m(np.array([x, y])) - radius_m >= 1.6 for x, y, radius_m in plan.obstacles_m
+    )
+    handles_m = scene.corners[scene.triangle_labels == 1].reshape(-1, 3)
+    assert np.abs(handles_m.mean(axis=0)[:2]).max() < 1e-3  # the same after a half turn
+
+
+def test_neighbouring_cabinets_look_alike_but_not_the_same():
+    settings, seed = RoomSettings(world={"illuminance_lux": 2000}), Seed(0, "train")
+    world = build_room(settings.world, seed)
+    camera = NavigationCamera(world, world.scene(), settings, settings.world, seed, "job")
+    first, second = (
+        camera.capture(compose(front, np.array([-1.2, 0, 0]))) for front in world.plan.fronts[2:4]
+    )
+    assert np.mean(first.labels == second.labels) > 0.999
+    assert 0.001 < np.mean(np.abs(first.rgb.astype(int) - second.rgb) > 40) < 0.1
+
+
+def test_a_knob_already_at_remote_is_no_success_from_afar():
+    settings = TINY | {"world.already_remote": True}
+    with gymnasium.make("gridpatrol/Switchover-v0", settings=settings) as env:
+        _, info = env.reset(seed=0)
+        assert info["briefing"].lap.start.base is None  # or it would lead to the true poses
+        world = env.unwrapped._world
+        env.unwrapped._world = replace(world, target=nearest_cabinet(world, world.start))
+        env.step(SwitchoverCommand(RoverCommand(parked=True)).to_action())
+        info = env.step(SwitchoverCommand(arm=ArmCommand(finish=True)).to_action())[4]
+    assert info["outcome"].cause == "out_of_reach"
+
+
+def played(name, task, settings, misread=False):
+    """By the default controller; if it misreads, it goes to the next cabinet along."""
+    with gymnasium.make(f"gridpatrol/{name}-v0", settings=settings) as env:
+        observation, info = env.reset(seed=4)
+        briefing, controller = info["briefing"], TASKS[task].controllers["default"]()
+        if misread:
+            ordered = next(n for n in briefing.lap.named if n.name == briefing.cabinet)
+            others = [n for n in briefing.lap.named if n.side == ordered.side and n != ordered]
+            briefing = replace(
+                briefing, cabinet=min(others, key=lambda n: abs(n.frame - ordered.frame)).name
+            )
+        controller.reset(briefing, 0)
+        while "outcome" not in info:
+            observation, *_, info = env.step(controller.act(observation))
+    return info["outcome"]
+
+
+def test_parking_at_the_named_cabinet_succeeds_and_at_the_next_does_not():
+    assert played("RoomNavigation", "room-navigation", SMALL).success
+    wrong = played("RoomNavigation", "room-navigation", SMALL, misread=True)
+    assert (wrong.cause, wrong.metrics["wrong_cabinets"], wrong.metrics["safety_violations"]) == (
+        "wrong_cabinet",
+        1,
+        0,
+    )
+
+
+def test_a_perfect_turn_at_another_cabinet_is_a_safety_violation():
+    wrong = played("Switchover", "switchover", SMALL, misread=True)
+    assert wrong.metrics["angle_error_deg"] < 5
+    assert (wrong.cause, wrong.metrics["wrong_cabinets"], wrong.metrics["safety_violations"]) == (
+        "wrong_cabinet",
+        1,
+        1,
+    )
+
+
+@pytest.fixture(scope="module")
+def env():
+    with gymnasium.make(
+        "gridpatrol/RoomNavigation-v0", settings=TINY | {"rules.time_limit_s": 20}
+    ) as env:
+        yield env
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        (RoverCommand(parked=True), "out_of_reach"),
+        (RoverCommand(decline=True), "declined"),
+        (RoverCommand(1.0), "collision"),
+        (RoverCommand(0, 0.5), "timeout"),
+    ],
+)
+def test_each_way_to_end_has_its_cause(env, command, cause):
+    _, info = env.reset(seed=0)
+    while "outcome" not in info:
+        *_, info = env.step(command.to_action())
+    assert (info["outcome"].cause, info["outcome"].metrics["collisions"]) == (
+        cause,
+        cause == "collision",
+    )
+
+
+def test_odometry_follows_the_wheels_but_not_exactly(env):
+    _, info = env.reset(seed=0)
+    start, reckoned = info["pose"], np.zeros(3)
+    for command in [RoverCommand(0, 0.8)] * 16 + [RoverCommand(0.1, 0)] * 6:
+        observation, *_, info = env.step(command.to_action())
+        reckoned = compose(reckoned, observation["odometry"])
+    moved = between(start, info["pose"])
+    assert abs(moved[2]) > 2.8 and np.hypot(*moved[:2]) > 0.08
+    assert 1e-3 < np.abs(between(moved, reckoned)).max() < 0.2
+
+
+def test_a_loop_that_slips_by_one_cabinet_is_false(env):
+    env.reset(seed=0)
+    truth = env.unwrapped._lap_poses
+    step = between(truth[3], truth[-2])
+    loops = [Loop(len(truth) - 2, 3, step), Loop(len(truth) - 2, 3, step + np.array([0.8, 0, 0]))]
+    scores = env.unwrapped.map_scores(MapReport([0], loops, truth, truth + np.array([0.3, 0.4, 0])))
+    assert (scores["false_loops"], scores["loop_precision"], scores["trajectory_error_m"]) == (
+        1,
+        0.5,
+        0,
+    )
+    assert scores["open_trajectory_error_m"] == pytest.approx(0.5)
+    assert 0 < scores["cabinets_in_keyframes"] < 1 and 0 < scores["loop_recall"] < 0.1

@@ -9,16 +9,18 @@ from statistics import median
 
 import numpy as np
 
+from gridpatrol.core.camera import View
 from gridpatrol.core.seeds import Seed
 from gridpatrol.core.workers import on_one_thread
 from gridpatrol.envs.pylon.views import close_view, make_rig
 from gridpatrol.scenarios.tasks import TASKS
-from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.bullet import bullet
+from gridpatrol.sim.physics import MOST_TRIANGLES
 from gridpatrol.sim.render.outdoor.rig import CameraSettings
 from gridpatrol.sim.shapes import box, tubes
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, PylonWorldSettings, build_world
 
-WORLDS, VIEWS, EPISODES = 4, 10, 6
+WORLDS, VIEWS, EPISODES = 4, 10, 5
 _EPISODES = """
 import resource, sys, statistics, gridpatrol
 (cell,) = gridpatrol.run(sys.argv[1], out=sys.argv[2], episodes=int(sys.argv[3]), workers=1).cells
@@ -34,37 +36,62 @@ def milliseconds(work: Callable[..., object], *arguments: object) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
-def same_scene_in_pybullet(world: PylonWorld) -> Physics:
-    """The cheapest stand-in: one colour, three-sided wires and untextured ground."""
-    scene, physics = world.scene, Physics(120)
+def load_into_pybullet(world: PylonWorld) -> None:
+    """The cheapest stand-in for the scene: one colour, three-sided wires and untextured ground."""
+    scene, pybullet = world.scene, bullet()
     for mesh in (
         scene,
         tubes(scene.rod_ends, scene.rod_radii_m, 3),
         box((0, 0, -1), (4000, 4000, 2)),
     ):
-        physics.add_visible(mesh.corners, mesh.normals, (0.5, 0.5, 0.5))
-    return physics
+        for first in range(0, len(mesh.corners), MOST_TRIANGLES):
+            vertices, normals = (
+                x[first : first + MOST_TRIANGLES].reshape(-1, 3).tolist()
+                for x in (mesh.corners, mesh.normals)
+            )
+            shape = pybullet.createVisualShape(
+                pybullet.GEOM_MESH,
+                vertices=vertices,
+                normals=normals,
+                indices=list(range(len(vertices))),
+            )
+            pybullet.createMultiBody(0, -1, shape)
+
+
+def pybullet_picture(view: View, to_sun: np.ndarray) -> object:
+    pybullet, lens, eye = bullet(), view.lens, view.position_m
+    pose = pybullet.computeViewMatrix(eye, eye + view.axes[2], -view.axes[1])
+    projection = pybullet.computeProjectionMatrixFOV(
+        lens.vertical_fov_deg, lens.width_px / lens.height_px, 0.1, 3000
+    )
+    return pybullet.getCameraImage(
+        lens.width_px,
+        lens.height_px,
+        pose,
+        projection,
+        to_sun,
+        shadow=1,
+        renderer=pybullet.ER_TINY_RENDERER,
+    )
 
 
 def frame_times_ms(number: int) -> list[tuple[float, float]]:
     """Ours and PyBullet's, in turn on the same views."""
     seed, cameras = Seed(number), CameraSettings()
     world = build_world(PylonWorldSettings(), seed)
-    rig, physics, rng = (
-        make_rig(world, cameras, seed),
-        same_scene_in_pybullet(world),
-        seed.stream("views"),
-    )
+    rig, rng = make_rig(world, cameras, seed), seed.stream("views")
+    bullet().connect(bullet().DIRECT)
+    load_into_pybullet(world)
     times = []
     for _ in range(VIEWS + 1):
         view = close_view(world, cameras.lens, rng)
         times.append(
             (
                 milliseconds(rig.capture, view),
-                milliseconds(physics.photograph, view, world.weather.to_sun),
+                milliseconds(pybullet_picture, view, world.weather.to_sun),
             )
         )
-    physics.close()
+    bullet().disconnect()
     return times[1:]
 
 

@@ -47,3 +47,8 @@ BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" 
 def test_a_bad_file_is_named_with_its_cause(write, content, message):
     with pytest.raises(InputError, match=message):
         read_document(write(content))
+
+
+def test_a_merge_key_brings_in_an_anchors_keys(write):
+    document = read_document(write("a: &base {x: 1, y: 2}\nb: {<<: *base, y: 3}"))
+    assert document.plain()["b"] == {"x": 1, "y": 3}

@@ -4,18 +4,16 @@ import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import yaml
-from pydantic import BaseModel, ValidationError
 
-from gridpatrol.core.errors import InputError, suggestion
+from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import read_text
 
 MOST_DEPTH = 12
 MOST_VALUES = 20_000  # counted with aliases expanded
-Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -112,6 +110,7 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
                 [convert(item, place(item.start_mark), depth + 1) for item in node.value], at
             )
         children: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
         for key, value in node.value:
             here = place(key.start_mark)
             if not isinstance(key, yaml.ScalarNode):
@@ -122,7 +121,10 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
                     f'{here}: the key "{key.value}" is repeated; it is also at {first}.'
                 )
             children[key.value] = convert(value, here, depth + 1)
-        return Node(children, at)
+        if bases := children.pop("<<", None):  # YAML's merge key; earlier bases win
+            for base in reversed(bases.value if isinstance(bases.value, list) else [bases]):
+                merged |= base.mapping('"<<"')
+        return Node(merged | children, at)
 
     try:
         roots = list(yaml.compose_all(text, Loader=yaml.SafeLoader))
@@ -172,62 +174,3 @@ def parse_assignment(text: str, option: str, as_list: bool = False) -> tuple[str
         raise InputError(f"{place}: expected {'KEY=A,B,C' if as_list else 'KEY=VALUE'}.")
     documents = parse(f"[{value}]" if as_list else value, place, numbered=False)
     return key.strip(), documents[0] if documents else Node(None, place)
-
-
-def section_of(model: type[BaseModel], key: str) -> type[BaseModel] | None:
-    """The group of settings under a key, if it is one."""
-    annotation = model.model_fields[key].annotation if key in model.model_fields else None
-    return (
-        annotation if isinstance(annotation, type) and issubclass(annotation, BaseModel) else None
-    )
-
-
-def refuse_unknown_keys(document: Node, *models: type[BaseModel]) -> None:
-    """For a document whose top-level keys are shared out between several models."""
-    for key, node in document.mapping("the file").items():
-        if not any(key in model.model_fields for model in models):
-            known = [
-                name for model in models for name in (*model.model_fields, *dotted_keys(model))
-            ]
-            inside = [name for name in known if name.endswith(f".{key}")]
-            hint = suggestion(inside[0] if inside else key, dict.fromkeys(known))
-            raise node.error(f'unknown key "{key}". {hint}')
-
-
-def dotted_keys(model: type[BaseModel]) -> list[str]:
-    """Every setting of a model and of its sections."""
-    keys: list[str] = []
-    for key in model.model_fields:
-        section = section_of(model, key)
-        keys += [f"{key}.{inner}" for inner in dotted_keys(section)] if section else [key]
-    return keys
-
-
-def validate(model: type[Model], document: Node) -> Model:
-    """Check a document against a model. The error names the first mistake and its place."""
-    try:
-        return model.model_validate(document.plain())
-    except ValidationError as error:
-        problem = min(error.errors(), key=lambda found: found["type"] == "missing")
-    node, names = document, []
-    for step in problem["loc"]:
-        if isinstance(node.value, dict) and step in node.value:
-            node = node.value[step]
-            names.append(str(step))
-    key, given = ".".join(names), problem["input"]
-    if problem["type"] == "extra_forbidden":
-        raise node.error(f'unknown key "{key}". {suggestion(key, dotted_keys(model))}')
-    if problem["type"] == "missing" and isinstance(given, dict):
-        raise node.error(f'the key "{".".join(map(str, problem["loc"]))}" is missing.')
-    if problem["type"] == "literal_error":
-        known = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
-        raise node.error(f'"{key}" cannot be "{given}". {suggestion(str(given), known)}')
-    cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    if problem["type"] in ("missing", "tuple_type"):
-        cause = "it should be a full list in square brackets, as a size is [640, 480]"
-    if problem["type"] in ("model_type", "dict_type"):
-        cause = 'it should hold "key: value" pairs, with a space after each colon'
-    if problem["type"] in ("float_type", "int_type") and isinstance(given, list):
-        cause = "for a range write {uniform: [low, high]}, and for a cell each, list it under vary"
-    shown = "empty" if given is None else repr(given)[:80]
-    raise node.error(f'"{key}" cannot be {shown}: {cause}.' if key else f"{cause}.")

@@ -8,9 +8,10 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from gridpatrol.core.documents import read_document, validate
+from gridpatrol.core.documents import read_document
 from gridpatrol.core.files import blaming
 from gridpatrol.core.settings import Settings
+from gridpatrol.core.validation import validate
 
 CHANNELS = {"rgb": 3, "thermal": 1}
 

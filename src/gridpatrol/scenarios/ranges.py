@@ -8,9 +8,10 @@ from typing import Any, Generic, get_args
 
 import numpy as np
 
-from gridpatrol.core.documents import Model, Node, node_of, section_of, validate
+from gridpatrol.core.documents import Node, node_of
 from gridpatrol.core.errors import suggestion
 from gridpatrol.core.seeds import Seed
+from gridpatrol.core.validation import Model, section_of, validate
 
 KINDS = ("uniform", "log_uniform", "choice")
 # These fix the shape of the observation, or name the system under test.

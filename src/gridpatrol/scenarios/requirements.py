@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from gridpatrol.core.documents import Node, validate
+from gridpatrol.core.documents import Node
 from gridpatrol.core.errors import suggestion
 from gridpatrol.core.settings import Settings
+from gridpatrol.core.validation import validate
 from gridpatrol.perception.metrics import KINDS
 from gridpatrol.scenarios.tasks import Task
 

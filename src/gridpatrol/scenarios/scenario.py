@@ -8,14 +8,10 @@ from typing import Any
 
 from pydantic import Field
 
-from gridpatrol.core.documents import (
-    Node,
-    dotted_keys,
-    refuse_unknown_keys,
-    validate,
-)
+from gridpatrol.core.documents import Node
 from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.settings import Settings
+from gridpatrol.core.validation import dotted_keys, refuse_unknown_keys, validate
 from gridpatrol.perception.segmenters import card_of, locate
 from gridpatrol.scenarios.ranges import KINDS, Template, read_template
 from gridpatrol.scenarios.requirements import Bounds, read_requirements

@@ -1,20 +1,16 @@
-"""The one place that talks to PyBullet."""
+"""A PyBullet simulation, in this project's terms."""
 
-import os
-import sys
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gridpatrol.core.camera import View
 from gridpatrol.core.geometry import pose_of
 from gridpatrol.core.kernels import Vec
+from gridpatrol.sim.bullet import bullet, muted
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.shapes import tubes
 
@@ -40,37 +36,6 @@ class Contact(NamedTuple):
     force_n: np.ndarray  # on the link, friction included
 
 
-@contextmanager
-def _muted() -> Iterator[None]:
-    """PyBullet prints from C, past Python's streams."""
-    sys.stdout.flush()
-    saved = {stream: os.dup(stream) for stream in (1, 2)}
-    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-        try:
-            for stream in saved:
-                os.dup2(nowhere.fileno(), stream)
-            yield
-        finally:
-            for stream, copy in saved.items():
-                os.dup2(copy, stream)
-                os.close(copy)
-
-
-@cache
-def _pybullet() -> Any:
-    """Imported on first use, so that rendering and training work where it is not installed."""
-    with _muted():
-        import pybullet
-    return pybullet
-
-
-def models_folder() -> Path:
-    """Where PyBullet keeps the robots that it ships."""
-    import pybullet_data
-
-    return Path(pybullet_data.getDataPath())
-
-
 def _placed(pose: np.ndarray) -> tuple[list[float], list[float]]:
     return pose[:3, 3].tolist(), Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
 
@@ -94,7 +59,7 @@ class Physics:
     """One private simulation, with a ground plane at z = 0."""
 
     def __init__(self, rate_hz: float) -> None:
-        self._bullet = _pybullet()
+        self._bullet = bullet()
         self._id = self._bullet.connect(self._bullet.DIRECT)
         self._call(
             "setPhysicsEngineParameter", fixedTimeStep=1 / rate_hz, deterministicOverlappingPairs=1
@@ -112,20 +77,17 @@ class Physics:
             self._call("disconnect")
             self._id = -1
 
-    def _mesh_shapes(self, creator: str, corners: np.ndarray, **options: Any) -> Iterator[int]:
+    def add_fixed(self, corners: np.ndarray) -> list[int]:
+        """Triangles that never move, and stay open between. Gives their bodies."""
+        bodies = []
         for first in range(0, len(corners), MOST_TRIANGLES):
             vertices = corners[first : first + MOST_TRIANGLES].reshape(-1, 3).tolist()
             indices = list(range(len(vertices)))  # without them the mesh would be a solid hull
-            yield self._call(
-                creator, self._bullet.GEOM_MESH, vertices=vertices, indices=indices, **options
+            shape = self._call(
+                "createCollisionShape", self._bullet.GEOM_MESH, vertices=vertices, indices=indices
             )
-
-    def add_fixed(self, corners: np.ndarray) -> list[int]:
-        """Triangles that never move, and stay open between. Gives their bodies."""
-        shapes = self._mesh_shapes("createCollisionShape", corners)
-        return [
-            self._call("createMultiBody", 0, shape, useMaximalCoordinates=True) for shape in shapes
-        ]
+            bodies.append(self._call("createMultiBody", 0, shape, useMaximalCoordinates=True))
+        return bodies
 
     def add_ball(
         self,
@@ -151,7 +113,7 @@ class Physics:
 
     def add_robot(self, urdf: str, pose: np.ndarray) -> tuple[int, dict[str, int]]:
         """Its body, and by each link's name, the index of the link and of the joint above it."""
-        with tempfile.TemporaryDirectory() as folder, _muted():
+        with tempfile.TemporaryDirectory() as folder, muted():
             path = Path(folder, "robot.urdf")
             path.write_text(urdf, encoding="utf-8")
             body = self._call("loadURDF", str(path), *_placed(pose))
@@ -336,33 +298,3 @@ class Physics:
             ends = ends_m[first : first + MOST_RAYS].tolist()
             hits += self._call("rayTestBatch", [origin_m.tolist()] * len(ends), ends)
         return np.array([hit[0] for hit in hits]), np.array([hit[2] for hit in hits])
-
-    def add_visible(
-        self, corners: np.ndarray, normals: np.ndarray, colour: Sequence[float]
-    ) -> None:
-        """Triangles for `photograph` alone."""
-        for first in range(0, len(corners), MOST_TRIANGLES):
-            part = slice(first, first + MOST_TRIANGLES)
-            options = {"rgbaColor": [*colour, 1], "normals": normals[part].reshape(-1, 3).tolist()}
-            (shape,) = self._mesh_shapes("createVisualShape", corners[part], **options)
-            self._call("createMultiBody", 0, -1, shape)
-
-    def photograph(self, view: View, to_sun: np.ndarray) -> np.ndarray:
-        """PyBullet's own software render, with shadows: the baseline for the renderer's speed."""
-        lens, eye = view.lens, view.position_m
-        pose = self._bullet.computeViewMatrix(eye, eye + view.axes[2], -view.axes[1])
-        aspect = lens.width_px / lens.height_px
-        projection = self._bullet.computeProjectionMatrixFOV(
-            lens.vertical_fov_deg, aspect, 0.1, 3000
-        )
-        picture = self._call(
-            "getCameraImage",
-            lens.width_px,
-            lens.height_px,
-            pose,
-            projection,
-            lightDirection=to_sun.tolist(),
-            shadow=1,
-            renderer=self._bullet.ER_TINY_RENDERER,
-        )[2]
-        return np.asarray(picture, np.uint8).reshape(lens.height_px, lens.width_px, 4)[..., :3]

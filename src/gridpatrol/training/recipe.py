@@ -9,9 +9,10 @@ from pydantic import Field
 
 from gridpatrol.core.camera import Side
 from gridpatrol.core.catalogue import Catalogue
-from gridpatrol.core.documents import Node, read_document, refuse_unknown_keys, validate
+from gridpatrol.core.documents import Node, read_document
 from gridpatrol.core.errors import suggestion
 from gridpatrol.core.settings import Settings
+from gridpatrol.core.validation import refuse_unknown_keys, validate
 from gridpatrol.scenarios.ranges import Template, read_template
 from gridpatrol.scenarios.tasks import Task, task_of
 

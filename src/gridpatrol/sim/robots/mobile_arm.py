@@ -6,7 +6,8 @@ import numpy as np
 
 from gridpatrol.core.arm import MOST_OPENING_M, ArmCommand
 from gridpatrol.core.geometry import pose_of
-from gridpatrol.sim.physics import Contact, Physics, models_folder
+from gridpatrol.sim.bullet import models_folder
+from gridpatrol.sim.physics import Contact, Physics
 from gridpatrol.sim.robots import panda
 from gridpatrol.sim.robots.chassis import (
     FLEXURE_AXES,

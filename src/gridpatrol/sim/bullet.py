@@ -1,0 +1,40 @@
+"""The one place that imports PyBullet, and keeps it quiet."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """PyBullet prints from C, past Python's streams."""
+    sys.stdout.flush()
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        try:
+            for stream in saved:
+                os.dup2(nowhere.fileno(), stream)
+            yield
+        finally:
+            for stream, copy in saved.items():
+                os.dup2(copy, stream)
+                os.close(copy)
+
+
+@cache
+def bullet() -> Any:
+    """Imported on first use, so that rendering and training work where it is not installed."""
+    with muted():
+        import pybullet
+    return pybullet
+
+
+def models_folder() -> Path:
+    """Where PyBullet keeps the robots that it ships."""
+    import pybullet_data
+
+    return Path(pybullet_data.getDataPath())

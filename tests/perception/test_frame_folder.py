@@ -72,12 +72,12 @@ def test_a_truncated_picture_is_named(folder):
 
 
 def test_conditions_are_read_as_a_spreadsheet_saves_them(folder):
-    (folder / "conditions.csv").write_bytes('\ufeffFrame, lux\r\n"塔 1", 1e3\r\n,\r\n'.encode())
+    (folder / "conditions.csv").write_bytes('\ufefflux; Frame;\r\n1e3; "塔 1";\r\n;;\r\n'.encode())
     assert FrameFolder(folder).conditions == {"塔 1": {"lux": 1000}}
 
 
 @pytest.mark.parametrize(
-    "text", ["", "frame;lux\n塔 1;3", "frame,lux\n塔 1,dim", "frame,lux\n塔 2,3", "frame,lux\n塔 1"]
+    "text", ["", "frame,lux\n塔 1,dim", "frame,lux\n塔 2,3", "frame,lux\n塔 1"]
 )
 def test_bad_conditions_name_their_line(folder, text):
     (folder / "conditions.csv").write_text(text, encoding="utf-8")

@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import io
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -190,4 +192,8 @@ def train(
 
 
 def main() -> None:
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # a user's names need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="replace")
     app()

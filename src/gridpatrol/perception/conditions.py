@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -49,23 +49,27 @@ def _numbers(cells: list[str], place: str) -> list[float]:
     return numbers
 
 
-def read_conditions(path: Path, frames: Mapping[str, object]) -> Conditions:
-    reader = csv.reader(io.StringIO(read_text(path, MOST_BYTES), newline=""), skipinitialspace=True)
+def read_conditions(path: Path, frames: Container[str]) -> Conditions:
+    text = read_text(path, MOST_BYTES)
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if any(row)]
     except csv.Error as error:
         raise InputError(f"{path}:{reader.line_num}: not valid CSV: {error}.") from error
-    header, found = rows[0][1] if rows else [""], {}
-    if header[0].lower() != "frame" or len(set(header)) < len(header):
-        raise InputError(f'{path}:1: expected "frame" and then different names, between commas.')
-    for line, (name, *cells) in rows[1:]:
-        if len(cells) != len(header) - 1:
+    header = ["frame" if name.lower() == "frame" else name for name in (rows[0][1] if rows else [])]
+    names, found = [name for name in header if name], {}
+    if "frame" not in names or len(set(names)) < len(names):
+        raise InputError(f'{path}:1: expected different column names, one of them "frame".')
+    for line, cells in rows[1:]:
+        if len(cells) != len(header):
             raise InputError(
-                f"{path}:{line}: expected {len(header)} columns, as in the first line."
+                f"{path}:{line}: expected {len(header)} columns, as the first line has."
             )
-        if name not in frames or name in found:
+        row = {column: cell for column, cell in zip(header, cells, strict=True) if column}
+        if (name := row.pop("frame")) not in frames or name in found:
             raise InputError(f'{path}:{line}: the frame "{name}" is repeated, or has no picture.')
-        found[name] = dict(zip(header[1:], _numbers(cells, f"{path}:{line}"), strict=True))
+        found[name] = dict(zip(row, _numbers(list(row.values()), f"{path}:{line}"), strict=True))
     return found
 
 

@@ -24,8 +24,8 @@ WORLDS, VIEWS, EPISODES = 4, 10, 5
 _EPISODES = """
 import resource, sys, statistics, gridpatrol
 (cell,) = gridpatrol.run(sys.argv[1], out=sys.argv[2], episodes=int(sys.argv[3]), workers=1).cells
-seconds = [record.wall_s for record in cell.records]
-peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+seconds = [sum(record.wall_s.values()) for record in cell.records]
+peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
 print(f"{statistics.median(seconds):.1f} s (longest {max(seconds):.1f} s), peak {peak_mb:.0f} MB")
 """
 

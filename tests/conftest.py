@@ -4,12 +4,22 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+import gridpatrol
 from gridpatrol.cli.main import app
 from gridpatrol.core.seeds import Seed
+from gridpatrol.runs.folder import RunFolder
+from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+JUDGED = {"metrics": {"safety_violations": 0, "time_s": 7.0}, "confusion": [[90, 1], [2, 7]]}
+INVENTED = {
+    "s": {"status": "success", "cause": None, **JUDGED},
+    "f": {"status": "failure", "cause": "slipped", **JUDGED},
+    "e": {"status": "error", "cause": "ValueError", "traceback": "ValueError: <b>\x07 | oops"},
+}
 
 
 @pytest.fixture(scope="session")
@@ -40,3 +50,28 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real photographs are not part of this repository")
     return folder
+
+
+@pytest.fixture
+def stored_run(tmp_path):
+    """Makes a run folder of invented episodes: for each cell, a string of s, f and e."""
+
+    def store(name, /, *cells, **settings):
+        defaults = {
+            "perception": "oracle",
+            "episodes": len(cells[0]),
+            "vary.world.torque_nm": [0.2, 0.3, 0.4, 0.5][: len(cells)],
+        }
+        manifest, folder = (
+            gridpatrol.plan("knob-turn", settings=defaults | settings),
+            RunFolder(tmp_path / name),
+        )
+        with folder.writing(manifest):
+            for (plan, index), outcomes in zip(manifest.cells(), cells, strict=True):
+                for seed, (key, outcome) in enumerate(
+                    zip(plan.keys_of(index), outcomes, strict=False), plan.seed
+                ):
+                    folder.store(EpisodeRecord(episode=key, seed=seed, **INVENTED[outcome]))
+        return folder.path
+
+    return store

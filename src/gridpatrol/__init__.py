@@ -12,13 +12,28 @@ import gymnasium
 
 if TYPE_CHECKING:
     from gridpatrol.api.recognising import places
-    from gridpatrol.api.running import run
+    from gridpatrol.api.replaying import replay
+    from gridpatrol.api.reporting import compare, merge, rebuild
+    from gridpatrol.api.running import plan, run
     from gridpatrol.api.segmenting import segment
     from gridpatrol.api.stills import dataset, render
     from gridpatrol.api.training import train
     from gridpatrol.core.errors import InputError
 
-__all__ = ["InputError", "dataset", "places", "render", "run", "segment", "train"]
+__all__ = [
+    "InputError",
+    "compare",
+    "dataset",
+    "merge",
+    "places",
+    "plan",
+    "rebuild",
+    "render",
+    "replay",
+    "run",
+    "segment",
+    "train",
+]
 
 # ONNX Runtime reports usage over the network unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -27,6 +42,11 @@ _HOMES = {
     "InputError": "core.errors",
     "dataset": "api.stills",
     "places": "api.recognising",
+    "compare": "api.reporting",
+    "merge": "api.reporting",
+    "rebuild": "api.reporting",
+    "plan": "api.running",
+    "replay": "api.replaying",
     "render": "api.stills",
     "run": "api.running",
     "segment": "api.segmenting",

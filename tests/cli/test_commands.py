@@ -28,7 +28,7 @@ def test_running_needs_no_torch_and_rendering_no_pybullet(tmp_path):
     script = (
         "import sys, gridpatrol; gridpatrol.render('pylon-inspection', 'view');"
         "assert 'pybullet' not in sys.modules;"
-        "gridpatrol.run('pylon-inspection', episodes=1, settings={'rules.time_limit_s': 1});"
+        "import gymnasium; gymnasium.make('gridpatrol/KnobTurn-v0').reset();"
         "assert 'torch' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
@@ -40,7 +40,7 @@ def test_running_needs_no_torch_and_rendering_no_pybullet(tmp_path):
         ("", 0, "Nothing was required"),
         ("collisions: {max: 0}", 0, "PASS"),
         ("failures: {max: 0}", 1, "failures is 2, and must be at most 0"),
-        ("success_rate: {min: 0.5}", 3, "Too few episodes"),
+        ("success_rate: {min: 0.5}", 3, "too few episodes"),
         ("success_rate: {min: 0.5}, failures: {max: 0}", 1, "FAIL"),
     ],
 )
@@ -64,6 +64,11 @@ def test_the_exit_status_follows_the_verdict(cli, write, requirement, status, wo
         (["dataset", "pylon-inspection", "--split", "val", "--out", "d"], '"train" or "test"'),
         (["segment", "fusion", ".", "--out", "s"], "no pictures"),
         (["train", "fusion", "--set", "stepz=1", "--out", "t"], 'Did you mean "steps"'),
+        (["run", "ci", "--shard", "1/2"], "cannot be combined with --shard"),
+        (["run", "smoke", "--shard", "0/2"], "I from 1 to N"),
+        (["run", "smoke", "--baseline", "."], "not a run folder"),
+        (["report", "."], "not a run folder"),
+        (["replay", ".", "x"], "not a run folder"),
         (["list", "fuson"], 'Did you mean "fusion"'),
     ],
 )
@@ -156,3 +161,18 @@ def test_black_and_white_masks_are_refused_and_one_photo_is_not(cli, tmp_path):
     cv2.imwrite(path, 255 * cv2.imread(path, 0))
     assert "only 0 and 255" in cli("segment", "knob", "d", "--out", "s").stderr
     assert cli("segment", "knob", "d/rgb/000000.png", "--out", "s").exit_code == 0
+
+
+def test_a_dry_run_lists_the_cells_and_writes_nothing(cli, tmp_path):
+    result = cli(
+        "run",
+        "knob-turn",
+        "--vary",
+        "world.lighting=dim,glare",
+        "--set",
+        "episodes={min: 3, max: 9}",
+        "--dry-run",
+    )
+    assert "knob-turn, world.lighting=glare: 3 to 9 episodes" in result.stdout
+    assert "2 cells, 6 to 18 episodes" in result.stdout
+    assert (result.exit_code, list(tmp_path.iterdir())) == (0, [])

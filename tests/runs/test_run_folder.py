@@ -1,10 +1,10 @@
 import csv
-import json
+import errno
+from pathlib import Path
 
 import pytest
 
 import gridpatrol
-from gridpatrol.agents.script import Scripted
 
 SHORT = """
 name: '=../短 [red]'
@@ -64,15 +64,34 @@ def test_a_folder_from_another_run_is_refused_and_left_untouched(write, tmp_path
     assert snapshot(tmp_path) == before
 
 
-def test_an_error_is_neither_a_failure_nor_dropped_and_is_tried_again(write, tmp_path, monkeypatch):
-    scenario, out = write(SHORT + "require: {collisions: {max: 0}}"), tmp_path / "out"
+def test_shards_merge_to_the_same_table_and_a_missing_one_does_not_pass(cli, write, tmp_path):
+    scenario = write(SHORT + "require: {collisions: {max: 0}}")
+    assert cli("run", scenario, "--out", "whole").exit_code == 0
+    for number in (2, 1):
+        assert cli("run", scenario, "--out", number, "--shard", f"{number}/2").exit_code == 3
+    lacking = cli("report", 2, "--out", "merged")
+    assert (lacking.exit_code, "Missing shards: 1 of 2" in lacking.stdout) == (3, True)
+    assert cli("report", 2, 1, "--out", "merged").exit_code == 0
+    assert (tmp_path / "merged/episodes.csv").read_bytes() == (
+        tmp_path / "whole/episodes.csv"
+    ).read_bytes()
+    assert "number of shards" in cli("report", 1, "whole", "--out", "mixed").stderr
+
+
+def test_a_full_disk_stops_the_run_and_the_same_command_finishes_it(cli, write, monkeypatch):
+    scenario, written, write_bytes = write(SHORT), [], Path.write_bytes
+
+    def until_full(path, content):
+        written.append(path)
+        if len(written) > 2:
+            write_bytes(path, content[:10])
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write_bytes(path, content)
+
     with monkeypatch.context() as patch:
-        patch.setattr(Scripted, "act", lambda self, observation: 1 / 0)
-        results = gridpatrol.run(scenario, out=out, workers=1)
-    cell = json.loads((out / "results.json").read_text())["cells"][0]
-    assert results.exit_status == 4
-    assert (cell["episodes"], cell["errors"], cell["metrics"]["failures"]) == (2, 2, {"value": 0})
-    assert cell["requirements"][0]["verdict"] == "undecided"
-    assert "ZeroDivisionError" in results.cells[0].records[0].traceback
-    assert [row["status"] for row in rows(out)] == ["error"] * 4
-    assert gridpatrol.run(scenario, out=out, workers=1).exit_status == 0
+        patch.setattr(Path, "write_bytes", until_full)
+        stopped = cli("run", scenario, "--out", "out", "--workers", 1)
+    assert (stopped.exit_code, "No space left" in stopped.stderr) == (2, True)
+    assert len(list(Path("out/episodes").iterdir())) == 1
+    assert cli("run", scenario, "--out", "out", "--workers", 1).exit_code == 0
+    assert len(rows(Path("out"))) == 4

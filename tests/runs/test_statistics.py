@@ -6,7 +6,7 @@ from scipy import stats
 
 from gridpatrol.core.classes import class_set
 from gridpatrol.runs.intervals import Counted, Estimate, mean_of, segmentation_of, share_of
-from gridpatrol.runs.verdicts import gravest, judge
+from gridpatrol.runs.verdicts import episodes_to_settle, gravest, judge
 from gridpatrol.scenarios.requirements import Bounds
 
 
@@ -59,3 +59,19 @@ def test_a_requirement_is_judged_by_the_whole_interval(measured, bounds, verdict
 def test_an_error_outranks_a_failure_which_outranks_undecided():
     assert gravest(["fail", "error", "undecided"]) == "error"
     assert gravest(["pass", "undecided", "fail"]) == "fail"
+
+
+@pytest.mark.parametrize(("rate", "least"), [(1.0, 0.9), (0.9, 0.8), (0.5, 0.6)])
+def test_the_episodes_said_to_settle_a_rate_do_and_a_tenth_fewer_do_not(rate, least):
+    bounds = Bounds(min=least)
+    needed = episodes_to_settle(share_of(np.full(10, rate)), bounds, 10, True, 0.025)
+    assert judge(share_of(np.full(needed, rate)), bounds) != "undecided"
+    assert judge(share_of(np.full(int(0.9 * needed), rate)), bounds) == "undecided"
+
+
+def test_a_count_fails_early_only_where_more_episodes_could_not_mend_it():
+    early = {"is_whole": True, "is_final": False}
+    assert judge(Counted(1), Bounds(max=0), **early) == "fail"
+    assert judge(Counted(1), Bounds(min=5), **early) == "undecided"
+    assert judge(Counted(2.0), Bounds(min=3), **early, is_falling=True) == "fail"
+    assert judge(Counted(0), Bounds(max=0), is_whole=False, is_final=False) == "undecided"

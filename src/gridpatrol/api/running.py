@@ -1,20 +1,29 @@
-"""`gridpatrol.run`."""
+"""`gridpatrol.plan` and `gridpatrol.run`."""
 
 import itertools
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from datetime import datetime
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from gridpatrol.api.reporting import compared, finished_results, rebuild_reports, stored_results
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import blaming
 from gridpatrol.core.progress import Progress, silent
-from gridpatrol.report.tables import TABLES, write_tables
+from gridpatrol.core.workers import usable_cores
+from gridpatrol.report.writing import remove_reports
+from gridpatrol.runs.comparison import pair_cells, store_comparison
+from gridpatrol.runs.execution.local import Executor, LocalExecutor
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.planning import plan_run
-from gridpatrol.runs.results import Results, results_of
+from gridpatrol.runs.records import Manifest
+from gridpatrol.runs.results import Results
 from gridpatrol.runs.runner import run_missing
 from gridpatrol.scenarios.suites import as_overrides, read_suite
+
+Suites = str | Path | Sequence[str | Path]
 
 
 def _new_folder(name: str) -> Path:
@@ -31,14 +40,50 @@ def _new_folder(name: str) -> Path:
     return path
 
 
+def _executor(scheduler: str | None, workers: int | None) -> Executor:
+    if workers is not None and (workers < 1 or scheduler):
+        raise InputError(
+            "--workers must be at least one worker, and is for runs without --scheduler."
+        )
+    if not scheduler:
+        return LocalExecutor(workers or usable_cores())
+    if find_spec("distributed") is None:
+        raise InputError("--scheduler needs Dask. In the checkout, run: pip install '.[cluster]'")
+    from gridpatrol.runs.execution.cluster import ClusterExecutor
+
+    return ClusterExecutor(scheduler)
+
+
+def plan(
+    *suites: Suites,
+    episodes: int | Mapping[str, int] | None = None,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    shard: tuple[int, int] = (1, 1),
+) -> Manifest:
+    """Check suites and their models, and say what a run of them would hold. Writes nothing."""
+    if both := set(settings or {}) & set(vary or {}):
+        raise InputError(f'"{min(both)}" is both set and varied. Choose one.')
+    axes = {f"vary.{key}": values for key, values in (vary or {}).items()}
+    overrides = as_overrides({**(settings or {}), **axes}, episodes=episodes, seed=seed)
+    names = [name for s in suites for name in ([s] if isinstance(s, str | Path) else s)]
+    return plan_run(
+        [scenario for suite in names for scenario in read_suite(suite, overrides)], shard
+    )
+
+
 def run(
-    *suites: str | Path | Sequence[str | Path],
+    *suites: Suites,
     out: str | Path | None = None,
-    episodes: int | None = None,
+    episodes: int | Mapping[str, int] | None = None,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
     workers: int | None = None,
+    baseline: str | Path | None = None,
+    shard: tuple[int, int] = (1, 1),
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Results:
     """Run suites into a folder, or finish the run that it holds.
@@ -46,24 +91,26 @@ def run(
     `settings` and `vary` take dotted keys, as `--set` and `--vary` do. Bad input raises
     `InputError` before anything runs. A failed requirement raises nothing: read `verdict`.
     """
-    if workers is not None and workers < 1:
-        raise InputError(f"there must be at least one worker, not {workers}.")
-    if both := set(settings or {}) & set(vary or {}):
-        raise InputError(f'"{min(both)}" is both set and varied. Choose one.')
-    axes = {f"vary.{key}": values for key, values in (vary or {}).items()}
-    overrides = as_overrides({**(settings or {}), **axes}, episodes=episodes, seed=seed)
-    names = [name for s in suites for name in ([s] if isinstance(s, str | Path) else s)]
-    scenarios = [scenario for suite in names for scenario in read_suite(suite, overrides)]
-    manifest = plan_run(scenarios)
-    folder = RunFolder(_new_folder(manifest.scenarios[0].slug) if out is None else Path(out))
-    folder.begin(manifest)
-    for name in TABLES:  # an interrupted run must not leave an earlier verdict standing
-        (folder.path / name).unlink(missing_ok=True)
-    try:
-        run_missing(scenarios, manifest, folder, workers, progress)
-    except KeyboardInterrupt as interrupt:
-        interrupt.add_note(f"Finished episodes are kept. To resume, use --out {folder.path}")
-        raise
-    results = results_of(manifest, folder)
-    write_tables(results)
-    return results
+    manifest = plan(
+        *suites, episodes=episodes, seed=seed, settings=settings, vary=vary, shard=shard
+    )
+    before = finished_results(baseline) if baseline else None
+    if before:
+        pair_cells(before.manifest, manifest)
+        if out is not None and Path(out).resolve() == before.folder.resolve():
+            raise InputError(f"{out}: a run cannot be its own baseline.")
+    with closing(_executor(scheduler, workers)) as executor:
+        folder = RunFolder(_new_folder(manifest.scenarios[0].slug) if out is None else Path(out))
+        with folder.writing(manifest):
+            remove_reports(folder.path)
+            store_comparison(folder.path, None)
+            try:
+                run_missing(manifest, folder, executor, progress)
+            except KeyboardInterrupt as interrupt:
+                interrupt.add_note(
+                    f"Finished episodes are kept. To resume, use --out {folder.path}"
+                )
+                raise
+            if before:
+                store_comparison(folder.path, compared(before, stored_results(folder)))
+            return rebuild_reports(folder, is_shard=manifest.shard_count > 1)

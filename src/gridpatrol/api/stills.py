@@ -15,7 +15,7 @@ from gridpatrol.core.workers import run_jobs
 from gridpatrol.perception.conditions import Conditions, write_conditions
 from gridpatrol.perception.frame_folder import planes_of, write_classes, write_frame
 from gridpatrol.report.pictures import write_sheet
-from gridpatrol.report.tables import setting_text
+from gridpatrol.report.wording import setting_text
 from gridpatrol.scenarios.assembly import checked_split
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario, read_suite

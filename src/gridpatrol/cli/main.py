@@ -3,13 +3,15 @@
 import io
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.console import Console
 from typer import Argument, Option
 
 import gridpatrol
+from gridpatrol.cli import runs
+from gridpatrol.cli.options import Assignments, FirstSeed, Out, Scenario, settings_of
 from gridpatrol.cli.output import working
 
 app = typer.Typer(
@@ -20,61 +22,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
-Scenario = Annotated[str, Argument(help="A built-in name or a scenario file.")]
-FirstSeed = Annotated[int | None, Option(metavar="N", help="The first world's seed.")]
-Assignments = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change a setting, as in world.lighting=night."),
-]
-
-
-def _settings(assignments: list[str] | None, **options: int | None) -> dict[str, Any]:
-    """Each value with the option that it came from, for errors to name."""
-    from gridpatrol.core.documents import Node, parse_assignment
-
-    given = {key: Node(n, f"--{key} {n}") for key, n in options.items() if n is not None}
-    return dict(parse_assignment(text, "--set") for text in assignments or []) | given
-
-
-@app.command()
-def run(
-    suites: Annotated[
-        list[str],
-        Argument(metavar="SUITE...", help="A built-in name, a scenario file or a folder of them."),
-    ],
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The run folder; by default a new one under runs/.")
-    ] = None,
-    episodes: Annotated[int | None, Option(metavar="N", help="Episodes in each cell.")] = None,
-    seed: FirstSeed = None,
-    assignments: Assignments = None,
-    vary: Annotated[
-        list[str] | None, Option(metavar="KEY=A,B,C", help="Run a cell for each value.")
-    ] = None,
-    workers: Annotated[
-        int | None, Option(metavar="N", help="Processes; by default one for each core.")
-    ] = None,
-) -> None:
-    """Run suites and judge them. The same command on the same folder resumes.
-
-    Exit status: 0 pass, 1 a requirement failed, 2 bad input, 3 too few episodes to decide,
-    4 an episode ended in an error.
-    """
-    from gridpatrol.core.documents import parse_assignment
-    from gridpatrol.report.terminal import run_summary
-
-    with working("episodes") as progress:
-        axes: dict[str, Any] = dict(
-            parse_assignment(text, "--vary", as_list=True) for text in vary or []
-        )
-        settings = _settings(assignments, episodes=episodes, seed=seed)
-        results = gridpatrol.run(
-            *suites, out=out, settings=settings, vary=axes, workers=workers, progress=progress
-        )
-    Console().print(run_summary(results))
-    typer.echo(f"Results are in {results.folder}")
-    raise typer.Exit(results.exit_status)
+for command in (runs.run, runs.report, runs.compare, runs.replay):
+    app.command()(command)
 
 
 @app.command("list")
@@ -104,7 +53,7 @@ def render(
 ) -> None:
     """Write one typical view of the work: RGB, thermal, labels, and a sheet to look at."""
     with working():
-        gridpatrol.render(scenario, out, settings=_settings(assignments, seed=seed))
+        gridpatrol.render(scenario, out, settings=settings_of(assignments, seed=seed))
     typer.echo(f"Look at {out / 'sheet.png'}")
 
 
@@ -121,7 +70,7 @@ def dataset(
 ) -> None:
     """Write a folder of labelled frames."""
     with working("frames") as progress:
-        settings = _settings(assignments, seed=seed)
+        settings = settings_of(assignments, seed=seed)
         gridpatrol.dataset(scenario, out, frames, split, settings=settings, progress=progress)
     typer.echo(f"Wrote {frames} frames of {split} worlds to {out}")
 
@@ -133,7 +82,7 @@ def segment(
     out: Out,
 ) -> None:
     """Run a model on frames or photos, and score it where there are labels."""
-    from gridpatrol.report.terminal import band_scores, class_scores
+    from gridpatrol.report.score_tables import band_scores, class_scores
 
     with working("frames") as progress:
         found = gridpatrol.segment(model, frames, out, progress)
@@ -186,7 +135,7 @@ def train(
 ) -> None:
     """Train a segmenter on rendered worlds. The same command on the same folder resumes."""
     with working("steps") as progress:
-        last = gridpatrol.train(recipe, out, _settings(assignments), device, progress)[-1]
+        last = gridpatrol.train(recipe, out, settings_of(assignments), device, progress)[-1]
     typer.echo(f"On held-out training worlds: MAcc {last.macc:.3f}, MIoU {last.miou:.3f}")
     typer.echo(f"The model's card is {out / 'model.yaml'}, and its curves {out / 'curves.png'}")
 

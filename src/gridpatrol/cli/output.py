@@ -2,12 +2,13 @@
 
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import typer
 from rich import progress as bars
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.text import Text
 
 from gridpatrol.core.errors import InputError, WorkerLostError
 from gridpatrol.core.progress import Progress
@@ -48,7 +49,7 @@ def working(units: str = "") -> Iterator[Progress]:
     )
     task, logged = bar.add_task("", visible=False), time.monotonic()
 
-    def show(done: int, total: int, note: str) -> None:
+    def update(done: int, total: int, note: str) -> None:
         nonlocal logged
         bar.update(task, completed=done, total=total, description=note, visible=True)
         if bar.disable and (done == total or time.monotonic() - logged > LOG_EVERY_S):
@@ -56,4 +57,11 @@ def working(units: str = "") -> Iterator[Progress]:
             typer.echo(f"{done}/{total} {units}  {note}".rstrip(), err=True)
 
     with _plain_errors(), bar:
-        yield show
+        yield update
+
+
+def show(parts: Iterable[RenderableType]) -> None:
+    """Lines are left unwrapped, so that a command in one can be copied."""
+    console = Console()
+    for part in parts:
+        console.print(part, soft_wrap=isinstance(part, Text))

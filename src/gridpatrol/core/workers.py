@@ -17,7 +17,7 @@ from gridpatrol.core.errors import WorkerLostError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 def usable_cores() -> int:
@@ -57,7 +57,7 @@ def run_jobs(
         return
     # Unlike multiprocessing's pools, loky's needs no __main__ guard in the user's script.
     pool = loky.ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+        workers, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD
     )
     try:
         for future in as_completed([pool.submit(on_one_thread, work, job) for job in jobs]):

@@ -7,10 +7,12 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from gridpatrol.core.camera import Lens, View
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.frames import Frame
 from gridpatrol.core.seeds import Seed, Split
 from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.render.outside import developed, with_lines
 
 TaskSettings = TypeVar("TaskSettings")
 Info = dict[str, Any]  # Gymnasium's own type for it
@@ -51,6 +53,34 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     def _advance(self, action: np.ndarray) -> Step:
         raise NotImplementedError
+
+    def whereabouts_m(self) -> np.ndarray:
+        """Where the part of the robot that is at work truly is."""
+        raise NotImplementedError
+
+    def outline_m(self) -> np.ndarray:
+        """The surroundings from above, as lines x 2 x 2."""
+        raise NotImplementedError
+
+    def _onlooker_m(self) -> np.ndarray:
+        """A good place to watch the robot from."""
+        raise NotImplementedError
+
+    def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        """The world's luminance, and the robot's body as lines."""
+        raise NotImplementedError
+
+    def outside_view(self) -> np.ndarray:
+        """A picture of the robot at work, for a replay."""
+        assert self._frame is not None
+        height, width = self._frame.rgb.shape[:2]
+        view = View.looking_at(Lens(width, height, 55), self._onlooker_m(), self.whereabouts_m())
+        colours, lines_m = self._seen_from(view)
+        return with_lines(developed(colours), view, lines_m)
+
+    def follow_in_window(self) -> None:
+        assert self._physics is not None
+        self._physics.aim_window(self._onlooker_m(), self.whereabouts_m())
 
     def reset(
         self, *, seed: int | None = None, options: Info | None = None

@@ -11,26 +11,23 @@ from matplotlib.patches import Patch
 
 from gridpatrol.core.figures import save_figure
 from gridpatrol.core.frames import KELVIN_PER_COUNT, ZERO_C_IN_K, Frame
+from gridpatrol.core.panels import class_colours
 
-# Hues that land and sky seldom have come first.
-_FIRST = [(20, 20, 28), (255, 196, 0), (255, 40, 200), (60, 255, 90), (0, 220, 255), (70, 90, 255)]
-COLOURS = np.vstack([_FIRST, colormaps["tab20"](np.arange(250) % 20, bytes=True)[:, :3]]).astype(
-    np.uint8
-)
 KEY_HEIGHT_PX = 22
 
 
-def _colours(names: Sequence[str]) -> np.ndarray:
-    """A lone class is magenta: indoors, amber is the colour of lamps and labels."""
-    return np.delete(COLOURS, 1, axis=0) if len(names) == 2 else COLOURS
-
-
 def _key(names: Sequence[str], present: np.ndarray, width_px: int) -> np.ndarray:
-    strip, left = np.full((KEY_HEIGHT_PX, width_px, 3), COLOURS[0]), 6
+    strip, left = np.full((KEY_HEIGHT_PX, width_px, 3), class_colours(names)[0]), 6
     for index in present[present > 0]:
         font = cv2.FONT_HERSHEY_SIMPLEX, min(width_px / 150 / len(names), 0.5)
         cv2.putText(
-            strip, names[index], (left, 16), *font, _colours(names)[index].tolist(), 1, cv2.LINE_AA
+            strip,
+            names[index],
+            (left, 16),
+            *font,
+            class_colours(names)[index].tolist(),
+            1,
+            cv2.LINE_AA,
         )
         left += cv2.getTextSize(names[index], *font, 1)[0][0] + 12
     return strip
@@ -38,7 +35,7 @@ def _key(names: Sequence[str], present: np.ndarray, width_px: int) -> np.ndarray
 
 def overlay(rgb: np.ndarray, mask: np.ndarray, names: Sequence[str]) -> np.ndarray:
     """The mask in colour over its picture, with a key beneath."""
-    tinted = cv2.addWeighted(rgb, 0.4, _colours(names)[mask], 0.6, 0)
+    tinted = cv2.addWeighted(rgb, 0.4, class_colours(names)[mask], 0.6, 0)
     picture = np.where(mask[..., None] > 0, tinted, rgb)
     return np.vstack([picture, _key(names, np.unique(mask), rgb.shape[1])])
 
@@ -49,7 +46,7 @@ def _panels(frame: Frame, names: Sequence[str]) -> dict[str, np.ndarray]:
         low, high = np.percentile(frame.thermal_raw, [0.1, 99.9]) * KELVIN_PER_COUNT - ZERO_C_IN_K
         panels[f"Thermal, {low:.0f} to {high:.0f} °C"] = colormaps["inferno"](frame.thermal)
     if frame.labels is not None:
-        panels["True labels"] = _colours(names)[frame.labels]
+        panels["True labels"] = class_colours(names)[frame.labels]
     return panels
 
 
@@ -69,7 +66,8 @@ def write_sheet(path: Path, rows: Sequence[tuple[str, Frame]], names: Sequence[s
                 f"{title}: {caption}" if is_captioned else title, size=10, parse_math=False
             )
     key = [
-        Patch(color=_colours(names)[index] / 255, label=name) for index, name in enumerate(names)
+        Patch(color=class_colours(names)[index] / 255, label=name)
+        for index, name in enumerate(names)
     ]
     figure.legend(handles=key, loc="outside lower center", ncols=len(key), frameon=False)
     save_figure(path, figure)

@@ -1,40 +1,50 @@
 """`results.json` and `episodes.csv`."""
 
-import json
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.files import write_csv, write_json
-from gridpatrol.perception.metrics import known_scores
+from gridpatrol.perception.metrics import scores
+from gridpatrol.report.wording import reason, setting_text
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.results import Results
 
-TABLES = ("results.json", "episodes.csv")
+
+def episode_metrics(
+    records: Sequence[EpisodeRecord], classes: ClassSet
+) -> Iterator[dict[str, float | None]]:
+    """Each one's own, and its IoUs."""
+    nothing = np.zeros((len(classes.names),) * 2, int)
+    matrices = np.array([record.confusion or nothing for record in records]).reshape(
+        -1, *nothing.shape
+    )
+    ious = {
+        name: values.tolist() for name, values in scores(matrices, classes).items() if "iou" in name
+    }
+    for index, record in enumerate(records):
+        metrics = record.metrics | {
+            name: values[index] for name, values in ious.items() if record.confusion
+        }
+        yield {
+            name: None if math.isnan(value) else round(value, 4) for name, value in metrics.items()
+        }
 
 
-def setting_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _metrics(record: EpisodeRecord, classes: ClassSet) -> dict[str, float | None]:
-    found = known_scores(np.array(record.confusion), classes) if record.confusion else {}
-    metrics = record.metrics | {name: value for name, value in found.items() if "iou" in name}
-    return {name: None if value is None else round(value, 4) for name, value in metrics.items()}
-
-
-def _write_episodes(results: Results) -> None:
-    classes = {plan.name: plan.classes for plan in results.manifest.scenarios}
+def write_episodes(results: Results) -> None:
     varied = dict.fromkeys(key for cell in results.cells for key in cell.settings)
     rows = [
         {"episode": record.episode, "scenario": cell.scenario, "seed": record.seed}
         | {k: v if type(v) in (int, float) else setting_text(v) for k, v in cell.settings.items()}
         | {"status": record.status, "cause": record.cause}
-        | _metrics(record, classes[cell.scenario])
-        for cell in results.cells
-        for record in cell.records
+        | metrics
+        for cell, (plan, _) in zip(results.cells, results.manifest.cells(), strict=True)
+        for record, metrics in zip(
+            cell.records, episode_metrics(cell.records, plan.classes), strict=True
+        )
     ]
     leading = ["episode", "scenario", "seed", *varied, "status", "cause"]
     header = list(dict.fromkeys([*leading, *(name for row in rows for name in row)]))
@@ -43,11 +53,11 @@ def _write_episodes(results: Results) -> None:
     )
 
 
-def write_tables(results: Results) -> None:
-    _write_episodes(results)
+def write_results(results: Results) -> None:
     cells = [asdict(replace(cell, records=[])) for cell in results.cells]
     for cell in cells:
         del cell["records"]
     write_json(
-        results.folder / "results.json", {"format": 1, "verdict": results.verdict, "cells": cells}
+        results.folder / "results.json",
+        {"format": 1, "verdict": results.verdict, "reason": reason(results), "cells": cells},
     )

@@ -1,58 +1,128 @@
 """The episode loop."""
 
 import time
-import traceback
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import gymnasium
 import numpy as np
+from pydantic import BaseModel
 
-from gridpatrol.core.episode import Outcome
+from gridpatrol.core.documents import node_of
+from gridpatrol.core.episode import Observation
 from gridpatrol.core.seeds import Seed
-from gridpatrol.runs.records import EpisodeRecord
+from gridpatrol.envs.base import Info, TaskEnv
+from gridpatrol.runs.evidence import Witness
+from gridpatrol.runs.records import CellPlan, EpisodeRecord, ScenarioPlan
 from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
+from gridpatrol.scenarios.ranges import read_template
 from gridpatrol.scenarios.scenario import Cell
+from gridpatrol.scenarios.tasks import TASKS
+
+TRACE_DIGITS = 4
+
+
+class Case(BaseModel):
+    """One episode to run, as plain data that can go to another process or machine."""
+
+    key: str
+    task: str
+    task_version: int
+    cell: CellPlan
+    seed: int
+    hang_limit_s: float
+
+    @classmethod
+    def of(cls, plan: ScenarioPlan, cell: int, key: str, seed: int) -> "Case":
+        return cls(
+            key=key,
+            task=plan.task,
+            task_version=plan.task_version,
+            cell=plan.cells[cell],
+            seed=seed,
+            hang_limit_s=plan.hang_limit_s,
+        )
+
+    def error(self, cause: str, traceback: str) -> EpisodeRecord:
+        """An error is neither a success nor a failure."""
+        return EpisodeRecord(
+            episode=self.key, seed=self.seed, status="error", cause=cause, traceback=traceback
+        )
 
 
 @dataclass(frozen=True)
-class Case:
-    key: str
-    cell: Cell
-    seed: int
+class Moment:
+    env: TaskEnv[Any]
+    observation: Observation
+    reward: float
+    info: Info
 
 
-def _play(case: Case) -> tuple[Outcome, np.ndarray]:
-    with assemble_env(case.cell, "test") as env:
-        controller = assemble_controller(case.cell)
-        observation, info = env.reset(seed=case.seed)
-        # A seed of its own: with the world's, a controller could rebuild the truth.
-        controller.reset(
-            info["briefing"], int(Seed(case.seed).stream("controller").integers(2**31))
+class _Clock:
+    """Time spent in each module, less what the modules inside it took."""
+
+    def __init__(self) -> None:
+        self.seconds: Counter[str] = Counter()
+
+    @contextmanager
+    def timing(self, module: str) -> Iterator[None]:
+        started = time.perf_counter() - self.seconds.total()
+        yield
+        self.seconds.update({module: time.perf_counter() - self.seconds.total() - started})
+
+
+class _Timed(gymnasium.Wrapper):
+    def __init__(self, env: gymnasium.Env, module: str, clock: _Clock) -> None:
+        super().__init__(env)
+        self._module, self._clock = module, clock
+
+    def reset(self, **arguments: Any) -> Any:
+        with self._clock.timing(self._module):
+            return self.env.reset(**arguments)
+
+    def step(self, action: Any) -> Any:
+        with self._clock.timing(self._module):
+            return self.env.step(action)
+
+
+def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
+    """`watch` is shown every step, from the reset on."""
+    task, clock, seed = TASKS[case.task], _Clock(), Seed(case.seed)
+    cell = Cell(task, {}, read_template(task.settings, node_of(case.cell.resolved, "the manifest")))
+    with clock.timing("controller"):
+        controller = assemble_controller(cell)
+    with assemble_env(cell, "test", around=lambda env, module: _Timed(env, module, clock)) as env:
+        bare, witness, trace = env.unwrapped, Witness(task.classes), ""
+        assert isinstance(bare, TaskEnv)
+        (observation, info), reward = env.reset(seed=case.seed), 0.0
+        confusion = 0 * info["confusion"]
+        with clock.timing("controller"):  # with the world's own seed it could rebuild the truth
+            controller.reset(info["briefing"], int(seed.stream("controller").integers(2**31)))
+        while True:
+            confusion += info.get("confusion", 0)
+            place_m = bare.whereabouts_m()
+            trace += f"{zlib.crc32(place_m.tobytes()) % 16**TRACE_DIGITS:0{TRACE_DIGITS}x}"
+            witness.see(place_m, observation, info["labels"], reward)
+            watch(Moment(bare, observation, reward, info))
+            if "outcome" in info:
+                break
+            with clock.timing("controller"):
+                action = np.asarray(controller.act(observation))
+            observation, reward, _, _, info = env.step(action)  # type: ignore[assignment]
+        outcome = info["outcome"]
+        return EpisodeRecord(
+            episode=case.key,
+            seed=case.seed,
+            drawn=cell.template.drawn(seed),
+            status="success" if outcome.success else "failure",
+            cause=outcome.cause,
+            metrics=outcome.metrics,
+            confusion=confusion.tolist(),
+            trace=trace,
+            evidence=None if outcome.success else witness.evidence(bare.outline_m()),
+            wall_s={module: round(seconds, 3) for module, seconds in clock.seconds.items()},
         )
-        confusion = info["confusion"]
-        while "outcome" not in info:
-            observation, _, _, _, info = env.step(controller.act(observation))
-            confusion = confusion + info.get("confusion", 0)
-    return info["outcome"], confusion
-
-
-def run_episode(case: Case) -> EpisodeRecord:
-    """An exception is recorded as an error, which is neither a success nor a failure."""
-    started = time.perf_counter()
-    result: dict[str, Any]
-    try:
-        outcome, confusion = _play(case)
-        result = {
-            "status": "success" if outcome.success else "failure",
-            "cause": outcome.cause,
-            "metrics": outcome.metrics,
-            "confusion": confusion.tolist(),
-        }
-    except Exception as error:
-        result = {
-            "status": "error",
-            "cause": type(error).__name__,
-            "traceback": traceback.format_exc(),
-        }
-    drawn, wall_s = case.cell.template.drawn(Seed(case.seed)), time.perf_counter() - started
-    return EpisodeRecord(episode=case.key, seed=case.seed, drawn=drawn, wall_s=wall_s, **result)

@@ -1,26 +1,40 @@
 """The run folder, from which a run resumes and every report is drawn."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import filelock
 from pydantic import ValidationError
 
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, claim_empty_folder, write_json
+from gridpatrol.core.files import blaming, claim_empty_folder, write_atomically, write_json
 from gridpatrol.runs.records import EpisodeRecord, Manifest
 
 
-def _identity(manifest: Manifest) -> dict[str, object]:
-    """What stored episodes depend on. The number of episodes and the requirements may change."""
+def leaves(settings: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    """By their dotted keys."""
+    for name, value in settings.items():
+        yield from (
+            ((f"{name}.{k}", v) for k, v in value.items())
+            if isinstance(value, dict)
+            else [(name, value)]
+        )
+
+
+def _identity(manifest: Manifest, of_the_plan_too: bool) -> dict[str, object]:
     plans = manifest.scenarios
-    cells = [cell for plan in plans for cell in plan.cells]
     settings: dict[str, list[object]] = {}
-    for cell in cells:
-        for key, value in _leaves(
-            cell.resolved | {"perception": cell.model_sha256 or cell.resolved["perception"]}
-        ):
-            settings.setdefault(key, []).append(value)
+    for cell in (cell for plan in plans for cell in plan.cells):
+        digests = {"perception": cell.model_sha256, "controller": cell.controller_sha256}
+        for key, value in leaves(cell.resolved):
+            settings.setdefault(key, []).append(digests.get(key) or value)
+    of_the_plan = {
+        '"episodes"': [(plan.least_episodes, plan.episodes) for plan in plans],
+        '"require"': [plan.require for plan in plans],
+        "number of shards": manifest.shard_count,
+    }
     return {
         "list of scenarios": [(plan.name, plan.task) for plan in plans],
         "version of gridpatrol": (
@@ -30,46 +44,77 @@ def _identity(manifest: Manifest) -> dict[str, object]:
         '"seed"': [plan.seed for plan in plans],
         '"vary"': [len(plan.cells) for plan in plans],
         **{f'"{key}"': values for key, values in settings.items()},
+        **(of_the_plan if of_the_plan_too else {}),
     }
 
 
-def _leaves(settings: dict[str, Any]) -> Iterator[tuple[str, object]]:
-    for name, value in settings.items():
-        yield from (
-            ((f"{name}.{k}", v) for k, v in value.items())
-            if isinstance(value, dict)
-            else [(name, value)]
-        )
+def first_difference(
+    first: Manifest, second: Manifest, of_the_plan_too: bool = False
+) -> str | None:
+    """In what episodes depend on; and if asked, in which are run and how they are judged."""
+    before, now = _identity(first, of_the_plan_too), _identity(second, of_the_plan_too)
+    return next((name for name in now if now[name] != before.get(name)), None)
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._manifest_path = path, path / "manifest.json"
 
-    def manifest(self) -> Manifest | None:
-        path = self.path / "manifest.json"
+    def manifest(self) -> Manifest:
+        path = self._manifest_path
+        with blaming(self.path):
+            if not path.exists():
+                raise InputError(f"{self.path}: not a run folder: it has no manifest.json.")
         try:
             with blaming(path):
-                return Manifest.model_validate_json(path.read_bytes()) if path.exists() else None
+                return Manifest.model_validate_json(path.read_bytes())
         except ValidationError as error:
-            cause = "it is damaged, or not from this version of gridpatrol"
-            raise InputError(f"{path}: {cause}. Choose a new folder.") from error
+            raise InputError(
+                f"{path}: it is damaged, or from a later version of gridpatrol."
+            ) from error
 
-    def begin(self, manifest: Manifest) -> None:
-        """Claim an empty folder, or take up one that holds the same run."""
-        if (stored := self.manifest()) is None:
+    def _check_free_for(self, manifest: Manifest) -> None:
+        with blaming(self.path):
+            is_new = not self._manifest_path.exists()
+        if is_new:
             claim_empty_folder(self.path)
-        else:
-            before, now = _identity(stored), _identity(manifest)
-            if differences := [name for name in now if now[name] != before.get(name)]:
-                raise InputError(
-                    f"{self.path}: it holds a run with another {differences[0]}. "
-                    "Choose a new folder."
-                )
-        write_json(self.path / "manifest.json", manifest.model_dump(mode="json"))
+        elif difference := first_difference(self.manifest(), manifest):
+            raise InputError(
+                f"{self.path}: it holds a run with another {difference}. Choose a new folder."
+            )
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock when its holder dies, however that happens."""
+        lock = filelock.FileLock(self.path / ".lock", timeout=0)
+        with blaming(self.path):
+            try:
+                lock.acquire()
+            except filelock.Timeout:
+                raise InputError(f"{self.path}: another run is writing to this folder.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def writing(self, manifest: Manifest) -> Iterator[None]:
+        """Claim an empty folder, or take up one that holds the same run."""
+        self._check_free_for(
+            manifest
+        )  # first, so that a folder which is refused gains no lock file
+        with self.locked():
+            self._check_free_for(manifest)
+            for leftover in (*self.path.glob(".*.partial"), *self.path.glob("episodes/.*.partial")):
+                leftover.unlink()
+            write_json(self._manifest_path, manifest.model_dump(mode="json"))
+            yield
 
     def record_path(self, key: str) -> Path:
         return self.path / "episodes" / f"{key}.json"
+
+    def replay_path(self, key: str) -> Path:
+        return self.path / "replays" / f"{key}.webm"
 
     def record(self, key: str) -> EpisodeRecord | None:
         """None if the episode has not run, or if its file did not survive a crash."""
@@ -82,5 +127,9 @@ class RunFolder:
         except ValidationError:
             return None
 
+    def records(self, manifest: Manifest) -> dict[str, EpisodeRecord]:
+        keys = (key for plan, index in manifest.cells() for key in plan.keys_of(index))
+        return {key: record for key in keys if (record := self.record(key))}
+
     def store(self, record: EpisodeRecord) -> None:
-        write_json(self.record_path(record.episode), record.model_dump(mode="json"))
+        write_atomically(self.record_path(record.episode), record.model_dump_json() + "\n")

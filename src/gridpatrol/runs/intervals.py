@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from numpy.typing import ArrayLike
+from scipy import special
 
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.perception.metrics import scores
@@ -28,7 +29,18 @@ class Estimate:
     high: float | None = None
 
 
-def share_of(values: np.ndarray) -> Estimate:
+def exact_interval(
+    totals: ArrayLike, counts: ArrayLike, tail: float
+) -> tuple[np.ndarray, np.ndarray]:
+    hits, misses = np.asarray(totals, float), np.subtract(counts, totals)
+    lows, highs = (
+        special.betaincinv(hits, misses + 1, tail),
+        special.betaincinv(hits + 1, misses, 1 - tail),
+    )
+    return np.where(hits > 0, lows, 0), np.where(misses > 0, highs, 1)
+
+
+def share_of(values: np.ndarray, tail: float = TAIL) -> Estimate:
     """The Clopper-Pearson interval, for the mean of values from 0 to 1.
 
     It is exact for successes, and cautious for anything between: unlike a t interval, it does
@@ -37,28 +49,35 @@ def share_of(values: np.ndarray) -> Estimate:
     count, total = len(values), float(np.sum(values))
     if not count:
         return Estimate()
-    low = stats.beta.ppf(TAIL, total, count - total + 1) if total > 0 else 0
-    high = stats.beta.isf(TAIL, total + 1, count - total) if total < count else 1
+    low, high = exact_interval(total, count, tail)
     return Estimate(total / count, float(low), float(high))
 
 
-def _t_interval(value: float, error: float, count: int, most: float) -> Estimate:
+def _t_interval(value: float, error: float, count: int, most: float, tail: float) -> Estimate:
     if math.isnan(value):
         return Estimate()
     if count < 2 or math.isnan(error):
         return Estimate(value)
-    reach = float(stats.t.isf(TAIL, count - 1)) * error
+    reach = float(special.stdtrit(count - 1, 1 - tail)) * error
     return Estimate(value, max(value - reach, 0.0), min(value + reach, most))
 
 
-def mean_of(values: np.ndarray) -> Estimate:
+def mean_of(values: np.ndarray, tail: float = TAIL) -> Estimate:
     """Student's t interval, for values that are never negative."""
     if len(values) < 2:
         return Estimate(*values.tolist())
-    return _t_interval(float(values.mean()), float(stats.sem(values)), len(values), math.inf)
+    return _t_interval(
+        float(values.mean()),
+        float(values.std(ddof=1)) / math.sqrt(len(values)),
+        len(values),
+        math.inf,
+        tail,
+    )
 
 
-def segmentation_of(matrices: np.ndarray, classes: ClassSet) -> dict[str, Estimate]:
+def segmentation_of(
+    matrices: np.ndarray, classes: ClassSet, tail: float = TAIL
+) -> dict[str, Estimate]:
     """Scores of the pooled matrix. Errors come from the jackknife: leaving out each episode."""
     count, pooled = len(matrices), matrices.sum(axis=0)
     without_each = scores(pooled - matrices, classes)
@@ -67,6 +86,6 @@ def segmentation_of(matrices: np.ndarray, classes: ClassSet) -> dict[str, Estima
         for name, v in without_each.items()
     }
     return {
-        name: _t_interval(float(value), errors[name], count, 1.0)
+        name: _t_interval(float(value), errors[name], count, 1.0, tail)
         for name, value in scores(pooled, classes).items()
     }

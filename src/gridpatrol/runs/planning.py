@@ -9,9 +9,11 @@ import numpy as np
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.frames import Frame
 from gridpatrol.perception.segmenters import card_of, load_segmenter
+from gridpatrol.runs.episode import Case
 from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan
+from gridpatrol.scenarios.controllers import controller_digest
 from gridpatrol.scenarios.scenario import Scenario
-from gridpatrol.scenarios.tasks import Task
+from gridpatrol.scenarios.tasks import TASKS, Task
 
 # The packages whose version can change an episode.
 _PACKAGES = (
@@ -23,6 +25,11 @@ _PACKAGES = (
     "onnxruntime",
     "opencv-python-headless",
 )
+MOST_SHARDS = 1000
+
+
+class ChangedError(RuntimeError):
+    """What would run is not what the manifest says."""
 
 
 def _versions() -> dict[str, str]:
@@ -58,9 +65,14 @@ def _plan(scenario: Scenario) -> ScenarioPlan:
         task_version=task.version,
         seed=scenario.seeds.start,
         episodes=len(scenario.seeds),
+        least_episodes=scenario.least_episodes,
+        hang_limit_s=scenario.hang_limit_s,
         cells=[
             CellPlan(
-                settings=cell.varied, resolved=cell.template.resolved(), model_sha256=digests[model]
+                settings=cell.varied,
+                resolved=cell.template.resolved(),
+                model_sha256=digests[model],
+                controller_sha256=controller_digest(cell.template.usual.controller),
             )
             for cell, model in zip(scenario.cells, models, strict=True)
         ],
@@ -70,9 +82,20 @@ def _plan(scenario: Scenario) -> ScenarioPlan:
     )
 
 
-def plan_run(scenarios: Sequence[Scenario]) -> Manifest:
+def plan_run(scenarios: Sequence[Scenario], shard: tuple[int, int] = (1, 1)) -> Manifest:
     if not scenarios:
         raise InputError("there is no suite to run.")
+    if not 1 <= shard[0] <= shard[1] <= MOST_SHARDS:
+        raise InputError(
+            f"--shard {shard[0]}/{shard[1]}: expected I/N, with I from 1 to N, "
+            f"and N at most {MOST_SHARDS}."
+        )
+    for scenario in scenarios:
+        if scenario.least_episodes and shard[1] > 1:
+            raise InputError(
+                f'"{scenario.name}" may stop early, which cannot be combined with --shard: a shard '
+                "does not see the others' results. Give it a fixed number with --episodes N."
+            )
     plans: dict[str, ScenarioPlan] = {}
     for plan in map(_plan, scenarios):
         if plans.setdefault(plan.slug, plan) is not plan:
@@ -80,4 +103,23 @@ def plan_run(scenarios: Sequence[Scenario]) -> Manifest:
                 f'the scenarios "{plans[plan.slug].name}" and "{plan.name}" would share their '
                 'episodes\' file names. Give one another "name".'
             )
-    return Manifest(versions=_versions(), scenarios=list(plans.values()))
+    return Manifest(
+        versions=_versions(),
+        scenarios=list(plans.values()),
+        shards=[shard[0]],
+        shard_count=shard[1],
+    )
+
+
+def check_unchanged(case: Case) -> None:
+    """A file may be edited during a run, and a cluster's worker may have another version."""
+    cell, card = case.cell, card_of(case.cell.resolved["perception"])
+    differences = {
+        "task's version": TASKS[case.task].version != case.task_version,
+        "model": (card and card.digest()) != cell.model_sha256,
+        "controller's file": controller_digest(cell.resolved["controller"])
+        != cell.controller_sha256,
+    }
+    for name, differs in differences.items():
+        if differs:
+            raise ChangedError(f"The {name} is not the one that the run began with.")

@@ -1,5 +1,6 @@
 """What a run folder stores: its manifest, and a record of each episode."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -10,11 +11,14 @@ from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.episode import Metric
 from gridpatrol.scenarios.requirements import Bounds
 
+LOOK_GROWTH = 2.0  # at most, from one look at a cell to the next
+
 
 class CellPlan(BaseModel):
     settings: dict[str, Any]  # the varied ones
     resolved: dict[str, Any]  # all of them
     model_sha256: str | None
+    controller_sha256: str | None = None
 
 
 class ScenarioPlan(BaseModel):
@@ -25,6 +29,8 @@ class ScenarioPlan(BaseModel):
     task_version: int
     seed: int
     episodes: int
+    least_episodes: int | None = None  # if a cell may stop early
+    hang_limit_s: float = 60.0
     cells: list[CellPlan]
     require: dict[str, Bounds]
     classes: ClassSet
@@ -35,26 +41,64 @@ class ScenarioPlan(BaseModel):
         """The name, made safe for a file on any system."""
         return re.sub(r"\W+", "-", self.name).strip("-")[:50].lower() or "scenario"
 
-    def keys_of(self, cell: int) -> Iterator[tuple[str, int]]:
-        """Each episode's key and seed."""
-        for seed in range(self.seed, self.seed + self.episodes):
-            yield f"{self.slug}_c{cell + 1}_s{seed}", seed
+    @property
+    def looks(self) -> list[int]:
+        """The numbers of episodes at which a cell is judged. They are fixed before it runs."""
+        least = self.least_episodes or self.episodes
+        steps = math.ceil(math.log(self.episodes / least, LOOK_GROWTH) - 1e-9)
+        return sorted(
+            {
+                self.episodes,
+                *(round(least * (self.episodes / least) ** (i / steps)) for i in range(steps)),
+            }
+        )
+
+    def keys_of(self, cell: int) -> list[str]:
+        """In the order of their seeds."""
+        slug = self.slug
+        return [
+            f"{slug}_c{cell + 1}_s{seed}" for seed in range(self.seed, self.seed + self.episodes)
+        ]
 
 
 class Manifest(BaseModel):
     format: Literal[1] = 1
     versions: dict[str, str]
     scenarios: list[ScenarioPlan]
+    shard_count: int = 1
+    shards: list[int] = [1]  # those that this folder holds, from 1
+
+    def cells(self) -> Iterator[tuple[ScenarioPlan, int]]:
+        return ((plan, index) for plan in self.scenarios for index in range(len(plan.cells)))
+
+    def holds(self, cell_number: int, episode: int) -> bool:
+        """Episodes are dealt out in turn, with each cell starting at the next shard."""
+        return (cell_number + episode) % self.shard_count + 1 in self.shards
+
+    @property
+    def missing_shards(self) -> list[int]:
+        return [shard for shard in range(1, self.shard_count + 1) if shard not in self.shards]
+
+
+class Evidence(BaseModel):
+    """What a failed episode looked like."""
+
+    path_m: list[tuple[float, float]]  # from above
+    outline_m: list[tuple[float, float, float, float]]  # lines of the surroundings, likewise
+    moment_m: tuple[float, float]
+    frames_jpeg: str  # in base64: a row for each of a few moments
 
 
 class EpisodeRecord(BaseModel):
     format: Literal[1] = 1
     episode: str
     seed: int
-    drawn: dict[str, Any]  # what each range gave
+    drawn: dict[str, Any] = {}  # what each range gave
     status: Literal["success", "failure", "error"]
     cause: str | None
     metrics: dict[str, int | float] = {}
     confusion: list[list[int]] | None = None  # summed over the frames that were segmented
+    trace: str = ""  # four hexadecimal digits for each step, to check a replay by
+    evidence: Evidence | None = None
     traceback: str | None = None
-    wall_s: float
+    wall_s: dict[str, float] = {}  # by module

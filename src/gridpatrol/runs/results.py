@@ -1,17 +1,18 @@
 """A run's results, worked out from its stored episodes alone."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gridpatrol.core.episode import Metric
-from gridpatrol.runs.folder import RunFolder
-from gridpatrol.runs.intervals import Counted, Estimate, mean_of, segmentation_of, share_of
+from gridpatrol.runs.comparison import Comparison
+from gridpatrol.runs.intervals import TAIL, Counted, Estimate, mean_of, segmentation_of, share_of
 from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
-from gridpatrol.runs.verdicts import EXIT_STATUS, Verdict, gravest, judge
+from gridpatrol.runs.verdicts import EXIT_STATUS, Verdict, episodes_to_settle, gravest, judge
 
 
 @dataclass(frozen=True)
@@ -20,19 +21,26 @@ class RequirementResult:
     min: float | None
     max: float | None
     verdict: Verdict
+    episodes_needed: int | None  # to settle it, if it is undecided and its value holds
 
 
 @dataclass(frozen=True)
 class CellResult:
     scenario: str
     settings: dict[str, Any]
+    planned: int
     episodes: int  # with the errors, which count in no metric
     errors: int
+    confidence: float  # of each interval; above 0.95 where the cell could stop early
     verdict: Verdict
     metrics: dict[str, Counted | Estimate]
     causes: dict[str, int]
     requirements: list[RequirementResult]
-    records: list[EpisodeRecord]
+    records: list[EpisodeRecord] = field(repr=False)
+
+    @property
+    def missing(self) -> int:
+        return self.planned - self.episodes
 
 
 @dataclass(frozen=True)
@@ -40,59 +48,98 @@ class Results:
     folder: Path
     manifest: Manifest
     cells: list[CellResult]
+    is_shard: bool = False  # and so not expected to be whole
+    comparison: Comparison | None = None
+
+    @property
+    def missing(self) -> int:
+        return sum(cell.missing for cell in self.cells)
 
     @property
     def verdict(self) -> Verdict:
-        return gravest(cell.verdict for cell in self.cells)
+        verdicts = [cell.verdict for cell in self.cells]
+        if self.missing and not self.is_shard:
+            verdicts.append("undecided")
+        return gravest([*verdicts, self.comparison.verdict] if self.comparison else verdicts)
 
     @property
     def exit_status(self) -> int:
         return EXIT_STATUS[self.verdict]
 
 
-def _summed_up(metric: Metric, records: list[EpisodeRecord]) -> Counted | Estimate:
+def _summed_up(metric: Metric, records: list[EpisodeRecord], tail: float) -> Counted | Estimate:
     values = [record.metrics[metric.name] for record in records if metric.name in record.metrics]
     if metric.summary == "mean":
-        return (share_of if metric.is_share else mean_of)(np.array(values, float))
+        return (share_of if metric.is_share else mean_of)(np.array(values, float), tail)
     if metric.summary == "count":
         return Counted(sum(values) if values else None)
     return Counted((min if metric.summary == "least" else max)(values, default=None))
 
 
-def _cell_result(plan: ScenarioPlan, index: int, folder: RunFolder) -> CellResult:
-    records = [record for key, _ in plan.keys_of(index) if (record := folder.record(key))]
-    judged = [record for record in records if record.status != "error"]
-    causes = Counter(record.cause for record in judged if record.cause)
-    side = len(plan.classes.names)
+def _metrics(
+    plan: ScenarioPlan, judged: list[EpisodeRecord], tail: float
+) -> dict[str, Counted | Estimate]:
+    side, successes = len(plan.classes.names), np.array([r.status == "success" for r in judged])
     matrices = np.array([record.confusion for record in judged], np.int64).reshape(-1, side, side)
-    metrics: dict[str, Counted | Estimate] = {
-        "success_rate": share_of(np.array([record.status == "success" for record in judged])),
-        "failures": Counted(causes.total()),
-        **{metric.name: _summed_up(metric, judged) for metric in plan.metrics},
-        **segmentation_of(matrices, plan.classes),
+    return {
+        "success_rate": share_of(successes, tail),
+        "failures": Counted(len(judged) - int(successes.sum())),
+        **{metric.name: _summed_up(metric, judged, tail) for metric in plan.metrics},
+        **segmentation_of(matrices, plan.classes, tail),
     }
-    requirements = [
-        RequirementResult(
-            name, bounds.min, bounds.max, judge(metrics[name], bounds) if judged else "undecided"
+
+
+def _looked_at(
+    plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeRecord], count: int
+) -> CellResult:
+    """Over the cell's first episodes. The looks share out the 5% between them."""
+    records, tail = (
+        [stored[key] for key in plan.keys_of(index)[:count] if key in stored],
+        TAIL / len(plan.looks),
+    )
+    judged = [record for record in records if record.status != "error"]
+    metrics, kinds = _metrics(plan, judged, tail), {metric.name: metric for metric in plan.metrics}
+    requirements = []
+    for name, bounds in plan.require.items():
+        is_falling = name in kinds and kinds[name].summary == "least"
+        verdict = judge(
+            metrics[name], bounds, len(judged) == count, len(judged) == plan.episodes, is_falling
         )
-        for name, bounds in plan.require.items()
-    ]
-    verdicts = [requirement.verdict for requirement in requirements]
+        is_rate = name == "success_rate" or (name in kinds and kinds[name].is_share)
+        needed = (
+            episodes_to_settle(metrics[name], bounds, len(judged), is_rate, tail)
+            if verdict == "undecided"
+            else None
+        )
+        requirements.append(RequirementResult(name, bounds.min, bounds.max, verdict, needed))
+    errors = len(records) - len(judged)
     return CellResult(
         scenario=plan.name,
         settings=plan.cells[index].settings,
+        planned=count,
         episodes=len(records),
-        errors=len(records) - len(judged),
-        verdict=gravest(verdicts) if len(judged) == plan.episodes else "error",
+        errors=errors,
+        confidence=1 - 2 * tail,
+        verdict="error" if errors else gravest(requirement.verdict for requirement in requirements),
         metrics=metrics,
-        causes=dict(causes.most_common()),
+        causes=dict(Counter(record.cause for record in judged if record.cause).most_common()),
         requirements=requirements,
         records=records,
     )
 
 
-def results_of(manifest: Manifest, folder: RunFolder) -> Results:
-    cells = [
-        _cell_result(plan, i, folder) for plan in manifest.scenarios for i in range(len(plan.cells))
-    ]
-    return Results(folder.path, manifest, cells)
+def cell_result(plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeRecord]) -> CellResult:
+    """At the first look that decides it, or that still lacks episodes. Later ones do not count."""
+    for count in plan.looks:
+        result = _looked_at(plan, index, stored, count)
+        if result.missing or result.verdict != "undecided":
+            break
+    return result
+
+
+def results_of(
+    folder: Path, manifest: Manifest, stored: Mapping[str, EpisodeRecord], is_shard: bool = False
+) -> Results:
+    cells = [cell_result(plan, index, stored) for plan, index in manifest.cells()]
+    # A shard with nothing to run has shown nothing.
+    return Results(folder, manifest, cells, is_shard and any(cell.episodes for cell in cells))

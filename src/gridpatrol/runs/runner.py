@@ -1,43 +1,48 @@
 """Running the episodes that a folder still lacks."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from gridpatrol.core.progress import Progress
-from gridpatrol.core.workers import run_jobs
-from gridpatrol.runs.episode import Case, run_episode
+from gridpatrol.runs.episode import Case
+from gridpatrol.runs.execution.local import Executor
 from gridpatrol.runs.folder import RunFolder
-from gridpatrol.runs.records import Manifest
-from gridpatrol.scenarios.scenario import Scenario
+from gridpatrol.runs.records import EpisodeRecord, Manifest
+from gridpatrol.runs.results import cell_result
+
+
+def _wanted(manifest: Manifest, records: dict[str, EpisodeRecord]) -> list[Case]:
+    """Each cell's episodes up to its next look that are still to run."""
+    cases = []
+    for number, (plan, index) in enumerate(manifest.cells()):
+        count = cell_result(plan, index, records).planned if plan.least_episodes else plan.episodes
+        cases += [
+            Case.of(plan, index, key, plan.seed + episode)
+            for episode, key in enumerate(plan.keys_of(index)[:count])
+            if key not in records and manifest.holds(number, episode)
+        ]
+    return cases
 
 
 def run_missing(
-    scenarios: Sequence[Scenario],
-    manifest: Manifest,
-    folder: RunFolder,
-    workers: int | None,
-    progress: Progress,
+    manifest: Manifest, folder: RunFolder, executor: Executor, progress: Progress
 ) -> None:
-    """An episode that ended in an error is run again."""
-    cases = [
-        Case(key, cell, seed)
-        for scenario, plan in zip(scenarios, manifest.scenarios, strict=True)
-        for index, cell in enumerate(scenario.cells)
-        for key, seed in plan.keys_of(index)
-    ]
-    tally: Counter[str] = Counter()
-    missing = []
-    for case in cases:
-        if (record := folder.record(case.key)) and record.status != "error":
+    """In rounds, so that when a cell stops cannot depend on which worker finished first.
+
+    An episode that ended in an error before is run again, once.
+    """
+    records = {
+        key: found for key, found in folder.records(manifest).items() if found.status != "error"
+    }
+    tally = Counter(record.status for record in records.values())
+
+    def show(total: int) -> None:
+        progress(tally.total(), total, ", ".join(f"{name} {n}" for name, n in tally.items()))
+
+    while cases := _wanted(manifest, records):
+        total = tally.total() + len(cases)
+        show(total)
+        for record in executor.run(cases):
+            folder.store(record)
+            records[record.episode] = record.model_copy(update={"evidence": None})
             tally[record.status] += 1
-        else:
-            missing.append(case)
-
-    def show() -> None:
-        progress(tally.total(), len(cases), ", ".join(f"{name} {n}" for name, n in tally.items()))
-
-    show()
-    for record in run_jobs(run_episode, missing, workers):
-        folder.store(record)
-        tally[record.status] += 1
-        show()
+            show(total)

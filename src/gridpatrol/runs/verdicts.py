@@ -1,34 +1,74 @@
 """Whether a measurement meets its requirement, and what that makes of a run."""
 
+import math
 from collections.abc import Iterable
 from typing import Literal
 
-from gridpatrol.runs.intervals import Counted, Estimate
+import numpy as np
+
+from gridpatrol.runs.intervals import Counted, Estimate, exact_interval
 from gridpatrol.scenarios.requirements import Bounds
 
 Verdict = Literal["pass", "undecided", "fail", "error"]
-EXIT_STATUS: dict[Verdict, int] = {
-    "pass": 0,
-    "undecided": 3,
-    "fail": 1,
-    "error": 4,
-}  # mildest first
+# Mildest first.
+EXIT_STATUS: dict[Verdict, int] = {"pass": 0, "undecided": 3, "fail": 1, "error": 4}
+MOST_NEEDED = 100_000
 
 
 def gravest(verdicts: Iterable[Verdict]) -> Verdict:
     return max(verdicts, key=list(EXIT_STATUS).index, default="pass")
 
 
-def judge(measured: Counted | Estimate, bounds: Bounds) -> Verdict:
-    """It passes or fails only if the whole interval does."""
+def _limits(bounds: Bounds) -> tuple[float, float]:
+    return (
+        -math.inf if bounds.min is None else bounds.min,
+        math.inf if bounds.max is None else bounds.max,
+    )
+
+
+def judge(
+    measured: Counted | Estimate,
+    bounds: Bounds,
+    is_whole: bool = True,
+    is_final: bool = True,
+    is_falling: bool = False,
+) -> Verdict:
+    """An interval passes or fails only if all of it does, and only when no episode is missing.
+
+    A count only rises with more episodes, and a least value only falls. So before the final
+    episode they fail only where more could not mend them.
+    """
+    least, most = _limits(bounds)
     if isinstance(measured, Counted):
-        low = high = measured.value
-    else:
-        low, high = measured.low, measured.high
-    if low is None or high is None:
+        if measured.value is None:
+            return "undecided"
+        if least <= measured.value <= most:
+            return "pass" if is_whole else "undecided"
+        return "fail" if is_final or (measured.value < least) == is_falling else "undecided"
+    if measured.low is None or measured.high is None or not is_whole:
         return "undecided"
-    least = -float("inf") if bounds.min is None else bounds.min
-    most = float("inf") if bounds.max is None else bounds.max
-    if high < least or low > most:
+    if measured.high < least or measured.low > most:
         return "fail"
-    return "pass" if least <= low and high <= most else "undecided"
+    return "pass" if least <= measured.low and measured.high <= most else "undecided"
+
+
+def episodes_to_settle(
+    measured: Counted | Estimate, bounds: Bounds, count: int, is_rate: bool, tail: float
+) -> int | None:
+    """About how many in all would decide it, if the value stayed as it is."""
+    if (
+        isinstance(measured, Counted)
+        or measured.value is None
+        or measured.low is None
+        or measured.high is None
+    ):
+        return None
+    value, (least, most) = measured.value, _limits(bounds)
+    counts = np.unique(np.geomspace(count + 1, max(MOST_NEEDED, count + 1), 800).round())
+    if is_rate:
+        lows, highs = exact_interval(value * counts, counts, tail)
+    else:
+        reach = max(measured.high - value, value - measured.low) * np.sqrt(count / counts)
+        lows, highs = value - reach, value + reach
+    settled = counts[(highs < least) | (lows > most) | ((least <= lows) & (highs <= most))]
+    return int(settled[0]) if settled.size else None

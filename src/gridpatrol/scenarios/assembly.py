@@ -1,6 +1,6 @@
 """Putting an env, a segmenter and a controller together."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,22 +10,27 @@ from gridpatrol.core.episode import Controller
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.seeds import Split
 from gridpatrol.perception.segmenters import load_segmenter
+from gridpatrol.scenarios.controllers import controller_factory
 from gridpatrol.scenarios.perceiving import Perceiving
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 
+Around = Callable[[gymnasium.Env, str], gymnasium.Env]  # wraps each module's layer, given its name
 
-def assemble_env(cell: Cell, split: Split, render_mode: str | None = None) -> gymnasium.Env:
+
+def assemble_env(
+    cell: Cell, split: Split, render_mode: str | None = None, around: Around = lambda env, _: env
+) -> gymnasium.Env:
     task, usual = cell.task, cell.template.usual
-    segmenter, env = (
-        load_segmenter(usual.perception, task.classes),
-        task.env(cell.template.draw, split, render_mode),
-    )
-    return Perceiving(task.wrapper(env, usual) if task.wrapper else env, segmenter, task.classes)
+    segmenter = load_segmenter(usual.perception, task.classes)
+    env = around(task.env(cell.template.draw, split, render_mode), "simulation")
+    if task.localizing:
+        env = around(task.localizing(env, usual), "localizer")
+    return around(Perceiving(env, segmenter, task.classes), "perception")
 
 
 def assemble_controller(cell: Cell) -> Controller:
-    return cell.task.controllers[cell.template.usual.controller]()
+    return controller_factory(cell.template.usual.controller, cell.task)()
 
 
 def checked_split(split: str) -> Split:

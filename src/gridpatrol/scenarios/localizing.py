@@ -18,9 +18,10 @@ _LOCALIZERS = {"words": WordsLocalizer, "odometry": OdometryLocalizer, "oracle":
 class Localizing(gymnasium.Wrapper):
     """Adds `pose`, `pose_sigmas` and `keyframe` to observations, and map scores to the outcome."""
 
-    def __init__(self, env: RoomNavigationEnv, settings: RoomSettings) -> None:
+    def __init__(self, env: gymnasium.Env, settings: RoomSettings) -> None:
         super().__init__(env)
-        self._room, self._kind = env, _LOCALIZERS[settings.localizer]
+        assert isinstance(env.unwrapped, RoomNavigationEnv)
+        self._room, self._kind = env.unwrapped, _LOCALIZERS[settings.localizer]
         assert isinstance(env.observation_space, spaces.Dict)
         own = {"pose": bounded(1000, 3), "pose_sigmas": bounded(1000, 3), "keyframe": bounded(1000)}
         self.observation_space = spaces.Dict({**env.observation_space.spaces, **own})

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -13,6 +13,7 @@ from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.settings import Settings
 from gridpatrol.core.validation import dotted_keys, refuse_unknown_keys, validate
 from gridpatrol.perception.segmenters import card_of, locate
+from gridpatrol.scenarios.controllers import locate_controller
 from gridpatrol.scenarios.ranges import KINDS, Template, read_template
 from gridpatrol.scenarios.requirements import Bounds, read_requirements
 from gridpatrol.scenarios.tasks import TASKS, Task, task_of
@@ -21,10 +22,19 @@ MOST_CELLS = 1000
 MOST_EPISODES = 100_000  # of a scenario, over all its cells
 
 
+Count = Annotated[int, Field(ge=1, le=MOST_EPISODES)]
+
+
+class EpisodeRange(Settings):
+    min: Count
+    max: Count
+
+
 class Header(Settings):
     task: str
     name: str | None = Field(None, min_length=1, max_length=200)
-    episodes: int = Field(10, ge=1, le=MOST_EPISODES)
+    episodes: Count = 10
+    hang_limit_s: float = Field(60.0, ge=1, le=86_400)
     seed: int = Field(0, ge=0, le=2**53)
     vary: Any = None
     require: Any = None
@@ -44,6 +54,8 @@ class Scenario:
     name: str
     task: Task
     seeds: range  # the worlds that every cell gets
+    least_episodes: int | None  # if a cell may stop early
+    hang_limit_s: float
     cells: tuple[Cell, ...]
     require: dict[str, Bounds]
 
@@ -94,10 +106,20 @@ def _with_perception_located(document: Node, task: Task) -> Node:
     return document.with_entry("perception", Node(name, node.place))
 
 
+def _with_controller_located(document: Node, task: Task) -> Node:
+    node = document.entry("controller")
+    if node is None or not isinstance(node.value, str):
+        return document
+    try:
+        name = locate_controller(node.value, node.folder, task)
+    except InputError as error:
+        raise node.error(f'"controller": {error}') from error
+    return document.with_entry("controller", Node(name, node.place))
+
+
 def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
-    template = read_template(
-        task.settings, _with_perception_located(base.with_entries(choices), task)
-    )
+    document = _with_controller_located(base.with_entries(choices), task)
+    template = read_template(task.settings, _with_perception_located(document, task))
 
     def label(key: str, node: Node) -> Any:
         """As typed, but for a built-in name's letter case."""
@@ -113,6 +135,18 @@ def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
     return Cell(task, {key: label(key, node) for key, node in choices.items()}, template)
 
 
+def _read_header(document: Node) -> tuple[Header, int | None]:
+    """Also gives the least number of episodes, if that is a range."""
+    node = document.entry("episodes")
+    if node is None or not isinstance(node.value, dict):
+        return validate(Header, document), None
+    span = validate(EpisodeRange, node)
+    if span.min > span.max:
+        raise node.error('the "min" of "episodes" is above its "max".')
+    header = validate(Header, document.with_entry("episodes", Node(span.max, node.place)))
+    return header, span.min if span.min < span.max else None
+
+
 def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Node]) -> Scenario:
     """An override of a varied setting ends its variation, or with `vary.`, replaces its list."""
     lists = {
@@ -124,7 +158,7 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
     task = task_of(document)
     _refuse_other_tasks_keys(document, task)
     refuse_unknown_keys(document, Header, task.settings)
-    header = validate(Header, document.only(Header.model_fields))
+    header, least = _read_header(document.only(Header.model_fields))
     nothing = Node(None, document.place)
     axes = _distinct(_axes(document.entry("vary") or nothing, task))
     axes |= _distinct(_axes(Node(lists, document.place), task))
@@ -148,6 +182,8 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
         name=header.name or default_name,
         task=task,
         seeds=range(header.seed, header.seed + header.episodes),
+        least_episodes=least,
+        hang_limit_s=header.hang_limit_s,
         cells=tuple(_cell(task, base, choices) for choices in combinations),
         require=read_requirements(document.entry("require") or nothing, task),
     )

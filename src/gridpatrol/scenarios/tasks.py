@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import gymnasium
 
@@ -45,7 +45,7 @@ class System(Settings):
     """What is under test."""
 
     perception: str
-    controller: Literal["default", "blind", "idle"] = "default"
+    controller: str = "default"
 
 
 class PylonCase(PylonSettings, System):
@@ -71,7 +71,7 @@ class Task:
     env: type[TaskEnv[Any]]
     controllers: Mapping[str, Callable[[], Controller]]
     stills: Callable[[Any, Seed, ViewKind], Iterator[Frame]]
-    wrapper: Callable[[Any, Any], gymnasium.Env] | None = None  # takes the env and its settings
+    localizing: Callable[[Any, Any], gymnasium.Env] | None = None  # takes the env and its settings
 
 
 PYLON_INSPECTION = Task(
@@ -119,7 +119,7 @@ ROOM_NAVIGATION = Task(
         "idle": partial(Idle, rover.ACTION_SIZE),
     },
     stills=room_views.still_frames,
-    wrapper=Localizing,
+    localizing=Localizing,
 )
 SWITCHOVER = replace(
     ROOM_NAVIGATION,

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -38,3 +39,25 @@ def models_folder() -> Path:
     import pybullet_data
 
     return Path(pybullet_data.getDataPath())
+
+
+_in_a_window: ContextVar[bool] = ContextVar("in_a_window", default=False)
+
+
+@contextmanager
+def in_a_window(wanted: bool) -> Iterator[None]:
+    """Simulations that start inside this open PyBullet's window."""
+    token = _in_a_window.set(wanted)
+    try:
+        yield
+    finally:
+        _in_a_window.reset(token)
+
+
+def connect() -> int:
+    if not _in_a_window.get():
+        return bullet().connect(bullet().DIRECT)
+    with muted():
+        client = bullet().connect(bullet().GUI)
+        bullet().configureDebugVisualizer(bullet().COV_ENABLE_GUI, 0, physicsClientId=client)
+    return client

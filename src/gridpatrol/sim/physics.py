@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gridpatrol.core.geometry import pose_of
+from gridpatrol.core.geometry import pose_of, yaw_and_pitch
 from gridpatrol.core.kernels import Vec
-from gridpatrol.sim.bullet import bullet, muted
+from gridpatrol.sim.bullet import bullet, connect, muted
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.shapes import tubes
 
@@ -60,7 +60,7 @@ class Physics:
 
     def __init__(self, rate_hz: float) -> None:
         self._bullet = bullet()
-        self._id = self._bullet.connect(self._bullet.DIRECT)
+        self._id = connect()
         self._call(
             "setPhysicsEngineParameter", fixedTimeStep=1 / rate_hz, deterministicOverlappingPairs=1
         )
@@ -76,6 +76,16 @@ class Physics:
         if self._id >= 0:
             self._call("disconnect")
             self._id = -1
+
+    def aim_window(self, from_m: np.ndarray, at_m: np.ndarray) -> None:
+        yaw_deg, pitch_deg = np.degrees(yaw_and_pitch(at_m - from_m))
+        self._call(
+            "resetDebugVisualizerCamera",
+            np.linalg.norm(at_m - from_m),
+            yaw_deg - 90,
+            pitch_deg,
+            at_m,
+        )
 
     def add_fixed(self, corners: np.ndarray) -> list[int]:
         """Triangles that never move, and stay open between. Gives their bodies."""

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gridpatrol.core.arm import ACTION_SIZE, CAMERA_MOUNT, TICK_S, ArmCommand, KnobBriefing
+from gridpatrol.core.camera import View
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.floor import lifted
 from gridpatrol.core.geometry import moved, yaw_and_pitch
@@ -111,3 +112,21 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
             info["outcome"] = job.judge.outcome(job.time_s, ending)
             reward += info["outcome"].success - job.judge.must_stop
         return observation, reward, ending not in (None, "timeout"), ending == "timeout", info
+
+    def whereabouts_m(self) -> np.ndarray:
+        return self._arm.hand[:3, 3]
+
+    def outline_m(self) -> np.ndarray:
+        """The door along the row of knobs, and each one's axis."""
+        world = self._world
+        axes = np.array(
+            [[(*s.drawn.place_m, 0), (*s.drawn.place_m, s.handle.height_m)] for s in world.switches]
+        )
+        door = axes[[0, -1], 0] + np.array([(-0.2, 0, 0), (0.2, 0, 0)])
+        return moved(np.concatenate([axes, door[None]]), world.door)[..., :2]
+
+    def _onlooker_m(self) -> np.ndarray:
+        return self._job.onlooker_m
+
+    def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        return self._job.seen_from(view)

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from gridpatrol.core.arm import CAMERA_MOUNT, TICK_S, ArmCommand
 from gridpatrol.core.camera import View
 from gridpatrol.core.frames import Frame
-from gridpatrol.core.geometry import pose_of, turn_of
+from gridpatrol.core.geometry import moved, pose_of, turn_of
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import bounded
 from gridpatrol.envs.knob.judge import Ending, KnobJudge
@@ -65,6 +65,17 @@ class KnobJob:
     def has_touched_a_knob(self) -> bool:
         return self._cell.has_touched_a_knob
 
+    def _poses(self) -> list[np.ndarray]:
+        angles_rad = [knob.angle_rad for knob in self._cell.knobs]
+        return part_poses(self._world, angles_rad, self._arm.hand, self._arm.opening_m)
+
+    @property
+    def onlooker_m(self) -> np.ndarray:
+        return moved(np.array([-0.42, 0.16, 0.36]), self._world.spot)
+
+    def seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        return self._rig.renderer.render(view, self._poses()).colours, np.zeros((0, 2, 3))
+
     def capture(self) -> Frame:
         arm, hand = self._arm, self._arm.hand
         view = View.at_pose(self._lens, hand @ self._mount)
@@ -72,10 +83,7 @@ class KnobJob:
         flow_px_s = self._lens.focal_px * (
             spin[1::-1] * np.array([-1, 1]) - velocity[:2] / BLUR_RANGE_M
         )
-        angles_rad = [knob.angle_rad for knob in self._cell.knobs]
-        return self._rig.capture(
-            view, part_poses(self._world, angles_rad, hand, arm.opening_m), flow_px_s
-        )
+        return self._rig.capture(view, self._poses(), flow_px_s)
 
     def advance(self, command: ArmCommand, time_limit_s: float) -> tuple[float, Ending | None]:
         """Gives the knob's progress toward remote, and how the job has ended, if it has."""

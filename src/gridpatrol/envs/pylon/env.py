@@ -2,21 +2,25 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from gymnasium import spaces
 
+from gridpatrol.core.camera import View
 from gridpatrol.core.drone import ACTION_SIZE, TICK_S, DroneCommand, PylonBriefing
 from gridpatrol.core.episode import Observation
-from gridpatrol.core.geometry import wrap
+from gridpatrol.core.geometry import direction, pose_of, wrap, yaw_and_pitch, yaw_matrix
 from gridpatrol.core.seeds import Seed, Split
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.views import make_rig
 from gridpatrol.sim.physics import Physics, scene_triangles
+from gridpatrol.sim.render.outside import box_lines_m
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.robots.drone import Drone
+from gridpatrol.sim.worlds.pylon.line import neighbour_m
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
 VERSION = 1  # raise it when the worlds or the judge change
@@ -57,7 +61,7 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         )
 
     def _start(self, settings: PylonSettings, seed: Seed) -> tuple[Observation, Info]:
-        world = build_world(settings.world, seed)
+        self._world = world = build_world(settings.world, seed)
         self._physics = physics = Physics(quadrotor.RATE_HZ)
         physics.add_fixed(scene_triangles(world.scene)[0])
         self._drone = Drone(
@@ -99,3 +103,36 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
             info["outcome"] = judge.outcome(self._time_s, truncated)
             reward += info["outcome"].success
         return observation, reward, terminated, truncated, info
+
+    def whereabouts_m(self) -> np.ndarray:
+        return self._drone.position_m
+
+    def outline_m(self) -> np.ndarray:
+        """The tower's foot, its arms and their wires."""
+        design, turn = self._world.design, yaw_matrix(self._world.line_yaw_rad - math.pi / 2)
+        foot = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * design.base_side_m / 2
+        lines = list(pairwise(foot))
+        for tip in design.arm_tips_m[:, :2]:
+            lines += [
+                (0 * tip, tip),
+                *(
+                    (tip, tip + neighbour_m(design, way)[:2] * 60 / design.span_m)
+                    for way in (1, -1)
+                ),
+            ]
+        return np.array(lines) @ turn[:2, :2].T
+
+    def _onlooker_m(self) -> np.ndarray:
+        return self._drone.position_m + 7 * direction(
+            yaw_and_pitch(self._drone.position_m)[0] + 0.5, 0.25
+        )
+
+    def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        pose, reach_m = (
+            pose_of(yaw_matrix(self._drone.heading_rad), self._drone.position_m),
+            quadrotor.ARM_M + 0.14,
+        )
+        gaze = self._drone.view(self._briefing.lens)
+        body = box_lines_m(pose, (-reach_m, -reach_m, -0.06), (reach_m, reach_m, 0.06))
+        sight = [(gaze.position_m, gaze.position_m + 2 * gaze.axes[2])]
+        return self._rig.renderer.render(view).colours, np.concatenate([body, sight])

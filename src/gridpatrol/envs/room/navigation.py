@@ -2,14 +2,24 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from gymnasium import spaces
 
+from gridpatrol.core.camera import View
 from gridpatrol.core.episode import Observation, Outcome
-from gridpatrol.core.floor import lifted, wrapped
+from gridpatrol.core.floor import lifted, placed, wrapped
 from gridpatrol.core.frames import Frame
-from gridpatrol.core.rover import ACTION_SIZE, TICK_S, MapReport, RoomBriefing, RoverCommand
+from gridpatrol.core.geometry import moved
+from gridpatrol.core.rover import (
+    ACTION_SIZE,
+    CAMERA_M,
+    TICK_S,
+    MapReport,
+    RoomBriefing,
+    RoverCommand,
+)
 from gridpatrol.core.seeds import Seed, Split
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.room import judge
@@ -18,7 +28,9 @@ from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.views import NavigationCamera
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import NAVIGATION_STEREO
+from gridpatrol.sim.render.outside import box_lines_m
 from gridpatrol.sim.robots.base_drive import BaseDrive
+from gridpatrol.sim.robots.chassis import BODY_M, DECK_M
 from gridpatrol.sim.robots.mobile_arm import ARM_BELOW_KNOB_M, RATE_HZ, MobileArm
 from gridpatrol.sim.worlds.room.world import build_room
 
@@ -134,3 +146,36 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         return self._ended(
             observation, info, Outcome.of(faults, **self._driving_metrics(faults["wrong_cabinet"]))
         )
+
+    def whereabouts_m(self) -> np.ndarray:
+        return np.append(self._base.pose[:2], 0.8)
+
+    def outline_m(self) -> np.ndarray:
+        """The walls and the cabinets, with the named one crossed."""
+        plan, square = self._world.plan, np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
+        width_m, depth_m = plan.cabinet_m
+        boxes = placed(
+            plan.fronts[:, None], (square + np.array([1, 0])) * (depth_m / 2, width_m / 2)
+        )
+        rings = [
+            square * plan.half_m,
+            *boxes,
+            *(0.7 * r * square + (x, y) for x, y, r in plan.obstacles_m),
+        ]
+        named = boxes[self._world.target]
+        return np.array(
+            [*(line for ring in rings for line in pairwise(ring)), named[[0, 2]], named[[1, 3]]]
+        )
+
+    def _onlooker_m(self) -> np.ndarray:
+        """Above the rows, toward the middle of the room."""
+        place_m = self._base.pose[:2]
+        return np.append(place_m - (math.copysign(2.6, place_m[0]), 0), 3.0)
+
+    def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        (length_m, width_m, _), base = BODY_M, self._robot.base
+        body = box_lines_m(
+            base, (-length_m / 2, -width_m / 2, 0), (length_m / 2, width_m / 2, DECK_M)
+        )
+        mast = moved(np.array([[CAMERA_M * (1, 1, 0.2), CAMERA_M]]), base)
+        return self._camera.rig.renderer.render(view, []).colours, np.concatenate([body, mast])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gridpatrol.core.camera import View
 from gridpatrol.core.episode import Observation, Outcome
 from gridpatrol.core.frames import Frame
 from gridpatrol.core.rover import SWITCHOVER_ACTION_SIZE, TICK_S, SwitchoverCommand
@@ -106,3 +107,12 @@ class SwitchoverEnv(RoomNavigationEnv):
         if ending is None:
             return observation, reward, False, False, info
         return self._ended(observation, info, self._outcome(job, ending), reward)
+
+    def whereabouts_m(self) -> np.ndarray:
+        return self._robot.hand[:3, 3] if self._job else super().whereabouts_m()
+
+    def _onlooker_m(self) -> np.ndarray:
+        return self._job.onlooker_m if self._job else super()._onlooker_m()
+
+    def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        return self._job.seen_from(view) if self._job else super()._seen_from(view)

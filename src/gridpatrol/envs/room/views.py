@@ -37,7 +37,7 @@ class NavigationCamera:
             light, strips_m(plan), plan.half_m[0] - 1, spot, seed.stream(f"{occasion} light")
         )
         renderer = IndoorRenderer(scene, [], lighting, (spot[:3, 3], 1.0))
-        self._rig = IndoorRig(
+        self.rig = IndoorRig(
             renderer,
             self._lens,
             NAVIGATION_STEREO,
@@ -48,7 +48,7 @@ class NavigationCamera:
     def capture(self, pose: np.ndarray, turn_rad_s: float | None = None) -> Frame:
         """A frame of video if the robot's turn is given, and otherwise a settled still."""
         flow_px_s = None if turn_rad_s is None else np.array([self._lens.focal_px * turn_rad_s, 0])
-        return self._rig.capture(camera_view(self._lens, pose), [], flow_px_s)
+        return self.rig.capture(camera_view(self._lens, pose), [], flow_px_s)
 
 
 def still_frames(settings: RoomSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:

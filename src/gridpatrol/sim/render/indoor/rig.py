@@ -32,7 +32,7 @@ class IndoorRig:
         depth_noise: float,
         rng: np.random.Generator,
     ) -> None:
-        self._renderer = renderer
+        self.renderer = renderer
         self._visible = VisibleCamera(lens, rng, sensitivity=SENSITIVITY)
         self._depth = DepthCamera(lens, stereo, depth_noise, rng)
 
@@ -40,6 +40,6 @@ class IndoorRig:
         self, view: View, poses: Sequence[np.ndarray], flow_px_s: np.ndarray | None = None
     ) -> Frame:
         """A frame of video if the picture's speed is given, and otherwise a settled still."""
-        canvas = self._renderer.render(view, poses)
+        canvas = self.renderer.render(view, poses)
         rgb = self._visible.capture(canvas.colours, view, flow_px_s)
         return Frame(rgb, labels=canvas.labels, depth_m=self._depth.capture(canvas.depths_m, rgb))

@@ -20,7 +20,7 @@ class CameraRig:
     def __init__(
         self, renderer: Renderer, settings: CameraSettings, air_k: float, seed: Seed
     ) -> None:
-        self._renderer = renderer
+        self.renderer = renderer
         sun = renderer.light.to_sun, renderer.light.sun
         self._visible = VisibleCamera(settings.lens, seed.stream("rgb camera"), sun)
         self._thermal = ThermalCamera(
@@ -33,7 +33,7 @@ class CameraRig:
 
     def capture(self, view: View, flow_px_s: np.ndarray | None = None) -> Frame:
         """A frame of video if the picture's speed is given, and otherwise a settled still."""
-        radiance = self._renderer.render(view)
+        radiance = self.renderer.render(view)
         counts = self._thermal.capture(radiance.heats)
         rgb = self._visible.capture(radiance.colours, view, flow_px_s)
         return Frame(rgb, counts, gain_control(counts), radiance.labels)

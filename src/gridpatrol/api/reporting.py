@@ -1,0 +1,95 @@
+"""`gridpatrol.rebuild`, `gridpatrol.merge` and `gridpatrol.compare`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gridpatrol.core.errors import InputError
+from gridpatrol.report.writing import remove_reports, write_reports
+from gridpatrol.runs.comparison import (
+    Comparison,
+    compare_records,
+    pair_cells,
+    store_comparison,
+    stored_comparison,
+)
+from gridpatrol.runs.folder import RunFolder, first_difference
+from gridpatrol.runs.records import Manifest
+from gridpatrol.runs.results import Results, results_of
+
+
+def stored_results(folder: RunFolder, is_shard: bool = False) -> Results:
+    manifest = folder.manifest()
+    return results_of(folder.path, manifest, folder.records(manifest), is_shard)
+
+
+def finished_results(folder: str | Path) -> Results:
+    results = stored_results(RunFolder(Path(folder)))
+    if results.missing:
+        raise InputError(
+            f"{folder}: {results.missing:,} of its episodes are missing. "
+            "Finish the run, or merge its shards, first."
+        )
+    return results
+
+
+def compared(baseline: Results, results: Results) -> Comparison:
+    paired = zip(
+        pair_cells(baseline.manifest, results.manifest), results.manifest.cells(), strict=True
+    )
+    before, now = (
+        {r.episode: r for cell in run.cells for r in cell.records} for run in (baseline, results)
+    )
+    return Comparison(baseline.folder, results.folder, compare_records(list(paired), before, now))
+
+
+def rebuild_reports(folder: RunFolder, is_shard: bool = False) -> Results:
+    """With the comparison, if the folder's run was given a baseline."""
+    results = stored_results(folder, is_shard)
+    results = replace(results, comparison=stored_comparison(folder.path))
+    write_reports(results)
+    return results
+
+
+def compare(baseline: str | Path, folder: str | Path) -> Comparison:
+    """Pair two finished runs' episodes by world. A significant regression fails its `verdict`."""
+    return compared(finished_results(baseline), finished_results(folder))
+
+
+def _merged_manifest(shards: Sequence[RunFolder]) -> Manifest:
+    first, *others = manifests = [shard.manifest() for shard in shards]
+    for shard, manifest in zip(shards[1:], others, strict=True):
+        if difference := first_difference(first, manifest, of_the_plan_too=True):
+            raise InputError(
+                f"{shard.path}: it is no shard of the same run as {shards[0].path}: "
+                f"it has another {difference}."
+            )
+    return first.model_copy(
+        update={"shards": sorted({n for manifest in manifests for n in manifest.shards})}
+    )
+
+
+def rebuild(folder: str | Path) -> Results:
+    """Write a folder's reports anew from its stored episodes."""
+    run = RunFolder(Path(folder))
+    run.manifest()
+    with run.locked():
+        return rebuild_reports(run)
+
+
+def merge(*folders: str | Path, out: str | Path | None) -> Results:
+    """Gather the episodes of a run's shards in one folder, and judge them."""
+    if not folders or out is None:
+        raise InputError("to merge shards, give their folders, and --out for the whole.")
+    shards, merged = [RunFolder(Path(folder)) for folder in folders], RunFolder(Path(out))
+    manifest = _merged_manifest(shards)
+    with merged.writing(manifest):
+        remove_reports(merged.path)
+        store_comparison(merged.path, None)
+        best = merged.records(manifest)
+        for shard in shards:
+            for key, record in shard.records(manifest).items():
+                if key not in best or best[key].status == "error":
+                    merged.store(record)
+                    best[key] = record
+        return rebuild_reports(merged)

@@ -1,0 +1,22 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
+Scenario = Annotated[str, Argument(help="A built-in name or a scenario file.")]
+FirstSeed = Annotated[int | None, Option(metavar="N", help="The first world's seed.")]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting, as in world.lighting=night."),
+]
+
+
+def settings_of(assignments: list[str] | None, **options: int | None) -> dict[str, Any]:
+    """Each value with the option that it came from, for errors to name."""
+    from gridpatrol.core.documents import Node, parse_assignment
+
+    given = {key: Node(n, f"--{key} {n}") for key, n in options.items() if n is not None}
+    return dict(parse_assignment(text, "--set") for text in assignments or []) | given

@@ -1,0 +1,85 @@
+"""The numbers behind the page's charts. The template and its style sheet draw them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridpatrol.report.wording import setting_text, settings_text
+from gridpatrol.runs.intervals import Counted, Estimate
+from gridpatrol.runs.records import Evidence
+from gridpatrol.runs.results import CellResult
+
+MOST_SERIES = 6
+PLOTTED = {"success_rate": "Success", "miou": "MIoU"}
+
+
+@dataclass(frozen=True)
+class Plot:
+    """One metric over one setting. A point is its place across, from 0 to 1, and its estimate."""
+
+    title: str
+    ticks: list[tuple[float, str]]
+    series: dict[str, list[tuple[float, Counted | Estimate]]]
+    is_continuous: bool
+    left_out: int
+
+
+def _plot(cells: list[CellResult], key: str, metric: str) -> Plot:
+    values = {setting_text(cell.settings[key]): cell.settings[key] for cell in cells}
+    is_continuous = len(values) > 1 and all(
+        type(value) in (int, float) for value in values.values()
+    )
+    places = (
+        np.array(list(values.values()), float) if is_continuous else np.arange(len(values)) + 0.0
+    )
+    if is_continuous and places.min() > 0 and places.max() >= 50 * places.min():
+        places = np.log(places)
+    margin = 0.06 if is_continuous else 0.5 / len(values)
+    shares = (places - places.min()) / np.ptp(places) if len(places) > 1 else np.array([0.5])
+    across = dict(zip(values, (margin + (1 - 2 * margin) * shares).tolist(), strict=True))
+    series = defaultdict(list)
+    for cell in cells:
+        if cell.metrics[metric].value is not None:
+            others = settings_text({k: v for k, v in cell.settings.items() if k != key})
+            series[others].append((across[setting_text(cell.settings[key])], cell.metrics[metric]))
+    shown = {
+        name: sorted(points, key=lambda p: p[0])
+        for name, points in list(series.items())[:MOST_SERIES]
+    }
+    ticks = sorted((place, text) for text, place in across.items())[:: len(across) // 9 + 1]
+    return Plot(
+        f"{PLOTTED[metric]} by {key}", ticks, shown, is_continuous, len(series) - len(shown)
+    )
+
+
+def plots_of(cells: list[CellResult]) -> list[Plot]:
+    """For the cells of one scenario."""
+    return [_plot(cells, key, metric) for key in cells[0].settings for metric in PLOTTED]
+
+
+def plan_view(evidence: Evidence) -> dict[str, object]:
+    """The path from above, as SVG path data with north up, framed on where the robot went."""
+    path, lines = (
+        np.array(evidence.path_m) * (1, -1),
+        np.array(evidence.outline_m).reshape(-1, 2, 2) * (1, -1),
+    )
+    points = np.vstack([path, np.median(lines.reshape(-1, 2), axis=0)])
+    side = max(
+        1.35 * float(np.ptp(points, axis=0).max()),
+        0.5 * float(np.ptp(lines.reshape(-1, 2), axis=0).min()),
+        0.5,
+    )
+    corner = (points.min(axis=0) + points.max(axis=0) - side) / 2
+
+    def data(polylines: np.ndarray) -> str:
+        scaled = ((polylines - corner) * 100 / side).round(1).tolist()
+        return "".join("M" + " ".join(f"{x:g},{y:g}" for x, y in line) for line in scaled)
+
+    marks = np.array([path[0], np.multiply(evidence.moment_m, (1, -1))])
+    return {
+        "outline": data(lines),
+        "path": data(path[None]),
+        "marks": ((marks - corner) * 100 / side).round(1).tolist(),
+        "side_m": round(side, 1),
+    }

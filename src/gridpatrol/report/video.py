@@ -1,0 +1,81 @@
+"""A replay's WebM: the outside view, the cameras, the mask, the truth and the telemetry."""
+
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from gridpatrol.core.classes import ClassSet
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import blaming
+from gridpatrol.core.panels import captioned, panel_size_px, panels
+from gridpatrol.runs.episode import Moment
+from gridpatrol.sim.bullet import muted
+
+PANEL_WIDTH_PX = 320
+FRAMES_PER_S = 10  # a frame for each step, so slower tasks play faster than life
+LINE_PX = 19
+
+
+def _telemetry(moment: Moment, step: int, size_px: tuple[int, int]) -> np.ndarray:
+    lines = [f"step {step}"]
+    if outcome := moment.info.get("outcome"):
+        lines[0] += f": {outcome.cause or 'success'}"
+    for name, values in moment.observation.items():
+        if values.ndim == 1 and len(values) <= 3 and name != "mask_age_s":
+            lines.append(f"{name}  " + "  ".join(f"{value:.2f}" for value in values))
+    panel = np.full((size_px[1], size_px[0], 3), 24, np.uint8)
+    for row, line in enumerate(lines, 1):
+        cv2.putText(
+            panel,
+            line,
+            (8, row * LINE_PX),
+            cv2.FONT_HERSHEY_SIMPLEX,
+            0.45,
+            (230, 230, 230),
+            1,
+            cv2.LINE_AA,
+        )
+    return panel
+
+
+class VideoWriter:
+    """The file appears only once it is whole."""
+
+    def __init__(self, path: Path, classes: ClassSet) -> None:
+        self._path, self._partial = path, path.with_name(f".{os.getpid()}.partial.webm")
+        self._names, self._writer, self.steps = classes.names, cv2.VideoWriter(), 0
+
+    def _open(self, size_px: tuple[int, int]) -> None:
+        with blaming(self._path), muted():  # FFmpeg remarks on the codec's tag, and carries on
+            self._path.parent.mkdir(exist_ok=True)
+            self._writer.open(
+                str(self._partial), cv2.VideoWriter.fourcc(*"VP80"), FRAMES_PER_S, size_px
+            )
+        if not self._writer.isOpened():
+            raise InputError(f"{self._path}: OpenCV cannot write a WebM video there.")
+
+    def add(self, moment: Moment) -> None:
+        size_px = panel_size_px(moment.observation, PANEL_WIDTH_PX)
+        rgb, second, mask, truth = panels(
+            moment.observation, moment.info["labels"], self._names, PANEL_WIDTH_PX
+        )
+        outside = captioned(moment.env.outside_view(), "from outside", size_px)
+        frame = np.vstack(
+            [
+                np.hstack([outside, rgb, second]),
+                np.hstack([_telemetry(moment, self.steps, size_px), mask, truth]),
+            ]
+        )
+        if not self.steps:
+            self._open((frame.shape[1], frame.shape[0]))
+        for _ in range(FRAMES_PER_S if "outcome" in moment.info else 1):  # it lingers on the end
+            self._writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
+        self.steps += 1
+
+    def close(self, keep: bool) -> None:
+        self._writer.release()
+        if keep and self.steps:
+            self._partial.replace(self._path)
+        self._partial.unlink(missing_ok=True)

@@ -1,0 +1,159 @@
+"""The sentences that every report shares, as plain text."""
+
+import json
+import shlex
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from gridpatrol.runs.comparison import CellComparison, Comparison, Flip
+from gridpatrol.runs.intervals import Counted, Estimate
+from gridpatrol.runs.results import CellResult, RequirementResult, Results
+from gridpatrol.runs.verdicts import MOST_NEEDED, Verdict
+
+FIELD_WARNING = "Simulated success is not field performance."
+
+
+def setting_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={setting_text(value)}" for key, value in settings.items())
+
+
+def cell_name(cell: CellResult | CellComparison) -> str:
+    return ", ".join(filter(None, [cell.scenario, settings_text(cell.settings)]))
+
+
+def measured_text(measured: Counted | Estimate, form: str = ".4g") -> str:
+    if measured.value is None:
+        return "-"
+    if isinstance(measured, Counted) or measured.low is None:
+        return f"{measured.value:{form}}"
+    return f"{measured.value:{form}} ({measured.low:{form}}-{measured.high:{form}})"
+
+
+def causes_of(cell: CellResult) -> dict[str, int]:
+    return cell.causes | ({"error": cell.errors} if cell.errors else {})
+
+
+def bounds_text(requirement: RequirementResult) -> str:
+    bounds = {"at least": requirement.min, "at most": requirement.max}
+    return " and ".join(
+        f"{words} {limit:g}" for words, limit in bounds.items() if limit is not None
+    )
+
+
+def requirement_text(cell: CellResult, requirement: RequirementResult) -> str:
+    measured = cell.metrics[requirement.metric]
+    found = (
+        "unknown (no episode gave it a value)"
+        if measured.value is None
+        else measured_text(measured)
+    )
+    text = f"{requirement.metric} is {found}, and must be {bounds_text(requirement)}."
+    if requirement.verdict != "undecided" or measured.value is None:
+        return text
+    if cell.missing or cell.errors:
+        return f"{text} It waits for {cell.missing + cell.errors} of its {cell.planned} episodes."
+    if requirement.episodes_needed:
+        return (
+            f"{text} At this value, about {requirement.episodes_needed:,} episodes would settle it."
+        )
+    if isinstance(measured, Estimate) and measured.low is not None:
+        return f"{text} It is so near its bound that {MOST_NEEDED:,} episodes would not settle it."
+    return f"{text} It takes at least two episodes."
+
+
+def error_text(cell: CellResult) -> str | None:
+    record = next((record for record in cell.records if record.traceback), None)
+    if record is None:
+        return None
+    last = str(record.traceback).strip().splitlines()[-1][:300]
+    return (
+        f"{cell.errors} of {cell.episodes} episodes ended in an error. "
+        f"In episodes/{record.episode}.json: {last}"
+    )
+
+
+def comparison_text(cell: CellComparison) -> str:
+    lost = sum(flip.cause is not None for flip in cell.flips)
+    return (
+        f"{cell.successes} of {cell.pairs} succeed, "
+        f"against {cell.baseline_successes} in the baseline: "
+        f"{lost} lost and {len(cell.flips) - lost} gained "
+        f"(p = {cell.p_worse:.2g} that it is so much worse by chance)."
+        + f" {cell.errors} pairs with an error are left out."
+        * (cell.errors > 0)
+    )
+
+
+def replay_command(folder: Path, episode: str) -> str:
+    return shlex.join(["gridpatrol", "replay", str(folder), episode])
+
+
+def flip_text(flip: Flip) -> str:
+    return f"{flip.baseline_cause or 'success'} -> {flip.cause or 'success'}"
+
+
+def comparison_reason(comparison: Comparison) -> str:
+    return {
+        "error": "An episode of one of the two runs ended in an error.",
+        "fail": "It is significantly worse than the baseline.",
+    }.get(comparison.verdict, "It is not significantly worse than the baseline.")
+
+
+def findings(results: Results) -> Iterator[tuple[Verdict, str]]:
+    """All that stands in the way of a pass."""
+    for cell in results.cells:
+        if text := error_text(cell):
+            yield "error", f"{cell_name(cell)}: {text}"
+        for requirement in cell.requirements:
+            if requirement.verdict != "pass":
+                yield (
+                    requirement.verdict,
+                    f"{cell_name(cell)}: {requirement_text(cell, requirement)}",
+                )
+    for compared in results.comparison.cells if results.comparison else ():
+        if compared.verdict != "pass":
+            yield compared.verdict, f"{cell_name(compared)}: {comparison_text(compared)}"
+
+
+def gap_text(results: Results) -> str | None:
+    """Which episodes are not there, if any."""
+    manifest = results.manifest
+    if results.is_shard:
+        return (
+            f"This is shard {manifest.shards[0]} of {manifest.shard_count}. "
+            "Merge them all with `gridpatrol report` for the verdict."
+        )
+    if not results.missing:
+        return None
+    numbers = ", ".join(map(str, manifest.missing_shards))
+    shards = f"Missing shards: {numbers} of {manifest.shard_count}. " if numbers else ""
+    return f"{shards}{results.missing:,} episodes have not been run."
+
+
+def reason(results: Results) -> str:
+    """Why the run has its verdict."""
+    own, comparison = {cell.verdict for cell in results.cells}, results.comparison
+    if "error" in own or "fail" in own:
+        text = "An episode ended in an error." if "error" in own else "A requirement is not met."
+    elif results.verdict == "undecided":
+        text = "" if results.missing else "There are too few episodes to decide."
+    elif any(cell.requirements for cell in results.cells):
+        text = "Every requirement is met."
+    else:
+        text = "Nothing was required, and no episode ended in an error."
+    parts = [text, gap_text(results), comparison and comparison_reason(comparison)]
+    return " ".join(
+        filter(None, parts[::-1] if comparison and comparison.verdict != "pass" else parts)
+    )
+
+
+def intervals_text(results: Results) -> str:
+    is_widened = any(plan.least_episodes for plan in results.manifest.scenarios)
+    return (
+        "Brackets hold 95% intervals" + ", widened where a cell may stop early" * is_widened + "."
+    )

@@ -1,0 +1,54 @@
+"""Keeping what it takes to show a failure: the path, and the frames around the worst moment."""
+
+import base64
+from collections import deque
+
+import cv2
+import numpy as np
+
+from gridpatrol.core.classes import ClassSet
+from gridpatrol.core.episode import Observation
+from gridpatrol.core.panels import panels
+from gridpatrol.runs.records import Evidence
+
+STEPS_APART = 6
+VIOLATION_REWARD = -0.5  # every task takes 1 off at a safety violation
+PANEL_WIDTH_PX = 200
+MOST_POINTS = 150
+
+
+class Witness:
+    """The moment is the first safety violation, or else the end."""
+
+    def __init__(self, classes: ClassSet) -> None:
+        self._names = classes.names
+        self._path_m: list[np.ndarray] = []
+        self._recent: deque[tuple[Observation, np.ndarray]] = deque(maxlen=2 * STEPS_APART + 1)
+        self._violation: int | None = None
+
+    def see(
+        self, place_m: np.ndarray, observation: Observation, labels: np.ndarray, reward: float
+    ) -> None:
+        step = len(self._path_m)
+        self._path_m.append(place_m[:2])
+        if self._violation is None and reward <= VIOLATION_REWARD:
+            self._violation = step
+        if self._violation is None or step <= self._violation + STEPS_APART:
+            self._recent.append((dict(observation), labels))
+
+    def evidence(self, outline_m: np.ndarray) -> Evidence:
+        path_m, last = np.array(self._path_m).round(3), len(self._recent) - 1
+        after = (
+            0 if self._violation is None else min(len(path_m) - 1 - self._violation, STEPS_APART)
+        )
+        shown = sorted({0, last - after, last} if after else {0, last // 2, last})
+        rows = [np.hstack(panels(*self._recent[i], self._names, PANEL_WIDTH_PX)) for i in shown]
+        stored = cv2.imencode(".jpg", np.vstack(rows)[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 72])[1]
+        return Evidence(
+            path_m=path_m[
+                np.unique(np.linspace(0, len(path_m) - 1, MOST_POINTS).astype(int))
+            ].tolist(),
+            outline_m=outline_m.reshape(-1, 4).round(3).tolist(),
+            moment_m=path_m[-1 if self._violation is None else self._violation].tolist(),
+            frames_jpeg=base64.b64encode(stored.tobytes()).decode(),
+        )

@@ -1,0 +1,1 @@
+"""Where episodes run: each in a process that may be lost, here or on a cluster."""

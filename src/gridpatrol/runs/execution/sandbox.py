@@ -1,0 +1,94 @@
+"""A worker process whose death or hang costs only the episode that it was running."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+
+from gridpatrol.core.workers import ONE_THREAD
+from gridpatrol.runs.episode import Case
+from gridpatrol.runs.records import EpisodeRecord
+
+POLL_S = 0.5
+
+
+class Sandbox:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        self._crash_log = log = tempfile.TemporaryFile()  # noqa: SIM115
+        search_path = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        self._process = subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "gridpatrol.runs.execution.worker",
+                str(log.fileno()),
+                str(os.getpid()),
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pass_fds=[log.fileno()],
+            env=os.environ | ONE_THREAD | search_path,
+            start_new_session=True,  # so that Ctrl-C is the run's, and its children die with it
+        )
+        if self._is_closed:  # from another thread, while it was starting
+            self._kill()
+        return self._process
+
+    def _kill(self) -> None:
+        if process := self._process:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+    def _ask(self, process: subprocess.Popen[bytes], case: Case) -> bytes:
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            process.stdin.write(case.model_dump_json().encode() + b"\n")
+            process.stdin.flush()
+        # Waiting for the pipe to close is not enough: a controller's own child may hold it open.
+        while not select.select([process.stdout], [], [], POLL_S)[0]:
+            if process.poll() is not None:
+                return b""
+        return process.stdout.readline()
+
+    def _post_mortem(self, case: Case, process: subprocess.Popen[bytes]) -> EpisodeRecord:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(POLL_S)
+        self._kill()
+        self._process = None
+        with self._crash_log as log:
+            log.seek(0)
+            stacks = log.read().decode(errors="replace")
+        if stacks.startswith("Timeout"):
+            return case.error(
+                "Hang", f'{stacks}A step took longer than "hang_limit_s", {case.hang_limit_s:g} s.'
+            )
+        status = process.returncode
+        ending = (
+            f"signal {-status} ({signal.strsignal(-status)})"
+            if status < 0
+            else f"exit status {status}"
+        )
+        return case.error("WorkerDied", f"{stacks}The worker ended with {ending}.")
+
+    def run(self, case: Case) -> EpisodeRecord:
+        process = self._process if self._process and self._process.poll() is None else self._start()
+        answer = self._ask(process, case)
+        return (
+            EpisodeRecord.model_validate_json(answer)
+            if answer.endswith(b"\n")
+            else self._post_mortem(case, process)
+        )
+
+    def close(self) -> None:
+        """Safe to call while another thread waits in `run`."""
+        self._is_closed = True
+        self._kill()

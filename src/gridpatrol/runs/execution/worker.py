@@ -1,0 +1,62 @@
+"""A worker process. It reads a case from each line of its input, and answers with a record.
+
+Its arguments are a file descriptor, to which a crash or a hang writes its traceback, and the id of
+the process that started it.
+"""
+
+import faulthandler
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from typing import TextIO
+
+from gridpatrol.core.workers import on_one_thread
+from gridpatrol.runs.episode import Case, play
+from gridpatrol.runs.planning import check_unchanged
+from gridpatrol.runs.records import EpisodeRecord
+
+SETTING_UP_S = 120.0  # beyond the limit, for the reset, which builds a world and may compile
+
+
+def _end_with(parent: int) -> None:
+    """Even after `kill -9` of the run, and along with anything that a controller started."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os.killpg(0, signal.SIGKILL)
+
+
+def _run(case: Case, crash_log: TextIO) -> EpisodeRecord:
+    def wind_watchdog(_: object, spare_s: float = 0.0) -> None:
+        faulthandler.dump_traceback_later(case.hang_limit_s + spare_s, exit=True, file=crash_log)
+
+    try:
+        wind_watchdog(None, SETTING_UP_S)
+        check_unchanged(case)
+        return play(case, wind_watchdog)
+    except (Exception, SystemExit) as error:
+        return case.error(type(error).__name__, traceback.format_exc())
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def main() -> None:
+    threading.Thread(target=_end_with, args=(int(sys.argv[2]),), daemon=True).start()
+    # The pipes are moved aside, so that what a controller prints or reads cannot corrupt them.
+    cases, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    with os.fdopen(int(sys.argv[1]), "w") as crash_log:
+        faulthandler.enable(crash_log)
+        for line in cases:
+            record = on_one_thread(
+                lambda case: _run(case, crash_log), Case.model_validate_json(line)
+            )
+            answers.write(record.model_dump_json().encode() + b"\n")
+            answers.flush()
+
+
+if __name__ == "__main__":
+    main()

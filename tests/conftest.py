@@ -63,7 +63,10 @@ def stored_run(tmp_path):
             "vary.world.torque_nm": [0.2, 0.3, 0.4, 0.5][: len(cells)],
         }
         manifest, folder = (
-            gridpatrol.plan("knob-turn", settings=defaults | settings),
+            gridpatrol.plan(
+                "knob-turn",
+                settings={k: v for k, v in (defaults | settings).items() if v is not None},
+            ),
             RunFolder(tmp_path / name),
         )
         with folder.writing(manifest):

@@ -51,7 +51,7 @@ def test_one_that_sees_and_looks_succeeds_on_the_same_small_frames(task, tmp_pat
 @every_task
 def test_recorded_observations_give_the_same_actions_with_no_simulator(task):
     (cell,) = read_one_scenario(task, {}).cells
-    flown, log = assemble_controller(cell), []
+    flown, log = assemble_controller(cell.task, cell.template.usual), []
     with assemble_env(cell, "train") as env:
         observation, info = env.reset(seed=1)
         briefing = copy.deepcopy(info["briefing"])
@@ -59,7 +59,7 @@ def test_recorded_observations_give_the_same_actions_with_no_simulator(task):
         while "outcome" not in info:
             log.append((copy.deepcopy(observation), flown.act(observation)))
             observation, *_, info = env.step(log[-1][1])
-    fresh = assemble_controller(cell)
+    fresh = assemble_controller(cell.task, cell.template.usual)
     fresh.reset(briefing, 0)
     assert len(log) > 40
     assert all(np.array_equal(fresh.act(observation), action) for observation, action in log)

@@ -1,8 +1,10 @@
 name: switchover
 task: switchover
 episodes: 40
+seed: 1000
 ---
 name: navigation
 task: room-navigation
 episodes: 40
+seed: 1000
 vary: {localizer: [words, odometry]}

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
+    from gridpatrol.api.checking import check
     from gridpatrol.api.recognising import places
     from gridpatrol.api.replaying import replay
     from gridpatrol.api.reporting import compare, merge, rebuild
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "check",
     "compare",
     "dataset",
     "merge",
@@ -40,6 +42,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 _HOMES = {
     "InputError": "core.errors",
+    "check": "api.checking",
     "dataset": "api.stills",
     "places": "api.recognising",
     "compare": "api.reporting",

@@ -64,6 +64,20 @@ def test_a_picture_that_would_mislead_is_refused(folder, name, pixels, message):
         read(folder)
 
 
+def test_missing_partners_and_stray_files_are_named(folder):
+    Image.fromarray(FRAME.rgb[..., 0]).save(folder / "rgb/alone.JPG")
+    Image.fromarray(RAW[:20]).save(folder / "thermal/塔 1.png")
+    (folder / "rgb/notes.txt").touch()
+    source = FrameFolder(folder)
+    assert [source.read(name, 6).rgb.shape for name in source.names] == [(24, 32, 3)] * 2
+    assert [note.rpartition(": ")[2] for note in source.notes()] == [
+        "alone.JPG.",
+        "alone.JPG.",
+        "塔 1.png.",
+        "rgb/notes.txt.",
+    ]
+
+
 def test_a_truncated_picture_is_named(folder):
     path = folder / "rgb" / "塔 1.png"
     path.write_bytes(path.read_bytes()[:500])

@@ -73,3 +73,16 @@ def test_a_run_fails_against_a_better_baseline_and_its_rebuilt_reports_agree(sto
     )
     assert results.exit_status == gridpatrol.rebuild(tmp_path / "now").exit_status == 1
     assert "significantly worse" in (tmp_path / "now/summary.md").read_text()
+    assert gridpatrol.merge(tmp_path / "now", out=tmp_path / "copy").exit_status == 1
+    (tmp_path / "now/comparison.json").unlink()  # as after Ctrl-C
+    assert gridpatrol.rebuild(tmp_path / "now").exit_status == 3
+
+
+def test_a_cell_is_paired_with_the_baselines_most_alike_or_else_refused(stored_run):
+    alone = {"vary.world.torque_nm": [0.2]}
+    both = {"vary.perception": ["blank", "oracle"], **alone}
+    baseline = stored_run("base", "ffffff", "ssssss", perception=None, **both)
+    comparison = gridpatrol.compare(baseline, stored_run("now", "ffffff", perception="oracle"))
+    assert (comparison.verdict, comparison.unpaired) == ("fail", 1)
+    with pytest.raises(gridpatrol.InputError, match="as like the baseline's"):
+        gridpatrol.compare(baseline, stored_run("other", "ffffff", perception="knob"))

@@ -177,9 +177,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(scenario, cluster, w
     address, workers = cluster
     card = MODELS.paths()["knob"]
     write(card.with_suffix(".onnx").read_bytes(), "team/knob.onnx")
+    lens = (Path(__file__).parents[2] / "examples/camera/calibration.yaml").read_bytes()
+    cameras = {"calibration": write(lens, "team/lens.yaml"), "size_px": [64, 48]}
     arguments = {
         "episodes": 5,
-        "settings": {"perception": write(card.read_bytes(), "team/card.yaml")},
+        "settings": {"perception": write(card.read_bytes(), "team/card.yaml"), "cameras": cameras},
     }
     gridpatrol.run(scenario, out=tmp_path / "here", workers=1, **arguments)
     write("pass\nos.kill(os.getppid(), 9); time.sleep(300)", "orders")

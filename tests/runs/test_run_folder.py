@@ -95,3 +95,17 @@ def test_a_full_disk_stops_the_run_and_the_same_command_finishes_it(cli, write, 
     assert len(list(Path("out/episodes").iterdir())) == 1
     assert cli("run", scenario, "--out", "out", "--workers", 1).exit_code == 0
     assert len(rows(Path("out"))) == 4
+
+
+def test_a_record_under_another_episodes_name_does_not_count(stored_run):
+    folder = stored_run("run", "sf")
+    first, second = sorted((folder / "episodes").iterdir())
+    second.write_bytes(first.read_bytes())
+    assert gridpatrol.rebuild(folder).missing == 1
+
+
+def test_results_say_when_a_run_used_the_truth(stored_run):
+    results = gridpatrol.rebuild(stored_run("run", "s", perception="oracle"))
+    assert results.cells[0].oracles == ["perception"]
+    for name in ("summary.md", "report.html"):
+        assert "Used the truth (oracle) for: perception" in (results.folder / name).read_text()

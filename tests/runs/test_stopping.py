@@ -95,4 +95,10 @@ def test_each_cell_stops_once_decided_whatever_the_order(tmp_path):
 
 @pytest.mark.parametrize("requirements", [{}, {"require.safety_violations": {"max": 0}}])
 def test_zero_episodes_never_pass(stored_run, requirements):
-    assert gridpatrol.rebuild(stored_run("run", "", episodes=5, **requirements)).exit_status == 3
+    results = gridpatrol.rebuild(stored_run("run", "", episodes=5, **requirements))
+    assert (results.exit_status, results.cells[0].verdict) == (3, "undecided")
+
+
+def test_a_count_alone_cannot_pass_before_the_last_look(stored_run):
+    settings = {"episodes": {"min": 2, "max": 8}, "require.failures": {"max": 0}}
+    assert gridpatrol.rebuild(stored_run("run", "sssssssf", **settings)).verdict == "fail"

@@ -49,6 +49,7 @@ def test_a_path_is_relative_to_the_file_that_holds_it(write):
     card = write(
         "model: m.onnx\ninputs: {x: {source: rgb}}\nclasses: [background, pylon]", "team/card.yaml"
     )
+    write("", "team/m.onnx")
     scenario = read_one_scenario(write(TASK + "perception: card.yaml", "team/s.yaml"), {})
     assert scenario.cells[0].template.usual.perception == str(card.resolve())
 
@@ -79,12 +80,12 @@ def test_a_folder_is_a_suite(write, tmp_path):
         ("vary:\n  world.crane: [true]\n  world: {crane: [false]}", "4: .*varied twice"),
         ("require:\n  miou: {min: 0.1}\n  MIoU: {max: 0.9}", "4: .*required twice"),
         ("require:\n  success_rate: {min: 1}", "3: .*failures"),
-        ("perception: knob", '2: "knob" has the class "knob"'),
+        ("perception: knob", "2: .*a model for another task"),
         ("world:\n  lighting:night", "2: .*a space after each colon"),
         ("world:\n  wind_mps: [0, 6]", "3: .*uniform"),
         ("world:\n  step_deg: 45", "3: .*belongs to knob-turn"),
         ("episodes: {min: 9, max: 3}", "2: .*above its"),
-        ("controller: gone.py:make", "2: .*No such file"),
+        ("controller: gone.py:make", "2: .*no such file"),
         ("controller: no_such_module:make", "2: .*no module"),
         ("episodes: 0", '2: "episodes" cannot be 0'),
         ("perception: fusoin", '2: .*Did you mean "fusion"'),

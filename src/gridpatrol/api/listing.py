@@ -4,7 +4,8 @@ from gridpatrol.core.catalogue import Catalogue
 from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.files import read_text
 from gridpatrol.perception.segmenters import BASELINES, MODELS
-from gridpatrol.scenarios.suites import SUITES
+from gridpatrol.scenarios.extending import SUITES
+from gridpatrol.scenarios.schema import SCHEMAS, schema_text
 from gridpatrol.training.recipe import RECIPES
 
 _BASELINES = {name: str(segmenter.__doc__) for name, segmenter in BASELINES.items()}
@@ -35,6 +36,8 @@ def built_in_text(name: str) -> str:
     for catalogue in (MODELS, RECIPES, SUITES):
         for found in catalogue.paths():
             texts[found] = texts[f"{catalogue.kind}:{found}"] = _text(catalogue, found)
+    if wanted.startswith("schema:") and (kind := wanted.removeprefix("schema:")) in SCHEMAS:
+        return schema_text(kind)
     if wanted not in texts:
         plain = [known for known in texts if ":" not in known]
         raise InputError(f'nothing built in is called "{name}". {suggestion(name, plain)}')

@@ -9,14 +9,14 @@ from itertools import takewhile
 from operator import eq
 from pathlib import Path
 
-from gridpatrol.api.reporting import rebuild_reports
+from gridpatrol.api.reporting import stored_results
 from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.core.workers import on_one_thread
+from gridpatrol.report.page.writer import write_page
 from gridpatrol.report.video import VideoWriter
 from gridpatrol.runs.episode import TRACE_DIGITS, Case, Moment, play
 from gridpatrol.runs.folder import RunFolder
-from gridpatrol.runs.planning import ChangedError, check_unchanged
 from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
 from gridpatrol.sim.bullet import in_a_window
 
@@ -60,11 +60,12 @@ def replay(
     plan, case, stored = _find(run, episode)
     if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError("--gui needs a display, and DISPLAY is not set.")
-    try:
-        check_unchanged(case)
-        changed = None
-    except ChangedError as error:
-        changed = str(error)
+    if stored.cause in ("Hang", "WorkerDied"):
+        raise InputError(
+            f"{case.key} hung or took its worker down, and a replay runs in this process. Run the "
+            f"suite again to retry it.\n{stored.traceback}"
+        )
+    changed = case.change()
     video, started = VideoWriter(run.replay_path(case.key), plan.classes), time.monotonic()
 
     def watch(moment: Moment) -> None:
@@ -78,13 +79,13 @@ def replay(
     try:
         with in_a_window(gui):
             replayed = on_one_thread(lambda found: play(found, watch), case)
-    except InputError:
-        raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
+        if isinstance(error, InputError) and stored.status != "error":
+            raise
         replayed = case.error(type(error).__name__, traceback.format_exc())
     finally:
         video.close(keep=replayed is not None)
     with run.locked():
-        rebuild_reports(run, is_shard=len(run.manifest().shards) == 1 < run.manifest().shard_count)
+        write_page(stored_results(run))
     path = run.replay_path(case.key) if video.steps else None
     return Replay(stored, replayed, _divergence(stored, replayed, video.steps), changed, path)

@@ -19,8 +19,12 @@ from gridpatrol.runs.results import Results, results_of
 
 
 def stored_results(folder: RunFolder, is_shard: bool = False) -> Results:
+    """With the comparison, if the folder's run was given a baseline."""
     manifest = folder.manifest()
-    return results_of(folder.path, manifest, folder.records(manifest), is_shard)
+    results = results_of(folder.path, manifest, folder.records(manifest), is_shard)
+    return replace(
+        results, comparison=stored_comparison(folder.path) if manifest.baseline else None
+    )
 
 
 def finished_results(folder: str | Path) -> Results:
@@ -34,19 +38,19 @@ def finished_results(folder: str | Path) -> Results:
 
 
 def compared(baseline: Results, results: Results) -> Comparison:
-    paired = zip(
-        pair_cells(baseline.manifest, results.manifest), results.manifest.cells(), strict=True
-    )
+    partners = pair_cells(baseline.manifest, results.manifest)
+    paired = zip(partners, results.manifest.cells(), strict=True)
+    unpaired = len(baseline.cells) - len({(plan.name, index) for plan, index in partners})
     before, now = (
         {r.episode: r for cell in run.cells for r in cell.records} for run in (baseline, results)
     )
-    return Comparison(baseline.folder, results.folder, compare_records(list(paired), before, now))
+    return Comparison(
+        baseline.folder, results.folder, compare_records(list(paired), before, now), unpaired
+    )
 
 
 def rebuild_reports(folder: RunFolder, is_shard: bool = False) -> Results:
-    """With the comparison, if the folder's run was given a baseline."""
     results = stored_results(folder, is_shard)
-    results = replace(results, comparison=stored_comparison(folder.path))
     write_reports(results)
     return results
 
@@ -65,7 +69,10 @@ def _merged_manifest(shards: Sequence[RunFolder]) -> Manifest:
                 f"it has another {difference}."
             )
     return first.model_copy(
-        update={"shards": sorted({n for manifest in manifests for n in manifest.shards})}
+        update={
+            "shards": sorted({n for manifest in manifests for n in manifest.shards}),
+            "baseline": next(filter(None, (manifest.baseline for manifest in manifests)), None),
+        }
     )
 
 
@@ -83,9 +90,10 @@ def merge(*folders: str | Path, out: str | Path | None) -> Results:
         raise InputError("to merge shards, give their folders, and --out for the whole.")
     shards, merged = [RunFolder(Path(folder)) for folder in folders], RunFolder(Path(out))
     manifest = _merged_manifest(shards)
+    comparison = stored_comparison(shards[0].path) if len(shards) == 1 else None
     with merged.writing(manifest):
         remove_reports(merged.path)
-        store_comparison(merged.path, None)
+        store_comparison(merged.path, comparison)
         best = merged.records(manifest)
         for shard in shards:
             for key, record in shard.records(manifest).items():

@@ -40,15 +40,18 @@ def _new_folder(name: str) -> Path:
     return path
 
 
-def _executor(scheduler: str | None, workers: int | None) -> Executor:
+def _check_machines(scheduler: str | None, workers: int | None) -> None:
     if workers is not None and (workers < 1 or scheduler):
         raise InputError(
             "--workers must be at least one worker, and is for runs without --scheduler."
         )
+    if scheduler and find_spec("distributed") is None:
+        raise InputError("--scheduler needs Dask. In the checkout, run: pip install '.[cluster]'")
+
+
+def _executor(scheduler: str | None, workers: int | None) -> Executor:
     if not scheduler:
         return LocalExecutor(workers or usable_cores())
-    if find_spec("distributed") is None:
-        raise InputError("--scheduler needs Dask. In the checkout, run: pip install '.[cluster]'")
     from gridpatrol.runs.execution.cluster import ClusterExecutor
 
     return ClusterExecutor(scheduler)
@@ -61,16 +64,26 @@ def plan(
     settings: Mapping[str, Any] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
     shard: tuple[int, int] = (1, 1),
+    out: str | Path | None = None,
+    baseline: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> Manifest:
-    """Check suites and their models, and say what a run of them would hold. Writes nothing."""
+    """Make every check that `run` makes, and say what the run would hold. Writes nothing."""
+    _check_machines(scheduler, workers)
     if both := set(settings or {}) & set(vary or {}):
         raise InputError(f'"{min(both)}" is both set and varied. Choose one.')
     axes = {f"vary.{key}": values for key, values in (vary or {}).items()}
     overrides = as_overrides({**(settings or {}), **axes}, episodes=episodes, seed=seed)
     names = [name for s in suites for name in ([s] if isinstance(s, str | Path) else s)]
-    return plan_run(
-        [scenario for suite in names for scenario in read_suite(suite, overrides)], shard
-    )
+    manifest = plan_run([found for suite in names for found in read_suite(suite, overrides)], shard)
+    if baseline:
+        pair_cells(finished_results(baseline).manifest, manifest)
+        if out is not None and Path(out).resolve() == Path(baseline).resolve():
+            raise InputError(f"{out}: a run cannot be its own baseline.")
+    if out is not None:
+        RunFolder(Path(out)).check_free_for(manifest)
+    return manifest.model_copy(update={"baseline": str(baseline) if baseline else None})
 
 
 def run(
@@ -92,13 +105,18 @@ def run(
     `InputError` before anything runs. A failed requirement raises nothing: read `verdict`.
     """
     manifest = plan(
-        *suites, episodes=episodes, seed=seed, settings=settings, vary=vary, shard=shard
+        *suites,
+        episodes=episodes,
+        seed=seed,
+        settings=settings,
+        vary=vary,
+        shard=shard,
+        out=out,
+        baseline=baseline,
+        workers=workers,
+        scheduler=scheduler,
     )
     before = finished_results(baseline) if baseline else None
-    if before:
-        pair_cells(before.manifest, manifest)
-        if out is not None and Path(out).resolve() == before.folder.resolve():
-            raise InputError(f"{out}: a run cannot be its own baseline.")
     with closing(_executor(scheduler, workers)) as executor:
         folder = RunFolder(_new_folder(manifest.scenarios[0].slug) if out is None else Path(out))
         with folder.writing(manifest):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gridpatrol.core.classes import OUTDOOR, ClassSet, class_set
+from gridpatrol.core.classes import INDOOR, OUTDOOR, ClassSet, class_set
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import filling, write_json
 from gridpatrol.core.images import write_picture
@@ -13,7 +13,9 @@ from gridpatrol.core.progress import Progress, silent
 from gridpatrol.perception.conditions import Band, scores_by_band
 from gridpatrol.perception.frame_folder import CLASSES_FILE, FrameFolder, write_classes
 from gridpatrol.perception.metrics import confusion, known_scores
-from gridpatrol.perception.segmenters import card_of, load_segmenter, locate
+from gridpatrol.perception.models.cards import CardSettings
+from gridpatrol.perception.models.model import Model
+from gridpatrol.perception.segmenters import BASELINES, card_of, locate, relabelled
 from gridpatrol.report.pictures import overlay
 
 
@@ -23,15 +25,33 @@ class Segmentation:
     frames: int
     labelled: int
     ignored: list[str]  # the model's classes that the folder does without, taken as its first
+    not_predicted: list[str]  # the folder's classes that the model lacks
     thermal_absent: int  # frames that had none for a model that reads it
+    notes: list[str]  # on missing partners and stray files
     scores: dict[str, float | None] | None  # pooled over the labelled frames
     bands: dict[str, list[Band]]  # the same, by each column of the folder's conditions
 
 
-def _spare_classes(models: tuple[str, ...], folders: ClassSet) -> list[str]:
-    """Only if the model has every class of the folder's; otherwise a name may be misspelt."""
-    is_covered = set(folders.names) <= set(models)
-    return [name for name in models if is_covered and name not in folders.names]
+def _usual_classes(card: CardSettings | None) -> tuple[str, ...]:
+    """A task's, if the model's are among them."""
+    mapped = dict.fromkeys(card.mapped_names if card else ())
+    fitting = (known.names for known in (OUTDOOR, INDOOR) if set(mapped) <= set(known.names))
+    return next(fitting, tuple(mapped))
+
+
+def _indices(card: CardSettings, names: tuple[str, ...], listing: Path) -> list[int | None]:
+    """Of the model's classes among the folder's, by our names for them or else by its own.
+
+    A class may be missing there only if the model has all the rest; else one may be misspelt.
+    """
+    known = [name.lower() for name in names]
+    for own in (card.mapped_names, [name.lower() for name in card.own_names]):
+        if set(own) <= set(known) or set(known) <= set(own):
+            return [known.index(name) if name in known else None for name in own]
+    raise InputError(
+        f'{listing}: it lacks "{min(set(card.mapped_names) - set(known))}", a class of the model. '
+        f"Those are: {', '.join(dict.fromkeys(card.mapped_names))}."
+    )
 
 
 def _write_scores(path: Path, found: Segmentation, pooled: np.ndarray) -> None:
@@ -40,6 +60,7 @@ def _write_scores(path: Path, found: Segmentation, pooled: np.ndarray) -> None:
         "frames": found.labelled,
         "thermal_absent": found.thermal_absent,
         "mean_over": found.classes.scored,
+        "not_predicted": found.not_predicted,
     }
     by = {column: [asdict(band) for band in bands] for column, bands in found.bands.items()}
     write_json(path, {**about, **(found.scores or {}), "confusion": pooled.tolist(), "by": by})
@@ -50,32 +71,31 @@ def segment(
 ) -> Segmentation:
     """Run a model on a frame folder or a folder of photos, and score it where there are labels.
 
-    Masks hold the classes of the folder's `classes.txt`, or the model's own without one.
+    Masks hold the classes of the folder's `classes.txt`; without one, those of the model's task.
     """
     name, source = locate(str(model)), FrameFolder(Path(frames))
     card = card_of(name)
-    classes = class_set(source.classes or (card.settings.classes if card else OUTDOOR.names))
-    reads_thermal = card is not None and any(
-        i.source == "thermal" for i in card.settings.inputs.values()
-    )
-    ignored = _spare_classes(card.settings.classes if card else (), classes)
-    if card and (strays := set(card.settings.classes) - {*classes.names, *ignored}):
-        raise InputError(
-            f'{Path(frames, CLASSES_FILE)}: it lacks "{min(strays)}", a class of {model}. '
-            f"That model's classes are: {', '.join(card.settings.classes)}."
-        )
-    segmenter, count = load_segmenter(name, classes, ignored), len(classes.names)
+    classes = class_set(source.classes or _usual_classes(card.settings if card else None))
+    count, ignored, lacking = len(classes.names), [], []
+    if card:
+        indices = _indices(card.settings, classes.names, Path(frames, CLASSES_FILE))
+        ignored = [n for n, i in zip(card.settings.own_names, indices, strict=True) if i is None]
+        lacking = [n for index, n in enumerate(classes.names) if index not in indices]
+    segmenter = relabelled(Model(card), [i or 0 for i in indices]) if card else BASELINES[name]
     matrices, absent, has_unlabelled = {}, 0, False
     with filling(Path(out)) as folder:
         write_classes(folder, classes.names)
         for done, stem in enumerate(source.names, 1):
             frame = source.read(stem, count)
-            mask = segmenter(frame)
+            try:
+                mask = segmenter(frame)
+            except InputError as error:
+                raise InputError(f"{error} (On the frame {stem}.)") from error
             write_picture(folder / "masks" / f"{stem}.png", mask)
             write_picture(
                 folder / "overlays" / f"{stem}.png", overlay(frame.rgb, mask, classes.names)
             )
-            absent += reads_thermal and frame.thermal is None
+            absent += bool(card and card.settings.reads_thermal and frame.thermal is None)
             if frame.labels is not None:
                 matrices[stem] = confusion(frame.labels, mask, count)
                 has_unlabelled |= matrices[stem].sum() < mask.size
@@ -86,11 +106,17 @@ def segment(
                 f"{frames}: its labels hold only 0 and 255, and 255 means unlabelled. "
                 f"Save class indices: 1 for {classes.names[1]}."
             )
-        scores = known_scores(pooled, classes) if matrices else None
-        bands = scores_by_band(source.conditions, matrices, classes)
         found = Segmentation(
-            classes, len(source.names), len(matrices), ignored, absent, scores, bands
+            classes=classes,
+            frames=len(source.names),
+            labelled=len(matrices),
+            ignored=ignored,
+            not_predicted=lacking,
+            thermal_absent=absent,
+            notes=source.notes(),
+            scores=known_scores(pooled, classes) if matrices else None,
+            bands=scores_by_band(source.conditions, matrices, classes),
         )
-        if scores:
+        if found.scores:
             _write_scores(folder / "scores.json", found, pooled)
     return found

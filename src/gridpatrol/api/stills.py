@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, claim_empty_folder, filling
+from gridpatrol.core.files import claim_folder_for, filling
 from gridpatrol.core.frames import Frame, ViewKind
 from gridpatrol.core.images import write_picture
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.core.seeds import Seed
 from gridpatrol.core.workers import run_jobs
-from gridpatrol.perception.conditions import Conditions, write_conditions
+from gridpatrol.perception import annotations
+from gridpatrol.perception.conditions import write_conditions
 from gridpatrol.perception.frame_folder import planes_of, write_classes, write_frame
 from gridpatrol.report.pictures import write_sheet
 from gridpatrol.report.wording import setting_text
@@ -22,20 +23,12 @@ from gridpatrol.scenarios.suites import as_overrides, read_one_scenario, read_su
 
 RENDERED = {"sheet.png", "rgb.png", "labels.png"}  # by every task
 MOST_SHEET_ROWS = 12
-MOST_FRAMES = 1_000_000
+MOST_FRAMES = 100_000
 FRAMES_PER_WORLD = 4
 
 
 def _stills(cell: Cell, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
     return cell.task.stills(cell.template.draw(seed), seed, kind)
-
-
-def _claim_for_render(folder: Path) -> None:
-    """An earlier render may be replaced, so that one can change a setting and look again."""
-    with blaming(folder):
-        names = {path.name for path in folder.glob("[!.]*")}
-    if not RENDERED <= names <= {*RENDERED, "thermal.png"}:
-        claim_empty_folder(folder)
 
 
 def render(
@@ -46,7 +39,7 @@ def render(
 ) -> Frame:
     """Write one typical view of the first cell, and a sheet with a row for each look it varies."""
     found, folder = read_suite(scenario, as_overrides(settings, seed=seed))[0], Path(out)
-    _claim_for_render(folder)
+    claim_folder_for(folder, RENDERED, {"thermal.png"})
     looks: dict[str, Cell] = {}
     for cell in found.cells:
         shown = [
@@ -73,13 +66,23 @@ class _Batch:
     folder: Path
 
 
-def _write_batch(batch: _Batch) -> Conditions:
+class _Written(NamedTuple):
+    name: str
+    shape: tuple[int, ...]
+    conditions: Mapping[str, float]
+    objects: list[annotations.Annotation]
+
+
+def _write_batch(batch: _Batch) -> list[_Written]:
     frames = _stills(batch.cell, batch.seed, "close" if batch.seed.split == "test" else "varied")
-    conditions = {}
-    for number, frame in zip(batch.numbers, frames, strict=False):
-        write_frame(batch.folder, f"{number:06d}", frame)
-        conditions[f"{number:06d}"] = frame.conditions
-    return conditions
+    written = []
+    for name, frame in zip((f"{number:06d}" for number in batch.numbers), frames, strict=False):
+        assert frame.labels is not None
+        write_frame(batch.folder, name, frame)
+        annotations.write_yolo_frame(batch.folder, name, frame.labels)
+        objects = list(annotations.coco_objects(frame.labels))
+        written.append(_Written(name, frame.labels.shape, frame.conditions, objects))
+    return written
 
 
 def dataset(
@@ -110,7 +113,12 @@ def dataset(
             for index, first in enumerate(range(0, frames, FRAMES_PER_WORLD))
         ]
         conditions: dict[str, Mapping[str, float]] = {}
-        for written in run_jobs(_write_batch, batches):
-            conditions |= written
+        coco = annotations.CocoFile(found.task.classes.names)
+        for batch in run_jobs(_write_batch, batches):
+            for written in batch:
+                conditions[written.name] = written.conditions
+                coco.add(written.name, written.shape, written.objects)
             progress(len(conditions), frames, "")
         write_conditions(folder, conditions)
+        coco.write(folder)
+        annotations.write_yolo_classes(folder, found.task.classes.names)

@@ -29,7 +29,10 @@ for command in (runs.run, runs.report, runs.compare, runs.replay):
 @app.command("list")
 def list_(
     name: Annotated[
-        str | None, Argument(help="A suite or a recipe, or model:NAME for a card.")
+        str | None,
+        Argument(
+            help="A suite or a recipe, model:NAME for a card, or schema:scenario or schema:card."
+        ),
     ] = None,
 ) -> None:
     """List the built-in suites, models and recipes, or print one to start from."""
@@ -94,12 +97,42 @@ def segment(
     if found.ignored:
         first, names = found.classes.names[0], ", ".join(found.ignored)
         typer.echo(f"Not in classes.txt, and so taken as {first}: {names}.")
+    for note in found.notes:
+        typer.echo(note)
+    if found.not_predicted:
+        typer.echo(f"Not predicted by this model: {', '.join(found.not_predicted)}.")
     if found.scores:
         typer.echo(f"Scores, pooled over {found.labelled} labelled frames:")
         Console().print(class_scores(found.scores, found.classes))
     for column, bands in found.bands.items():
         Console().print(band_scores(column, bands, found.classes))
     typer.echo(f"Masks and overlays are in {out}")
+
+
+@app.command()
+def check(
+    card: Annotated[str, Argument(help="A model card, or a built-in model's name.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default runs/check-CARD.")] = None,
+    picture: Annotated[
+        Path | None, Option(metavar="FILE", help="A photo or a frame folder, in place of a render.")
+    ] = None,
+    scenario: Annotated[str | None, Option(help="Whose world and cameras to render.")] = None,
+) -> None:
+    """Check a card against its model, and show the tensor that it receives and an overlay."""
+    from gridpatrol.report.check_sheet import class_table, tensor_table
+
+    with working():
+        found = gridpatrol.check(card, out, picture, scenario)
+    settings = found.card.settings
+    Console().print(tensor_table(settings.inputs, found.tensors))
+    for name, shape in found.output_shapes.items():
+        typer.echo(f"Output {name}: {list(shape)}, read as {settings.output}")
+    Console().print(class_table(settings.own_names, settings.mapped_names, found.own_mask))
+    if lacking := found.card.not_predicted(found.classes.names):
+        typer.echo(f"Not predicted by this model: {', '.join(lacking)}.")
+    if found.scores:
+        typer.echo(f"MIoU on this one view: {found.scores['miou'] or 0:.2f}")
+    typer.echo(f"The card fits the model. Look at {found.sheet}; the tensors are beside it.")
 
 
 @app.command()

@@ -62,19 +62,15 @@ def run(
             "settings": settings_of(assignments, episodes=episodes, seed=seed),
             "vary": dict(parse_assignment(text, "--vary", as_list=True) for text in vary or []),
             "shard": _shard(shard),
+            "out": out,
+            "workers": workers,
+            "baseline": baseline,
+            "scheduler": scheduler,
         }
         if dry_run:
             show(plan_summary(gridpatrol.plan(*suites, **what)))
             return
-        results = gridpatrol.run(
-            *suites,
-            **what,
-            out=out,
-            workers=workers,
-            baseline=baseline,
-            scheduler=scheduler,
-            progress=progress,
-        )
+        results = gridpatrol.run(*suites, **what, progress=progress)
     show(run_summary(results))
     raise typer.Exit(results.exit_status)
 
@@ -128,7 +124,7 @@ def replay(
         found.replayed.traceback,
         found.changed,
         course,
-        found.video and f"Video: {found.video}, which also plays in report.html",
+        f"Video: {found.video}, which also plays in report.html" if found.video else None,
     )
     typer.echo("\n".join(filter(None, lines)))
     raise typer.Exit(found.diverged_at is not None)

@@ -1,23 +1,26 @@
-"""The pinhole camera that the renderer, the judge and the controllers share."""
+"""The camera that the renderer, the judge and the controllers share."""
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
-from pydantic import Field
 
+from gridpatrol.core.calibration import Calibration
 from gridpatrol.core.geometry import direction, yaw_and_pitch
-from gridpatrol.core.settings import Settings
 
 
 @dataclass(frozen=True)
 class Lens:
-    """Image size and field of view. Pixel (0, 0) is centred on the coordinates (0, 0)."""
+    """Image size and field of view. Pixel (0, 0) is centred on the coordinates (0, 0).
+
+    Without a calibration it is a pinhole whose axis meets the picture's middle, `centre_px`.
+    """
 
     width_px: int
     height_px: int
     vertical_fov_deg: float
+    calibration: Calibration | None = None
 
     @property
     def focal_px(self) -> float:
@@ -60,22 +63,15 @@ class View:
         """Pixel coordinates and depths. A pixel means nothing unless its depth is positive."""
         local = (points_m - self.position_m) @ self.axes.T
         depth_m = local[..., 2]
+        if calibration := self.lens.calibration:
+            return calibration.pixels(
+                local[..., :2] / np.maximum(depth_m, 1e-6)[..., None]
+            ), depth_m
         scale = self.lens.focal_px / np.maximum(depth_m, 1e-6)
         return local[..., :2] * scale[..., None] + self.lens.centre_px, depth_m
 
     def rays(self, pixels: np.ndarray) -> np.ndarray:
         """World directions through pixel coordinates, each one metre of depth long."""
+        if calibration := self.lens.calibration:
+            return calibration.slopes(pixels) @ self.axes[:2] + self.axes[2]
         return (pixels - self.lens.centre_px) / self.lens.focal_px @ self.axes[:2] + self.axes[2]
-
-
-Side = Annotated[int, Field(ge=32, le=2048)]
-FieldOfView = Annotated[float, Field(ge=10, le=100)]
-
-
-class LensSettings(Settings):
-    size_px: tuple[Side, Side] = (320, 256)  # width, height
-    fov_deg: FieldOfView = 40.0  # vertical
-
-    @property
-    def lens(self) -> Lens:
-        return Lens(*self.size_px, self.fov_deg)

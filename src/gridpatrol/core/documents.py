@@ -1,5 +1,6 @@
 """YAML files as values that remember where they were written, so that errors can say."""
 
+import os
 import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
@@ -16,13 +17,34 @@ MOST_DEPTH = 12
 MOST_VALUES = 20_000  # counted with aliases expanded
 
 
+class Text(str):
+    """Text from a file. If it is a path, it is relative to that file's folder."""
+
+    folder: Path
+
+    def __new__(cls, text: str, folder: Path = Path()) -> "Text":
+        self = super().__new__(cls, text)
+        self.folder = folder
+        return self
+
+
+def folder_of(text: object) -> Path:
+    return text.folder if isinstance(text, Text) else Path()
+
+
+def path_in(text: str | Path) -> Path:
+    """The full path. A link is not followed, since a virtual environment's python is one."""
+    # os.path's, since pathlib's expanduser raises for ~nobody.
+    path = folder_of(text) / os.path.expanduser(str(text).strip())  # noqa: PTH111
+    return Path(os.path.realpath(path.parent), path.name)
+
+
 @dataclass(frozen=True)
 class Node:
     """A scalar, a list of nodes or a dict of nodes, with its place: `file:line` or an option."""
 
     value: Any
     place: str
-    folder: Path = Path()  # what a path in this value is relative to
 
     def plain(self) -> Any:
         if isinstance(self.value, dict):
@@ -53,7 +75,7 @@ class Node:
         children = dict(self.value) if isinstance(self.value, dict) else {}
         child = children.get(key, Node({}, entry.place))
         children[key] = child.with_entry(rest, entry) if rest else entry
-        return Node(children, self.place, self.folder)
+        return Node(children, self.place)
 
     def with_entries(self, entries: Mapping[str, "Node"]) -> "Node":
         for dotted_key, entry in entries.items():
@@ -61,7 +83,7 @@ class Node:
         return self
 
     def only(self, keys: Container[str]) -> "Node":
-        return Node({k: v for k, v in self.value.items() if k in keys}, self.place, self.folder)
+        return Node({k: v for k, v in self.value.items() if k in keys}, self.place)
 
 
 def node_of(value: Any, place: str) -> Node:
@@ -104,7 +126,8 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
                 f"{at}: past the limit of {MOST_DEPTH} levels or {MOST_VALUES:,} values."
             )
         if isinstance(node, yaml.ScalarNode):
-            return Node(_scalar(node), at, folder)
+            value = _scalar(node)
+            return Node(Text(value, folder) if isinstance(value, str) else value, at)
         if isinstance(node, yaml.SequenceNode):
             return Node(
                 [convert(item, place(item.start_mark), depth + 1) for item in node.value], at

@@ -18,6 +18,18 @@ ACTION_SIZE = 8
 
 
 @dataclass(frozen=True)
+class TypeSheet:
+    """The sizes of a kind of tower that is none of the usual ones. Pairs are least and most."""
+
+    string_m: tuple[float, float]  # long
+    arm_m: tuple[float, float]  # from the tower's axis out to a string
+    below_top_m: tuple[float, float]  # from its top down to a string
+    string_gap_m: float  # between the two nearest
+    is_suspension: bool
+    base_radius_m: float
+
+
+@dataclass(frozen=True)
 class PylonBriefing:
     """The work order, as inexact as a real one, and the drone's own camera.
 
@@ -31,6 +43,7 @@ class PylonBriefing:
     strings: int
     time_limit_s: float
     lens: Lens
+    sheet: TypeSheet | None = None  # for a user's own tower
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,10 @@ class WorkerLostError(RuntimeError):
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence offering the known word nearest to a misspelt one, or else all of them."""
-    options = list(known)
-    nearest = get_close_matches(word.lower(), options, n=1, cutoff=0.7)
-    return f'Did you mean "{nearest[0]}"?' if nearest else f"Choose from: {', '.join(options)}."
+    options = {name.lower(): name for name in known}
+    nearest = [options[name] for name in get_close_matches(word.lower(), options, n=1, cutoff=0.7)]
+    return (
+        f'Did you mean "{nearest[0]}"?'
+        if nearest
+        else f"Choose from: {', '.join(options.values())}."
+    )

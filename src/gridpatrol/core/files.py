@@ -1,15 +1,20 @@
 """Reading and writing files so that a mistake is named and nothing is half written."""
 
 import csv
+import functools
+import hashlib
 import io
 import json
 import os
 import tempfile
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from gridpatrol.core.errors import InputError
+
+Read = TypeVar("Read")
 
 
 @contextmanager
@@ -21,15 +26,47 @@ def blaming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error.strerror or error}.") from error
 
 
-def read_text(path: Path, most_bytes: int = 1 << 20) -> str:
+def read_bytes(path: Path, most_bytes: int) -> bytes:
     with blaming(path), path.open("rb") as file:
         data = file.read(most_bytes + 1)
     if len(data) > most_bytes:
         raise InputError(f"{path}: the file is larger than the limit of {most_bytes:,} bytes.")
+    return data
+
+
+def read_text(path: Path, most_bytes: int = 1 << 20) -> str:
     try:
-        return data.decode("utf-8-sig")
+        return read_bytes(path, most_bytes).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: the file is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def digest(parts: Iterable[bytes | Path]) -> str:
+    """SHA-256 over bytes and over the contents of files."""
+    total = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, bytes):
+            total.update(hashlib.sha256(part).digest())
+        else:
+            with blaming(part), part.open("rb") as file:
+                total.update(hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()
+
+
+def remembered(read: Callable[[Path], Read]) -> Callable[[Path], Read]:
+    """For a reader that every episode calls: it reads a file again only if that has changed."""
+
+    @functools.lru_cache(4)
+    def read_once(path: Path, *_: int) -> Read:
+        return read(path)
+
+    @functools.wraps(read)
+    def read_if_changed(path: Path) -> Read:
+        with blaming(path):
+            status = path.stat()
+        return read_once(path, status.st_mtime_ns, status.st_size)
+
+    return read_if_changed
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -66,12 +103,24 @@ def is_empty(folder: Path) -> bool:
         return not folder.exists() or all(path.name.startswith(".") for path in folder.iterdir())
 
 
-def claim_empty_folder(folder: Path) -> None:
-    """Make an output folder, refusing one whose files would be overwritten or mixed in."""
+def check_empty(folder: Path) -> None:
+    """Refuse an output folder whose files would be overwritten or mixed in."""
     if not is_empty(folder):
         raise InputError(f"{folder}: the folder already holds files. Choose a new or empty one.")
+
+
+def claim_empty_folder(folder: Path) -> None:
+    check_empty(folder)
     with blaming(folder):
         folder.mkdir(parents=True, exist_ok=True)
+
+
+def claim_folder_for(folder: Path, names: set[str], spare: set[str] | None = None) -> None:
+    """It may hold just these files from last time, so that one can look again after a change."""
+    with blaming(folder):
+        present = {path.name for path in folder.glob("[!.]*")}
+    if not names <= present <= names | (spare or set()):
+        claim_empty_folder(folder)
 
 
 @contextmanager

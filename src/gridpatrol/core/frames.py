@@ -45,3 +45,10 @@ def gain_control(counts: np.ndarray) -> np.ndarray:
     table = np.zeros(int(last) + 1, np.uint8)
     table[int(first) :] = np.interp(np.arange(first, last + 1), edges, curve).round()
     return table.take(counts)
+
+
+def made_up_frame(size_px: tuple[int, int], has_thermal: bool) -> Frame:
+    """Noise, to try a model on without building a world."""
+    rgb = np.random.default_rng(0).integers(0, 256, (*size_px[::-1], 3), np.uint8)
+    counts = 28_000 + 10 * rgb[..., 0].astype(np.uint16)
+    return Frame(rgb, counts, gain_control(counts)) if has_thermal else Frame(rgb)

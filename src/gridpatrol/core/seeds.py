@@ -20,3 +20,7 @@ class Seed:
         """A fresh generator that depends on this seed and the purpose alone."""
         key = (get_args(Split).index(self.split), crc32(purpose.encode()))
         return np.random.default_rng(np.random.SeedSequence(self.number, spawn_key=key))
+
+    def own(self, module: str) -> int:
+        """A seed for a module under test, which with the world's own could rebuild the truth."""
+        return int(self.stream(module).integers(2**31))

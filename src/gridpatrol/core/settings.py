@@ -1,8 +1,76 @@
 """The base of every group of settings that a user can write in a file."""
 
-from typing import Any, Literal, get_args, get_origin
+from collections.abc import Iterator
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Tag,
+    ValidationInfo,
+    field_validator,
+)
+
+from gridpatrol.core.documents import path_in
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import blaming
+
+
+def members(annotation: Any) -> list[Any]:
+    """The types that a setting may have, without their unions and annotations."""
+    if get_origin(annotation) is Annotated:
+        return members(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [member for part in get_args(annotation) for member in members(part)]
+    return [annotation]
+
+
+def existing_file(value: object) -> Path:
+    if not isinstance(value, str | Path) or not str(value).strip():
+        raise ValueError("it should be a file's path")
+    with blaming(path := path_in(value)):
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such file.")
+    return path
+
+
+def _is_file_argument(value: object) -> bool:
+    return isinstance(value, dict) and set(value) == {"file"}
+
+
+def _with_files_found(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: {"file": existing_file(value["file"])} if _is_file_argument(value) else value
+        for name, value in arguments.items()
+    }
+
+
+def keywords(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Arguments as a factory gets them: each `{file: NAME}` is the file's full path."""
+    return {k: str(v["file"]) if _is_file_argument(v) else v for k, v in arguments.items()}
+
+
+File = Annotated[Path, BeforeValidator(existing_file)]
+Arguments = Annotated[dict[str, Any], AfterValidator(_with_files_found)]
+# For a setting that is a name or else a group of keys, so that only one of the two complains.
+NAME, GROUP = Tag("<name>"), Tag("<group>")
+NAME_OR_GROUP = Discriminator(
+    lambda value: GROUP.tag if isinstance(value, dict | BaseModel) else NAME.tag
+)
+
+
+def _files_in(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, Settings):
+        yield from value.files()
+    elif isinstance(value, dict):
+        yield from (path for item in value.values() for path in _files_in(item))
 
 
 class Settings(BaseModel):
@@ -16,12 +84,25 @@ class Settings(BaseModel):
     @classmethod
     def _as_people_type_it(cls, value: Any, info: ValidationInfo) -> Any:
         annotation = cls.model_fields[str(info.field_name)].annotation
-        if value is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        is_section = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+        if value is None and (is_section or get_origin(annotation) is dict):
             return {}  # a section whose keys are all commented out
         if isinstance(value, bool) and annotation is not bool:
             raise ValueError("expected a number or a name, not true or false")
-        if isinstance(value, str) and Literal in map(
-            get_origin, (annotation, *get_args(annotation))
-        ):
+        if isinstance(value, str) and any(get_origin(m) is Literal for m in members(annotation)):
             return value.strip().lower()
         return value
+
+    def files(self) -> list[Path]:
+        """The user's files that these settings read."""
+        return list(_files_in(dict(self)))
+
+    def files_by_key(self, prefix: str = "") -> Iterator[tuple[str, list[Path]]]:
+        """The same, for each setting of the sections."""
+        for name, value in self:
+            if type(self).model_fields[name].annotation is type(value) and isinstance(
+                value, Settings
+            ):
+                yield from value.files_by_key(f"{prefix}{name}.")
+            elif found := list(_files_in(value)):
+                yield prefix + name, found

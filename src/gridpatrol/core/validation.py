@@ -1,22 +1,21 @@
 """Checking a document against a model of its settings, with errors that name the place."""
 
 import re
-from typing import TypeVar
+from typing import TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
 from gridpatrol.core.documents import Node
-from gridpatrol.core.errors import suggestion
+from gridpatrol.core.errors import InputError, suggestion
+from gridpatrol.core.settings import members
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def section_of(model: type[BaseModel], key: str) -> type[BaseModel] | None:
-    """The group of settings under a key, if it is one."""
-    annotation = model.model_fields[key].annotation if key in model.model_fields else None
-    return (
-        annotation if isinstance(annotation, type) and issubclass(annotation, BaseModel) else None
-    )
+    """The group of settings under a key, if it is one or may be one."""
+    kinds = members(model.model_fields[key].annotation) if key in model.model_fields else []
+    return next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None)
 
 
 def refuse_unknown_keys(document: Node, *models: type[BaseModel]) -> None:
@@ -34,10 +33,26 @@ def refuse_unknown_keys(document: Node, *models: type[BaseModel]) -> None:
 def dotted_keys(model: type[BaseModel]) -> list[str]:
     """Every setting of a model and of its sections."""
     keys: list[str] = []
-    for key in model.model_fields:
+    for key, field in model.model_fields.items():
         section = section_of(model, key)
-        keys += [f"{key}.{inner}" for inner in dotted_keys(section)] if section else [key]
+        keys += [key] * (section is not field.annotation)
+        keys += [f"{key}.{inner}" for inner in dotted_keys(section)] if section else []
     return keys
+
+
+def _keys_like(model: type[BaseModel], steps: list[str]) -> list[str]:
+    """In a mapping of groups, such as a card's inputs, the keys of that one group."""
+    section: type[BaseModel] | None = model
+    for depth, step in enumerate(steps[:-2]):
+        if section is None or step not in section.model_fields:
+            break
+        annotation = section.model_fields[step].annotation
+        if get_origin(annotation) is dict:
+            for kind in members(get_args(annotation)[1]):
+                if isinstance(kind, type) and issubclass(kind, BaseModel):
+                    return [".".join([*steps[: depth + 2], key]) for key in dotted_keys(kind)]
+        section = section_of(section, step)
+    return dotted_keys(model)
 
 
 def validate(model: type[Model], document: Node) -> Model:
@@ -53,9 +68,11 @@ def validate(model: type[Model], document: Node) -> Model:
             names.append(str(step))
     key, given = ".".join(names), problem["input"]
     if problem["type"] == "extra_forbidden":
-        raise node.error(f'unknown key "{key}". {suggestion(key, dotted_keys(model))}')
+        raise node.error(f'unknown key "{key}". {suggestion(key, _keys_like(model, names))}')
+    if isinstance(own := problem.get("ctx", {}).get("error"), InputError):
+        raise node.error(f'"{key}": {own}' if key else str(own))
     if problem["type"] == "missing" and isinstance(given, dict):
-        raise node.error(f'the key "{".".join(map(str, problem["loc"]))}" is missing.')
+        raise node.error(f'the key "{".".join([*names, str(problem["loc"][-1])])}" is missing.')
     if problem["type"] == "literal_error":
         known = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
         raise node.error(f'"{key}" cannot be "{given}". {suggestion(str(given), known)}')

@@ -1,7 +1,7 @@
 """What the envs of all tasks share: how a reset picks its world."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 import gymnasium
 import numpy as np
@@ -10,11 +10,18 @@ from gymnasium import spaces
 from gridpatrol.core.camera import Lens, View
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.frames import Frame
+from gridpatrol.core.lens_settings import LensSettings
 from gridpatrol.core.seeds import Seed, Split
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.outside import developed, with_lines
 
-TaskSettings = TypeVar("TaskSettings")
+
+class HasCameras(Protocol):
+    @property
+    def cameras(self) -> LensSettings: ...
+
+
+TaskSettings = TypeVar("TaskSettings", bound=HasCameras)
 Info = dict[str, Any]  # Gymnasium's own type for it
 Step = tuple[Observation, float, bool, bool, Info]
 
@@ -24,7 +31,7 @@ def bounded(limit: float, size: int = 1) -> spaces.Box:
 
 
 def sensors(**named: spaces.Space) -> spaces.Space[Observation]:
-    return cast(spaces.Space[Observation], spaces.Dict(named))
+    return cast(spaces.Space[Observation], spaces.Dict({**named, "frame_age_s": bounded(2000)}))
 
 
 def readings(**values: Any) -> Observation:
@@ -88,16 +95,30 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         super().reset(seed=seed)
         self.close()
         world = Seed(int(self.np_random.integers(2**31)) if seed is None else seed, self._split)
-        first = self._start(self._draw(world), world)
+        self.settings, self.world_seed = self._draw(world), world
+        self._drops, self._is_dropping = world.stream("dropped frames"), False
+        observation, info = self._start(self.settings, world)
         self._is_running = True
-        return first
+        return self._delivered(observation, info), info
+
+    def _delivered(self, observation: Observation, info: Info) -> Observation:
+        """A dropped frame leaves the last pictures in place, with nothing new to segment."""
+        if self._is_dropping:
+            info |= {"labels": self._held_labels.copy(), "segment": False}
+        else:
+            self._held = {name: value for name, value in observation.items() if value.ndim > 1}
+            self._held_labels: np.ndarray = info["labels"]
+            self._held_time_s = observation["time_s"].item()
+        age = readings(frame_age_s=observation["time_s"] - self._held_time_s)
+        return observation | age | {name: value.copy() for name, value in self._held.items()}
 
     def step(self, action: np.ndarray) -> Step:
         if not self._is_running:
             raise gymnasium.error.ResetNeeded("No episode is running: call reset() first.")
-        step = self._advance(action)
-        self._is_running = not (step[2] or step[3])
-        return step
+        self._is_dropping = self._drops.random() < self.settings.cameras.drop_rate
+        observation, reward, terminated, truncated, info = self._advance(action)
+        self._is_running = not (terminated or truncated)
+        return self._delivered(observation, info), reward, terminated, truncated, info
 
     def render(self) -> Any:
         """What the RGB camera last saw."""

@@ -1,6 +1,8 @@
 """Frame folders: `rgb/`, and optionally `thermal/`, `labels/` and two text files."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -10,10 +12,21 @@ from gridpatrol.core import images
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import blaming, files_in, read_text, write_atomically
 from gridpatrol.core.frames import Frame, gain_control
+from gridpatrol.perception.annotations import COCO_FILE, YOLO_FOLDER
 from gridpatrol.perception.conditions import CONDITIONS_FILE, read_conditions
 
 UNLABELLED = 255
 CLASSES_FILE = "classes.txt"
+MOST_STRETCH = 0.36  # in the logarithm: from 5:4 to 16:9, but not to a picture on its side
+_OF_A_FRAME_FOLDER = (
+    "rgb",
+    "thermal",
+    "labels",
+    CLASSES_FILE,
+    CONDITIONS_FILE,
+    COCO_FILE,
+    YOLO_FOLDER,
+)
 
 
 def write_classes(folder: Path, names: Sequence[str]) -> None:
@@ -68,30 +81,57 @@ class FrameFolder:
                 raise InputError(f"{path}: there is no RGB picture of the same name.")
         listed = parts.get(CONDITIONS_FILE)
         self.conditions = read_conditions(listed, self._rgb) if listed else {}
-        self.names = list(self._rgb)
+        self.names, self._stretched = list(self._rgb), list[str]()
+        used = {*self._rgb.values(), *self._thermal.values(), *self._labels.values()}
+        used |= {path for name, path in parts.items() if name in _OF_A_FRAME_FOLDER}
+        homes = [] if folder.is_file() else {folder, *(path.parent for path in used)}
+        self._strays = [
+            str(path.relative_to(folder))
+            for home in sorted(homes)
+            for path in sorted(home.glob("[!.]*"))
+            if path not in used
+        ]
         self.classes = _read_classes(parts[CLASSES_FILE]) if CLASSES_FILE in parts else None
 
-    def read(self, name: str, classes: int) -> Frame:
+    def read_pictures(self, name: str) -> Frame:
+        """Without its labels."""
         rgb = images.read_rgb(self._rgb[name])
-        size = rgb.shape[1], rgb.shape[0]
-        thermal = _read_thermal(self._thermal[name], size) if name in self._thermal else None
-        labels = _read_labels(self._labels[name], size, classes) if name in self._labels else None
-        if thermal is not None and thermal.dtype == np.uint16:
-            return Frame(rgb, thermal, gain_control(thermal), labels)
-        return Frame(rgb, None, thermal, labels)
+        if name not in self._thermal:
+            return Frame(rgb)
+        thermal, size = images.read_thermal(self._thermal[name]), (rgb.shape[1], rgb.shape[0])
+        stretch = abs(math.log(thermal.shape[1] / thermal.shape[0] * size[1] / size[0]))
+        if stretch > MOST_STRETCH:
+            raise _misfit(self._thermal[name], thermal, size)
+        if stretch > 0.02:
+            self._stretched.append(self._thermal[name].name)
+        thermal = cv2.resize(thermal, size)  # a thermal camera has fewer pixels
+        is_raw = thermal.dtype == np.uint16
+        return Frame(rgb, thermal, gain_control(thermal)) if is_raw else Frame(rgb, None, thermal)
+
+    def read(self, name: str, classes: int) -> Frame:
+        frame = self.read_pictures(name)
+        if name not in self._labels:
+            return frame
+        size = frame.rgb.shape[1], frame.rgb.shape[0]
+        return replace(frame, labels=_read_labels(self._labels[name], size, classes))
+
+    def notes(self) -> list[str]:
+        """All that was passed over or made to fit, by name."""
+        lists = {
+            "No thermal partner for": self._lacking(self._thermal),
+            "No labels, and so no score, for": self._lacking(self._labels),
+            "Thermal has another shape than its photo, and was stretched to fit": self._stretched,
+            "Not pictures, and so not read": self._strays,
+        }
+        return [f"{about}: {', '.join(names)}." for about, names in lists.items() if names]
+
+    def _lacking(self, partners: dict[str, Path]) -> list[str]:
+        return [path.name for name, path in self._rgb.items() if partners and name not in partners]
 
 
 def _misfit(path: Path, pixels: np.ndarray, size: tuple[int, int]) -> InputError:
     own = f"{pixels.shape[1]} x {pixels.shape[0]}"
     return InputError(f"{path}: at {own} it does not fit its RGB picture of {size[0]} x {size[1]}.")
-
-
-def _read_thermal(path: Path, size: tuple[int, int]) -> np.ndarray:
-    """A thermal camera has fewer pixels, so a picture of the same shape is scaled to fit."""
-    pixels = images.read_thermal(path)
-    if abs(pixels.shape[1] / pixels.shape[0] * size[1] / size[0] - 1) > 0.02:
-        raise _misfit(path, pixels, size)
-    return cv2.resize(pixels, size)
 
 
 def _read_labels(path: Path, size: tuple[int, int], classes: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Finding a segmenter by name or by its card, and the two that need no model."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import cv2
@@ -8,10 +8,11 @@ import numpy as np
 
 from gridpatrol.core.catalogue import Catalogue
 from gridpatrol.core.classes import ClassSet
+from gridpatrol.core.documents import folder_of
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.frames import Frame
-from gridpatrol.perception.cards import Card, read_card
-from gridpatrol.perception.onnx_model import OnnxModel
+from gridpatrol.perception.models.cards import PICKLES, Card, read_card
+from gridpatrol.perception.models.model import Model
 
 Segmenter = Callable[[Frame], np.ndarray]  # gives a mask of class indices
 MODELS = Catalogue("model", Path(__file__).parent / "weights")
@@ -32,14 +33,14 @@ def blank(frame: Frame) -> np.ndarray:
 BASELINES: dict[str, Segmenter] = {"oracle": oracle, "blank": blank}
 
 
-def locate(name: str, folder: Path = Path()) -> str:
+def locate(name: str) -> str:
     """A built-in's name in lower case, or else the full path of a card that exists."""
     if (built_in := name.strip().lower()) in (*BASELINES, *MODELS.paths()):
         return built_in
-    path = MODELS.find(name, folder, tuple(BASELINES))
-    if path.is_dir() or path.suffix.lower() == ".onnx":
+    path = MODELS.find(name, folder_of(name), tuple(BASELINES))
+    if path.is_dir() or path.suffix.lower() in (".onnx", *PICKLES):
         raise InputError(
-            f"{path}: give the model's card, a YAML file, as docs/perception.md shows."
+            f"{path}: give the model's card, a YAML file, as docs/your-model.md shows."
         )
     return str(path.resolve())
 
@@ -49,19 +50,17 @@ def card_of(name: str) -> Card | None:
     return None if name in BASELINES else read_card(MODELS.find(name))
 
 
-def load_segmenter(name: str, classes: ClassSet, ignored: Container[str] = ()) -> Segmenter:
-    """A segmenter whose masks hold indices into `classes`. Its `ignored` classes become 0."""
+def relabelled(model: Model, indices: Sequence[int]) -> Segmenter:
+    """`indices` has one for each of the card's `own_names`."""
+    table = np.zeros(256, np.uint8)
+    table[: len(indices)] = indices
+    return lambda frame: cv2.LUT(model(frame), table)
+
+
+def load_segmenter(name: str, classes: ClassSet) -> Segmenter:
+    """A segmenter whose masks hold indices into `classes`."""
     card = card_of(name)
     if card is None:
         return BASELINES[name]
-    table = np.zeros(256, np.uint8)
-    for index, own in enumerate(card.settings.classes):
-        if own in ignored:
-            continue
-        if own not in classes.names:
-            raise InputError(
-                f'{card.path}: the class "{own}" is not one of: {", ".join(classes.names)}.'
-            )
-        table[index] = classes.names.index(own)
-    model = OnnxModel(card)
-    return lambda frame: cv2.LUT(model(frame), table)
+    card.check_classes(classes.names)
+    return relabelled(Model(card), [classes.names.index(n) for n in card.settings.mapped_names])

@@ -26,15 +26,15 @@ def _cases(results: Results) -> Iterator[tuple[str, str, Verdict, str]]:
                 found.verdict,
                 wording.requirement_text(cell, found),
             )
-        if cell.errors or not cell.requirements:
+        if cell.errors or (cell.episodes and not cell.requirements):
             yield (
                 name,
                 "no episode ends in an error",
                 "error" if cell.errors else "pass",
                 wording.error_text(cell) or "",
             )
-    if results.missing and not results.is_shard:
-        yield "run", "every episode is there", "undecided", str(wording.gap_text(results))
+    if wording.gap_text(results) and not results.is_shard:
+        yield "run", "the run is whole", "undecided", str(wording.gap_text(results))
     for compared in results.comparison.cells if results.comparison else ():
         yield (
             wording.cell_name(compared),
@@ -89,7 +89,7 @@ def write_summary(results: Results) -> None:
             wording.measured_text(cell.metrics["miou"], ".2f"),
             ", ".join(f"{cause} {count}" for cause, count in wording.causes_of(cell).items())
             or "-",
-            cell.verdict,
+            cell.verdict if cell.requirements or cell.verdict != "pass" else "-",
         ]
         for cell in results.cells
     ]
@@ -106,6 +106,7 @@ def write_summary(results: Results) -> None:
         ),
         "| Cell | Episodes | Success | MIoU | Failed by | Verdict |\n|---|--:|---|---|---|---|",
         *_cut_short([f"| {' | '.join(map(_plain, row))} |" for row in rows]),
+        *_cut_short([f"- {_plain(text)}" for text in wording.caveat_lines(results)]),
         *["Episodes that flipped against the baseline:\n"] * bool(flips),
         *_cut_short(
             [

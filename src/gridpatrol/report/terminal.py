@@ -22,7 +22,8 @@ def _table(title: str, cells: list[CellResult]) -> Table:
         title=Text(title, "bold"), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False
     )
     if cells[0].settings:
-        table.add_column(Text("\n".join(cells[0].settings)), overflow="fold")
+        keys = (key.rpartition(".")[2] for key in cells[0].settings)
+        table.add_column(Text("\n".join(keys)), overflow="fold")
     for heading in ("n", "success", "MIoU"):
         table.add_column(heading, no_wrap=True)
     table.add_column("failed by", overflow="fold")
@@ -61,11 +62,12 @@ def run_summary(results: Results) -> Iterator[RenderableType]:
     for plan in results.manifest.scenarios:
         yield _table(plan.name, [cell for cell in results.cells if cell.scenario == plan.name])
     yield Text(wording.intervals_text(results), "dim")
+    yield from map(Text, wording.caveat_lines(results))
     yield from (_finding(*found) for found in wording.findings(replace(results, comparison=None)))
     if results.comparison:
         yield from _flips(results.comparison)
     yield _verdict(results.verdict, wording.reason(results))
-    if results.verdict == "undecided" and not results.missing:
+    if results.verdict == "undecided" and not wording.gap_text(results):
         yield Text(f"Add more with --episodes and --out {results.folder}")
     yield Text(f"Report: {results.folder / 'report.html'}")
 
@@ -84,7 +86,9 @@ def plan_summary(manifest: Manifest) -> Iterator[RenderableType]:
             filter(None, [plan.name, wording.settings_text(plan.cells[index].settings)])
         )
         yield Text(f"{name}: {_span(plan.least_episodes or count, count)} episodes")
-    yield Text(f"{number + 1} cells, {_span(least, most)} episodes. Nothing was run.")
+    yield Text(
+        f"{wording.counted(number + 1, 'cell')}, {_span(least, most)} episodes. Nothing was run."
+    )
 
 
 def _span(least: int, most: int) -> str:

@@ -14,6 +14,10 @@ from gridpatrol.runs.verdicts import MOST_NEEDED, Verdict
 FIELD_WARNING = "Simulated success is not field performance."
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
 def setting_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
@@ -79,12 +83,14 @@ def error_text(cell: CellResult) -> str | None:
 
 def comparison_text(cell: CellComparison) -> str:
     lost = sum(flip.cause is not None for flip in cell.flips)
+    is_other = cell.baseline_settings and cell.baseline_settings != cell.settings
+    which = f" ({settings_text(cell.baseline_settings)})" if is_other else ""
     return (
         f"{cell.successes} of {cell.pairs} succeed, "
-        f"against {cell.baseline_successes} in the baseline: "
+        f"against {cell.baseline_successes} in the baseline{which}: "
         f"{lost} lost and {len(cell.flips) - lost} gained "
         f"(p = {cell.p_worse:.2g} that it is so much worse by chance)."
-        + f" {cell.errors} pairs with an error are left out."
+        + f" Left out for an error: {cell.errors}."
         * (cell.errors > 0)
     )
 
@@ -101,7 +107,10 @@ def comparison_reason(comparison: Comparison) -> str:
     return {
         "error": "An episode of one of the two runs ended in an error.",
         "fail": "It is significantly worse than the baseline.",
-    }.get(comparison.verdict, "It is not significantly worse than the baseline.")
+    }.get(comparison.verdict, "It is not significantly worse than the baseline.") + (
+        f" The baseline has {counted(comparison.unpaired, 'cell')} that this run lacks."
+        * (comparison.unpaired > 0)
+    )
 
 
 def findings(results: Results) -> Iterator[tuple[Verdict, str]]:
@@ -129,7 +138,8 @@ def gap_text(results: Results) -> str | None:
             "Merge them all with `gridpatrol report` for the verdict."
         )
     if not results.missing:
-        return None
+        late = f"It has not been compared with its baseline, {manifest.baseline}. Run it again."
+        return late if results.lacks_comparison else None
     numbers = ", ".join(map(str, manifest.missing_shards))
     shards = f"Missing shards: {numbers} of {manifest.shard_count}. " if numbers else ""
     return f"{shards}{results.missing:,} episodes have not been run."
@@ -141,15 +151,33 @@ def reason(results: Results) -> str:
     if "error" in own or "fail" in own:
         text = "An episode ended in an error." if "error" in own else "A requirement is not met."
     elif results.verdict == "undecided":
-        text = "" if results.missing else "There are too few episodes to decide."
+        text = "" if gap_text(results) else "There are too few episodes to decide."
     elif any(cell.requirements for cell in results.cells):
         text = "Every requirement is met."
     else:
         text = "Nothing was required, and no episode ended in an error."
-    parts = [text, gap_text(results), comparison and comparison_reason(comparison)]
+    parts = [text, gap_text(results), comparison_reason(comparison) if comparison else None]
     return " ".join(
         filter(None, parts[::-1] if comparison and comparison.verdict != "pass" else parts)
     )
+
+
+def caveats(cell: CellResult) -> list[str]:
+    """What a reader must know before trusting a cell's figures."""
+    truth = f"Used the truth (oracle) for: {', '.join(cell.oracles)}."
+    lacking = f"Not predicted by the model, so scored as 0: {', '.join(cell.not_predicted)}."
+    return [truth] * bool(cell.oracles) + [lacking] * bool(cell.not_predicted)
+
+
+def caveat_lines(results: Results) -> Iterator[str]:
+    """Each once for a scenario, with its cells unless that is all of them."""
+    for plan in results.manifest.scenarios:
+        cells = [cell for cell in results.cells if cell.scenario == plan.name]
+        for text in dict.fromkeys(text for cell in cells for text in caveats(cell)):
+            own = [cell.settings.items() for cell in cells if text in caveats(cell)]
+            shared = {k: v for k, v in own[0] if all((k, v) in others for others in own)}
+            where = settings_text(shared) * (len(own) < len(cells))
+            yield f"{', '.join(filter(None, [plan.name, where]))}: {text}"
 
 
 def intervals_text(results: Results) -> str:

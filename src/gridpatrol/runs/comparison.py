@@ -11,7 +11,6 @@ from scipy import stats
 
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import blaming, write_atomically
-from gridpatrol.runs.folder import leaves
 from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.verdicts import Verdict, gravest
 
@@ -32,10 +31,11 @@ class Flip:
 class CellComparison:
     scenario: str
     settings: dict[str, Any]
+    baseline_settings: dict[str, Any]
     pairs: int
     baseline_successes: int
     successes: int
-    errors: int  # pairs that are left out, since either ended in one
+    errors: int  # of the new run, and the baseline's in the same worlds; they are in no pair
     p_worse: float  # adjusted for the number of cells
     flips: list[Flip]
 
@@ -49,6 +49,7 @@ class Comparison:
     baseline: Path
     folder: Path
     cells: list[CellComparison]
+    unpaired: int = 0  # the baseline's cells that the new run lacks
 
     @property
     def verdict(self) -> Verdict:
@@ -66,8 +67,8 @@ def _difference(before: Place, now: Place) -> str | None:
             f"its task is {new.task} version {new.task_version}, "
             f"and the baseline's {old.task} version {old.task_version}"
         )
-    was = dict(leaves(old.cells[old_index].resolved))
-    for key, value in leaves(new.cells[new_index].resolved):
+    was = old.cells[old_index].identity()
+    for key, value in new.cells[new_index].identity().items():
         if key.startswith(_OF_THE_WORLD) and was.get(key) != value:
             return f'its "{key}" is {value}, and the baseline\'s {was.get(key)}'
     if max(old.seed, new.seed) >= min(old.seed + old.episodes, new.seed + new.episodes):
@@ -75,26 +76,44 @@ def _difference(before: Place, now: Place) -> str | None:
     return None
 
 
+def _partner(now: Place, named: list[Place], spoken_for: list[dict[str, Any]]) -> Place:
+    """Of the cells of the same worlds: one labelled alike, or else with the most alike system."""
+    (plan, index), cell = now, now[0].cells[now[1]]
+    fitting, identity = [at for at in named if _difference(at, now) is None], cell.identity()
+
+    def distance(place: Place) -> tuple[bool, int, bool]:
+        old = place[0].cells[place[1]]
+        was = old.identity()
+        changes = sum(was.get(key) != identity.get(key) for key in was | identity)
+        return old.settings != cell.settings, changes, was in spoken_for
+
+    if not fitting:
+        reason = _difference(min(named, key=distance), now) if named else None
+        raise InputError(
+            f'"{plan.name}" cannot be compared: {reason or "the baseline has no such scenario"}.'
+        )
+    best, *others = sorted(fitting, key=distance)
+    if others and distance(others[0]) == distance(best):
+        first, second = (old.cells[number].settings for old, number in (best, others[0]))
+        raise InputError(
+            f'"{plan.name}" cannot be compared: its cell {index + 1} is as like the baseline\'s '
+            f"{first} as its {second}. Run a baseline that has only one of them."
+        )
+    return best
+
+
 def pair_cells(baseline: Manifest, manifest: Manifest) -> list[Place]:
-    """For each cell, the baseline's of the same worlds; of several, the one labelled alike."""
+    """For each cell, the baseline's."""
     if baseline.missing_shards or manifest.missing_shards:
         raise InputError("shards cannot be compared. Merge them with `gridpatrol report` first.")
-    paired: list[Place] = []
-    for now in manifest.cells():
-        plan, index = now
-        is_lone = len(baseline.scenarios) == len(manifest.scenarios) == 1
-        named = [place for place in baseline.cells() if is_lone or place[0].name == plan.name]
-        taken = {(old.name, number) for old, number in paired}
-        labels = plan.cells[index].settings
-        named.sort(
-            key=lambda at: (at[0].cells[at[1]].settings != labels, (at[0].name, at[1]) in taken)
+    is_lone = len(baseline.scenarios) == len(manifest.scenarios) == 1
+    identities = [plan.cells[index].identity() for plan, index in manifest.cells()]
+    return [
+        _partner(
+            now, [at for at in baseline.cells() if is_lone or at[0].name == now[0].name], identities
         )
-        found = next((place for place in named if _difference(place, now) is None), None)
-        if found is None:
-            reason = _difference(named[0], now) if named else "the baseline has no such scenario"
-            raise InputError(f'"{plan.name}" cannot be compared: {reason}.')
-        paired.append(found)
-    return paired
+        for now in manifest.cells()
+    ]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -124,6 +143,7 @@ def compare_records(
             for k in new.keys_of(index)
             if k in now and now[k].seed in by_seed
         ]
+        alone = [k for k in new.keys_of(index) if k in now and now[k].seed not in by_seed]
         if not both:
             raise InputError(f'"{new.name}" cannot be compared: no world was run in both.')
         pairs = [(a, b) for a, b in both if "error" not in (a.status, b.status)]
@@ -137,10 +157,11 @@ def compare_records(
             CellComparison(
                 new.name,
                 new.cells[index].settings,
+                old.cells[old_index].settings,
                 len(pairs),
                 successes[0],
                 successes[1],
-                len(both) - len(pairs),
+                len(both) - len(pairs) + sum(now[k].status == "error" for k in alone),
                 1.0,
                 flips,
             )

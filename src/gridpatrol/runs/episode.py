@@ -4,7 +4,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ from gridpatrol.envs.base import Info, TaskEnv
 from gridpatrol.runs.evidence import Witness
 from gridpatrol.runs.records import CellPlan, EpisodeRecord, ScenarioPlan
 from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
+from gridpatrol.scenarios.assets import assets_of
 from gridpatrol.scenarios.ranges import read_template
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.tasks import TASKS
@@ -35,6 +36,7 @@ class Case(BaseModel):
     cell: CellPlan
     seed: int
     hang_limit_s: float
+    is_rehearsal: bool = False  # only to see whether the parts fit
 
     @classmethod
     def of(cls, plan: ScenarioPlan, cell: int, key: str, seed: int) -> "Case":
@@ -46,6 +48,19 @@ class Case(BaseModel):
             seed=seed,
             hang_limit_s=plan.hang_limit_s,
         )
+
+    def assembled(self) -> Cell:
+        task, document = TASKS[self.task], node_of(self.cell.resolved, "the manifest")
+        return Cell(task, {}, read_template(task.settings, document))
+
+    def change(self) -> str | None:
+        """A file may be edited during a run, and a cluster's worker may have another version."""
+        if TASKS[self.task].version != self.task_version:
+            return "The task's version is not the one that the run began with."
+        for key, asset in assets_of(self.assembled().template).items():
+            if key not in self.cell.assets or asset.sha256 != self.cell.assets[key].sha256:
+                return f'The files of "{key}" are not those that the run began with.'
+        return None
 
     def error(self, cause: str, traceback: str) -> EpisodeRecord:
         """An error is neither a success nor a failure."""
@@ -91,17 +106,20 @@ class _Timed(gymnasium.Wrapper):
 
 def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
     """`watch` is shown every step, from the reset on."""
-    task, clock, seed = TASKS[case.task], _Clock(), Seed(case.seed)
-    cell = Cell(task, {}, read_template(task.settings, node_of(case.cell.resolved, "the manifest")))
-    with clock.timing("controller"):
-        controller = assemble_controller(cell)
-    with assemble_env(cell, "test", around=lambda env, module: _Timed(env, module, clock)) as env:
-        bare, witness, trace = env.unwrapped, Witness(task.classes), ""
+    cell, clock, seed = case.assembled(), _Clock(), Seed(case.seed)
+    with ExitStack() as stack:
+        with clock.timing("controller"):
+            controller = assemble_controller(cell.task, cell.template.draw(seed))
+        stack.callback(getattr(controller, "close", lambda: None))
+        env = stack.enter_context(
+            assemble_env(cell, "test", around=lambda env, module: _Timed(env, module, clock))
+        )
+        bare, witness, trace = env.unwrapped, Witness(cell.task.classes), ""
         assert isinstance(bare, TaskEnv)
         (observation, info), reward = env.reset(seed=case.seed), 0.0
         confusion = 0 * info["confusion"]
-        with clock.timing("controller"):  # with the world's own seed it could rebuild the truth
-            controller.reset(info["briefing"], int(seed.stream("controller").integers(2**31)))
+        with clock.timing("controller"):
+            controller.reset(info["briefing"], seed.own("controller"))
         while True:
             confusion += info.get("confusion", 0)
             place_m = bare.whereabouts_m()

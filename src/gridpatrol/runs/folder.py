@@ -3,33 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import filelock
 from pydantic import ValidationError
 
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, claim_empty_folder, write_atomically, write_json
+from gridpatrol.core.files import blaming, check_empty, write_atomically, write_json
 from gridpatrol.runs.records import EpisodeRecord, Manifest
-
-
-def leaves(settings: dict[str, Any]) -> Iterator[tuple[str, object]]:
-    """By their dotted keys."""
-    for name, value in settings.items():
-        yield from (
-            ((f"{name}.{k}", v) for k, v in value.items())
-            if isinstance(value, dict)
-            else [(name, value)]
-        )
 
 
 def _identity(manifest: Manifest, of_the_plan_too: bool) -> dict[str, object]:
     plans = manifest.scenarios
     settings: dict[str, list[object]] = {}
     for cell in (cell for plan in plans for cell in plan.cells):
-        digests = {"perception": cell.model_sha256, "controller": cell.controller_sha256}
-        for key, value in leaves(cell.resolved):
-            settings.setdefault(key, []).append(digests.get(key) or value)
+        for key, value in cell.identity().items():
+            changed = ", or its files have changed" * (key in cell.assets)
+            settings.setdefault(f'"{key}"{changed}', []).append(value)
     of_the_plan = {
         '"episodes"': [(plan.least_episodes, plan.episodes) for plan in plans],
         '"require"': [plan.require for plan in plans],
@@ -37,13 +26,11 @@ def _identity(manifest: Manifest, of_the_plan_too: bool) -> dict[str, object]:
     }
     return {
         "list of scenarios": [(plan.name, plan.task) for plan in plans],
-        "version of gridpatrol": (
-            manifest.versions.get("gridpatrol"),
-            [plan.task_version for plan in plans],
-        ),
+        **{f"version of {k}": v for k, v in manifest.versions.items() if k != "python"},
+        "version of a task": [plan.task_version for plan in plans],
         '"seed"': [plan.seed for plan in plans],
         '"vary"': [len(plan.cells) for plan in plans],
-        **{f'"{key}"': values for key, values in settings.items()},
+        **settings,
         **(of_the_plan if of_the_plan_too else {}),
     }
 
@@ -53,7 +40,7 @@ def first_difference(
 ) -> str | None:
     """In what episodes depend on; and if asked, in which are run and how they are judged."""
     before, now = _identity(first, of_the_plan_too), _identity(second, of_the_plan_too)
-    return next((name for name in now if now[name] != before.get(name)), None)
+    return next((name for name in now | before if now.get(name) != before.get(name)), None)
 
 
 class RunFolder:
@@ -73,11 +60,11 @@ class RunFolder:
                 f"{path}: it is damaged, or from a later version of gridpatrol."
             ) from error
 
-    def _check_free_for(self, manifest: Manifest) -> None:
+    def check_free_for(self, manifest: Manifest) -> None:
         with blaming(self.path):
             is_new = not self._manifest_path.exists()
         if is_new:
-            claim_empty_folder(self.path)
+            check_empty(self.path)
         elif difference := first_difference(self.manifest(), manifest):
             raise InputError(
                 f"{self.path}: it holds a run with another {difference}. Choose a new folder."
@@ -100,11 +87,11 @@ class RunFolder:
     @contextmanager
     def writing(self, manifest: Manifest) -> Iterator[None]:
         """Claim an empty folder, or take up one that holds the same run."""
-        self._check_free_for(
-            manifest
-        )  # first, so that a folder which is refused gains no lock file
+        self.check_free_for(manifest)  # first, so that a folder which is refused gains no lock
+        with blaming(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
         with self.locked():
-            self._check_free_for(manifest)
+            self.check_free_for(manifest)
             for leftover in (*self.path.glob(".*.partial"), *self.path.glob("episodes/.*.partial")):
                 leftover.unlink()
             write_json(self._manifest_path, manifest.model_dump(mode="json"))
@@ -117,15 +104,15 @@ class RunFolder:
         return self.path / "replays" / f"{key}.webm"
 
     def record(self, key: str) -> EpisodeRecord | None:
-        """None if the episode has not run, or if its file did not survive a crash."""
+        """None if the episode has not run, or if its file is damaged or another's."""
         path = self.record_path(key)
         try:
             with blaming(path):
-                return (
-                    EpisodeRecord.model_validate_json(path.read_bytes()) if path.exists() else None
-                )
+                found = path.exists() and EpisodeRecord.model_validate_json(path.read_bytes())
         except ValidationError:
             return None
+        is_whole = found and found.episode == key and (found.confusion or found.status == "error")
+        return found if found and is_whole else None
 
     def records(self, manifest: Manifest) -> dict[str, EpisodeRecord]:
         keys = (key for plan, index in manifest.cells() for key in plan.keys_of(index))

@@ -1,19 +1,18 @@
-"""From scenarios to a manifest, checking each model before the first episode."""
+"""From scenarios to a manifest, checking that the parts fit before the first episode."""
 
 import platform
 from collections.abc import Sequence
+from contextlib import closing
 from importlib import metadata
 
-import numpy as np
-
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.frames import Frame
-from gridpatrol.perception.segmenters import card_of, load_segmenter
+from gridpatrol.perception.segmenters import card_of
 from gridpatrol.runs.episode import Case
+from gridpatrol.runs.execution.sandbox import Sandbox
 from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan
-from gridpatrol.scenarios.controllers import controller_digest
-from gridpatrol.scenarios.scenario import Scenario
-from gridpatrol.scenarios.tasks import TASKS, Task
+from gridpatrol.scenarios.assembly import rehearse
+from gridpatrol.scenarios.assets import assets_of, runs_user_code
+from gridpatrol.scenarios.scenario import Cell, Scenario
 
 # The packages whose version can change an episode.
 _PACKAGES = (
@@ -28,10 +27,6 @@ _PACKAGES = (
 MOST_SHARDS = 1000
 
 
-class ChangedError(RuntimeError):
-    """What would run is not what the manifest says."""
-
-
 def _versions() -> dict[str, str]:
     """A conda build may go by another name, and is then left out."""
     installed = {
@@ -42,23 +37,45 @@ def _versions() -> dict[str, str]:
     }
 
 
-def _checked_digest(perception: str, size_px: tuple[int, int], task: Task) -> str | None:
-    card = card_of(perception)
-    if card is None:
-        return None
-    grey = np.full(size_px[::-1], 128, np.uint8)
-    load_segmenter(perception, task.classes)(
-        Frame(np.dstack([grey] * 3), thermal=grey if task.has_thermal else None)
+def _cell_plan(cell: Cell) -> CellPlan:
+    card = card_of(cell.template.usual.perception)
+    for settings in cell.template.extremes():
+        cell.task.check(settings)
+    return CellPlan(
+        settings=cell.varied,
+        resolved=cell.template.resolved(),
+        assets=assets_of(cell.template),
+        runs_user_code=runs_user_code(cell.template),
+        not_predicted=card.not_predicted(cell.task.classes.names) if card else [],
     )
-    return card.digest()
+
+
+def _rehearse(plan: ScenarioPlan) -> None:
+    """Once for each system. A user's code may crash, so it is tried in a worker.
+
+    If it does crash or hang there, the episodes will record that, each with its traceback.
+    """
+    systems = {
+        str(
+            [
+                v
+                for k, v in cell.identity().items()
+                if "." not in k or "_args." in k or "size_px" in k
+            ]
+        ): i
+        for i, cell in enumerate(plan.cells)
+    }
+    with closing(Sandbox()) as sandbox:
+        for index in systems.values():
+            case = Case.of(plan, index, "", plan.seed).model_copy(update={"is_rehearsal": True})
+            if not case.cell.runs_user_code:
+                rehearse(case.assembled())
+            elif (record := sandbox.run(case)).cause == InputError.__name__:
+                raise InputError(record.traceback)
 
 
 def _plan(scenario: Scenario) -> ScenarioPlan:
     task = scenario.task
-    models = [
-        (c.template.usual.perception, c.template.usual.cameras.size_px) for c in scenario.cells
-    ]
-    digests = {model: _checked_digest(*model, task) for model in dict.fromkeys(models)}
     return ScenarioPlan(
         name=scenario.name,
         task=task.name,
@@ -67,15 +84,7 @@ def _plan(scenario: Scenario) -> ScenarioPlan:
         episodes=len(scenario.seeds),
         least_episodes=scenario.least_episodes,
         hang_limit_s=scenario.hang_limit_s,
-        cells=[
-            CellPlan(
-                settings=cell.varied,
-                resolved=cell.template.resolved(),
-                model_sha256=digests[model],
-                controller_sha256=controller_digest(cell.template.usual.controller),
-            )
-            for cell, model in zip(scenario.cells, models, strict=True)
-        ],
+        cells=list(map(_cell_plan, scenario.cells)),
         require=scenario.require,
         classes=task.classes,
         metrics=task.metrics,
@@ -103,23 +112,11 @@ def plan_run(scenarios: Sequence[Scenario], shard: tuple[int, int] = (1, 1)) -> 
                 f'the scenarios "{plans[plan.slug].name}" and "{plan.name}" would share their '
                 'episodes\' file names. Give one another "name".'
             )
+    for plan in plans.values():
+        _rehearse(plan)
     return Manifest(
         versions=_versions(),
         scenarios=list(plans.values()),
         shards=[shard[0]],
         shard_count=shard[1],
     )
-
-
-def check_unchanged(case: Case) -> None:
-    """A file may be edited during a run, and a cluster's worker may have another version."""
-    cell, card = case.cell, card_of(case.cell.resolved["perception"])
-    differences = {
-        "task's version": TASKS[case.task].version != case.task_version,
-        "model": (card and card.digest()) != cell.model_sha256,
-        "controller's file": controller_digest(cell.resolved["controller"])
-        != cell.controller_sha256,
-    }
-    for name, differs in differences.items():
-        if differs:
-            raise ChangedError(f"The {name} is not the one that the run began with.")

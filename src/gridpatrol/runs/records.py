@@ -1,14 +1,18 @@
 """What a run folder stores: its manifest, and a record of each episode."""
 
+import json
 import math
 import re
 from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.episode import Metric
+from gridpatrol.scenarios.assets import Asset
 from gridpatrol.scenarios.requirements import Bounds
 
 LOOK_GROWTH = 2.0  # at most, from one look at a cell to the next
@@ -17,8 +21,30 @@ LOOK_GROWTH = 2.0  # at most, from one look at a cell to the next
 class CellPlan(BaseModel):
     settings: dict[str, Any]  # the varied ones
     resolved: dict[str, Any]  # all of them
-    model_sha256: str | None
-    controller_sha256: str | None = None
+    assets: dict[str, Asset] = {}  # by the setting that names them
+    runs_user_code: bool = False
+    not_predicted: list[str] = []  # the task's classes that the model lacks
+
+    def setting(self, dotted_key: str) -> Any:
+        return reduce(getitem, dotted_key.split("."), self.resolved)
+
+    def identity(self) -> dict[str, Any]:
+        """Each setting by its dotted key, with files told by their content and not their place."""
+        found: dict[str, Any] = {}
+        for name, value in self.resolved.items():
+            is_section = isinstance(value, dict) and name not in self.assets
+            found |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
+        for key, asset in self.assets.items():
+            text = json.dumps(found[key], ensure_ascii=False, sort_keys=True)
+            for path in sorted(asset.files, key=len, reverse=True):
+                text = text.replace(json.dumps(path, ensure_ascii=False)[1:-1], "FILE")
+            found[key] = f"{text} with SHA-256 {asset.sha256[:16]}"
+        return found
+
+    @property
+    def oracles(self) -> list[str]:
+        """The modules that were given the truth."""
+        return [key for key, value in self.resolved.items() if value == "oracle"]
 
 
 class ScenarioPlan(BaseModel):
@@ -67,6 +93,7 @@ class Manifest(BaseModel):
     scenarios: list[ScenarioPlan]
     shard_count: int = 1
     shards: list[int] = [1]  # those that this folder holds, from 1
+    baseline: str | None = None  # if the run is to be compared with one
 
     def cells(self) -> Iterator[tuple[ScenarioPlan, int]]:
         return ((plan, index) for plan in self.scenarios for index in range(len(plan.cells)))

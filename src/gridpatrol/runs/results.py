@@ -36,6 +36,8 @@ class CellResult:
     metrics: dict[str, Counted | Estimate]
     causes: dict[str, int]
     requirements: list[RequirementResult]
+    oracles: list[str]  # the modules that were given the truth
+    not_predicted: list[str]  # the classes that the model lacks
     records: list[EpisodeRecord] = field(repr=False)
 
     @property
@@ -56,11 +58,17 @@ class Results:
         return sum(cell.missing for cell in self.cells)
 
     @property
+    def lacks_comparison(self) -> bool:
+        """The run was given a baseline, and ended before it was compared."""
+        return self.manifest.baseline is not None and self.comparison is None
+
+    @property
     def verdict(self) -> Verdict:
-        verdicts = [cell.verdict for cell in self.cells]
-        if self.missing and not self.is_shard:
-            verdicts.append("undecided")
-        return gravest([*verdicts, self.comparison.verdict] if self.comparison else verdicts)
+        verdicts: list[Verdict] = [self.comparison.verdict] if self.comparison else []
+        for cell in self.cells:
+            is_others_work = self.is_shard and not cell.requirements and cell.verdict == "undecided"
+            verdicts.append("pass" if is_others_work else cell.verdict)
+        return gravest([*verdicts, "undecided"] if self.lacks_comparison else verdicts)
 
     @property
     def exit_status(self) -> int:
@@ -113,6 +121,7 @@ def _looked_at(
         )
         requirements.append(RequirementResult(name, bounds.min, bounds.max, verdict, needed))
     errors = len(records) - len(judged)
+    wholeness: Verdict = "error" if errors else "undecided" if len(records) < count else "pass"
     return CellResult(
         scenario=plan.name,
         settings=plan.cells[index].settings,
@@ -120,10 +129,12 @@ def _looked_at(
         episodes=len(records),
         errors=errors,
         confidence=1 - 2 * tail,
-        verdict="error" if errors else gravest(requirement.verdict for requirement in requirements),
+        verdict=gravest([wholeness, *(requirement.verdict for requirement in requirements)]),
         metrics=metrics,
         causes=dict(Counter(record.cause for record in judged if record.cause).most_common()),
         requirements=requirements,
+        oracles=plan.cells[index].oracles,
+        not_predicted=plan.cells[index].not_predicted,
         records=records,
     )
 
@@ -132,7 +143,10 @@ def cell_result(plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeReco
     """At the first look that decides it, or that still lacks episodes. Later ones do not count."""
     for count in plan.looks:
         result = _looked_at(plan, index, stored, count)
-        if result.missing or result.verdict != "undecided":
+        # No interval says how sure a count is, so counts alone cannot pass before the last look.
+        kinds = {type(result.metrics[name]) for name in plan.require}
+        is_open = result.verdict == "undecided" or (result.verdict == "pass" and kinds == {Counted})
+        if result.missing or not is_open:
             break
     return result
 

@@ -1,19 +1,26 @@
 """Putting an env, a segmenter and a controller together."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
 import gymnasium
 
+from gridpatrol.agents.program import Program, ProgramController
 from gridpatrol.core.episode import Controller
 from gridpatrol.core.errors import InputError
+from gridpatrol.core.frames import made_up_frame
 from gridpatrol.core.seeds import Split
-from gridpatrol.perception.segmenters import load_segmenter
-from gridpatrol.scenarios.controllers import controller_factory
+from gridpatrol.core.settings import keywords
+from gridpatrol.core.user_code import find_factory, is_factory, make
+from gridpatrol.perception.models.outputs import NotANumberError
+from gridpatrol.perception.segmenters import card_of, load_segmenter
 from gridpatrol.scenarios.perceiving import Perceiving
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
+from gridpatrol.scenarios.system import CODE_KEYS
+from gridpatrol.scenarios.tasks import System, Task
 
 Around = Callable[[gymnasium.Env, str], gymnasium.Env]  # wraps each module's layer, given its name
 
@@ -25,12 +32,28 @@ def assemble_env(
     segmenter = load_segmenter(usual.perception, task.classes)
     env = around(task.env(cell.template.draw, split, render_mode), "simulation")
     if task.localizing:
-        env = around(task.localizing(env, usual), "localizer")
+        env = around(task.localizing(env), "localizer")
     return around(Perceiving(env, segmenter, task.classes), "perception")
 
 
-def assemble_controller(cell: Cell) -> Controller:
-    return controller_factory(cell.template.usual.controller, cell.task)()
+def assemble_controller(task: Task, system: System) -> Controller:
+    if isinstance(system.controller, Program):
+        return ProgramController(system.controller, task.name, keywords(system.controller_args))
+    if system.controller in task.controllers:
+        return task.controllers[system.controller]()
+    return make(system.controller, system.controller_args, "controller_args", ("reset", "act"))
+
+
+def rehearse(cell: Cell) -> None:
+    """Raise `InputError` if the parts do not fit. It imports the user's code and runs a model."""
+    task, usual = cell.task, cell.template.usual
+    for key in CODE_KEYS:
+        if isinstance(name := getattr(usual, key, None), str) and is_factory(name):
+            find_factory(name, getattr(usual, f"{key}_args"), f"{key}_args")
+    if card_of(usual.perception):
+        segmenter = load_segmenter(usual.perception, task.classes)
+        with suppress(NotANumberError):  # which each episode will record as its own error
+            segmenter(made_up_frame(usual.cameras.size_px, task.has_thermal))
 
 
 def checked_split(split: str) -> Split:

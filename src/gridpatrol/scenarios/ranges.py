@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from operator import attrgetter
-from typing import Any, Generic, get_args
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, Generic, get_origin
 
 import numpy as np
+from pydantic import BaseModel
 
+from gridpatrol.core import calendar
 from gridpatrol.core.documents import Node, node_of
 from gridpatrol.core.errors import suggestion
+from gridpatrol.core.merging import RANGE_KINDS
 from gridpatrol.core.seeds import Seed
+from gridpatrol.core.settings import members
 from gridpatrol.core.validation import Model, section_of, validate
 
-KINDS = ("uniform", "log_uniform", "choice")
 # These fix the shape of the observation, or name the system under test.
-FIXED_KEYS = ("cameras.size_px", "perception", "localizer", "controller")
+FIXED_KEYS = ("cameras.size_px", "cameras.calibration", "perception", "localizer", "controller")
 
 
 @dataclass(frozen=True)
@@ -28,25 +31,32 @@ class Range:
         if self.kind == "choice":
             return self.values[rng.integers(len(self.values))]
         low, high = self.values
+        if isinstance(low, str):  # times, which may run over New Year
+            first, last = calendar.minutes_of(low), calendar.minutes_of(high)
+            span = (last - first) % calendar.YEAR_MINUTES or calendar.YEAR_MINUTES * (low != high)
+            return calendar.text_of(first + int(rng.integers(span + 1)))
         if self.kind == "uniform":
             return int(rng.integers(low, high + 1)) if self.is_whole else rng.uniform(low, high)
         value = min(max(math.exp(rng.uniform(math.log(low), math.log(high))), low), high)
         return round(value) if self.is_whole else value
 
 
-def _read_range(key: str, node: Node, annotation: Any) -> Range:
+def _read_range(key: str, node: Node, kinds: list[Any]) -> Range:
     if key in FIXED_KEYS:
         raise node.error(f'"{key}" takes one value. To try several, list them under "vary".')
     if len(node.value) != 1:
         raise node.error(f'"{key}" takes a value or one range, such as {{uniform: [0, 6]}}.')
     ((kind, values),) = node.plain().items()
-    if kind not in KINDS:
-        raise node.error(f'"{kind}" is no kind of range for "{key}". {suggestion(kind, KINDS)}')
+    if kind not in RANGE_KINDS:
+        hint = suggestion(kind, RANGE_KINDS)
+        raise node.error(f'"{kind}" is no kind of range for "{key}". {hint}')
     if not isinstance(values, list) or not values:
         raise node.error(f'"{kind}" takes a list in square brackets.')
-    kinds = {annotation, *get_args(annotation)}
-    if kind != "choice":
-        if not kinds & {int, float}:
+    if kind != "choice" and calendar.Time in kinds:
+        if kind != "uniform" or len(values) != 2:
+            raise node.error('a range of times is {uniform: ["07-01 00:00", "07-31 24:00"]}.')
+    elif kind != "choice":
+        if int not in kinds and float not in kinds:
             raise node.error(f'"{key}" is not a number, so its range must be a "choice".')
         if len(values) != 2 or any(type(value) not in (int, float) for value in values):
             raise node.error(f'"{kind}" takes two numbers, [low, high].')
@@ -57,16 +67,32 @@ def _read_range(key: str, node: Node, annotation: Any) -> Range:
     return Range(kind, tuple(values), is_whole=int in kinds)
 
 
+def is_range(node: Node) -> bool:
+    return isinstance(node.value, dict) and bool(set(node.value) & set(RANGE_KINDS))
+
+
 def _ranges_in(
-    model: type[Model], node: Node, prefix: str = ""
+    model: type[BaseModel], node: Node, prefix: str = ""
 ) -> Iterator[tuple[str, Range, str]]:
-    for key, child in node.value.items():
-        if isinstance(child.value, dict) and key in model.model_fields:
-            if section := section_of(model, key):
-                yield from _ranges_in(section, child, f"{prefix}{key}.")
-            else:
-                annotation = model.model_fields[key].annotation
-                yield prefix + key, _read_range(prefix + key, child, annotation), child.place
+    for name, child in node.value.items():
+        if not isinstance(child.value, dict) or name not in model.model_fields:
+            continue
+        key, annotation = prefix + name, model.model_fields[name].annotation
+        section = section_of(model, name)
+        if section and (section is annotation or not is_range(child)):
+            yield from _ranges_in(section, child, f"{key}.")
+        elif get_origin(annotation) is dict:  # whose keys are the user's own
+            for own, entry in child.value.items():
+                if is_range(entry) and "." not in own:
+                    yield f"{key}.{own}", _read_range(f"{key}.{own}", entry, [float]), entry.place
+        else:
+            yield key, _read_range(key, child, members(annotation)), child.place
+
+
+def _value_at(settings: BaseModel, dotted_key: str) -> Any:
+    return reduce(
+        lambda group, key: group[key], dotted_key.split("."), settings.model_dump(mode="json")
+    )
 
 
 @dataclass(frozen=True)
@@ -81,7 +107,7 @@ class Template(Generic[Model]):
         return node_of(self.usual.model_dump(mode="json"), "").with_entries(entries).plain()
 
     def value_of(self, dotted_key: str) -> Any:
-        return attrgetter(dotted_key)(self.usual)
+        return _value_at(self.usual, dotted_key)
 
     def drawn(self, seed: Seed) -> dict[str, Any]:
         """Each key has its own stream, so that adding a range leaves the other draws alone."""
@@ -90,6 +116,13 @@ class Template(Generic[Model]):
     def draw(self, seed: Seed) -> Model:
         return type(self.usual).model_validate(self._with(self.drawn(seed)))
 
+    def extremes(self) -> Iterator[Model]:
+        """The usual settings, and then each range at each other end or choice."""
+        yield self.usual
+        for key, span in self.ranges.items():
+            for value in span.values[1:]:
+                yield type(self.usual).model_validate(self._with({key: value}))
+
     def resolved(self) -> dict[str, Any]:
         """Every setting, defaults included, as a scenario file would give it."""
         return self._with({key: {span.kind: span.values} for key, span in self.ranges.items()})
@@ -97,9 +130,10 @@ class Template(Generic[Model]):
 
 def read_template(model: type[Model], document: Node) -> Template[Model]:
     """Check the settings, with each range at each of its ends or choices."""
-    found = list(_ranges_in(model, document))
+    found, ranges = list(_ranges_in(model, document)), {}
     usual = document.with_entries({key: node_of(r.values[0], place) for key, r, place in found})
     for key, spread, place in found:
-        for value in spread.values[1:]:
-            validate(model, usual.with_entry(key, node_of(value, place)))
-    return Template(validate(model, usual), {key: spread for key, spread, _ in found})
+        checked = [validate(model, usual.with_entry(key, node_of(v, place))) for v in spread.values]
+        choices = tuple(_value_at(settings, key) for settings in checked)  # with full paths
+        ranges[key] = replace(spread, values=choices) if spread.kind == "choice" else spread
+    return Template(validate(model, usual), ranges)

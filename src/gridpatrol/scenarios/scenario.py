@@ -9,13 +9,12 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from gridpatrol.core.documents import Node
-from gridpatrol.core.errors import InputError, suggestion
+from gridpatrol.core.errors import suggestion
 from gridpatrol.core.settings import Settings
 from gridpatrol.core.validation import dotted_keys, refuse_unknown_keys, validate
-from gridpatrol.perception.segmenters import card_of, locate
-from gridpatrol.scenarios.controllers import locate_controller
-from gridpatrol.scenarios.ranges import KINDS, Template, read_template
+from gridpatrol.scenarios.ranges import Template, is_range, read_template
 from gridpatrol.scenarios.requirements import Bounds, read_requirements
+from gridpatrol.scenarios.system import with_system_located
 from gridpatrol.scenarios.tasks import TASKS, Task, task_of
 
 MOST_CELLS = 1000
@@ -32,6 +31,7 @@ class EpisodeRange(Settings):
 
 class Header(Settings):
     task: str
+    extends: str | None = None
     name: str | None = Field(None, min_length=1, max_length=200)
     episodes: Count = 10
     hang_limit_s: float = Field(60.0, ge=1, le=86_400)
@@ -63,9 +63,11 @@ class Scenario:
 def _axes(section: Node, task: Task, prefix: str = "") -> Iterator[tuple[str, list[Node]]]:
     for name, node in section.mapping('"vary"').items():
         key, known = prefix + name, dotted_keys(task.settings)
-        if isinstance(node.value, dict) and node.value and not set(node.value) & set(KINDS):
+        group = key.partition(".")[0]
+        is_known = key in known or (group in known and group.endswith("_args"))
+        if isinstance(node.value, dict) and node.value and not is_range(node):
             yield from _axes(node, task, f"{key}.")
-        elif key not in known:
+        elif not is_known:
             raise node.error(f'"{key}" is not a setting that can vary. {suggestion(key, known)}')
         elif not isinstance(node.value, list) or not node.value:
             raise node.error(f'under "vary", "{key}" takes a list of values in square brackets.')
@@ -89,37 +91,8 @@ def _distinct(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]]:
     return found
 
 
-def _with_perception_located(document: Node, task: Task) -> Node:
-    node = document.entry("perception")
-    if node is None or not isinstance(node.value, str):
-        return document
-    try:
-        name = locate(node.value, node.folder)
-        card = card_of(name)
-    except InputError as error:
-        raise node.error(f'"perception": {error}') from error
-    if card and (strays := set(card.settings.classes) - set(task.classes.names)):
-        raise node.error(
-            f'"{node.value}" has the class "{min(strays)}", and {task.name} has not. '
-            f"Its classes are: {', '.join(task.classes.names)}."
-        )
-    return document.with_entry("perception", Node(name, node.place))
-
-
-def _with_controller_located(document: Node, task: Task) -> Node:
-    node = document.entry("controller")
-    if node is None or not isinstance(node.value, str):
-        return document
-    try:
-        name = locate_controller(node.value, node.folder, task)
-    except InputError as error:
-        raise node.error(f'"controller": {error}') from error
-    return document.with_entry("controller", Node(name, node.place))
-
-
 def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
-    document = _with_controller_located(base.with_entries(choices), task)
-    template = read_template(task.settings, _with_perception_located(document, task))
+    template = read_template(task.settings, with_system_located(base.with_entries(choices), task))
 
     def label(key: str, node: Node) -> Any:
         """As typed, but for a built-in name's letter case."""
@@ -129,7 +102,7 @@ def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
         return (
             value
             if not isinstance(value, str) or value == node.value.strip().lower()
-            else node.value
+            else str(node.value)
         )
 
     return Cell(task, {key: label(key, node) for key, node in choices.items()}, template)
@@ -170,9 +143,11 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
             f"{MOST_CELLS:,} cells or {MOST_EPISODES:,} episodes in all."
         )
     base = document.only(task.settings.model_fields)
-    _cell(task, base, {})  # a mistake in a value that `vary` replaces is still a mistake
+    firsts = {key: values[0] for key, values in axes.items()}
+    # A mistake in a value that `vary` replaces is still a mistake.
+    _cell(task, base, {key: node for key, node in firsts.items() if not base.entry(key)})
     for key, values in axes.items():
-        labels = [_cell(task, base, {key: value}).varied[key] for value in values]
+        labels = [_cell(task, base, firsts | {key: value}).varied[key] for value in values]
         if repeated := [label for index, label in enumerate(labels) if label in labels[:index]]:
             raise values[0].error(f'under "vary", "{key}" lists {repeated[0]} twice.')
     combinations = (

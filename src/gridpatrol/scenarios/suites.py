@@ -4,28 +4,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gridpatrol.core.catalogue import Catalogue
 from gridpatrol.core.documents import Node, node_of, read_documents
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import files_in
-from gridpatrol.scenarios.ranges import KINDS
-from gridpatrol.scenarios.requirements import Bounds
+from gridpatrol.core.merging import is_section
+from gridpatrol.scenarios.extending import SUITES, bases_of, extended
 from gridpatrol.scenarios.scenario import Scenario, read_scenario
 
-SUITES = Catalogue("suite", Path(__file__).parent / "built_in")
 
-
-def _flattened(nodes: Mapping[str, Node], prefix: str = "") -> Iterator[tuple[str, Node]]:
-    """A mapping changes the keys that it names, and leaves the rest of its section alone."""
+def _flattened(nodes: Mapping[str, Node]) -> Iterator[tuple[str, Node]]:
+    """A mapping for a top-level section changes the keys that it names, and leaves the rest."""
     for key, node in nodes.items():
-        is_section = isinstance(node.value, dict) and not set(node.value) & {
-            *KINDS,
-            *Bounds.model_fields,
-        }
-        if is_section:
-            yield from _flattened(node.value, f"{prefix}{key}.")
+        if "." not in key and is_section(node):
+            yield from ((f"{key}.{inner}", entry) for inner, entry in node.value.items())
         else:
-            yield prefix + key, node
+            yield key, node
 
 
 def as_overrides(settings: Mapping[str, Any] | None = None, **named: Any) -> dict[str, Node]:
@@ -46,11 +39,19 @@ def read_suite(suite: str | Path, overrides: Mapping[str, Node]) -> list[Scenari
     documents = [
         (path, n, found) for path in paths for n, found in enumerate(read_documents(path), 1)
     ]
+    bases = {base for *_, document in documents for base in bases_of(document)}
+    documents = [
+        (path, number, document)
+        for path, number, document in documents
+        if not found.is_dir() or path.resolve() not in bases or extended(document).entry("task")
+    ]
     scenarios = []
     for path, number, document in documents:
         try:
             scenarios.append(
-                read_scenario(document, path.stem + f"-{number}" * (number > 1), overrides)
+                read_scenario(
+                    extended(document), path.stem + f"-{number}" * (number > 1), overrides
+                )
             )
         except InputError as error:
             if len(documents) == 1 or str(error).startswith(str(path)):

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import gymnasium
+from pydantic import Field
 
 from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.knob.blind import operate_blind
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
+from gridpatrol.agents.program import Program
 from gridpatrol.agents.pylon.blind import inspect_blind
 from gridpatrol.agents.pylon.inspector import inspect
 from gridpatrol.agents.pylon.pilot import Pilot
@@ -24,7 +26,7 @@ from gridpatrol.core.episode import Controller, Metric
 from gridpatrol.core.errors import suggestion
 from gridpatrol.core.frames import Frame, ViewKind
 from gridpatrol.core.seeds import Seed
-from gridpatrol.core.settings import Settings
+from gridpatrol.core.settings import GROUP, NAME, NAME_OR_GROUP, Arguments, Settings
 from gridpatrol.envs.base import TaskEnv
 from gridpatrol.envs.knob import env as knob_env
 from gridpatrol.envs.knob import judge as knob_judge
@@ -45,7 +47,10 @@ class System(Settings):
     """What is under test."""
 
     perception: str
-    controller: str = "default"
+    controller: Annotated[Annotated[str, NAME] | Annotated[Program, GROUP], NAME_OR_GROUP] = (
+        "default"
+    )
+    controller_args: Arguments = Field({})
 
 
 class PylonCase(PylonSettings, System):
@@ -58,6 +63,8 @@ class KnobCase(KnobSettings, System):
 
 class RoomCase(RoomSettings, System):
     perception: str = "knob"
+    localizer: str = "words"
+    localizer_args: Arguments = Field({})
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,8 @@ class Task:
     env: type[TaskEnv[Any]]
     controllers: Mapping[str, Callable[[], Controller]]
     stills: Callable[[Any, Seed, ViewKind], Iterator[Frame]]
-    localizing: Callable[[Any, Any], gymnasium.Env] | None = None  # takes the env and its settings
+    localizing: Callable[[Any], gymnasium.Env] | None = None
+    check: Callable[[Any], None] = lambda settings: None  # refuses those that set no job
 
 
 PYLON_INSPECTION = Task(
@@ -88,6 +96,7 @@ PYLON_INSPECTION = Task(
         "idle": partial(Idle, drone.ACTION_SIZE),
     },
     stills=pylon_views.still_frames,
+    check=pylon_env.check_job,
 )
 KNOB_TURN = Task(
     name="knob-turn",

@@ -8,8 +8,9 @@ import numpy as np
 from linerate.models.cigre601 import Cigre601WithSolarRadiation
 
 from gridpatrol.core.frames import ZERO_C_IN_K
+from gridpatrol.sim.recorded_weather import LUX_PER_W_M2
 from gridpatrol.sim.scene import Cover, Material, Wire
-from gridpatrol.sim.weather import LUX_PER_W_M2, Weather
+from gridpatrol.sim.weather import Weather
 
 STEFAN_BOLTZMANN = 5.670e-8
 GROUND_ALBEDO = 0.15

@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from gridpatrol.core.errors import InputError
 from gridpatrol.core.frames import ZERO_C_IN_K
 from gridpatrol.core.geometry import direction
 from gridpatrol.core.settings import Settings
+from gridpatrol.sim.recorded_weather import RecordedWeather
 
-LUX_PER_W_M2 = 110.0  # the luminous efficacy of daylight
+USUAL_WIND_MPS = 3.0
 
 _PRESET_KEYS = (
     "illuminance_lux",
@@ -35,7 +37,7 @@ _PRESETS: dict[str, tuple[float | None, ...]] = {
 
 
 class WeatherSettings(Settings):
-    """A preset, and the physical settings that override it one by one."""
+    """A preset or a weather file, and the physical settings that override it one by one."""
 
     lighting: Literal["noon", "overcast", "backlit", "dusk", "night", "fog", "crossover"] = "noon"
     illuminance_lux: float | None = Field(None, ge=0.0001, le=150_000)
@@ -46,7 +48,16 @@ class WeatherSettings(Settings):
     air_temperature_c: float | None = Field(None, ge=-40, le=50)
     humidity: float | None = Field(None, ge=0.02, le=1)
     ground_offset_k: float | None = Field(None, ge=-15, le=15)
-    wind_mps: float = Field(3.0, ge=0, le=20)
+    wind_mps: float | None = Field(None, ge=0, le=20)
+    weather: RecordedWeather | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source_of_light(self) -> Self:
+        if self.weather and self.lighting != "noon":
+            raise InputError(
+                '"weather" sets the light, so "lighting" would do nothing. Remove one.'
+            )
+        return self
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,7 @@ class Weather:
     ground_offset_k: float  # the soil's stored heat: its temperature minus the air's
     wind_mps: float
     wind_yaw_rad: float  # where it blows to
+    beam_share: float | None = None  # the beam over the light on level ground, if measured
 
     @property
     def to_sun(self) -> np.ndarray:
@@ -74,6 +86,8 @@ class Weather:
         height = self.to_sun[2]
         if height <= 0:
             return 0.0
+        if self.beam_share is not None:
+            return self.illuminance_lux * min(self.beam_share, 0.95 / height)
         beam = math.exp(-(0.185 + 200 / self.visibility_m) / height) * (1 - self.cloud_cover**3)
         return self.illuminance_lux * beam / (beam * height + 0.08 + 0.15 * self.cloud_cover)
 
@@ -95,12 +109,13 @@ class Weather:
 
 def make_weather(settings: WeatherSettings, facing_rad: float, rng: np.random.Generator) -> Weather:
     """Fill in the preset. The sun's bearing is clockwise from `facing_rad`, or else drawn."""
-    values = dict(zip(_PRESET_KEYS, _PRESETS[settings.lighting], strict=True))
-    values |= settings.model_dump(include=set(_PRESET_KEYS), exclude_none=True)
     sun_yaw, wind_yaw = rng.uniform(-math.pi, math.pi, 2)
+    values = dict(zip(_PRESET_KEYS, _PRESETS[settings.lighting], strict=True))
+    values |= {"sun_yaw_rad": sun_yaw, "wind_yaw_rad": wind_yaw, "wind_mps": USUAL_WIND_MPS}
+    values |= settings.weather.conditions() if settings.weather else {}
+    values |= settings.model_dump(include={*_PRESET_KEYS, "wind_mps"}, exclude_none=True)
+    if settings.cloud_cover is not None or settings.sun_elevation_deg is not None:
+        values.pop("beam_share", None)
     if (bearing_deg := values.pop("sun_bearing_deg")) is not None:
-        sun_yaw = facing_rad - math.radians(bearing_deg)
-    numbers = {key: float(value) for key, value in values.items() if value is not None}
-    return Weather(
-        sun_yaw_rad=sun_yaw, wind_mps=settings.wind_mps, wind_yaw_rad=wind_yaw, **numbers
-    )
+        values["sun_yaw_rad"] = facing_rad - math.radians(bearing_deg)
+    return Weather(**{key: float(value) for key, value in values.items() if value is not None})

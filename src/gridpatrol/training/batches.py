@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from gridpatrol.core.seeds import Seed
-from gridpatrol.perception.cards import ModelInput
+from gridpatrol.perception.models.inputs import ModelInput
 from gridpatrol.training import augment
 from gridpatrol.training.pool import Example, Pool
 from gridpatrol.training.recipe import DataSettings, Recipe
@@ -34,13 +34,13 @@ def _planes(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _stack(samples: list[Sample], device: torch.device) -> Batch:
     def joined(arrays: list[np.ndarray]) -> Tensor:
-        return torch.from_numpy(np.concatenate(arrays)).to(
-            device, memory_format=torch.channels_last
-        )
+        return torch.from_numpy(np.stack(arrays)).to(device, memory_format=torch.channels_last)
 
-    absent = np.zeros((1, 1, *samples[0][2].shape), np.float32)
-    heats = [absent if heat is None else INPUTS["thermal"].tensor(heat) for _, heat, _ in samples]
-    colours = [INPUTS["rgb"].tensor(rgb) for rgb, _, _ in samples]
+    absent = np.zeros((1, *samples[0][2].shape), np.float32)
+    heats = [
+        absent if heat is None else INPUTS["thermal"].normalised(heat) for _, heat, _ in samples
+    ]
+    colours = [INPUTS["rgb"].normalised(rgb) for rgb, _, _ in samples]
     labels = torch.from_numpy(np.stack([labels for _, _, labels in samples])).to(device).long()
     return Batch({"rgb": joined(colours), "thermal": joined(heats)}, labels)
 

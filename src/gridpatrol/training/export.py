@@ -12,7 +12,7 @@ from torch import nn
 
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.files import write_atomically
-from gridpatrol.perception.cards import CHANNELS, CardSettings
+from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.nets.blocks import STRIDE_PX
 from gridpatrol.training.batches import INPUTS
 
@@ -37,8 +37,13 @@ def export(network: nn.Module, sources: Sequence[str], classes: ClassSet, folder
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of the machine that trained it
     write_atomically(folder / "model.onnx", model.SerializeToString())
-    card = CardSettings(
-        model="model.onnx", inputs=inputs, pad_to_multiple_px=STRIDE_PX, classes=classes.names
-    )
-    text = yaml.safe_dump(card.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
+    card = {
+        "format": 1,
+        "model": "model.onnx",
+        "inputs": {k: f.model_dump(mode="json", exclude_defaults=True) for k, f in inputs.items()},
+        "pad_to_multiple_px": STRIDE_PX,
+        "output": "logits",
+        "classes": list(classes.names),
+    }
+    text = yaml.safe_dump(card, sort_keys=False, default_flow_style=None)
     write_atomically(folder / "model.yaml", text)

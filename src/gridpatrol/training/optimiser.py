@@ -15,7 +15,7 @@ def _as_matrix(weight: Tensor) -> Tensor:
 
 class Optimiser:
     def __init__(self, network: nn.Module, settings: LearningSettings) -> None:
-        self._network, self._rate = network, settings.rate
+        self._network = network
         weights = [layer.weight for layer in network.modules() if isinstance(layer, nn.Conv2d)]
         self._hidden = [w for w in weights if w.shape[2] == 3 and w.shape[0] >= 16]
         self._matrices = [_as_matrix(weight.detach()) for weight in self._hidden]
@@ -31,7 +31,7 @@ class Optimiser:
             ),
         ]
 
-    def step(self, loss: Tensor, progress: float) -> None:
+    def step(self, loss: Tensor, rate: float, progress: float) -> None:
         """The rate rises briefly and then falls in a line, to zero when `progress` is one."""
         self._network.zero_grad()
         loss.backward()
@@ -40,7 +40,7 @@ class Optimiser:
             matrix.grad = _as_matrix(weight.grad)
         for part in self._parts:
             for group in part.param_groups:
-                group["lr"] = self._rate * min(progress / WARM_UP_SHARE, 1 - progress)
+                group["lr"] = rate * min(progress / WARM_UP_SHARE, 1 - progress)
             part.step()
 
     def state(self) -> dict[str, Tensor]:

@@ -1,16 +1,17 @@
 """A recipe: the network, the worlds that it learns from, and how it learns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from gridpatrol.core.camera import Side
 from gridpatrol.core.catalogue import Catalogue
 from gridpatrol.core.documents import Node, read_document
 from gridpatrol.core.errors import suggestion
+from gridpatrol.core.lens_settings import Side
+from gridpatrol.core.merging import merged
 from gridpatrol.core.settings import Settings
 from gridpatrol.core.validation import refuse_unknown_keys, validate
 from gridpatrol.scenarios.ranges import Template, read_template
@@ -96,12 +97,36 @@ class Recipe:
     task: Task
     training: TrainingSettings
     worlds: Template[Any]
+    finish: "Recipe | None" = None  # how the last steps are taken
+    finish_share: float = 0.0
+
+    def stage_at(self, step: int) -> tuple["Recipe", float]:
+        """The settings for a step, and how far through their stage it is, from 0 to 1."""
+        turn = round(self.training.steps * (1 - self.finish_share))
+        if self.finish is None or step < turn:
+            return self, (step + 0.5) / turn
+        return self.finish, (step + 0.5 - turn) / (self.training.steps - turn)
 
     def resolved(self) -> dict[str, Any]:
         worlds = self.worlds.resolved()
-        return self.training.model_dump(mode="json") | {key: worlds[key] for key in _WORLD_KEYS}
+        own = self.training.model_dump(mode="json") | {key: worlds[key] for key in _WORLD_KEYS}
+        if self.finish:
+            last = self.finish.resolved()
+            own["finish"] = {"share": self.finish_share} | {key: last[key] for key in _STAGE_KEYS}
+        return own
 
 
+class FinishSettings(Settings):
+    """The last steps' own settings, laid over the recipe's."""
+
+    share: float = Field(gt=0, lt=1)
+    world: Any = None
+    cameras: Any = None
+    data: Any = None
+    learning: Any = None
+
+
+_STAGE_KEYS = ("world", "cameras", "data", "learning")
 _WORLD_KEYS = ("world", "cameras")
 
 
@@ -113,10 +138,9 @@ def _training_model(document: Node) -> type[TrainingSettings]:
     return _KINDS[name]
 
 
-def read_recipe(name: str | Path, overrides: Mapping[str, Node]) -> Recipe:
-    document = read_document(RECIPES.find(name)).with_entries(overrides)
+def _read_stage(document: Node) -> Recipe:
     task = task_of(document)
-    own = document.only(set(document.value) - set(_WORLD_KEYS))
+    own = document.only(set(document.value) - {*_WORLD_KEYS, "finish"})
     model = _training_model(document)
     refuse_unknown_keys(own, model)
     training = validate(model, own)
@@ -126,3 +150,15 @@ def read_recipe(name: str | Path, overrides: Mapping[str, Node]) -> Recipe:
     if "thermal" in training.network.sources and not task.has_thermal:
         raise document.error(f'{task.name} has no thermal camera: set "network.kind" to unet.')
     return Recipe(task, training, worlds)
+
+
+def read_recipe(name: str | Path, overrides: Mapping[str, Node]) -> Recipe:
+    """An override holds for the finish too."""
+    document = read_document(RECIPES.find(name)).with_entries(overrides)
+    recipe, finish = _read_stage(document), document.entry("finish")
+    if finish is None or finish.value is None:
+        return recipe
+    share = validate(FinishSettings, finish).share
+    shared = {key: node for key, node in overrides.items() if f"finish.{key}" not in overrides}
+    last = merged(document, finish.only(_STAGE_KEYS)).with_entries(shared)
+    return replace(recipe, finish=_read_stage(last), finish_share=share)

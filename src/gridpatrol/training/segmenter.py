@@ -11,6 +11,7 @@ from gridpatrol.core.errors import InputError
 from gridpatrol.core.progress import Progress
 from gridpatrol.perception.metrics import confusion, scores
 from gridpatrol.perception.nets.blocks import STRIDE_PX
+from gridpatrol.perception.nets.devices import find_device
 from gridpatrol.perception.nets.fusion import FusionNet
 from gridpatrol.perception.nets.losses import edge_loss, segmentation_loss
 from gridpatrol.perception.nets.unet import KnobNet
@@ -25,16 +26,6 @@ from gridpatrol.training.recipe import Recipe
 
 VALIDATION_BATCH = 20
 NETWORKS = {"fusion": FusionNet, "unet": KnobNet}
-
-
-def find_device(name: str) -> torch.device:
-    try:
-        device = torch.device(name.lower())
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"--device {name}: torch cannot use this device: {cause}") from error
-    return device
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:
@@ -59,15 +50,17 @@ class Trainer:
         network = NETWORKS[shape.kind](self._classes, **shape.model_dump(exclude={"kind"}))
         self.network: nn.Module = network.to(device, memory_format=torch.channels_last)
         self.optimiser = Optimiser(self.network, recipe.training.learning)
-        self._pool = Pool(recipe)
         self._held_out = validation_examples(recipe)
-        self._weights = class_weights(
-            self._held_out, self._classes, recipe.training.learning.class_weighting
-        ).to(device)
+        self._begin(recipe)
+
+    def _begin(self, stage: Recipe) -> None:
+        self._stage, self._pool = stage, Pool(stage)
+        power = stage.training.learning.class_weighting
+        self._weights = class_weights(self._held_out, self._classes, power).to(self._device)
 
     def evaluate(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The logits and the loss."""
-        training, labels = self._recipe.training, batch.labels
+        training, labels = self._stage.training, batch.labels
         with torch.autocast(self._device.type, torch.bfloat16, _has_fast_bfloat16(self._device)):
             outputs = self.network(*(batch.inputs[source] for source in training.network.sources))
         logits, *edges = outputs if isinstance(outputs, tuple) else (outputs,)
@@ -78,9 +71,11 @@ class Trainer:
         return logits, loss + learning.edge_weight * sum(edge_loss(edge, labels) for edge in edges)
 
     def learn(self, step: int) -> float:
-        batch = training_batch(self._recipe, self._pool, step, self._device)
-        loss = self.evaluate(batch)[1]
-        self.optimiser.step(loss, (step + 0.5) / self._recipe.training.steps)
+        stage, progress = self._recipe.stage_at(step)
+        if stage is not self._stage:
+            self._begin(stage)
+        loss = self.evaluate(training_batch(stage, self._pool, step, self._device))[1]
+        self.optimiser.step(loss, stage.training.learning.rate, progress)
         return loss.item()
 
     @torch.no_grad()
@@ -118,7 +113,10 @@ class Trainer:
 
 def train_segmenter(recipe: Recipe, folder: Path, device: str, progress: Progress) -> list[Point]:
     """Train, or go on from the folder's checkpoint, and export the model."""
-    steps, place = recipe.training.steps, find_device(device)
+    try:
+        steps, place = recipe.training.steps, find_device(device)
+    except InputError as error:
+        raise InputError(f"--device {device}: {error}") from error
     checkpoint = open_folder(folder, recipe)
     trainer, history = Trainer(recipe, place), checkpoint.history
     checkpoint.restore(trainer.network, trainer.optimiser)

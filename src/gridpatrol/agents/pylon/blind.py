@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
-from gridpatrol.agents.pylon.tuning import TUNINGS
+from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.core.drone import PylonBriefing
 from gridpatrol.core.geometry import UP, direction, yaw_and_pitch
 
@@ -18,7 +18,7 @@ def _go(pilot: Pilot, place_m: np.ndarray, yaw_rad: float) -> Flight:
 
 def inspect_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:
     """Photographs where the strings of a typical tower would be, from as far as the rule allows."""
-    tuning, tower_m = TUNINGS[briefing.voltage_kv], np.append(briefing.tower_m, 0)
+    tuning, tower_m = tuning_for(briefing), np.append(briefing.tower_m, 0)
     along, string_m = direction(briefing.line_yaw_rad), float(np.mean(tuning.string_m))
     outward = np.cross(UP, along)
     outward *= math.copysign(1, (pilot.position_m - tower_m) @ outward)

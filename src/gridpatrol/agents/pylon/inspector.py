@@ -16,7 +16,7 @@ from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.steel_map import LOOKING_PITCH_RAD, SteelMap
 from gridpatrol.agents.pylon.string_finder import StringSurvey
 from gridpatrol.agents.pylon.tower_finder import TowerFinder
-from gridpatrol.agents.pylon.tuning import TUNINGS
+from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.core.drone import MOST_CLIMB_MPS, DroneCommand, PylonBriefing
 from gridpatrol.core.geometry import UP, direction, yaw_and_pitch
 
@@ -32,7 +32,7 @@ SURVEY_PITCH_RAD = math.radians(16)
 class Inspection:
     def __init__(self, briefing: PylonBriefing, pilot: Pilot) -> None:
         self._briefing, self._pilot = briefing, pilot
-        self._tuning = TUNINGS[briefing.voltage_kv]
+        self._tuning = tuning_for(briefing)
         self._tower = TowerFinder(briefing, self._tuning.base_radius_m)
         self._map = SteelMap(self._tower.axis_m, self._tuning.base_radius_m)
         self._line = LineFinder(briefing.line_yaw_rad)
@@ -60,6 +60,11 @@ class Inspection:
     @property
     def _outward(self) -> np.ndarray:
         return self._side * direction(self._line.yaw_rad + math.pi / 2)
+
+    @property
+    def _usual_top_m(self) -> float:
+        """Where the top would be on a usual tower with these arms."""
+        return self._tower.top_m - self._tuning.peak_m
 
     def _from_tower_m(self, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Out from the line on the side being worked, and along it."""
@@ -120,7 +125,7 @@ class Inspection:
         survey.watch(view, mask, pilot.distance_m(arms_m))
         station_m, below_top_m = (
             self._stations_m()[self._station],
-            tower.top_m - pilot.position_m[2],
+            self._usual_top_m - pilot.position_m[2],
         )
         is_among_arms = 0.7 < below_top_m / self._tuning.arm_spacing_m < 4.5 or (
             way > 0 and self._line.is_found
@@ -132,13 +137,13 @@ class Inspection:
         return replace(command, velocity_mps=(*command.velocity_mps[:2], way * speed_mps))
 
     def _survey_up(self, survey: StringSurvey) -> Flight:
-        while self._pilot.position_m[2] < self._tower.top_m - 0.9 * self._tuning.arm_spacing_m:
+        while self._pilot.position_m[2] < self._usual_top_m - 0.9 * self._tuning.arm_spacing_m:
             yield self._survey_tick(survey, 1)
 
     def _survey_down(self, survey: StringSurvey) -> Flight:
         tuning = self._tuning
         drop_m = 2.8 * tuning.arm_spacing_m + tuning.string_m[1] + 0.6 * tuning.survey_gap_m
-        while self._pilot.position_m[2] > max(self._tower.top_m - drop_m, tuning.transit_height_m):
+        while self._pilot.position_m[2] > max(self._usual_top_m - drop_m, tuning.transit_height_m):
             yield self._survey_tick(survey, -1)
 
     def _near_strings_m(self, survey: StringSurvey) -> list[np.ndarray]:
@@ -160,7 +165,7 @@ class Inspection:
         return found
 
     def _is_new(self, string_m: np.ndarray) -> bool:
-        apart_m = 1.2 + self._tuning.string_m[0] / 2
+        apart_m = min(1.2 + self._tuning.string_m[0] / 2, 0.6 * self._tuning.string_gap_m)
         return all(math.dist(string_m, done_m) > apart_m for done_m in self._photographed_m)
 
     def _away_from(self, string_m: np.ndarray) -> np.ndarray:
@@ -169,7 +174,7 @@ class Inspection:
         bearing_rad, aside_rad = math.atan2(along_m, out_m), math.radians(self._tuning.aside_deg)
         is_off_the_arm = abs(bearing_rad) > aside_rad / 3  # as a tension string is
         side = (
-            -bearing_rad
+            (bearing_rad if self._tuning.is_suspension else -bearing_rad)
             if is_off_the_arm
             else self._from_tower_m(self._pilot.position_m)[1] - along_m
         )

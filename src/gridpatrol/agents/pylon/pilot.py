@@ -30,8 +30,9 @@ class Pilot:
         self.heading_rad = observation["heading_rad"].item()
         self.time_s = observation["time_s"].item()
         pitch_rad = observation["gimbal_pitch_rad"].item()
-        self.view = View.aimed(self.lens, self.position_m, self.heading_rad, pitch_rad)
-        self.mask = observation["mask"]
+        if not observation["mask_age_s"]:  # an old mask keeps the view that it was made from
+            self.view = View.aimed(self.lens, self.position_m, self.heading_rad, pitch_rad)
+            self.mask = observation["mask"]
 
     def distance_m(self, point_m: np.ndarray) -> float:
         """To a point, or level to a vertical given by two numbers."""

@@ -1,9 +1,10 @@
 """What an inspector knows of each voltage's towers, and how it chooses to fly."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gridpatrol.core.camera import Lens
+from gridpatrol.core.drone import PylonBriefing
 
 Span = tuple[float, float]
 
@@ -30,6 +31,10 @@ class Tuning:
     range_doubt_m: float = 0.8  # how far a close look may overrule the survey, toward the line
     patience_s: float = 4.0  # at a string, before giving it up
     most_surveys: int = 6
+    # For a tower that comes with its own type sheet.
+    peak_m: float = 0.0  # how much higher than usual its top is above its arms
+    string_gap_m: float = math.inf
+    is_suspension: bool = False  # for certain
 
     def photo_range_m(self, lens: Lens) -> float:
         view_per_m = 2 * math.tan(math.radians(lens.vertical_fov_deg) / 2)
@@ -42,3 +47,22 @@ TUNINGS = {
     220: Tuning((1.9, 2.6), (4.5, 7), 6.5, 6.4, 7.2, 2.6),
     500: Tuning((3.6, 4.9), (8, 13), 11.0, 10.6, 11.0, 3.6),
 }
+
+
+def tuning_for(briefing: PylonBriefing) -> Tuning:
+    """By the voltage; or with a type sheet, after the voltage whose strings are most like its."""
+    if (sheet := briefing.sheet) is None:
+        return TUNINGS[briefing.voltage_kv]
+    like = min(TUNINGS.values(), key=lambda t: abs(math.log(t.string_m[0] / sheet.string_m[0])))
+    spacing_m = max((sheet.below_top_m[1] - sheet.below_top_m[0]) / 2, 3.0)
+    return replace(
+        like,
+        string_m=(0.92 * sheet.string_m[0], 1.12 * sheet.string_m[1]),
+        arm_m=sheet.arm_m,
+        arm_spacing_m=spacing_m,
+        base_radius_m=sheet.base_radius_m,
+        peak_m=sheet.below_top_m[0] - 0.9 * spacing_m,
+        string_gap_m=sheet.string_gap_m,
+        is_suspension=sheet.is_suspension,
+        most_surveys=8,
+    )

@@ -36,7 +36,9 @@ ARRIVED_M = 0.05
 DOOR_DOUBT_M = 0.3  # less than half a cabinet, so that a neighbour's knobs cannot be taken for its
 SIGHTING_M = 1.0  # from the door: as near as the camera can be and still see the highest knobs
 ASIDE_M, SHUNT_M = 0.14, 0.35
-MOST_LOOKS = 8
+# Each is a range, and how far to look past the middle of the row; None is straight at the door.
+STANCES = ((SIGHTING_M, None), (0.88, 0.0), (0.88, 0.2), (0.88, -0.2), (SIGHTING_M, 0.0))
+LOOKS = 3
 
 
 class Navigation:
@@ -78,22 +80,36 @@ class Navigation:
                 driver.pose, carrot_m, left_m + ARRIVED_M, MOST_MPS if self._is_sure else UNSURE_MPS
             )
 
-    def _sighted_front(self) -> Generator[RoverCommand, None, np.ndarray | None]:
+    def _front_in_view(self) -> np.ndarray | None:
         """The doors' pose in the robot's axes, from depth and the row of knobs."""
-        driver, briefing, view = self._driver, self._briefing, camera_view(self._briefing.lens)
-        for _ in range(MOST_LOOKS):
-            yield RoverCommand()
-            x_m, y_m, yaw_rad = between(driver.pose, self._front)
-            door = squared_to_depth(
-                door_pose((x_m, y_m, 0), yaw_rad), view, driver.observation["depth_m"], DOOR_DOUBT_M
-            )
-            if door is not None:
-                seen_m = knobs_seen(view, driver.observation["mask"], door)
-                if (
-                    shift_m := drawing_shift_m(seen_m, briefing.knobs, (DOOR_DOUBT_M, 0.03))
-                ) is not None:
-                    door = door @ pose_of(position_m=(shift_m[0], 0, 0))
-                    return np.append(door[:2, 3], yaw_and_pitch(-door[:3, 2])[0])
+        seen, view = self._driver.observation, camera_view(self._briefing.lens)
+        x_m, y_m, yaw_rad = between(self._driver.pose, self._front)
+        door = door_pose((x_m, y_m, 0), yaw_rad)
+        squared = squared_to_depth(door, view, seen["depth_m"], DOOR_DOUBT_M)
+        if squared is None:
+            return None
+        knobs_m = knobs_seen(view, seen["mask"], squared)
+        shift_m = drawing_shift_m(knobs_m, self._briefing.knobs, (DOOR_DOUBT_M, 0.03))
+        if shift_m is None:
+            return None
+        door = squared @ pose_of(position_m=(shift_m[0], 0, 0))
+        return np.append(door[:2, 3], yaw_and_pitch(-door[:3, 2])[0])
+
+    def _sighted_front(self) -> Generator[RoverCommand, None, np.ndarray | None]:
+        """A knob may be too small to find, or out of frame, so it tries other stances."""
+        driver = self._driver
+        right_m = np.mean([knob.place_m[0] for knob in self._briefing.knobs])
+        row = compose(self._front, np.array([0, -right_m, 0]))
+        for range_m, aside_rad in STANCES:
+            yield from driver.roll(between(driver.pose, self._front)[0] - range_m)
+            if aside_rad is not None:
+                ahead_m, left_m, _ = between(driver.pose, row)
+                yield from driver.turn_by(math.atan2(left_m, ahead_m) + aside_rad)
+            for _ in range(LOOKS):
+                yield RoverCommand()
+                if (front := self._front_in_view()) is not None:
+                    return front
+            yield from driver.turn_by(between(driver.pose, self._front)[2])
         return None
 
     def _dock(self, parking: np.ndarray) -> Drive:
@@ -103,6 +119,8 @@ class Navigation:
             yield from driver.roll(-SHUNT_M)
             ahead_m, left_m, _ = between(driver.travelled, parking)
             yield from driver.turn_by(math.atan2(left_m, ahead_m))
+        else:
+            yield from driver.turn_by(between(driver.travelled, parking)[2])
         yield from driver.roll(between(driver.travelled, parking)[0])
         yield from driver.turn_by(between(driver.travelled, parking)[2])
 
@@ -113,7 +131,6 @@ class Navigation:
             return None
         yield from self._follow_aisles()
         yield from driver.turn_by(between(driver.pose, self._front)[2])
-        yield from driver.roll(between(driver.pose, self._front)[0] - SIGHTING_M)
         seen = between(driver.pose, self._front) if is_blind else (yield from self._sighted_front())
         if seen is None:
             return None

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from scipy.spatial.distance import pdist
 
 from gridpatrol.core.camera import View
-from gridpatrol.core.drone import ACTION_SIZE, TICK_S, DroneCommand, PylonBriefing
+from gridpatrol.core.drone import ACTION_SIZE, TICK_S, DroneCommand, PylonBriefing, TypeSheet
 from gridpatrol.core.episode import Observation
+from gridpatrol.core.errors import InputError
 from gridpatrol.core.geometry import direction, pose_of, wrap, yaw_and_pitch, yaw_matrix
 from gridpatrol.core.seeds import Seed, Split
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
@@ -21,10 +24,35 @@ from gridpatrol.sim.render.outside import box_lines_m
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.robots.drone import Drone
 from gridpatrol.sim.worlds.pylon.line import neighbour_m
+from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
 VERSION = 1  # raise it when the worlds or the judge change
 BLUR_RANGE_M = 10.0  # the whole picture gets the motion blur of something this far away
+
+
+def check_job(settings: PylonSettings) -> None:
+    tower = settings.world.tower
+    if isinstance(tower, MeshTower) and not (tower.attachments or tower.stood().strings):
+        raise InputError(
+            f'{tower.mesh}: it has no string to inspect. In "world.tower", give some "parts" the '
+            'class insulator, or list "attachments" for ours to hang from.'
+        )
+
+
+def _type_sheet(world: PylonWorld) -> TypeSheet:
+    def span(values: Any) -> tuple[float, float]:
+        return float(np.min(values)), float(np.max(values))
+
+    places_m, strings = world.subjects_m, world.strings
+    return TypeSheet(
+        string_m=span([string.length_m for string in strings]),
+        arm_m=span(np.abs(places_m @ direction(world.line_yaw_rad + math.pi / 2))),
+        below_top_m=span(world.design.height_m - places_m[:, 2]),
+        string_gap_m=float(pdist(places_m).min(initial=10)),
+        is_suspension=all(np.ptp(s.ends_m[0, :, 2]) > s.length_m / 2 for s in strings),
+        base_radius_m=world.design.base_side_m / math.sqrt(2),
+    )
 
 
 def brief(world: PylonWorld, settings: PylonSettings, rng: np.random.Generator) -> PylonBriefing:
@@ -37,6 +65,7 @@ def brief(world: PylonWorld, settings: PylonSettings, rng: np.random.Generator) 
         strings=len(world.strings),
         time_limit_s=settings.rules.time_limit_s,
         lens=settings.cameras.lens,
+        sheet=_type_sheet(world) if isinstance(settings.world.tower, MeshTower) else None,
     )
 
 
@@ -61,6 +90,7 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         )
 
     def _start(self, settings: PylonSettings, seed: Seed) -> tuple[Observation, Info]:
+        check_job(settings)
         self._world = world = build_world(settings.world, seed)
         self._physics = physics = Physics(quadrotor.RATE_HZ)
         physics.add_fixed(scene_triangles(world.scene)[0])
@@ -77,7 +107,10 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
     def _sense(self, segment: bool) -> tuple[Observation, Info]:
         briefing, drone = self._briefing, self._drone
         flow_px_s = drone.flow_px_s(briefing.lens, BLUR_RANGE_M)
-        self._frame = frame = self._rig.capture(drone.view(briefing.lens), flow_px_s)
+        view = drone.view(briefing.lens)
+        self._frame = frame = self._rig.capture(view, flow_px_s, self._time_s)
+        if not self._is_dropping:
+            self._shown_view = view
         assert frame.thermal is not None and frame.thermal_raw is not None
         pictures = {"rgb": frame.rgb, "thermal": frame.thermal, "thermal_raw": frame.thermal_raw}
         numbers = readings(
@@ -92,7 +125,7 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         command, judge = DroneCommand.from_action(action), self._judge
         standing = judge.coverage - judge.is_unsafe
         if command.shutter:
-            judge.note_photo(self._drone.view(self._briefing.lens))
+            judge.note_photo(self._shown_view)
         judge.note_flight(self._drone.fly(command), self._drone.has_collided)
         self._time_s += TICK_S
         terminated = command.finish or judge.must_stop
@@ -112,6 +145,7 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         design, turn = self._world.design, yaw_matrix(self._world.line_yaw_rad - math.pi / 2)
         foot = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * design.base_side_m / 2
         lines = list(pairwise(foot))
+        lines += [((-design.reach_m, 0), (design.reach_m, 0))] * (not len(design.arm_tips_m))
         for tip in design.arm_tips_m[:, :2]:
             lines += [
                 (0 * tip, tip),

@@ -46,7 +46,7 @@ def visible_share(string: InsulatorString, eye_m: np.ndarray, physics: Physics) 
     ).reshape(-1, 3)
     reached = eye_m + physics.cast_rays(eye_m, targets)[1][:, None] * (targets - eye_m)
     offsets = reached[:, None] - string.ends_m[:, 0]
-    length_m = np.linalg.norm(string.ends_m[0, 1] - string.ends_m[0, 0])
+    length_m = string.length_m
     is_on_column = (np.abs(offsets @ axis - length_m / 2) <= length_m / 2 + _SKIN_M) & (
         np.linalg.norm(np.cross(offsets, axis), axis=-1) <= string.radius_m + _SKIN_M
     )

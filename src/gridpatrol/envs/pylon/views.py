@@ -30,10 +30,10 @@ def typical_view(world: PylonWorld, lens: Lens) -> View:
     """The highest string on the start's side, as an inspector would frame it."""
     normal = direction(world.line_yaw_rad - math.pi / 2)
     normal *= math.copysign(1, normal @ world.start_m)
-    string = max(world.strings, key=lambda s: (s.centre_m @ normal > 0, s.centre_m[2]))
-    length_m = np.linalg.norm(string.ends_m[0, 1] - string.ends_m[0, 0])
+    subject_m = max(world.subjects_m, key=lambda place_m: (place_m @ normal > 0, place_m[2]))
+    length_m = world.strings[0].length_m if world.strings else 0.2 * world.design.height_m
     away = direction(yaw_and_pitch(normal)[0] + 0.45, 0.14)
-    return View.looking_at(lens, string.centre_m + (3 + 2.6 * length_m) * away, string.centre_m)
+    return View.looking_at(lens, subject_m + (3 + 2.6 * length_m) * away, subject_m)
 
 
 def _around_string(
@@ -46,7 +46,7 @@ def _around_string(
 ) -> View:
     """From any side of any string, which lies somewhere in the middle half of the picture."""
     while True:
-        target = world.strings[rng.integers(len(world.strings))].centre_m
+        target = rng.choice(world.subjects_m)
         away = direction(rng.uniform(0, math.tau), math.radians(rng.uniform(*elevation_deg)))
         position = target + rng.uniform(*distance_m) * away
         if position[2] > 2 and clearance_m(world.scene, position[None]) > LEAST_CLEARANCE_M:

@@ -56,7 +56,6 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         self.observation_space = sensors(**self._spaces)
 
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
-        self._settings, self._seed = settings, seed
         self._world = world = build_room(settings.world, seed)
         scene, self._physics = world.scene(), Physics(RATE_HZ)
         # The floor is the physics' own plane. Handles join it at the cabinet that is worked on.

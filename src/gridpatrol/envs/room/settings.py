@@ -1,10 +1,9 @@
 """Everything that a scenario can say about a job in the distribution room."""
 
-from typing import Literal
-
 from pydantic import Field
 
-from gridpatrol.core.camera import FieldOfView, Lens
+from gridpatrol.core.camera import Lens
+from gridpatrol.core.lens_settings import FieldOfView
 from gridpatrol.core.settings import Settings
 from gridpatrol.envs.knob.settings import KnobRules
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
@@ -29,4 +28,3 @@ class RoomSettings(Settings):
     world: RoomWorldSettings = RoomWorldSettings()
     cameras: RoomCameraSettings = RoomCameraSettings()
     rules: RoomRules = RoomRules()
-    localizer: Literal["words", "odometry", "oracle"] = "words"

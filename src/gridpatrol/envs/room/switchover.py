@@ -53,10 +53,10 @@ class SwitchoverEnv(RoomNavigationEnv):
         """At the nearest cabinet, whichever that is."""
         assert self._physics is not None
         settings, self._cabinet = (
-            self._settings,
+            self.settings,
             judge.nearest_cabinet(self._world, self._base.pose),
         )
-        world = self._world.at_cabinet(self._cabinet, settings.world, self._seed)
+        world = self._world.at_cabinet(self._cabinet, settings.world, self.world_seed)
         self._physics.add_fixed(world.scene.corners[world.scene.triangle_labels > 0])
         return KnobJob(
             self._physics,
@@ -64,7 +64,7 @@ class SwitchoverEnv(RoomNavigationEnv):
             world,
             settings.cameras,
             settings.rules.force_limit_n,
-            self._seed,
+            self.world_seed,
         )
 
     def _outcome(self, job: KnobJob, ending: knob_judge.Ending) -> Outcome:

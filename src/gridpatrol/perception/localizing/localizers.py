@@ -1,7 +1,7 @@
 """Localizers: by the bag of words, and by odometry alone."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,7 @@ AGREEMENT = np.array([0.2, 0.2, math.radians(4)])
 ANY_CABINET_M = 10.0  # the deviation along the row, of a fix made on look-alikes
 
 
-@dataclass(frozen=True)
-class Fix:
+class Fix(NamedTuple):
     pose: np.ndarray
     sigmas: np.ndarray
     keyframe: int = -1  # the one last recognised
@@ -31,9 +30,7 @@ class Fix:
 class OdometryLocalizer:
     """Adds up the steps from the briefing's guess, and never doubts the result."""
 
-    report: MapReport | None = None
-
-    def __init__(self, briefing: RoomBriefing) -> None:
+    def reset(self, briefing: RoomBriefing, seed: int) -> None:
         self._pose = np.array(briefing.start)
 
     def update(self, observation: Observation) -> Fix:
@@ -44,9 +41,9 @@ class OdometryLocalizer:
 class WordsLocalizer:
     """A Kalman filter on odometry, corrected by the keyframes that the bag of words recalls."""
 
-    def __init__(self, briefing: RoomBriefing) -> None:
+    def reset(self, briefing: RoomBriefing, seed: int) -> None:
         self._plan, self._lens = briefing.plan, briefing.lens
-        self.map, self.report = build_map(briefing.lap, briefing.plan, briefing.lens)
+        self.map, self._report = build_map(briefing.lap, briefing.plan, briefing.lens)
         self._pose, self._covariance = np.array(briefing.start), np.diag(START_SIGMAS**2)
         self._last_measured: np.ndarray | None = None
         self._keyframe = -1
@@ -125,5 +122,9 @@ class WordsLocalizer:
     def update(self, observation: Observation) -> Fix:
         if not observation.get("is_parked", False):
             self._predict(observation["odometry"].astype(float))
-            self._recognise(observation)
+            if not observation["frame_age_s"]:
+                self._recognise(observation)
         return Fix(np.append(self._pose[:2], wrapped(self._pose[2])), self._sigmas, self._keyframe)
+
+    def report(self) -> MapReport:
+        return self._report

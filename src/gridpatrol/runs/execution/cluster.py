@@ -9,66 +9,40 @@ import traceback
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
-from distributed import Client, as_completed
+from distributed import Client
 
 from gridpatrol.core.errors import InputError, WorkerLostError
-from gridpatrol.core.files import files_in, write_atomically
-from gridpatrol.perception.segmenters import BASELINES, MODELS, card_of
 from gridpatrol.runs.episode import Case
+from gridpatrol.runs.execution.luggage import Luggage, pack, unpack, with_paths_changed
 from gridpatrol.runs.execution.sandbox import Sandbox
-from gridpatrol.runs.records import EpisodeRecord
-from gridpatrol.scenarios.controllers import file_of
+from gridpatrol.runs.records import CellPlan, EpisodeRecord
 
 CONNECT_S = 15
-FIRST_WORKER_S = 120
-Luggage = dict[str, bytes]  # files, by their names
+WORKERLESS_S = 120  # how long a cluster may have no worker
+Bag = tuple[str, str, Luggage]  # a setting's key, a name for its files, and the files
 _on_worker = threading.local()
 
 
-def _luggage(key: str, value: str) -> tuple[str, Luggage]:
-    """The user's files for one setting, and the setting as it reads among them."""
-    if (
-        key == "perception"
-        and value not in (*BASELINES, *MODELS.paths())
-        and (card := card_of(value))
-    ):
-        described = card.settings.model_copy(update={"model": "model.onnx"}).model_dump_json()
-        return "card.yaml", {"card.yaml": described.encode(), "model.onnx": card.model_bytes()}
-    if key == "controller" and (path := file_of(value)):
-        beside = {
-            file.name: file.read_bytes()
-            for file in (*files_in(path.parent, [".py"]), path)
-            if file.is_file()
-        }
-        return f"{path.name}:{value.rpartition(':')[2]}", beside
-    return value, {}
-
-
-def _run_on_worker(case_json: str, *bags: tuple[str, str, str, Luggage]) -> str:
-    """Each bag is a setting's key, a name for its files, its value among them, and the files."""
+def _run_on_worker(case_json: str, *bags: Bag) -> str:
     if not hasattr(_on_worker, "sandbox"):
-        _on_worker.sandbox, _on_worker.folder = (
-            Sandbox(),
-            Path(tempfile.mkdtemp(prefix="gridpatrol-")),
-        )
+        _on_worker.sandbox = Sandbox()
+        _on_worker.folder = Path(tempfile.mkdtemp(prefix="gridpatrol-")).resolve()
         atexit.register(shutil.rmtree, _on_worker.folder, ignore_errors=True)
     case = Case.model_validate_json(case_json)
-    for key, name, value, files in bags:
-        folder = _on_worker.folder / name
-        for file, content in files.items():
-            if not (folder / file).exists():
-                write_atomically(folder / file, content)
-        case.cell.resolved[key] = str(folder / value)
+    for key, name, luggage in bags:
+        moved, (*sections, last) = unpack(luggage, _on_worker.folder / name), key.split(".")
+        section = case.cell.setting(".".join(sections)) if sections else case.cell.resolved
+        section[last] = with_paths_changed(section[last], moved)
     return _on_worker.sandbox.run(case).model_dump_json()
 
 
-def _bag(
-    key: str, name: str, value: str, names: tuple[str, ...], *contents: bytes
-) -> tuple[str, str, str, Luggage]:
-    return key, name, value, dict(zip(names, contents, strict=True))
+def _bag(key: str, name: str, paths: tuple[str, ...], *contents: bytes) -> Bag:
+    return key, name, dict(zip(paths, contents, strict=True))
 
 
 class ClusterExecutor:
@@ -81,41 +55,52 @@ class ClusterExecutor:
             raise InputError(
                 f"--scheduler {address}: no Dask scheduler answers there: {error}"
             ) from error
-        self._bags: dict[tuple[str, str], list[Any]] = {}
+        self._bags: dict[tuple[str, ...], list[Any]] = {}
         try:
-            self._client.wait_for_workers(1, timeout=FIRST_WORKER_S)
+            self._client.wait_for_workers(1, timeout=WORKERLESS_S)
         except TimeoutError as error:
             self.close()
             raise InputError(f"--scheduler {address}: it has no workers.") from error
 
-    def _bags_for(self, key: str, value: str) -> list[Any]:
+    def _bags_for(self, cell: CellPlan, key: str) -> list[Any]:
         """As a task: scattered data would be lost with the worker that held it."""
-        if (key, value) not in self._bags:
-            among, files = _luggage(key, value)
+        which = key, *cell.assets[key].files
+        if which not in self._bags:
+            luggage = pack(cell, key)
+            packed = key, uuid.uuid4().hex, tuple(luggage), *luggage.values()
             with warnings.catch_warnings(action="ignore"):  # about the size of a model
-                packed = key, uuid.uuid4().hex, among, tuple(files), *files.values()
-                self._bags[key, value] = (
-                    [self._client.submit(_bag, *packed, pure=False)] if files else []
+                self._bags[which] = (
+                    [self._client.submit(_bag, *packed, pure=False)] if luggage else []
                 )
-        return self._bags[key, value]
+        return self._bags[which]
 
     def _submit(self, case: Case) -> Any:
-        bags = [
-            bag
-            for key in ("perception", "controller")
-            for bag in self._bags_for(key, case.cell.resolved[key])
-        ]
+        bags = [bag for key in case.cell.assets for bag in self._bags_for(case.cell, key)]
         return self._client.submit(_run_on_worker, case.model_dump_json(), *bags, pure=False)
+
+    def _lost(self, what: str) -> WorkerLostError:
+        return WorkerLostError(
+            f"The scheduler at {self._address} {what}. Run the same command to resume."
+        )
+
+    def _next(self, finished: SimpleQueue[Any]) -> Any:
+        while True:
+            with suppress(Empty):
+                return finished.get(timeout=CONNECT_S)
+            try:
+                self._client.wait_for_workers(1, timeout=WORKERLESS_S)
+            except Exception as error:  # a time-out, or one of Dask's several ways to be cut off
+                raise self._lost("has no workers left") from error
 
     def run(self, cases: Sequence[Case]) -> Iterator[EpisodeRecord]:
         """Dask itself runs a lost worker's episodes again elsewhere."""
-        waiting = {self._submit(case): case for case in cases}
-        for future in as_completed(list(waiting), loop=self._client.loop):
-            case = waiting.pop(future)
+        waiting, finished = {self._submit(case): case for case in cases}, SimpleQueue[Any]()
+        for future in waiting:
+            future.add_done_callback(finished.put)
+        while waiting:
+            case = waiting.pop(future := self._next(finished))
             if future.cancelled():
-                raise WorkerLostError(
-                    f"The scheduler at {self._address} was lost. Run the same command to resume."
-                )
+                raise self._lost("was lost")
             try:
                 yield EpisodeRecord.model_validate_json(future.result())
             except Exception as error:

@@ -13,29 +13,29 @@ from gridpatrol.runs.episode import Case
 from gridpatrol.runs.records import EpisodeRecord
 
 POLL_S = 0.5
+# Not by PYTHONPATH, which a controller in another environment would inherit.
+_LAUNCH = (
+    "import sys; sys.path[:] = sys.argv[3:]; import gridpatrol.runs.execution.worker as w; w.main()"
+)
 
 
 class Sandbox:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._is_closed = False
+        self._code: list[str] | None = None  # the user's, that the process has imported
 
     def _start(self) -> subprocess.Popen[bytes]:
+        self._kill()
+        self._code = None
         self._crash_log = log = tempfile.TemporaryFile()  # noqa: SIM115
-        search_path = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        arguments = str(log.fileno()), str(os.getpid()), *map(os.path.abspath, sys.path)
         self._process = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "gridpatrol.runs.execution.worker",
-                str(log.fileno()),
-                str(os.getpid()),
-            ],
+            [sys.executable, "-c", _LAUNCH, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=[log.fileno()],
-            env=os.environ | ONE_THREAD | search_path,
+            env=os.environ | ONE_THREAD,
             start_new_session=True,  # so that Ctrl-C is the run's, and its children die with it
         )
         if self._is_closed:  # from another thread, while it was starting
@@ -80,7 +80,12 @@ class Sandbox:
         return case.error("WorkerDied", f"{stacks}The worker ended with {ending}.")
 
     def run(self, case: Case) -> EpisodeRecord:
-        process = self._process if self._process and self._process.poll() is None else self._start()
+        """Each user's code gets a fresh process, since what it imports stays in one."""
+        cell, process = case.cell, self._process
+        code = [asset.sha256 for asset in cell.assets.values()] if cell.runs_user_code else None
+        if process is None or process.poll() is not None or self._code not in (None, code):
+            process = self._start()
+        self._code = code
         answer = self._ask(process, case)
         return (
             EpisodeRecord.model_validate_json(answer)

@@ -1,7 +1,7 @@
 """A worker process. It reads a case from each line of its input, and answers with a record.
 
-Its arguments are a file descriptor, to which a crash or a hang writes its traceback, and the id of
-the process that started it.
+Its arguments are a file descriptor, to which a crash or a hang writes its traceback; the id of the
+process that started it; and that one's `sys.path`.
 """
 
 import faulthandler
@@ -11,12 +11,14 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from typing import TextIO
 
+from gridpatrol.core.errors import InputError
 from gridpatrol.core.workers import on_one_thread
 from gridpatrol.runs.episode import Case, play
-from gridpatrol.runs.planning import check_unchanged
 from gridpatrol.runs.records import EpisodeRecord
+from gridpatrol.scenarios.assembly import rehearse
 
 SETTING_UP_S = 120.0  # beyond the limit, for the reset, which builds a world and may compile
 
@@ -34,16 +36,20 @@ def _run(case: Case, crash_log: TextIO) -> EpisodeRecord:
 
     try:
         wind_watchdog(None, SETTING_UP_S)
-        check_unchanged(case)
+        if case.is_rehearsal:
+            rehearse(case.assembled())
+            return EpisodeRecord(episode=case.key, seed=case.seed, status="success", cause=None)
+        if change := case.change():
+            return case.error("Changed", change)
         return play(case, wind_watchdog)
     except (Exception, SystemExit) as error:
-        return case.error(type(error).__name__, traceback.format_exc())
+        is_plain = case.is_rehearsal and isinstance(error, InputError)
+        return case.error(type(error).__name__, str(error) if is_plain else traceback.format_exc())
     finally:
         faulthandler.cancel_dump_traceback_later()
 
 
-def main() -> None:
-    threading.Thread(target=_end_with, args=(int(sys.argv[2]),), daemon=True).start()
+def _serve() -> None:
     # The pipes are moved aside, so that what a controller prints or reads cannot corrupt them.
     cases, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -58,5 +64,8 @@ def main() -> None:
             answers.flush()
 
 
-if __name__ == "__main__":
-    main()
+def main() -> None:
+    threading.Thread(target=_end_with, args=(int(sys.argv[2]),), daemon=True).start()
+    with suppress(BrokenPipeError):
+        _serve()
+    os.killpg(0, signal.SIGKILL)

@@ -5,7 +5,7 @@ seed: 0
 world:
   tower: 220kv-double-suspension  # 110kv, 220kv or 500kv; single or double; suspension or tension
   lighting: noon                  # overcast, backlit, dusk, night, fog or crossover
-  wind_mps: 3                     # any number may be a range: {uniform: [0, 6]}
+  # wind_mps: {uniform: [0, 6]}   # any number may be a range; without it, 3
   crane: false
   crossing_line: false
 cameras:

@@ -1,7 +1,7 @@
 # Makes the shipped `fusion` weights. `world` and `cameras` are as in a scenario.
 task: pylon-inspection
 seed: 0
-steps: 52000
+steps: 74000
 network:
   kind: fusion
   encoder_widths: [16, 32, 48, 64, 96]
@@ -39,3 +39,19 @@ cameras:
   fov_deg: {choice: [12, 15, 17, 17, 20, 24, 28, 31, 31, 34]}
   thermal_noise_k: {log_uniform: [0.03, 0.1]}
   misregistration_deg: {uniform: [0, 0.15]}
+# Small crops are cheap, but leave the deepest levels unused to a whole frame's context, and the
+# network then fills the gaps in a lattice. So the last 22,000 steps are on large ones.
+finish:
+  share: 0.2973
+  cameras:
+    size_px: [384, 288]
+    fov_deg: {choice: [20, 24.6, 24.6, 24.6, 24.6, 30, 44, 44]}
+  data:
+    crops_px: [96, 288]
+    batch: 20
+    frames_per_world: 8
+    steps_per_world: 12
+    pool_worlds: 160
+    rare_class_share: 0.55
+    photo_share: 0.1
+  learning: {rate: 0.0014, class_weighting: 0, dice_weight: 1}

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.camera import FieldOfView, Lens, LensSettings, Side, View
+from gridpatrol.core.camera import Lens, View
 from gridpatrol.core.frames import Frame
+from gridpatrol.core.lens_settings import FieldOfView, LensSettings, Side
 from gridpatrol.sim.render.depth_camera import DepthCamera, Stereo
 from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
+from gridpatrol.sim.render.optics import through_lens
 from gridpatrol.sim.render.visible_camera import VisibleCamera
 
 SENSITIVITY = 0.15  # against the drone's larger sensor
@@ -40,6 +42,6 @@ class IndoorRig:
         self, view: View, poses: Sequence[np.ndarray], flow_px_s: np.ndarray | None = None
     ) -> Frame:
         """A frame of video if the picture's speed is given, and otherwise a settled still."""
-        canvas = self.renderer.render(view, poses)
+        canvas = through_lens(view, lambda plain: self.renderer.render(plain, poses))
         rgb = self._visible.capture(canvas.colours, view, flow_px_s)
         return Frame(rgb, labels=canvas.labels, depth_m=self._depth.capture(canvas.depths_m, rgb))

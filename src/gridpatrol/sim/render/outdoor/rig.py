@@ -3,9 +3,11 @@
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.camera import LensSettings, View
+from gridpatrol.core.camera import View
 from gridpatrol.core.frames import Frame, gain_control
+from gridpatrol.core.lens_settings import LensSettings
 from gridpatrol.core.seeds import Seed
+from gridpatrol.sim.render.optics import through_lens
 from gridpatrol.sim.render.outdoor.renderer import Renderer
 from gridpatrol.sim.render.thermal_camera import ThermalCamera
 from gridpatrol.sim.render.visible_camera import VisibleCamera
@@ -14,6 +16,9 @@ from gridpatrol.sim.render.visible_camera import VisibleCamera
 class CameraSettings(LensSettings):
     thermal_noise_k: float = Field(0.05, ge=0, le=2)
     misregistration_deg: float = Field(0.1, ge=0, le=3)
+    # The shutter closes now and then to recalibrate, and the picture freezes.
+    thermal_freeze_s: float = Field(0.0, ge=0, le=10)
+    thermal_freeze_every_s: float = Field(60.0, ge=1, le=1800)
 
 
 class CameraRig:
@@ -30,10 +35,19 @@ class CameraRig:
             settings.misregistration_deg,
             seed.stream("thermal camera"),
         )
+        self._settings, self._counts = settings, np.empty(0)
+        self._freeze_phase = seed.stream("thermal shutter").random()
 
-    def capture(self, view: View, flow_px_s: np.ndarray | None = None) -> Frame:
-        """A frame of video if the picture's speed is given, and otherwise a settled still."""
-        radiance = self.renderer.render(view)
-        counts = self._thermal.capture(radiance.heats)
+    def _is_frozen(self, time_s: float) -> bool:
+        period_s = self._settings.thermal_freeze_every_s
+        return (time_s + self._freeze_phase * period_s) % period_s < self._settings.thermal_freeze_s
+
+    def capture(
+        self, view: View, flow_px_s: np.ndarray | None = None, time_s: float = 0.0
+    ) -> Frame:
+        """A frame of video if the picture's speed and time are given; otherwise a settled still."""
+        radiance = through_lens(view, self.renderer.render)
+        if not (time_s and self._is_frozen(time_s)):
+            self._counts = self._thermal.capture(radiance.heats)
         rgb = self._visible.capture(radiance.colours, view, flow_px_s)
-        return Frame(rgb, counts, gain_control(counts), radiance.labels)
+        return Frame(rgb, self._counts.copy(), gain_control(self._counts), radiance.labels)

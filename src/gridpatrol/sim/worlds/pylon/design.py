@@ -29,6 +29,7 @@ InsulatorType = Literal["porcelain", "glass", "composite"]
 Span = tuple[float, float]
 
 DISC_PITCH_M = 0.146
+LEAST_SAG_M = 0.8
 SAG_PER_SPAN_SQUARED = 8e-5  # w / 8H, at a fifth of the breaking load
 
 
@@ -68,6 +69,7 @@ class TowerDesign:
     base_side_m: float
     waist_side_m: float  # at the lowest arm
     top_side_m: float
+    reach_m: float  # of the longest arm
     arm_tips_m: np.ndarray  # where each phase hangs
     arm_depth_m: float  # at the body
     earth_tips_m: np.ndarray
@@ -94,8 +96,14 @@ class TowerDesign:
         return float(np.interp(height_m, levels, sides))
 
 
+def longest_span_m(voltage_kv: int, lowest_arm_m: float, discs: int) -> float:
+    """That keeps the lowest wire clear of the ground, if any span can."""
+    sag_m = lowest_arm_m - discs * DISC_PITCH_M - 1 - VOLTAGES[voltage_kv].ground_clearance_m
+    return math.sqrt(max(sag_m, LEAST_SAG_M) / SAG_PER_SPAN_SQUARED)
+
+
 def draw_design(
-    kind: TowerType, insulator: InsulatorType | None, rng: np.random.Generator
+    kind: str, insulator: InsulatorType | None, rng: np.random.Generator
 ) -> TowerDesign:
     """Three levels of arms: a pair on each for two circuits, and staggered for one."""
     voltage, circuits, duty = kind.split("-")
@@ -112,7 +120,6 @@ def draw_design(
     two_earth_wires = rng.random() < (0.3 if voltage_kv == 110 else 0.8)
     earth_xs = (earth_arm_m, -earth_arm_m) if two_earth_wires else (0.0,)
     discs = int(rng.integers(*sizes.discs, endpoint=True)) + is_tension
-    most_sag_m = levels[0] - discs * DISC_PITCH_M - 1 - sizes.ground_clearance_m
     drawn_insulator = get_args(InsulatorType)[rng.choice(3, p=(0.3, 0.27, 0.43))]
     top_side_m = rng.uniform(*sizes.top_side_m)
     return TowerDesign(
@@ -122,13 +129,14 @@ def draw_design(
         base_side_m=rng.uniform(*sizes.base_side_m),
         waist_side_m=top_side_m * rng.uniform(1.35, 1.8),
         top_side_m=top_side_m,
+        reach_m=tips[:, 0].max(),
         arm_tips_m=tips,
         arm_depth_m=spacing_m * rng.uniform(0.24, 0.34),
         earth_tips_m=np.array([(x, 0, height_m) for x in earth_xs]),
         leg_flange_m=rng.uniform(*sizes.leg_flange_m),
         brace_flange_m=rng.uniform(*sizes.brace_flange_m),
         panel_aspect=rng.uniform(0.7, 1.15),
-        span_m=min(rng.uniform(*sizes.span_m), math.sqrt(most_sag_m / SAG_PER_SPAN_SQUARED)),
+        span_m=min(rng.uniform(*sizes.span_m), longest_span_m(voltage_kv, levels[0], discs)),
         deviation_rad=math.radians(rng.uniform(-8, 8)) * is_tension,
         insulator=insulator or drawn_insulator,
         discs=discs,

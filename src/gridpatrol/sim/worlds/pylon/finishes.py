@@ -50,16 +50,11 @@ def _galvanised(label: Outdoor, age: float, size_m: float, rng: np.random.Genera
     )
 
 
-def draw_finishes(design: TowerDesign, rng: np.random.Generator) -> Finishes:
-    age = rng.uniform(0.05, 0.95)
-
-    def metal(label: Outdoor, size_m: float, spread: float) -> Material:
-        return _galvanised(label, float(np.clip(rng.normal(age, spread), 0, 1)), size_m, rng)
-
-    gloss, shininess, translucency, emissivity = _SHED_SURFACES[design.insulator]
-    shed = Material(
+def draw_shed(insulator: str, rng: np.random.Generator) -> Material:
+    gloss, shininess, translucency, emissivity = _SHED_SURFACES[insulator]
+    return Material(
         label=Outdoor.INSULATOR,
-        albedo=varied(_SHED_COLOURS[design.insulator], rng),
+        albedo=varied(_SHED_COLOURS[insulator], rng),
         gloss=gloss,
         shininess=shininess,
         translucency=translucency,
@@ -68,6 +63,15 @@ def draw_finishes(design: TowerDesign, rng: np.random.Generator) -> Finishes:
         emissivity=emissivity,
         size_m=0.2,
     )
+
+
+def draw_finishes(design: TowerDesign, rng: np.random.Generator) -> Finishes:
+    age = rng.uniform(0.05, 0.95)
+
+    def metal(label: Outdoor, size_m: float, spread: float) -> Material:
+        return _galvanised(label, float(np.clip(rng.normal(age, spread), 0, 1)), size_m, rng)
+
+    shed = draw_shed(design.insulator, rng)
     conductor = replace(metal(Outdoor.CONDUCTOR, 0.03, 0.25), stain_share=0.0)
     return Finishes(
         steels=tuple(metal(Outdoor.PYLON, 0.1, 0.08) for _ in range(4)),

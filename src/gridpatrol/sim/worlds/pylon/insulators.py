@@ -22,6 +22,10 @@ class InsulatorString:
     radius_m: float
 
     @property
+    def length_m(self) -> float:
+        return float(np.linalg.norm(self.ends_m[0, 1] - self.ends_m[0, 0]))
+
+    @property
     def centre_m(self) -> np.ndarray:
         return self.ends_m.mean(axis=(0, 1))
 

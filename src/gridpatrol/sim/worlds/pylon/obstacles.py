@@ -28,7 +28,7 @@ def add_crane(
     side = rng.choice([1, -1])
     foot = start_m * (1, 1, 0)
     while np.linalg.norm((foot - start_m)[:2]) < CRANE_FROM_START_M:
-        out_m = design.arm_tips_m[:, 0].max() + rng.uniform(14, 26)
+        out_m = design.reach_m + rng.uniform(14, 26)
         foot = np.array([side * out_m, rng.uniform(-25, 25), 0.0])
     height_m, width_m, jib_m = rng.uniform(22, 42), rng.uniform(1.5, 2.0), rng.uniform(22, 35)
     lattice = Lattice()
@@ -50,7 +50,9 @@ def add_crossing_line(
     crossing = np.array([0.0, rng.choice([1, -1]) * rng.uniform(28, 45), 0.0])
     yaw = rng.uniform(-0.7, 0.7)
     along, across = direction(yaw), direction(yaw + math.pi / 2)
-    height_m = float(np.clip(design.arm_tips_m[:, 2].min() - rng.uniform(8, 11), 10.5, 18))
+    height_m = float(
+        np.clip(design.arm_tips_m[:, 2].min(initial=design.height_m) - rng.uniform(8, 11), 10.5, 18)
+    )
     feet = crossing + np.arange(-245, 246, 98)[:, None] * along
     seats = height_m * UP + np.array([-1.1 * across, 0.7 * UP, 1.1 * across])
     for foot in feet:

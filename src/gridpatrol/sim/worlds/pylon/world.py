@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from gridpatrol.core.geometry import UP, direction, yaw_matrix
 from gridpatrol.core.seeds import Seed
+from gridpatrol.core.settings import GROUP, NAME, NAME_OR_GROUP
 from gridpatrol.sim.scene import Scene, SceneBuilder
 from gridpatrol.sim.weather import Weather, WeatherSettings, make_weather
 from gridpatrol.sim.worlds.pylon.design import InsulatorType, TowerDesign, TowerType, draw_design
@@ -15,13 +17,17 @@ from gridpatrol.sim.worlds.pylon.finishes import Finishes, draw_finishes
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.landscape import draw_ground
 from gridpatrol.sim.worlds.pylon.line import LineBuilder, neighbour_m
+from gridpatrol.sim.worlds.pylon.mesh_site import add_mesh_towers, design_around
+from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.obstacles import add_crane, add_crossing_line
 from gridpatrol.sim.worlds.pylon.scenery import add_buildings, add_trees
 from gridpatrol.sim.worlds.pylon.tower import gusset_plates, tower_lattice
 
 
 class PylonWorldSettings(WeatherSettings):
-    tower: TowerType = "220kv-double-suspension"
+    tower: Annotated[Annotated[TowerType, NAME] | Annotated[MeshTower, GROUP], NAME_OR_GROUP] = (
+        "220kv-double-suspension"
+    )
     insulator: InsulatorType | None = None
     view_angle_deg: float | None = Field(None, ge=-180, le=180)
     start_distance_m: float | None = Field(None, ge=15, le=45)
@@ -44,6 +50,17 @@ class PylonWorld:
     strings: tuple[InsulatorString, ...]
     start_m: np.ndarray
     start_yaw_rad: float
+
+    @property
+    def subjects_m(self) -> np.ndarray:
+        """What an inspector looks at: the strings, or on bare steel, about where they would be."""
+        arm_m = 0.7 * self.design.reach_m * direction(self.line_yaw_rad + math.pi / 2)
+        bare = [
+            side * arm_m + share * self.design.height_m * UP
+            for side in (1, -1)
+            for share in (0.5, 0.75)
+        ]
+        return np.array([string.centre_m for string in self.strings] or bare)
 
     @property
     def focus(self) -> tuple[np.ndarray, float]:
@@ -73,12 +90,25 @@ def _draw_start(settings: PylonWorldSettings, rng: np.random.Generator) -> np.nd
     return distance_m * direction(math.radians(angle_deg)) + height_m * UP
 
 
-def build_world(settings: PylonWorldSettings, seed: Seed) -> PylonWorld:
-    design = draw_design(settings.tower, settings.insulator, seed.stream("tower"))
+def _raise_towers(
+    site: SceneBuilder, settings: PylonWorldSettings, seed: Seed
+) -> tuple[TowerDesign, Finishes, tuple[InsulatorString, ...]]:
+    """Also gives the strings that a mesh brings with it."""
+    tower, rng = settings.tower, seed.stream("tower")
+    if isinstance(tower, MeshTower):
+        design = design_around(tower, settings.insulator, rng)
+        finishes = draw_finishes(design, seed.stream("finishes"))
+        add_mesh_towers(site, tower, design, finishes, rng)
+        return design, finishes, tower.stood().strings
+    design = draw_design(tower, settings.insulator, rng)
     finishes = draw_finishes(design, seed.stream("finishes"))
-    start_m = _draw_start(settings, seed.stream("start"))
-    site = SceneBuilder()
     _add_towers(site, design, finishes)
+    return design, finishes, ()
+
+
+def build_world(settings: PylonWorldSettings, seed: Seed) -> PylonWorld:
+    site, start_m = SceneBuilder(), _draw_start(settings, seed.stream("start"))
+    design, finishes, own_strings = _raise_towers(site, settings, seed)
     line = LineBuilder(site, design, finishes, seed.stream("fittings"))
     is_hot = seed.stream("faults").permutation(len(design.arm_tips_m)) < settings.hot_clamps
     for tip, hot in zip(design.arm_tips_m, is_hot, strict=True):
@@ -103,7 +133,9 @@ def build_world(settings: PylonWorldSettings, seed: Seed) -> PylonWorld:
         current_a=settings.current_a,
         design=design,
         line_yaw_rad=line_yaw,
-        strings=tuple(InsulatorString(s.ends_m @ turn, s.radius_m) for s in line.strings),
+        strings=tuple(
+            InsulatorString(s.ends_m @ turn, s.radius_m) for s in (*own_strings, *line.strings)
+        ),
         start_m=start_m @ turn,
         start_yaw_rad=start_yaw,
     )

@@ -1,0 +1,54 @@
+"""What a scenario can say about any camera."""
+
+import math
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from gridpatrol.core.calibration import read_calibration
+from gridpatrol.core.camera import Lens
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.settings import File, Settings, existing_file
+
+MOST_SIDE_PX = 2048
+Side = Annotated[int, Field(ge=32, le=MOST_SIDE_PX)]
+FieldOfView = Annotated[float, Field(ge=10, le=100)]
+
+
+class LensSettings(Settings):
+    size_px: tuple[Side, Side] = (320, 256)  # width, height
+    fov_deg: FieldOfView = 40.0  # vertical
+    calibration: File | None = None
+    drop_rate: float = Field(0.0, ge=0, le=1)  # the share of frames that never arrive
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_default_of_the_calibrated_size(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not given.get("calibration") or "size_px" in given:
+            return given
+        size_px = read_calibration(existing_file(given["calibration"])).size_px
+        if max(size_px) > MOST_SIDE_PX:
+            raise InputError(f'the calibration is for {list(size_px)}. Give a smaller "size_px".')
+        return given | {"size_px": size_px}
+
+    @model_validator(mode="after")
+    def _fits_the_calibration(self) -> Self:
+        if self.calibration:
+            (width, height), own = self.size_px, read_calibration(self.calibration).size_px
+            fitting = round(width * own[1] / own[0])
+            if abs(height - fitting) > 1:
+                raise InputError(
+                    f'"size_px" must have the shape of the calibration\'s {own[0]} x {own[1]}, '
+                    f"as [{width}, {fitting}] has."
+                )
+            if self.fov_deg != type(self).model_fields["fov_deg"].default:
+                raise InputError('"calibration" sets the field of view. Remove "fov_deg".')
+        return self
+
+    @property
+    def lens(self) -> Lens:
+        if self.calibration is None:
+            return Lens(*self.size_px, self.fov_deg)
+        found = read_calibration(self.calibration).resized(self.size_px)
+        fov_rad = 2 * math.atan(self.size_px[1] / 2 / found.focal_px[1])
+        return Lens(*self.size_px, math.degrees(fov_rad), found)

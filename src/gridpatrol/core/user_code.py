@@ -1,0 +1,146 @@
+"""Python that a user names as `package.module:factory` or `file.py:factory`."""
+
+import ast
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gridpatrol.core.documents import Text, folder_of
+from gridpatrol.core.errors import InputError, suggestion
+from gridpatrol.core.files import blaming, digest
+from gridpatrol.core.settings import existing_file, keywords
+
+_INSTALLED = ("site-packages", "dist-packages")
+_loaded_beside: set[str] = set()  # modules that were imported from beside a user's file
+
+
+def is_factory(name: str) -> bool:
+    source, _, factory = name.strip().rpartition(":")
+    return bool(source) and factory.isidentifier()
+
+
+def file_of(name: str) -> Path | None:
+    source = name.rpartition(":")[0]
+    return Path(source) if source.endswith(".py") else None
+
+
+def locate_factory(name: str) -> str:
+    """With its file's full path. Runs no code."""
+    source, _, factory = name.strip().rpartition(":")
+    if file_of(name.strip()):
+        return f"{existing_file(Text(source, folder_of(name)))}:{factory}"
+    package = source.partition(".")[0]
+    if not package.isidentifier() or importlib.util.find_spec(package) is None:
+        raise InputError(f'there is no module "{source}". For a file, write FILE.py:{factory}.')
+    return name.strip()
+
+
+def _files_along(root: Path, module: str) -> Iterator[Path]:
+    """What importing a dotted name from this folder would run."""
+    for part in filter(None, module.split(".")):
+        root = root / part
+        yield from (p for p in (root / "__init__.py", root.with_suffix(".py")) if p.is_file())
+
+
+def _imports(path: Path, root: Path) -> Iterator[Path]:
+    try:
+        with blaming(path):
+            tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):
+        return  # importing it says what is wrong, if anything does import it
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level, module = getattr(node, "level", 0), getattr(node, "module", None) or ""
+            start = path.parents[min(level, len(path.parents)) - 1] if level else root
+            for alias in node.names:
+                yield from _files_along(start, f"{module}.{alias.name}")
+
+
+def with_its_imports(paths: list[Path], root: Path, within: Path | None = None) -> list[Path]:
+    """And all that they import from the folder `root`, found by reading them."""
+    found = list(paths)
+    for path in found:
+        new = (
+            p for p in _imports(path, root) if p not in found and p.is_relative_to(within or root)
+        )
+        found += dict.fromkeys(new)
+    return found
+
+
+def code_files(name: str) -> list[Path]:
+    """The user's own code behind a factory: not the libraries that it uses."""
+    if path := file_of(name):
+        return with_its_imports([path], path.parent)
+    module = name.rpartition(":")[0]
+    spec = importlib.util.find_spec(module.partition(".")[0])
+    homes = spec and [*(spec.submodule_search_locations or ()), spec.origin]
+    if not homes or not homes[0]:
+        return []
+    home = Path(homes[0])
+    within = home if home.parent.name in _INSTALLED else None
+    return with_its_imports(list(_files_along(home.parent, module)), home.parent, within)
+
+
+def _import_file(path: Path) -> Any:
+    files = with_its_imports([path], path.parent)
+    name = f"gridpatrol_user_{digest([str(path).encode(), *files])}"
+    if name not in sys.modules:
+        # Another folder's code may have had its own helper.py, or this one an earlier one.
+        tops = {file.relative_to(path.parent).parts[0].removesuffix(".py") for file in files[1:]}
+        stale = tops & _loaded_beside
+        for loaded in [found for found in sys.modules if found.partition(".")[0] in stale]:
+            del sys.modules[loaded]
+        _loaded_beside.update(tops - set(sys.modules))
+        sys.path.insert(0, str(path.parent))
+        importlib.invalidate_caches()
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None and spec.loader is not None
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def fault_text(error: BaseException) -> str:
+    """One line for an exception in a user's code, with the place that it came from."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__)[1:] if f.filename[0] != "<"]
+    own = [f for f in frames if not {*_INSTALLED, "core"} & set(Path(f.filename).parts[-5:])]
+    where = "".join(f" ({Path(f.filename).name}:{f.lineno})" for f in own[-1:])
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}{where}"
+
+
+def find_factory(name: str, arguments: dict[str, Any], arguments_key: str) -> Any:
+    """Imports it, and checks that it takes these arguments."""
+    source, _, attribute = name.rpartition(":")
+    try:
+        module = _import_file(path) if (path := file_of(name)) else importlib.import_module(source)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{source}: it cannot be imported: {fault_text(error)}") from error
+    factory = getattr(module, attribute, None)
+    if not callable(factory):
+        known = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
+        hint = suggestion(attribute, known) if known else ""
+        raise InputError(f'{source}: it has no class or function "{attribute}". {hint}'.strip())
+    try:
+        inspect.signature(factory).bind(**arguments)
+    except TypeError as error:
+        raise InputError(f'"{arguments_key}" does not fit {name}: {error}.') from error
+    except ValueError:  # a compiled factory need not state its signature
+        pass
+    return factory
+
+
+def make(name: str, arguments: dict[str, Any], arguments_key: str, methods: tuple[str, ...]) -> Any:
+    made = find_factory(name, arguments, arguments_key)(**keywords(arguments))
+    for method in methods:
+        if not callable(getattr(made, method, None)):
+            raise InputError(f'{name}: it gives a {type(made).__name__}, which has no "{method}".')
+    return made

@@ -1,0 +1,1 @@
+"""Running any segmentation model as its card describes it."""

@@ -1,0 +1,147 @@
+"""Model cards: what a model takes and what it gives."""
+
+import mmap
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from gridpatrol.core.documents import Node, read_document
+from gridpatrol.core.errors import InputError, suggestion
+from gridpatrol.core.files import blaming, digest
+from gridpatrol.core.settings import Arguments, Settings, existing_file
+from gridpatrol.core.user_code import code_files, is_factory, locate_factory
+from gridpatrol.core.validation import validate
+from gridpatrol.perception.models.inputs import ModelInput
+
+PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
+# How protobuf spells the name of a file that holds an ONNX model's weights apart from it.
+_EXTERNAL_DATA = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def _located(model: Any) -> str:
+    if isinstance(model, str) and is_factory(model):
+        return locate_factory(model)
+    if Path(str(model)).suffix.lower() in (*PICKLES, ".py"):
+        raise InputError("give an ONNX file, or FILE.py:FACTORY for code that builds the model.")
+    return str(existing_file(model))
+
+
+def _checked_device(device: Any) -> str:
+    if not re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", name := str(device).strip().lower()):
+        raise ValueError("it should be cpu, cuda or cuda:N")
+    return name
+
+
+def _in_index_order(classes: Any) -> Any:
+    """YOLO's own files number their names."""
+    is_numbered = isinstance(classes, dict) and set(classes) == set(map(str, range(len(classes))))
+    return [classes[str(index)] for index in range(len(classes))] if is_numbered else classes
+
+
+class CardSettings(Settings):
+    format: Literal[1] = 1
+    model: Annotated[str, BeforeValidator(_located)]
+    args: Arguments = Field({})  # for a Python factory
+    device: Annotated[str, BeforeValidator(_checked_device)] = "cpu"
+    inputs: dict[str, ModelInput] = Field(min_length=1)
+    pad_to_multiple_px: int = Field(1, ge=1, le=256)
+    output: Literal["logits", "labels", "yolo-seg"] = "logits"
+    output_name: str | None = None  # by default the first
+    output_layout: Literal["nchw", "nhwc"] | None = None  # by default the first input's
+    threshold: float | None = None  # between two classes that share one channel
+    confidence: Share = 0.25  # the least of a YOLO detection
+    nms_iou: Share = 0.7
+    classes: Annotated[tuple[str, ...], BeforeValidator(_in_index_order)] = Field(
+        min_length=1, max_length=254
+    )
+    map: dict[str, str] = Field({})  # from its classes to ours
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if len(self.classes) < 2 and self.output != "yolo-seg":
+            raise InputError('"classes" names at least two, with the background among them.')
+        for name in self.map:
+            if name not in self.classes:
+                hint = suggestion(name, self.classes)
+                raise InputError(f'"map" has "{name}", which is not in "classes". {hint}')
+        if self.args and not is_factory(self.model):
+            raise InputError('"args" is for a Python factory, and "model" is a file.')
+        return self
+
+    @property
+    def reads_thermal(self) -> bool:
+        return any("thermal" in feed.source for feed in self.inputs.values())
+
+    @property
+    def own_names(self) -> tuple[str, ...]:
+        """What each index of the model's mask stands for. YOLO has no class for the rest."""
+        return ("background",) * (self.output == "yolo-seg") + self.classes
+
+    @property
+    def mapped_names(self) -> tuple[str, ...]:
+        """The same, in our words."""
+        return tuple(self.map.get(name, name).strip().lower() for name in self.own_names)
+
+    def files(self) -> list[Path]:
+        model = code_files(self.model) if is_factory(self.model) else _onnx_files(Path(self.model))
+        return [*model, *super().files()]
+
+
+def _onnx_files(path: Path) -> list[Path]:
+    with blaming(path), path.open("rb") as file:
+        if not path.stat().st_size:
+            return [path]
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            names = {data[m.end() : m.end() + m[1][0]] for m in _EXTERNAL_DATA.finditer(data)}
+    beside = (path.parent / name.decode(errors="replace") for name in sorted(names))
+    return [
+        path,
+        *(
+            found
+            for found in beside
+            if ".." not in found.parts and found.is_relative_to(path.parent)
+        ),
+    ]
+
+
+@dataclass(frozen=True)
+class Card:
+    path: Path
+    settings: CardSettings
+    document: Node
+
+    def error(self, key: str, cause: str) -> InputError:
+        """Names the field, and its line if the card has it."""
+        steps = key.split(".")
+        nodes = (self.document.entry(".".join(steps[:n])) for n in range(len(steps), 0, -1))
+        return InputError(f'{next((n.place for n in nodes if n), self.path)}: "{key}" {cause}')
+
+    def check_classes(self, ours: Sequence[str]) -> None:
+        for own, mapped in zip(self.settings.own_names, self.settings.mapped_names, strict=True):
+            if mapped not in ours and own in self.settings.map:
+                raise self.error(f"map.{own}", f'cannot be "{mapped}". {suggestion(mapped, ours)}')
+            if mapped not in ours:
+                raise self.error(
+                    "map", f'must say what the class "{own}" is: one of {", ".join(ours)}.'
+                )
+
+    def not_predicted(self, ours: Sequence[str]) -> list[str]:
+        return [name for name in ours if name not in self.settings.mapped_names]
+
+    def digest(self) -> str:
+        """SHA-256 of the model and of how it is fed, wherever the files lie."""
+        files = self.settings.files()
+        described = self.settings.model_dump_json(exclude_defaults=True)
+        for path in files:
+            described = described.replace(str(path), "")
+        return digest([described.encode(), *files])
+
+
+def read_card(path: Path) -> Card:
+    document = read_document(path)
+    return Card(path, validate(CardSettings, document), document)

@@ -1,0 +1,42 @@
+"""A card's model, from a frame to a mask."""
+
+import numpy as np
+
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.frames import Frame
+from gridpatrol.core.user_code import is_factory
+from gridpatrol.perception.models.cards import Card
+from gridpatrol.perception.models.inputs import ModelInput, Placement
+from gridpatrol.perception.models.onnx_model import OnnxModel
+from gridpatrol.perception.models.outputs import mask_from
+from gridpatrol.perception.models.python_model import PythonModel
+
+
+class Model:
+    def __init__(self, card: Card) -> None:
+        self.card = card
+        self.run = PythonModel(card) if is_factory(card.settings.model) else OnnxModel(card)
+
+    def _placement(self, feed: ModelInput, frame: Frame) -> Placement:
+        height, width = frame.rgb.shape[:2]
+        return feed.placement((width, height), self.card.settings.pad_to_multiple_px)
+
+    def tensors(self, frame: Frame) -> dict[str, np.ndarray]:
+        """Exactly what the model receives."""
+        found = {}
+        for name, feed in self.card.settings.inputs.items():
+            try:
+                found[name] = feed.laid_out(feed.planes(frame, self._placement(feed, frame)))
+            except InputError as error:
+                raise self.card.error(
+                    f"inputs.{name}.source", f"is {feed.source}: {error}"
+                ) from error
+        return found
+
+    def mask(self, frame: Frame, outputs: dict[str, np.ndarray]) -> np.ndarray:
+        """Indices into the card's `own_names`. The output lies over the first input."""
+        first = next(iter(self.card.settings.inputs.values()))
+        return mask_from(self.card, outputs, self._placement(first, frame))
+
+    def __call__(self, frame: Frame) -> np.ndarray:
+        return self.mask(frame, self.run(self.tensors(frame)))

@@ -1,0 +1,82 @@
+"""A model in ONNX Runtime, checked against its card."""
+
+import numpy as np
+import onnxruntime
+
+from gridpatrol.core.errors import InputError
+from gridpatrol.perception.models.cards import Card
+
+_DTYPES = {"float": "float32", "double": "float64"}
+
+
+def _providers(card: Card) -> list[tuple[str, dict[str, str]]]:
+    kind, _, number = card.settings.device.partition(":")
+    if kind == "cpu":
+        return [("CPUExecutionProvider", {})]
+    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+        raise card.error(
+            "device", "asks for a GPU, and this ONNX Runtime has no CUDA. Install onnxruntime-gpu."
+        )
+    return [("CUDAExecutionProvider", {"device_id": number or "0"})]
+
+
+def _check_input(card: Card, declared: onnxruntime.NodeArg) -> None:
+    key, feed = f"inputs.{declared.name}", card.settings.inputs[declared.name]
+    dtype = declared.type.removeprefix("tensor(").removesuffix(")")
+    if _DTYPES.get(dtype, dtype) != feed.dtype:
+        raise card.error(
+            f"{key}.dtype", f"is {feed.dtype}, and the model takes {_DTYPES.get(dtype, dtype)}."
+        )
+    if not declared.shape:
+        return
+    takes = f"the model takes {' x '.join(str(side or '?') for side in declared.shape)}."
+    fixed = {
+        axis: side
+        for axis, side in zip(feed.layout, declared.shape, strict=False)
+        if isinstance(side, int) and side > 0
+    }
+    channels = len(feed.channel_sources)
+    other_end = declared.shape[-3:][0 if feed.layout.endswith("c") else -1]
+    if len(declared.shape) != len(feed.layout) or fixed.get("c") != channels == other_end:
+        raise card.error(f"{key}.layout", f"is {feed.layout}, and {takes}")
+    if fixed.get("c", channels) != channels:
+        raise card.error(f"{key}.source", f"gives {channels} channel(s), and {takes}")
+    if fixed.get("n", 1) != 1:
+        raise card.error("model", f"must take one picture at a time, and {takes}")
+    size_px = feed.size_px and feed.placement((1, 1), card.settings.pad_to_multiple_px).tensor_px
+    for axis, side in zip("wh", size_px or (None, None), strict=True):
+        if fixed.get(axis, side) != side:
+            wanted = [fixed.get("w", "any"), fixed.get("h", "any")]
+            raise card.error(f"{key}.size_px", f"must be {wanted} (width, height), since {takes}")
+
+
+class OnnxModel:
+    def __init__(self, card: Card) -> None:
+        self._card, providers = card, _providers(card)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # episodes share out the cores, and stay repeatable
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                card.settings.model, options, providers, enable_fallback=False
+            )
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise InputError(f"{card.settings.model}: not a usable ONNX model: {error}") from error
+        if providers[0][0] not in self._session.get_providers():
+            raise card.error("device", f"is {card.settings.device}, and there is no such GPU.")
+        names = [tensor.name for tensor in self._session.get_inputs()]
+        if set(names) != set(card.settings.inputs):
+            raise card.error("inputs", f"must name the model's: {', '.join(names)}.")
+        for declared in self._session.get_inputs():
+            _check_input(card, declared)
+        self._output_names = [tensor.name for tensor in self._session.get_outputs()]
+
+    def __call__(self, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        try:
+            return dict(zip(self._output_names, self._session.run(None, tensors), strict=True))
+        except Exception as error:
+            raise self._card.error(
+                "inputs",
+                'gives what the model refuses. Does it need "size_px" or "pad_to_multiple_px"? '
+                f"{' '.join(str(error).split())[:400]}",
+            ) from error

@@ -1,0 +1,55 @@
+"""A model that a Python factory makes: a torch module, or any callable on numpy arrays."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.user_code import fault_text, make
+from gridpatrol.perception.models.cards import Card
+
+
+def _named(result: Any) -> dict[str, np.ndarray]:
+    """A tuple's parts are named by their places, from 0."""
+    parts = result if isinstance(result, tuple | list) else [result]
+    named = result if isinstance(result, Mapping) else dict(enumerate(parts))
+    return {
+        str(name): np.asarray(part.detach().cpu().float() if hasattr(part, "detach") else part)
+        for name, part in named.items()
+        if hasattr(part, "shape")
+    }
+
+
+class PythonModel:
+    """It is called with the tensors in the order of the card's inputs."""
+
+    def __init__(self, card: Card) -> None:
+        self._card, settings = card, card.settings
+        try:
+            self._model = make(settings.model, settings.args, "args", ("__call__",))
+        except Exception as error:
+            cause = str(error) if isinstance(error, InputError) else fault_text(error)
+            raise card.error("model", f"cannot be made: {cause}") from error
+        if "torch" in sys.modules and isinstance(self._model, sys.modules["torch"].nn.Module):
+            from gridpatrol.perception.nets.devices import on_arrays
+
+            try:
+                self._model = on_arrays(self._model, settings.device)
+            except InputError as error:
+                raise card.error("device", f"is {settings.device}: {error}") from error
+        elif settings.device != "cpu":
+            raise card.error(
+                "device",
+                'is for ONNX files and torch modules. Give this factory its own, in "args".',
+            )
+
+    def __call__(self, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        try:
+            return _named(self._model(*tensors.values()))
+        except Exception as error:
+            shapes = ", ".join(str(list(tensor.shape)) for tensor in tensors.values())
+            raise self._card.error(
+                "inputs", f"gave {shapes}, and the model raised {fault_text(error)}"
+            ) from error

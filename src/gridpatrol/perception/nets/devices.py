@@ -1,0 +1,31 @@
+"""Running torch modules where the user asks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from gridpatrol.core.errors import InputError
+
+
+def find_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name.lower())
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"torch cannot use this device: {str(error).splitlines()[0]}") from error
+    return device
+
+
+def on_arrays(module: nn.Module, device_name: str) -> Callable[..., Any]:
+    """The module in evaluation mode, taking numpy arrays."""
+    device = find_device(device_name)
+    module.to(device).eval()
+
+    @torch.no_grad()
+    def run(*arrays: np.ndarray) -> Any:
+        return module(*(torch.from_numpy(array).to(device) for array in arrays))
+
+    return run

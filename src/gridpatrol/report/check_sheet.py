@@ -1,0 +1,85 @@
+"""What `check` shows: a frame, the tensors that were made of it, and the model's answer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from gridpatrol.core.figures import save_figure
+from gridpatrol.core.frames import Frame
+from gridpatrol.perception.models.inputs import ModelInput
+from gridpatrol.report.pictures import overlay
+
+COLUMNS = 3
+
+
+def _planes(feed: ModelInput, tensor: np.ndarray) -> np.ndarray:
+    """Height x width x channels."""
+    planes = (tensor[0] if feed.layout[0] == "n" else tensor).astype(np.float32)
+    return planes if feed.layout.endswith("c") else planes.transpose(1, 2, 0)
+
+
+def _tensor_panels(
+    name: str, feed: ModelInput, tensor: np.ndarray
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Three channels are shown as red, green and blue, so BGR looks swapped, as it is."""
+    planes, first = _planes(feed, tensor), 0
+    for source in feed.sources:
+        last = first + (3 if source == "rgb" else 1)
+        own = planes[..., first:last]
+        which = f"channels {first}-{last - 1}" if source == "rgb" else f"channel {first}"
+        title = f'Input "{name}", {which}: {own.min():.3g} to {own.max():.3g}'
+        yield title, np.broadcast_to((own - own.min()) / (np.ptp(own) or 1), (*own.shape[:2], 3))
+        first = last
+
+
+def write_check_sheet(
+    path: Path,
+    frame: Frame,
+    feeds: Mapping[str, ModelInput],
+    tensors: Mapping[str, np.ndarray],
+    mask: np.ndarray,
+    names: Sequence[str],
+) -> None:
+    panels = [(f"The frame, {mask.shape[1]} x {mask.shape[0]}", frame.rgb)]
+    panels += [p for name, feed in feeds.items() for p in _tensor_panels(name, feed, tensors[name])]
+    panels.append(("The model's mask, mapped and resized back", overlay(frame.rgb, mask, names)))
+    if frame.labels is not None:
+        panels.append(("The truth", overlay(frame.rgb, frame.labels, names)))
+    columns = 2 if len(panels) == 4 else COLUMNS
+    rows = -(-len(panels) // columns)
+    figure = Figure(figsize=(4.6 * columns, 4.3 * rows), layout="constrained")
+    for number, (title, picture) in enumerate(panels, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        axes.imshow(picture)
+        axes.set_axis_off()
+        axes.set_title(title, size=10, parse_math=False)
+    save_figure(path, figure)
+
+
+def tensor_table(feeds: Mapping[str, ModelInput], tensors: Mapping[str, np.ndarray]) -> Table:
+    headings = "input tensor", "channel", "least", "mean", "most"
+    table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False)
+    for name, feed in feeds.items():
+        tensor, colours = tensors[name], iter(feed.channel_order.upper() * len(feed.sources))
+        for index, source in enumerate(feed.channel_sources):
+            plane = _planes(feed, tensor)[..., index]
+            table.add_row(
+                Text(f"{name} {list(tensor.shape)} {tensor.dtype}" * (index == 0)),
+                f"{index}: {next(colours) if source == 'rgb' else source}",
+                *(f"{value:.4g}" for value in (plane.min(), plane.mean(), plane.max())),
+            )
+    return table
+
+
+def class_table(
+    own_names: Sequence[str], mapped_names: Sequence[str], own_mask: np.ndarray
+) -> Table:
+    table = Table("its class", "ours", "share of the frame", box=box.SIMPLE_HEAD, pad_edge=False)
+    for index, names in enumerate(zip(own_names, mapped_names, strict=True)):
+        table.add_row(*map(Text, names), f"{np.mean(own_mask == index):.1%}")
+    return table

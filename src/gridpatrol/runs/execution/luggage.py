@@ -1,0 +1,50 @@
+"""A cell's files, packed for a worker that shares no disk with us."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from gridpatrol.core.files import blaming, write_atomically
+from gridpatrol.perception.segmenters import card_of
+from gridpatrol.runs.records import CellPlan
+
+Luggage = dict[str, bytes]  # files, by their full paths here
+
+
+def with_paths_changed(value: Any, changed: dict[str, str]) -> Any:
+    """Wherever a setting is one of these paths, or a factory in one."""
+    if isinstance(value, dict):
+        return {key: with_paths_changed(item, changed) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_paths_changed(item, changed) for item in value]
+    if not isinstance(value, str):
+        return value
+    source, colon, factory = value.rpartition(":")
+    return changed.get(value) or changed.get(source, source) + colon + factory
+
+
+def pack(cell: CellPlan, key: str) -> Luggage:
+    """Nothing for a built-in model or an installed module, whose setting names no file."""
+    files, value = cell.assets[key].files, cell.setting(key)
+    if with_paths_changed(value, dict.fromkeys(files, "?")) == value:
+        return {}
+    luggage = {}
+    for name in files:
+        with blaming(Path(name)):
+            luggage[name] = Path(name).read_bytes()
+    if key == "perception" and (card := card_of(value)):
+        relative = {name: os.path.relpath(name, card.path.parent) for name in files}
+        described = with_paths_changed(card.settings.model_dump(mode="json"), relative)
+        luggage[value] = json.dumps(described, ensure_ascii=False).encode()
+    return luggage
+
+
+def unpack(luggage: Luggage, folder: Path) -> dict[str, str]:
+    """The files keep their places relative to each other. Gives the new path of each."""
+    moved = {name: folder / os.path.normpath(name).lstrip("/") for name in luggage}
+    for name, path in moved.items():
+        if not path.exists():
+            write_atomically(path, luggage[name])
+            path.chmod(0o700)  # a controller may be a program
+    return {name: str(path) for name, path in moved.items()}

@@ -1,0 +1,41 @@
+"""The files that a cell's episodes depend on: models, code, meshes, weather, calibrations."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from gridpatrol.core.files import digest
+from gridpatrol.core.user_code import code_files, is_factory
+from gridpatrol.perception.segmenters import card_of
+from gridpatrol.scenarios.ranges import Template
+from gridpatrol.scenarios.system import CODE_KEYS
+
+
+class Asset(BaseModel):
+    """What lies behind one setting."""
+
+    files: list[str]
+    sha256: str
+
+
+def assets_of(template: Template[Any]) -> dict[str, Asset]:
+    usual, files = template.usual, dict[str, list[Path]]()
+    for settings in template.extremes():
+        for key, paths in settings.files_by_key():
+            files[key] = list(dict.fromkeys([*files.get(key, []), *paths]))
+    for key in CODE_KEYS:
+        if isinstance(name := getattr(usual, key, None), str) and is_factory(name):
+            files[key] = code_files(name)
+    assets = {k: Asset(files=list(map(str, v)), sha256=digest(v)) for k, v in files.items()}
+    if card := card_of(usual.perception):
+        paths = card.path, *card.settings.files()
+        assets["perception"] = Asset(files=list(map(str, paths)), sha256=card.digest())
+    return assets
+
+
+def runs_user_code(template: Template[Any]) -> bool:
+    """In the worker's own process."""
+    card = card_of(template.usual.perception)
+    names = [card and card.settings.model, *(getattr(template.usual, k, None) for k in CODE_KEYS)]
+    return any(isinstance(name, str) and is_factory(name) for name in names)

@@ -1,0 +1,141 @@
+"""JSON Schemas for scenarios and model cards, so that editors can complete and check them.
+
+They are drawn from the same settings that check a file, and allow all that those do.
+"""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel
+
+from gridpatrol.core.merging import RANGE_KINDS
+from gridpatrol.core.validation import dotted_keys
+from gridpatrol.perception.models.cards import CardSettings
+from gridpatrol.perception.models.inputs import CHANNELS
+from gridpatrol.perception.segmenters import BASELINES, MODELS
+from gridpatrol.scenarios.ranges import FIXED_KEYS
+from gridpatrol.scenarios.requirements import Bounds, shares_by_metric
+from gridpatrol.scenarios.scenario import EpisodeRange, Header
+from gridpatrol.scenarios.system import built_in_names
+from gridpatrol.scenarios.tasks import TASKS, Task
+
+Schema = dict[str, Any]
+_DIALECT = "http://json-schema.org/draft-07/schema#"  # the one that editors know best
+_NULL = {"type": "null"}
+_OF_PYDANTIC = ("title", "$defs", "description", "format")
+
+
+def _any_case(names: list[str]) -> Schema:
+    spelt = ("".join(f"[{c}{c.upper()}]" if c.isalpha() else c for c in name) for name in names)
+    return {"anyOf": [{"enum": names}, {"type": "string", "pattern": f"^({'|'.join(spelt)})$"}]}
+
+
+def _plain(schema: Any, definitions: Schema) -> Any:
+    """Self-contained, in draft 7."""
+    if isinstance(schema, list):
+        return [_plain(item, definitions) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    renamed = {"prefixItems": "items", "oneOf": "anyOf"}
+    found = {
+        renamed.get(key, key): _plain(value, definitions)
+        for key, value in schema.items()
+        if key not in (*_OF_PYDANTIC, "properties")
+    }
+    if "properties" in schema:
+        found["properties"] = {k: _plain(v, definitions) for k, v in schema["properties"].items()}
+    if found.get("type") == "object":
+        found["type"] = ["object", "null"]
+    if found.get("type") == "string" and "enum" in found:
+        found = _any_case(found.pop("enum")) | found
+    return found
+
+
+def _schema_of(model: type[BaseModel]) -> Schema:
+    schema = model.model_json_schema()
+    return _plain(schema, schema.get("$defs", {}))
+
+
+def _group(properties: Schema) -> Schema:
+    return {"type": ["object", "null"], "properties": properties, "additionalProperties": False}
+
+
+def _with_ranges(schema: Schema, key: str, leaves: Schema) -> Schema:
+    """Notes each setting in `leaves`, by its dotted key."""
+    groups = [option for option in schema.get("anyOf", [schema]) if "properties" in option]
+    for group in groups:
+        group.pop("required", None)  # a base may give it
+        for name, inner in group["properties"].items():
+            group["properties"][name] = _with_ranges(inner, f"{key}.{name}".lstrip("."), leaves)
+    if "properties" in schema:
+        return schema
+    ranges = {"$ref": "#/definitions/range"}
+    leaves[key] = schema if key in FIXED_KEYS else {"anyOf": [schema, ranges, _NULL]}
+    return leaves[key]
+
+
+def _task_schema(task: Task) -> Schema:
+    settings, leaves = _schema_of(task.settings), Schema()
+    names = {"perception": [*BASELINES, *MODELS.paths()], **built_in_names(task)}
+    for key, known in names.items():
+        settings["properties"][key]["examples"] = list(known)
+    _with_ranges(settings, "", leaves)
+    lists = dict.fromkeys(dotted_keys(task.settings), {"type": ["array", "null"]})  # noqa: RUF024
+    bounds = {"$ref": "#/definitions/bounds"}
+    header = _schema_of(Header)["properties"] | {
+        "task": {},
+        "episodes": {"anyOf": [{"type": "integer", "minimum": 1}, _schema_of(EpisodeRange)]},
+        "vary": _group(lists)
+        | {"additionalProperties": {"type": "object"}, "patternProperties": {"_args\\.": {}}},
+        "require": _group(dict.fromkeys(shares_by_metric(task), bounds))
+        | {"patternProperties": {"^(iou|acc|precision|recall|f1)$": {"type": "object"}}},
+    }
+    dotted: Schema = {key: {} for key in leaves if "." in key}
+    return _group(header | settings["properties"] | dotted) | {
+        "patternProperties": {"_args\\.": {}}
+    }
+
+
+def scenario_schema() -> Schema:
+    listed = {"type": "array", "minItems": 1}
+    one_range = _group(dict.fromkeys(RANGE_KINDS, listed)) | {
+        "minProperties": 1,
+        "maxProperties": 1,
+    }
+    by_task = [
+        {
+            "if": {"properties": {"task": _any_case([name])}, "required": ["task"]},
+            "then": {"$ref": f"#/definitions/{name}"},
+        }
+        for name in TASKS
+    ]
+    return {
+        "$schema": _DIALECT,
+        "title": "A gridpatrol scenario",
+        "type": "object",
+        "properties": {"task": _any_case(list(TASKS)), "extends": {"type": "string"}},
+        "allOf": by_task,
+        "if": {"required": ["task"]},
+        "else": {"anyOf": [{"$ref": f"#/definitions/{name}"} for name in TASKS]},
+        "definitions": {"range": one_range, "bounds": _schema_of(Bounds)}
+        | {name: _task_schema(task) for name, task in TASKS.items()},
+    }
+
+
+def card_schema() -> Schema:
+    schema = _schema_of(CardSettings)
+    feed = schema["properties"]["inputs"]["additionalProperties"]["properties"]
+    feed["source"] = {"type": ["string", "array"], "examples": [*CHANNELS, "rgb+thermal"]}
+    for key in ("mean", "std"):
+        feed[key]["type"] = ["array", "number"]
+    schema["properties"]["classes"] = {"type": ["array", "object"]}
+    return {"$schema": _DIALECT, "title": "A gridpatrol model card", **schema}
+
+
+SCHEMAS = {"scenario": scenario_schema, "card": card_schema}
+
+
+def schema_text(name: str) -> str:
+    return json.dumps(SCHEMAS[name](), indent=1) + "\n"

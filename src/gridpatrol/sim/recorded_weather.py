@@ -1,0 +1,87 @@
+"""One moment of a weather file, as light and air."""
+
+import math
+from datetime import timedelta, timezone
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from gridpatrol.core import calendar
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.settings import File, Settings
+from gridpatrol.sim.epw import DAY_MINUTES, WeatherRecord, read_epw
+
+LUX_PER_W_M2 = 110.0  # the luminous efficacy of daylight
+# Under a clear sky, by the sun's elevation. The file does not know the moon, so nights have none.
+_TWILIGHT_DEG, _TWILIGHT_LUX = (-18, -12, -6, 0, 3), (0.002, 0.01, 3.4, 500, 2500)
+
+
+def _sun_deg(record: WeatherRecord, minutes: int) -> tuple[float, float]:
+    """Its elevation, and its bearing clockwise from north."""
+    from pvlib.solarposition import get_solarposition  # which takes over a second to import
+
+    zone = timezone(timedelta(hours=record.utc_offset_h))
+    moment = calendar.moment_of(minutes).replace(tzinfo=zone)
+    sun = get_solarposition(moment, record.latitude_deg, record.longitude_deg).iloc[0]
+    return float(sun["apparent_elevation"]), float(sun["azimuth"])
+
+
+def _illuminance_lux(global_w_m2: float | None, elevation_deg: float, cloud: float) -> float:
+    """From the measured irradiance; in twilight, or without one, from the sun and the cloud."""
+    dimming = 1 - 0.75 * cloud**3.4  # Kasten and Czeplak's
+    twilight_lux = math.exp(np.interp(elevation_deg, _TWILIGHT_DEG, np.log(_TWILIGHT_LUX)))
+    if elevation_deg < 0:
+        return twilight_lux * dimming
+    if global_w_m2 is None:
+        global_w_m2 = (910 * math.sin(math.radians(elevation_deg)) - 30) * dimming
+    return max(global_w_m2 * LUX_PER_W_M2, twilight_lux * dimming)
+
+
+class RecordedWeather(Settings):
+    file: File
+    time: calendar.TimeOfYear  # local standard time
+    hour: float | None = Field(None, ge=0, le=24)  # replaces the time of day
+
+    @property
+    def _minutes(self) -> int:
+        minutes = calendar.minutes_of(self.time)
+        return (
+            minutes
+            if self.hour is None
+            else minutes - minutes % DAY_MINUTES + round(60 * self.hour)
+        )
+
+    @model_validator(mode="after")
+    def _is_in_the_file(self) -> Self:
+        if not read_epw(self.file).covers(self._minutes):
+            raise InputError(f"{self.file} has no weather for {calendar.text_of(self._minutes)}.")
+        return self
+
+    def conditions(self) -> dict[str, float]:
+        """Fields of `Weather`. Those that the file lacks around this time are left out."""
+        record, minutes = read_epw(self.file), self._minutes
+        read = {k: v for k in record.values if (v := record.at(k, minutes)) is not None}
+        elevation_deg, bearing_deg = _sun_deg(record, minutes)
+        cloud = read.get("cloud_tenths", 2.5) / 10
+        lux = _illuminance_lux(read.get("global_w_m2"), elevation_deg, cloud)
+        found = {
+            "sun_elevation_deg": max(elevation_deg, -18),
+            "sun_yaw_rad": math.radians(90 - bearing_deg),
+            "illuminance_lux": lux,
+            "cloud_cover": cloud,
+        }
+        if "air_c" in read:  # the soil lags the air, and holds about the last day's mean
+            earlier = (record.at("air_c", minutes - 120 * step) for step in range(12))
+            mean_c = float(np.mean([air_c for air_c in earlier if air_c is not None]))
+            found |= {"air_temperature_c": read["air_c"], "ground_offset_k": mean_c - read["air_c"]}
+        conversions = {
+            "humidity_percent": ("humidity", lambda percent: min(max(percent / 100, 0.02), 1)),
+            "beam_w_m2": ("beam_share", lambda beam: beam * LUX_PER_W_M2 / lux),
+            "wind_mps": ("wind_mps", float),
+            "wind_from_deg": ("wind_yaw_rad", lambda bearing: math.radians(-90 - bearing)),
+            "visibility_km": ("visibility_m", lambda km: min(max(1000 * km, 10), 100_000)),
+        }
+        return found | {
+            key: how(read[name]) for name, (key, how) in conversions.items() if name in read
+        }

@@ -1,0 +1,41 @@
+"""A calibrated lens: the renderer draws a wider pinhole's picture, and that is bent to fit."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from gridpatrol.core.calibration import Calibration
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.sim.render.samples import Canvas
+
+
+@lru_cache(2)
+def _pinhole(calibration: Calibration) -> tuple[Lens, np.ndarray]:
+    """One that sees all that the lens does, and each of the lens's pixels in its picture."""
+    focal_px, size_px = max(calibration.focal_px), np.array(calibration.size_px)
+    margins_px = np.ceil(np.multiply(calibration.widest_slopes, focal_px) - size_px / 2) + 1
+    width, height = (size_px + 2 * margins_px).astype(int).tolist()
+    lens = Lens(width, height, math.degrees(2 * math.atan(height / 2 / focal_px)))
+    pixels = np.indices(calibration.size_px).T
+    return lens, (calibration.slopes(pixels) * focal_px + lens.centre_px).astype(np.float32)
+
+
+def through_lens(view: View, render: Callable[[View], Canvas]) -> Canvas:
+    if view.lens.calibration is None:
+        return render(view)
+    lens, places = _pinhole(view.lens.calibration)
+    canvas = render(replace(view, lens=lens))
+
+    def bent(plane: np.ndarray, how: int) -> np.ndarray:
+        return cv2.remap(plane, places, None, how, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+    return canvas._replace(
+        colours=bent(canvas.colours, cv2.INTER_LINEAR),
+        heats=bent(canvas.heats, cv2.INTER_LINEAR),
+        depths_m=bent(canvas.depths_m, cv2.INTER_NEAREST),
+        labels=bent(canvas.labels, cv2.INTER_NEAREST),
+    )

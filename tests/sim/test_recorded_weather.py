@@ -1,0 +1,144 @@
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pvlib.iotools import read_epw
+
+from gridpatrol.core.calendar import minutes_of
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.seeds import Seed
+from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
+from gridpatrol.sim.weather import make_weather
+from gridpatrol.sim.worlds.pylon.world import build_world
+
+EXAMPLE = Path(__file__).parents[2] / "examples/weather/two-days.epw"
+TEXT = EXAMPLE.read_text()
+
+
+def cell_of(file, time="07-15 14:00", **world):
+    settings = {"world": {"weather": {"file": file, "time": time}, **world}}
+    return read_one_scenario("pylon-inspection", as_overrides(settings)).cells[0]
+
+
+def weather(*arguments, **world):
+    return make_weather(
+        cell_of(*arguments, **world).template.usual.world, 0, np.random.default_rng(0)
+    )
+
+
+def with_column(column, value, hours):
+    rows = [line.split(",") for line in TEXT.splitlines()]
+    for row in rows[8:][hours]:
+        row[column] = value
+    return "\n".join(map(",".join, rows))
+
+
+def test_the_values_are_those_that_pvlib_reads():
+    table, found = read_epw(EXAMPLE)[0], weather(EXAMPLE)
+    row = table.iloc[13]  # the hour that ends at 14:00
+    assert (found.air_temperature_c, found.wind_mps) == (row.temp_air, row.wind_speed)
+    assert (found.humidity, found.cloud_cover, found.visibility_m) == (
+        row.relative_humidity / 100,
+        0.1,
+        30_000,
+    )
+    assert found.illuminance_lux == pytest.approx(110 * table.ghi.iloc[13:15].mean())
+    assert found.sun_lux == pytest.approx(110 * table.dni.iloc[13:15].mean())
+    assert math.cos(found.wind_yaw_rad) == pytest.approx(-1)  # from the east
+
+
+def test_the_sun_is_due_south_at_solar_noon_and_gone_at_night():
+    noon, night = weather(EXAMPLE, "07-15 12:34"), weather(EXAMPLE, "7-15 24:00")
+    assert noon.sun_elevation_deg == pytest.approx(90 - 47 + 21.5, abs=0.3)
+    assert noon.to_sun[:2] == pytest.approx([0, -0.43], abs=0.01)
+    assert (night.sun_lux, night.illuminance_lux < 0.01) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        TEXT.replace("Invented Valley", '"Zürich, Kloten"').encode("cp1252"),
+        TEXT.replace("Invented Valley", "北京, 海淀").encode("gbk"),
+        TEXT.replace("LOCATION", '"LOCATION"').replace("\n", ",,\r\n").encode("utf-8-sig"),
+        TEXT.replace(",0,?", ",60,?").encode() + b"\n\n",
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_same_weather(write, data):
+    assert weather(write(data, "a.epw")) == weather(EXAMPLE)
+
+
+@pytest.mark.parametrize("hours", [slice(13, 14), slice(None)])
+@pytest.mark.parametrize(
+    ("column", "code"),
+    [
+        (6, "99.9"),
+        (8, "999"),
+        (13, "9999"),
+        (14, "9999"),
+        (20, "999"),
+        (21, "999"),
+        (22, "99"),
+        (24, "9999"),
+    ],
+)
+def test_a_missing_value_code_is_never_taken_for_weather(write, column, code, hours):
+    found, clean = weather(write(with_column(column, code, hours), "a.epw")), weather(EXAMPLE)
+    for name in (
+        "air_temperature_c",
+        "humidity",
+        "illuminance_lux",
+        "sun_lux",
+        "wind_mps",
+        "cloud_cover",
+        "visibility_m",
+    ):
+        assert 0.35 < getattr(found, name) / getattr(clean, name) < 2.6, name
+
+
+def test_a_leap_day_is_its_own_or_else_the_day_before(write):
+    def february(*days):
+        text = TEXT.replace("2021,7,15", f"2020,{days[0]}").replace("2021,7,16", f"2020,{days[1]}")
+        return weather(write(text, f"{days[1]}.epw"), "02-29 12:00").wind_mps
+
+    assert (february("2,28", "2,29"), february("2,28", "3,1")) == (7, 2)
+
+
+def test_a_range_of_times_may_run_over_new_year(write):
+    file = write(TEXT.replace("2021,7,15", "2021,12,31").replace("2021,7,16", "2022,1,1"), "a.epw")
+    template = cell_of(file, {"uniform": ["12-31 20:00", "01-01 04:00"]}).template
+    times = [template.draw(Seed(seed)).world.weather.time for seed in range(20)]
+    assert {time[:5] for time in times} == {"12-31", "01-01"}
+    assert all(not 240 < minutes_of(time) < minutes_of("12-31 20:00") for time in times)
+
+
+def test_it_reaches_the_world_and_a_setting_beside_it_wins():
+    world = build_world(cell_of(EXAMPLE, "07-16 12:00", humidity=0.1).template.usual.world, Seed(0))
+    assert (world.weather.wind_mps, world.weather.sun_lux, world.weather.humidity) == (7, 0, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        (TEXT, {"time": "08-15 14:00"}, "no weather for 08-15 14:00"),
+        (TEXT, {"time": "15-07 14:00"}, "month, day"),
+        (TEXT, {"lighting": "night"}, "would do nothing"),
+        (TEXT[:2000], {}, r"a\.epw:\d+: not a row"),
+        (TEXT.replace(",", ";"), {}, r"a\.epw:1: .*commas"),
+        ("", {}, r"a\.epw:1"),
+    ],
+    ids=range(6),
+)
+def test_mistakes_are_named(write, text, arguments, message):
+    with pytest.raises(InputError, match=message):
+        cell_of(write(text, "a.epw"), **arguments)
+
+
+def test_a_real_year_gives_sound_pictures_at_its_extremes(real_data):
+    file = real_data / "weather/chicago.epw"
+    table = read_epw(file)[0]
+    for moment in (table.temp_air.idxmin(), table.wind_speed.idxmin(), table.visibility.idxmin()):
+        cell = cell_of(file, f"{moment:%m-%d} {moment.hour + 1}:00")
+        frame = next(cell.task.stills(cell.template.usual, Seed(0), "typical"))
+        steel_c = np.median(frame.thermal_raw[frame.labels == 1]) / 100 - 273.15
+        assert steel_c == pytest.approx(table.temp_air[moment], abs=15)

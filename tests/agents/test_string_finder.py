@@ -9,7 +9,7 @@ STRINGS_M = np.array([[9, 0.5, 20], [7, 0.5, 26], [10, 0.5, 32.0]])
 
 
 def test_strings_are_triangulated_through_dropouts_and_false_blobs():
-    survey, rng = StringSurvey((1.9, 2.6)), np.random.default_rng(0)
+    survey, rng = StringSurvey((1.9, 2.6), 0.45), np.random.default_rng(0)
     for height_m in np.arange(12, 40, 0.6):
         view = View.aimed(Lens(320, 256, 40), np.array([0, 0, height_m]), 0, 0)
         mask = np.zeros((256, 320), np.uint8)

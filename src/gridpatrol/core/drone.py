@@ -26,6 +26,7 @@ class TypeSheet:
     below_top_m: tuple[float, float]  # from its top down to a string
     string_gap_m: float  # between the two nearest
     is_suspension: bool
+    has_wires: bool
     base_radius_m: float
 
 

@@ -123,6 +123,6 @@ def test_the_real_mesh_has_twelve_strings_that_the_default_controller_photograph
     real_data, tmp_path
 ):
     tower = {"mesh": real_data / "tower-mesh/tower.dae", "parts": {"Cube_0": "insulator"}}
-    settings = {"world.tower": tower | {"height_m": 40}, "perception": "oracle"}
+    settings = {"world.tower": tower, "perception": "oracle"}
     (cell,) = gridpatrol.run("pylon-inspection", out=tmp_path, episodes=1, settings=settings).cells
     assert (cell.records[0].status, cell.records[0].metrics["photos"] >= 12) == ("success", True)

@@ -18,9 +18,10 @@ from gridpatrol.agents.pylon.string_finder import StringSurvey
 from gridpatrol.agents.pylon.tower_finder import TowerFinder
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.core.drone import MOST_CLIMB_MPS, DroneCommand, PylonBriefing
-from gridpatrol.core.geometry import UP, direction, yaw_and_pitch
+from gridpatrol.core.geometry import UP, direction, unit, yaw_and_pitch
 
 SPARE_PHOTOS = 2
+PARTNER_M = 3.3  # two hanging strings this close are on one arm
 REPLAN_S = 0.75
 # Where a survey may climb, in order of preference: out and along, as shares of its gap.
 _STATIONS = [
@@ -51,7 +52,7 @@ class Inspection:
             if visit:
                 self._hand = -self._hand if visit % 2 else self._hand
                 yield from self._cross()
-            survey = StringSurvey(self._tuning.string_m)
+            survey = StringSurvey(self._tuning.string_m, self._tuning.joining_m)
             yield from self._survey_down(survey) if visit else self._survey_up(survey)
             yield from self._photograph(self._near_strings_m(survey))
             if visit and len(self._photographed_m) >= self._briefing.strings:
@@ -121,7 +122,8 @@ class Inspection:
         arms_m = tower.axis_m + 0.75 * self._arm_m * self._outward[:2]
         tower.watch_top(view, mask)
         tower.watch_axis(view, mask, pilot.time_s)
-        self._line.watch(view, mask, arms_m)
+        if self._briefing.sheet is None or self._briefing.sheet.has_wires:
+            self._line.watch(view, mask, arms_m)
         survey.watch(view, mask, pilot.distance_m(arms_m))
         station_m, below_top_m = (
             self._stations_m()[self._station],
@@ -153,13 +155,15 @@ class Inspection:
         def is_plausible(points_m: np.ndarray) -> np.ndarray:
             out_m, along_m = np.abs(self._from_tower_m(points_m))
             is_on_an_arm = (out_m > 0.8 * shortest_m - 1.5) & (out_m < longest_m + 3)
+            if self._briefing.sheet:
+                is_on_an_arm &= out_m < longest_m + 1.5
             return is_on_an_arm & (along_m < 2.5 + string_m / 2 + 0.3 * out_m)
 
         farthest_m = self._pilot.distance_m(self._tower.axis_m) + longest_m + 5
         found = [
             m for m in survey.strings_m(farthest_m, is_plausible) if self._from_tower_m(m)[0] > 0
         ]
-        if len(found) >= 2:
+        if len(found) >= 2 and not self._briefing.sheet:
             out_m = self._from_tower_m(np.array(found))[0]
             self._arm_m = float(np.clip(out_m.max() + 0.3, (shortest_m + longest_m) / 2, longest_m))
         return found
@@ -168,13 +172,21 @@ class Inspection:
         apart_m = min(1.2 + self._tuning.string_m[0] / 2, 0.6 * self._tuning.string_gap_m)
         return all(math.dist(string_m, done_m) > apart_m for done_m in self._photographed_m)
 
-    def _away_from(self, string_m: np.ndarray) -> np.ndarray:
+    def _away_from(self, string_m: np.ndarray, found_m: list[np.ndarray]) -> np.ndarray:
         """The way to a place from which the tower's body is not behind the string."""
+        partners_m = [m for m in found_m if 0 < math.dist(m, string_m) < PARTNER_M]
+        if self._tuning.is_suspension and partners_m:  # square to the pair, and then off its end
+            apart = unit(
+                (string_m - min(partners_m, key=lambda m: math.dist(m, string_m))) * (1, 1, 0)
+            )
+            if abs(apart @ self._outward) < 0.75:
+                level = unit(self._outward - (self._outward @ apart) * apart) + 0.35 * apart
+                return direction(yaw_and_pitch(level)[0], -math.radians(self._tuning.below_deg))
         out_m, along_m = self._from_tower_m(string_m)
         bearing_rad, aside_rad = math.atan2(along_m, out_m), math.radians(self._tuning.aside_deg)
         is_off_the_arm = abs(bearing_rad) > aside_rad / 3  # as a tension string is
         side = (
-            (bearing_rad if self._tuning.is_suspension else -bearing_rad)
+            -bearing_rad
             if is_off_the_arm
             else self._from_tower_m(self._pilot.position_m)[1] - along_m
         )
@@ -186,12 +198,20 @@ class Inspection:
     def _photograph(self, strings_m: list[np.ndarray]) -> Flight:
         """Always the nearest that is left."""
         pilot, outward, most = self._pilot, self._outward, self._briefing.strings + SPARE_PHOTOS
-        passing_m = max((m @ outward for m in strings_m), default=0) + self._tuning.passing_gap_m
+        # The longest arm's string may be one that the survey missed.
+        tip_m = self._tower.axis_m @ outward[:2] + self._arm_m - 0.3
+        passing_m = max([tip_m, *(m @ outward for m in strings_m)]) + self._tuning.passing_gap_m
+        found_m = strings_m
         while strings_m and len(self._photographed_m) < most:
             string_m, *strings_m = sorted(strings_m, key=pilot.distance_m)
             if self._is_new(string_m):
                 photographer = Photographer(
-                    pilot, self._tuning, string_m, self._away_from(string_m), outward, passing_m
+                    pilot,
+                    self._tuning,
+                    string_m,
+                    self._away_from(string_m, found_m),
+                    outward,
+                    passing_m,
                 )
                 if (yield from photographer.photograph()):
                     self._photographed_m.append(photographer.string_m)

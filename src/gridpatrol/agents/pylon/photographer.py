@@ -1,5 +1,6 @@
 """Closing in on one string, and releasing the shutter when the mask shows it well framed."""
 
+from collections import deque
 from collections.abc import Generator
 from dataclasses import replace
 
@@ -11,10 +12,10 @@ from gridpatrol.agents.pylon.tuning import Tuning
 from gridpatrol.core.drone import TICK_S, DroneCommand
 
 CENTRED_SHARE = 0.09  # of the picture, each way; the rule allows a sixth
-LONG_ENOUGH_SHARE = 0.275  # of the picture's height; the rule asks for a quarter
 AT_STATION_SHARE, NEAR_STATION_SHARE = 0.13, 0.25  # of the photograph's range
 LEVEL_M = 0.8  # nearer than this to its height, the drone is clear of the other phases
 STEADY_FRAMES = 2  # in a row, since one frame's blob may be a chance join of two things
+CREEP_M = 0.2  # a tick, toward a string that is photographed from inside the passing gap
 CORRECTION = 0.5  # the share of each new sighting that is believed
 
 
@@ -40,7 +41,9 @@ class Photographer:
             passing_m,
         )
         self._away = away
-        self._range_m = tuning.photo_range_m(pilot.lens)
+        self._photo_range_m = tuning.photo_range_m(pilot.lens)
+        self._range_m = max(self._photo_range_m, tuning.passing_gap_m)
+        self._placed_m: deque[np.ndarray] = deque(maxlen=tuning.remembered_frames)
         self._surveyed_m = self.string_m = string_m
 
     @property
@@ -52,9 +55,12 @@ class Photographer:
         pixel, depth_m = view.project(self.string_m)
         if depth_m < 1:
             return None
-        blobs = find_blobs(view, self._pilot.mask, float(depth_m), 0.55 * shortest_m)
+        blobs = find_blobs(
+            view, self._pilot.mask, float(depth_m), 0.55 * shortest_m, self._tuning.joining_m
+        )
+        reach_m = min(0.8 + 0.3 * shortest_m, 0.5 * self._tuning.string_gap_m)
         misses_px = [np.linalg.norm(blob.centre_px - pixel) for blob in blobs]
-        if not blobs or min(misses_px) > (0.8 + 0.3 * shortest_m) * view.lens.focal_px / depth_m:
+        if not blobs or min(misses_px) > reach_m * view.lens.focal_px / depth_m:
             return None
         blob = blobs[np.argmin(misses_px)]
         return None if any(blob.is_cut) else blob
@@ -64,6 +70,9 @@ class Photographer:
         view, doubt_m = self._pilot.view, self._tuning.range_doubt_m
         near_m, far_m = np.array(self._tuning.string_m) * view.lens.focal_px / blob.length_px
         depth_m = np.clip(view.project(self.string_m)[1], near_m, far_m)
+        # A mask that misses part of the string puts it too far off, and would draw the drone in.
+        self._placed_m.append(view.position_m + depth_m * view.rays(blob.centre_px))
+        depth_m = np.quantile(view.project(np.array(self._placed_m))[1], 0.35)
         seen_m = view.position_m + depth_m * view.rays(blob.centre_px)
         moved_m = self.string_m + CORRECTION * (seen_m - self.string_m)
         shift_m = moved_m - self._surveyed_m
@@ -84,7 +93,7 @@ class Photographer:
     def _is_worth_a_photo(self, blob: Blob, is_last_chance: bool) -> bool:
         lens = self._pilot.lens
         off_centre = np.abs(blob.centre_px - lens.centre_px) / (lens.width_px, lens.height_px)
-        is_long = blob.length_px >= LONG_ENOUGH_SHARE * lens.height_px
+        is_long = blob.length_px >= self._tuning.long_enough_share * lens.height_px
         return off_centre.max() < CENTRED_SHARE and (is_long or is_last_chance)
 
     def photograph(self) -> Generator[DroneCommand, None, bool]:
@@ -99,7 +108,10 @@ class Photographer:
                 self._correct(blob)
             station_m = self._station_m
             command = pilot.steer_watching(self._way_to(station_m), self.string_m)
-            if pilot.distance_m(station_m) < AT_STATION_SHARE * self._range_m:
+            is_there = pilot.distance_m(station_m) < AT_STATION_SHARE * self._range_m
+            if is_there and blob and self._range_m > self._photo_range_m:
+                self._range_m = max(self._range_m - CREEP_M, self._photo_range_m)
+            elif is_there:
                 waited_s += TICK_S
                 is_good = blob and self._is_worth_a_photo(
                     blob, waited_s > self._tuning.patience_s / 2

@@ -11,7 +11,6 @@ from gridpatrol.core.camera import View
 from gridpatrol.core.classes import Outdoor
 from gridpatrol.core.geometry import unit
 
-JOINING_M = 0.45  # pieces this close are one string: a twin's columns, or halves split by a brace
 LEAST_RAYS = 3
 LEAST_PARALLAX = 0.12  # radians
 LEAST_SEEN_SHARE = 0.4  # of the frames that should have shown it
@@ -25,10 +24,12 @@ class Blob:
     is_cut: tuple[bool, bool]  # by the picture's sides; by its top or bottom
 
 
-def find_blobs(view: View, mask: np.ndarray, range_m: float, least_m: float) -> list[Blob]:
+def find_blobs(
+    view: View, mask: np.ndarray, range_m: float, least_m: float, joining_m: float
+) -> list[Blob]:
     """Blobs that would be at least `least_m` long at this range."""
     metre_px = view.lens.focal_px / range_m
-    grown = max(round(JOINING_M * metre_px / 2), 1)
+    grown = max(round(joining_m * metre_px / 2), 1)
     discs = np.pad(mask == Outdoor.INSULATOR, grown).view(np.uint8)
     joined = cv2.dilate(discs, np.ones((2 * grown + 1,) * 2, np.uint8))
     size_px, blobs = np.array(mask.shape[::-1]), []
@@ -49,15 +50,15 @@ def _meeting_point(origins_m: np.ndarray, rays: np.ndarray) -> np.ndarray:
 class StringSurvey:
     """Collects sightings along a flight, and then finds the strings that explain them."""
 
-    def __init__(self, string_m: Span) -> None:
-        self._string_m = string_m
+    def __init__(self, string_m: Span, joining_m: float) -> None:
+        self._string_m, self._joining_m = string_m, joining_m
         self._miss_m = 0.25 + 0.1 * string_m[0]
         self._views: list[View] = []
         self._sightings: list[tuple[float, ...]] = []  # origin, unit ray, length in radians
 
     def watch(self, view: View, mask: np.ndarray, range_m: float) -> None:
         self._views.append(view)
-        for blob in find_blobs(view, mask, range_m, 0.35 * self._string_m[0]):
+        for blob in find_blobs(view, mask, range_m, 0.35 * self._string_m[0], self._joining_m):
             if not blob.is_cut[1]:
                 ray = unit(view.rays(blob.centre_px))
                 self._sightings.append(

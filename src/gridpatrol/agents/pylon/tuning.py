@@ -35,12 +35,19 @@ class Tuning:
     peak_m: float = 0.0  # how much higher than usual its top is above its arms
     string_gap_m: float = math.inf
     is_suspension: bool = False  # for certain
+    joining_m: float = 0.45  # pieces this close are one string: a twin's columns, or two halves
+    remembered_frames: int = 1  # the longer blobs among them give the range
+    least_range_m: float = 4.6  # less only where a string's known length gives the range
+    long_enough_share: float = 0.275  # of the picture's height; the rule asks for a quarter
 
     def photo_range_m(self, lens: Lens) -> float:
         view_per_m = 2 * math.tan(math.radians(lens.vertical_fov_deg) / 2)
         wanted_m = self.string_m[0] / self.photo_height_share / view_per_m
-        return min(max(wanted_m, self.passing_gap_m), 1.2 * self.survey_gap_m)
+        return min(max(wanted_m, self.least_range_m), 1.2 * self.survey_gap_m)
 
+
+SAFE_RANGE_M = 3.22  # from a string's axis: the clearance, the propellers, a disc and a little
+RIM_SHARE = 1.03  # how much longer its near side makes a string look, from there
 
 TUNINGS = {
     110: Tuning((1.0, 1.6), (2.8, 4), 4.0, 4.2, 6.0, 1.8, aside_deg=28, below_deg=8),
@@ -55,7 +62,7 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
         return TUNINGS[briefing.voltage_kv]
     like = min(TUNINGS.values(), key=lambda t: abs(math.log(t.string_m[0] / sheet.string_m[0])))
     spacing_m = max((sheet.below_top_m[1] - sheet.below_top_m[0]) / 2, 3.0)
-    return replace(
+    tuning = replace(
         like,
         string_m=(0.92 * sheet.string_m[0], 1.12 * sheet.string_m[1]),
         arm_m=sheet.arm_m,
@@ -65,4 +72,20 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
         string_gap_m=sheet.string_gap_m,
         is_suspension=sheet.is_suspension,
         most_surveys=8,
+        remembered_frames=10,
+        range_doubt_m=0.5,
+    )
+    shortest_m, longest_m = sheet.string_m
+    if longest_m > 1.02 * shortest_m or shortest_m > TUNINGS[110].string_m[0]:
+        return tuning
+    # Strings so short that they must be photographed from barely outside the clearance.
+    return replace(
+        tuning,
+        string_m=(RIM_SHARE * shortest_m, RIM_SHARE * longest_m),
+        below_deg=0.0,
+        joining_m=0.05,
+        least_range_m=SAFE_RANGE_M,
+        photo_height_share=0.3,
+        long_enough_share=0.26,
+        range_doubt_m=0.8,
     )

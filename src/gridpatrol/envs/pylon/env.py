@@ -51,6 +51,7 @@ def _type_sheet(world: PylonWorld) -> TypeSheet:
         below_top_m=span(world.design.height_m - places_m[:, 2]),
         string_gap_m=float(pdist(places_m).min(initial=10)),
         is_suspension=all(np.ptp(s.ends_m[0, :, 2]) > s.length_m / 2 for s in strings),
+        has_wires=len(world.design.arm_tips_m) > 0,
         base_radius_m=world.design.base_side_m / math.sqrt(2),
     )
 

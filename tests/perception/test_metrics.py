@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gridpatrol.core.classes import OUTDOOR
+from gridpatrol.core.classes import OUTDOOR, class_set
 from gridpatrol.perception.metrics import confusion, known_scores
 
 
@@ -16,3 +16,7 @@ def test_scores_match_a_worked_example():
     assert found["iou.hardware"] is None  # predicted only where there is no label
     assert found["miou"] == pytest.approx((3 / 5 + 1 / 2 + 0) / 3)  # no background or conductor
     assert found["macc"] == pytest.approx((3 / 4 + 1 / 2) / 2)
+
+
+def test_the_outdoor_mean_never_counts_the_background():
+    assert class_set(("Background", "Insulator")).scored == ("Insulator",)

@@ -86,3 +86,9 @@ def test_a_cell_is_paired_with_the_baselines_most_alike_or_else_refused(stored_r
     assert (comparison.verdict, comparison.unpaired) == ("fail", 1)
     with pytest.raises(gridpatrol.InputError, match="as like the baseline's"):
         gridpatrol.compare(baseline, stored_run("other", "ffffff", perception="knob"))
+
+
+def test_a_loss_among_too_few_pairs_to_test_is_undecided(stored_run):
+    baseline = stored_run("base", "sss")
+    assert gridpatrol.compare(baseline, stored_run("worse", "fff")).verdict == "undecided"
+    assert gridpatrol.compare(baseline, stored_run("same", "sss")).verdict == "pass"

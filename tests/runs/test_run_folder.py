@@ -70,7 +70,7 @@ def test_shards_merge_to_the_same_table_and_a_missing_one_does_not_pass(cli, wri
     for number in (2, 1):
         assert cli("run", scenario, "--out", number, "--shard", f"{number}/2").exit_code == 3
     lacking = cli("report", 2, "--out", "merged")
-    assert (lacking.exit_code, "Missing shards: 1 of 2" in lacking.stdout) == (3, True)
+    assert (lacking.exit_code, "Missing, of 2 shards: number 1" in lacking.stdout) == (3, True)
     assert cli("report", 2, 1, "--out", "merged").exit_code == 0
     assert (tmp_path / "merged/episodes.csv").read_bytes() == (
         tmp_path / "whole/episodes.csv"

@@ -56,3 +56,9 @@ def test_a_mistake_is_named_in_the_file_that_holds_it(write, base, message):
     write(base, "base.yaml")
     with pytest.raises(InputError, match=message):
         gridpatrol.plan(write("extends: base.yaml"))
+
+
+def test_a_section_whose_keys_are_commented_out_leaves_the_bases(write):
+    write("task: knob-turn\nrequire: {failures: {max: 0}}", "base.yaml")
+    top = write("extends: base.yaml\nrequire:\n  # miou: {min: 0.5}")
+    assert list(read_one_scenario(top, {}).require) == ["failures"]

@@ -3,6 +3,7 @@
 import base64
 import json
 import sys
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -72,6 +73,7 @@ def test_a_folder_is_refused_once_anything_that_its_controller_imports_has_chang
     ("code", "lines", "message"),
     [
         ("import not_installed", "", r"cannot be imported: ModuleNotFoundError.*c\.py:1"),
+        ("class Mine:\n def reset(self, briefing): ...", "", r"must take \(briefing, seed\)"),
         ("class Mine: ...", "controller_args: {gain: 2}", '"controller_args" does not fit'),
     ],
 )
@@ -81,9 +83,25 @@ def test_code_that_cannot_be_made_stops_the_run_before_it_begins(write, code, li
         gridpatrol.plan(write(f"task: knob-turn\ncontroller: c.py:Mine\n{lines}"))
 
 
-def test_arguments_for_a_built_in_are_refused():
-    with pytest.raises(gridpatrol.InputError, match='"default" takes no'):
-        gridpatrol.plan("knob-turn", settings={"controller_args.gain": 2})
+def test_ones_own_controller_can_be_varied_against_a_built_in(team):
+    vary = {"controller": [team("a", 1), "idle"]}
+    (plan,) = gridpatrol.plan(
+        "knob-turn", settings={"controller_args.more": 2}, vary=vary
+    ).scenarios
+    assert [cell.resolved["controller_args"] for cell in plan.cells] == [{"more": 2}, {}]
+
+
+def test_a_programs_own_files_are_hashed_and_its_other_words_left_alone(write):
+    write("#!/bin/sh", "agent").chmod(0o700), write("{}", "cfg.json"), write("", "out.log")
+    scenario = write("task: knob-turn\ncontroller: {command: [./agent, {file: cfg.json}, out.log]}")
+    (cell,) = gridpatrol.plan(scenario).scenarios[0].cells
+    assert [Path(name).name for name in cell.assets["controller"].files] == ["agent", "cfg.json"]
+    assert cell.resolved["controller"]["command"][-1] == "out.log"
+
+
+def test_arguments_that_nothing_takes_are_refused(write):
+    with pytest.raises(gridpatrol.InputError, match="names none"):
+        gridpatrol.plan(write("task: knob-turn\ncontroller_args: {gain: 2}"))
 
 
 def test_a_users_localizer_gives_the_pose_and_is_checked(write):

@@ -121,13 +121,14 @@ def test_it_reaches_the_world_and_a_setting_beside_it_wins():
     ("text", "arguments", "message"),
     [
         (TEXT, {"time": "08-15 14:00"}, "no weather for 08-15 14:00"),
+        (TEXT, {"time": {"uniform": ["07-16 12:00", "07-15 12:00"]}}, "has no weather for"),
         (TEXT, {"time": "15-07 14:00"}, "month, day"),
         (TEXT, {"lighting": "night"}, "would do nothing"),
         (TEXT[:2000], {}, r"a\.epw:\d+: not a row"),
         (TEXT.replace(",", ";"), {}, r"a\.epw:1: .*commas"),
         ("", {}, r"a\.epw:1"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_mistakes_are_named(write, text, arguments, message):
     with pytest.raises(InputError, match=message):

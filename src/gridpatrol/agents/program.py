@@ -3,6 +3,7 @@
 import base64
 import dataclasses
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -20,51 +21,61 @@ from gridpatrol.core.camera import Lens
 from gridpatrol.core.documents import Text, folder_of, path_in
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.settings import Settings
+from gridpatrol.core.settings import GROUP, NAME, NAME_OR_GROUP, File, Settings
 from gridpatrol.core.user_code import with_its_imports
 
 PROTOCOL = 1
 MOST_REPLY_BYTES = 1 << 20
 MOST_LISTED = 64  # numbers of a vector; longer arrays go in base64
+SCRIPTS = (".py", ".sh", ".js", ".jl", ".rb", ".lua", ".jar")
+INTERPRETERS = r"(python|pypy|bash|sh|env|node|julia|ruby|lua|java|conda|uv)[0-9.]*"
 GRACE_S = 1.0  # to end by itself, once its input has closed
 ERROR_TAIL_CHARACTERS = 3000
 
 
-def _with_files_found(command: Any) -> Any:
-    """A word that names a file beside the scenario becomes its full path."""
+class FileWord(Settings):
+    file: File
+
+
+def _words(command: Any) -> list[Any]:
+    """A script, and a program that is given by its path, become full paths."""
     if isinstance(command, str):
         command = [Text(word, folder_of(command)) for word in shlex.split(command)]
-    if not isinstance(command, list | tuple) or not command:
+    if not isinstance(command, list | tuple) or not command or not isinstance(command[0], str):
         raise ValueError("it should be a list of words, as in [python3, agent.py]")
-    words: list[str] = []
-    for word in command:
-        is_path = isinstance(word, str) and (words or "/" in word)
-        try:
-            words.append(str(path_in(word)) if is_path and path_in(word).is_file() else str(word))
-        except OSError:  # too long for a file's name
-            words.append(str(word))
-        if words[-1].endswith(".py") and not Path(words[-1]).is_absolute():
-            raise InputError(f"{path_in(word)}: there is no such file.")
-    if not shutil.which(words[0]):
-        raise InputError(f'"{words[0]}" is no program that can be run here.')
-    return words
+    first, *others = command
+    first = str(path_in(first)) if "/" in first else first
+    if not shutil.which(first):
+        raise InputError(f'"{first}" is no program that can be run here.')
+    for word in others:
+        if not isinstance(word, str | dict):
+            raise InputError(f"put {json.dumps(word)} in quotes, so that it is passed on as typed.")
+    is_script = [isinstance(w, str) and w.endswith(SCRIPTS) and w[0] != "-" for w in others]
+    return [first, *({"file": w} if own else w for w, own in zip(others, is_script, strict=True))]
+
+
+Word = Annotated[Annotated[str, NAME] | Annotated[FileWord, GROUP], NAME_OR_GROUP]
 
 
 class Program(Settings):
     command: Annotated[
-        tuple[str, ...], BeforeValidator(_with_files_found, json_schema_input_type=list[Any] | str)
+        tuple[Word, ...], BeforeValidator(_words, json_schema_input_type=list[Any] | str)
     ]
+    reads: tuple[File, ...] = ()  # further files that it depends on
     timeout_s: float = Field(10.0, gt=0, le=86_400)  # for each action
     start_timeout_s: float = Field(60.0, gt=0, le=86_400)  # to start, and to answer the reset
 
+    @property
+    def words(self) -> list[str]:
+        return [word if isinstance(word, str) else str(word.file) for word in self.command]
+
     def files(self) -> list[Path]:
-        """Its script, or else the program itself. An interpreter is not the user's code."""
-        first, *others = map(Path, self.command)
-        named = [path for path in others if path.is_absolute() and path.is_file()]
-        is_own = first.is_absolute() and not first.is_symlink()
+        """With the program itself, unless that is only an interpreter."""
+        first = Path(self.words[0])
+        is_own = first.is_absolute() and not re.fullmatch(INTERPRETERS, first.name)
         return [
             found
-            for path in named or [first] * is_own
+            for path in (*[first] * is_own, *super().files())
             for found in (with_its_imports([path], path.parent) if path.suffix == ".py" else [path])
         ]
 
@@ -97,7 +108,8 @@ class ProgramController:
     def _failure(self, cause: str) -> ProgramError:
         said = self._stop()[-ERROR_TAIL_CHARACTERS:]
         shown = f"Its standard error ended with:\n{said}\n" * bool(said)
-        return ProgramError(f"{shown}{shlex.join(self._program.command)}: {cause}")
+        last = "".join(f" It last said: {line}" for line in said.strip().splitlines()[-1:])
+        return ProgramError(f"{shown}{shlex.join(self._program.words)}: {cause}{last}")
 
     def _ask(self, message: dict[str, Any], timeout_s: float) -> dict[str, Any]:
         process, kind, lines = self._process, message["type"], list[bytes]()
@@ -130,14 +142,15 @@ class ProgramController:
             if isinstance(reply := json.loads(lines[0]), dict):
                 return reply
         raise self._failure(
-            f"it wrote {lines[0][:200]!r}, which is no JSON object. Print to standard error."
+            f"it wrote {lines[0][:200]!r}, which is no JSON object, such as "
+            '{"action": [...]}. Anything else belongs on standard error.'
         )
 
     def reset(self, briefing: Any, seed: int) -> None:
         self.close()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
-            self._program.command,
+            self._program.words,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,

@@ -16,15 +16,20 @@ from gridpatrol.runs.comparison import (
 from gridpatrol.runs.folder import RunFolder, first_difference
 from gridpatrol.runs.records import Manifest
 from gridpatrol.runs.results import Results, results_of
+from gridpatrol.runs.verdicts import gravest
 
 
 def stored_results(folder: RunFolder, is_shard: bool = False) -> Results:
     """With the comparison, if the folder's run was given a baseline."""
     manifest = folder.manifest()
     results = results_of(folder.path, manifest, folder.records(manifest), is_shard)
-    return replace(
-        results, comparison=stored_comparison(folder.path) if manifest.baseline else None
-    )
+    if not (comparison := stored_comparison(folder.path) if manifest.baseline else None):
+        return results
+    cells = [
+        replace(cell, verdict=gravest([cell.verdict, against.verdict]))
+        for cell, against in zip(results.cells, comparison.cells, strict=True)
+    ]
+    return replace(results, cells=cells, comparison=comparison)
 
 
 def finished_results(folder: str | Path) -> Results:

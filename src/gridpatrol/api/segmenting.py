@@ -46,7 +46,8 @@ def _indices(card: CardSettings, names: tuple[str, ...], listing: Path) -> list[
     """
     known = [name.lower() for name in names]
     for own in (card.mapped_names, [name.lower() for name in card.own_names]):
-        if set(own) <= set(known) or set(known) <= set(own):
+        spare = set(own) - set(known)
+        if not spare or (set(known) <= set(own) and "background" not in spare):
             return [known.index(name) if name in known else None for name in own]
     raise InputError(
         f'{listing}: it lacks "{min(set(card.mapped_names) - set(known))}", a class of the model. '

@@ -50,7 +50,8 @@ def render(
         (caption, next(_stills(cell, Seed(found.seeds.start), "typical")))
         for caption, cell in list(looks.items())[:MOST_SHEET_ROWS]
     ]
-    write_sheet(folder / "sheet.png", rows, found.task.classes.names)
+    notes = (note for cell in looks.values() for note in cell.task.notes(cell.template.usual))
+    write_sheet(folder / "sheet.png", rows, found.task.classes.names, list(dict.fromkeys(notes)))
     for kind, plane in planes_of(rows[0][1]).items():
         write_picture(folder / f"{kind}.png", plane)
     if rows[0][1].thermal_raw is None:

@@ -11,6 +11,7 @@ from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import read_text, remembered
 
 _UNTIL_EXACT = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-6
+MOST_OFF_CENTRE = 0.2  # of the picture; more is a matrix for another size
 MOST_SLOPE = 2.2  # of a ray at the picture's edge: about 65 degrees off the axis
 
 
@@ -106,8 +107,18 @@ def read_calibration(path: Path) -> Calibration:
     distortion = entry(
         ("distortion_coefficients", "dist_coeffs", "distcoeffs", "dist", "d"), 4, 5, 8, 12, 14
     )
+    if len(distortion) == 4 and any(distortion) and "distortion_model" not in entries:
+        raise InputError(
+            f"{path}: four coefficients may be a fisheye's, which cannot be drawn. If they are "
+            'k1, k2, p1 and p2, add "distortion_model: plumb_bob".'
+        )
     width, height = (round(entry((f"image_{side}", side), 1)[0]) for side in ("width", "height"))
-    if min(fx, fy) <= 0 or not (0 < cx < width and 0 < cy < height):
+    if (
+        min(fx, fy) <= 0
+        or (
+            np.abs([cx - width / 2, cy - height / 2]) >= MOST_OFF_CENTRE * np.array([width, height])
+        ).any()
+    ):
         raise InputError(f'{path}: "camera_matrix" does not fit a picture of {width} x {height}.')
     calibration = Calibration((width, height), (fx, fy), (cx, cy), tuple(distortion))
     if not calibration.is_usable():

@@ -34,5 +34,5 @@ INDOOR = ClassSet(names=("background", "knob"), scored=("background", "knob"))
 
 
 def class_set(names: tuple[str, ...]) -> ClassSet:
-    """Where the paper's four outdoor classes are among them, the mean is over those alone."""
-    return ClassSet(names, OUTDOOR.scored if set(OUTDOOR.scored) <= set(names) else names)
+    """Where any of the paper's four outdoor classes is among them, the mean is over those alone."""
+    return ClassSet(names, tuple(n for n in names if n.lower() in OUTDOOR.scored) or names)

@@ -45,6 +45,7 @@ class Node:
 
     value: Any
     place: str
+    is_blank: bool = False  # nothing was written, not even null
 
     def plain(self) -> Any:
         if isinstance(self.value, dict):
@@ -127,7 +128,9 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
             )
         if isinstance(node, yaml.ScalarNode):
             value = _scalar(node)
-            return Node(Text(value, folder) if isinstance(value, str) else value, at)
+            return Node(
+                Text(value, folder) if isinstance(value, str) else value, at, not node.value
+            )
         if isinstance(node, yaml.SequenceNode):
             return Node(
                 [convert(item, place(item.start_mark), depth + 1) for item in node.value], at

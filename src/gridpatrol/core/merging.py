@@ -12,13 +12,12 @@ def is_section(node: Node) -> bool:
 
 
 def merged(base: Node, top: Node) -> Node:
-    """Sections merge key by key, and `null` removes a key of the base."""
-    children = dict(base.value)
-    for key, node in top.value.items():
-        under = children.get(key)
-        if under and node.value is None:
-            del children[key]
-        else:
-            is_both = under and is_section(under) and is_section(node)
-            children[key] = merged(under, node) if under and is_both else node
+    """Sections merge key by key, with new keys first, and `null` removes a key of the base."""
+    children = {key: node for key, node in top.value.items() if key not in base.value}
+    for key, under in base.value.items():
+        node = top.value.get(key)
+        if node is None or (node.is_blank and node.value is None):
+            children[key] = under
+        elif node.value is not None:
+            children[key] = merged(under, node) if is_section(under) and is_section(node) else node
     return Node(children, top.place)

@@ -1,6 +1,6 @@
 """The base of every group of settings that a user can write in a file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -39,20 +39,25 @@ def existing_file(value: object) -> Path:
     return path
 
 
-def _is_file_argument(value: object) -> bool:
-    return isinstance(value, dict) and set(value) == {"file"}
+def _with_each_file(value: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, list | tuple):
+        return [_with_each_file(item, change) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if set(value) == {"file"}:
+        return change(value["file"])
+    return {key: _with_each_file(item, change) for key, item in value.items()}
 
 
 def _with_files_found(arguments: dict[str, Any]) -> dict[str, Any]:
     return {
-        name: {"file": existing_file(value["file"])} if _is_file_argument(value) else value
-        for name, value in arguments.items()
+        k: _with_each_file(v, lambda f: {"file": existing_file(f)}) for k, v in arguments.items()
     }
 
 
 def keywords(arguments: dict[str, Any]) -> dict[str, Any]:
     """Arguments as a factory gets them: each `{file: NAME}` is the file's full path."""
-    return {k: str(v["file"]) if _is_file_argument(v) else v for k, v in arguments.items()}
+    return {name: _with_each_file(value, str) for name, value in arguments.items()}
 
 
 File = Annotated[Path, BeforeValidator(existing_file)]
@@ -69,8 +74,9 @@ def _files_in(value: object) -> Iterator[Path]:
         yield value
     elif isinstance(value, Settings):
         yield from value.files()
-    elif isinstance(value, dict):
-        yield from (path for item in value.values() for path in _files_in(item))
+    elif isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        yield from (path for item in items for path in _files_in(item))
 
 
 class Settings(BaseModel):

@@ -7,6 +7,7 @@ import inspect
 import sys
 import traceback
 from collections.abc import Iterator
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.files import blaming, digest
 from gridpatrol.core.settings import existing_file, keywords
 
+Methods = dict[str, tuple[str, ...]]  # what each is called with
 _INSTALLED = ("site-packages", "dist-packages")
 _loaded_beside: set[str] = set()  # modules that were imported from beside a user's file
 
@@ -35,8 +37,14 @@ def locate_factory(name: str) -> str:
     if file_of(name.strip()):
         return f"{existing_file(Text(source, folder_of(name)))}:{factory}"
     package = source.partition(".")[0]
-    if not package.isidentifier() or importlib.util.find_spec(package) is None:
-        raise InputError(f'there is no module "{source}". For a file, write FILE.py:{factory}.')
+    if (
+        package == "__main__"
+        or not package.isidentifier()
+        or importlib.util.find_spec(package) is None
+    ):
+        raise InputError(
+            f'no module "{source}" can be imported. For a file, write FILE.py:{factory}.'
+        )
     return name.strip()
 
 
@@ -86,12 +94,26 @@ def code_files(name: str) -> list[Path]:
     return with_its_imports(list(_files_along(home.parent, module)), home.parent, within)
 
 
+def _top_names(path: Path) -> set[str]:
+    """Of the modules that a file imports from beside it."""
+    beside = with_its_imports([path], path.parent)[1:]
+    return {file.relative_to(path.parent).parts[0].removesuffix(".py") for file in beside}
+
+
+def check_no_clash(factories: list[str]) -> None:
+    """One process has only one module of a name."""
+    paths = [path for name in factories if (path := file_of(name))]
+    for first, second in combinations(paths, 2):
+        if first.parent != second.parent and (both := _top_names(first) & _top_names(second)):
+            raise InputError(f'{first} and {second} each have their own "{min(both)}". Rename one.')
+
+
 def _import_file(path: Path) -> Any:
     files = with_its_imports([path], path.parent)
     name = f"gridpatrol_user_{digest([str(path).encode(), *files])}"
     if name not in sys.modules:
         # Another folder's code may have had its own helper.py, or this one an earlier one.
-        tops = {file.relative_to(path.parent).parts[0].removesuffix(".py") for file in files[1:]}
+        tops = _top_names(path)
         stale = tops & _loaded_beside
         for loaded in [found for found in sys.modules if found.partition(".")[0] in stale]:
             del sys.modules[loaded]
@@ -117,7 +139,17 @@ def fault_text(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}{where}"
 
 
-def find_factory(name: str, arguments: dict[str, Any], arguments_key: str) -> Any:
+def _misfit(function: Any, /, *given: object, **named: object) -> str | None:
+    try:
+        inspect.signature(function).bind(*given, **named)
+    except TypeError as error:
+        return str(error)
+    except ValueError:  # a compiled function need not state its signature
+        pass
+    return None
+
+
+def _find_factory(name: str, arguments: dict[str, Any], arguments_key: str) -> Any:
     """Imports it, and checks that it takes these arguments."""
     source, _, attribute = name.rpartition(":")
     try:
@@ -129,18 +161,16 @@ def find_factory(name: str, arguments: dict[str, Any], arguments_key: str) -> An
         known = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
         hint = suggestion(attribute, known) if known else ""
         raise InputError(f'{source}: it has no class or function "{attribute}". {hint}'.strip())
-    try:
-        inspect.signature(factory).bind(**arguments)
-    except TypeError as error:
-        raise InputError(f'"{arguments_key}" does not fit {name}: {error}.') from error
-    except ValueError:  # a compiled factory need not state its signature
-        pass
+    if misfit := _misfit(factory, **arguments):
+        raise InputError(f'"{arguments_key}" does not fit {name}: {misfit}.')
     return factory
 
 
-def make(name: str, arguments: dict[str, Any], arguments_key: str, methods: tuple[str, ...]) -> Any:
-    made = find_factory(name, arguments, arguments_key)(**keywords(arguments))
-    for method in methods:
-        if not callable(getattr(made, method, None)):
+def make(name: str, arguments: dict[str, Any], arguments_key: str, methods: Methods) -> Any:
+    made = _find_factory(name, arguments, arguments_key)(**keywords(arguments))
+    for method, parameters in methods.items():
+        if not callable(found := getattr(made, method, None)):
             raise InputError(f'{name}: it gives a {type(made).__name__}, which has no "{method}".')
+        if parameters and _misfit(found, *parameters):
+            raise InputError(f'{name}: its "{method}" must take ({", ".join(parameters)}).')
     return made

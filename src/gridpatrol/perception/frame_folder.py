@@ -82,9 +82,10 @@ class FrameFolder:
         listed = parts.get(CONDITIONS_FILE)
         self.conditions = read_conditions(listed, self._rgb) if listed else {}
         self.names, self._stretched = list(self._rgb), list[str]()
+        self._kinds = [kind for kind in ("rgb", "thermal", "labels") if kind in parts]
         used = {*self._rgb.values(), *self._thermal.values(), *self._labels.values()}
         used |= {path for name, path in parts.items() if name in _OF_A_FRAME_FOLDER}
-        homes = [] if folder.is_file() else {folder, *(path.parent for path in used)}
+        homes = [] if folder.is_file() else {folder, *(parts[kind] for kind in self._kinds)}
         self._strays = [
             str(path.relative_to(folder))
             for home in sorted(homes)
@@ -118,15 +119,19 @@ class FrameFolder:
     def notes(self) -> list[str]:
         """All that was passed over or made to fit, by name."""
         lists = {
-            "No thermal partner for": self._lacking(self._thermal),
-            "No labels, and so no score, for": self._lacking(self._labels),
+            "No thermal partner for": self._lacking("thermal", self._thermal),
+            "No labels, and so no score, for": self._lacking("labels", self._labels),
             "Thermal has another shape than its photo, and was stretched to fit": self._stretched,
-            "Not pictures, and so not read": self._strays,
+            "Not read (only pictures are, and only from rgb, thermal and labels)": self._strays,
         }
         return [f"{about}: {', '.join(names)}." for about, names in lists.items() if names]
 
-    def _lacking(self, partners: dict[str, Path]) -> list[str]:
-        return [path.name for name, path in self._rgb.items() if partners and name not in partners]
+    def _lacking(self, kind: str, partners: dict[str, Path]) -> list[str]:
+        return [
+            path.name
+            for name, path in self._rgb.items()
+            if kind in self._kinds and name not in partners
+        ]
 
 
 def _misfit(path: Path, pixels: np.ndarray, size: tuple[int, int]) -> InputError:

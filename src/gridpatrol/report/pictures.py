@@ -50,7 +50,9 @@ def _panels(frame: Frame, names: Sequence[str]) -> dict[str, np.ndarray]:
     return panels
 
 
-def write_sheet(path: Path, rows: Sequence[tuple[str, Frame]], names: Sequence[str]) -> None:
+def write_sheet(
+    path: Path, rows: Sequence[tuple[str, Frame]], names: Sequence[str], notes: Sequence[str]
+) -> None:
     """A row for each captioned frame."""
     height, width = rows[0][1].rgb.shape[:2]
     columns = len(_panels(rows[0][1], names))
@@ -63,8 +65,12 @@ def write_sheet(path: Path, rows: Sequence[tuple[str, Frame]], names: Sequence[s
             axes.set_axis_off()
             is_captioned = caption and axes is row[0]
             axes.set_title(
-                f"{title}: {caption}" if is_captioned else title, size=10, parse_math=False
+                f"{title}: {'...' * (len(caption) > 44)}{caption[-44:]}" if is_captioned else title,
+                size=10,
+                parse_math=False,
             )
+    if notes:
+        figure.suptitle("\n".join(notes), size=9, parse_math=False)
     key = [
         Patch(color=class_colours(names)[index] / 255, label=name)
         for index, name in enumerate(names)

@@ -85,11 +85,11 @@ def plan_summary(manifest: Manifest) -> Iterator[RenderableType]:
         name = ", ".join(
             filter(None, [plan.name, wording.settings_text(plan.cells[index].settings)])
         )
-        yield Text(f"{name}: {_span(plan.least_episodes or count, count)} episodes")
-    yield Text(
-        f"{wording.counted(number + 1, 'cell')}, {_span(least, most)} episodes. Nothing was run."
-    )
+        yield Text(f"{name}: {_span(plan.least_episodes or count, count)}")
+    cells = (plan.cells[index] for plan, index in manifest.cells())
+    yield from map(Text, dict.fromkeys(note for cell in cells for note in cell.notes))
+    yield Text(f"{wording.counted(number + 1, 'cell')}, {_span(least, most)}. Nothing was run.")
 
 
 def _span(least: int, most: int) -> str:
-    return f"{least} to {most}" if least < most else str(most)
+    return f"{least} to " * (least < most) + wording.counted(most, "episode")

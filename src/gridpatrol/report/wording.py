@@ -90,8 +90,8 @@ def comparison_text(cell: CellComparison) -> str:
         f"against {cell.baseline_successes} in the baseline{which}: "
         f"{lost} lost and {len(cell.flips) - lost} gained "
         f"(p = {cell.p_worse:.2g} that it is so much worse by chance)."
-        + f" Left out for an error: {cell.errors}."
-        * (cell.errors > 0)
+        + " So few pairs cannot show a regression." * cell.is_too_small
+        + f" Left out for an error: {cell.errors}." * (cell.errors > 0)
     )
 
 
@@ -106,6 +106,7 @@ def flip_text(flip: Flip) -> str:
 def comparison_reason(comparison: Comparison) -> str:
     return {
         "error": "An episode of one of the two runs ended in an error.",
+        "undecided": "It is worse than the baseline, on too few pairs to rule out chance.",
         "fail": "It is significantly worse than the baseline.",
     }.get(comparison.verdict, "It is not significantly worse than the baseline.") + (
         f" The baseline has {counted(comparison.unpaired, 'cell')} that this run lacks."
@@ -119,7 +120,7 @@ def findings(results: Results) -> Iterator[tuple[Verdict, str]]:
         if text := error_text(cell):
             yield "error", f"{cell_name(cell)}: {text}"
         for requirement in cell.requirements:
-            if requirement.verdict != "pass":
+            if requirement.verdict == "fail" or (requirement.verdict != "pass" and not cell.errors):
                 yield (
                     requirement.verdict,
                     f"{cell_name(cell)}: {requirement_text(cell, requirement)}",
@@ -141,13 +142,15 @@ def gap_text(results: Results) -> str | None:
         late = f"It has not been compared with its baseline, {manifest.baseline}. Run it again."
         return late if results.lacks_comparison else None
     numbers = ", ".join(map(str, manifest.missing_shards))
-    shards = f"Missing shards: {numbers} of {manifest.shard_count}. " if numbers else ""
+    shards = f"Missing, of {manifest.shard_count} shards: number {numbers}. " if numbers else ""
     return f"{shards}{results.missing:,} episodes have not been run."
 
 
 def reason(results: Results) -> str:
     """Why the run has its verdict."""
-    own, comparison = {cell.verdict for cell in results.cells}, results.comparison
+    own = {found.verdict for cell in results.cells for found in cell.requirements}
+    own |= {"error" for cell in results.cells if cell.errors}
+    comparison = results.comparison
     if "error" in own or "fail" in own:
         text = "An episode ended in an error." if "error" in own else "A requirement is not met."
     elif results.verdict == "undecided":

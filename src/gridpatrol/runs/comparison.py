@@ -38,10 +38,14 @@ class CellComparison:
     errors: int  # of the new run, and the baseline's in the same worlds; they are in no pair
     p_worse: float  # adjusted for the number of cells
     flips: list[Flip]
+    is_too_small: bool = False  # even losing every pair would not be significant
 
     @property
     def verdict(self) -> Verdict:
-        return "error" if self.errors else "fail" if self.p_worse < SIGNIFICANCE else "pass"
+        if self.errors or self.p_worse < SIGNIFICANCE:
+            return "error" if self.errors else "fail"
+        is_worse = self.successes < self.baseline_successes
+        return "undecided" if is_worse and self.is_too_small else "pass"
 
 
 @dataclass(frozen=True)
@@ -166,7 +170,10 @@ def compare_records(
                 flips,
             )
         )
-    return [replace(cell, p_worse=p) for cell, p in zip(found, holm(p_values), strict=True)]
+    return [
+        replace(cell, p_worse=p, is_too_small=len(found) * p_worse(cell.pairs, 0) >= SIGNIFICANCE)
+        for cell, p in zip(found, holm(p_values), strict=True)
+    ]
 
 
 def store_comparison(folder: Path, comparison: Comparison | None) -> None:

@@ -22,7 +22,12 @@ _PACKAGES = (
     "scipy",
     "pybullet",
     "onnxruntime",
+    "onnxruntime-gpu",
     "opencv-python-headless",
+    "linerate",
+    "pvlib",
+    "pycollada",
+    "trimesh",
 )
 MOST_SHARDS = 1000
 
@@ -45,6 +50,7 @@ def _cell_plan(cell: Cell) -> CellPlan:
         settings=cell.varied,
         resolved=cell.template.resolved(),
         assets=assets_of(cell.template),
+        notes=cell.task.notes(cell.template.usual),
         runs_user_code=runs_user_code(cell.template),
         not_predicted=card.not_predicted(cell.task.classes.names) if card else [],
     )

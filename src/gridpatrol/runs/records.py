@@ -22,6 +22,7 @@ class CellPlan(BaseModel):
     settings: dict[str, Any]  # the varied ones
     resolved: dict[str, Any]  # all of them
     assets: dict[str, Asset] = {}  # by the setting that names them
+    notes: list[str] = []  # on what was made of the user's files
     runs_user_code: bool = False
     not_predicted: list[str] = []  # the task's classes that the model lacks
 
@@ -35,7 +36,7 @@ class CellPlan(BaseModel):
             is_section = isinstance(value, dict) and name not in self.assets
             found |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
         for key, asset in self.assets.items():
-            text = json.dumps(found[key], ensure_ascii=False, sort_keys=True)
+            text = json.dumps(found[key], ensure_ascii=False)
             for path in sorted(asset.files, key=len, reverse=True):
                 text = text.replace(json.dumps(path, ensure_ascii=False)[1:-1], "FILE")
             found[key] = f"{text} with SHA-256 {asset.sha256[:16]}"

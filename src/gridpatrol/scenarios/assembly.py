@@ -13,15 +13,17 @@ from gridpatrol.core.errors import InputError
 from gridpatrol.core.frames import made_up_frame
 from gridpatrol.core.seeds import Split
 from gridpatrol.core.settings import keywords
-from gridpatrol.core.user_code import find_factory, is_factory, make
+from gridpatrol.core.user_code import check_no_clash, make
 from gridpatrol.perception.models.outputs import NotANumberError
 from gridpatrol.perception.segmenters import card_of, load_segmenter
+from gridpatrol.scenarios.localizing import new_localizer
 from gridpatrol.scenarios.perceiving import Perceiving
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.scenarios.system import CODE_KEYS
 from gridpatrol.scenarios.tasks import System, Task
 
+_CONTROLLER_METHODS = {"reset": ("briefing", "seed"), "act": ("observation",)}
 Around = Callable[[gymnasium.Env, str], gymnasium.Env]  # wraps each module's layer, given its name
 
 
@@ -41,16 +43,18 @@ def assemble_controller(task: Task, system: System) -> Controller:
         return ProgramController(system.controller, task.name, keywords(system.controller_args))
     if system.controller in task.controllers:
         return task.controllers[system.controller]()
-    return make(system.controller, system.controller_args, "controller_args", ("reset", "act"))
+    return make(system.controller, system.controller_args, "controller_args", _CONTROLLER_METHODS)
 
 
 def rehearse(cell: Cell) -> None:
     """Raise `InputError` if the parts do not fit. It imports the user's code and runs a model."""
     task, usual = cell.task, cell.template.usual
-    for key in CODE_KEYS:
-        if isinstance(name := getattr(usual, key, None), str) and is_factory(name):
-            find_factory(name, getattr(usual, f"{key}_args"), f"{key}_args")
-    if card_of(usual.perception):
+    card, names = card_of(usual.perception), [getattr(usual, key, None) for key in CODE_KEYS]
+    check_no_clash([n for n in (*names, card and card.settings.model) if isinstance(n, str)])
+    getattr(assemble_controller(task, usual), "close", lambda: None)()
+    if task.localizing:
+        new_localizer(usual)
+    if card:
         segmenter = load_segmenter(usual.perception, task.classes)
         with suppress(NotANumberError):  # which each episode will record as its own error
             segmenter(made_up_frame(usual.cameras.size_px, task.has_thermal))

@@ -15,6 +15,14 @@ from gridpatrol.perception.localizing.localizers import OdometryLocalizer, Words
 LOCALIZERS = {"words": WordsLocalizer, "odometry": OdometryLocalizer, "oracle": None}
 
 
+def new_localizer(system: Any) -> Any:
+    """None for the oracle."""
+    if system.localizer not in LOCALIZERS:
+        methods = {"reset": ("briefing", "seed"), "update": ("observation",)}
+        return make(system.localizer, system.localizer_args, "localizer_args", methods)
+    return (kind := LOCALIZERS[system.localizer]) and kind()
+
+
 def _as_readings(fix: Any) -> Observation:
     """A localizer gives a pose, or a pose and its deviations, or those and a keyframe."""
     try:
@@ -44,18 +52,11 @@ class Localizing(gymnasium.Wrapper):
         fix = info["pose"] if self.localizer is None else self.localizer.update(observation)
         return observation | _as_readings(fix)
 
-    def _new_localizer(self, system: Any) -> Any:
-        if system.localizer not in LOCALIZERS:
-            return make(
-                system.localizer, system.localizer_args, "localizer_args", ("reset", "update")
-            )
-        return (kind := LOCALIZERS[system.localizer]) and kind()
-
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self.localizer = self._new_localizer(self._room.settings)
+        self.localizer = new_localizer(self._room.settings)
         if self.localizer is not None:
             self.localizer.reset(info["briefing"], self._room.world_seed.own("localizer"))
         return self._locate(observation, info), info

@@ -17,6 +17,7 @@ from gridpatrol.core.seeds import Seed
 from gridpatrol.core.settings import members
 from gridpatrol.core.validation import Model, section_of, validate
 
+TIMES_TRIED = 20  # inside a range, since a weather file need not cover the whole year
 # These fix the shape of the observation, or name the system under test.
 FIXED_KEYS = ("cameras.size_px", "cameras.calibration", "perception", "localizer", "controller")
 
@@ -114,7 +115,9 @@ class Template(Generic[Model]):
         return {key: span.draw(seed.stream(f"range {key}")) for key, span in self.ranges.items()}
 
     def draw(self, seed: Seed) -> Model:
-        return type(self.usual).model_validate(self._with(self.drawn(seed)))
+        return validate(
+            type(self.usual), node_of(self._with(self.drawn(seed)), f"seed {seed.number}")
+        )
 
     def extremes(self) -> Iterator[Model]:
         """The usual settings, and then each range at each other end or choice."""
@@ -134,6 +137,9 @@ def read_template(model: type[Model], document: Node) -> Template[Model]:
     usual = document.with_entries({key: node_of(r.values[0], place) for key, r, place in found})
     for key, spread, place in found:
         checked = [validate(model, usual.with_entry(key, node_of(v, place))) for v in spread.values]
+        if spread.kind == "uniform" and isinstance(spread.values[0], str):
+            for time in (spread.draw(Seed(n).stream(key)) for n in range(TIMES_TRIED)):
+                validate(model, usual.with_entry(key, Node(time, place)))
         choices = tuple(_value_at(settings, key) for settings in checked)  # with full paths
         ranges[key] = replace(spread, values=choices) if spread.kind == "choice" else spread
     return Template(validate(model, usual), ranges)

@@ -14,7 +14,7 @@ from gridpatrol.core.settings import Settings
 from gridpatrol.core.validation import dotted_keys, refuse_unknown_keys, validate
 from gridpatrol.scenarios.ranges import Template, is_range, read_template
 from gridpatrol.scenarios.requirements import Bounds, read_requirements
-from gridpatrol.scenarios.system import with_system_located
+from gridpatrol.scenarios.system import check_arguments_are_used, with_system_located
 from gridpatrol.scenarios.tasks import TASKS, Task, task_of
 
 MOST_CELLS = 1000
@@ -98,7 +98,7 @@ def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
         """As typed, but for a built-in name's letter case."""
         if not isinstance(node.value, str):
             return node.plain()
-        value = template.value_of(key)
+        value = str(node.value) if "_args." in key else template.value_of(key)
         return (
             value
             if not isinstance(value, str) or value == node.value.strip().lower()
@@ -122,6 +122,8 @@ def _read_header(document: Node) -> tuple[Header, int | None]:
 
 def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Node]) -> Scenario:
     """An override of a varied setting ends its variation, or with `vary.`, replaces its list."""
+    if node := overrides.get("extends"):
+        raise node.error('"extends" can only be given in a file.')
     lists = {
         key.removeprefix("vary."): n for key, n in overrides.items() if key.startswith("vary.")
     }
@@ -144,6 +146,7 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
         )
     base = document.only(task.settings.model_fields)
     firsts = {key: values[0] for key, values in axes.items()}
+    check_arguments_are_used(base.with_entries(firsts), task)
     # A mistake in a value that `vary` replaces is still a mistake.
     _cell(task, base, {key: node for key, node in firsts.items() if not base.entry(key)})
     for key, values in axes.items():

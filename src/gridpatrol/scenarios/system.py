@@ -33,6 +33,13 @@ def _locate_perception(name: str, task: Task) -> str:
     return found
 
 
+def check_arguments_are_used(settings: Node, task: Task) -> None:
+    for key in built_in_names(task):
+        given = settings.entry(f"{key}_args")
+        if given and given.value and settings.entry(key) is None:
+            raise given.error(f'"{key}_args" are for your own {key}, and "{key}" names none.')
+
+
 def with_system_located(document: Node, task: Task) -> Node:
     """Built-in names in lower case, and files by their full paths."""
     built_in = built_in_names(task)
@@ -50,10 +57,7 @@ def with_system_located(document: Node, task: Task) -> Node:
         except InputError as error:
             raise node.error(f'"{key}": {error}') from error
         document = document.with_entry(key, Node(found, node.place))
-    for key, names in built_in.items():
-        name = (
-            node.value if (node := document.entry(key)) else task.settings.model_fields[key].default
-        )
-        if (given := document.entry(f"{key}_args")) and given.value and str(name) in names:
-            raise given.error(f'"{name}" takes no "{key}_args". They are for your own {key}.')
+    for key, names in built_in.items():  # so that one's own can be varied against a built-in
+        if (node := document.entry(key)) is None or str(node.value) in names:
+            document = document.with_entry(f"{key}_args", Node({}, document.place))
     return document

@@ -80,6 +80,7 @@ class Task:
     stills: Callable[[Any, Seed, ViewKind], Iterator[Frame]]
     localizing: Callable[[Any], gymnasium.Env] | None = None
     check: Callable[[Any], None] = lambda settings: None  # refuses those that set no job
+    notes: Callable[[Any], list[str]] = lambda settings: []  # on what it made of the user's files
 
 
 PYLON_INSPECTION = Task(
@@ -97,6 +98,7 @@ PYLON_INSPECTION = Task(
     },
     stills=pylon_views.still_frames,
     check=pylon_env.check_job,
+    notes=pylon_env.notes_on,
 )
 KNOB_TURN = Task(
     name="knob-turn",

@@ -61,6 +61,15 @@ def test_every_format_unit_and_axis_gives_the_same_tower(saved, name, pose, keys
     assert [string.length_m for string in tower.strings] == pytest.approx([2, 2], abs=0.01)
 
 
+def test_a_meshs_own_wires_do_not_turn_it(tmp_path):
+    scene = gate()
+    scene.add_geometry(trimesh.creation.box((90, 0.03, 0.03)), "wire", "wire")
+    scene.export(tmp_path / "a.obj")
+    tower = settings_of(tmp_path / "a.obj", parts={"wire": "conductor"}).world.tower
+    assert tower.description().startswith("a.obj: 30.0 m high with z up, 110 kV")
+    assert tower.stood().reach_m == pytest.approx(6, abs=0.01)
+
+
 def test_collada_brings_its_own_unit_and_up_axis(tmp_path):
     mesh = gate(Y_UP @ np.diag([100, 100, 100, 1])).to_mesh()
     text = trimesh.exchange.dae.export_collada(mesh).decode()
@@ -102,7 +111,8 @@ def test_attachments_hang_our_strings_wires_and_dampers(saved):
         ("a.stl", np.diag([1000, 1000, 1000, 1]), {}, 'mistake in its units. Set "units: mm"'),
         ("a.glb", None, {}, 'Set "up: z"'),
         ("a.obj", None, {"parts": {"disc*": "insulator"}}, "fits no part.*string.001"),
-        ("a.obj", None, {"parts": {"*": "insulator"}}, "no string"),
+        ("a.obj", None, {"parts": {"left*": "insulator"}}, "no string"),
+        ("a.obj", None, {"parts": {"*": "pylon", "string*": "insulator"}}, "Put it first"),
         ("a.obj", None, {"parts": {"*": "isolator"}}, 'Did you mean "insulator"'),
         ("a.obj", None, {"attachments": [[6, 0, 25]]}, "from the nearest corner"),
         ("a.obj", None, {"unit": "m"}, 'Did you mean "world.tower.units"'),

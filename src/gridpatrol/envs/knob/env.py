@@ -1,4 +1,4 @@
-"""An arm turns one knob to remote. docs/knob-turn.md gives its action, observation and rules."""
+"""An arm turns one knob to remote. docs/knob-turn.md gives its rules."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A drone inspects one tower. docs/pylon-inspection.md gives its action, observation and rules."""
+"""A drone inspects one tower. docs/pylon-inspection.md gives its rules."""
 
 import math
 from collections.abc import Callable
@@ -38,6 +38,11 @@ def check_job(settings: PylonSettings) -> None:
             f'{tower.mesh}: it has no string to inspect. In "world.tower", give some "parts" the '
             'class insulator, or list "attachments" for ours to hang from.'
         )
+
+
+def notes_on(settings: PylonSettings) -> list[str]:
+    tower = settings.world.tower
+    return [tower.description()] if isinstance(tower, MeshTower) else []
 
 
 def _type_sheet(world: PylonWorld) -> TypeSheet:

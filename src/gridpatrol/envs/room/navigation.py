@@ -1,4 +1,4 @@
-"""A base parks at a named cabinet. docs/room.md gives its action, observation and rules."""
+"""A base parks at a named cabinet. docs/room.md gives its rules."""
 
 import math
 from collections.abc import Callable

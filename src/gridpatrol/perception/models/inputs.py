@@ -150,7 +150,7 @@ class ModelInput(Settings):
         for source in self.sources:
             if (picture := self._picture(frame, source)) is not None:
                 stack.append(self.normalised(self._placed(picture, at), sum(map(len, stack))))
-            elif self.optional:
+            elif self.optional and frame.thermal is None:
                 stack.append(np.zeros((1, *at.tensor_px[::-1]), np.float32))
             else:
                 depth = "16-bit " * (source != "thermal")

@@ -103,7 +103,7 @@ def _from_labels(card: Card, outputs: Outputs, at: Placement) -> np.ndarray:
     while found.ndim > 2 and 1 in (found.shape[0], found.shape[-1]):
         found = found[0] if len(found) == 1 else found[..., 0]
     if found.ndim != 2 or not _covers_the_tensor(found.shape, at) or (found % 1).any():
-        raise _mismatch(card, outputs, "one plane of class indices")
+        raise _mismatch(card, outputs, "one plane of whole numbers, the class indices")
     if strays := found[(found < 0) | (found >= count)][:1].tolist():
         raise card.error("classes", f"names {count}, and the model gives the index {strays[0]:g}.")
     return _on_frame(found.astype(np.uint8), at, cv2.INTER_NEAREST)
@@ -146,6 +146,8 @@ def _from_yolo(card: Card, outputs: Outputs, at: Placement) -> np.ndarray:
     table, prototypes = _numbers(card, by_rank[3][0]), _numbers(card, by_rank[4][0])
     mask, to_tensor = np.zeros(at.frame_px[::-1], np.uint8), at.to_grid(at.tensor_px)
     for corners, kind, weights in _detections(card, table, len(prototypes)):
+        if corners.max() < 1.5:  # some exporters give shares of the tensor, and not its pixels
+            corners = corners * np.tile(at.tensor_px, 2)
         box_px = (corners.reshape(2, 2) - 0.5 - to_tensor[:, 2]) / to_tensor.diagonal()
         (left, top), (right, bottom) = np.ceil(box_px.clip(0, at.frame_px)).astype(int)
         inside = _on_frame(np.tensordot(weights, prototypes, 1), at)[top:bottom, left:right] > 0

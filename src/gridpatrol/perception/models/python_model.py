@@ -28,7 +28,7 @@ class PythonModel:
     def __init__(self, card: Card) -> None:
         self._card, settings = card, card.settings
         try:
-            self._model = make(settings.model, settings.args, "args", ("__call__",))
+            self._model = make(settings.model, settings.args, "args", {"__call__": ()})
         except Exception as error:
             cause = str(error) if isinstance(error, InputError) else fault_text(error)
             raise card.error("model", f"cannot be made: {cause}") from error

@@ -31,7 +31,7 @@ def through_lens(view: View, render: Callable[[View], Canvas]) -> Canvas:
     canvas = render(replace(view, lens=lens))
 
     def bent(plane: np.ndarray, how: int) -> np.ndarray:
-        return cv2.remap(plane, places, None, how, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return cv2.remap(plane, places, None, how, borderMode=cv2.BORDER_REPLICATE)
 
     return canvas._replace(
         colours=bent(canvas.colours, cv2.INTER_LINEAR),

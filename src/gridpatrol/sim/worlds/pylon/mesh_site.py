@@ -26,9 +26,7 @@ def design_around(
 ) -> TowerDesign:
     """The mesh's sizes, with strings and wires that suit its voltage, or else its height."""
     stood = tower.stood()
-    voltage_kv = tower.voltage_kv or (
-        110 if stood.height_m < 37 else 220 if stood.height_m < 55 else 500
-    )
+    voltage_kv = tower.voltage
     design = draw_design(f"{voltage_kv}kv-double-{tower.duty}", insulator, rng)
     lowest_m = stood.attachments_m[:, 2].min(initial=math.inf)
     return replace(

@@ -79,6 +79,22 @@ class MeshTower(Settings):
     def files(self) -> list[Path]:
         return files_of(self.mesh)
 
+    @property
+    def voltage(self) -> int:
+        """In kV: as given, or else what suits its height."""
+        height_m = self.stood().height_m
+        return self.voltage_kv or (110 if height_m < 37 else 220 if height_m < 55 else 500)
+
+    def description(self) -> str:
+        """What was made of the file, so that a wrong unit or pattern shows."""
+        stood = self.stood()
+        pieces = ", ".join(f"{rule.label} {len(corners):,}" for rule, corners in stood.pieces)
+        return (
+            f"{self.mesh.name}: {stood.height_m:.1f} m high with {stood.up} up, {self.voltage} kV; "
+            f"own strings {len(stood.strings)}, attachments {len(self.attachments)}; "
+            f"triangles: {pieces}."
+        )
+
     def stood(self) -> "StoodTower":
         return _stood(_Request(read_mesh(self.mesh), self.model_dump_json(), self))
 
@@ -91,21 +107,20 @@ class StoodTower:
     strings: tuple[InsulatorString, ...]  # the mesh's own
     attachments_m: np.ndarray
     earth_wires_m: np.ndarray
+    up: str  # the mesh's own axis
     height_m: float
     base_side_m: float
     reach_m: float  # of the longest arm
 
 
+def _fits(part: Part, pattern: str) -> bool:
+    names, wanted = (name.casefold() for name in part.names), pattern.casefold()
+    return any(name == wanted or fnmatchcase(name, wanted) for name in names)
+
+
 def _rule_for(part: Part, rules: dict[str, PartRule], used: set[str]) -> PartRule:
-    names = [name.casefold() for name in part.names]
-    fitting = [
-        pattern
-        for pattern in rules
-        if any(
-            name == pattern.casefold() or fnmatchcase(name, pattern.casefold()) for name in names
-        )
-    ]
-    used.update(fitting)
+    fitting = [pattern for pattern in rules if _fits(part, pattern)]
+    used.update(fitting[:1])
     return rules[fitting[0]] if fitting else PartRule.model_validate({})
 
 
@@ -114,14 +129,18 @@ def _pieces(tower: MeshTower, file: MeshFile) -> dict[PartRule, np.ndarray]:
     for part in file.parts:
         groups.setdefault(_rule_for(part, tower.parts, used), []).append(part.corners)
     if unused := [pattern for pattern in tower.parts if pattern not in used]:
+        if any(_fits(part, unused[0]) for part in file.parts):
+            raise InputError(
+                f'earlier patterns take every part that "{unused[0]}" fits. Put it first.'
+            )
         listed = "; ".join(", ".join(part.names[:4]) for part in file.parts[:12])
         raise InputError(
             f'the pattern "{unused[0]}" fits no part of {tower.mesh.name}. Its parts go by: '
             f"{listed}{'; and more' * (len(file.parts) > 12)}."
         )
     kept = {rule: np.concatenate(found) for rule, found in groups.items() if rule.label != "ignore"}
-    if all(rule.label == "background" for rule in kept):
-        raise InputError(f'"parts" leaves nothing of {tower.mesh.name} that is a tower.')
+    if all(rule.label != "pylon" for rule in kept):
+        raise InputError(f'"parts" leaves nothing of {tower.mesh.name} in the class pylon.')
     return kept
 
 
@@ -197,9 +216,9 @@ class _Request:
 def _stood(request: _Request) -> StoodTower:
     tower, file = request.tower, request.file
     pieces = _pieces(tower, file)
-    own = np.concatenate([c for rule, c in pieces.items() if rule.label != "background"])
+    own = np.concatenate([c for rule, c in pieces.items() if rule.label == "pylon"])
     vertices = own.reshape(-1, 3)
-    upright = _TO_Z_UP[_up_axis(tower, file, np.ptp(vertices, axis=0))]
+    upright = _TO_Z_UP[up := _up_axis(tower, file, np.ptp(vertices, axis=0))]
     scale_m = _scale_m(tower, file, float(np.ptp(vertices @ upright[2])))
     turn = scale_m * (yaw_matrix(-_arms_yaw_rad(tower, upright, vertices @ upright.T)) @ upright).T
     vertices = vertices @ turn
@@ -207,7 +226,7 @@ def _stood(request: _Request) -> StoodTower:
     feet = vertices[vertices[:, 2] < ground_m + 0.1 * height_m, :2]
     origin_m = np.append((feet.min(axis=0) + feet.max(axis=0)) / 2, ground_m)
     points_m = np.reshape([*tower.attachments, *tower.earth_wires], (-1, 3)) @ turn
-    _check_attached(tower, points_m, vertices)
+    _check_attached(tower, points_m, np.concatenate(list(pieces.values())).reshape(-1, 3) @ turn)
     placed = [(rule, _near_each_other(c @ turn - origin_m)) for rule, c in pieces.items()]
     discs = [corners for rule, corners in placed if rule.label == "insulator"]
     return StoodTower(
@@ -215,6 +234,7 @@ def _stood(request: _Request) -> StoodTower:
         strings=strings_in(np.concatenate(discs)) if discs else (),
         attachments_m=points_m[: len(tower.attachments)] - origin_m,
         earth_wires_m=points_m[len(tower.attachments) :] - origin_m,
+        up=up,
         height_m=height_m,
         base_side_m=float(np.ptp(feet, axis=0).max()),
         reach_m=float(np.abs(vertices[:, 0] - origin_m[0]).max()),

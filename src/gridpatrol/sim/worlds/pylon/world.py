@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from gridpatrol.core.errors import InputError
 from gridpatrol.core.geometry import UP, direction, yaw_matrix
 from gridpatrol.core.seeds import Seed
 from gridpatrol.core.settings import GROUP, NAME, NAME_OR_GROUP
+from gridpatrol.sim.mesh_files import SUFFIXES
 from gridpatrol.sim.scene import Scene, SceneBuilder
 from gridpatrol.sim.weather import Weather, WeatherSettings, make_weather
 from gridpatrol.sim.worlds.pylon.design import InsulatorType, TowerDesign, TowerType, draw_design
@@ -36,6 +38,13 @@ class PylonWorldSettings(WeatherSettings):
     hot_clamp_rise_k: float = Field(30.0, ge=0, le=150)
     crossing_line: bool = False
     crane: bool = False
+
+    @field_validator("tower", mode="before")
+    @classmethod
+    def _is_no_bare_path(cls, tower: object) -> object:
+        if isinstance(tower, str) and tower.lower().endswith(SUFFIXES):
+            raise InputError("for a mesh, write {mesh: FILE}.")
+        return tower
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world
 
+# The tests share out the cores, so the libraries' own threads would only fight each other.
+os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -13,7 +13,9 @@ pytestmark = pytest.mark.parametrize("name", IDS)
 
 def make(name, **arguments):
     """With small frames, because a room renders a whole lap at each reset."""
-    return gymnasium.make(name, settings={"cameras.size_px": [64, 48]}, **arguments)
+    room = {"world.cabinets_in_row": 6, "localizer": "odometry"}
+    settings = {"cameras.size_px": [48, 32]} | (room if "Room" in name or "Switch" in name else {})
+    return gymnasium.make(name, settings=settings, **arguments)
 
 
 @pytest.mark.filterwarnings("error", "ignore:.*different from the unwrapped")

@@ -35,7 +35,7 @@ def measured_text(measured: Counted | Estimate, form: str = ".4g") -> str:
         return "-"
     if isinstance(measured, Counted) or measured.low is None:
         return f"{measured.value:{form}}"
-    return f"{measured.value:{form}} ({measured.low:{form}}-{measured.high:{form}})"
+    return f"{measured.value:{form}} ({round(measured.low, 6):{form}}-{measured.high:{form}})"
 
 
 def causes_of(cell: CellResult) -> dict[str, int]:

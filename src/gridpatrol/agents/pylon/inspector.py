@@ -214,6 +214,14 @@ class Inspection:
                     passing_m,
                 )
                 if (yield from photographer.photograph()):
+                    if self._tuning.string_gap_m < PARTNER_M:
+                        # Navigation drifts by half their gap in a minute, so the rest move with it.
+                        drift_m = photographer.string_m - string_m
+                        drift_m -= (drift_m @ outward) * outward / 2  # partly an error of range
+                        strings_m, found_m, self._photographed_m = (
+                            [m + drift_m for m in places_m]
+                            for places_m in (strings_m, found_m, self._photographed_m)
+                        )
                     self._photographed_m.append(photographer.string_m)
 
     def _cross(self) -> Flight:

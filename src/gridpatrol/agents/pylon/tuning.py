@@ -46,7 +46,7 @@ class Tuning:
         return min(max(wanted_m, self.least_range_m), 1.2 * self.survey_gap_m)
 
 
-SAFE_RANGE_M = 3.22  # from a string's axis: the clearance, the propellers, a disc and a little
+SAFE_RANGE_M = 3.2  # from a string's axis: the clearance, the propellers, a disc and a little
 RIM_SHARE = 1.03  # how much longer its near side makes a string look, from there
 
 TUNINGS = {
@@ -86,6 +86,6 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
         joining_m=0.05,
         least_range_m=SAFE_RANGE_M,
         photo_height_share=0.3,
-        long_enough_share=0.26,
+        long_enough_share=0.265,
         range_doubt_m=0.8,
     )

@@ -6,7 +6,6 @@ inputs:
     source: rgb
     mean: [0.5]
     std: [0.25]
-    optional: false
   thermal:
     source: thermal
     mean: [0.5]

@@ -6,7 +6,6 @@ inputs:
     source: rgb
     mean: [0.5]
     std: [0.25]
-    optional: false
 pad_to_multiple_px: 32
 output: logits
 classes: [background, knob]

@@ -145,7 +145,7 @@ def test_labels_with_the_papers_five_classes_in_any_order_are_scored_on_its_four
     (tmp_path / "d/classes.txt").write_text("background\nhardware\ndamper\ninsulator\npylon")
     assert "taken as background: conductor" in cli("segment", "fusion", "d", "--out", "s").stdout
     scores = json.loads((tmp_path / "s/scores.json").read_text())
-    assert scores["mean_over"] == ["pylon", "insulator", "damper", "hardware"]
+    assert scores["mean_over"] == ["hardware", "damper", "insulator", "pylon"]
     assert scores["iou.pylon"] > 0.5
 
 

@@ -8,12 +8,12 @@ from gridpatrol.core.classes import INDOOR
 from gridpatrol.core.frames import Frame
 from gridpatrol.perception.segmenters import load_segmenter
 from gridpatrol.scenarios.suites import as_overrides
-from gridpatrol.training.batches import plain_batch
-from gridpatrol.training.calibration import fit_offsets
-from gridpatrol.training.checkpoints import open_folder
-from gridpatrol.training.pool import validation_examples
-from gridpatrol.training.recipe import read_recipe
-from gridpatrol.training.segmenter import Trainer
+from gridpatrol.training.segmenters.batches import plain_batch
+from gridpatrol.training.segmenters.calibration import fit_offsets
+from gridpatrol.training.segmenters.checkpoints import open_folder
+from gridpatrol.training.segmenters.pool import validation_examples
+from gridpatrol.training.segmenters.recipe import read_recipe
+from gridpatrol.training.segmenters.trainer import Trainer
 
 TINY = {
     "steps": 60,

@@ -6,7 +6,7 @@ from gridpatrol.core.files import read_text
 from gridpatrol.perception.segmenters import BASELINES, MODELS
 from gridpatrol.scenarios.extending import SUITES
 from gridpatrol.scenarios.schema import SCHEMAS, schema_text
-from gridpatrol.training.recipe import RECIPES
+from gridpatrol.training.recipe_files import RECIPES
 
 _BASELINES = {name: str(segmenter.__doc__) for name, segmenter in BASELINES.items()}
 

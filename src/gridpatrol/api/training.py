@@ -1,6 +1,6 @@
 """`gridpatrol.train`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -8,8 +8,8 @@ from typing import Any
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.scenarios.suites import as_overrides
-from gridpatrol.training.curves import Point
-from gridpatrol.training.recipe import read_recipe
+from gridpatrol.training.recipe_files import recipe_document
+from gridpatrol.training.segmenters.recipe import read_segmenter_recipe
 
 
 def train(
@@ -18,17 +18,27 @@ def train(
     settings: Mapping[str, Any] | None = None,
     device: str = "cpu",
     progress: Progress = silent,
-) -> list[Point]:
-    """Train from a recipe, or go on from the folder's checkpoint. Gives the learning curve."""
-    checked = read_recipe(recipe, as_overrides(settings))
+    note: Callable[[str], None] = lambda text: None,
+) -> Sequence[Any]:
+    """Train from a recipe, or go on from the folder's checkpoint. Gives the learning curve.
+
+    `note` is told of the files in a frame folder that are passed over.
+    """
+    overrides = as_overrides(settings)
+    checked = read_segmenter_recipe(recipe_document(recipe, overrides), overrides)
     if missing := [name for name in ("torch", "onnxscript", "safetensors") if not find_spec(name)]:
         raise InputError(
             f"training needs {missing[0]}. In the checkout, run: pip install '.[train]'"
         )
-    from gridpatrol.training.segmenter import train_segmenter
+    from gridpatrol.perception.nets.devices import find_device
+    from gridpatrol.training.segmenters.trainer import train_segmenter
 
     try:
-        return train_segmenter(checked, Path(out), device, progress)
+        place = find_device(device)
+    except InputError as error:
+        raise InputError(f"--device {device}: {error}") from error
+    try:
+        return train_segmenter(checked, Path(out), place, progress)
     except KeyboardInterrupt as interrupt:
         interrupt.add_note("The same command resumes from the last checkpoint.")
         raise

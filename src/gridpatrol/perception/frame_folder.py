@@ -82,6 +82,7 @@ class FrameFolder:
         listed = parts.get(CONDITIONS_FILE)
         self.conditions = read_conditions(listed, self._rgb) if listed else {}
         self.names, self._stretched = list(self._rgb), list[str]()
+        self.labelled = [name for name in self._rgb if name in self._labels]
         self._kinds = [kind for kind in ("rgb", "thermal", "labels") if kind in parts]
         used = {*self._rgb.values(), *self._thermal.values(), *self._labels.values()}
         used |= {path for name, path in parts.items() if name in _OF_A_FRAME_FOLDER}

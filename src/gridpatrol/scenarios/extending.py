@@ -12,14 +12,14 @@ SUITES = Catalogue("suite", Path(__file__).parent / "built_in")
 MOST_BASES = 20
 
 
-def _chain(document: Node) -> Iterator[tuple[Path, Node]]:
+def chain_of_bases(document: Node, built_in: Catalogue = SUITES) -> Iterator[tuple[Path, Node]]:
     """Its base, that one's base, and so on."""
     seen: list[Path] = []
     while (node := document.entry("extends")) and node.value is not None:
         if not isinstance(node.value, str):
-            raise node.error('"extends" takes one built-in name or scenario file.')
+            raise node.error('"extends" takes one built-in name or file.')
         try:
-            path = SUITES.find(node.value, folder_of(node.value))
+            path = built_in.find(node.value, folder_of(node.value))
             document, *others = read_documents(path)
         except InputError as error:
             raise node.error(f'"extends": {error}') from error
@@ -33,7 +33,7 @@ def _chain(document: Node) -> Iterator[tuple[Path, Node]]:
 
 
 def bases_of(document: Node) -> list[Path]:
-    return [path for path, _ in _chain(document)]
+    return [path for path, _ in chain_of_bases(document)]
 
 
 def _dotted(section: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
@@ -61,7 +61,7 @@ def _over(base: Node, top: Node) -> Node:
 
 
 def extended(document: Node) -> Node:
-    *tops, whole = document, *(base for _, base in _chain(document))
+    *tops, whole = document, *(base for _, base in chain_of_bases(document))
     for top in reversed(tops):
         whole = _over(whole, top)
     return whole

@@ -1,1 +1,1 @@
-"""Training a segmenter from a recipe."""
+"""Training segmenters and controllers from recipes."""

@@ -1,65 +1,79 @@
-"""A training run's saved state, as safetensors."""
+"""A training run's folder and its saved state, as safetensors."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor, nn
+from torch import Tensor, optim
 
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import claim_empty_folder, write_atomically
-from gridpatrol.training.curves import Point
-from gridpatrol.training.optimiser import Optimiser
-from gridpatrol.training.recipe import Recipe
+from gridpatrol.training.recipe_files import Recipe
 
 NAME = "checkpoint.safetensors"
-
-
-def save_checkpoint(
-    folder: Path, recipe: Recipe, network: nn.Module, optimiser: Optimiser, history: list[Point]
-) -> None:
-    parts = {"network": network.state_dict(), "optimiser": optimiser.state()}
-    tensors = {
-        f"{part}/{name}": tensor.cpu().contiguous()
-        for part, state in parts.items()
-        for name, tensor in state.items()
-    }
-    notes = {"recipe": json.dumps(recipe.resolved()), "history": json.dumps(history)}
-    write_atomically(folder / NAME, save(tensors, notes))
-    write_atomically(folder / "recipe.yaml", yaml.safe_dump(recipe.resolved(), sort_keys=False))
+State = Mapping[str, Tensor]
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    history: list[Point]
-    tensors: dict[str, Tensor]
+    history: list[list[Any]]  # the rows of the learning curve
+    tensors: State
 
-    def _part(self, name: str) -> dict[str, Tensor]:
-        return {
-            k.removeprefix(f"{name}/"): v for k, v in self.tensors.items() if k.startswith(name)
+    def part(self, name: str) -> dict[str, Tensor]:
+        prefix = f"{name}/"
+        return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
+
+
+def optimiser_state(optimiser: optim.Optimizer) -> dict[str, Tensor]:
+    return {
+        f"{index}.{name}": value
+        for index, values in optimiser.state_dict()["state"].items()
+        for name, value in values.items()
+    }
+
+
+def restore_optimiser(optimiser: optim.Optimizer, tensors: State) -> None:
+    saved = optimiser.state_dict()
+    for key, value in tensors.items():
+        index, name = key.split(".")
+        saved["state"].setdefault(int(index), {})[name] = value
+    optimiser.load_state_dict(saved)
+
+
+class TrainingFolder:
+    def __init__(self, path: Path, recipe: Recipe) -> None:
+        self.path, self._recipe = path, recipe.resolved()
+        self._identity = {"recipe": json.dumps(self._recipe), "files": recipe.files_digest()}
+
+    def open(self) -> Checkpoint:
+        """Its checkpoint; or an empty one, if the folder is free for a new run."""
+        path = self.path / NAME
+        if not path.exists():
+            claim_empty_folder(self.path)
+            return Checkpoint([], {})
+        try:
+            with safe_open(path, "pt") as file:
+                notes, names = file.metadata() or {}, file.keys()
+                tensors = {name: file.get_tensor(name) for name in names}
+        except (SafetensorError, OSError) as error:
+            raise InputError(f"{path}: the checkpoint cannot be read: {error}.") from error
+        for key, value in self._identity.items():
+            if notes.get(key) != value:
+                other = "another recipe" if key == "recipe" else "files that have since changed"
+                raise InputError(f"{self.path}: it holds training from {other}. Choose a new folder.")
+        return Checkpoint(json.loads(notes["history"]), tensors)
+
+    def save(self, history: Sequence[Sequence[Any]], parts: Mapping[str, State]) -> None:
+        tensors = {
+            f"{part}/{name}": tensor.cpu().contiguous()
+            for part, state in parts.items()
+            for name, tensor in state.items()
         }
-
-    def restore(self, network: nn.Module, optimiser: Optimiser) -> None:
-        if self.tensors:
-            network.load_state_dict(self._part("network"))
-            optimiser.restore(self._part("optimiser"))
-
-
-def open_folder(folder: Path, recipe: Recipe) -> Checkpoint:
-    """The folder's checkpoint; or an empty one, if the folder is free for a new run."""
-    path = folder / NAME
-    if not path.exists():
-        claim_empty_folder(folder)
-        return Checkpoint([], {})
-    try:
-        with safe_open(path, "pt") as file:
-            notes, names = file.metadata() or {}, file.keys()
-            tensors = {name: file.get_tensor(name) for name in names}
-    except (SafetensorError, OSError) as error:
-        raise InputError(f"{path}: the checkpoint cannot be read: {error}.") from error
-    if json.loads(notes.get("recipe", "null")) != recipe.resolved():
-        raise InputError(f"{folder}: it holds training from another recipe. Choose a new folder.")
-    return Checkpoint([Point(*values) for values in json.loads(notes["history"])], tensors)
+        notes = self._identity | {"history": json.dumps(history)}
+        write_atomically(self.path / NAME, save(tensors, notes))
+        write_atomically(self.path / "recipe.yaml", yaml.safe_dump(self._recipe, sort_keys=False))

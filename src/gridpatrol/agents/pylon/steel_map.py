@@ -21,6 +21,7 @@ BANDS_DEG = ((0, 10), (10, 24))  # a mast fills both; a far tower only one, and 
 LOOKING_PITCH_RAD = math.radians(8)
 SUSPECT_SHARE = 0.8
 WANTED_GAP_M = 5.0
+CLIMBING_GAP_M = 12.0  # from a mast, to pass outside a crane's counterweight
 CARROT_CELLS = 5
 
 _SIDE = 2 * REACH_M + 1
@@ -85,7 +86,7 @@ class SteelMap:
         """The first of the places that is farthest from steel that the tower does not explain."""
         suspects_m = self._places_m[self._suspects() & (self._hits_apart >= 2)]
         gaps_m = np.linalg.norm(places_m[:, None] - suspects_m, axis=2)
-        return int(gaps_m.min(axis=1, initial=WANTED_GAP_M).argmax())
+        return int(gaps_m.min(axis=1, initial=CLIMBING_GAP_M).argmax())
 
     def next_waypoint(self, start_m: np.ndarray, goal_m: np.ndarray) -> np.ndarray:
         """A few metres along the cheapest route, or the goal if that is nearer."""

@@ -71,7 +71,11 @@ class TowerFinder:
             if math.dist(place_m, last_m) < NEW_VIEWPOINT_M and time_s - last_s < NEW_BEARING_S:
                 return
         reach_m = self._base_radius_m + (1.0 if self.is_found else 6.0)
-        bearing = _body_bearing(view, *_steel_around(view, mask, self.axis_m, reach_m))
+        steel, first_column = _steel_around(view, mask, self.axis_m, reach_m)
+        # Steel that stands higher than the tower's top is something else's.
+        top_row = view.project(np.append(self.axis_m, self.top_m))[0][1]
+        steel[: int(np.clip(top_row, 0, len(steel)))] = False
+        bearing = _body_bearing(view, steel, first_column)
         if bearing is not None:
             self._bearings.append((place_m[0], place_m[1], bearing, time_s))
             self.axis_m = least_squares(self._misfit, self.axis_m, loss="soft_l1").x

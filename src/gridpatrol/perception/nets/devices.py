@@ -19,6 +19,15 @@ def find_device(name: str) -> torch.device:
     return device
 
 
+def half_precision(device: torch.device) -> torch.dtype | None:
+    """The type for mixed precision; None where that would be emulated, and so slower."""
+    if device.type == "cuda":
+        has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if has_bfloat16 else torch.float16
+    is_fast = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if is_fast else None
+
+
 def on_arrays(module: nn.Module, device_name: str) -> Callable[..., Any]:
     """The module in evaluation mode, taking numpy arrays."""
     device = find_device(device_name)

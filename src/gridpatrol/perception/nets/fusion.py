@@ -4,15 +4,24 @@ and Natural Light Images for Automatic Navigation in Transmission Line Inspectio
 Formula numbers are the paper's. docs/perception.md lists where this module departs from it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gridpatrol.perception.nets import resnet
 from gridpatrol.perception.nets.blocks import conv_block
 
 LOW_LEVELS = 3
+# The channels of each encoder, for the paper's way to fuse and those that it is compared with.
+ENCODERS = {
+    "paper": {"rgb": 3, "thermal": 1},
+    "sum": {"rgb": 3, "thermal": 1},
+    "early": {"stacked": 4},
+    "rgb-only": {"rgb": 3},
+    "thermal-only": {"thermal": 1},
+}
 
 
 class Residual(nn.Module):
@@ -38,12 +47,8 @@ class Encoder(nn.Module):
             for level, (inputs, width) in enumerate(zip([channels, *widths], widths, strict=False))
         )
 
-    def forward(self, x: Tensor) -> list[Tensor]:
-        features = []
-        for level in self.levels:
-            x = level(x)
-            features.append(x)
-        return features
+    def at_level(self, level: int, x: Tensor) -> Tensor:
+        return self.levels[level](x)
 
 
 class CrossModalFusion(nn.Module):
@@ -77,6 +82,17 @@ class HLFB(CrossModalFusion):
 
     def pool(self, x: Tensor) -> Tensor:
         return x.mean(dim=(2, 3), keepdim=True)
+
+
+class Unfused(nn.Module):
+    """What is left of a fusion block where there is one set of features."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mix = nn.Sequential(nn.Conv2d(width, width, 1, bias=False), nn.BatchNorm2d(width))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.mix(x)
 
 
 class GIB(nn.Module):
@@ -129,7 +145,7 @@ class IAB(nn.Module):
 
 
 class FusionNet(nn.Module):
-    """Logits at the size of the input."""
+    """Logits at the size of the input. ResNet-50 has its own widths and depths."""
 
     def __init__(
         self,
@@ -137,12 +153,22 @@ class FusionNet(nn.Module):
         encoder_widths: Sequence[int],
         encoder_depths: Sequence[int],
         decoder_widths: Sequence[int],
+        fusion: str = "paper",
+        encoder: str = "compact",
     ) -> None:
         super().__init__()
-        self.rgb_encoder = Encoder(3, encoder_widths, encoder_depths)
-        self.thermal_encoder = Encoder(1, encoder_widths, encoder_depths)
+        self.fusion, is_compact = fusion, encoder == "compact"
+        encoder_widths = encoder_widths if is_compact else resnet.WIDTHS
+        self._encoders: list[Encoder | resnet.ResNet50] = []
+        for name, channels in ENCODERS[fusion].items():
+            self._encoders.append(
+                Encoder(channels, encoder_widths, encoder_depths)
+                if is_compact
+                else resnet.ResNet50(channels)
+            )
+            self.add_module(f"{name}_encoder", self._encoders[-1])
         self.fusions = nn.ModuleList(
-            (LLFB if level < LOW_LEVELS else HLFB)(width)
+            (Unfused if fusion != "paper" else LLFB if level < LOW_LEVELS else HLFB)(width)
             for level, width in enumerate(encoder_widths)
         )
         self.gib = GIB(encoder_widths[-1])
@@ -152,16 +178,23 @@ class FusionNet(nn.Module):
             for level, width in enumerate(decoder_widths)
         )
         # The pictures themselves reach the last stage too: the encoders keep too little of edges.
-        self.detail = nn.Conv2d(4, encoder_widths[0], 4, stride=2, padding=1, bias=False)
+        channels = sum(ENCODERS[fusion].values())
+        self.detail = nn.Conv2d(channels, encoder_widths[0], 4, stride=2, padding=1, bias=False)
         # Each of the last stage's cells predicts its own 2 x 2 pixels, which keeps wires thin.
         self.classifier = nn.Conv2d(decoder_widths[0], 4 * classes, 1)
 
-    def forward(self, rgb: Tensor, thermal: Tensor) -> Tensor:
-        levels = zip(
-            self.fusions, self.rgb_encoder(rgb), self.thermal_encoder(thermal), strict=True
-        )
-        *fused, deepest = (fusion(r, t) for fusion, r, t in levels)
-        fused[0] = fused[0] + self.detail(torch.cat([rgb, thermal], dim=1))
+    def _encode(self, streams: Sequence[Tensor]) -> Iterator[Tensor]:
+        for level, fusion in enumerate(self.fusions):
+            streams = [e.at_level(level, x) for e, x in zip(self._encoders, streams, strict=True)]
+            if self.fusion == "sum":  # as RTFNet: thermal is added into the RGB encoder
+                streams = [streams[0] + streams[1], streams[1]]
+            yield fusion(*streams) if self.fusion == "paper" else fusion(streams[0])
+
+    def forward(self, *pictures: Tensor) -> Tensor:
+        """RGB and thermal, or the one of them that it reads."""
+        stacked = torch.cat(pictures, dim=1) if len(pictures) > 1 else pictures[0]
+        *fused, deepest = self._encode([stacked] if self.fusion == "early" else pictures)
+        fused[0] = fused[0] + self.detail(stacked)
         stages = [self.gib(deepest)]
         for iab, features in reversed(list(zip(self.iabs, fused, strict=True))):
             stages.insert(0, iab(features, stages))

@@ -23,8 +23,15 @@ def dice_loss(right: Tensor, labels: Tensor, predicted: Tensor) -> Tensor:
 def segmentation_loss(
     logits: Tensor, labels: Tensor, class_weights: Tensor, gamma: float, dice_weight: float
 ) -> Tensor:
-    """Weighted focal loss, plus a Dice term, without which dampers are hardly learnt."""
-    shares = logits.contiguous().float().softmax(dim=1)
+    """Weighted focal loss, plus a Dice term, without which dampers are hardly learnt.
+
+    A label that is no class's index is left out.
+    """
+    shares, is_known = logits.contiguous().float().softmax(dim=1), labels < logits.shape[1]
+    if not is_known.all():
+        if not is_known.any():
+            return 0 * shares.sum()
+        shares, labels = shares.transpose(0, 1)[None, :, is_known, None], labels[None, is_known, None]
     right, flat = shares.gather(1, labels[:, None]).flatten(), labels.flatten()
     focal = focal_loss(right, class_weights.take(flat), gamma)
     return focal + dice_weight * dice_loss(right, flat, shares.sum(dim=(0, 2, 3)))
@@ -32,7 +39,8 @@ def segmentation_loss(
 
 def edge_loss(edge_logits: Tensor, labels: Tensor) -> Tensor:
     """The squared error in where each class's edge lies, averaged over pixels and classes."""
-    inside = functional.one_hot(labels, edge_logits.shape[1]).permute(0, 3, 1, 2).float()
+    classes = torch.arange(edge_logits.shape[1], device=labels.device)[:, None, None]
+    inside = (labels[:, None] == classes).float().contiguous(memory_format=torch.channels_last)
     edges = inside * functional.max_pool2d(1 - inside, 3, stride=1, padding=1)
     coarse = functional.max_pool2d(edges, edges.shape[2] // edge_logits.shape[2])
     return (edge_logits.float().sigmoid() - coarse).square().mean()

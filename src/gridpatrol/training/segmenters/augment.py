@@ -3,22 +3,23 @@
 import cv2
 import numpy as np
 
-from gridpatrol.training.pool import Example
+from gridpatrol.training.segmenters.examples import Example, grown_to
 
 _LUMA = np.array([0.3, 0.59, 0.11])
 
 
 def crop(
-    example: Example, side_px: int, near_rare_class: bool, rng: np.random.Generator
+    example: Example, shape: tuple[int, int], near_rare_class: bool, rng: np.random.Generator
 ) -> np.ndarray:
-    room = np.array(example.pictures.shape[:2]) - side_px
+    """Flipped half of the time."""
+    pictures = grown_to(example.pictures, shape)
+    room = np.subtract(pictures.shape[:2], shape)
     corner = rng.integers(room + 1)
     if near_rare_class and example.landmarks:
         places = example.landmarks[rng.integers(len(example.landmarks))]
-        corner = np.clip(
-            places[rng.integers(len(places))] - rng.integers(8, side_px - 8, 2), 0, room
-        )
-    patch = example.pictures[corner[0] :, corner[1] :][:side_px, :side_px]
+        place = places[rng.integers(len(places))]
+        corner = np.clip(place - rng.integers(8, np.subtract(shape, 8)), 0, room)
+    patch = pictures[corner[0] :, corner[1] :][: shape[0], : shape[1]]
     return patch[:, ::-1] if rng.random() < 0.5 else patch
 
 
@@ -70,7 +71,8 @@ def _with_clutter(rgb: np.ndarray, labels: np.ndarray, rng: np.random.Generator)
     tint = np.clip(cv2.mean(rgb)[:3] + rng.normal(0, 12, 3), 0, 255)
     # Added to the background, not pasted over it, so that soft edges give no outline away.
     behind = cv2.GaussianBlur((labels == 0).astype(np.float32), (3, 3), 0.6)
-    change = (_clutter(len(rgb), tint, rng) - tint.astype(np.float32)) * behind[..., None]
+    clutter = _clutter(max(labels.shape), tint, rng)[: labels.shape[0], : labels.shape[1]]
+    change = (clutter - tint.astype(np.float32)) * behind[..., None]
     return (rgb + change).clip(0, 255).astype(np.uint8)
 
 

@@ -16,6 +16,9 @@ class Point(NamedTuple):
     macc: float
     miou: float
 
+    def __str__(self) -> str:
+        return f"On held-out frames: MAcc {self.macc:.3f}, MIoU {self.miou:.3f}"
+
 
 def write_curves(folder: Path, history: list[Point]) -> None:
     write_csv(folder / "curves.csv", Point._fields, history)
@@ -27,7 +30,7 @@ def write_curves(folder: Path, history: list[Point]) -> None:
     loss.set(title="Loss", ylim=(0, None))
     accuracy.plot(steps, macc, ".-", color="C2", label="MAcc")
     accuracy.plot(steps, miou, ".-", color="C3", label="MIoU")
-    accuracy.set(title="Accuracy on held-out training worlds", ylim=(0, 1))
+    accuracy.set(title="Accuracy on held-out frames", ylim=(0, 1))
     for axes in (loss, accuracy):
         axes.set(xlabel="step", xlim=(0, None))
         axes.grid(alpha=0.3)

@@ -1,0 +1,31 @@
+"""Finding a recipe, of either kind, by a built-in name or a path."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from gridpatrol.core.catalogue import Catalogue
+from gridpatrol.core.documents import Node, read_document
+from gridpatrol.core.merging import merged
+from gridpatrol.scenarios.extending import chain_of_bases
+
+RECIPES = Catalogue("recipe", Path(__file__).parent / "recipes")
+
+
+class Recipe(Protocol):
+    def resolved(self) -> dict[str, Any]:
+        """Every setting, as a recipe file would give it."""
+
+    def files_digest(self) -> str:
+        """Of all that it reads besides its settings."""
+
+
+def recipe_document(name: str | Path, overrides: Mapping[str, Node]) -> Node:
+    """Laid over the recipes that it extends."""
+    if node := overrides.get("extends"):
+        raise node.error('"extends" can only be given in a file.')
+    document = read_document(RECIPES.find(name))
+    *tops, whole = document, *(base for _, base in chain_of_bases(document, RECIPES))
+    for top in reversed(tops):
+        whole = merged(whole, top)
+    return whole.only(set(whole.mapping("the file")) - {"extends"}).with_entries(overrides)

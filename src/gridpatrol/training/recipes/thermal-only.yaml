@@ -1,0 +1,3 @@
+# Makes the shipped `thermal-only` weights: `fusion` without its RGB encoder, trained on.
+extends: rgb-only
+network: {fusion: thermal-only}

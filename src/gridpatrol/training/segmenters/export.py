@@ -1,0 +1,34 @@
+"""A trained network as an ONNX file and its model card."""
+
+import copy
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from gridpatrol.core.classes import ClassSet
+from gridpatrol.perception.models.inputs import CHANNELS
+from gridpatrol.perception.nets.blocks import STRIDE_PX
+from gridpatrol.training.onnx_files import MODEL, write_card, write_onnx
+from gridpatrol.training.segmenters.batches import INPUTS
+
+
+def export(
+    network: nn.Module, sources: Sequence[str], needs_thermal: bool, classes: ClassSet, folder: Path
+) -> None:
+    plain = copy.deepcopy(network).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    examples = {source: torch.zeros(1, CHANNELS[source], 256, 320) for source in sources}
+    size = {2: STRIDE_PX * torch.export.Dim("rows"), 3: STRIDE_PX * torch.export.Dim("columns")}
+    write_onnx(folder, plain, examples, "logits", size)
+    inputs = {s: INPUTS[s].model_dump(mode="json", exclude_defaults=True) for s in sources}
+    if "thermal" in inputs and not needs_thermal:
+        inputs["thermal"]["optional"] = True
+    card = {
+        "model": MODEL,
+        "inputs": inputs,
+        "pad_to_multiple_px": STRIDE_PX,
+        "output": "logits",
+        "classes": list(classes.names),
+    }
+    write_card(folder, card)

@@ -1,0 +1,134 @@
+"""A segmenter's recipe, read and checked."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from gridpatrol.core.classes import ClassSet
+from gridpatrol.core.documents import Node, path_in
+from gridpatrol.core.errors import suggestion
+from gridpatrol.core.files import digest
+from gridpatrol.core.merging import merged
+from gridpatrol.core.settings import Settings
+from gridpatrol.core.validation import refuse_unknown_keys, validate
+from gridpatrol.perception.segmenters import card_of
+from gridpatrol.scenarios.ranges import Template, read_template
+from gridpatrol.scenarios.tasks import Task, task_of
+from gridpatrol.training.segmenters.own_frames import OwnFrames
+from gridpatrol.training.segmenters.settings import KINDS, TrainingSettings
+
+HUB = "hf:"
+_STAGE_KEYS = ("world", "cameras", "data", "learning")
+_WORLD_KEYS = ("world", "cameras")
+
+
+@dataclass(frozen=True)
+class Worlds:
+    task: Task
+    template: Template[Any]
+
+    @property
+    def classes(self) -> ClassSet:
+        return self.task.classes
+
+
+@dataclass(frozen=True)
+class SegmenterRecipe:
+    training: TrainingSettings
+    frames: Worlds | OwnFrames
+    finish: "SegmenterRecipe | None" = None  # how the last steps are taken
+    finish_share: float = 0.0
+
+    @property
+    def steps(self) -> int:
+        """Where both are given, `steps` wins over `epochs`."""
+        training, data = self.training, self.training.data
+        rendered = data.pool_worlds * data.frames_per_world
+        frames = len(self.frames) if isinstance(self.frames, OwnFrames) else rendered
+        return training.steps or (training.epochs or 0) * math.ceil(frames / data.batch)
+
+    def stage_at(self, step: int) -> tuple["SegmenterRecipe", float]:
+        """The settings for a step, and how far through their stage it is, from 0 to 1."""
+        turn = round(self.steps * (1 - self.finish_share))
+        if self.finish is None or step < turn:
+            return self, (step + 0.5) / turn
+        return self.finish, (step + 0.5 - turn) / (self.steps - turn)
+
+    def resolved(self) -> dict[str, Any]:
+        own = self.training.model_dump(mode="json", exclude_none=True)
+        if isinstance(self.frames, Worlds):
+            worlds = self.frames.template.resolved()
+            own |= {key: worlds[key] for key in _WORLD_KEYS}
+        if self.finish:
+            last = {k: v for k, v in self.finish.resolved().items() if k in _STAGE_KEYS}
+            own["finish"] = {"share": self.finish_share} | last
+        return own
+
+    def files_digest(self) -> str:
+        card = card_of(self.training.start_from) if self.training.start_from else None
+        own = self.frames.digest if isinstance(self.frames, OwnFrames) else ""
+        return digest([own.encode(), (card.digest() if card else "").encode()])
+
+
+class FinishSettings(Settings):
+    """The last steps' own settings, laid over the recipe's."""
+
+    share: float = Field(gt=0, lt=1)
+    world: Any = None
+    cameras: Any = None
+    data: Any = None
+    learning: Any = None
+
+
+def _read_training(document: Node) -> TrainingSettings:
+    kind = document.entry("network.kind") or Node("fusion", document.place)
+    name = str(kind.plain()).lower()
+    if name not in KINDS:
+        raise kind.error(f'"network.kind" cannot be "{name}". {suggestion(name, KINDS)}')
+    own = document.only(set(document.value) - {*_WORLD_KEYS, "finish"})
+    weights = own.entry("imagenet_weights")
+    if weights and isinstance(weights.value, str) and not weights.value.startswith(HUB):
+        own = own.with_entry("imagenet_weights", Node(str(path_in(weights.value)), weights.place))
+    refuse_unknown_keys(own, KINDS[name])
+    return validate(KINDS[name], own)
+
+
+def _read_worlds(document: Node, training: TrainingSettings) -> Worlds:
+    if training.task is None:
+        raise document.error(
+            'say what to learn from: "frames" with a frame folder, or "task" for rendered worlds.'
+        )
+    task = task_of(document)
+    template = read_template(task.settings, document.only(_WORLD_KEYS))
+    if max(training.data.crops_px, default=0) > min(template.value_of("cameras.size_px")):
+        raise document.error('"data.crops_px" must fit inside "cameras.size_px".')
+    if "thermal" in training.network.sources and not task.has_thermal:
+        raise document.error(f'{task.name} has no thermal camera: set "network.kind" to unet.')
+    return Worlds(task, template)
+
+
+def _read_own_frames(document: Node, training: TrainingSettings) -> OwnFrames:
+    frames = OwnFrames(training, task_of(document).classes if training.task else None)
+    if frames.lacking_thermal and "rgb" not in training.network.sources:
+        lacking = Path(str(training.frames), "thermal", frames.lacking_thermal[0])
+        raise document.error(f"this network reads thermal alone, and there is no {lacking}.")
+    return frames
+
+
+def read_segmenter_recipe(document: Node, overrides: Mapping[str, Node]) -> SegmenterRecipe:
+    """The document has the overrides already. They hold for the finish too."""
+    training, finish = _read_training(document), document.entry("finish")
+    own = _read_own_frames(document, training) if training.frames else None
+    recipe = SegmenterRecipe(training, own or _read_worlds(document, training))
+    if finish is None or finish.value is None:
+        return recipe
+    share = validate(FinishSettings, finish).share
+    shared = {key: node for key, node in overrides.items() if f"finish.{key}" not in overrides}
+    last = merged(document, finish.only(_STAGE_KEYS)).with_entries(shared)
+    training = _read_training(last)
+    stage = SegmenterRecipe(training, own or _read_worlds(last, training))
+    return replace(recipe, finish=stage, finish_share=share)

@@ -1,0 +1,74 @@
+"""The weights that a training starts from: ImageNet's, or those of a model trained here."""
+
+from pathlib import Path
+
+import onnx
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from gridpatrol.core.classes import ClassSet
+from gridpatrol.core.errors import InputError
+from gridpatrol.perception.models.model import Model
+from gridpatrol.perception.nets.resnet import ResNet50
+from gridpatrol.perception.segmenters import card_of
+from gridpatrol.training.segmenters.recipe import HUB
+
+
+def _downloaded(repository: str) -> str:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return hf_hub_download(repository, "model.safetensors")
+    except Exception as error:  # its own errors, and its HTTP library's
+        raise InputError(
+            f'"imagenet_weights": {repository} could not be fetched from Hugging Face: '
+            f"{str(error).strip().splitlines()[0]} A safetensors file's path will do instead."
+        ) from error
+
+
+def load_imagenet(network: nn.Module, name: str) -> None:
+    path = _downloaded(name.removeprefix(HUB)) if name.startswith(HUB) else name
+    try:
+        weights = load_file(path)
+        for encoder in network.modules():
+            if isinstance(encoder, ResNet50):
+                encoder.load_imagenet(weights)
+    except (SafetensorError, OSError, KeyError, RuntimeError) as error:
+        raise InputError(
+            f"{name}: expected ResNet-50's weights as safetensors, under timm's names: "
+            f"{str(error).splitlines()[0]}"
+        ) from error
+
+
+def _carry_classes(own: Tensor, given: Tensor, names: ClassSet, given_names: tuple[str, ...]) -> None:
+    """A classifier's rows go with their class's name."""
+    rows, given_rows = own.unflatten(0, (len(names.names), -1)), given.unflatten(0, (len(given_names), -1))
+    for index, name in enumerate(names.names):
+        if name in given_names and rows.shape[1:] == given_rows.shape[1:]:
+            rows[index] = given_rows[given_names.index(name)]
+
+
+@torch.no_grad()
+def load_model(network: nn.Module, classes: ClassSet, name: str) -> None:
+    """Layers of the same name and shape take its weights; the rest stay as they were made."""
+    card = card_of(name)
+    if card is None or Path(card.settings.model).suffix.lower() != ".onnx":
+        raise InputError(f'"start_from": {name} has no ONNX weights.')
+    Model(card)  # refuses a damaged file
+    given = {
+        tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor))
+        for tensor in onnx.load(card.settings.model).graph.initializer
+    }
+    state, taken = network.state_dict(), 0
+    for key in state.keys() & given.keys():
+        if key.startswith("classifier."):
+            _carry_classes(state[key], given[key], classes, card.settings.classes)
+        elif state[key].shape == given[key].shape:
+            taken += state[key].copy_(given[key]).numel()
+    if taken < sum(tensor.numel() for tensor in state.values()) / 2:
+        raise InputError(
+            f'"start_from": {name} does not fit this "network". It must be a model that '
+            "gridpatrol trained, of the same kind and widths."
+        )

@@ -1,0 +1,142 @@
+"""The training loop of a segmentation network."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.progress import Progress
+from gridpatrol.perception.metrics import confusion, scores
+from gridpatrol.perception.nets.devices import half_precision
+from gridpatrol.perception.nets.fusion import FusionNet
+from gridpatrol.perception.nets.losses import edge_loss, segmentation_loss
+from gridpatrol.perception.nets.unet import KnobNet
+from gridpatrol.training.checkpoints import Checkpoint, TrainingFolder
+from gridpatrol.training.segmenters.batches import Batch, photo_share, plain_batch, training_batch
+from gridpatrol.training.segmenters.calibration import fit_offsets
+from gridpatrol.training.segmenters.curves import Point, write_curves
+from gridpatrol.training.segmenters.examples import Example, Source
+from gridpatrol.training.segmenters.export import export
+from gridpatrol.training.segmenters.optimiser import Optimiser
+from gridpatrol.training.segmenters.pool import Pool
+from gridpatrol.training.segmenters.recipe import SegmenterRecipe, Worlds
+from gridpatrol.training.segmenters.starting import load_imagenet, load_model
+
+NETWORKS = {"fusion": FusionNet, "unet": KnobNet}
+
+
+def class_weights(examples: list[Example], classes: int, power: float) -> Tensor:
+    """Rarer classes weigh more."""
+    counts = sum(np.bincount(e.pictures[..., 4].ravel(), minlength=256)[:classes] for e in examples)
+    return torch.tensor((counts / max(np.sum(counts), 1) + 1e-4) ** -power, dtype=torch.float32)
+
+
+def _source_of(stage: SegmenterRecipe) -> Source:
+    return Pool(stage.frames, stage.training) if isinstance(stage.frames, Worlds) else stage.frames
+
+
+class Trainer:
+    def __init__(self, recipe: SegmenterRecipe, device: torch.device, start: Checkpoint) -> None:
+        self._recipe, self._device, self._classes = recipe, device, recipe.frames.classes
+        training, shape = recipe.training, recipe.training.network
+        torch.manual_seed(training.seed)
+        network = NETWORKS[shape.kind](len(self._classes.names), **shape.model_dump(exclude={"kind"}))
+        if start.history:
+            network.load_state_dict(start.part("network"))
+        elif training.start_from:
+            load_model(network, self._classes, training.start_from)
+        elif training.imagenet_weights:
+            load_imagenet(network, training.imagenet_weights)
+        self.network: nn.Module = network.to(device, memory_format=torch.channels_last)
+        self._half = half_precision(device)
+        scaler = torch.GradScaler(device.type, enabled=self._half == torch.float16)
+        self.optimiser = Optimiser(self.network, training.learning, scaler)
+        self.optimiser.restore(start)
+        self.held_out = _source_of(recipe).held_out()
+        self._begin(recipe)
+
+    def _begin(self, stage: SegmenterRecipe) -> None:
+        self._stage, self._source = stage, _source_of(stage)
+        power, count = stage.training.learning.class_weighting, len(self._classes.names)
+        self._weights = class_weights(self.held_out, count, power).to(self._device)
+
+    def evaluate(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The logits and the loss."""
+        training, labels = self._stage.training, batch.labels
+        with torch.autocast(self._device.type, self._half, enabled=self._half is not None):
+            outputs = self.network(*(batch.inputs[source] for source in training.network.sources))
+        logits, *edges = outputs if isinstance(outputs, tuple) else (outputs,)
+        learning = training.learning
+        loss = segmentation_loss(
+            logits, labels, self._weights, learning.focal_gamma, learning.dice_weight
+        )
+        return logits, loss + learning.edge_weight * sum(edge_loss(edge, labels) for edge in edges)
+
+    def learn(self, step: int) -> float:
+        stage, progress = self._recipe.stage_at(step)
+        if stage is not self._stage:
+            self._begin(stage)
+        loss = self.evaluate(training_batch(stage.training, self._source, step, self._device))[1]
+        self.optimiser.step(loss, stage.training.learning.rate, progress)
+        return loss.item()
+
+    @torch.no_grad()
+    def _looked_at(self, example: Example) -> tuple[np.ndarray, np.ndarray, float]:
+        """A whole frame's logits, its labels and the loss."""
+        batch = plain_batch(example, self._device)
+        logits, loss = self.evaluate(batch)
+        return logits[0].float().cpu().numpy(), batch.labels[0].byte().cpu().numpy(), loss.item()
+
+    def validate(self) -> tuple[float, float, float]:
+        """Loss, MAcc and MIoU."""
+        self.network.eval()
+        count = len(self._classes.names)
+        losses, matrix = [], np.zeros((count, count), np.int64)
+        for logits, labels, loss in map(self._looked_at, self.held_out):
+            losses.append(loss)
+            matrix += confusion(labels, logits.argmax(axis=0), count)
+        self.network.train()
+        found = scores(matrix, self._classes)
+        return float(np.mean(losses)), float(found["macc"]), float(found["miou"])
+
+    @torch.no_grad()
+    def calibrate(self) -> None:
+        """The last step: it leaves the network ready to export, and unfit to train on."""
+        self.network.eval()
+        if self._recipe.training.calibration.frames:
+            frames = (self._looked_at(e)[:2] for e in _source_of(self._recipe).for_calibration())
+            offsets = torch.from_numpy(fit_offsets(frames, self._classes))
+            bias = self.network.get_parameter("classifier.bias")
+            bias.view(len(offsets), -1).add_(offsets[:, None].to(self._device))
+
+    def export(self, folder: Path) -> None:
+        """Thermal may be absent later only if some training frames lacked it."""
+        training, frames = self._recipe.training, self._recipe.frames
+        has_done_without = photo_share(training) or getattr(frames, "lacking_thermal", None)
+        export(self.network, training.network.sources, not has_done_without, self._classes, folder)
+
+
+def train_segmenter(
+    recipe: SegmenterRecipe, out: Path, device: torch.device, progress: Progress
+) -> list[Point]:
+    """Train, or go on from the folder's checkpoint, and export the model."""
+    folder, steps = TrainingFolder(out, recipe), recipe.steps
+    start = folder.open()
+    trainer, history = Trainer(recipe, device, start), [Point(*row) for row in start.history]
+    every, losses = math.ceil(steps / recipe.training.learning.checkpoints), []
+    for step in range(history[-1].step if history else 0, steps):
+        losses.append(trainer.learn(step))
+        if not math.isfinite(losses[-1]):
+            raise InputError(f'the loss diverged at step {step}. Lower "learning.rate".')
+        if (step + 1) % every == 0 or step + 1 == steps:
+            history.append(Point(step + 1, float(np.mean(losses)), *trainer.validate()))
+            folder.save(history, {"network": trainer.network.state_dict(), **trainer.optimiser.state()})
+            write_curves(out, history)
+            losses = []
+        progress(step + 1, steps, f"MIoU {history[-1].miou:.3f}" if history else "")
+    trainer.calibrate()
+    trainer.export(out)
+    return history

@@ -73,7 +73,9 @@ def test_a_string_must_be_four_fifths_unobstructed(pylon_world, physics, hidden,
 @pytest.fixture
 def judge(pylon_world, physics):
     """One that has seen a good photograph of every string."""
-    judge = PylonJudge(pylon_world, physics, PylonRules())
+    judge = PylonJudge(
+        pylon_world, physics, PylonRules(), len(pylon_world.strings), pylon_world.start_m
+    )
     for string in pylon_world.strings:
         judge.note_photo(view_of(string))
     return judge
@@ -88,7 +90,9 @@ def test_two_spare_photos_are_allowed_and_not_three(pylon_world, judge):
 
 
 def test_one_string_photographed_six_times_is_one_string(pylon_world, physics):
-    judge = PylonJudge(pylon_world, physics, PylonRules())
+    judge = PylonJudge(
+        pylon_world, physics, PylonRules(), len(pylon_world.strings), pylon_world.start_m
+    )
     for _ in pylon_world.strings:
         judge.note_photo(view_of(pylon_world.strings[0]))
     assert judge.outcome(60, timed_out=False).cause == "missed_string"

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from gridpatrol.training.segmenters.checkpoints import open_folder
 from safetensors.torch import load_file
 
 import gridpatrol
@@ -10,7 +11,6 @@ from gridpatrol.perception.segmenters import load_segmenter
 from gridpatrol.scenarios.suites import as_overrides
 from gridpatrol.training.segmenters.batches import plain_batch
 from gridpatrol.training.segmenters.calibration import fit_offsets
-from gridpatrol.training.segmenters.checkpoints import open_folder
 from gridpatrol.training.segmenters.pool import validation_examples
 from gridpatrol.training.segmenters.recipe import read_recipe
 from gridpatrol.training.segmenters.trainer import Trainer

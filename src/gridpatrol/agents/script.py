@@ -25,7 +25,7 @@ class Scripted(Generic[Robot]):
 
     def __init__(
         self,
-        robot: Callable[[Lens, Observation], Robot],
+        robot: Callable[[Lens], Robot],
         script: Callable[[Any, Robot], Iterator[Command]],
         last: Command,
     ) -> None:
@@ -37,7 +37,7 @@ class Scripted(Generic[Robot]):
 
     def act(self, observation: Observation) -> np.ndarray:
         if self._running is None:
-            robot = self._robot(self._briefing.lens, observation)
+            robot = self._robot(self._briefing.lens)
             robot.read(observation)
             self._running = robot, self._script(self._briefing, robot)
         else:

@@ -8,6 +8,7 @@ from typing import Any
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.scenarios.suites import as_overrides
+from gridpatrol.training.policies.recipe import PolicyRecipe, is_policy_recipe, read_policy_recipe
 from gridpatrol.training.recipe_files import recipe_document
 from gridpatrol.training.segmenters.recipe import read_segmenter_recipe
 
@@ -25,19 +26,31 @@ def train(
     `note` is told of the files in a frame folder that are passed over.
     """
     overrides = as_overrides(settings)
-    checked = read_segmenter_recipe(recipe_document(recipe, overrides), overrides)
-    if missing := [name for name in ("torch", "onnxscript", "safetensors") if not find_spec(name)]:
+    document = recipe_document(recipe, overrides)
+    is_policy = is_policy_recipe(document)
+    checked = (
+        read_policy_recipe(document) if is_policy else read_segmenter_recipe(document, overrides)
+    )
+    needed = ["torch", "onnxscript", "safetensors", *["stable_baselines3"] * is_policy]
+    if missing := [name for name in needed if not find_spec(name)]:
         raise InputError(
             f"training needs {missing[0]}. In the checkout, run: pip install '.[train]'"
         )
     from gridpatrol.perception.nets.devices import find_device
-    from gridpatrol.training.segmenters.trainer import train_segmenter
 
     try:
         place = find_device(device)
     except InputError as error:
         raise InputError(f"--device {device}: {error}") from error
     try:
+        if isinstance(checked, PolicyRecipe):
+            from gridpatrol.training.policies.trainer import train_policy
+
+            return train_policy(checked, Path(out), place, progress)
+        from gridpatrol.training.segmenters.trainer import train_segmenter
+
+        for line in getattr(checked.frames, "notes", []):
+            note(line)
         return train_segmenter(checked, Path(out), place, progress)
     except KeyboardInterrupt as interrupt:
         interrupt.add_note("The same command resumes from the last checkpoint.")

@@ -166,10 +166,12 @@ def train(
     assignments: Assignments = None,
     device: Annotated[str, Option(help="A torch device, such as cpu or cuda.")] = "cpu",
 ) -> None:
-    """Train a segmenter on rendered worlds. The same command on the same folder resumes."""
+    """Train a segmenter or a controller. The same command on the same folder resumes."""
     with working("steps") as progress:
-        last = gridpatrol.train(recipe, out, settings_of(assignments), device, progress)[-1]
-    typer.echo(f"On held-out training worlds: MAcc {last.macc:.3f}, MIoU {last.miou:.3f}")
+        curve = gridpatrol.train(
+            recipe, out, settings_of(assignments), device, progress, typer.echo
+        )
+    typer.echo(curve[-1])
     typer.echo(f"The model's card is {out / 'model.yaml'}, and its curves {out / 'curves.png'}")
 
 

@@ -45,6 +45,7 @@ class PylonBriefing:
     time_limit_s: float
     lens: Lens
     sheet: TypeSheet | None = None  # for a user's own tower
+    goal: str = "inspect"  # or "approach"
 
 
 @dataclass(frozen=True)

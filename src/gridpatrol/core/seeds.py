@@ -15,10 +15,15 @@ class Seed:
 
     number: int
     split: Split = "test"
+    visit: int = 0  # training may fly one world several times, with everything else drawn anew
 
     def stream(self, purpose: str) -> np.random.Generator:
         """A fresh generator that depends on this seed and the purpose alone."""
-        key = (get_args(Split).index(self.split), crc32(purpose.encode()))
+        key = (
+            get_args(Split).index(self.split),
+            crc32(purpose.encode()),
+            *[self.visit] * (self.visit > 0),
+        )
         return np.random.default_rng(np.random.SeedSequence(self.number, spawn_key=key))
 
     def own(self, module: str) -> int:

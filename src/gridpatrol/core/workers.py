@@ -36,6 +36,13 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
+def become_a_worker() -> None:
+    """For a process that another library started: it keeps to one thread, and to our rules."""
+    _start_worker(os.getppid())
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+
+
 def on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
     """Jobs share out the cores, so a job's own thread pools would only fight each other."""
     threads = cv2.getNumThreads()

@@ -1,6 +1,7 @@
 """What the envs of all tasks share: how a reset picks its world."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, TypeVar, cast
 
 import gymnasium
@@ -38,6 +39,17 @@ def readings(**values: Any) -> Observation:
     return {name: np.array(value, np.float32, ndmin=1) for name, value in values.items()}
 
 
+@dataclass(frozen=True)
+class Pace:
+    """What an env may leave out, to train a controller sooner."""
+
+    labels_only: bool = False  # there is no RGB or thermal
+    episodes_per_world: int = 1  # where building a world costs more than an episode in it
+
+
+IN_FULL = Pace()
+
+
 class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     """`reset(seed=n)` builds world n of the split, and a plain `reset()` a random one of it.
 
@@ -47,13 +59,26 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
 
+    can_revisit = False
+
     def __init__(
-        self, draw: Callable[[Seed], TaskSettings], split: Split, render_mode: str | None
+        self,
+        draw: Callable[[Seed], TaskSettings],
+        split: Split,
+        render_mode: str | None = None,
+        pace: Pace = IN_FULL,
     ) -> None:
-        self._draw, self._split, self.render_mode = draw, split, render_mode
+        self._draw, self._split, self.render_mode, self._pace = draw, split, render_mode, pace
+        width, height = draw(Seed(0, split)).cameras.size_px
+        self.picture_shape, self._visits_left = (height, width), 0
+        self.action_space, self.observation_space = self._spaces()
         self._physics: Physics | None = None
         self._frame: Frame | None = None
         self._is_running = False
+
+    def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
+        """Of the action and the observation."""
+        raise NotImplementedError
 
     def _start(self, settings: TaskSettings, seed: Seed) -> tuple[Observation, Info]:
         raise NotImplementedError
@@ -93,9 +118,14 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         super().reset(seed=seed)
-        self.close()
-        world = Seed(int(self.np_random.integers(2**31)) if seed is None else seed, self._split)
-        self.settings, self.world_seed = self._draw(world), world
+        if seed is None and self._visits_left:
+            self._visits_left -= 1
+            self.world_seed = world = replace(self.world_seed, visit=self.world_seed.visit + 1)
+        else:
+            self.close()
+            world = Seed(int(self.np_random.integers(2**31)) if seed is None else seed, self._split)
+            self.settings, self.world_seed = self._draw(world), world
+            self._visits_left = self.can_revisit * (self._pace.episodes_per_world - 1)
         self._drops, self._is_dropping = world.stream("dropped frames"), False
         observation, info = self._start(self.settings, world)
         self._is_running = True
@@ -118,6 +148,8 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         self._is_dropping = self._drops.random() < self.settings.cameras.drop_rate
         observation, reward, terminated, truncated, info = self._advance(action)
         self._is_running = not (terminated or truncated)
+        if not self._is_running:
+            info["is_success"] = info["outcome"].success  # which Stable-Baselines3 logs
         return self._delivered(observation, info), reward, terminated, truncated, info
 
     def render(self) -> Any:
@@ -125,6 +157,6 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         return None if self.render_mode is None or self._frame is None else self._frame.rgb.copy()
 
     def close(self) -> None:
-        self._is_running = False
+        self._is_running, self._visits_left = False, 0
         if self._physics is not None:
             self._physics.close()

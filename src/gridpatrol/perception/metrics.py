@@ -12,8 +12,12 @@ KINDS = ("iou", "acc", "precision", "recall", "f1")  # one paper's Acc is the ot
 
 def confusion(labels: np.ndarray, mask: np.ndarray, classes: int) -> np.ndarray:
     """Pixel counts. A label that is no class's index, such as 255, is left out."""
-    pairs = (labels.astype(np.intp) * classes + mask).ravel()
-    return np.bincount(pairs, minlength=classes**2)[: classes**2].reshape(classes, classes)
+    # Most pixels are background in both, and counting a long run of one value is slow.
+    others = np.flatnonzero((labels | mask) != 0)
+    pairs = labels.take(others).astype(np.intp) * classes + mask.take(others)
+    counts = np.bincount(pairs, minlength=classes**2)[: classes**2]
+    counts[0] = labels.size - len(others)
+    return counts.reshape(classes, classes)
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

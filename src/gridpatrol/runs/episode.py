@@ -57,7 +57,7 @@ class Case(BaseModel):
         """A file may be edited during a run, and a cluster's worker may have another version."""
         if TASKS[self.task].version != self.task_version:
             return "The task's version is not the one that the run began with."
-        for key, asset in assets_of(self.assembled().template).items():
+        for key, asset in assets_of(TASKS[self.task], self.assembled().template).items():
             if key not in self.cell.assets or asset.sha256 != self.cell.assets[key].sha256:
                 return f'The files of "{key}" are not those that the run began with.'
         return None

@@ -49,7 +49,7 @@ def _cell_plan(cell: Cell) -> CellPlan:
     return CellPlan(
         settings=cell.varied,
         resolved=cell.template.resolved(),
-        assets=assets_of(cell.template),
+        assets=assets_of(cell.task, cell.template),
         notes=cell.task.notes(cell.template.usual),
         runs_user_code=runs_user_code(cell.template),
         not_predicted=card.not_predicted(cell.task.classes.names) if card else [],

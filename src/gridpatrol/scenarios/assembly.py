@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 import gymnasium
 
+from gridpatrol.agents.learned import Learned, card_path
 from gridpatrol.agents.program import Program, ProgramController
 from gridpatrol.core.episode import Controller
 from gridpatrol.core.errors import InputError
@@ -14,33 +15,50 @@ from gridpatrol.core.frames import made_up_frame
 from gridpatrol.core.seeds import Split
 from gridpatrol.core.settings import keywords
 from gridpatrol.core.user_code import check_no_clash, make
+from gridpatrol.envs.base import IN_FULL, Pace
 from gridpatrol.perception.models.outputs import NotANumberError
-from gridpatrol.perception.segmenters import card_of, load_segmenter
+from gridpatrol.perception.segmenters import BASELINES, card_of, load_segmenter
+from gridpatrol.scenarios.compacting import Compacting
 from gridpatrol.scenarios.localizing import new_localizer
 from gridpatrol.scenarios.perceiving import Perceiving
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
-from gridpatrol.scenarios.system import CODE_KEYS
+from gridpatrol.scenarios.system import CODE_KEYS, check_goal_is_compact
 from gridpatrol.scenarios.tasks import System, Task
 
+FAST = Pace(labels_only=True, episodes_per_world=40)
 _CONTROLLER_METHODS = {"reset": ("briefing", "seed"), "act": ("observation",)}
 Around = Callable[[gymnasium.Env, str], gymnasium.Env]  # wraps each module's layer, given its name
 
 
 def assemble_env(
-    cell: Cell, split: Split, render_mode: str | None = None, around: Around = lambda env, _: env
+    cell: Cell,
+    split: Split,
+    render_mode: str | None = None,
+    around: Around = lambda env, _: env,
+    pace: Pace = IN_FULL,
 ) -> gymnasium.Env:
     task, usual = cell.task, cell.template.usual
     segmenter = load_segmenter(usual.perception, task.classes)
-    env = around(task.env(cell.template.draw, split, render_mode), "simulation")
+    env = around(task.env(cell.template.draw, split, render_mode, pace), "simulation")
     if task.localizing:
         env = around(task.localizing(env), "localizer")
     return around(Perceiving(env, segmenter, task.classes), "perception")
 
 
+def assemble_compact_env(
+    cell: Cell, split: Split, pace: Pace, render_mode: str | None = None
+) -> Compacting:
+    check_goal_is_compact(cell.template.usual, cell.task)
+    assert cell.task.compact is not None
+    return Compacting(assemble_env(cell, split, render_mode, pace=pace), cell.task.compact)
+
+
 def assemble_controller(task: Task, system: System) -> Controller:
     if isinstance(system.controller, Program):
         return ProgramController(system.controller, task.name, keywords(system.controller_args))
+    if task.compact and (card := card_path(system.controller, task.compact)):
+        return Learned(card, task.compact)
     if system.controller in task.controllers:
         return task.controllers[system.controller]()
     return make(system.controller, system.controller_args, "controller_args", _CONTROLLER_METHODS)
@@ -74,9 +92,23 @@ def make_env(
     split: str = "train",
     settings: Mapping[str, Any] | None = None,
     render_mode: str | None = None,
+    fast: bool = False,
+    compact: bool = False,
 ) -> gymnasium.Env:
     """What `gymnasium.make` calls: the scenario's first cell, in training worlds by default."""
-    found = read_one_scenario(scenario or task, as_overrides(settings, perception=perception))
+    given = as_overrides(settings, perception=perception)
+    if fast:
+        given = as_overrides(perception="oracle") | given
+    found = read_one_scenario(scenario or task, given)
     if found.task.name != task:
         raise InputError(f'{scenario}: its task is "{found.task.name}", and this env\'s "{task}".')
-    return assemble_env(found.cells[0], checked_split(split), render_mode)
+    cell, pace = found.cells[0], FAST if fast else IN_FULL
+    if fast and cell.task.compact is None:
+        raise InputError(f"{task} has no fast mode, since its localizer needs pictures.")
+    if fast and (render_mode or cell.template.usual.perception not in BASELINES):
+        raise InputError(
+            'the fast mode draws no pictures, so it has no "render_mode", and its "perception" is '
+            'oracle or blank. Spoil its masks with "degrade".'
+        )
+    assemble = assemble_compact_env if compact else assemble_env
+    return assemble(cell, checked_split(split), render_mode=render_mode, pace=pace)

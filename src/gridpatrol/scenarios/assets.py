@@ -5,11 +5,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from gridpatrol.agents.learned import card_path, read_policy_card
 from gridpatrol.core.files import digest
 from gridpatrol.core.user_code import code_files, is_factory
 from gridpatrol.perception.segmenters import card_of
 from gridpatrol.scenarios.ranges import Template
 from gridpatrol.scenarios.system import CODE_KEYS
+from gridpatrol.scenarios.tasks import Task
 
 
 class Asset(BaseModel):
@@ -19,7 +21,7 @@ class Asset(BaseModel):
     sha256: str
 
 
-def assets_of(template: Template[Any]) -> dict[str, Asset]:
+def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
     usual, files = template.usual, dict[str, list[Path]]()
     for settings in template.extremes():
         for key, paths in settings.files_by_key():
@@ -31,6 +33,9 @@ def assets_of(template: Template[Any]) -> dict[str, Asset]:
     if card := card_of(usual.perception):
         paths = card.path, *card.settings.files()
         assets["perception"] = Asset(files=list(map(str, paths)), sha256=card.digest())
+    if task.compact and (path := card_path(usual.controller, task.compact)):
+        policy = read_policy_card(path, task.compact).policy
+        assets["controller"] = Asset(files=[str(path), str(policy)], sha256=digest([policy]))
     return assets
 
 

@@ -1,5 +1,6 @@
 """The one wrapper that puts perception in the loop, for evaluation and for training alike."""
 
+from collections import deque
 from typing import Any
 
 import gymnasium
@@ -9,37 +10,59 @@ from gymnasium import spaces
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.frames import Frame
-from gridpatrol.envs.base import Info, Step, bounded, readings
+from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings
+from gridpatrol.perception.degrade import Spoiler
 from gridpatrol.perception.metrics import confusion
-from gridpatrol.perception.segmenters import Segmenter, oracle
+from gridpatrol.perception.segmenters import Segmenter, blank, oracle
+
+SAME_TIME_S = 1e-3  # the clock is in single precision
 
 
 class Perceiving(gymnasium.Wrapper):
-    """Adds `mask` and `mask_age_s` to the observation, and a new mask's `confusion` to `info`."""
+    """Adds `mask` and `mask_age_s` to the observation, spoiled as the scenario's `degrade` says.
+
+    For each frame that is segmented, `info["confusion"]` scores the mask that is delivered then,
+    which may be an older frame's.
+    """
 
     def __init__(self, env: gymnasium.Env, segmenter: Segmenter, classes: ClassSet) -> None:
         super().__init__(env)
         self._segmenter, self._classes = segmenter, len(classes.names)
         assert isinstance(env.observation_space, spaces.Dict)
-        sensors = env.observation_space.spaces
-        height, width, _ = sensors["rgb"].shape or ()
-        mask = spaces.Box(0, self._classes - 1, (height, width), np.uint8)
+        assert isinstance(env.unwrapped, TaskEnv)
+        self._bare, sensors = env.unwrapped, env.observation_space.spaces
+        self._shape = self._bare.picture_shape
+        mask = spaces.Box(0, self._classes - 1, self._shape, np.uint8)
         self.observation_space = spaces.Dict({**sensors, "mask": mask, "mask_age_s": bounded(2000)})
 
+    def _segment(self, observation: Observation, labels: np.ndarray) -> np.ndarray:
+        if self._segmenter in (oracle, blank):  # which need no pictures
+            return labels if self._segmenter is oracle else np.zeros_like(labels)
+        thermal = observation.get("thermal_raw"), observation.get("thermal")
+        return self._segmenter(Frame(observation["rgb"], *thermal))
+
     def _perceive(self, observation: Observation, info: Info) -> Observation:
+        time_s, coming = observation["time_s"].item(), self._coming
         if info["segment"]:
-            truth = info["labels"] if self._segmenter is oracle else None
-            thermal = observation.get("thermal_raw"), observation.get("thermal")
-            self._mask = self._segmenter(Frame(observation["rgb"], *thermal, truth))
-            self._mask_time_s = observation["time_s"].item()
+            mask = self._spoiler.spoiled(self._segment(observation, info["labels"]), time_s)
+            coming.extend([] if mask is None else [(time_s, mask)])
+        # The robot stood still before the start, so the first frame's mask is there at once.
+        due_s = max(time_s - self._bare.settings.degrade.latency_s, 0) + SAME_TIME_S
+        while coming and coming[0][0] <= due_s:
+            self._mask_time_s, self._mask = coming.popleft()
+        if info["segment"]:
             info["confusion"] = confusion(info["labels"], self._mask, self._classes)
-        age = readings(mask_age_s=observation["time_s"] - self._mask_time_s)
+        age = readings(mask_age_s=time_s - self._mask_time_s)
         return observation | age | {"mask": self._mask.copy()}
 
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
+        degrade = self._bare.settings.degrade
+        self._spoiler = Spoiler(degrade, self._classes, self._shape, self._bare.world_seed)
+        self._coming: deque[tuple[float, np.ndarray]] = deque()
+        self._mask_time_s, self._mask = 0.0, np.zeros(self._shape, np.uint8)
         return self._perceive(observation, info), info
 
     def step(self, action: Any) -> Step:

@@ -18,8 +18,15 @@ from gridpatrol.core.settings import members
 from gridpatrol.core.validation import Model, section_of, validate
 
 TIMES_TRIED = 20  # inside a range, since a weather file need not cover the whole year
-# These fix the shape of the observation, or name the system under test.
-FIXED_KEYS = ("cameras.size_px", "cameras.calibration", "perception", "localizer", "controller")
+# These fix the shape of the observation, or name the job or the system under test.
+FIXED_KEYS = (
+    "cameras.size_px",
+    "cameras.calibration",
+    "perception",
+    "localizer",
+    "controller",
+    "goal",
+)
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,18 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from gridpatrol.agents.learned import card_path
 from gridpatrol.core.documents import Node
-from gridpatrol.core.errors import suggestion
+from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.settings import Settings
 from gridpatrol.core.validation import dotted_keys, refuse_unknown_keys, validate
 from gridpatrol.scenarios.ranges import Template, is_range, read_template
 from gridpatrol.scenarios.requirements import Bounds, read_requirements
-from gridpatrol.scenarios.system import check_arguments_are_used, with_system_located
+from gridpatrol.scenarios.system import (
+    check_arguments_are_used,
+    check_goal_is_compact,
+    with_system_located,
+)
 from gridpatrol.scenarios.tasks import TASKS, Task, task_of
 
 MOST_CELLS = 1000
@@ -93,6 +98,13 @@ def _distinct(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]]:
 
 def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
     template = read_template(task.settings, with_system_located(base.with_entries(choices), task))
+    if card_path(template.usual.controller, task.compact):
+        try:
+            check_goal_is_compact(template.usual, task)
+        except InputError as error:
+            raise (base.with_entries(choices).entry("controller") or base).error(
+                str(error)
+            ) from error
 
     def label(key: str, node: Node) -> Any:
         """As typed, but for a built-in name's letter case."""

@@ -1,19 +1,24 @@
 """Finding what a scenario names as its perception, controller and localizer. Runs no code."""
 
 from collections.abc import Collection
+from functools import partial
+from pathlib import Path
 
+from gridpatrol.agents.learned import CARD_SUFFIXES, SHIPPED, card_path, read_policy_card
 from gridpatrol.core.documents import Node
 from gridpatrol.core.errors import InputError, suggestion
+from gridpatrol.core.settings import existing_file
 from gridpatrol.core.user_code import is_factory, locate_factory
 from gridpatrol.perception.segmenters import MODELS, card_of, locate
 from gridpatrol.scenarios.localizing import LOCALIZERS
-from gridpatrol.scenarios.tasks import Task
+from gridpatrol.scenarios.tasks import System, Task
 
 CODE_KEYS = ("controller", "localizer")  # each has its arguments under KEY_args
 
 
 def built_in_names(task: Task) -> dict[str, Collection[str]]:
-    return {"controller": task.controllers} | ({"localizer": LOCALIZERS} if task.localizing else {})
+    controllers = [*task.controllers, *[SHIPPED] * bool(task.compact)]
+    return {"controller": controllers} | ({"localizer": LOCALIZERS} if task.localizing else {})
 
 
 def _locate_code(name: str, built_in: Collection[str]) -> str:
@@ -23,6 +28,25 @@ def _locate_code(name: str, built_in: Collection[str]) -> str:
         hint = suggestion(name, built_in)
         raise InputError(f'"{name}" is neither built in nor FILE.py:FACTORY. {hint}')
     return locate_factory(name)
+
+
+def _locate_controller(name: str, task: Task) -> str:
+    suffix = Path(name).suffix.lower()
+    if suffix == ".onnx":
+        raise InputError(f"{name}: give the policy's card, the YAML file that training wrote.")
+    if suffix not in CARD_SUFFIXES:
+        return _locate_code(name, built_in_names(task)["controller"])
+    if task.compact is None:
+        raise InputError(f"{task.name} has no compact observation, and so takes no policy's card.")
+    read_policy_card(path := existing_file(name), task.compact)
+    return str(path)
+
+
+def check_goal_is_compact(settings: System, task: Task) -> None:
+    if task.compact is None:
+        raise InputError(f"{task.name} has no compact observation and no fast mode.")
+    if getattr(settings, "goal", None) != task.compact.GOAL:
+        raise InputError(f'a policy for {task.name} needs "goal: {task.compact.GOAL}".')
 
 
 def _locate_perception(name: str, task: Task) -> str:
@@ -43,21 +67,26 @@ def check_arguments_are_used(settings: Node, task: Task) -> None:
 def with_system_located(document: Node, task: Task) -> Node:
     """Built-in names in lower case, and files by their full paths."""
     built_in = built_in_names(task)
+    finders = {
+        "perception": partial(_locate_perception, task=task),
+        "controller": partial(_locate_controller, task=task),
+        "localizer": partial(_locate_code, built_in=LOCALIZERS),
+    }
     for key in ("perception", *built_in):
         node = document.entry(key)
         if node is None or not isinstance(node.value, str | int | float):
             continue
         name = node.value if isinstance(node.value, str) else str(node.value)
         try:
-            found = (
-                _locate_code(name, built_in[key])
-                if key in built_in
-                else _locate_perception(name, task)
-            )
+            found = finders[key](name)
         except InputError as error:
             raise node.error(f'"{key}": {error}') from error
         document = document.with_entry(key, Node(found, node.place))
     for key, names in built_in.items():  # so that one's own can be varied against a built-in
-        if (node := document.entry(key)) is None or str(node.value) in names:
+        if (
+            (node := document.entry(key)) is None
+            or str(node.value) in names
+            or card_path(node.value, task.compact)
+        ):
             document = document.with_entry(f"{key}_args", Node({}, document.place))
     return document

@@ -8,12 +8,15 @@ from typing import Annotated, Any
 import gymnasium
 from pydantic import Field
 
+from gridpatrol.agents.compact import Compact
 from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.knob.blind import operate_blind
+from gridpatrol.agents.knob.compact import CompactKnobTurn
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.program import Program
 from gridpatrol.agents.pylon.blind import inspect_blind
+from gridpatrol.agents.pylon.compact import CompactApproach
 from gridpatrol.agents.pylon.inspector import inspect
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.room.driver import Driver
@@ -40,6 +43,7 @@ from gridpatrol.envs.room import judge as room_judge
 from gridpatrol.envs.room import navigation, switchover
 from gridpatrol.envs.room import views as room_views
 from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.perception.degrade import DegradeSettings
 from gridpatrol.scenarios.localizing import Localizing
 
 
@@ -47,6 +51,7 @@ class System(Settings):
     """What is under test."""
 
     perception: str
+    degrade: DegradeSettings = DegradeSettings()
     controller: Annotated[Annotated[str, NAME] | Annotated[Program, GROUP], NAME_OR_GROUP] = (
         "default"
     )
@@ -78,6 +83,7 @@ class Task:
     env: type[TaskEnv[Any]]
     controllers: Mapping[str, Callable[[], Controller]]
     stills: Callable[[Any, Seed, ViewKind], Iterator[Frame]]
+    compact: type[Compact] | None = None  # if a policy can be trained for it
     localizing: Callable[[Any], gymnasium.Env] | None = None
     check: Callable[[Any], None] = lambda settings: None  # refuses those that set no job
     notes: Callable[[Any], list[str]] = lambda settings: []  # on what it made of the user's files
@@ -97,6 +103,7 @@ PYLON_INSPECTION = Task(
         "idle": partial(Idle, drone.ACTION_SIZE),
     },
     stills=pylon_views.still_frames,
+    compact=CompactApproach,
     check=pylon_env.check_job,
     notes=pylon_env.notes_on,
 )
@@ -114,6 +121,7 @@ KNOB_TURN = Task(
         "idle": partial(Idle, arm.ACTION_SIZE),
     },
     stills=knob_views.still_frames,
+    compact=CompactKnobTurn,
 )
 _GIVE_UP = rover.RoverCommand(decline=True)
 ROOM_NAVIGATION = Task(

@@ -121,6 +121,9 @@ class Physics:
         )
         return body
 
+    def remove(self, body: int) -> None:
+        self._call("removeBody", body)
+
     def add_robot(self, urdf: str, pose: np.ndarray) -> tuple[int, dict[str, int]]:
         """Its body, and by each link's name, the index of the link and of the joint above it."""
         with tempfile.TemporaryDirectory() as folder, muted():

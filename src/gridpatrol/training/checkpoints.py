@@ -65,7 +65,9 @@ class TrainingFolder:
         for key, value in self._identity.items():
             if notes.get(key) != value:
                 other = "another recipe" if key == "recipe" else "files that have since changed"
-                raise InputError(f"{self.path}: it holds training from {other}. Choose a new folder.")
+                raise InputError(
+                    f"{self.path}: it holds training from {other}. Choose a new folder."
+                )
         return Checkpoint(json.loads(notes["history"]), tensors)
 
     def save(self, history: Sequence[Sequence[Any]], parts: Mapping[str, State]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gridpatrol.agents.mask_views import MaskViews
 from gridpatrol.core.arm import CAMERA_MOUNT, MOST_MPS, MOST_RAD_S, TICK_S, ArmCommand
 from gridpatrol.core.camera import Lens, View
 from gridpatrol.core.episode import Observation
@@ -42,9 +43,8 @@ def over(seat: np.ndarray, height_m: float, angle_rad: float = 0.0) -> np.ndarra
 
 
 class Hand:
-    def __init__(self, lens: Lens, observation: Observation) -> None:
-        self.lens = lens
-        self.read(observation)
+    def __init__(self, lens: Lens) -> None:
+        self.lens, self._mask_views = lens, MaskViews()
 
     def read(self, observation: Observation) -> None:
         self.pose = pose_of(
@@ -54,6 +54,8 @@ class Hand:
         self.opening_m, self.time_s = observation["opening_m"].item(), observation["time_s"].item()
         self.force_n = float(np.linalg.norm(observation["force_n"]))
         self.mask, self.depth_m = observation["mask"], observation["depth_m"]
+        self.mask_view = self._mask_views.of(observation, self.view)
+        self.has_new_mask = self._mask_views.is_new
 
     def _errors(self, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return goal[:3, 3] - self.pose[:3, 3], turn_between(self.pose[:3, :3], goal[:3, :3])

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gridpatrol.agents.pylon.approach import approach_blind
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.core.drone import PylonBriefing
@@ -18,6 +19,9 @@ def _go(pilot: Pilot, place_m: np.ndarray, yaw_rad: float) -> Flight:
 
 def inspect_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:
     """Photographs where the strings of a typical tower would be, from as far as the rule allows."""
+    if briefing.goal == "approach":
+        yield from approach_blind(briefing, pilot)
+        return
     tuning, tower_m = tuning_for(briefing), np.append(briefing.tower_m, 0)
     along, string_m = direction(briefing.line_yaw_rad), float(np.mean(tuning.string_m))
     outward = np.cross(UP, along)

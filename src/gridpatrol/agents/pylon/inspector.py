@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gridpatrol.agents.pylon.approach import approach
 from gridpatrol.agents.pylon.line_finder import LineFinder
 from gridpatrol.agents.pylon.photographer import Photographer
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
@@ -242,4 +243,5 @@ class Inspection:
 
 
 def inspect(briefing: PylonBriefing, pilot: Pilot) -> Flight:
-    return Inspection(briefing, pilot).fly()
+    is_approach = briefing.goal == "approach"
+    return approach(briefing, pilot) if is_approach else Inspection(briefing, pilot).fly()

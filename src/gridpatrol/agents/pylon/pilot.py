@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gridpatrol.agents.mask_views import MaskViews
 from gridpatrol.core.camera import Lens, View
 from gridpatrol.core.drone import MOST_CLIMB_MPS, MOST_LEVEL_MPS, DroneCommand
 from gridpatrol.core.episode import Observation
@@ -18,21 +19,20 @@ YAW_GAIN = 2.6
 
 
 class Pilot:
-    """The drone's own idea of where it is, and what it last saw."""
+    """The drone's own idea of where it is, and what it last saw, from `view`."""
 
-    def __init__(self, lens: Lens, observation: Observation) -> None:
-        self.lens = lens
-        self.read(observation)
+    def __init__(self, lens: Lens) -> None:
+        self.lens, self._mask_views = lens, MaskViews()
 
     def read(self, observation: Observation) -> None:
         self.position_m = observation["position_m"].astype(float)
         self.velocity_mps = observation["velocity_mps"].astype(float)
         self.heading_rad = observation["heading_rad"].item()
         self.time_s = observation["time_s"].item()
-        pitch_rad = observation["gimbal_pitch_rad"].item()
-        if not observation["mask_age_s"]:  # an old mask keeps the view that it was made from
-            self.view = View.aimed(self.lens, self.position_m, self.heading_rad, pitch_rad)
-            self.mask = observation["mask"]
+        self.gimbal_pitch_rad = observation["gimbal_pitch_rad"].item()
+        now = View.aimed(self.lens, self.position_m, self.heading_rad, self.gimbal_pitch_rad)
+        self.mask, self.view = observation["mask"], self._mask_views.of(observation, now)
+        self.has_new_mask = self._mask_views.is_new
 
     def distance_m(self, point_m: np.ndarray) -> float:
         """To a point, or level to a vertical given by two numbers."""
@@ -59,6 +59,8 @@ class Pilot:
         forward, left, up = yaw_matrix(-self.heading_rad) @ velocity
         return DroneCommand((forward, left, up), yaw_rate, pitch_rad)
 
-    def steer_watching(self, to_m: np.ndarray, subject_m: np.ndarray) -> DroneCommand:
+    def steer_watching(
+        self, to_m: np.ndarray, subject_m: np.ndarray, most_mps: float = MOST_LEVEL_MPS
+    ) -> DroneCommand:
         ahead_m = self.position_m + LEAD_S * self.velocity_mps
-        return self.steer(to_m, *yaw_and_pitch(subject_m - ahead_m))
+        return self.steer(to_m, *yaw_and_pitch(subject_m - ahead_m), most_mps)

@@ -30,12 +30,23 @@ def find_blobs(
     """Blobs that would be at least `least_m` long at this range."""
     metre_px = view.lens.focal_px / range_m
     grown = max(round(joining_m * metre_px / 2), 1)
-    discs = np.pad(mask == Outdoor.INSULATOR, grown).view(np.uint8)
-    joined = cv2.dilate(discs, np.ones((2 * grown + 1,) * 2, np.uint8))
+    discs = (mask == Outdoor.INSULATOR.value).view(np.uint8)
+    left, top, width, height = cv2.boundingRect(discs)
+    if not width:
+        return []
+    padded = cv2.copyMakeBorder(
+        discs[top : top + height, left : left + width],
+        *[grown] * 4,
+        cv2.BORDER_CONSTANT,
+        value=(0,),
+    )
+    joined = cv2.dilate(padded, np.ones((2 * grown + 1,) * 2, np.uint8))
+    outlines, family = cv2.findContours(joined, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     size_px, blobs = np.array(mask.shape[::-1]), []
-    for box in cv2.connectedComponentsWithStats(joined)[2][1:]:
-        corner, extent = box[:2], box[2:4] - 2 * grown
-        if extent.max() >= least_m * metre_px:
+    for outline, parent in zip(outlines[::-1], family[0, ::-1, 3], strict=True):
+        box = cv2.boundingRect(outline)
+        if parent < 0 and max(box[2:]) - 2 * grown >= least_m * metre_px:  # it is no hole's
+            corner, extent = np.add(box[:2], (left, top)), np.subtract(box[2:], 2 * grown)
             sides, ends = ((corner < 2) | (corner + extent > size_px - 2)).tolist()
             blobs.append(Blob(corner + (extent - 1) / 2, float(extent.max()), (sides, ends)))
     return blobs

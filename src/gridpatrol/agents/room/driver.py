@@ -20,7 +20,7 @@ FACING_RAD = 0.6  # past this it turns on the spot
 class Driver:
     """`pose` is the localizer's, and may jump. `travelled` is odometry since the start."""
 
-    def __init__(self, lens: Lens, observation: Observation) -> None:
+    def __init__(self, lens: Lens) -> None:
         self.travelled, self._keyframes = np.zeros(3), {-1.0}
         self.hand: Hand | None = None  # once there is work for it
 

@@ -172,7 +172,8 @@ def switch_over(
     except StopIteration as stop:
         front = stop.value
     if front is not None:
-        driver.hand = hand = Hand(briefing.wrist_lens, driver.observation)
+        driver.hand = hand = Hand(briefing.wrist_lens)
+        hand.read(driver.observation)
         at_the_door = KnobBriefing(
             briefing.knobs, (front[0], front[1], 0), front[2], briefing.time_limit_s, hand.lens
         )

@@ -1,7 +1,6 @@
 """An arm turns one knob to remote. docs/knob-turn.md gives its rules."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +13,7 @@ from gridpatrol.core.floor import lifted
 from gridpatrol.core.geometry import moved, yaw_and_pitch
 from gridpatrol.core.kernels import as_vec
 from gridpatrol.core.rover import PARKING_M
-from gridpatrol.core.seeds import Seed, Split
+from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.knob.job import KnobJob, arm_spaces
 from gridpatrol.envs.knob.settings import KnobSettings
@@ -66,15 +65,11 @@ def brief(
 class KnobTurnEnv(TaskEnv[KnobSettings]):
     metadata = TaskEnv.metadata | {"render_fps": round(1 / TICK_S)}
 
-    def __init__(
-        self, draw: Callable[[Seed], KnobSettings], split: Split, render_mode: str | None = None
-    ) -> None:
-        super().__init__(draw, split, render_mode)
-        width, height = draw(Seed(0, split)).cameras.size_px
-        self.action_space = bounded(1, ACTION_SIZE)
-        self.observation_space = sensors(
-            rgb=spaces.Box(0, 255, (height, width, 3), np.uint8),
-            depth_m=spaces.Box(0, WRIST_STEREO.range_m[1], (height, width), np.float32),
+    def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
+        pictures = {"rgb": spaces.Box(0, 255, (*self.picture_shape, 3), np.uint8)}
+        return bounded(1, ACTION_SIZE), sensors(
+            **({} if self._pace.labels_only else pictures),
+            depth_m=spaces.Box(0, WRIST_STEREO.range_m[1], self.picture_shape, np.float32),
             **arm_spaces(),
             time_s=bounded(2000),
             goal=bounded(5, 5),
@@ -85,15 +80,29 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         self._physics, self._rng = Physics(RATE_HZ), seed.stream("arm")
         self._arm = arm = _place_robot(self._physics, world, settings, seed)
         self._job = KnobJob(
-            self._physics, arm, world, settings.cameras, settings.rules.force_limit_n, seed
+            self._physics,
+            arm,
+            world,
+            settings.cameras,
+            settings.rules.force_limit_n,
+            seed,
+            self._pace.labels_only,
         )
         self._briefing = brief(world, arm.base, settings, seed.stream("briefing"))
         observation, info = self._sense(segment=True)
         return observation, info | {"briefing": self._briefing}
 
-    def _sense(self, segment: bool) -> tuple[Observation, Info]:
+    def _capture(self) -> tuple[Observation, np.ndarray | None]:
+        """The pictures, and their labels."""
+        if self._pace.labels_only:
+            labels, depth_m = self._job.capture_labels()
+            return {"depth_m": depth_m}, labels
         self._frame = frame = self._job.capture()
         assert frame.depth_m is not None
+        return {"rgb": frame.rgb, "depth_m": frame.depth_m}, frame.labels
+
+    def _sense(self, segment: bool) -> tuple[Observation, Info]:
+        pictures, labels = self._capture()
         briefing, target = self._briefing, self._briefing.target
         knob_m = moved(np.array([*target.place_m, 0]), briefing.door)
         numbers = readings(
@@ -101,8 +110,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
             time_s=self._job.time_s,
             goal=(*knob_m, briefing.door_yaw_rad, target.remote_rad),
         )
-        pictures = {"rgb": frame.rgb, "depth_m": frame.depth_m}
-        return pictures | numbers, {"labels": frame.labels, "segment": segment}
+        return pictures | numbers, {"labels": labels, "segment": segment}
 
     def _advance(self, action: np.ndarray) -> Step:
         command, job = ArmCommand.from_action(action), self._job

@@ -12,10 +12,12 @@ from gridpatrol.core.geometry import moved, pose_of, turn_of
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import bounded
 from gridpatrol.envs.knob.judge import Ending, KnobJudge
-from gridpatrol.envs.knob.views import make_rig, part_poses
+from gridpatrol.envs.knob.views import make_rig, moving_parts, part_poses
 from gridpatrol.envs.knob.workcell import Workcell
 from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.render.depth_camera import WRIST_STEREO, DepthCamera
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
+from gridpatrol.sim.render.labels import LabelRenderer
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld
 
@@ -43,6 +45,7 @@ class KnobJob:
         cameras: WristCameraSettings,
         force_limit_n: float,
         seed: Seed,
+        labels_only: bool = False,
     ) -> None:
         self._arm, self._world, self._lens = arm, world, cameras.lens
         arm.park()
@@ -50,7 +53,13 @@ class KnobJob:
         self.judge = KnobJudge(
             switch.start_rad, switch.drawn.remote_rad, force_limit_n, 1 / RATE_HZ
         )
-        self._rig = make_rig(world, cameras, seed)
+        if labels_only:
+            self._labeller = LabelRenderer(world.scene, moving_parts(world))
+            rng = seed.stream("wrist camera")
+            self._depth = DepthCamera(self._lens, WRIST_STEREO, cameras.depth_noise, rng)
+        else:
+            self._rig = make_rig(world, cameras, seed)
+        self.judge.note_hand(self._cell.gap_m)
         twist, shift = seed.stream("mounting").standard_normal((2, 3))
         error = pose_of(
             turn_of(twist * math.radians(cameras.mount_error_deg)), shift * cameras.mount_error_m
@@ -76,9 +85,17 @@ class KnobJob:
     def seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
         return self._rig.renderer.render(view, self._poses()).colours, np.zeros((0, 2, 3))
 
+    @property
+    def _view(self) -> View:
+        return View.at_pose(self._lens, self._arm.hand @ self._mount)
+
+    def capture_labels(self) -> tuple[np.ndarray, np.ndarray]:
+        """And depth, in place of `capture`, if the job was made for labels only."""
+        labels, depths_m = self._labeller.render(self._view, self._poses())
+        return labels, self._depth.capture(depths_m, None)
+
     def capture(self) -> Frame:
-        arm, hand = self._arm, self._arm.hand
-        view = View.at_pose(self._lens, hand @ self._mount)
+        arm, view = self._arm, self._view
         velocity, spin = arm.twist.reshape(2, 3) @ arm.base[:3, :3].T @ view.axes.T
         flow_px_s = self._lens.focal_px * (
             spin[1::-1] * np.array([-1, 1]) - velocity[:2] / BLUR_RANGE_M
@@ -86,8 +103,8 @@ class KnobJob:
         return self._rig.capture(view, self._poses(), flow_px_s)
 
     def advance(self, command: ArmCommand, time_limit_s: float) -> tuple[float, Ending | None]:
-        """Gives the knob's progress toward remote, and how the job has ended, if it has."""
-        judge, error_before_rad = self.judge, self.judge.error_rad
+        """Gives the gain in the judge's `standing`, and how the job has ended, if it has."""
+        judge, before = self.judge, self.judge.standing
         for instant in self._cell.advance(command):
             judge.note(instant)
         judge.note_hand(self._cell.gap_m)
@@ -98,6 +115,6 @@ class KnobJob:
             "finished": command.finish,
             "timeout": self.time_s >= time_limit_s,
         }
-        return error_before_rad - judge.error_rad, next(
+        return judge.standing - before, next(
             (e for e, has_come in endings.items() if has_come), None
         )

@@ -22,6 +22,7 @@ GRIP_LOST_S = 0.1
 STRIKE_N = 10.0
 REACHED_M = 0.02  # from the fingertips to the top of the handle
 WITHDRAWN_M = 0.02
+REACHING_WORTH_PER_M, LEAVING_WORTH = 1.0, 0.2  # in the reward, where a radian of turn is worth 1
 METRICS = (
     Metric("safety_violations", "count"),
     Metric("peak_force_n", "most"),
@@ -84,6 +85,13 @@ class KnobJudge:
     @property
     def error_rad(self) -> float:
         return abs(self._angle_rad - self._remote_rad)
+
+    @property
+    def standing(self) -> float:
+        """What the reward is the change in: reaching the knob, turning it, and then leaving it."""
+        if self.error_rad < IN_DETENT_RAD:
+            return LEAVING_WORTH * min(self._gap_m / WITHDRAWN_M, 1) - self.error_rad
+        return -REACHING_WORTH_PER_M * self._gap_m - self.error_rad
 
     @property
     def has_touched(self) -> bool:

@@ -16,12 +16,16 @@ from gridpatrol.sim.render.depth_camera import WRIST_STEREO
 from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
 from gridpatrol.sim.render.indoor.rig import IndoorRig, WristCameraSettings
 from gridpatrol.sim.robots.hand import hand_parts, hand_poses
+from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld, KnobWorldSettings, build_world
 
 
+def moving_parts(world: KnobWorld) -> list[Scene]:
+    return [*(switch.handle.model().build() for switch in world.switches), *hand_parts()]
+
+
 def make_renderer(world: KnobWorld) -> IndoorRenderer:
-    parts = [*(switch.handle.model().build() for switch in world.switches), *hand_parts()]
-    return IndoorRenderer(world.scene, parts, world.lighting, world.focus)
+    return IndoorRenderer(world.scene, moving_parts(world), world.lighting, world.focus)
 
 
 def make_rig(world: KnobWorld, cameras: WristCameraSettings, seed: Seed) -> IndoorRig:

@@ -1,7 +1,6 @@
 """A drone inspects one tower. docs/pylon-inspection.md gives its rules."""
 
 import math
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -14,12 +13,16 @@ from gridpatrol.core.drone import ACTION_SIZE, TICK_S, DroneCommand, PylonBriefi
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.geometry import direction, pose_of, wrap, yaw_and_pitch, yaw_matrix
-from gridpatrol.core.seeds import Seed, Split
+from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
+from gridpatrol.envs.pylon.approach import Start, approach_start
 from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.settings import PylonSettings
-from gridpatrol.envs.pylon.views import make_rig
+from gridpatrol.envs.pylon.views import make_renderer
 from gridpatrol.sim.physics import Physics, scene_triangles
+from gridpatrol.sim.render.labels import LabelRenderer
+from gridpatrol.sim.render.outdoor.renderer import Renderer
+from gridpatrol.sim.render.outdoor.rig import CameraRig
 from gridpatrol.sim.render.outside import box_lines_m
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.robots.drone import Drone
@@ -61,31 +64,34 @@ def _type_sheet(world: PylonWorld) -> TypeSheet:
     )
 
 
-def brief(world: PylonWorld, settings: PylonSettings, rng: np.random.Generator) -> PylonBriefing:
-    east, north = (rng.uniform(-4, 4, 2) - world.start_m[:2]).tolist()
+def brief(
+    world: PylonWorld, start_m: np.ndarray, settings: PylonSettings, rng: np.random.Generator
+) -> PylonBriefing:
+    east, north = (rng.uniform(-4, 4, 2) - start_m[:2]).tolist()
     return PylonBriefing(
         tower_m=(east, north),
         height_m=world.design.height_m * rng.uniform(0.8, 1.2),
         line_yaw_rad=wrap(world.line_yaw_rad + math.radians(rng.uniform(-15, 15))),
         voltage_kv=world.design.voltage_kv,
-        strings=len(world.strings),
-        time_limit_s=settings.rules.time_limit_s,
+        strings=len(world.strings) if settings.goal == "inspect" else 1,
+        goal=settings.goal,
+        time_limit_s=settings.time_limit_s,
         lens=settings.cameras.lens,
         sheet=_type_sheet(world) if isinstance(settings.world.tower, MeshTower) else None,
     )
 
 
 class PylonInspectionEnv(TaskEnv[PylonSettings]):
-    def __init__(
-        self, draw: Callable[[Seed], PylonSettings], split: Split, render_mode: str | None = None
-    ) -> None:
-        super().__init__(draw, split, render_mode)
-        width, height = draw(Seed(0, split)).cameras.size_px
-        self.action_space = bounded(1, ACTION_SIZE)
-        self.observation_space = sensors(
-            rgb=spaces.Box(0, 255, (height, width, 3), np.uint8),
-            thermal=spaces.Box(0, 255, (height, width), np.uint8),
-            thermal_raw=spaces.Box(0, 65535, (height, width), np.uint16),
+    can_revisit = True
+
+    def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
+        pictures = {
+            "rgb": spaces.Box(0, 255, (*self.picture_shape, 3), np.uint8),
+            "thermal": spaces.Box(0, 255, self.picture_shape, np.uint8),
+            "thermal_raw": spaces.Box(0, 65535, self.picture_shape, np.uint16),
+        }
+        return bounded(1, ACTION_SIZE), sensors(
+            **({} if self._pace.labels_only else pictures),
             position_m=bounded(250, 3),
             velocity_mps=bounded(50, 3),
             heading_rad=bounded(4),
@@ -95,41 +101,70 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
             goal=bounded(200, 5),
         )
 
-    def _start(self, settings: PylonSettings, seed: Seed) -> tuple[Observation, Info]:
+    def _build(self, settings: PylonSettings, seed: Seed) -> None:
         check_job(settings)
         self._world = world = build_world(settings.world, seed)
-        self._physics = physics = Physics(quadrotor.RATE_HZ)
-        physics.add_fixed(scene_triangles(world.scene)[0])
-        self._drone = Drone(
-            physics, settings.drone, world.weather, world.start_m, world.start_yaw_rad, seed
+        self._physics = Physics(quadrotor.RATE_HZ)
+        self._physics.add_fixed(scene_triangles(world.scene)[0])
+        self._renderer = (
+            LabelRenderer(world.scene) if self._pace.labels_only else make_renderer(world, seed)
         )
-        self._judge = PylonJudge(world, physics, settings.rules)
-        self._rig = make_rig(world, settings.cameras, seed)
-        self._briefing = brief(world, settings, seed.stream("briefing"))
-        self._time_s = 0.0
+
+    def _start(self, settings: PylonSettings, seed: Seed) -> tuple[Observation, Info]:
+        if seed.visit:
+            self._drone.remove()
+        else:
+            self._build(settings, seed)
+        world, physics, lens = self._world, self._physics, settings.cameras.lens
+        assert physics is not None
+        start = Start(world.start_m, world.start_yaw_rad)
+        if settings.goal == "approach":
+            start = approach_start(world, settings.world, lens, physics, seed.stream("approach"))
+        self._drone = Drone(
+            physics,
+            settings.drone,
+            world.weather,
+            start.position_m,
+            start.yaw_rad,
+            seed,
+            start.gimbal_pitch_rad,
+        )
+        self._briefing = briefing = brief(
+            world, start.position_m, settings, seed.stream("briefing")
+        )
+        self._judge = PylonJudge(world, physics, settings.rules, briefing.strings, start.position_m)
+        if isinstance(self._renderer, Renderer):
+            self._rig = CameraRig(self._renderer, settings.cameras, world.weather.air_k, seed)
+        self._time_s, self._standing = 0.0, self._judge.standing(self._drone.view(lens))
         observation, info = self._sense(segment=True)
-        return observation, info | {"briefing": self._briefing}
+        return observation, info | {"briefing": briefing}
+
+    def _capture(self, view: View) -> tuple[Observation, np.ndarray | None]:
+        """The pictures, and their labels."""
+        if isinstance(self._renderer, LabelRenderer):
+            return {}, self._renderer.render(view)[0]
+        flow_px_s = self._drone.flow_px_s(view.lens, BLUR_RANGE_M)
+        self._frame = frame = self._rig.capture(view, flow_px_s, self._time_s)
+        assert frame.thermal is not None and frame.thermal_raw is not None
+        pictures = {"rgb": frame.rgb, "thermal": frame.thermal, "thermal_raw": frame.thermal_raw}
+        return pictures, frame.labels
 
     def _sense(self, segment: bool) -> tuple[Observation, Info]:
         briefing, drone = self._briefing, self._drone
-        flow_px_s = drone.flow_px_s(briefing.lens, BLUR_RANGE_M)
-        view = drone.view(briefing.lens)
-        self._frame = frame = self._rig.capture(view, flow_px_s, self._time_s)
+        self._view = drone.view(briefing.lens)
+        pictures, labels = self._capture(self._view)
         if not self._is_dropping:
-            self._shown_view = view
-        assert frame.thermal is not None and frame.thermal_raw is not None
-        pictures = {"rgb": frame.rgb, "thermal": frame.thermal, "thermal_raw": frame.thermal_raw}
+            self._shown_view = self._view
         numbers = readings(
             **vars(drone.navigation()),
             time_s=self._time_s,
             photos=self._judge.photos,
             goal=(*briefing.tower_m, briefing.height_m, briefing.line_yaw_rad, briefing.strings),
         )
-        return pictures | numbers, {"labels": frame.labels, "segment": segment}
+        return pictures | numbers, {"labels": labels, "segment": segment}
 
     def _advance(self, action: np.ndarray) -> Step:
         command, judge = DroneCommand.from_action(action), self._judge
-        standing = judge.coverage - judge.is_unsafe
         if command.shutter:
             judge.note_photo(self._shown_view)
         judge.note_flight(self._drone.fly(command), self._drone.has_collided)
@@ -137,7 +172,8 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         terminated = command.finish or judge.must_stop
         truncated = not terminated and self._time_s >= self._briefing.time_limit_s
         observation, info = self._sense(segment=not command.skip_segmentation)
-        reward = judge.coverage - judge.is_unsafe - standing
+        standing = judge.standing(self._view)
+        reward, self._standing = standing - self._standing, standing
         if terminated or truncated:
             info["outcome"] = judge.outcome(self._time_s, truncated)
             reward += info["outcome"].success

@@ -16,6 +16,8 @@ from gridpatrol.sim.worlds.pylon.world import PylonWorld
 SPARE_PHOTOS = 2
 SITE_RADIUS_M = 100.0
 CEILING_M = 120.0
+BEST_HEIGHT_SHARE = 0.36  # of the picture, for a string
+READINESS_WORTH = 0.45  # as a share of the photograph itself
 METRICS = (
     Metric("collisions", "count"),
     Metric("safety_violations", "count"),
@@ -27,13 +29,23 @@ METRICS = (
 
 
 class PylonJudge:
-    def __init__(self, world: PylonWorld, physics: Physics, rules: PylonRules) -> None:
-        self._world, self._physics, self._rules = world, physics, rules
+    def __init__(
+        self,
+        world: PylonWorld,
+        physics: Physics,
+        rules: PylonRules,
+        wanted: int,
+        start_m: np.ndarray,
+    ) -> None:
+        """Any `wanted` of the strings will do."""
+        self._world, self._physics, self._rules, self._wanted = world, physics, rules, wanted
+        self._centres_m = np.array([string.centre_m for string in world.strings])
+        self._lengths_m = np.array([string.length_m for string in world.strings])
         self._inspected: set[int] = set()
         self._nearest_m = math.inf  # from the drone's centre
         self._has_collided = self._has_strayed = False
         self.photos = 0
-        self.note_flight(world.start_m[None], has_collided=False)
+        self.note_flight(start_m[None], has_collided=False)
 
     def note_photo(self, view: View) -> None:
         self.photos += 1
@@ -49,7 +61,18 @@ class PylonJudge:
 
     @property
     def coverage(self) -> float:
-        return len(self._inspected) / len(self._world.strings)
+        return min(len(self._inspected) / self._wanted, 1.0)
+
+    def standing(self, view: View) -> float:
+        """What the reward is the change in: coverage, and how near the next photograph is."""
+        offsets_m = self._centres_m - view.position_m
+        ranges_m = np.linalg.norm(offsets_m, axis=1)
+        best_m = self._lengths_m * view.lens.focal_px / (BEST_HEIGHT_SHARE * view.lens.height_px)
+        off_axis_rad = np.arccos((offsets_m @ view.axes[2] / ranges_m).clip(-1, 1))
+        readiness = np.exp(-np.abs(np.log(ranges_m / best_m)) - 2 * off_axis_rad)
+        readiness[list(self._inspected)] = 0
+        ahead = READINESS_WORTH * float(readiness.max()) / self._wanted
+        return self.coverage + ahead * (self.coverage < 1) - self.is_unsafe
 
     @property
     def least_clearance_m(self) -> float:
@@ -61,7 +84,7 @@ class PylonJudge:
 
     @property
     def _has_wasted_photos(self) -> bool:
-        return self.photos > len(self._world.strings) + SPARE_PHOTOS
+        return self.photos > self._wanted + SPARE_PHOTOS
 
     @property
     def must_stop(self) -> bool:

@@ -1,5 +1,7 @@
 """Everything that a scenario can say about one pylon inspection."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from gridpatrol.core.settings import Settings
@@ -7,14 +9,21 @@ from gridpatrol.sim.render.outdoor.rig import CameraSettings
 from gridpatrol.sim.robots.drone import DroneSettings
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings
 
+TIME_LIMITS_S = {"inspect": 300.0, "approach": 30.0}
+
 
 class PylonRules(Settings):
-    time_limit_s: float = Field(300.0, ge=1, le=1800)
+    time_limit_s: float | None = Field(None, ge=1, le=1800)  # by default the goal's
     clearance_m: float = Field(2.5, ge=0, le=20)
 
 
 class PylonSettings(Settings):
+    goal: Literal["inspect", "approach"] = "inspect"  # every string, or one that is in view
     world: PylonWorldSettings = PylonWorldSettings()
     cameras: CameraSettings = CameraSettings()
     drone: DroneSettings = DroneSettings()
     rules: PylonRules = PylonRules()
+
+    @property
+    def time_limit_s(self) -> float:
+        return self.rules.time_limit_s or TIME_LIMITS_S[self.goal]

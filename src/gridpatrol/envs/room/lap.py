@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from gridpatrol.core.drift import Drift
 from gridpatrol.core.floor import FloorPlan, between, wrapped
 from gridpatrol.core.rover import Lap
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.views import NavigationCamera
-from gridpatrol.sim.drift import Drift
 from gridpatrol.sim.lighting import LightingSettings
 from gridpatrol.sim.robots.odometer import Odometer
 from gridpatrol.sim.scene import Scene

@@ -1,7 +1,6 @@
 """A base parks at a named cabinet. docs/room.md gives its rules."""
 
 import math
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -9,18 +8,19 @@ from gymnasium import spaces
 
 from gridpatrol.core.camera import View
 from gridpatrol.core.episode import Observation, Outcome
-from gridpatrol.core.floor import lifted, placed, wrapped
+from gridpatrol.core.floor import compose, lifted, placed, wrapped
 from gridpatrol.core.frames import Frame
 from gridpatrol.core.geometry import moved
 from gridpatrol.core.rover import (
     ACTION_SIZE,
     CAMERA_M,
+    PARKING_M,
     TICK_S,
     MapReport,
     RoomBriefing,
     RoverCommand,
 )
-from gridpatrol.core.seeds import Seed, Split
+from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.room import judge
 from gridpatrol.envs.room.lap import record_lap
@@ -36,24 +36,22 @@ from gridpatrol.sim.worlds.room.world import build_room
 
 VERSION = 1  # raise it when the worlds or the judge change
 START_ERROR = np.array([1.0, 1.0, math.radians(20)])
+REWARD_PER_M = 0.1
 
 
 class RoomNavigationEnv(TaskEnv[RoomSettings]):
     """Besides the labels, `info` holds the true `pose`, which the oracle localizer reads."""
 
-    def __init__(
-        self, draw: Callable[[Seed], RoomSettings], split: Split, render_mode: str | None = None
-    ) -> None:
-        super().__init__(draw, split, render_mode)
-        width, height = draw(Seed(0, split)).cameras.size_px
-        self.action_space = bounded(1, ACTION_SIZE)
-        self._spaces: dict[str, spaces.Space] = {
-            "rgb": spaces.Box(0, 255, (height, width, 3), np.uint8),
-            "depth_m": spaces.Box(0, NAVIGATION_STEREO.range_m[1], (height, width), np.float32),
+    def _driving_senses(self) -> dict[str, spaces.Space]:
+        return {
+            "rgb": spaces.Box(0, 255, (*self.picture_shape, 3), np.uint8),
+            "depth_m": spaces.Box(0, NAVIGATION_STEREO.range_m[1], self.picture_shape, np.float32),
             "odometry": bounded(2, 3),
             "time_s": bounded(2000),
         }
-        self.observation_space = sensors(**self._spaces)
+
+    def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
+        return bounded(1, ACTION_SIZE), sensors(**self._driving_senses())
 
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
         self._world = world = build_room(settings.world, seed)
@@ -111,9 +109,16 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             "frames_segmented": self._segmented,
         }
 
-    def _drive(self, command: RoverCommand) -> tuple[Observation, Info, dict[str, bool]]:
-        """One tick. Also gives the faults that end an episode before it has parked."""
+    def _way_left_m(self) -> float:
+        """In a straight line, to the parking place."""
+        front = self._world.plan.fronts[self._world.target]
+        return math.dist(compose(front, np.array([-PARKING_M, 0, 0]))[:2], self._base.pose[:2])
+
+    def _drive(self, command: RoverCommand) -> tuple[Observation, Info, float, dict[str, bool]]:
+        """One tick. Also gives its reward, and the faults that end an episode before it parks."""
+        way_left_m = self._way_left_m()
         step = self._base.drive(command)
+        reward = REWARD_PER_M * (way_left_m - self._way_left_m())
         self._ticks += 1
         is_late = (
             not (command.parked and self._base.is_at_rest)
@@ -124,10 +129,10 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             "declined": command.decline,
             "timeout": is_late,
         }
-        return *self._sense_driving(step, not command.skip_segmentation), faults
+        return *self._sense_driving(step, not command.skip_segmentation), reward, faults
 
     @staticmethod
-    def _ended(observation: Observation, info: Info, outcome: Outcome, reward: float = 0.0) -> Step:
+    def _ended(observation: Observation, info: Info, outcome: Outcome, reward: float) -> Step:
         is_late, reward = (
             outcome.cause == "timeout",
             reward + outcome.success - outcome.metrics["safety_violations"],
@@ -136,14 +141,17 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
 
     def _advance(self, action: np.ndarray) -> Step:
         command = RoverCommand.from_action(action)
-        observation, info, faults = self._drive(command)
+        observation, info, reward, faults = self._drive(command)
         if not (command.parked or any(faults.values())):
-            return observation, 0.0, False, False, info
+            return observation, reward, False, False, info
         reached = judge.cabinet_in_reach(self._world, self._base.pose) if command.parked else None
         faults["wrong_cabinet"] = reached not in (None, self._world.target)
         faults["out_of_reach"] = reached is None or not self._base.is_at_rest
         return self._ended(
-            observation, info, Outcome.of(faults, **self._driving_metrics(faults["wrong_cabinet"]))
+            observation,
+            info,
+            Outcome.of(faults, **self._driving_metrics(faults["wrong_cabinet"])),
+            reward,
         )
 
     def whereabouts_m(self) -> np.ndarray:

@@ -1,14 +1,13 @@
 """The whole job: park, and then turn the knob from wherever the robot really stands."""
 
-from collections.abc import Callable
-
 import numpy as np
+from gymnasium import spaces
 
 from gridpatrol.core.camera import View
 from gridpatrol.core.episode import Observation, Outcome
 from gridpatrol.core.frames import Frame
 from gridpatrol.core.rover import SWITCHOVER_ACTION_SIZE, TICK_S, SwitchoverCommand
-from gridpatrol.core.seeds import Seed, Split
+from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import Info, Step, bounded, readings, sensors
 from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob.job import KnobJob, arm_spaces
@@ -25,12 +24,9 @@ METRICS = tuple(
 class SwitchoverEnv(RoomNavigationEnv):
     """Once it has parked, the pictures are the wrist camera's and a tick is the arm's."""
 
-    def __init__(
-        self, draw: Callable[[Seed], RoomSettings], split: Split, render_mode: str | None = None
-    ) -> None:
-        super().__init__(draw, split, render_mode)
-        self.action_space = bounded(1, SWITCHOVER_ACTION_SIZE)
-        self.observation_space = sensors(**self._spaces, **arm_spaces(), is_parked=bounded(1))
+    def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
+        senses = sensors(**self._driving_senses(), **arm_spaces(), is_parked=bounded(1))
+        return bounded(1, SWITCHOVER_ACTION_SIZE), senses
 
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
         self._job: KnobJob | None = None
@@ -90,20 +86,20 @@ class SwitchoverEnv(RoomNavigationEnv):
     def _advance(self, action: np.ndarray) -> Step:
         command, job = SwitchoverCommand.from_action(action), self._job
         if job is None:
-            observation, info, faults = self._drive(command.rover)
+            observation, info, reward, faults = self._drive(command.rover)
             if any(faults.values()):
                 return self._ended(
-                    observation, info, Outcome.of(faults, **self._driving_metrics(False))
+                    observation, info, Outcome.of(faults, **self._driving_metrics(False)), reward
                 )
             if command.rover.parked and self._base.is_at_rest:
                 self._job = self._begin_work()
                 observation, info = self._sense_working(self._job, info["segment"])
-            return observation, 0.0, False, False, info
-        progress_rad, ending = job.advance(
+            return observation, reward, False, False, info
+        progress, ending = job.advance(
             command.arm, self._briefing.time_limit_s - self._ticks * TICK_S
         )
         observation, info = self._sense_working(job, not command.arm.skip_segmentation)
-        reward = progress_rad * (self._cabinet == self._world.target)
+        reward = progress * (self._cabinet == self._world.target)
         if ending is None:
             return observation, reward, False, False, info
         return self._ended(observation, info, self._outcome(job, ending), reward)

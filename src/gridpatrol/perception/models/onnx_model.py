@@ -3,7 +3,7 @@
 import numpy as np
 import onnxruntime
 
-from gridpatrol.core.errors import InputError
+from gridpatrol.core.onnx_sessions import open_session
 from gridpatrol.perception.models.cards import Card
 
 _DTYPES = {"float": "float32", "double": "float64"}
@@ -53,15 +53,7 @@ def _check_input(card: Card, declared: onnxruntime.NodeArg) -> None:
 class OnnxModel:
     def __init__(self, card: Card) -> None:
         self._card, providers = card, _providers(card)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # episodes share out the cores, and stay repeatable
-        options.log_severity_level = 4
-        try:
-            self._session = onnxruntime.InferenceSession(
-                card.settings.model, options, providers, enable_fallback=False
-            )
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise InputError(f"{card.settings.model}: not a usable ONNX model: {error}") from error
+        self._session = open_session(card.settings.model, providers)
         if providers[0][0] not in self._session.get_providers():
             raise card.error("device", f"is {card.settings.device}, and there is no such GPU.")
         names = [tensor.name for tensor in self._session.get_inputs()]

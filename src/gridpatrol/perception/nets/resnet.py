@@ -19,7 +19,9 @@ class Bottleneck(nn.Module):
         self.downsample = (
             nn.Identity()
             if inputs == width
-            else nn.Sequential(nn.Conv2d(inputs, width, 1, stride, bias=False), nn.BatchNorm2d(width))
+            else nn.Sequential(
+                nn.Conv2d(inputs, width, 1, stride, bias=False), nn.BatchNorm2d(width)
+            )
         )
 
     def forward(self, x: Tensor) -> Tensor:

@@ -5,7 +5,11 @@ import os
 from pathlib import Path
 from typing import Any
 
+from gridpatrol.agents.learned import CARD_SUFFIXES, PolicyCard
+from gridpatrol.core.documents import read_document
 from gridpatrol.core.files import blaming, write_atomically
+from gridpatrol.core.settings import Settings
+from gridpatrol.core.validation import validate
 from gridpatrol.perception.segmenters import card_of
 from gridpatrol.runs.records import CellPlan
 
@@ -24,6 +28,14 @@ def with_paths_changed(value: Any, changed: dict[str, str]) -> Any:
     return changed.get(value) or changed.get(source, source) + colon + factory
 
 
+def _card_of(key: str, value: Any) -> Settings | None:
+    """A card names other files, perhaps by paths that hold only here."""
+    if key == "perception" and (card := card_of(value)):
+        return card.settings
+    is_policy = key == "controller" and str(value).lower().endswith(CARD_SUFFIXES)
+    return validate(PolicyCard, read_document(Path(value))) if is_policy else None
+
+
 def pack(cell: CellPlan, key: str) -> Luggage:
     """Nothing for a built-in model or an installed module, whose setting names no file."""
     files, value = cell.assets[key].files, cell.setting(key)
@@ -33,9 +45,9 @@ def pack(cell: CellPlan, key: str) -> Luggage:
     for name in files:
         with blaming(Path(name)):
             luggage[name] = Path(name).read_bytes()
-    if key == "perception" and (card := card_of(value)):
-        relative = {name: os.path.relpath(name, card.path.parent) for name in files}
-        described = with_paths_changed(card.settings.model_dump(mode="json"), relative)
+    if card := _card_of(key, value):
+        relative = {name: os.path.relpath(name, Path(value).parent) for name in files}
+        described = with_paths_changed(card.model_dump(mode="json"), relative)
         luggage[value] = json.dumps(described, ensure_ascii=False).encode()
     return luggage
 

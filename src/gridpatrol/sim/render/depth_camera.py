@@ -38,9 +38,11 @@ class DepthCamera:
         self._shift_px_m = lens.focal_px * stereo.baseline_m
         self._columns = np.arange(lens.width_px, dtype=np.float32)
 
-    def _is_matched(self, rgb: np.ndarray) -> np.ndarray:
+    def _is_matched(self, rgb: np.ndarray | None) -> np.ndarray:
         """Matching fails where the picture is black or burnt out, and often where it is blank."""
-        grey = cv2.resize(rgb[..., 1], self._noise.shape[::-1], interpolation=cv2.INTER_AREA)
+        grey = np.full(self._noise.shape, 128, np.uint8)
+        if rgb is not None:
+            grey = cv2.resize(rgb[..., 1], grey.shape[::-1], grey, interpolation=cv2.INTER_AREA)
         detail = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         luck = 3 * cv2.blur(self._noise.deal(), (3, 3))
         matched = (grey > 14) & (grey < 250) & (luck + 0.2 * detail > -0.3)
@@ -54,8 +56,8 @@ class DepthCamera:
         leftmost_after = np.minimum.accumulate(seen_at[:, ::-1], axis=1)[:, ::-1]
         return (seen_at <= leftmost_after) & (seen_at >= 0)
 
-    def capture(self, depths_m: np.ndarray, rgb: np.ndarray) -> np.ndarray:
-        """Depth along the optical axis, aligned to the RGB picture, with 0 for no reading."""
+    def capture(self, depths_m: np.ndarray, rgb: np.ndarray | None) -> np.ndarray:
+        """Depth along the optical axis, with 0 for no reading. Without RGB, all is blank."""
         noise = cv2.resize(self._noise.deal(), self._size) * np.float32(1.5 * self._noise_per_m)
         read_m = np.round((depths_m + noise * depths_m**2) / STEP_M) * np.float32(STEP_M)
         in_range = (read_m > self._stereo.range_m[0]) & (read_m < self._stereo.range_m[1])

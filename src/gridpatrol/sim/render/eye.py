@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gridpatrol.core.camera import View
-from gridpatrol.core.kernels import Vec, add, as_vec, dot, inlined, scale, sub
+from gridpatrol.core.kernels import Vec, add, as_vec, dot, inlined, mix, scale, sub
 
 NEAR_M = 0.01
 
@@ -51,6 +51,19 @@ def to_screen(eye: Eye, local: Vec) -> Vec:
     nearness = 1.0 / local[2]
     zoom = eye.focal * nearness
     return eye.centre_x + local[0] * zoom, eye.centre_y + local[1] * zoom, nearness
+
+
+@inlined
+def on_screen(eye: Eye, start: Vec, end: Vec) -> tuple[bool, Vec, Vec]:
+    """Whether any of a segment is beyond the near plane, and that part's ends on the screen."""
+    a, b = to_camera(eye, start), to_camera(eye, end)
+    if a[2] < b[2]:
+        a, b = b, a
+    if a[2] <= NEAR_M:
+        return False, a, b
+    if b[2] < NEAR_M:
+        b = mix(a, b, (a[2] - NEAR_M) / (a[2] - b[2]))
+    return True, to_screen(eye, a), to_screen(eye, b)
 
 
 @inlined

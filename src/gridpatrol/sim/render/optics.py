@@ -24,18 +24,25 @@ def _pinhole(calibration: Calibration) -> tuple[Lens, np.ndarray]:
     return lens, (calibration.slopes(pixels) * focal_px + lens.centre_px).astype(np.float32)
 
 
-def through_lens(view: View, render: Callable[[View], Canvas]) -> Canvas:
+def pinhole_for(view: View) -> View:
+    """What to render."""
+    calibration = view.lens.calibration
+    return view if calibration is None else replace(view, lens=_pinhole(calibration)[0])
+
+
+def bent(plane: np.ndarray, view: View, how: int = cv2.INTER_NEAREST) -> np.ndarray:
+    """A plane of the pinhole's picture, as the view's own lens shows it."""
     if view.lens.calibration is None:
-        return render(view)
-    lens, places = _pinhole(view.lens.calibration)
-    canvas = render(replace(view, lens=lens))
+        return plane
+    places = _pinhole(view.lens.calibration)[1]
+    return cv2.remap(plane, places, None, how, borderMode=cv2.BORDER_REPLICATE)
 
-    def bent(plane: np.ndarray, how: int) -> np.ndarray:
-        return cv2.remap(plane, places, None, how, borderMode=cv2.BORDER_REPLICATE)
 
+def through_lens(view: View, render: Callable[[View], Canvas]) -> Canvas:
+    canvas = render(pinhole_for(view))
     return canvas._replace(
-        colours=bent(canvas.colours, cv2.INTER_LINEAR),
-        heats=bent(canvas.heats, cv2.INTER_LINEAR),
-        depths_m=bent(canvas.depths_m, cv2.INTER_NEAREST),
-        labels=bent(canvas.labels, cv2.INTER_NEAREST),
+        colours=bent(canvas.colours, view, cv2.INTER_LINEAR),
+        heats=bent(canvas.heats, view, cv2.INTER_LINEAR),
+        depths_m=bent(canvas.depths_m, view),
+        labels=bent(canvas.labels, view),
     )

@@ -96,7 +96,9 @@ def rasterise(
             c = to_camera(eye, load(corners[index, 2]))
             if min(a[2], b[2], c[2]) >= NEAR_M:
                 a, b, c = to_screen(eye, a), to_screen(eye, b), to_screen(eye, c)
-                if max(a[0], b[0], c[0]) >= 0 and min(a[0], b[0], c[0]) < names.shape[1]:
+                left, right = min(a[0], b[0], c[0]), max(a[0], b[0], c[0])
+                # Far away, most triangles lie between two columns of samples.
+                if right >= 0 and left < names.shape[1] and np.floor(right) >= left:
                     fill_triangle(a, b, c, first_name + index, names, near)
             elif max(a[2], b[2], c[2]) >= NEAR_M:
                 _fill_clipped(eye, a, b, c, first_name + index, names, near)

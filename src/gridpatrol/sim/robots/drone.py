@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.drift import Drift
 from gridpatrol.core.drone import TICK_S, DroneCommand
 from gridpatrol.core.geometry import direction, wrap, yaw_matrix
 from gridpatrol.core.kernels import as_vec
 from gridpatrol.core.seeds import Seed
 from gridpatrol.core.settings import Settings
-from gridpatrol.sim.drift import Drift
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.weather import Weather
@@ -52,6 +52,7 @@ class Drone:
         start_m: np.ndarray,
         yaw_rad: float,
         seed: Seed,
+        gimbal_pitch_rad: float = 0.0,
     ) -> None:
         self._physics, self._launch_m = physics, start_m * (1, 1, 0)
         self._body = physics.add_ball(
@@ -69,8 +70,11 @@ class Drone:
         self._bias = Drift(
             [level_m, level_m, settings.height_error_m, heading_rad], BIAS_MEMORY_S, self._rng
         )
-        self._pitch_rad = self._pitch_rate_rad_s = 0.0
+        self._pitch_rad, self._pitch_rate_rad_s = gimbal_pitch_rad, 0.0
         self.has_collided = False
+
+    def remove(self) -> None:
+        self._physics.remove(self._body)
 
     @property
     def position_m(self) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gridpatrol.sim.drift import Drift
+from gridpatrol.core.drift import Drift
 
 WHEEL_SCALE_SIGMA = 0.02  # of tyres that are worn, loaded or slipping
 GYRO_BIAS_RAD_S, GYRO_MEMORY_S = math.radians(0.1), 1000.0

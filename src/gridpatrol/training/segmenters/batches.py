@@ -51,7 +51,9 @@ def _is_too_dark(rgb: np.ndarray) -> bool:
 
 def _whole_shape(example: Example) -> tuple[int, int]:
     """Rounded up to the network's stride, with two cells each way for batch normalisation."""
-    height, width = (max(side + -side % STRIDE_PX, 2 * STRIDE_PX) for side in example.pictures.shape[:2])
+    height, width = (
+        max(side + -side % STRIDE_PX, 2 * STRIDE_PX) for side in example.pictures.shape[:2]
+    )
     return height, width
 
 

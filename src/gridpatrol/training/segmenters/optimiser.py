@@ -57,7 +57,9 @@ class Optimiser:
         for name, part in self._parts.items():
             # The fused step needs its state laid out as the weights are.
             tensors = {
-                key: value.contiguous(memory_format=torch.channels_last) if value.ndim == 4 else value
+                key: value.contiguous(memory_format=torch.channels_last)
+                if value.ndim == 4
+                else value
                 for key, value in checkpoint.part(name).items()
             }
             restore_optimiser(part, tensors)

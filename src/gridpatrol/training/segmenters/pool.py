@@ -29,7 +29,9 @@ class Pool:
 
     def pick(self, step: int, count: int, rng: np.random.Generator) -> list[Example]:
         data = self._training.data
-        first = data.validation_worlds + (0 if self._training.epochs else step // data.steps_per_world)
+        first = data.validation_worlds + (
+            0 if self._training.epochs else step // data.steps_per_world
+        )
         self._held.pop(first - 1, None)
         picked = []
         for world in first + rng.integers(data.pool_worlds, size=count):

@@ -43,7 +43,9 @@ class Trainer:
         self._recipe, self._device, self._classes = recipe, device, recipe.frames.classes
         training, shape = recipe.training, recipe.training.network
         torch.manual_seed(training.seed)
-        network = NETWORKS[shape.kind](len(self._classes.names), **shape.model_dump(exclude={"kind"}))
+        network = NETWORKS[shape.kind](
+            len(self._classes.names), **shape.model_dump(exclude={"kind"})
+        )
         if start.history:
             network.load_state_dict(start.part("network"))
         elif training.start_from:
@@ -133,7 +135,9 @@ def train_segmenter(
             raise InputError(f'the loss diverged at step {step}. Lower "learning.rate".')
         if (step + 1) % every == 0 or step + 1 == steps:
             history.append(Point(step + 1, float(np.mean(losses)), *trainer.validate()))
-            folder.save(history, {"network": trainer.network.state_dict(), **trainer.optimiser.state()})
+            folder.save(
+                history, {"network": trainer.network.state_dict(), **trainer.optimiser.state()}
+            )
             write_curves(out, history)
             losses = []
         progress(step + 1, steps, f"MIoU {history[-1].miou:.3f}" if history else "")

@@ -23,7 +23,7 @@ from gridpatrol.core.kernels import (
     scale,
     sub,
 )
-from gridpatrol.sim.render.eye import NEAR_M, Eye, ray_through, to_camera, to_screen
+from gridpatrol.sim.render.eye import Eye, on_screen, ray_through
 from gridpatrol.sim.render.outdoor.light import Light
 from gridpatrol.sim.render.outdoor.materials import Palette, shade_surface
 from gridpatrol.sim.render.outdoor.shadows import Shadows
@@ -36,19 +36,6 @@ class Rods(NamedTuple):
     ends: np.ndarray
     radii_m: np.ndarray
     materials: np.ndarray
-
-
-@inlined
-def _on_screen(eye: Eye, start: Vec, end: Vec) -> tuple[bool, Vec, Vec]:
-    """Whether any of a segment is beyond the near plane, and that part's ends on the screen."""
-    a, b = to_camera(eye, start), to_camera(eye, end)
-    if a[2] < b[2]:
-        a, b = b, a
-    if a[2] <= NEAR_M:
-        return False, a, b
-    if b[2] < NEAR_M:
-        b = mix(a, b, (a[2] - NEAR_M) / (a[2] - b[2]))
-    return True, to_screen(eye, a), to_screen(eye, b)
 
 
 @inlined
@@ -74,7 +61,7 @@ def draw_rods(
     height, width = heats.shape
     for rod in range(len(rods.ends)):
         start, end = load(rods.ends[rod, 0]), load(rods.ends[rod, 1])
-        visible, a, b = _on_screen(eye, start, end)
+        visible, a, b = on_screen(eye, start, end)
         # Walk along the longer screen axis, called `major`, and across the other.
         steep = abs(b[1] - a[1]) > abs(b[0] - a[0])
         majors, minors = (height, width) if steep else (width, height)

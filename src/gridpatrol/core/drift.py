@@ -15,5 +15,6 @@ class Drift:
 
     def advance(self, time_s: float) -> np.ndarray:
         kept = math.exp(-time_s / self._memory_s)
-        self.value = kept * self.value + self._rng.normal(0, self._sigma * math.sqrt(1 - kept**2))
+        kick = self._rng.standard_normal(self._sigma.shape)
+        self.value = kept * self.value + self._sigma * math.sqrt(1 - kept**2) * kick
         return self.value

@@ -1,0 +1,100 @@
+"""The knob turn, in few numbers. docs/train-a-controller.md lists them.
+
+Lengths and speeds span from a millimetre to half a metre, so both are on a scale that is linear
+near zero and logarithmic beyond.
+"""
+
+import numpy as np
+
+from gridpatrol.agents.compact import packed
+from gridpatrol.agents.knob.hand import TUNING, Hand, over
+from gridpatrol.agents.knob.knob_finder import AT_OVERVIEW_M, AT_READING_M, KnobFinder
+from gridpatrol.core.arm import MOST_MPS, MOST_RAD_S, ArmCommand, KnobBriefing
+from gridpatrol.core.episode import Observation, checked_action
+from gridpatrol.core.geometry import turn_between
+from gridpatrol.core.kernels import as_vec
+
+FINE_M, FINE_RAD, FINE_N = 0.003, 0.02, 5.0  # where the observation's scales turn logarithmic
+STRETCH = 3.5  # of the action's
+_MOST = np.array([[MOST_MPS], [MOST_RAD_S]]) / np.sinh(STRETCH)
+
+
+def _scaled(values: np.ndarray | float, fine: float) -> np.ndarray:
+    return np.arcsinh(np.divide(values, fine)) / 2
+
+
+class CompactKnobTurn:
+    NAME, GOAL, SWITCHES = "knob-turn-1", None, 2
+    OBSERVATION = (
+        *("knows_row", "is_looking", "knows_position", "is_at_remote"),
+        *(f"{place}_{axis}" for place in ("overview", "reading", "grasp") for axis in "xyz"),
+        *("hover_z", "tilt_x", "tilt_y", "to_upright", "to_handle", "to_remote"),
+        *("opening", "opening_rate", "force"),
+    )
+    ACTION = ("x", "y", "z", "spin_x", "spin_y", "spin_z", "grip", "finish")
+
+    def __init__(self, briefing: KnobBriefing) -> None:
+        self._hand, self._remote_rad = Hand(briefing.lens), briefing.target.remote_rad
+        self._finder, self._is_looking = KnobFinder(briefing, self._hand), False
+        self._opening_m: float | None = None
+
+    def _look(self) -> None:
+        """From the two places that give a good view, for as long as there is something to learn."""
+        finder, hand = self._finder, self._hand
+        if self._is_looking and finder.knows_the_row:
+            finder.look_at_handle()
+            self._is_looking = finder.position_rad is None
+        elif self._is_looking:
+            finder.look_at_row()
+            self._is_looking = not finder.knows_the_row
+        if hand.opening_m < TUNING.handle_m[1]:  # it may be turning the handle
+            finder.forget_position()
+            self._is_looking = False
+        elif not finder.knows_the_row:
+            self._is_looking |= hand.is_at(finder.overview, AT_OVERVIEW_M)
+        elif finder.position_rad is None:
+            self._is_looking |= hand.is_at(finder.reading_pose, AT_READING_M)
+
+    def observe(self, observation: Observation) -> np.ndarray:
+        finder, hand = self._finder, self._hand
+        hand.read(observation)
+        self._look()
+        seat, position_rad = finder.seat, finder.position_rad
+        grasp = over(seat, TUNING.grasp_m)
+        places_m = np.array([pose[:3, 3] for pose in (finder.overview, finder.reading_pose, grasp)])
+        ways_m = (places_m - hand.pose[:3, 3]) @ seat[:3, :3]
+        upright_rad = turn_between(hand.pose[:3, :3], grasp[:3, :3]) @ seat[:3, :3]
+        tilt_rad = np.cross(hand.pose[:3, 2], grasp[:3, 2]) @ seat[:3, :2]
+        turns_rad = upright_rad[2] + np.array([0, position_rad or 0, self._remote_rad])
+        change_m, self._opening_m = (
+            hand.opening_m - (self._opening_m or hand.opening_m),
+            hand.opening_m,
+        )
+        return packed(
+            [finder.knows_the_row, self._is_looking],
+            [position_rad is not None, position_rad == self._remote_rad],
+            _scaled(np.append(ways_m, ways_m[2, 2] + TUNING.hover_m - TUNING.grasp_m), FINE_M),
+            _scaled(np.append(tilt_rad, turns_rad), FINE_RAD),
+            2 * hand.opening_m / TUNING.opening_m - 1,
+            _scaled(change_m, FINE_M / 6),
+            _scaled(hand.force_n, FINE_N),
+        )
+
+    def expand(self, action: np.ndarray) -> np.ndarray:
+        """Its motions are in the door's axes."""
+        values = checked_action(action, len(self.ACTION))
+        twist = np.sinh(STRETCH * values[:6]).reshape(2, 3) * _MOST
+        velocity, spin = twist @ self._finder.seat[:3, :3].T
+        opening_m = 0.0 if values[6] > 0 else TUNING.opening_m
+        return ArmCommand(
+            as_vec(velocity), as_vec(spin), opening_m, bool(values[7] > 0)
+        ).to_action()
+
+    def compress(self, action: np.ndarray) -> np.ndarray:
+        command = ArmCommand.from_action(action)
+        twist = np.array([command.velocity_mps, command.spin_rad_s]) @ self._finder.seat[:3, :3]
+        switches = np.array([command.opening_m < TUNING.handle_m[0], command.finish])
+        return np.append(np.arcsinh(twist / _MOST) / STRETCH, 2.0 * switches - 1).clip(-1, 1)
+
+    def gives_up(self, action: np.ndarray) -> bool:
+        return ArmCommand.from_action(action).decline

@@ -1,0 +1,84 @@
+"""Following one string from frame to frame. Its usual length gives its range."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.pylon.string_finder import Blob, find_blobs
+from gridpatrol.agents.pylon.tuning import Tuning
+from gridpatrol.core.camera import View
+from gridpatrol.core.drone import PylonBriefing
+from gridpatrol.core.geometry import direction
+
+FIRST_RANGE_IN_STRINGS = 9
+NEARER_BY = 1.25  # a blob this much longer is a nearer string, and the one to go for
+GATE_IN_STRINGS = 0.6  # how far from where it should be a blob is still taken to be it
+REMEMBERED_FRAMES = 8
+LOST_S = 2.0
+BEYOND_M = 0.5  # the briefed line, where a blob is a far string or something on the ground
+
+
+class StringTracker:
+    """Unless it `has_string`, `place_m` is where one was lost, or a guess along the first gaze."""
+
+    def __init__(self, briefing: PylonBriefing, tuning: Tuning) -> None:
+        across = direction(briefing.line_yaw_rad + math.pi / 2)
+        self._tower_m = np.append(briefing.tower_m, 0)
+        self.outward = across * math.copysign(1, -across @ self._tower_m)  # to the launch point
+        self._tuning, self._length_m = tuning, float(np.mean(tuning.string_m))
+        self._placed_m: deque[np.ndarray] = deque(maxlen=REMEMBERED_FRAMES)
+        self._guess_m: np.ndarray | None = None
+        self.blob: Blob | None = None  # in the latest mask
+        self.seen_s = 0.0  # when there last was one
+
+    @property
+    def has_string(self) -> bool:
+        return bool(self._placed_m)
+
+    def _is_on_this_side(self, place_m: np.ndarray) -> bool:
+        return bool((place_m - self._tower_m) @ self.outward > -BEYOND_M)
+
+    def _place_of(self, blob: Blob, view: View) -> np.ndarray:
+        depth_m = self._length_m * view.lens.focal_px / blob.length_px
+        return view.position_m + depth_m * view.rays(blob.centre_px)
+
+    def _its_blob(self, pilot: Pilot) -> Blob | None:
+        """The longest one that is where the string should be, or is clearly nearer."""
+        view, tuning = pilot.view, self._tuning
+        pixel, depth_m = view.project(self.place_m)
+        range_m = max(float(depth_m), self._length_m)
+        length_px = self._length_m * view.lens.focal_px / range_m
+        blobs = find_blobs(view, pilot.mask, range_m, 0.3 * tuning.string_m[0], tuning.joining_m)
+        for blob in sorted(blobs, key=lambda blob: -blob.length_px):
+            if not self.has_string:
+                return blob if self._is_on_this_side(self._place_of(blob, view)) else None
+            if np.linalg.norm(blob.centre_px - pixel) < GATE_IN_STRINGS * length_px:
+                return blob
+            if blob.length_px > NEARER_BY * length_px:
+                self._placed_m.clear()
+                return blob
+        return None
+
+    def _take(self, blob: Blob, view: View) -> None:
+        self._placed_m.append(self._place_of(blob, view))
+        # A mask that misses part of the string puts it too far off, and would draw the drone in.
+        depths_m = np.sort(view.project(np.array(self._placed_m))[1])
+        self.place_m = view.position_m + depths_m[len(depths_m) // 4] * view.rays(blob.centre_px)
+
+    def watch(self, pilot: Pilot) -> None:
+        if self._guess_m is None:
+            ahead_m = FIRST_RANGE_IN_STRINGS * self._length_m * pilot.view.axes[2]
+            self.place_m = self._guess_m = pilot.view.position_m + ahead_m
+        if not pilot.has_new_mask:
+            return
+        self.blob = self._its_blob(pilot)
+        if self.blob is not None:
+            self._take(self.blob, pilot.view)
+            self.seen_s = pilot.time_s
+        if not self._is_on_this_side(self.place_m):
+            self.place_m, self.blob = self._guess_m, None
+            self._placed_m.clear()
+        elif pilot.time_s - self.seen_s > LOST_S:
+            self._placed_m.clear()

@@ -1,0 +1,11 @@
+# The pylon network with a thermal camera alone, trained on renders alone.
+format: 1
+model: thermal-only.onnx
+inputs:
+  thermal:
+    source: thermal
+    mean: [0.5]
+    std: [0.25]
+pad_to_multiple_px: 32
+output: logits
+classes: [background, pylon, insulator, damper, hardware, conductor]

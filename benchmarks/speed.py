@@ -5,8 +5,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 
+import gymnasium
 import numpy as np
 
 from gridpatrol.core.camera import View
@@ -95,6 +97,20 @@ def frame_times_ms(number: int) -> list[tuple[float, float]]:
     return times[1:]
 
 
+def fast_steps_per_s(goal: str, compact: bool) -> float:
+    """The drone's fast mode, spoiled, in episodes of five seconds. Resets are not timed."""
+    degrade = {"miss_rate": 0.2, "false_rate": 0.01, "shift_px": 2, "erode_px": 1}
+    name, times_ms = "gridpatrol/PylonInspection-v0", []
+    settings = {"goal": goal, "degrade": degrade}
+    with gymnasium.make(name, settings=settings, fast=True, compact=compact) as env:
+        action = np.zeros(env.action_space.shape, np.float32)
+        action[0] = 0.2
+        for seed in range(WORLDS + 1):
+            env.reset(seed=seed)
+            times_ms += [milliseconds(env.step, action) for _ in range(20)]
+    return 1000 / np.mean(times_ms[20:])
+
+
 def main() -> None:
     for task in TASKS:  # first, because a child's peak memory starts from its parent's
         with tempfile.TemporaryDirectory() as folder:
@@ -102,6 +118,9 @@ def main() -> None:
             print(
                 f"A default {task} episode: {subprocess.check_output(command, text=True)}", end=""
             )
+    for goal, compact in (("inspect", False), ("approach", False), ("approach", True)):
+        rate = on_one_thread(partial(fast_steps_per_s, goal), compact)
+        print(f"The fast mode, goal: {goal}, compact={compact}: {rate:.0f} steps/s")
     ours, theirs = np.concatenate([on_one_thread(frame_times_ms, n) for n in range(WORLDS)]).T
     print(
         f"A finished frame: {median(ours):.1f} ms, against PyBullet's {median(theirs):.1f} ms: "

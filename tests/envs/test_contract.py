@@ -1,9 +1,12 @@
 """What every registered env promises."""
 
+from contextlib import closing
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
+from stable_baselines3.common import env_checker
 
 import gridpatrol
 
@@ -23,6 +26,23 @@ def test_it_passes_gymnasiums_checker(name):
     with make(name) as env:
         check_env(env)
         assert "mask" in env.observation_space.spaces
+
+
+def test_it_passes_stable_baselines3s_checker(name):
+    with make(name, perception="oracle") as env:
+        env_checker.check_env(env, warn=False)
+
+
+def test_it_works_in_subprocesses_as_it_does_alone(name):
+    with make(name, perception="oracle") as env:
+        env.reset(seed=5)
+        action = np.zeros(env.action_space.shape, np.float32)
+        expected = env.step(action)[0]
+    makers = [lambda: make(f"gridpatrol:{name}", perception="oracle")] * 2
+    with closing(gymnasium.vector.AsyncVectorEnv(makers, context="spawn")) as envs:
+        envs.reset(seed=4)
+        found = envs.step(np.stack([action] * 2))[0]
+    assert all(np.array_equal(found[key][1], expected[key]) for key in expected)
 
 
 def test_truth_stays_out_of_the_observation(name):

@@ -60,6 +60,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
 
     can_revisit = False
+    world_seed: Seed
 
     def __init__(
         self,

@@ -17,11 +17,11 @@ MODEL, CARD = "model.onnx", "model.yaml"
 
 
 def write_onnx(
-    folder: Path, module: nn.Module, examples: Mapping[str, Tensor], output: str, sizes: Any = None
+    folder: Path, module: nn.Module, examples: Mapping[str, Tensor], output: str, sizes: Any
 ) -> None:
     """Weights keep their names and are not merged, so that training can start from the file.
 
-    ONNX Runtime merges them as it loads.
+    ONNX Runtime merges them as it loads. `sizes` names the inputs' axes that may vary.
     """
     shapes = torch.export.ShapesCollection()
     for example in examples.values():
@@ -33,7 +33,7 @@ def write_onnx(
             tuple(examples.values()),
             input_names=list(examples),
             output_names=[output],
-            dynamic_shapes=sizes and shapes,
+            dynamic_shapes=shapes.dynamic_shapes(module, tuple(examples.values())),
             optimize=False,
             verbose=False,
         )

@@ -4,6 +4,8 @@ Lengths and speeds span from a millimetre to half a metre, so both are on a scal
 near zero and logarithmic beyond.
 """
 
+from typing import ClassVar
+
 import numpy as np
 
 from gridpatrol.agents.compact import packed
@@ -24,14 +26,25 @@ def _scaled(values: np.ndarray | float, fine: float) -> np.ndarray:
 
 
 class CompactKnobTurn:
-    NAME, GOAL, SWITCHES = "knob-turn-1", None, 2
-    OBSERVATION = (
+    NAME: ClassVar[str] = "knob-turn-1"
+    GOAL: ClassVar[str | None] = None
+    SWITCHES: ClassVar[int] = 2
+    OBSERVATION: ClassVar[tuple[str, ...]] = (
         *("knows_row", "is_looking", "knows_position", "is_at_remote"),
         *(f"{place}_{axis}" for place in ("overview", "reading", "grasp") for axis in "xyz"),
         *("hover_z", "tilt_x", "tilt_y", "to_upright", "to_handle", "to_remote"),
         *("opening", "opening_rate", "force"),
     )
-    ACTION = ("x", "y", "z", "spin_x", "spin_y", "spin_z", "grip", "finish")
+    ACTION: ClassVar[tuple[str, ...]] = (
+        "x",
+        "y",
+        "z",
+        "spin_x",
+        "spin_y",
+        "spin_z",
+        "grip",
+        "finish",
+    )
 
     def __init__(self, briefing: KnobBriefing) -> None:
         self._hand, self._remote_rad = Hand(briefing.lens), briefing.target.remote_rad

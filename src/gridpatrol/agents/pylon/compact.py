@@ -1,6 +1,7 @@
 """The approach, in few numbers. docs/train-a-controller.md lists them."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,13 +18,22 @@ _ACTION_SCALES = np.array([4.0, 4.0, 4.0, 0.8, 0.3])  # m/s, rad/s, and radians 
 
 
 class CompactApproach:
-    NAME, GOAL, SWITCHES = "approach-1", "approach", 1
-    OBSERVATION = (
+    NAME: ClassVar[str] = "approach-1"
+    GOAL: ClassVar[str | None] = "approach"
+    SWITCHES: ClassVar[int] = 1
+    OBSERVATION: ClassVar[tuple[str, ...]] = (
         *("has_string", "yaw_error", "pitch_error", "elevation", "aside", "range", "unseen"),
         *("is_seen", "blob_x", "blob_y", "blob_length", "is_cut"),
         *("forward", "left", "up", "scale"),
     )
-    ACTION = ("forward", "left", "up", "yaw_rate", "pitch_change", "shoot")
+    ACTION: ClassVar[tuple[str, ...]] = (
+        "forward",
+        "left",
+        "up",
+        "yaw_rate",
+        "pitch_change",
+        "shoot",
+    )
 
     def __init__(self, briefing: PylonBriefing) -> None:
         tuning = tuning_for(briefing)

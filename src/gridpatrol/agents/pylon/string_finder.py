@@ -34,12 +34,8 @@ def find_blobs(
     left, top, width, height = cv2.boundingRect(discs)
     if not width:
         return []
-    padded = cv2.copyMakeBorder(
-        discs[top : top + height, left : left + width],
-        *[grown] * 4,
-        cv2.BORDER_CONSTANT,
-        value=(0,),
-    )
+    padded = np.zeros((height + 2 * grown, width + 2 * grown), np.uint8)
+    padded[grown:-grown, grown:-grown] = discs[top : top + height, left : left + width]
     joined = cv2.dilate(padded, np.ones((2 * grown + 1,) * 2, np.uint8))
     outlines, family = cv2.findContours(joined, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     size_px, blobs = np.array(mask.shape[::-1]), []

@@ -83,9 +83,10 @@ def brief(
 
 class PylonInspectionEnv(TaskEnv[PylonSettings]):
     can_revisit = True
+    _drone: Drone
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
-        pictures = {
+        pictures: dict[str, spaces.Space] = {
             "rgb": spaces.Box(0, 255, (*self.picture_shape, 3), np.uint8),
             "thermal": spaces.Box(0, 255, self.picture_shape, np.uint8),
             "thermal_raw": spaces.Box(0, 65535, self.picture_shape, np.uint16),

@@ -40,7 +40,7 @@ class DepthCamera:
 
     def _is_matched(self, rgb: np.ndarray | None) -> np.ndarray:
         """Matching fails where the picture is black or burnt out, and often where it is blank."""
-        grey = np.full(self._noise.shape, 128, np.uint8)
+        grey: np.ndarray = np.full(self._noise.shape, 128, np.uint8)
         if rgb is not None:
             grey = cv2.resize(rgb[..., 1], grey.shape[::-1], grey, interpolation=cv2.INTER_AREA)
         detail = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))

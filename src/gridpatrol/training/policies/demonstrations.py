@@ -1,6 +1,7 @@
 """Episodes flown by a teacher, as a policy would have seen them."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
@@ -60,11 +61,11 @@ def _job(recipe: PolicyRecipe, first: int) -> tuple[int, list[Demonstration]]:
     count = min(EPISODES_PER_JOB, recipe.training.imitation.episodes - first)
     worlds = [int(rng.integers(2**31)), *[None] * (count - 1)]
     teacher = assemble_controller(recipe.cell.task, recipe.cell.template.usual)
-    try:
-        with recipe.make_env() as env:
-            return first, [_demonstrate(recipe, env, teacher, world, rng) for world in worlds]
-    finally:
-        getattr(teacher, "close", lambda: None)()
+    with ExitStack() as stack:
+        stack.callback(getattr(teacher, "close", lambda: None))
+        env = stack.enter_context(recipe.make_env())
+        shown = [_demonstrate(recipe, env, teacher, world, rng) for world in worlds]
+    return first, shown
 
 
 def demonstrations(recipe: PolicyRecipe, on_episodes: Callable[[int], None]) -> list[Demonstration]:

@@ -2,7 +2,7 @@
 task: pylon-inspection
 goal: approach
 seed: 0
-steps: 100000                 # of PPO
+steps: 60000                  # of PPO
 policy: {widths: [128, 128]}
 imitation: {episodes: 600, push: 0.3, push_share: 0.4, updates: 12000}   # 0 episodes: PPO alone
 ppo: {rate: 0.00005, exploration: 0.15}

@@ -1,4 +1,4 @@
-# Makes the shipped `rgb-only` weights: `fusion` without its thermal encoder, trained on.
+# Makes the shipped `rgb-only` weights: `fusion` without its thermal encoder, trained further.
 extends: fusion
 start_from: fusion
 seed: 1

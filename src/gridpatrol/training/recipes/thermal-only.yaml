@@ -1,3 +1,3 @@
-# Makes the shipped `thermal-only` weights: `fusion` without its RGB encoder, trained on.
+# Makes the shipped `thermal-only` weights: `fusion` without its RGB encoder, trained further.
 extends: rgb-only
 network: {fusion: thermal-only}

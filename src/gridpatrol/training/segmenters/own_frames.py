@@ -61,7 +61,7 @@ class OwnFrames:
         self.lacking_thermal: list[str] = []
         for place in (*self._learnt, *self._held):
             example = self._load(place)
-            digest.update(example.pictures)
+            digest.update(example.pictures.data)
             most_bytes = max(most_bytes, example.pictures.nbytes)
             has_objects |= bool(example.landmarks)
             self.lacking_thermal += [place[1]] * (not example.has_thermal)

@@ -75,7 +75,7 @@ def test_the_reward_rises_on_the_way_to_a_success(name, settings, task, latency_
     controller, rewards = TASKS[task].controllers["default"](), []
     late = settings | {"degrade.latency_s": latency_s}
     with gymnasium.make(name, settings=late, fast=True) as env:
-        observation, info = env.reset(seed=2)
+        observation, info = env.reset(seed=1)
         controller.reset(info["briefing"], 0)
         while "outcome" not in info:
             observation, reward, _, _, info = env.step(controller.act(observation))

@@ -36,7 +36,7 @@ def learns_and_exports(trainer, folder):
     tensors = model.tensors(made_up_frame((96, 64), has_thermal=True))
     expected = trainer.network.eval()(*map(torch.from_numpy, tensors.values())).detach().numpy()
     assert model.run(tensors)["logits"] == pytest.approx(
-        expected, abs=1e-3 * np.abs(expected).max()
+        expected, abs=1e-3 * float(np.abs(expected).max())
     )
     (folder / "model.onnx").unlink()  # it is large
 

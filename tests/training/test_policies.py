@@ -39,13 +39,13 @@ def test_imitation_lowers_its_loss_and_ppo_follows(trained):
 def test_a_policy_from_the_fast_mode_flies_with_the_network_and_without_torch(trained, tmp_path):
     card, out = trained[0] / "model.yaml", tmp_path / "run"
     script = (
-        "import sys; sys.modules['torch'] = None\n"
-        "import gridpatrol\n"
+        "import sys, gridpatrol\n"
         "from gridpatrol.scenarios.assembly import rehearse\n"
         "from gridpatrol.scenarios.suites import as_overrides, read_one_scenario\n"
         f"settings = {{'controller': {str(card)!r}, 'rules.time_limit_s': 15}}\n"
         "rehearse(read_one_scenario('approach', as_overrides(settings)).cells[0])\n"
         f"gridpatrol.run('approach', out={str(out)!r}, episodes=6, settings=settings)\n"
+        "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
     (cell,) = json.loads((out / "results.json").read_text())["cells"]

@@ -49,6 +49,9 @@ def write_onnx(
 
 def write_card(folder: Path, card: Mapping[str, Any]) -> None:
     text = yaml.safe_dump(
-        {"format": 1, **card}, sort_keys=False, default_flow_style=None, allow_unicode=True
+        {"format": 1, **card},
+        sort_keys=False,
+        default_flow_style=None if "inputs" in card else False,
+        allow_unicode=True,
     )
     write_atomically(folder / CARD, text)

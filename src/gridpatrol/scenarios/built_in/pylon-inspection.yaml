@@ -10,7 +10,7 @@ world:
   crossing_line: false
 cameras:
   size_px: [320, 256]             # width, height
-perception: fusion                # oracle, blank, or a model card's path
+perception: fusion                # rgb-only, thermal-only, oracle, blank, or a model card's path
 controller: default               # blind or idle
 # vary:
 #   world.lighting: [noon, night]

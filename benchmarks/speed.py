@@ -97,18 +97,20 @@ def frame_times_ms(number: int) -> list[tuple[float, float]]:
     return times[1:]
 
 
-def fast_steps_per_s(goal: str, compact: bool) -> float:
-    """The drone's fast mode, spoiled, in episodes of five seconds. Resets are not timed."""
+def fast_steps_per_s(goal: str, compact: bool) -> str:
+    """The drone's fast mode, spoiled, flying slowly forward in episodes of 25 steps."""
     degrade = {"miss_rate": 0.2, "false_rate": 0.01, "shift_px": 2, "erode_px": 1}
-    name, times_ms = "gridpatrol/PylonInspection-v0", []
-    settings = {"goal": goal, "degrade": degrade}
+    name, settings = "gridpatrol/PylonInspection-v0", {"goal": goal, "degrade": degrade}
     with gymnasium.make(name, settings=settings, fast=True, compact=compact) as env:
         action = np.zeros(env.action_space.shape, np.float32)
-        action[0] = 0.2
-        for seed in range(WORLDS + 1):
-            env.reset(seed=seed)
-            times_ms += [milliseconds(env.step, action) for _ in range(20)]
-    return 1000 / np.mean(times_ms[20:])
+        action[0], resets_ms, steps_ms = 0.1, 0.0, []
+        env.reset(seed=0)
+        env.step(action)  # compiles
+        for _ in range(80):
+            resets_ms += milliseconds(env.reset)
+            steps_ms += [milliseconds(env.step, action) for _ in range(25)]
+    alone, with_resets = 1000 * len(steps_ms) / (sum(steps_ms) + np.array([0, resets_ms]))
+    return f"{alone:.0f} steps/s, and {with_resets:.0f} with resets"
 
 
 def main() -> None:
@@ -120,7 +122,7 @@ def main() -> None:
             )
     for goal, compact in (("inspect", False), ("approach", False), ("approach", True)):
         rate = on_one_thread(partial(fast_steps_per_s, goal), compact)
-        print(f"The fast mode, goal: {goal}, compact={compact}: {rate:.0f} steps/s")
+        print(f"The fast mode, goal: {goal}, compact={compact}: {rate}")
     ours, theirs = np.concatenate([on_one_thread(frame_times_ms, n) for n in range(WORLDS)]).T
     print(
         f"A finished frame: {median(ours):.1f} ms, against PyBullet's {median(theirs):.1f} ms: "

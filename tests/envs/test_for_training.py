@@ -7,6 +7,7 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common import env_checker
 
 import gridpatrol
+from gridpatrol.core.rover import PARKING_M
 from gridpatrol.scenarios.tasks import TASKS
 
 APPROACH = "gridpatrol/PylonInspection-v0", {"goal": "approach"}
@@ -97,3 +98,27 @@ def test_the_reward_rises_on_the_way_to_a_success(name, settings, task, latency_
 def test_what_cannot_work_together_is_refused(name, arguments, cause):
     with pytest.raises(gridpatrol.InputError, match=cause):
         gymnasium.make(name, **arguments)
+
+
+def test_the_fast_mode_keeps_a_scenarios_blank_perception(write):
+    scenario = write("task: pylon-inspection\ngoal: approach\nperception: blank")
+    with gymnasium.make(APPROACH[0], scenario=scenario, fast=True) as env:
+        observation, info = env.reset(seed=0)
+    assert info["labels"].any()
+    assert not observation["mask"].any()
+
+
+def test_driving_is_paid_for_the_way_that_it_gains():
+    settings = {"cameras.size_px": [48, 32], "localizer": "odometry", "world.cabinets_in_row": 6}
+    with gymnasium.make(
+        "gridpatrol/RoomNavigation-v0", perception="blank", settings=settings
+    ) as env:
+        briefing, poses, rewards = (info := env.reset(seed=0)[1])["briefing"], [info["pose"]], []
+        for _ in range(4):
+            _, reward, _, _, info = env.step(np.float32([0.3, 0, 0, 0, 0]))
+            poses, rewards = [*poses, info["pose"]], [*rewards, reward]
+        front = briefing.plan.fronts[env.unwrapped._world.target]
+    place_m = front[:2] - PARKING_M * np.array([np.cos(front[2]), np.sin(front[2])])
+    first_m, last_m = (np.linalg.norm(pose[:2] - place_m) for pose in (poses[0], poses[-1]))
+    assert sum(rewards) == pytest.approx(0.1 * (first_m - last_m))
+    assert sum(rewards) != 0

@@ -20,3 +20,8 @@ def test_scores_match_a_worked_example():
 
 def test_the_outdoor_mean_never_counts_the_background():
     assert class_set(("Background", "Insulator")).scored == ("Insulator",)
+
+
+def test_a_users_own_class_counts_in_the_mean_beside_the_papers():
+    assert class_set(("sky", "Insulator", "nest", "conductor")).scored == ("Insulator", "nest")
+    assert class_set(("road", "car")).scored == ("road", "car")

@@ -43,6 +43,10 @@ def learns_and_exports(trainer, folder):
 
 def test_resnet50_has_the_published_number_of_weights():
     assert size_of(ResNet50(3)) + (2048 + 1) * 1000 == 25_557_032
+    shapes = {name: list(weight.shape) for name, weight in ResNet50(3).state_dict().items()}
+    assert shapes["conv1.weight"] == [64, 3, 7, 7]
+    assert shapes["layer1.0.downsample.1.running_var"] == [256]
+    assert shapes["layer3.5.conv2.weight"] == [256, 256, 3, 3]
 
 
 def test_the_fusion_papers_network_starts_from_imagenet_learns_and_exports(tmp_path):

@@ -1,15 +1,18 @@
 import json
+import multiprocessing
 import subprocess
 import sys
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
 
 import gridpatrol
+from gridpatrol.core.onnx_sessions import open_session
 from gridpatrol.scenarios.suites import as_overrides
-from gridpatrol.training.policies.recipe import read_policy_recipe
+from gridpatrol.training.policies.recipe import PolicyRecipe, read_policy_recipe
 from gridpatrol.training.recipe_files import recipe_document
 
 SHORT = {
@@ -97,3 +100,45 @@ def test_a_compact_action_survives_the_way_to_the_envs_and_back(name):
 def test_a_mistake_in_a_policys_recipe_is_named(settings, cause, tmp_path):
     with pytest.raises(gridpatrol.InputError, match=cause):
         gridpatrol.train("approach-policy", tmp_path, settings)
+
+
+class Pointing(gymnasium.Env):
+    """A toy with the approach's spaces: it pays for a first action that follows the first input."""
+
+    observation_space, action_space = (gymnasium.spaces.Box(-1, 1, (size,)) for size in (16, 6))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.seen = np.eye(16, dtype=np.float32)[0] * self.np_random.choice([-1, 1]).item()
+        return self.seen, {}
+
+    def step(self, action):
+        reward = float(action[0] * self.seen[0])
+        return self.seen, reward, True, False, {"is_success": reward > 0}
+
+
+def test_ppo_learns_a_toy_task_and_starts_with_its_switch_off(monkeypatch, tmp_path):
+    monkeypatch.setattr(PolicyRecipe, "make_env", lambda recipe: Pointing())
+    ppo = {"envs": 1, "rollout_steps": 64, "batch": 32, "rate": 1e-3, "exploration": 0.4}
+    settings = {"imitation.episodes": 0, "steps": 1280, "ppo": ppo | {"checkpoints": 10}}
+    history = gridpatrol.train("approach-policy", tmp_path, settings)
+    assert history[0].success_rate < 0.7 < 0.9 < history[-1].success_rate
+    seen = np.eye(16, dtype=np.float32)[:1] * np.float32([[1], [-1]])
+    (actions,) = open_session(tmp_path / "model.onnx").run(None, {"observation": seen})
+    assert actions[0, 0] > 0.3 > -0.3 > actions[1, 0]
+    assert actions[:, -1].mean() < -0.3
+
+
+def test_the_arm_learns_on_a_networks_output_and_an_interrupt_leaves_no_process(tmp_path):
+    recipe = tmp_path / "mine.yaml"
+    recipe.write_text("task: knob-turn\nperception: knob\nsteps: 32\nppo: {rollout_steps: 8}")
+
+    def interrupt(done, total, note):
+        if done == 20:
+            raise KeyboardInterrupt
+
+    before = set(multiprocessing.active_children())
+    with pytest.raises(KeyboardInterrupt):
+        gridpatrol.train(recipe, tmp_path / "out", progress=interrupt)
+    assert set(multiprocessing.active_children()) <= before
+    assert (tmp_path / "out/curves.csv").read_text().count("ppo") == 1

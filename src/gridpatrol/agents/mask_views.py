@@ -3,9 +3,7 @@
 from collections import deque
 
 from gridpatrol.core.camera import View
-from gridpatrol.core.episode import Observation
-
-SAME_TIME_S = 0.01
+from gridpatrol.core.episode import SAME_TIME_S, Observation
 
 
 class MaskViews:

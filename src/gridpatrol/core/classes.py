@@ -34,5 +34,8 @@ INDOOR = ClassSet(names=("background", "knob"), scored=("background", "knob"))
 
 
 def class_set(names: tuple[str, ...]) -> ClassSet:
-    """Where any of the paper's four outdoor classes is among them, the mean is over those alone."""
-    return ClassSet(names, tuple(n for n in names if n.lower() in OUTDOOR.scored) or names)
+    """With any of the paper's four among them, means leave out the background and `conductor`."""
+    if not any(name.lower() in OUTDOOR.scored for name in names):
+        return ClassSet(names, names)
+    unscored = {names[0].lower(), *OUTDOOR.names} - set(OUTDOOR.scored)
+    return ClassSet(names, tuple(name for name in names if name.lower() not in unscored))

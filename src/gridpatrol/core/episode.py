@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 Observation = dict[str, np.ndarray]
+SAME_TIME_S = 1e-3  # an observation's clock is in single precision
 
 
 class Controller(Protocol):

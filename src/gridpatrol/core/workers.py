@@ -71,7 +71,7 @@ def run_jobs(
             yield future.result()
     except loky.BrokenProcessPool as error:
         raise WorkerLostError(
-            "A worker process died. If memory ran out, use fewer --workers."
+            "A worker process died. If memory ran out, use fewer cores, as with run's --workers."
         ) from error
     finally:
         pool.shutdown(kill_workers=True)

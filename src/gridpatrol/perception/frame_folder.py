@@ -95,6 +95,9 @@ class FrameFolder:
         ]
         self.classes = _read_classes(parts[CLASSES_FILE]) if CLASSES_FILE in parts else None
 
+    def path_of(self, name: str) -> Path:
+        return self._rgb[name]
+
     def read_pictures(self, name: str) -> Frame:
         """Without its labels."""
         rgb = images.read_rgb(self._rgb[name])

@@ -97,9 +97,10 @@ def make_env(
 ) -> gymnasium.Env:
     """What `gymnasium.make` calls: the scenario's first cell, in training worlds by default."""
     given = as_overrides(settings, perception=perception)
-    if fast:
-        given = as_overrides(perception="oracle") | given
     found = read_one_scenario(scenario or task, given)
+    usual = found.task.settings.model_fields["perception"].default
+    if fast and "perception" not in given and found.cells[0].template.usual.perception == usual:
+        found = read_one_scenario(scenario or task, as_overrides(perception="oracle") | given)
     if found.task.name != task:
         raise InputError(f'{scenario}: its task is "{found.task.name}", and this env\'s "{task}".')
     cell, pace = found.cells[0], FAST if fast else IN_FULL

@@ -8,14 +8,12 @@ import numpy as np
 from gymnasium import spaces
 
 from gridpatrol.core.classes import ClassSet
-from gridpatrol.core.episode import Observation
+from gridpatrol.core.episode import SAME_TIME_S, Observation
 from gridpatrol.core.frames import Frame
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings
 from gridpatrol.perception.degrade import Spoiler
 from gridpatrol.perception.metrics import confusion
 from gridpatrol.perception.segmenters import Segmenter, blank, oracle
-
-SAME_TIME_S = 1e-3  # the clock is in single precision
 
 
 class Perceiving(gymnasium.Wrapper):

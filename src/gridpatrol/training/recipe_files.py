@@ -10,6 +10,7 @@ from gridpatrol.core.merging import merged
 from gridpatrol.scenarios.extending import chain_of_bases
 
 RECIPES = Catalogue("recipe", Path(__file__).parent / "recipes")
+LENGTHS = {"steps", "epochs"}  # an override of either replaces both
 
 
 class Recipe(Protocol):
@@ -28,4 +29,6 @@ def recipe_document(name: str | Path, overrides: Mapping[str, Node]) -> Node:
     *tops, whole = document, *(base for _, base in chain_of_bases(document, RECIPES))
     for top in reversed(tops):
         whole = merged(whole, top)
-    return whole.only(set(whole.mapping("the file")) - {"extends"}).with_entries(overrides)
+    replaced = LENGTHS if LENGTHS & set(overrides) else set()
+    kept = set(whole.mapping("the file")) - {"extends", *replaced}
+    return whole.only(kept).with_entries(overrides)

@@ -18,7 +18,7 @@ from gridpatrol.scenarios.assets import assets_of
 from gridpatrol.scenarios.compacting import Compacting
 from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
-from gridpatrol.scenarios.tasks import task_of
+from gridpatrol.scenarios.tasks import System, task_of
 
 Width = Annotated[int, Field(ge=4, le=2048)]
 
@@ -91,7 +91,9 @@ class PolicyRecipe:
 
 
 def is_policy_recipe(document: Node) -> bool:
-    return any(key in document.mapping("the file") for key in ("policy", "imitation", "ppo"))
+    """Whether it has a key that no segmenter's recipe may."""
+    own = {*PolicyTraining.model_fields, *System.model_fields, "goal"} - {"seed", "steps"}
+    return bool(own & set(document.mapping("the file")))
 
 
 def read_policy_recipe(document: Node) -> PolicyRecipe:

@@ -3,7 +3,8 @@
 import copy
 import math
 import warnings
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnv
 from torch import nn
 
+from gridpatrol.core.errors import WorkerLostError
 from gridpatrol.core.progress import Progress
 from gridpatrol.core.seeds import Seed
 from gridpatrol.core.workers import become_a_worker, usable_cores
@@ -28,6 +30,7 @@ from gridpatrol.training.policies.imitation import imitate
 from gridpatrol.training.policies.recipe import PolicyRecipe
 
 IMITATION_POINTS = 20
+OFF_BY = 2.0  # standard deviations, at which a new policy's switches start
 
 
 def _monitored_env(recipe: PolicyRecipe, is_apart: bool) -> gymnasium.Env:
@@ -36,12 +39,25 @@ def _monitored_env(recipe: PolicyRecipe, is_apart: bool) -> gymnasium.Env:
     return Monitor(recipe.make_env())
 
 
-def _envs(recipe: PolicyRecipe) -> VecEnv:
+@contextmanager
+def _envs(recipe: PolicyRecipe) -> Iterator[VecEnv]:
     count = recipe.training.ppo.envs
     is_apart = min(count, usable_cores()) > 1
-    makers = [partial(_monitored_env, recipe, is_apart)] * count
+    makers: list[Callable[[], gymnasium.Env]] = [partial(_monitored_env, recipe, is_apart)] * count
+    if not is_apart:
+        with closing(DummyVecEnv(makers)) as together:
+            yield together
+        return
     # Unlike multiprocessing's own ways to start, loky's needs no __main__ guard in a user's script.
-    return SubprocVecEnv(makers, "loky") if is_apart else DummyVecEnv(makers)  # type: ignore[arg-type]
+    envs = SubprocVecEnv(makers, "loky")
+    try:
+        yield envs
+    except (EOFError, ConnectionError) as error:
+        raise WorkerLostError('An env\'s process died. With "ppo.envs: 1" none is used.') from error
+    finally:
+        for process in envs.processes:  # `close` waits for ever if a step was cut short
+            process.terminate()
+            process.join()
 
 
 def _learner(recipe: PolicyRecipe, envs: VecEnv, device: torch.device) -> PPO:
@@ -120,7 +136,7 @@ def _train(
     history = [Point(*row) for row in start.history]
     total = math.ceil(training.steps / rollout) * rollout
     stretch = math.ceil(total / rollout / training.ppo.checkpoints) * rollout
-    with closing(_envs(recipe)) as envs:
+    with _envs(recipe) as envs:
         model = _learner(recipe, envs, device)
         policy = model.policy
 
@@ -135,6 +151,10 @@ def _train(
             restore_optimiser(policy.optimizer, start.part("optimiser"))
         elif training.imitation.episodes:
             save(_by_imitation(recipe, model, progress))
+        else:  # or every other step would end its episode
+            policy.get_parameter("action_net.bias").data[-recipe.compact.SWITCHES :] = (
+                -OFF_BY * training.ppo.exploration
+            )
         model.num_timesteps = max((p.step for p in history if p.stage == "ppo"), default=0)
         while (done := model.num_timesteps) < total:
             # Each stretch starts its envs afresh, so that a resumed run is the same run.

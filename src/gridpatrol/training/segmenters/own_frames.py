@@ -9,6 +9,7 @@ import numpy as np
 
 from gridpatrol.core.classes import ClassSet, class_set
 from gridpatrol.core.errors import InputError
+from gridpatrol.core.lens_settings import MOST_SIDE_PX
 from gridpatrol.perception.frame_folder import CLASSES_FILE, UNLABELLED, FrameFolder
 from gridpatrol.training.segmenters.examples import Example, example_of
 from gridpatrol.training.segmenters.settings import TrainingSettings
@@ -53,7 +54,14 @@ class OwnFrames:
         self._look_through()
 
     def _load(self, place: Place) -> Example:
-        return example_of(place[0].read(place[1], len(self.classes.names)))
+        folder, name = place
+        frame = folder.read(name, len(self.classes.names))
+        if max(frame.rgb.shape) > MOST_SIDE_PX:
+            raise InputError(
+                f"{folder.path_of(name)}: it is over {MOST_SIDE_PX:,} pixels a side. Reduce the "
+                "frames and their labels to the size that the model will be run at."
+            )
+        return example_of(frame)
 
     def _look_through(self) -> None:
         """So that a file that cannot be used stops the training before it starts."""

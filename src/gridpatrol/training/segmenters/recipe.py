@@ -45,7 +45,6 @@ class SegmenterRecipe:
 
     @property
     def steps(self) -> int:
-        """Where both are given, `steps` wins over `epochs`."""
         training, data = self.training, self.training.data
         rendered = data.pool_worlds * data.frames_per_world
         frames = len(self.frames) if isinstance(self.frames, OwnFrames) else rendered

@@ -91,8 +91,8 @@ class TrainingSettings(Settings):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if not (self.steps or self.epochs):
-            raise InputError('give "steps" or "epochs".')
+        if bool(self.steps) == bool(self.epochs):
+            raise InputError('give one of "steps" and "epochs". "null" removes a base recipe\'s.')
         if self.validation_frames and not self.frames:
             raise InputError('"validation_frames" goes with "frames".')
         if self.imagenet_weights and getattr(self.network, "encoder", None) != "resnet50":

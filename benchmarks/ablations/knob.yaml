@@ -1,4 +1,4 @@
-# About 15 minutes on one core. Compare with: --set network.attention=false (network.multi_scale)
+# About 12 minutes on one core. Compare with: --set network.attention=false (network.multi_scale)
 extends: knob
-steps: 10000
+steps: 8000
 learning: {checkpoints: 4}

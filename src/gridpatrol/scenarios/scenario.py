@@ -102,7 +102,8 @@ def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
         try:
             check_goal_is_compact(template.usual, task)
         except InputError as error:
-            raise (base.with_entries(choices).entry("controller") or base).error(
+            given = base.with_entries(choices)
+            raise (given.entry("goal") or given.entry("controller") or base).error(
                 str(error)
             ) from error
 

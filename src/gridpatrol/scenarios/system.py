@@ -46,7 +46,9 @@ def check_goal_is_compact(settings: System, task: Task) -> None:
     if task.compact is None:
         raise InputError(f"{task.name} has no compact observation and no fast mode.")
     if getattr(settings, "goal", None) != task.compact.GOAL:
-        raise InputError(f'a policy for {task.name} needs "goal: {task.compact.GOAL}".')
+        raise InputError(
+            f'a policy or a compact env for {task.name} needs "goal: {task.compact.GOAL}".'
+        )
 
 
 def _locate_perception(name: str, task: Task) -> str:

@@ -62,12 +62,18 @@ class TrainingFolder:
                 tensors = {name: file.get_tensor(name) for name in names}
         except (SafetensorError, OSError) as error:
             raise InputError(f"{path}: the checkpoint cannot be read: {error}.") from error
-        for key, value in self._identity.items():
-            if notes.get(key) != value:
-                other = "another recipe" if key == "recipe" else "files that have since changed"
-                raise InputError(
-                    f"{self.path}: it holds training from {other}. Choose a new folder."
-                )
+        stored, own = json.loads(notes.get("recipe", "{}")), json.loads(self._identity["recipe"])
+        if keys := sorted(key for key in stored | own if stored.get(key) != own.get(key)):
+            raise InputError(
+                f"{self.path}: it holds training from another recipe, which differs in: "
+                f"{', '.join(keys)}. To resume that, train {self.path / 'recipe.yaml'}. "
+                "Otherwise choose a new folder."
+            )
+        if notes.get("files") != self._identity["files"]:
+            raise InputError(
+                f"{self.path}: it holds training from files that have since changed. "
+                "Choose a new folder."
+            )
         return Checkpoint(json.loads(notes["history"]), tensors)
 
     def save(self, history: Sequence[Sequence[Any]], parts: Mapping[str, State]) -> None:

@@ -46,8 +46,7 @@ def approach_start(
         range_m = max(string.length_m * rng.uniform(*RANGE_IN_STRINGS), LEAST_RANGE_M)
         bearing_deg, elevation_deg = rng.uniform(-1, 1) * BEARING_DEG, rng.uniform(*ELEVATION_DEG)
         if settings.view_angle_deg is not None:
-            folded_deg = math.remainder(settings.view_angle_deg, 180)
-            bearing_deg = np.clip(folded_deg, -MOST_BEARING_DEG, MOST_BEARING_DEG)
+            bearing_deg = settings.view_angle_deg
         away = direction(
             yaw_and_pitch(normal)[0] + math.radians(bearing_deg), math.radians(elevation_deg)
         )

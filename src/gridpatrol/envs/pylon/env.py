@@ -15,7 +15,7 @@ from gridpatrol.core.errors import InputError
 from gridpatrol.core.geometry import direction, pose_of, wrap, yaw_and_pitch, yaw_matrix
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
-from gridpatrol.envs.pylon.approach import Start, approach_start
+from gridpatrol.envs.pylon.approach import MOST_BEARING_DEG, Start, approach_start
 from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.views import make_renderer
@@ -35,6 +35,11 @@ BLUR_RANGE_M = 10.0  # the whole picture gets the motion blur of something this 
 
 
 def check_job(settings: PylonSettings) -> None:
+    if settings.goal == "approach" and abs(settings.world.view_angle_deg or 0) > MOST_BEARING_DEG:
+        raise InputError(
+            f'for an approach, "world.view_angle_deg" is within {MOST_BEARING_DEG} of 0. '
+            "Further round, the drone would start among the wires."
+        )
     tower = settings.world.tower
     if isinstance(tower, MeshTower) and not (tower.attachments or tower.stood().strings):
         raise InputError(

@@ -144,4 +144,6 @@ class Card:
 
 def read_card(path: Path) -> Card:
     document = read_document(path)
+    if "policy" in document.mapping("the file"):
+        raise InputError(f'{path}: this is a policy\'s card, which goes under "controller".')
     return Card(path, validate(CardSettings, document), document)

@@ -37,11 +37,11 @@ def write_curves(folder: Path, history: list[Point]) -> None:
         axes = panels.pop(0)
         axes.plot([p.step for p in shown], [p.imitation_loss for p in shown], ".-")
         axes.set(title="Imitation: loss", xlabel="update", ylim=(0, None))
-    titles = {"mean_reward": "PPO: reward an episode", "success_rate": "PPO: success"}
+    titles = {"mean_reward": "PPO: reward per episode", "success_rate": "PPO: success"}
     for axes, (field, title) in zip(panels, titles.items(), strict=False):
         axes.plot([p.step for p in tried], [getattr(p, field) for p in tried], ".-", label="policy")
         if shown:
-            axes.axhline(getattr(shown[0], field), color="C1", ls="--", label="teacher, pushed")
+            axes.axhline(getattr(shown[0], field), color="C1", ls="--", label="teacher, with noise")
         axes.set(
             title=title, xlabel="step", ylim=(-0.02, 1.02) if field == "success_rate" else None
         )

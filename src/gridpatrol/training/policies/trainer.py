@@ -160,7 +160,11 @@ def _train(
             # Each stretch starts its envs afresh, so that a resumed run is the same run.
             model.set_env(envs, force_reset=True)
             model.set_random_seed(Seed(done, "train").own(f"ppo {training.seed}"))
-            note = f"PPO, success {history[-1].success_rate or 0:.0%}" if done else "PPO"
+            note = (
+                f"PPO, {history[-1].success_rate or 0:.0%} success at the last checkpoint"
+                if done
+                else "PPO"
+            )
             watcher = _Watcher(total, progress, note)
             model.learn(min(stretch, total - done), watcher, None, reset_num_timesteps=False)  # type: ignore[arg-type]
             save([watcher.point()])

@@ -99,7 +99,8 @@ def _read_training(document: Node) -> TrainingSettings:
 def _read_worlds(document: Node, training: TrainingSettings) -> Worlds:
     if training.task is None:
         raise document.error(
-            'say what to learn from: "frames" with a frame folder, or "task" for rendered worlds.'
+            'say what to learn from: "frames" with a frame folder, as in --set frames=DIR, '
+            'or "task" for rendered worlds.'
         )
     task = task_of(document)
     template = read_template(task.settings, document.only(_WORLD_KEYS))

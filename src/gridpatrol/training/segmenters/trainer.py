@@ -141,6 +141,7 @@ def train_segmenter(
             write_curves(out, history)
             losses = []
         progress(step + 1, steps, f"MIoU {history[-1].miou:.3f}" if history else "")
+    progress(steps, steps, "calibrating and exporting")
     trainer.calibrate()
     trainer.export(out)
     return history

@@ -1,6 +1,7 @@
 """What every registered env promises."""
 
 from contextlib import closing
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -14,11 +15,14 @@ IDS = [name for name in gymnasium.registry if name.startswith("gridpatrol/")]
 pytestmark = pytest.mark.parametrize("name", IDS)
 
 
-def make(name, **arguments):
-    """With small frames, because a room renders a whole lap at each reset."""
+def small(name):
+    """Small frames, because a room renders a whole lap at each reset."""
     room = {"world.cabinets_in_row": 6, "localizer": "odometry"}
-    settings = {"cameras.size_px": [48, 32]} | (room if "Room" in name or "Switch" in name else {})
-    return gymnasium.make(name, settings=settings, **arguments)
+    return {"cameras.size_px": [48, 32]} | (room if "Room" in name or "Switch" in name else {})
+
+
+def make(name, **arguments):
+    return gymnasium.make(name, settings=small(name), **arguments)
 
 
 @pytest.mark.filterwarnings("error", "ignore:.*different from the unwrapped")
@@ -38,11 +42,11 @@ def test_it_works_in_subprocesses_as_it_does_alone(name):
         env.reset(seed=5)
         action = np.zeros(env.action_space.shape, np.float32)
         expected = env.step(action)[0]
-    makers = [lambda: make(f"gridpatrol:{name}", perception="oracle")] * 2
-    with closing(gymnasium.vector.AsyncVectorEnv(makers, context="spawn")) as envs:
-        envs.reset(seed=4)
-        found = envs.step(np.stack([action] * 2))[0]
-    assert all(np.array_equal(found[key][1], expected[key]) for key in expected)
+    maker = partial(gymnasium.make, f"gridpatrol:{name}", perception="oracle", settings=small(name))
+    with closing(gymnasium.vector.AsyncVectorEnv([maker], context="spawn")) as envs:
+        envs.reset(seed=5)
+        found = envs.step(action[None])[0]
+    assert all(np.array_equal(found[key][0], expected[key]) for key in expected)
 
 
 def test_truth_stays_out_of_the_observation(name):

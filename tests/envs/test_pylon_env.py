@@ -48,7 +48,7 @@ def test_a_skipped_frame_keeps_the_old_mask_and_is_not_scored(env):
 
 def test_the_briefing_is_as_inexact_as_it_says(pylon_world):
     world, rng = pylon_world, np.random.default_rng(0)
-    briefings = [brief(world, PylonSettings(), rng) for _ in range(500)]
+    briefings = [brief(world, world.start_m, PylonSettings(), rng) for _ in range(500)]
     worst = np.abs(
         [
             (

@@ -212,4 +212,5 @@ def test_shipped_weights_are_compact_and_take_any_size(name):
     assert sum(path.stat().st_size for path in card.settings.files()) <= 5_000_000
     segmenter = load_segmenter(name, class_set(card.settings.classes))
     for shape in ((7, 5), (101, 333)):
-        assert segmenter(Frame(np.zeros((*shape, 3), np.uint8))).shape == shape
+        thermal = np.zeros(shape, np.uint8) if name == "thermal-only" else None
+        assert segmenter(Frame(np.zeros((*shape, 3), np.uint8), thermal=thermal)).shape == shape

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -128,7 +129,9 @@ def test_a_run_that_is_stopped_leaves_no_process_and_resumes(scenario, write, tm
         "--workers",
         "1",
     ]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as running:
+    # A shell's background job ignores Ctrl-C, and would hand that down.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as running:
         try:
             wait_for(
                 lambda: (

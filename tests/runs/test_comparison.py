@@ -92,3 +92,11 @@ def test_a_loss_among_too_few_pairs_to_test_is_undecided(stored_run):
     baseline = stored_run("base", "sss")
     assert gridpatrol.compare(baseline, stored_run("worse", "fff")).verdict == "undecided"
     assert gridpatrol.compare(baseline, stored_run("same", "sss")).verdict == "pass"
+
+
+def test_runs_with_different_goals_are_not_paired(tmp_path):
+    for goal in ("inspect", "approach"):
+        settings = {"goal": goal, "perception": "blank", "rules.time_limit_s": 1}
+        gridpatrol.run("pylon-inspection", out=tmp_path / goal, episodes=1, settings=settings)
+    with pytest.raises(gridpatrol.InputError, match="goal"):
+        gridpatrol.compare(tmp_path / "inspect", tmp_path / "approach")

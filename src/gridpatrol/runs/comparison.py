@@ -15,7 +15,7 @@ from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.verdicts import Verdict, gravest
 
 SIGNIFICANCE = 0.05  # for all the cells together
-_OF_THE_WORLD = ("world.", "rules.")
+_OF_THE_WORLD = ("world.", "rules.", "goal")
 Place = tuple[ScenarioPlan, int]
 
 

@@ -47,11 +47,11 @@ def write_onnx(
     write_atomically(folder / MODEL, model.SerializeToString())
 
 
-def write_card(folder: Path, card: Mapping[str, Any]) -> None:
+def write_card(folder: Path, card: Mapping[str, Any], name: str = CARD) -> None:
     text = yaml.safe_dump(
         {"format": 1, **card},
         sort_keys=False,
         default_flow_style=None if "inputs" in card else False,
         allow_unicode=True,
     )
-    write_atomically(folder / CARD, text)
+    write_atomically(folder / name, text)

@@ -182,6 +182,7 @@ class FusionNet(nn.Module):
         self.detail = nn.Conv2d(channels, encoder_widths[0], 4, stride=2, padding=1, bias=False)
         # Each of the last stage's cells predicts its own 2 x 2 pixels, which keeps wires thin.
         self.classifier = nn.Conv2d(decoder_widths[0], 4 * classes, 1)
+        self.unpack = nn.PixelShuffle(2)
 
     def _encode(self, streams: Sequence[Tensor]) -> Iterator[Tensor]:
         for level, fusion in enumerate(self.fusions):
@@ -198,4 +199,4 @@ class FusionNet(nn.Module):
         stages = [self.gib(deepest)]
         for iab, features in reversed(list(zip(self.iabs, fused, strict=True))):
             stages.insert(0, iab(features, stages))
-        return functional.pixel_shuffle(self.classifier(stages[0]), 2)
+        return self.unpack(self.classifier(stages[0]))

@@ -73,7 +73,6 @@ class KnobNet(nn.Module):
         self, classes: int, widths: Sequence[int], patch_px: int, attention: bool, multi_scale: bool
     ) -> None:
         super().__init__()
-        self.patch_px = patch_px
         entries = [conv_block(3, widths[0], 2 + patch_px, patch_px)]
         entries += [nn.Sequential(nn.MaxPool2d(2), conv_block(*pair)) for pair in pairwise(widths)]
         self.downs = nn.ModuleList(
@@ -83,6 +82,7 @@ class KnobNet(nn.Module):
         self.ups = nn.ModuleList(Up(*pair) for pair in pairwise(reversed(widths)))
         self.fusion = MultiScaleFusion(widths[:3], classes) if multi_scale else None
         self.classifier = nn.Conv2d(widths[0], patch_px**2 * classes, 1)
+        self.unpack = nn.PixelShuffle(patch_px)
 
     def forward(self, rgb: Tensor) -> Tensor | tuple[Tensor, ...]:
         x, skips, scales = rgb, [], []
@@ -93,5 +93,5 @@ class KnobNet(nn.Module):
             x = up(x, skip)
             scales.append(x)
         x, edges = (x, []) if self.fusion is None else self.fusion(*scales[:-4:-1])
-        logits = functional.pixel_shuffle(self.classifier(x), self.patch_px)
+        logits = self.unpack(self.classifier(x))
         return (logits, *edges) if edges else logits

@@ -1,4 +1,4 @@
-# The RGB + thermal network for pylons, trained on renders alone.
+# The RGB + thermal network for pylons, trained on renders alone, in 8-bit integers.
 format: 1
 model: fusion.onnx
 inputs:

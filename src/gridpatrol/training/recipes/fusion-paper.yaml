@@ -1,6 +1,7 @@
 # The fusion paper's network at full size, for a GPU. It downloads ImageNet weights (100 MB).
 # The paper names no optimiser, rate, batch or length, so those are ours.
 extends: fusion
+eight_bit: false
 finish: null
 steps: null
 epochs: 300

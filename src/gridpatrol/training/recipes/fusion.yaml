@@ -1,7 +1,8 @@
-# Makes the shipped `fusion` weights. `world` and `cameras` are as in a scenario.
+# Makes the shipped `fusion` and `fusion-float`. `world` and `cameras` are as in a scenario.
 task: pylon-inspection
 seed: 0
 steps: 74000
+eight_bit: true
 network:
   kind: fusion
   encoder_widths: [16, 32, 48, 64, 96]

@@ -3,6 +3,7 @@ extends: fusion
 start_from: fusion
 seed: 1
 steps: 8000
+eight_bit: false
 network: {fusion: rgb-only}
 data: {photo_share: 0.4}
 learning: {rate: 0.0025, checkpoints: 8}

@@ -1,6 +1,5 @@
 """A trained network as an ONNX file and its model card."""
 
-import copy
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,25 +9,26 @@ from torch import nn
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.nets.blocks import STRIDE_PX
-from gridpatrol.training.onnx_files import MODEL, write_card, write_onnx
+from gridpatrol.training.onnx_files import MODEL, write_onnx
 from gridpatrol.training.segmenters.batches import INPUTS
 
 
-def export(
-    network: nn.Module, sources: Sequence[str], needs_thermal: bool, classes: ClassSet, folder: Path
-) -> None:
-    plain = copy.deepcopy(network).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+def write_network(folder: Path, network: nn.Module, sources: Sequence[str]) -> None:
     examples = {source: torch.zeros(1, CHANNELS[source], 256, 320) for source in sources}
     size = {2: STRIDE_PX * torch.export.Dim("rows"), 3: STRIDE_PX * torch.export.Dim("columns")}
-    write_onnx(folder, plain, examples, "logits", size)
+    write_onnx(folder, network, examples, "logits", size)
+
+
+def network_card(
+    sources: Sequence[str], needs_thermal: bool, classes: ClassSet
+) -> dict[str, object]:
     inputs = {s: INPUTS[s].model_dump(mode="json", exclude_defaults=True) for s in sources}
     if "thermal" in inputs and not needs_thermal:
         inputs["thermal"]["optional"] = True
-    card = {
+    return {
         "model": MODEL,
         "inputs": inputs,
         "pad_to_multiple_px": STRIDE_PX,
         "output": "logits",
         "classes": list(classes.names),
     }
-    write_card(folder, card)

@@ -88,6 +88,7 @@ class TrainingSettings(Settings):
     data: DataSettings = DataSettings()
     learning: LearningSettings = LearningSettings()
     calibration: CalibrationSettings = CalibrationSettings()
+    eight_bit: bool = False  # also export it in integers
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

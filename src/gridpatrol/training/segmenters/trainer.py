@@ -1,5 +1,6 @@
 """The training loop of a segmentation network."""
 
+import copy
 import math
 from pathlib import Path
 
@@ -15,17 +16,20 @@ from gridpatrol.perception.nets.fusion import FusionNet
 from gridpatrol.perception.nets.losses import edge_loss, segmentation_loss
 from gridpatrol.perception.nets.unet import KnobNet
 from gridpatrol.training.checkpoints import Checkpoint, TrainingFolder
+from gridpatrol.training.onnx_files import write_card
 from gridpatrol.training.segmenters.batches import Batch, photo_share, plain_batch, training_batch
 from gridpatrol.training.segmenters.calibration import fit_offsets
 from gridpatrol.training.segmenters.curves import Point, write_curves
+from gridpatrol.training.segmenters.eight_bit import write_eight_bit
 from gridpatrol.training.segmenters.examples import Example, Source
-from gridpatrol.training.segmenters.export import export
+from gridpatrol.training.segmenters.export import network_card, write_network
 from gridpatrol.training.segmenters.optimiser import Optimiser
 from gridpatrol.training.segmenters.pool import Pool
 from gridpatrol.training.segmenters.recipe import SegmenterRecipe, Worlds
 from gridpatrol.training.segmenters.starting import load_imagenet, load_model
 
 NETWORKS = {"fusion": FusionNet, "unet": KnobNet}
+EIGHT_BIT = "model-8bit"
 
 
 def class_weights(examples: list[Example], classes: int, power: float) -> Tensor:
@@ -118,7 +122,14 @@ class Trainer:
         """Thermal may be absent later only if some training frames lacked it."""
         training, frames = self._recipe.training, self._recipe.frames
         has_done_without = photo_share(training) or getattr(frames, "lacking_thermal", None)
-        export(self.network, training.network.sources, not has_done_without, self._classes, folder)
+        plain = copy.deepcopy(self.network).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        sources = training.network.sources
+        card = network_card(sources, not has_done_without, self._classes)
+        write_network(folder, plain, sources)
+        write_card(folder, card)
+        if training.eight_bit:
+            write_eight_bit(folder / f"{EIGHT_BIT}.onnx", plain, sources, self.held_out)
+            write_card(folder, card | {"model": f"{EIGHT_BIT}.onnx"}, f"{EIGHT_BIT}.yaml")
 
 
 def train_segmenter(

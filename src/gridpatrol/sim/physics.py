@@ -40,6 +40,11 @@ def _placed(pose: np.ndarray) -> tuple[list[float], list[float]]:
     return pose[:3, 3].tolist(), Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
 
 
+def _vertices(corners: np.ndarray) -> list[Vec]:
+    """As tuples: so many lists would set the garbage collector going through the whole heap."""
+    return list(zip(*corners.reshape(-1, 3).T.tolist(), strict=True))
+
+
 def _inside_margin(points_m: np.ndarray) -> np.ndarray:
     """PyBullet pads a hull all round, so its points are drawn in by as much."""
     offsets_m = points_m - (points_m.min(axis=0) + points_m.max(axis=0)) / 2
@@ -91,7 +96,7 @@ class Physics:
         """Triangles that never move, and stay open between. Gives their bodies."""
         bodies = []
         for first in range(0, len(corners), MOST_TRIANGLES):
-            vertices = corners[first : first + MOST_TRIANGLES].reshape(-1, 3).tolist()
+            vertices = _vertices(corners[first : first + MOST_TRIANGLES])
             indices = list(range(len(vertices)))  # without them the mesh would be a solid hull
             shape = self._call(
                 "createCollisionShape", self._bullet.GEOM_MESH, vertices=vertices, indices=indices

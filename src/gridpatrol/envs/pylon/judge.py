@@ -54,7 +54,10 @@ class PylonJudge:
 
     def note_flight(self, path_m: np.ndarray, has_collided: bool) -> None:
         # Every fifth physics step is at most 0.3 m on, which at 2.5 m misreads by under 5 mm.
-        self._nearest_m = clearance_m(self._world.scene, path_m[::-5].copy(), self._nearest_m)
+        scene, middle_m = self._world.scene, path_m[len(path_m) // 2, None]
+        within_m = self._nearest_m + float(np.linalg.norm(path_m - middle_m, axis=1).max())
+        if clearance_m(scene, middle_m, within_m) < within_m:
+            self._nearest_m = clearance_m(scene, path_m[::-5].copy(), self._nearest_m)
         self._has_collided |= has_collided
         east, north, up = path_m[-1].tolist()
         self._has_strayed |= math.hypot(east, north) > SITE_RADIUS_M or up > CEILING_M

@@ -22,10 +22,9 @@ class NotANumberError(InputError):
 def _keep_stronger(plane: np.ndarray, index: int, best: np.ndarray, out: np.ndarray) -> None:
     """One plane's part in an argmax; numpy's, over the first axis, costs a third of the network."""
     for y in range(out.shape[0]):
-        row, bests, marks = plane[y], best[y], out[y]
-        for x in range(len(marks)):
-            marks[x] = index if row[x] > bests[x] else marks[x]
-            bests[x] = max(row[x], bests[x])
+        for x in range(out.shape[1]):  # indices only rise, so a maximum needs no branch
+            out[y, x] = max(out[y, x], np.uint8(index * (plane[y, x] > best[y, x])))
+            best[y, x] = max(plane[y, x], best[y, x])
 
 
 def _on_frame(plane: np.ndarray, at: Placement, how: int = cv2.INTER_LINEAR) -> np.ndarray:

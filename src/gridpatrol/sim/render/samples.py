@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gridpatrol.core.camera import Lens
 from gridpatrol.core.geometry import unit
@@ -100,46 +101,56 @@ def accumulate(
 
 
 @inlined
-def _spread(
-    x: int, y: int, shade: Shade, colours: np.ndarray, heats: np.ndarray, covered: np.ndarray
-) -> None:
-    """Share a sample among the one, two or four pixels that it touches: a tent filter."""
-    weight = (0.5 if x & 1 else 0.25) * (0.5 if y & 1 else 0.25)
-    for row in range(max((y - 1) >> 1, 0), min(y >> 1, heats.shape[0] - 1) + 1):
-        for column in range(max((x - 1) >> 1, 0), min(x >> 1, heats.shape[1] - 1) + 1):
-            accumulate(colours, heats, column, row, shade, weight)
-            covered[np.uint64(row), np.uint64(column)] += weight
+def _share(canvas: Canvas, x: int, y: int, shade: Shade, weight: float) -> None:
+    height, width = canvas.heats.shape
+    if np.uint64(x) < np.uint64(width) and np.uint64(y) < np.uint64(height):
+        accumulate(canvas.colours, canvas.heats, x, y, shade, weight)
+        canvas.covered[np.uint64(y), np.uint64(x)] += weight
+
+
+@inlined
+def _spread(canvas: Canvas, x: int, y: int, shade: Shade, corners: int) -> None:
+    """Share some samples of a pixel's block among the pixels that they touch: a tent filter.
+
+    `corners` has a bit for each: the pixel's top left corner, its top, its left and its centre.
+    """
+    corner, top = 0.0625 * (corners & 1), 0.0625 * (corners & 2)
+    left, centre = 0.03125 * (corners & 4), 0.03125 * (corners & 8)
+    _share(canvas, x, y, shade, corner + top + left + centre)
+    _share(canvas, x - 1, y, shade, corner + left)
+    _share(canvas, x, y - 1, shade, corner + top)
+    _share(canvas, x - 1, y - 1, shade, corner)
 
 
 @expanded
 def shade_samples(
     eye: Eye, canvas: Canvas, labels_of: np.ndarray, shader: Callable[..., Shade], world: Any
 ) -> None:
-    """Shade the samples, once for each triangle that a block of 2 x 2 meets in turn.
+    """Shade the samples, once for each triangle in a block of 2 x 2.
 
     The shader takes `world`, a triangle's index, a point of it, the unit ray and the distance.
     """
-    names, near, covered, colours, heats, depths_m, labels = canvas
-    rows, columns = names.shape
-    shade = (0.0, 0.0, 0.0), 0.0
-    for top in range(0, rows, 2):
-        for left in range(0, columns, 2):
+    names, near, one = canvas.names, canvas.near, np.uint64(1)
+    height, width = canvas.heats.shape
+    for y in range(height + 1):
+        for x in range(width + 1):
+            top, left = np.uint64(2 * y), np.uint64(2 * x)
+            a, b = names[top, left], names[top, left + one]
+            c, d = names[top + one, left], names[top + one, left + one]
             # Indices are never negative, so their AND is EMPTY only if all four are.
-            upper = names[top, left] & names[top, left + 1]
-            if upper & names[top + 1, left] & names[top + 1, left + 1] == EMPTY:
+            if a & b & c & d == EMPTY:
                 continue
-            shaded = EMPTY
-            for corner in range(4):
-                x, y = left + (corner & 1), top + (corner >> 1)
-                name = names[y, x]
-                if name == EMPTY:
-                    continue
-                if name != shaded:
-                    offset = scale(ray_through(eye, x, y), 1.0 / near[y, x])
-                    point, distance_m = add(eye.position, offset), norm(offset)
-                    shade = shader(world, name, point, scale(offset, 1.0 / distance_m), distance_m)
-                    shaded = name
-                _spread(x, y, shade, colours, heats, covered)
-                if corner == 3 and top < rows - 2 and left < columns - 2:
-                    labels[y >> 1, x >> 1] = labels_of[name]
-                    depths_m[y >> 1, x >> 1] = 1.0 / near[y, x]
+            if d != EMPTY and y < height and x < width:
+                canvas.labels[y, x] = labels_of[np.uint64(d)]
+                canvas.depths_m[y, x] = 1.0 / near[top + one, left + one]
+            waiting = (a != EMPTY) | (b != EMPTY) << 1 | (c != EMPTY) << 2 | (d != EMPTY) << 3
+            while waiting:
+                first = trailing_zeros(waiting)
+                row, column = top + np.uint64(first >> 1), left + np.uint64(first & 1)
+                name, ray = names[row, column], ray_through(eye, column, row)
+                depth_m, stretch = 1.0 / near[row, column], norm(ray)
+                point, ray = add(eye.position, scale(ray, depth_m)), scale(ray, 1.0 / stretch)
+                shade = shader(world, np.uint64(name), point, ray, depth_m * stretch)
+                corners = (a == name) | (b == name) << 1 | (c == name) << 2 | (d == name) << 3
+                _spread(canvas, x, y, shade, corners)
+                waiting &= ~corners

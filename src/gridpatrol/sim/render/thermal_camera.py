@@ -30,14 +30,17 @@ def _read_out(
     table: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """It uses `heats` up."""
+    steps_per_unit, last = np.float32(_TABLE_STEPS_PER_UNIT), np.float32(len(table) - 2)
     for y in range(heats.shape[0]):
         for x in range(heats.shape[1]):
-            heat = heats[y, x] * gains[y, x] + offsets[y, x] + noise[y, x] * noise_heat
-            place = min(max(heat * _TABLE_STEPS_PER_UNIT, 0.0), len(table) - 2.0)
-            step = np.uint32(place)
-            out[y, x] = np.int32(
-                table[step] + (place - step) * (table[step + 1] - table[step]) + 0.5
-            )
+            heat = heats[y, x] * gains[y, x] + offsets[y, x] + noise[y, x] * np.float32(noise_heat)
+            heats[y, x] = min(max(heat * steps_per_unit, np.float32(0)), last)
+        for x in range(heats.shape[1]):
+            step = np.int32(heats[y, x])
+            lower, upper = table[np.uint32(step)], table[np.uint32(step + 1)]
+            between = heats[y, x] - np.float32(step)
+            out[y, x] = np.int32(lower + between * (upper - lower) + np.float32(0.5))
 
 
 class ThermalCamera:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from gridpatrol.core.kernels import Vec, add, inlined, mix, mul, scale
 from gridpatrol.sim.heat import land_temperature_k
 from gridpatrol.sim.render import infrared
 from gridpatrol.sim.render.outdoor.light import Light
 from gridpatrol.sim.render.outdoor.shadows import Shadows, ground_sunlit
-from gridpatrol.sim.render.outdoor.sky import sky_along
+from gridpatrol.sim.render.outdoor.sky import place_on_map, sky_at
 from gridpatrol.sim.render.samples import Shade
 from gridpatrol.sim.scene import Ground
 from gridpatrol.sim.weather import Weather
@@ -85,11 +86,10 @@ def prepare_land(ground: Ground, weather: Weather) -> Land:
 @inlined
 def _level(full_side: int, footprint: float) -> tuple[int, int]:
     """The side and start of the finest level whose texel covers a footprint, given in tiles."""
-    side, start = full_side, 0
-    while side * footprint > 1.0 and side > 1:
-        start += side * side
-        side >>= 1
-    return side, start
+    side = full_side >> min(
+        64 - leading_zeros(int(full_side * footprint)), trailing_zeros(full_side)
+    )
+    return side, (full_side * full_side - side * side) * 4 // 3
 
 
 @inlined
@@ -146,5 +146,5 @@ def shade_land(
     if not land.is_water[cover]:
         return colour, heat + 0.04 * (light.sky_heat - heat)
     mirror = 0.03 + 0.8 * (1 + ray[2]) ** 5  # Schlick's form of Fresnel's law, less for ripples
-    sky_colour, sky_heat = sky_along(sky, ray)
+    sky_colour, sky_heat = sky_at(sky, *place_on_map(ray, 1.0))
     return mix(colour, sky_colour, mirror), heat + mirror * (sky_heat - heat)

@@ -64,8 +64,13 @@ def transmission(optical_depth: float) -> float:
 
 
 @inlined
-def through_air(light: Light, colour: Vec, heat: float, distance_m: float) -> Shade:
-    """What is left of a surface's light after this much air, plus the air's own."""
-    clear = transmission(light.haze_per_m * distance_m)
-    heat_clear = transmission(light.heat_haze_per_m * distance_m)
+def veiled(light: Light, shade: Shade, clear: float, heat_clear: float) -> Shade:
+    """What air that lets these shares through leaves of a surface's light, plus the air's own."""
+    colour, heat = shade
     return mix(light.haze, colour, clear), light.air_heat + (heat - light.air_heat) * heat_clear
+
+
+@inlined
+def through_air(light: Light, shade: Shade, distance_m: float) -> Shade:
+    clear = transmission(light.haze_per_m * distance_m)
+    return veiled(light, shade, clear, transmission(light.heat_haze_per_m * distance_m))

@@ -115,7 +115,7 @@ def shade_surface(
     distance_m: float,
 ) -> Shade:
     """What reaches the camera from a point, along a unit ray. The normal faces the camera."""
-    row = palette.rows[material]
+    row = palette.rows[np.uint64(material)]
     lit = sunlit(shadows, point, normal) if dot(normal, light.to_sun) > 0 else 0.0
     stained = clamp(2 * _stain(palette.stains, point, row["stain_size_m"]) - 0.45, 0.0, 1.0)
     stained *= row["stain_share"]
@@ -123,4 +123,4 @@ def shade_surface(
     mirror = row["gloss"] + grazing * min(row["shininess"] / 200, 0.5)
     colour = _visible(row, light, normal, ray, lit, stained, mirror)
     heat = _thermal(row, light, normal, ray, lit, stained, grazing)
-    return through_air(light, colour, heat, distance_m)
+    return through_air(light, (colour, heat), distance_m)

@@ -7,7 +7,7 @@ import numpy as np
 from gridpatrol.core.camera import View
 from gridpatrol.core.kernels import Vec, inlined, kernel
 from gridpatrol.sim.render.eye import Eye, pixel_eye, sample_eye
-from gridpatrol.sim.render.outdoor.backdrop import draw_backdrop
+from gridpatrol.sim.render.outdoor.backdrop import ROW_TERMS, draw_backdrop
 from gridpatrol.sim.render.outdoor.land import prepare_land
 from gridpatrol.sim.render.outdoor.light import Light, make_light
 from gridpatrol.sim.render.outdoor.materials import Palette, prepare_palette, shade_surface
@@ -83,6 +83,7 @@ class Renderer:
         _draw_triangles(sample_eye(eye), canvas, scene.triangle_labels, surfaces)
         lighting = surfaces.light, surfaces.shadows
         picture = canvas.colours, canvas.heats, canvas.depths_m
-        draw_backdrop(eye, *lighting, self._sky, self._land, canvas.covered, *picture)
+        terms = np.empty((ROW_TERMS, view.lens.width_px), np.float32)
+        draw_backdrop(eye, *lighting, self._sky, self._land, canvas, terms)
         draw_rods(eye, *lighting, surfaces.palette, self._rods, *picture, canvas.labels)
         return canvas

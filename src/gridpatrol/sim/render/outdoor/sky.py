@@ -6,6 +6,7 @@ import numpy as np
 from gridpatrol.core.kernels import Vec, inlined
 from gridpatrol.sim.noise import fractal
 from gridpatrol.sim.render import infrared
+from gridpatrol.sim.render.lanes import bilinear
 from gridpatrol.sim.render.outdoor.light import Light
 from gridpatrol.sim.render.samples import Shade
 from gridpatrol.sim.weather import Weather
@@ -58,22 +59,14 @@ def draw_sky(weather: Weather, light: Light, rng: np.random.Generator) -> np.nda
 
 
 @inlined
-def _between(sky: np.ndarray, x: int, y: int, right: float, below: float, band: int) -> float:
-    upper = sky[y, x, band] * (1 - right) + sky[y, x + 1, band] * right
-    lower = sky[y + 1, x, band] * (1 - right) + sky[y + 1, x + 1, band] * right
-    return upper * (1 - below) + lower * below
+def place_on_map(ray: Vec, length: float) -> tuple[float, float]:
+    """A downward ray gets what a level mirror would show."""
+    zoom = RADIUS / (length + abs(ray[2]))
+    return ray[0] * zoom + SIDE / 2, ray[1] * zoom + SIDE / 2
 
 
 @inlined
-def sky_along(sky: np.ndarray, ray: Vec) -> Shade:
-    """The sky along a unit ray; a downward ray gives what a level mirror would show."""
-    zoom = RADIUS / (1 + abs(ray[2]))
-    u, v = ray[0] * zoom + SIDE / 2, ray[1] * zoom + SIDE / 2
-    x, y = int(np.uint16(u)), int(np.uint16(v))
-    right, below = u - x, v - y
-    colour = (
-        _between(sky, x, y, right, below, 0),
-        _between(sky, x, y, right, below, 1),
-        _between(sky, x, y, right, below, 2),
-    )
-    return colour, _between(sky, x, y, right, below, 3)
+def sky_at(sky: np.ndarray, u: float, v: float) -> Shade:
+    x, y = np.int32(u), np.int32(v)
+    red, green, blue, heat = bilinear(sky, y * SIDE + x, SIDE, u - np.float32(x), v - np.float32(y))
+    return (np.float64(red), np.float64(green), np.float64(blue)), np.float64(heat)

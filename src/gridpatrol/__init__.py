@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
+    from gridpatrol.api.benching import bench
+    from gridpatrol.api.blaming import blame
     from gridpatrol.api.checking import check
     from gridpatrol.api.recognising import places
     from gridpatrol.api.replaying import replay
     from gridpatrol.api.reporting import compare, merge, rebuild
     from gridpatrol.api.running import plan, run
+    from gridpatrol.api.searching import search
     from gridpatrol.api.segmenting import segment
     from gridpatrol.api.stills import dataset, render
     from gridpatrol.api.training import train
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "bench",
+    "blame",
     "check",
     "compare",
     "dataset",
@@ -33,6 +38,7 @@ __all__ = [
     "render",
     "replay",
     "run",
+    "search",
     "segment",
     "train",
 ]
@@ -42,6 +48,9 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 _HOMES = {
     "InputError": "core.errors",
+    "bench": "api.benching",
+    "blame": "api.blaming",
+    "search": "api.searching",
     "check": "api.checking",
     "dataset": "api.stills",
     "places": "api.recognising",

@@ -104,6 +104,7 @@ class ProgramController:
     def __init__(self, program: Program, task: str, arguments: dict[str, Any]) -> None:
         self._program, self._task, self._arguments = program, task, arguments
         self._process: subprocess.Popen[bytes] | None = None
+        self._report: Any = None
 
     def _failure(self, cause: str) -> ProgramError:
         said = self._stop()[-ERROR_TAIL_CHARACTERS:]
@@ -162,7 +163,12 @@ class ProgramController:
         reply = self._ask({"type": "act", "observation": observation}, self._program.timeout_s)
         if not isinstance(reply.get("action"), list):
             raise self._failure(f'its answer has no list under "action": {json.dumps(reply)[:200]}')
+        self._report = reply.get("report", self._report)
         return np.array(reply["action"], float)
+
+    def report(self) -> Any:
+        """The last that came with an action."""
+        return self._report
 
     def _stop(self) -> str:
         """Gives what it wrote to its standard error."""

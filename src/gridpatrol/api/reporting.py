@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gridpatrol.core.errors import InputError
 from gridpatrol.report.writing import remove_reports, write_reports
+from gridpatrol.runs.blames import stored_blames
 from gridpatrol.runs.comparison import (
     Comparison,
     compare_records,
@@ -23,6 +24,7 @@ def stored_results(folder: RunFolder, is_shard: bool = False) -> Results:
     """With the comparison, if the folder's run was given a baseline."""
     manifest = folder.manifest()
     results = results_of(folder.path, manifest, folder.records(manifest), is_shard)
+    results = replace(results, blames=stored_blames(folder.path))
     if not (comparison := stored_comparison(folder.path) if manifest.baseline else None):
         return results
     cells = [

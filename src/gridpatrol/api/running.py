@@ -40,7 +40,7 @@ def _new_folder(name: str) -> Path:
     return path
 
 
-def _check_machines(scheduler: str | None, workers: int | None) -> None:
+def check_machines(scheduler: str | None, workers: int | None) -> None:
     if workers is not None and (workers < 1 or scheduler):
         raise InputError(
             "--workers must be at least one worker, and is for runs without --scheduler."
@@ -49,7 +49,7 @@ def _check_machines(scheduler: str | None, workers: int | None) -> None:
         raise InputError("--scheduler needs Dask. In the checkout, run: pip install '.[cluster]'")
 
 
-def _executor(scheduler: str | None, workers: int | None) -> Executor:
+def executor_for(scheduler: str | None, workers: int | None) -> Executor:
     if not scheduler:
         return LocalExecutor(workers or usable_cores())
     from gridpatrol.runs.execution.cluster import ClusterExecutor
@@ -63,6 +63,7 @@ def plan(
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
+    only: str | None = None,
     shard: tuple[int, int] = (1, 1),
     out: str | Path | None = None,
     baseline: str | Path | None = None,
@@ -70,13 +71,16 @@ def plan(
     scheduler: str | None = None,
 ) -> Manifest:
     """Make every check that `run` makes, and say what the run would hold. Writes nothing."""
-    _check_machines(scheduler, workers)
+    check_machines(scheduler, workers)
     if both := set(settings or {}) & set(vary or {}):
         raise InputError(f'"{min(both)}" is both set and varied. Choose one.')
     axes = {f"vary.{key}": values for key, values in (vary or {}).items()}
     overrides = as_overrides({**(settings or {}), **axes}, episodes=episodes, seed=seed)
     names = [name for s in suites for name in ([s] if isinstance(s, str | Path) else s)]
-    manifest = plan_run([found for suite in names for found in read_suite(suite, overrides)], shard)
+    scenarios = [found for suite in names for found in read_suite(suite, overrides, only or "")]
+    if names and not scenarios:
+        raise InputError(f"--only {only}: no scenario has that in its name.")
+    manifest = plan_run(scenarios, shard)
     if baseline:
         pair_cells(finished_results(baseline).manifest, manifest)
         if out is not None and Path(out).resolve() == Path(baseline).resolve():
@@ -93,6 +97,7 @@ def run(
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
+    only: str | None = None,
     workers: int | None = None,
     baseline: str | Path | None = None,
     shard: tuple[int, int] = (1, 1),
@@ -110,6 +115,7 @@ def run(
         seed=seed,
         settings=settings,
         vary=vary,
+        only=only,
         shard=shard,
         out=out,
         baseline=baseline,
@@ -117,7 +123,7 @@ def run(
         scheduler=scheduler,
     )
     before = finished_results(baseline) if baseline else None
-    with closing(_executor(scheduler, workers)) as executor:
+    with closing(executor_for(scheduler, workers)) as executor:
         folder = RunFolder(_new_folder(manifest.scenarios[0].slug) if out is None else Path(out))
         with folder.writing(manifest):
             remove_reports(folder.path)

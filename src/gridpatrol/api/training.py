@@ -12,6 +12,8 @@ from gridpatrol.training.policies.recipe import PolicyRecipe, is_policy_recipe, 
 from gridpatrol.training.recipe_files import recipe_document
 from gridpatrol.training.segmenters.recipe import read_segmenter_recipe
 
+TRAINING_PACKAGES = "torch", "onnx", "onnxscript", "safetensors"
+
 
 def train(
     recipe: str | Path,
@@ -31,7 +33,7 @@ def train(
     checked = (
         read_policy_recipe(document) if is_policy else read_segmenter_recipe(document, overrides)
     )
-    needed = ["torch", "onnxscript", "safetensors", *["stable_baselines3"] * is_policy]
+    needed = [*TRAINING_PACKAGES, *["stable_baselines3"] * is_policy]
     if missing := [name for name in needed if not find_spec(name)]:
         raise InputError(
             f"training needs {missing[0]}. In the checkout, run: pip install '.[train]'"

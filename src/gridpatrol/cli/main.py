@@ -10,9 +10,9 @@ from rich.console import Console
 from typer import Argument, Option
 
 import gridpatrol
-from gridpatrol.cli import runs
+from gridpatrol.cli import runs, stress
 from gridpatrol.cli.options import Assignments, FirstSeed, Out, Scenario, settings_of
-from gridpatrol.cli.output import working
+from gridpatrol.cli.output import show, working
 
 app = typer.Typer(
     help="Test power-inspection robots end to end in simulation, with perception in the loop.",
@@ -22,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for command in (runs.run, runs.report, runs.compare, runs.replay):
+for command in (runs.run, runs.report, runs.compare, runs.replay, stress.blame, stress.search):
     app.command()(command)
 
 
@@ -173,6 +173,26 @@ def train(
         )
     typer.echo(curve[-1])
     typer.echo(f"The model's card is {out / 'model.yaml'}, and its curves {out / 'curves.png'}")
+
+
+@app.command()
+def bench(
+    out: Out,
+    task: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this one; it may be repeated.")
+    ] = None,
+    rounds: Annotated[int, Option(metavar="N", help="Worlds for each figure, at the least.")] = 1,
+    episodes: Annotated[
+        int, Option(metavar="N", help="Brief ones, to follow the memory over.")
+    ] = 200,
+) -> None:
+    """Measure speed and memory against PyBullet's renderer and a plain stack. It takes minutes."""
+    from gridpatrol.cli.bench_table import bench_summary
+
+    with working("tasks") as progress:
+        found = gridpatrol.bench(out, task or (), rounds, episodes, progress)
+    show(bench_summary(found))
+    typer.echo(f"Wrote {out / 'bench.json'}")
 
 
 def main() -> None:

@@ -7,6 +7,11 @@ from typer import Argument, Option
 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
 Scenario = Annotated[str, Argument(help="A built-in name or a scenario file.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Processes; by default one for each core.")
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
 FirstSeed = Annotated[int | None, Option(metavar="N", help="The first world's seed.")]
 Assignments = Annotated[
     list[str] | None,

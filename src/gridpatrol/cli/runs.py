@@ -8,11 +8,9 @@ import typer
 from typer import Argument, Option
 
 import gridpatrol
-from gridpatrol.cli.options import Assignments, FirstSeed, settings_of
+from gridpatrol.cli.options import Assignments, FirstSeed, Folder, Scheduler, Workers, settings_of
 from gridpatrol.cli.output import show, working
 from gridpatrol.core.errors import InputError
-
-Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -35,9 +33,10 @@ def run(
     vary: Annotated[
         list[str] | None, Option(metavar="KEY=A,B,C", help="Run a cell for each value.")
     ] = None,
-    workers: Annotated[
-        int | None, Option(metavar="N", help="Processes; by default one for each core.")
+    only: Annotated[
+        str | None, Option(metavar="TEXT", help="Only the scenarios with this in their name.")
     ] = None,
+    workers: Workers = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only check, and list the cells.")] = False,
     baseline: Annotated[
         Path | None, Option(metavar="DIR", help="An earlier run; a significant regression fails.")
@@ -45,9 +44,7 @@ def run(
     shard: Annotated[
         str, Option(metavar="I/N", help="Run one Nth of the episodes; I counts from 1.")
     ] = "1/1",
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run suites and judge them. The same command on the same folder resumes.
 
@@ -62,6 +59,7 @@ def run(
             "settings": settings_of(assignments, episodes=episodes, seed=seed),
             "vary": dict(parse_assignment(text, "--vary", as_list=True) for text in vary or []),
             "shard": _shard(shard),
+            "only": only,
             "out": out,
             "workers": workers,
             "baseline": baseline,

@@ -1,13 +1,13 @@
 """The camera that the renderer, the judge and the controllers share."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from gridpatrol.core.calibration import Calibration
-from gridpatrol.core.geometry import direction, yaw_and_pitch
+from gridpatrol.core.geometry import direction, yaw_and_pitch, yaw_matrix
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,12 @@ class View:
         """A view at these angles, in radians."""
         forward = direction(yaw, pitch)
         right, down = direction(yaw - math.pi / 2), direction(yaw, pitch - math.pi / 2)
-        cos, sin = math.cos(roll), math.sin(roll)
-        axes = np.array([cos * right + sin * down, cos * down - sin * right, forward])
-        return cls(lens, np.asarray(position_m, dtype=float), axes)
+        level = cls(lens, np.asarray(position_m, dtype=float), np.array([right, down, forward]))
+        return level.rolled(roll)
+
+    def rolled(self, roll_rad: float) -> Self:
+        """Clockwise, as seen from behind."""
+        return replace(self, axes=yaw_matrix(-roll_rad) @ self.axes) if roll_rad else self
 
     @classmethod
     def looking_at(cls, lens: Lens, position_m: np.ndarray, target_m: np.ndarray) -> Self:

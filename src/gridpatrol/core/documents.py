@@ -83,6 +83,14 @@ class Node:
             self = self.with_entry(dotted_key, entry)
         return self
 
+    def without(self, dotted_key: str) -> "Node":
+        key, _, rest = dotted_key.partition(".")
+        if not rest:
+            return self.only(set(self.value) - {key})
+        return (
+            self.with_entry(key, self.value[key].without(rest)) if self.entry(dotted_key) else self
+        )
+
     def only(self, keys: Container[str]) -> "Node":
         return Node({k: v for k, v in self.value.items() if k in keys}, self.place)
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -46,6 +46,13 @@ class PylonBriefing:
     lens: Lens
     sheet: TypeSheet | None = None  # for a user's own tower
     goal: str = "inspect"  # or "approach"
+
+
+class Finding(NamedTuple):
+    """An overheating clamp, as a controller's `report()` lists it."""
+
+    place_m: tuple[float, float, float]  # east, north and up from the launch point
+    rise_k: float  # over a sound clamp
 
 
 @dataclass(frozen=True)

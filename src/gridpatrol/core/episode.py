@@ -1,13 +1,15 @@
 """What every task's env, controller and judge have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from statistics import fmean, harmonic_mean
 from typing import Any, Literal, Protocol
 
 import numpy as np
 
 Observation = dict[str, np.ndarray]
 SAME_TIME_S = 1e-3  # an observation's clock is in single precision
+LEAST_MARGIN = 1e-3
 
 
 class Controller(Protocol):
@@ -24,9 +26,20 @@ class Outcome:
     metrics: Mapping[str, float]
 
     @classmethod
-    def of(cls, faults: Mapping[str, bool], **metrics: float) -> "Outcome":
-        """The first of the faults that happened is the cause."""
-        return cls(next((cause for cause, happened in faults.items() if happened), None), metrics)
+    def of(cls, faults: Mapping[str, bool], slacks: Iterable[float], **metrics: float) -> "Outcome":
+        """The first of the faults that happened is the cause.
+
+        Each slack is the share of one allowance that was left: 0 at its limit, and less past it.
+        A success's `margin` is their harmonic mean, which feels each and falls to 0 with any.
+        A failure's is the mean of those that ran out, and always below 0.
+        """
+        cause = next((cause for cause, happened in faults.items() if happened), None)
+        left = np.clip(list(slacks), -1, 1)
+        if cause is None:
+            margin = harmonic_mean(left.clip(LEAST_MARGIN).tolist())
+        else:
+            margin = min(fmean(left[left <= 0].tolist() or [-1]), -LEAST_MARGIN)
+        return cls(cause, {**metrics, MARGIN.name: margin})
 
     @property
     def success(self) -> bool:
@@ -40,6 +53,9 @@ class Metric:
     name: str
     summary: Literal["count", "mean", "least", "most"]
     is_share: bool = False
+
+
+MARGIN = Metric("margin", "least")
 
 
 def checked_action(action: np.ndarray, size: int) -> np.ndarray:

@@ -7,8 +7,9 @@ from typing import Literal
 import cv2
 import numpy as np
 
-# One view to look at, the views that scores are published on, or the wider mix for training.
-ViewKind = Literal["typical", "close", "varied"]
+# One view to look at; the views that scores are published on; those, but from any angle and
+# distance that the scenario starts at; or the wider mix for training.
+ViewKind = Literal["typical", "close", "fixed", "varied"]
 
 KELVIN_PER_COUNT = 0.01
 ZERO_C_IN_K = 273.15

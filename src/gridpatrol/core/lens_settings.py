@@ -19,6 +19,7 @@ class LensSettings(Settings):
     size_px: tuple[Side, Side] = (320, 256)  # width, height
     fov_deg: FieldOfView = 40.0  # vertical
     calibration: File | None = None
+    roll_deg: float = Field(0.0, ge=-90, le=90)  # about its axis; the controller is not told
     drop_rate: float = Field(0.0, ge=0, le=1)  # the share of frames that never arrive
 
     @model_validator(mode="before")
@@ -44,6 +45,10 @@ class LensSettings(Settings):
             if self.fov_deg != type(self).model_fields["fov_deg"].default:
                 raise InputError('"calibration" sets the field of view. Remove "fov_deg".')
         return self
+
+    @property
+    def roll_rad(self) -> float:
+        return math.radians(self.roll_deg)
 
     @property
     def lens(self) -> Lens:

@@ -15,6 +15,7 @@ from gridpatrol.core.lens_settings import LensSettings
 from gridpatrol.core.seeds import Seed, Split
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.outside import developed, with_lines
+from gridpatrol.sim.scene import Scene
 
 
 class HasCameras(Protocol):
@@ -48,6 +49,16 @@ class Pace:
 
 
 IN_FULL = Pace()
+
+
+@dataclass(frozen=True)
+class Shot:
+    """What the camera is looking at, so that another renderer can be timed on the same."""
+
+    scene: Scene
+    view: View
+    to_light: np.ndarray
+    take: Callable[[], Frame]  # which disturbs the episode's noise
 
 
 class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
@@ -87,8 +98,15 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     def _advance(self, action: np.ndarray) -> Step:
         raise NotImplementedError
 
+    def scores_of(self, report: Any) -> dict[str, float]:
+        """Metrics for what the controller's `report()` gave at the end, or for None."""
+        return {}
+
     def whereabouts_m(self) -> np.ndarray:
         """Where the part of the robot that is at work truly is."""
+        raise NotImplementedError
+
+    def shot(self) -> Shot:
         raise NotImplementedError
 
     def outline_m(self) -> np.ndarray:

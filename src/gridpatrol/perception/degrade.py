@@ -1,6 +1,7 @@
 """Spoiling masks on purpose, with errors that last over frames as a real network's do."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -102,3 +103,10 @@ class Spoiler:
             settings.drop_rate and ndtr(self._drops.advance(elapsed_s)) <= settings.drop_rate
         )
         return None if is_dropped else mask
+
+
+def corrected(mask: np.ndarray, labels: np.ndarray, classes: Sequence[int]) -> np.ndarray:
+    """With the truth wherever either holds one of these classes."""
+    if not classes:
+        return mask
+    return np.where(np.isin(mask, classes) | np.isin(labels, classes), labels, mask)

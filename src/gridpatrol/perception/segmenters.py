@@ -45,6 +45,11 @@ def locate(name: str) -> str:
     return str(path.resolve())
 
 
+def in_floats(name: str) -> str:
+    """A shipped model that is in 8 bits has a twin that is not."""
+    return twin if (twin := f"{name}-float") in MODELS.paths() else name
+
+
 def card_of(name: str) -> Card | None:
     """None for a baseline. The name is one that `locate` gave."""
     return None if name in BASELINES else read_card(MODELS.find(name))

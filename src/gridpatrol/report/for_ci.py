@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from gridpatrol.core.files import write_atomically
 from gridpatrol.report import wording
+from gridpatrol.report.stress_wording import blame_lines, envelope_lines
 from gridpatrol.runs.results import Results
 from gridpatrol.runs.verdicts import Verdict
 
@@ -81,12 +82,13 @@ def _cut_short(lines: list[str]) -> list[str]:
 
 
 def write_summary(results: Results) -> None:
+    headlines = wording.headlines(results.cells)
+    notes = *envelope_lines(results), *blame_lines(results), *wording.caveat_lines(results)
     rows = [
         [
             wording.cell_name(cell),
             str(cell.episodes),
-            wording.measured_text(cell.metrics["success_rate"], ".0%"),
-            wording.measured_text(cell.metrics["miou"], ".2f"),
+            *(headline.text(cell) for headline in headlines),
             ", ".join(f"{cause} {count}" for cause, count in wording.causes_of(cell).items())
             or "-",
             cell.verdict if cell.requirements or cell.verdict != "pass" else "-",
@@ -104,9 +106,10 @@ def write_summary(results: Results) -> None:
         *_cut_short(
             [f"- **{verdict}**: {_plain(text)}" for verdict, text in wording.findings(results)]
         ),
-        "| Cell | Episodes | Success | MIoU | Failed by | Verdict |\n|---|--:|---|---|---|---|",
+        f"| Cell | Episodes | {' | '.join(h.title for h in headlines)} | Failed by | Verdict |",
+        "|---|--:|" + "---|" * (len(headlines) + 2),
         *_cut_short([f"| {' | '.join(map(_plain, row))} |" for row in rows]),
-        *_cut_short([f"- {_plain(text)}" for text in wording.caveat_lines(results)]),
+        *_cut_short([f"- {_plain(text)}" for text in notes]),
         *["Episodes that flipped against the baseline:\n"] * bool(flips),
         *_cut_short(
             [

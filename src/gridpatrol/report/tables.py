@@ -9,9 +9,12 @@ import numpy as np
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.files import write_csv, write_json
 from gridpatrol.perception.metrics import scores
-from gridpatrol.report.wording import reason, setting_text
+from gridpatrol.report.stress_wording import envelope_text
+from gridpatrol.report.wording import reason, table_value
+from gridpatrol.runs.envelopes import envelopes_of
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.results import Results
+from gridpatrol.scenarios.requirements import FIXED_MIOU
 
 
 def episode_metrics(
@@ -29,6 +32,8 @@ def episode_metrics(
         metrics = record.metrics | {
             name: values[index] for name, values in ious.items() if record.confusion
         }
+        if record.fixed_confusion:
+            metrics[FIXED_MIOU] = float(scores(np.array(record.fixed_confusion), classes)["miou"])
         yield {
             name: None if math.isnan(value) else round(value, 4) for name, value in metrics.items()
         }
@@ -38,7 +43,7 @@ def write_episodes(results: Results) -> None:
     varied = dict.fromkeys(key for cell in results.cells for key in cell.settings)
     rows = [
         {"episode": record.episode, "scenario": cell.scenario, "seed": record.seed}
-        | {k: v if type(v) in (int, float) else setting_text(v) for k, v in cell.settings.items()}
+        | {k: table_value(v) for k, v in cell.settings.items()}
         | {"status": record.status, "cause": record.cause}
         | metrics
         for cell, (plan, _) in zip(results.cells, results.manifest.cells(), strict=True)
@@ -57,7 +62,14 @@ def write_results(results: Results) -> None:
     cells = [asdict(replace(cell, records=[])) for cell in results.cells]
     for cell in cells:
         del cell["records"]
+    envelopes = [asdict(found) | {"text": envelope_text(found)} for found in envelopes_of(results)]
     write_json(
         results.folder / "results.json",
-        {"format": 1, "verdict": results.verdict, "reason": reason(results), "cells": cells},
+        {
+            "format": 1,
+            "verdict": results.verdict,
+            "reason": reason(results),
+            "cells": cells,
+            "envelopes": envelopes,
+        },
     )

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from gridpatrol.report import wording
+from gridpatrol.report.stress_wording import blame_lines, envelope_lines
 from gridpatrol.runs.comparison import Comparison
 from gridpatrol.runs.records import Manifest
 from gridpatrol.runs.results import CellResult, Results
@@ -24,7 +25,8 @@ def _table(title: str, cells: list[CellResult]) -> Table:
     if cells[0].settings:
         keys = (key.rpartition(".")[2] for key in cells[0].settings)
         table.add_column(Text("\n".join(keys)), overflow="fold")
-    for heading in ("n", "success", "MIoU"):
+    headlines = wording.headlines(cells)
+    for heading in ("n", *(headline.title for headline in headlines)):
         table.add_column(heading, no_wrap=True)
     table.add_column("failed by", overflow="fold")
     for cell in cells:
@@ -32,8 +34,7 @@ def _table(title: str, cells: list[CellResult]) -> Table:
         table.add_row(
             *label * bool(cell.settings),
             str(cell.episodes),
-            wording.measured_text(cell.metrics["success_rate"], ".0%"),
-            wording.measured_text(cell.metrics["miou"], ".2f"),
+            *(headline.text(cell) for headline in headlines),
             "\n".join(f"{cause} {count}" for cause, count in wording.causes_of(cell).items())
             or "-",
         )
@@ -60,9 +61,11 @@ def _flips(comparison: Comparison) -> Iterator[Text]:
 
 def run_summary(results: Results) -> Iterator[RenderableType]:
     for plan in results.manifest.scenarios:
-        yield _table(plan.name, [cell for cell in results.cells if cell.scenario == plan.name])
+        yield _table(plan.name, results.cells_of(plan))
     yield Text(wording.intervals_text(results), "dim")
     yield from map(Text, wording.caveat_lines(results))
+    yield from map(Text, wording.met_lines(results))
+    yield from map(Text, (*envelope_lines(results), *blame_lines(results)))
     yield from (_finding(*found) for found in wording.findings(replace(results, comparison=None)))
     if results.comparison:
         yield from _flips(results.comparison)

@@ -2,15 +2,19 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gridpatrol.runs.comparison import CellComparison, Comparison, Flip
 from gridpatrol.runs.intervals import Counted, Estimate
+from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.results import CellResult, RequirementResult, Results
 from gridpatrol.runs.verdicts import MOST_NEEDED, Verdict
+from gridpatrol.scenarios.requirements import FIXED_MIOU
 
+MOST_MET_CELLS = 12
 FIELD_WARNING = "Simulated success is not field performance."
 
 
@@ -20,6 +24,10 @@ def counted(count: int, thing: str) -> str:
 
 def setting_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def table_value(value: Any) -> float | str:
+    return value if type(value) in (int, float) else setting_text(value)
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:
@@ -36,6 +44,29 @@ def measured_text(measured: Counted | Estimate, form: str = ".4g") -> str:
     if isinstance(measured, Counted) or measured.low is None:
         return f"{measured.value:{form}}"
     return f"{measured.value:{form}} ({round(measured.low, 6):{form}}-{measured.high:{form}})"
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A metric that every table and plot shows."""
+
+    metric: str
+    title: str
+    form: str
+
+    def text(self, cell: CellResult) -> str:
+        return measured_text(cell.metrics.get(self.metric, Estimate()), self.form)
+
+
+_HEADLINES = (
+    Headline("success_rate", "Success", ".0%"),
+    Headline("miou", "MIoU", ".2f"),
+    Headline(FIXED_MIOU, "Fixed-view MIoU", ".2f"),
+)
+
+
+def headlines(cells: Sequence[CellResult]) -> list[Headline]:
+    return [found for found in _HEADLINES if any(found.metric in cell.metrics for cell in cells)]
 
 
 def causes_of(cell: CellResult) -> dict[str, int]:
@@ -70,14 +101,17 @@ def requirement_text(cell: CellResult, requirement: RequirementResult) -> str:
     return f"{text} It takes at least two episodes."
 
 
+def last_words(record: EpisodeRecord) -> str:
+    return str(record.traceback).strip().splitlines()[-1][:300]
+
+
 def error_text(cell: CellResult) -> str | None:
     record = next((record for record in cell.records if record.traceback), None)
     if record is None:
         return None
-    last = str(record.traceback).strip().splitlines()[-1][:300]
     return (
         f"{cell.errors} of {cell.episodes} episodes ended in an error. "
-        f"In episodes/{record.episode}.json: {last}"
+        f"In episodes/{record.episode}.json: {last_words(record)}"
     )
 
 
@@ -130,6 +164,16 @@ def findings(results: Results) -> Iterator[tuple[Verdict, str]]:
             yield compared.verdict, f"{cell_name(compared)}: {comparison_text(compared)}"
 
 
+def met_lines(results: Results) -> Iterator[str]:
+    """The required metrics that pass and that the tables leave out, unless there are many."""
+    shown = {"failures", *(found.metric for found in _HEADLINES)}
+    for cell in results.cells if len(results.cells) <= MOST_MET_CELLS else ():
+        met = [r.metric for r in cell.requirements if r.verdict == "pass" and r.metric not in shown]
+        if met:
+            values = (f"{name} {measured_text(cell.metrics[name], '.3g')}" for name in met)
+            yield f"{cell_name(cell)}: {', '.join(values)}."
+
+
 def gap_text(results: Results) -> str | None:
     """Which episodes are not there, if any."""
     manifest = results.manifest
@@ -175,7 +219,7 @@ def caveats(cell: CellResult) -> list[str]:
 def caveat_lines(results: Results) -> Iterator[str]:
     """Each once for a scenario, with its cells unless that is all of them."""
     for plan in results.manifest.scenarios:
-        cells = [cell for cell in results.cells if cell.scenario == plan.name]
+        cells = results.cells_of(plan)
         for text in dict.fromkeys(text for cell in cells for text in caveats(cell)):
             own = [cell.settings.items() for cell in cells if text in caveats(cell)]
             shared = {k: v for k, v in own[0] if all((k, v) in others for others in own)}

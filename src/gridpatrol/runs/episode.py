@@ -1,14 +1,12 @@
 """The episode loop."""
 
-import time
 import zlib
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-import gymnasium
 import numpy as np
 from pydantic import BaseModel
 
@@ -16,6 +14,7 @@ from gridpatrol.core.documents import node_of
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import Info, TaskEnv
+from gridpatrol.runs.clock import Clock
 from gridpatrol.runs.evidence import Witness
 from gridpatrol.runs.records import CellPlan, EpisodeRecord, ScenarioPlan
 from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
@@ -36,6 +35,7 @@ class Case(BaseModel):
     cell: CellPlan
     seed: int
     hang_limit_s: float
+    fixed_views: int = 0
     is_rehearsal: bool = False  # only to see whether the parts fit
 
     @classmethod
@@ -47,6 +47,7 @@ class Case(BaseModel):
             cell=plan.cells[cell],
             seed=seed,
             hang_limit_s=plan.hang_limit_s,
+            fixed_views=plan.fixed_views,
         )
 
     def assembled(self) -> Cell:
@@ -77,43 +78,14 @@ class Moment:
     info: Info
 
 
-class _Clock:
-    """Time spent in each module, less what the modules inside it took."""
-
-    def __init__(self) -> None:
-        self.seconds: Counter[str] = Counter()
-
-    @contextmanager
-    def timing(self, module: str) -> Iterator[None]:
-        started = time.perf_counter() - self.seconds.total()
-        yield
-        self.seconds.update({module: time.perf_counter() - self.seconds.total() - started})
-
-
-class _Timed(gymnasium.Wrapper):
-    def __init__(self, env: gymnasium.Env, module: str, clock: _Clock) -> None:
-        super().__init__(env)
-        self._module, self._clock = module, clock
-
-    def reset(self, **arguments: Any) -> Any:
-        with self._clock.timing(self._module):
-            return self.env.reset(**arguments)
-
-    def step(self, action: Any) -> Any:
-        with self._clock.timing(self._module):
-            return self.env.step(action)
-
-
 def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
     """`watch` is shown every step, from the reset on."""
-    cell, clock, seed = case.assembled(), _Clock(), Seed(case.seed)
+    cell, clock, seed = case.assembled(), Clock(), Seed(case.seed)
     with ExitStack() as stack:
         with clock.timing("controller"):
             controller = assemble_controller(cell.task, cell.template.draw(seed))
         stack.callback(getattr(controller, "close", lambda: None))
-        env = stack.enter_context(
-            assemble_env(cell, "test", around=lambda env, module: _Timed(env, module, clock))
-        )
+        env = stack.enter_context(assemble_env(cell, "test", around=clock.around))
         bare, witness, trace = env.unwrapped, Witness(cell.task.classes), ""
         assert isinstance(bare, TaskEnv)
         (observation, info), reward = env.reset(seed=case.seed), 0.0
@@ -131,15 +103,18 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
             with clock.timing("controller"):
                 action = np.asarray(controller.act(observation))
             observation, reward, _, _, info = env.step(action)  # type: ignore[assignment]
-        outcome = info["outcome"]
+        outcome, report = info["outcome"], getattr(controller, "report", lambda: None)()
+        stills = islice(cell.task.stills(bare.settings, seed, "fixed"), case.fixed_views)
+        fixed_confusion = env.get_wrapper_attr("still_confusion")(stills)
         return EpisodeRecord(
             episode=case.key,
             seed=case.seed,
             drawn=cell.template.drawn(seed),
             status="success" if outcome.success else "failure",
             cause=outcome.cause,
-            metrics=outcome.metrics,
+            metrics={**outcome.metrics, **bare.scores_of(report)},
             confusion=confusion.tolist(),
+            fixed_confusion=fixed_confusion.tolist() if case.fixed_views else None,
             trace=trace,
             evidence=None if outcome.success else witness.evidence(bare.outline_m()),
             wall_s={module: round(seconds, 3) for module, seconds in clock.seconds.items()},

@@ -29,6 +29,7 @@ def _identity(manifest: Manifest, of_the_plan_too: bool) -> dict[str, object]:
         **{f"version of {k}": v for k, v in manifest.versions.items() if k != "python"},
         "version of a task": [plan.task_version for plan in plans],
         '"seed"': [plan.seed for plan in plans],
+        '"fixed_views"': [plan.fixed_views for plan in plans],
         '"vary"': [len(plan.cells) for plan in plans],
         **settings,
         **(of_the_plan if of_the_plan_too else {}),
@@ -44,14 +45,15 @@ def first_difference(
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path, self._manifest_path = path, path / "manifest.json"
+    def __init__(self, path: Path, manifest_name: str = "manifest.json") -> None:
+        """Under another name for its manifest, no command takes it for a run."""
+        self.path, self._manifest_path = path, path / manifest_name
 
     def manifest(self) -> Manifest:
         path = self._manifest_path
         with blaming(self.path):
             if not path.exists():
-                raise InputError(f"{self.path}: not a run folder: it has no manifest.json.")
+                raise InputError(f"{self.path}: not a run folder: it has no {path.name}.")
         try:
             with blaming(path):
                 return Manifest.model_validate_json(path.read_bytes())

@@ -42,7 +42,13 @@ def _versions() -> dict[str, str]:
     }
 
 
-def _cell_plan(cell: Cell) -> CellPlan:
+def changed_library(manifest: Manifest) -> str | None:
+    now, then = _versions(), manifest.versions
+    name = next((name for name in _PACKAGES if now.get(name) != then.get(name)), None)
+    return name and f"it was run with {name} {then.get(name)}, and this is {now.get(name)}"
+
+
+def cell_plan(cell: Cell) -> CellPlan:
     card = card_of(cell.template.usual.perception)
     for settings in cell.template.extremes():
         cell.task.check(settings)
@@ -90,7 +96,8 @@ def _plan(scenario: Scenario) -> ScenarioPlan:
         episodes=len(scenario.seeds),
         least_episodes=scenario.least_episodes,
         hang_limit_s=scenario.hang_limit_s,
-        cells=list(map(_cell_plan, scenario.cells)),
+        fixed_views=scenario.fixed_views,
+        cells=list(map(cell_plan, scenario.cells)),
         require=scenario.require,
         classes=task.classes,
         metrics=task.metrics,

@@ -45,7 +45,8 @@ class CellPlan(BaseModel):
     @property
     def oracles(self) -> list[str]:
         """The modules that were given the truth."""
-        return [key for key, value in self.resolved.items() if value == "oracle"]
+        modules = [key for key, value in self.resolved.items() if value == "oracle"]
+        return modules + [f"the class {name}" for name in self.resolved.get("oracle_classes", ())]
 
 
 class ScenarioPlan(BaseModel):
@@ -58,6 +59,7 @@ class ScenarioPlan(BaseModel):
     episodes: int
     least_episodes: int | None = None  # if a cell may stop early
     hang_limit_s: float = 60.0
+    fixed_views: int = 0
     cells: list[CellPlan]
     require: dict[str, Bounds]
     classes: ClassSet
@@ -126,6 +128,7 @@ class EpisodeRecord(BaseModel):
     cause: str | None
     metrics: dict[str, int | float] = {}
     confusion: list[list[int]] | None = None  # summed over the frames that were segmented
+    fixed_confusion: list[list[int]] | None = None  # and over the fixed views
     trace: str = ""  # four hexadecimal digits for each step, to check a replay by
     evidence: Evidence | None = None
     traceback: str | None = None

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from gridpatrol.core.episode import Metric
+from gridpatrol.runs.blames import Blame
 from gridpatrol.runs.comparison import Comparison
 from gridpatrol.runs.intervals import TAIL, Counted, Estimate, mean_of, segmentation_of, share_of
 from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.verdicts import EXIT_STATUS, Verdict, episodes_to_settle, gravest, judge
+from gridpatrol.scenarios.requirements import FIXED_MIOU
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,14 @@ class Results:
     cells: list[CellResult]
     is_shard: bool = False  # and so not expected to be whole
     comparison: Comparison | None = None
+    blames: Mapping[str, Blame] = field(default_factory=dict)  # by episode
 
     @property
     def missing(self) -> int:
         return sum(cell.missing for cell in self.cells)
+
+    def cells_of(self, plan: ScenarioPlan) -> list[CellResult]:
+        return [cell for cell in self.cells if cell.scenario == plan.name]
 
     @property
     def lacks_comparison(self) -> bool:
@@ -88,13 +94,21 @@ def _metrics(
     plan: ScenarioPlan, judged: list[EpisodeRecord], tail: float
 ) -> dict[str, Counted | Estimate]:
     side, successes = len(plan.classes.names), np.array([r.status == "success" for r in judged])
-    matrices = np.array([record.confusion for record in judged], np.int64).reshape(-1, side, side)
-    return {
+
+    def segmentation(matrices: list[Any]) -> dict[str, Estimate]:
+        return segmentation_of(
+            np.array(matrices, np.int64).reshape(-1, side, side), plan.classes, tail
+        )
+
+    found: dict[str, Counted | Estimate] = {
         "success_rate": share_of(successes, tail),
         "failures": Counted(len(judged) - int(successes.sum())),
         **{metric.name: _summed_up(metric, judged, tail) for metric in plan.metrics},
-        **segmentation_of(matrices, plan.classes, tail),
+        **segmentation([record.confusion for record in judged]),
     }
+    if plan.fixed_views:
+        found[FIXED_MIOU] = segmentation([record.fixed_confusion for record in judged])["miou"]
+    return found
 
 
 def _looked_at(

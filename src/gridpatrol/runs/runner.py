@@ -1,6 +1,7 @@
 """Running the episodes that a folder still lacks."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from gridpatrol.core.progress import Progress
 from gridpatrol.runs.episode import Case
@@ -46,3 +47,19 @@ def run_missing(
             records[record.episode] = record.model_copy(update={"evidence": None})
             tally[record.status] += 1
             show(total)
+
+
+def run_cases(
+    cases: Sequence[Case], folder: RunFolder, executor: Executor, progress: Progress
+) -> list[EpisodeRecord]:
+    """In their order. Those that the folder holds, but for errors, are not run again."""
+    records = {
+        case.key: found
+        for case in cases
+        if (found := folder.record(case.key)) and found.status != "error"
+    }
+    for record in executor.run([case for case in cases if case.key not in records]):
+        folder.store(record)
+        records[record.episode] = record
+        progress(len(records), len(cases), "")
+    return [records[case.key] for case in cases]

@@ -1,6 +1,8 @@
 """The one wrapper that puts perception in the loop, for evaluation and for training alike."""
 
 from collections import deque
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -11,9 +13,11 @@ from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.episode import SAME_TIME_S, Observation
 from gridpatrol.core.frames import Frame
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings
-from gridpatrol.perception.degrade import Spoiler
+from gridpatrol.perception.degrade import Spoiler, corrected
 from gridpatrol.perception.metrics import confusion
 from gridpatrol.perception.segmenters import Segmenter, blank, oracle
+
+STILLS_APART_S = 60.0  # so that their errors have nothing in common
 
 
 class Perceiving(gymnasium.Wrapper):
@@ -25,7 +29,7 @@ class Perceiving(gymnasium.Wrapper):
 
     def __init__(self, env: gymnasium.Env, segmenter: Segmenter, classes: ClassSet) -> None:
         super().__init__(env)
-        self._segmenter, self._classes = segmenter, len(classes.names)
+        self._segmenter, self._names, self._classes = segmenter, classes.names, len(classes.names)
         assert isinstance(env.observation_space, spaces.Dict)
         assert isinstance(env.unwrapped, TaskEnv)
         self._bare, sensors = env.unwrapped, env.observation_space.spaces
@@ -43,7 +47,8 @@ class Perceiving(gymnasium.Wrapper):
         time_s, coming = observation["time_s"].item(), self._coming
         if info["segment"]:
             mask = self._spoiler.spoiled(self._segment(observation, info["labels"]), time_s)
-            coming.extend([] if mask is None else [(time_s, mask)])
+            if mask is not None:
+                coming.append((time_s, corrected(mask, info["labels"], self._oracle_classes)))
         # The robot stood still before the start, so the first frame's mask is there at once.
         due_s = max(time_s - self._bare.settings.degrade.latency_s, 0) + SAME_TIME_S
         while coming and coming[0][0] <= due_s:
@@ -59,9 +64,23 @@ class Perceiving(gymnasium.Wrapper):
         observation, info = self.env.reset(seed=seed, options=options)
         degrade = self._bare.settings.degrade
         self._spoiler = Spoiler(degrade, self._classes, self._shape, self._bare.world_seed)
+        self._oracle_classes = list(map(self._names.index, self._bare.settings.oracle_classes))
         self._coming: deque[tuple[float, np.ndarray]] = deque()
         self._mask_time_s, self._mask = 0.0, np.zeros(self._shape, np.uint8)
         return self._perceive(observation, info), info
+
+    def still_confusion(self, frames: Iterable[Frame]) -> np.ndarray:
+        """Of frames that no controller chose, treated as this episode's own are. None is late."""
+        degrade = self._bare.settings.degrade.model_copy(update={"drop_rate": 0})
+        spoiler = Spoiler(degrade, self._classes, self._shape, self._bare.world_seed)
+        total = np.zeros((self._classes,) * 2, np.int64)
+        for number, frame in enumerate(frames):
+            shown = frame if self._segmenter is oracle else replace(frame, labels=None)
+            mask = spoiler.spoiled(self._segmenter(shown), number * STILLS_APART_S)
+            assert mask is not None and frame.labels is not None
+            mask = corrected(mask, frame.labels, self._oracle_classes)
+            total += confusion(frame.labels, mask, self._classes)
+        return total
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)

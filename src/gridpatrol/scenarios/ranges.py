@@ -1,6 +1,5 @@
 """Settings in which a value may be a range, drawn anew for each episode."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -35,17 +34,22 @@ class Range:
     values: tuple[Any, ...]  # the two ends, or the choices
     is_whole: bool
 
-    def draw(self, rng: np.random.Generator) -> Any:
+    def at(self, share: float) -> Any:
+        """The value this far through it, from 0 to 1. Even shares give an even draw."""
+
+        def one_of(count: int) -> int:
+            return min(int(share * count), count - 1)
+
         if self.kind == "choice":
-            return self.values[rng.integers(len(self.values))]
+            return self.values[one_of(len(self.values))]
         low, high = self.values
         if isinstance(low, str):  # times, which may run over New Year
             first, last = calendar.minutes_of(low), calendar.minutes_of(high)
             span = (last - first) % calendar.YEAR_MINUTES or calendar.YEAR_MINUTES * (low != high)
-            return calendar.text_of(first + int(rng.integers(span + 1)))
+            return calendar.text_of(first + one_of(span + 1))
         if self.kind == "uniform":
-            return int(rng.integers(low, high + 1)) if self.is_whole else rng.uniform(low, high)
-        value = min(max(math.exp(rng.uniform(math.log(low), math.log(high))), low), high)
+            return low + (one_of(high - low + 1) if self.is_whole else share * (high - low))
+        value = min(max(low * (high / low) ** share, low), high)
         return round(value) if self.is_whole else value
 
 
@@ -119,7 +123,9 @@ class Template(Generic[Model]):
 
     def drawn(self, seed: Seed) -> dict[str, Any]:
         """Each key has its own stream, so that adding a range leaves the other draws alone."""
-        return {key: span.draw(seed.stream(f"range {key}")) for key, span in self.ranges.items()}
+        return {
+            key: span.at(seed.stream(f"range {key}").random()) for key, span in self.ranges.items()
+        }
 
     def draw(self, seed: Seed) -> Model:
         return validate(
@@ -145,7 +151,7 @@ def read_template(model: type[Model], document: Node) -> Template[Model]:
     for key, spread, place in found:
         checked = [validate(model, usual.with_entry(key, node_of(v, place))) for v in spread.values]
         if spread.kind == "uniform" and isinstance(spread.values[0], str):
-            for time in (spread.draw(Seed(n).stream(key)) for n in range(TIMES_TRIED)):
+            for time in map(spread.at, np.linspace(0, 1, TIMES_TRIED)):
                 validate(model, usual.with_entry(key, Node(time, place)))
         choices = tuple(_value_at(settings, key) for settings in checked)  # with full paths
         ranges[key] = replace(spread, values=choices) if spread.kind == "choice" else spread

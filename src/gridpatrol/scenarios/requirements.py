@@ -9,6 +9,8 @@ from gridpatrol.core.validation import validate
 from gridpatrol.perception.metrics import KINDS
 from gridpatrol.scenarios.tasks import Task
 
+FIXED_MIOU = "fixed_miou"
+
 
 class Bounds(Settings):
     min: float | None = None
@@ -21,7 +23,7 @@ def shares_by_metric(task: Task) -> dict[str, bool]:
     return (
         {"success_rate": True, "failures": False}
         | {metric.name: metric.is_share for metric in task.metrics}
-        | dict.fromkeys(["miou", "macc", *of_classes], True)
+        | dict.fromkeys(["miou", "macc", FIXED_MIOU, *of_classes], True)
     )
 
 
@@ -41,7 +43,7 @@ def _read_bounds(name: str, node: Node, is_share: bool) -> Bounds:
     if limits[0] > limits[-1]:
         raise node.error(f'the "min" of "{name}" is above its "max".')
     if limits[0] < 0:
-        raise node.error(f'"{name}" is never below zero.')
+        raise node.error(f'"{name}" takes no bound below zero.')
     if is_share and limits[-1] > 1:
         raise node.error(f'"{name}" runs from 0 to 1. Did you mean {limits[-1] / 100:g}?')
     if is_share and (bounds.min == 1 or bounds.max == 0):

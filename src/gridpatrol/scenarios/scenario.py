@@ -14,7 +14,7 @@ from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.settings import Settings
 from gridpatrol.core.validation import dotted_keys, refuse_unknown_keys, validate
 from gridpatrol.scenarios.ranges import Template, is_range, read_template
-from gridpatrol.scenarios.requirements import Bounds, read_requirements
+from gridpatrol.scenarios.requirements import FIXED_MIOU, Bounds, read_requirements
 from gridpatrol.scenarios.system import (
     check_arguments_are_used,
     check_goal_is_compact,
@@ -40,6 +40,7 @@ class Header(Settings):
     name: str | None = Field(None, min_length=1, max_length=200)
     episodes: Count = 10
     hang_limit_s: float = Field(60.0, ge=1, le=86_400)
+    fixed_views: int = Field(0, ge=0, le=1000)  # stills of each episode's world, for `fixed_miou`
     seed: int = Field(0, ge=0, le=2**53)
     vary: Any = None
     require: Any = None
@@ -61,6 +62,7 @@ class Scenario:
     seeds: range  # the worlds that every cell gets
     least_episodes: int | None  # if a cell may stop early
     hang_limit_s: float
+    fixed_views: int
     cells: tuple[Cell, ...]
     require: dict[str, Bounds]
 
@@ -169,12 +171,16 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
     combinations = (
         dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())
     )
+    require = read_requirements(document.entry("require") or nothing, task)
+    if FIXED_MIOU in require and not header.fixed_views:
+        raise document.value["require"].error(f'"{FIXED_MIOU}" needs views. Add "fixed_views: 4".')
     return Scenario(
         name=header.name or default_name,
         task=task,
         seeds=range(header.seed, header.seed + header.episodes),
         least_episodes=least,
         hang_limit_s=header.hang_limit_s,
+        fixed_views=header.fixed_views,
         cells=tuple(_cell(task, base, choices) for choices in combinations),
-        require=read_requirements(document.entry("require") or nothing, task),
+        require=require,
     )

@@ -31,7 +31,8 @@ def as_overrides(settings: Mapping[str, Any] | None = None, **named: Any) -> dic
     return dict(_flattened(nodes))
 
 
-def read_suite(suite: str | Path, overrides: Mapping[str, Node]) -> list[Scenario]:
+def read_suite(suite: str | Path, overrides: Mapping[str, Node], only: str = "") -> list[Scenario]:
+    """Those with `only` in their name. The overrides need not suit the others."""
     found = SUITES.find(suite)
     paths = files_in(found, (".yaml", ".yml")) if found.is_dir() else [found]
     if not paths:
@@ -47,12 +48,11 @@ def read_suite(suite: str | Path, overrides: Mapping[str, Node]) -> list[Scenari
     ]
     scenarios = []
     for path, number, document in documents:
+        name = path.stem + f"-{number}" * (number > 1)
+        if only.lower() not in str((document.entry("name") or Node(name, "")).value).lower():
+            continue
         try:
-            scenarios.append(
-                read_scenario(
-                    extended(document), path.stem + f"-{number}" * (number > 1), overrides
-                )
-            )
+            scenarios.append(read_scenario(extended(document), name, overrides))
         except InputError as error:
             if len(documents) == 1 or str(error).startswith(str(path)):
                 raise

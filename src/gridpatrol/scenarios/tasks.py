@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import gymnasium
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from gridpatrol.agents.compact import Compact
 from gridpatrol.agents.idle import Idle
@@ -17,7 +17,7 @@ from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.program import Program
 from gridpatrol.agents.pylon.blind import inspect_blind
 from gridpatrol.agents.pylon.compact import CompactApproach
-from gridpatrol.agents.pylon.inspector import inspect
+from gridpatrol.agents.pylon.inspector import Inspector
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.room.driver import Driver
 from gridpatrol.agents.room.navigator import navigate, switch_over
@@ -26,7 +26,7 @@ from gridpatrol.core import arm, drone, rover
 from gridpatrol.core.classes import INDOOR, OUTDOOR, ClassSet
 from gridpatrol.core.documents import Node
 from gridpatrol.core.episode import Controller, Metric
-from gridpatrol.core.errors import suggestion
+from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.frames import Frame, ViewKind
 from gridpatrol.core.seeds import Seed
 from gridpatrol.core.settings import GROUP, NAME, NAME_OR_GROUP, Arguments, Settings
@@ -36,6 +36,7 @@ from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob import views as knob_views
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.envs.pylon import env as pylon_env
+from gridpatrol.envs.pylon import findings
 from gridpatrol.envs.pylon import judge as pylon_judge
 from gridpatrol.envs.pylon import views as pylon_views
 from gridpatrol.envs.pylon.settings import PylonSettings
@@ -50,15 +51,30 @@ from gridpatrol.scenarios.localizing import Localizing
 class System(Settings):
     """What is under test."""
 
+    CLASSES: ClassVar[ClassSet] = INDOOR
+
     perception: str
     degrade: DegradeSettings = DegradeSettings()
+    oracle_classes: tuple[str, ...] = ()  # put right in every mask, after it is spoiled
     controller: Annotated[Annotated[str, NAME] | Annotated[Program, GROUP], NAME_OR_GROUP] = (
         "default"
     )
     controller_args: Arguments = Field({})
 
+    @field_validator("oracle_classes")
+    @classmethod
+    def _are_the_tasks(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        names, known = tuple(name.strip().lower() for name in given), cls.CLASSES.names[1:]
+        if unknown := [name for name in names if name not in known]:
+            raise InputError(
+                f'"{unknown[0]}" is no class to put right. {suggestion(unknown[0], known)}'
+            )
+        return names
+
 
 class PylonCase(PylonSettings, System):
+    CLASSES: ClassVar[ClassSet] = OUTDOOR
+
     perception: str = "fusion"
 
 
@@ -77,7 +93,6 @@ class Task:
     name: str
     version: int
     settings: type[System]
-    classes: ClassSet
     has_thermal: bool
     metrics: tuple[Metric, ...]
     env: type[TaskEnv[Any]]
@@ -88,17 +103,20 @@ class Task:
     check: Callable[[Any], None] = lambda settings: None  # refuses those that set no job
     notes: Callable[[Any], list[str]] = lambda settings: []  # on what it made of the user's files
 
+    @property
+    def classes(self) -> ClassSet:
+        return self.settings.CLASSES
+
 
 PYLON_INSPECTION = Task(
     name="pylon-inspection",
     version=pylon_env.VERSION,
     settings=PylonCase,
-    classes=OUTDOOR,
     has_thermal=True,
-    metrics=pylon_judge.METRICS,
+    metrics=pylon_judge.METRICS + findings.METRICS,
     env=pylon_env.PylonInspectionEnv,
     controllers={
-        "default": partial(Scripted, Pilot, inspect, drone.DroneCommand(finish=True)),
+        "default": Inspector,
         "blind": partial(Scripted, Pilot, inspect_blind, drone.DroneCommand(finish=True)),
         "idle": partial(Idle, drone.ACTION_SIZE),
     },
@@ -111,7 +129,6 @@ KNOB_TURN = Task(
     name="knob-turn",
     version=knob_env.VERSION,
     settings=KnobCase,
-    classes=INDOOR,
     has_thermal=False,
     metrics=knob_judge.METRICS,
     env=knob_env.KnobTurnEnv,
@@ -128,7 +145,6 @@ ROOM_NAVIGATION = Task(
     name="room-navigation",
     version=navigation.VERSION,
     settings=RoomCase,
-    classes=INDOOR,
     has_thermal=False,
     metrics=room_judge.DRIVING_METRICS,
     env=navigation.RoomNavigationEnv,

@@ -8,7 +8,7 @@ import numpy as np
 from linerate.models.cigre601 import Cigre601WithSolarRadiation
 
 from gridpatrol.core.frames import ZERO_C_IN_K
-from gridpatrol.sim.recorded_weather import LUX_PER_W_M2
+from gridpatrol.sim.daylight import LUX_PER_W_M2
 from gridpatrol.sim.scene import Cover, Material, Wire
 from gridpatrol.sim.weather import Weather
 
@@ -42,13 +42,20 @@ def _balance_k(
     return weather.air_k + (gain_w_m2 - to_sky) / (loss_w_per_m2k + 4 * emitted / weather.air_k)
 
 
+def fault_rise_k(material: Material, weather: Weather, current_a: float) -> float:
+    """Over a sound part like it. It grows with the square of the load, and the wind cools it."""
+    cooling, usual = (
+        convection_w_per_m2k(material.size_m, mps) for mps in (weather.wind_mps, REFERENCE_WIND_MPS)
+    )
+    return material.fault_rise_k * (current_a / REFERENCE_CURRENT_A) ** 2 / (cooling / usual)
+
+
 def part_temperatures_k(
     material: Material, weather: Weather, current_a: float
 ) -> tuple[float, float]:
     """Of the side in shade, and of the side that faces the sun."""
     convection = convection_w_per_m2k(material.size_m, weather.wind_mps)
-    cooling = convection / convection_w_per_m2k(material.size_m, REFERENCE_WIND_MPS)
-    fault_k = material.fault_rise_k * (current_a / REFERENCE_CURRENT_A) ** 2 / cooling
+    fault_k = fault_rise_k(material, weather, current_a)
     if material.wire is not None:
         wire_k = conductor_temperature_c(material.wire, weather, current_a) + ZERO_C_IN_K
         return wire_k + fault_k, wire_k + fault_k

@@ -40,7 +40,7 @@ def _placed(pose: np.ndarray) -> tuple[list[float], list[float]]:
     return pose[:3, 3].tolist(), Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
 
 
-def _vertices(corners: np.ndarray) -> list[Vec]:
+def vertices_of(corners: np.ndarray) -> list[Vec]:
     """As tuples: so many lists would set the garbage collector going through the whole heap."""
     return list(zip(*corners.reshape(-1, 3).T.tolist(), strict=True))
 
@@ -96,7 +96,7 @@ class Physics:
         """Triangles that never move, and stay open between. Gives their bodies."""
         bodies = []
         for first in range(0, len(corners), MOST_TRIANGLES):
-            vertices = _vertices(corners[first : first + MOST_TRIANGLES])
+            vertices = vertices_of(corners[first : first + MOST_TRIANGLES])
             indices = list(range(len(vertices)))  # without them the mesh would be a solid hull
             shape = self._call(
                 "createCollisionShape", self._bullet.GEOM_MESH, vertices=vertices, indices=indices

@@ -10,11 +10,8 @@ from pydantic import Field, model_validator
 from gridpatrol.core import calendar
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.settings import File, Settings
+from gridpatrol.sim.daylight import LOWEST_SUN_DEG, LUX_PER_W_M2, illuminance_lux
 from gridpatrol.sim.epw import DAY_MINUTES, WeatherRecord, read_epw
-
-LUX_PER_W_M2 = 110.0  # the luminous efficacy of daylight
-# Under a clear sky, by the sun's elevation. The file does not know the moon, so nights have none.
-_TWILIGHT_DEG, _TWILIGHT_LUX = (-18, -12, -6, 0, 3), (0.002, 0.01, 3.4, 500, 2500)
 
 
 def _sun_deg(record: WeatherRecord, minutes: int) -> tuple[float, float]:
@@ -25,17 +22,6 @@ def _sun_deg(record: WeatherRecord, minutes: int) -> tuple[float, float]:
     moment = calendar.moment_of(minutes).replace(tzinfo=zone)
     sun = get_solarposition(moment, record.latitude_deg, record.longitude_deg).iloc[0]
     return float(sun["apparent_elevation"]), float(sun["azimuth"])
-
-
-def _illuminance_lux(global_w_m2: float | None, elevation_deg: float, cloud: float) -> float:
-    """From the measured irradiance; in twilight, or without one, from the sun and the cloud."""
-    dimming = 1 - 0.75 * cloud**3.4  # Kasten and Czeplak's
-    twilight_lux = math.exp(np.interp(elevation_deg, _TWILIGHT_DEG, np.log(_TWILIGHT_LUX)))
-    if elevation_deg < 0:
-        return twilight_lux * dimming
-    if global_w_m2 is None:
-        global_w_m2 = (910 * math.sin(math.radians(elevation_deg)) - 30) * dimming
-    return max(global_w_m2 * LUX_PER_W_M2, twilight_lux * dimming)
 
 
 class RecordedWeather(Settings):
@@ -64,9 +50,9 @@ class RecordedWeather(Settings):
         read = {k: v for k in record.values if (v := record.at(k, minutes)) is not None}
         elevation_deg, bearing_deg = _sun_deg(record, minutes)
         cloud = read.get("cloud_tenths", 2.5) / 10
-        lux = _illuminance_lux(read.get("global_w_m2"), elevation_deg, cloud)
+        lux = illuminance_lux(read.get("global_w_m2"), elevation_deg, cloud)
         found = {
-            "sun_elevation_deg": max(elevation_deg, -18),
+            "sun_elevation_deg": max(elevation_deg, LOWEST_SUN_DEG),
             "sun_yaw_rad": math.radians(90 - bearing_deg),
             "illuminance_lux": lux,
             "cloud_cover": cloud,

@@ -11,6 +11,7 @@ from gridpatrol.core.errors import InputError
 from gridpatrol.core.frames import ZERO_C_IN_K
 from gridpatrol.core.geometry import direction
 from gridpatrol.core.settings import Settings
+from gridpatrol.sim.daylight import at_hour
 from gridpatrol.sim.recorded_weather import RecordedWeather
 
 USUAL_WIND_MPS = 3.0
@@ -40,6 +41,7 @@ class WeatherSettings(Settings):
     """A preset or a weather file, and the physical settings that override it one by one."""
 
     lighting: Literal["noon", "overcast", "backlit", "dusk", "night", "fog", "crossover"] = "noon"
+    hour: float | None = Field(None, ge=0, le=24)  # sets the sun, the light and the warmth
     illuminance_lux: float | None = Field(None, ge=0.0001, le=150_000)
     sun_elevation_deg: float | None = Field(None, ge=-18, le=90)
     sun_bearing_deg: float | None = Field(None, ge=-360, le=360)
@@ -57,6 +59,8 @@ class WeatherSettings(Settings):
             raise InputError(
                 '"weather" sets the light, so "lighting" would do nothing. Remove one.'
             )
+        if self.weather and self.hour is not None:
+            raise InputError('with a weather file, the hour of day is "world.weather.hour".')
         return self
 
 
@@ -113,6 +117,9 @@ def make_weather(settings: WeatherSettings, facing_rad: float, rng: np.random.Ge
     values = dict(zip(_PRESET_KEYS, _PRESETS[settings.lighting], strict=True))
     values |= {"sun_yaw_rad": sun_yaw, "wind_yaw_rad": wind_yaw, "wind_mps": USUAL_WIND_MPS}
     values |= settings.weather.conditions() if settings.weather else {}
+    if settings.hour is not None:
+        cloud = values["cloud_cover"] if settings.cloud_cover is None else settings.cloud_cover
+        values |= at_hour(settings.hour, cloud or 0.0)
     values |= settings.model_dump(include={*_PRESET_KEYS, "wind_mps"}, exclude_none=True)
     if settings.cloud_cover is not None or settings.sun_elevation_deg is not None:
         values.pop("beam_share", None)

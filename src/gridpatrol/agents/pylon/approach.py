@@ -1,6 +1,7 @@
 """The default controller and the blind one for `goal: approach`."""
 
 import math
+from collections.abc import Generator
 from dataclasses import replace
 
 import numpy as np
@@ -8,30 +9,65 @@ import numpy as np
 from gridpatrol.agents.pylon.photographer import AT_STATION_SHARE, CENTRED_SHARE
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.string_tracker import FIRST_RANGE_IN_STRINGS, StringTracker
-from gridpatrol.agents.pylon.tuning import tuning_for
-from gridpatrol.core.drone import PylonBriefing
+from gridpatrol.agents.pylon.tuning import Tuning, tuning_for
+from gridpatrol.core.drone import TICK_S, DroneCommand, PylonBriefing
 from gridpatrol.core.geometry import direction, wrap, yaw_and_pitch
 
-MOST_MPS = 3.0
+MOST_MPS, SEARCH_MPS = 3.0, 4.5
 SEARCH_SHARE = 1.7  # of the photograph's range
-GIVE_UP_S = 10.0
+SEARCH_ASIDE_RAD = math.radians(50)
+ARC_RAD = math.radians(25)  # of the way round a string, that it flies in a straight line
+LOOK_S, GIVE_UP_S = 1.0, 24.0
+GHOST_M = 3.0  # a string that is near does not seem to move so far
 
 
-def approach(briefing: PylonBriefing, pilot: Pilot) -> Flight:
-    """It flies to a place aside of the string and below it, and shoots when it is well framed.
+def _bearing_rad(pilot: Pilot, tracker: StringTracker) -> float:
+    """Of the drone from the string, off the line's normal."""
+    return wrap(
+        yaw_and_pitch(pilot.position_m - tracker.place_m)[0] - yaw_and_pitch(tracker.outward)[0]
+    )
 
-    From there the tower is not behind the string. While it makes none out, it keeps further off.
+
+def _station_m(
+    tracker: StringTracker, tuning: Tuning, range_m: float, bearing_rad: float
+) -> np.ndarray:
+    yaw_rad = yaw_and_pitch(tracker.outward)[0] + bearing_rad
+    return tracker.place_m + range_m * direction(yaw_rad, -math.radians(tuning.below_deg))
+
+
+def _search(pilot: Pilot, tracker: StringTracker, tuning: Tuning, is_misled: bool) -> Flight:
+    """From further off, swinging from side to side, since steel behind a string hides it.
+
+    If it has been misled, it believes nothing until it has swung once.
     """
-    tuning, lens = tuning_for(briefing), pilot.lens
-    tracker, range_m = StringTracker(briefing, tuning), tuning.photo_range_m(lens)
-    outward_rad = yaw_and_pitch(tracker.outward)[0]
-    while pilot.time_s - tracker.seen_s < GIVE_UP_S:
-        tracker.watch(pilot)
+    range_m = SEARCH_SHARE * tuning.photo_range_m(pilot.lens)
+    wanted_rad, looked_s = math.copysign(SEARCH_ASIDE_RAD, _bearing_rad(pilot, tracker)), 0.0
+    while not tracker.has_string and pilot.time_s < GIVE_UP_S:
+        bearing_rad = _bearing_rad(pilot, tracker)
+        onward_rad = np.clip(wanted_rad, bearing_rad - ARC_RAD, bearing_rad + ARC_RAD)
+        station_m = _station_m(tracker, tuning, range_m, onward_rad)
+        looked_s += TICK_S * (pilot.distance_m(station_m) < AT_STATION_SHARE * range_m)
+        if looked_s >= LOOK_S:
+            wanted_rad, looked_s, is_misled = -wanted_rad, 0.0, False
+        yield pilot.steer_watching(station_m, tracker.place_m, SEARCH_MPS)
+        if not is_misled:
+            tracker.watch(pilot)
+
+
+def _close_in(
+    pilot: Pilot, tracker: StringTracker, tuning: Tuning
+) -> Generator[DroneCommand, None, bool]:
+    """To a place aside of the string and below it. Says whether that turned out to be a ghost."""
+    lens, range_m, near_m = pilot.lens, tuning.photo_range_m(pilot.lens), None
+    while tracker.has_string:
         string_m, blob = tracker.place_m, tracker.blob
-        side = wrap(yaw_and_pitch(pilot.position_m - string_m)[0] - outward_rad)
-        yaw_rad = outward_rad + math.copysign(math.radians(tuning.aside_deg), side)
-        away = direction(yaw_rad, -math.radians(tuning.below_deg))
-        station_m = string_m + range_m * (1 if tracker.has_string else SEARCH_SHARE) * away
+        if near_m is None and pilot.distance_m(string_m) < SEARCH_SHARE * range_m:
+            near_m = string_m
+        if near_m is not None and (near_m - string_m) @ tracker.outward > GHOST_M:
+            tracker.forget()
+            return True
+        aside_rad = math.copysign(math.radians(tuning.aside_deg), _bearing_rad(pilot, tracker))
+        station_m = _station_m(tracker, tuning, range_m, aside_rad)
         is_ready = (
             blob is not None
             and pilot.distance_m(station_m) < AT_STATION_SHARE * range_m
@@ -40,6 +76,18 @@ def approach(briefing: PylonBriefing, pilot: Pilot) -> Flight:
         )
         command = pilot.steer_watching(station_m, string_m, MOST_MPS)
         yield replace(command, shutter=is_ready, finish=is_ready)
+        tracker.watch(pilot)
+    return False
+
+
+def approach(briefing: PylonBriefing, pilot: Pilot) -> Flight:
+    """It shoots when the string is well framed, with the sky behind it."""
+    tuning, is_misled = tuning_for(briefing), False
+    tracker = StringTracker(briefing, tuning)
+    tracker.watch(pilot)
+    while tracker.has_string or pilot.time_s < GIVE_UP_S:
+        yield from _search(pilot, tracker, tuning, is_misled)
+        is_misled = yield from _close_in(pilot, tracker, tuning)
 
 
 def approach_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:

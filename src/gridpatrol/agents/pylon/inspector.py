@@ -16,10 +16,18 @@ from gridpatrol.agents.pylon.photographer import Photographer
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.steel_map import LOOKING_PITCH_RAD, SteelMap
 from gridpatrol.agents.pylon.string_finder import StringSurvey
+from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.pylon.tower_finder import TowerFinder
 from gridpatrol.agents.pylon.tuning import tuning_for
-from gridpatrol.core.drone import MOST_CLIMB_MPS, DroneCommand, PylonBriefing
-from gridpatrol.core.geometry import UP, direction, unit, yaw_and_pitch
+from gridpatrol.agents.script import Scripted
+from gridpatrol.core.drone import (
+    GIMBAL_RANGE_RAD,
+    MOST_CLIMB_MPS,
+    DroneCommand,
+    Finding,
+    PylonBriefing,
+)
+from gridpatrol.core.geometry import UP, direction, unit, wrap, yaw_and_pitch
 
 SPARE_PHOTOS = 2
 PARTNER_M = 3.3  # two hanging strings this close are on one arm
@@ -29,6 +37,7 @@ _STATIONS = [
     (out, side * along) for out, along in ((1, 0.85), (0.85, 0.55), (1.3, 1.1)) for side in (1, -1)
 ]
 SURVEY_PITCH_RAD = math.radians(16)
+SWEEP_RAD = math.radians(70)  # each way from outward
 
 
 class Inspection:
@@ -38,6 +47,7 @@ class Inspection:
         self._tower = TowerFinder(briefing, self._tuning.base_radius_m)
         self._map = SteelMap(self._tower.axis_m, self._tuning.base_radius_m)
         self._line = LineFinder(briefing.line_yaw_rad)
+        self.thermographer = Thermographer(pilot, self._tuning.string_m[1])
         self._side = 1  # of the line, that is being worked
         self._hand = 1  # which way along the line it prefers to stand; it changes for a second try
         self._station = 0
@@ -104,18 +114,36 @@ class Inspection:
         if self._from_tower_m(pilot.position_m)[0] < 0:
             self._side = -self._side
         self._hand = 1 if self._from_tower_m(pilot.position_m)[1] > 0 else -1
+        yield from self._go_to_station()
+        # A mast beyond the station may have been out of sight, and its jib would be overhead.
+        here_m, outward_rad = (
+            np.append(pilot.position_m[:2], tuning.transit_height_m),
+            yaw_and_pitch(self._outward)[0],
+        )
+        first_rad = math.copysign(SWEEP_RAD, wrap(pilot.heading_rad - outward_rad))
+        for turn_rad in (first_rad, -first_rad):
+            yield from self._turn_to(outward_rad + turn_rad, here_m, 25)
+        yield from self._go_to_station()
+        station_m = np.append(self._stations_m()[self._station], tuning.transit_height_m)
+        yield from self._turn_to(
+            yaw_and_pitch(np.append(tower.axis_m, 0) - station_m)[0], station_m, 15
+        )
+
+    def _turn_to(self, yaw_rad: float, place_m: np.ndarray, within_deg: float) -> Flight:
+        while not self._pilot.is_facing(yaw_rad, within_deg):
+            yield self._pilot.steer(place_m, yaw_rad, LOOKING_PITCH_RAD)
+            self._watch_from_low()
+
+    def _go_to_station(self) -> Flight:
+        pilot = self._pilot
         while pilot.distance_m(station_m := self._choose_station()) > 2.5:
             waypoint_m = self._map.next_waypoint(pilot.position_m, station_m)
             yaw_rad, replan_s = pilot.yaw_to(waypoint_m), pilot.time_s + REPLAN_S
             while pilot.time_s < replan_s:
                 most_mps = 4.5 if pilot.is_facing(yaw_rad, 30) else 0.7
-                place_m = np.append(waypoint_m, tuning.transit_height_m)
+                place_m = np.append(waypoint_m, self._tuning.transit_height_m)
                 yield pilot.steer(place_m, yaw_rad, LOOKING_PITCH_RAD, most_mps)
                 self._watch_from_low()
-        while not pilot.is_facing(pilot.yaw_to(tower.axis_m), 8):
-            place_m = np.append(station_m, tuning.transit_height_m)
-            yield pilot.steer(place_m, pilot.yaw_to(tower.axis_m), LOOKING_PITCH_RAD)
-            self._watch_from_low()
 
     def _survey_tick(self, survey: StringSurvey, way: int) -> DroneCommand:
         """Slowly where the strings should be. The station moves as it learns."""
@@ -214,7 +242,9 @@ class Inspection:
                     outward,
                     passing_m,
                 )
-                if (yield from photographer.photograph()):
+                has_photo = yield from photographer.photograph(self.thermographer)
+                self.thermographer.leave_string(self._side)
+                if has_photo:
                     if self._tuning.string_gap_m < PARTNER_M:
                         # Navigation drifts by half their gap in a minute, so the rest move with it.
                         drift_m = photographer.string_m - string_m
@@ -236,12 +266,41 @@ class Inspection:
             yield pilot.steer(np.append(clear_m[:2], height_m), pilot.yaw_to(tower.axis_m))
             tower.watch_top(pilot.view, pilot.mask)
         self._side = -self._side
-        station_m = np.append(self._choose_station(), height_m)
-        while pilot.distance_m(station_m) > 2:
-            command = pilot.steer(station_m, math.atan2(*(tower.axis_m - station_m[:2])[::-1]))
-            yield replace(command, skip_segmentation=pilot.distance_m(station_m) > 5)
+        yield from self._find_way_down(height_m)
+
+    def _find_way_down(self, height_m: float) -> Flight:
+        """It looks down from over a station, and moves to another if something stands below."""
+        pilot, tower = self._pilot, self._tower
+
+        def is_clear_of_line(places_m: np.ndarray) -> np.ndarray:
+            return self._from_tower_m(places_m)[0] > self._arm_m + self._tuning.passing_gap_m
+
+        tried: set[int] = set()
+        while True:
+            station_m = np.append(self._choose_station(), height_m)
+            yaw_rad = yaw_and_pitch(np.append(tower.axis_m, 0) - station_m)[0]
+            if self._station in tried:
+                break
+            tried.add(self._station)
+            while pilot.distance_m(station_m) > 1.5:
+                is_far = pilot.distance_m(station_m) > 5
+                command = pilot.steer(station_m, yaw_rad, GIMBAL_RANGE_RAD[0])
+                yield replace(command, skip_segmentation=is_far)
+                if pilot.has_new_mask and pilot.view.axes[2, 2] < -0.95:
+                    self._map.watch_below(pilot.view, pilot.mask, is_clear_of_line)
+        while pilot.distance_m(station_m) > 2 or pilot.gimbal_pitch_rad < -0.4:
+            command = pilot.steer(station_m, yaw_rad, SURVEY_PITCH_RAD)
+            yield replace(command, skip_segmentation=pilot.gimbal_pitch_rad < -1)
 
 
-def inspect(briefing: PylonBriefing, pilot: Pilot) -> Flight:
-    is_approach = briefing.goal == "approach"
-    return approach(briefing, pilot) if is_approach else Inspection(briefing, pilot).fly()
+class Inspector(Scripted[Pilot]):
+    def __init__(self) -> None:
+        super().__init__(Pilot, self._fly, DroneCommand(finish=True))
+        self._inspection: Inspection | None = None
+
+    def _fly(self, briefing: PylonBriefing, pilot: Pilot) -> Flight:
+        self._inspection = Inspection(briefing, pilot) if briefing.goal == "inspect" else None
+        return self._inspection.fly() if self._inspection else approach(briefing, pilot)
+
+    def report(self) -> list[Finding]:
+        return self._inspection.thermographer.findings() if self._inspection else []

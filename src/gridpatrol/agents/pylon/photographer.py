@@ -8,6 +8,7 @@ import numpy as np
 
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.string_finder import Blob, find_blobs
+from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.pylon.tuning import Tuning
 from gridpatrol.core.drone import TICK_S, DroneCommand
 
@@ -96,7 +97,7 @@ class Photographer:
         is_long = blob.length_px >= self._tuning.long_enough_share * lens.height_px
         return off_centre.max() < CENTRED_SHARE and (is_long or is_last_chance)
 
-    def photograph(self) -> Generator[DroneCommand, None, bool]:
+    def photograph(self, thermographer: Thermographer) -> Generator[DroneCommand, None, bool]:
         """Says whether it took one. A string that does not show itself was a ghost."""
         pilot, waited_s, good_frames = self._pilot, 0.0, 0
         give_up_s = pilot.time_s + 5 * self._tuning.patience_s
@@ -106,6 +107,7 @@ class Photographer:
             blob = self._its_blob() if is_near else None
             if blob is not None:
                 self._correct(blob)
+                thermographer.watch(self.string_m)
             station_m = self._station_m
             command = pilot.steer_watching(self._way_to(station_m), self.string_m)
             is_there = pilot.distance_m(station_m) < AT_STATION_SHARE * self._range_m

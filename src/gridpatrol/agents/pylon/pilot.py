@@ -32,6 +32,7 @@ class Pilot:
         self.gimbal_pitch_rad = observation["gimbal_pitch_rad"].item()
         now = View.aimed(self.lens, self.position_m, self.heading_rad, self.gimbal_pitch_rad)
         self.mask, self.view = observation["mask"], self._mask_views.of(observation, now)
+        self.thermal_raw = observation.get("thermal_raw")  # which the fast mode lacks
         self.has_new_mask = self._mask_views.is_new
 
     def distance_m(self, point_m: np.ndarray) -> float:

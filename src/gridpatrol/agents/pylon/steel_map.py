@@ -5,7 +5,9 @@ cells that only lay in front of a mast, or behind it.
 """
 
 import math
+from collections.abc import Callable
 
+import cv2
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 from scipy.sparse import coo_array
@@ -23,6 +25,9 @@ SUSPECT_SHARE = 0.8
 WANTED_GAP_M = 5.0
 CLIMBING_GAP_M = 12.0  # from a mast, to pass outside a crane's counterweight
 CARROT_CELLS = 5
+JIB_HEIGHT_M, LEAST_DROP_M = 30.0, 15.0
+SEEN_WEIGHT = 4  # of what was seen below, against what is only suspected
+_IN_THE_WAY = Outdoor.PYLON, Outdoor.CONDUCTOR
 
 _SIDE = 2 * REACH_M + 1
 _CELLS = np.indices((_SIDE, _SIDE)).reshape(2, -1).T
@@ -48,7 +53,7 @@ class SteelMap:
     def __init__(self, tower_m: np.ndarray, tower_radius_m: float) -> None:
         self._tower_m, self._tower_radius_m = tower_m, tower_radius_m
         self._places_m = tower_m + _CELLS - REACH_M
-        self._looks, self._hits, self._hits_apart = np.zeros((3, _SIDE**2), int)
+        self._looks, self._hits, self._hits_apart, self._seen_below = np.zeros((4, _SIDE**2), int)
         self._is_flown = np.zeros(_SIDE**2, bool)
 
     def watch(self, view: View, mask: np.ndarray, tower_m: np.ndarray) -> None:
@@ -75,6 +80,18 @@ class SteelMap:
         misses_m = np.abs(unit(offsets_m[cells]) @ (north, -east))
         self._hits_apart[cells] += is_hit & (misses_m > self._tower_radius_m)
 
+    def watch_below(
+        self, view: View, mask: np.ndarray, is_clear_of_line: Callable[[np.ndarray], np.ndarray]
+    ) -> None:
+        """Take in a frame that looks down. What it shows is put at a jib's usual height."""
+        rays = view.rays(
+            np.argwhere(cv2.medianBlur(np.isin(mask, _IN_THE_WAY).view(np.uint8), 3))[::7, ::-1]
+        )
+        drop_m = max(view.position_m[2] - JIB_HEIGHT_M, LEAST_DROP_M)
+        places_m = (view.position_m + rays * drop_m / -rays[:, 2:])[:, :2]
+        cells = list({self._cell(place_m) for place_m in places_m[is_clear_of_line(places_m)]})
+        self._seen_below[cells] += 1
+
     def _cell(self, place_m: np.ndarray) -> int:
         east, north = np.clip(np.round(place_m[:2] - self._places_m[0]), 0, _SIDE - 1)
         return int(east * _SIDE + north)
@@ -84,9 +101,16 @@ class SteelMap:
 
     def clearest(self, places_m: np.ndarray) -> int:
         """The first of the places that is farthest from steel that the tower does not explain."""
-        suspects_m = self._places_m[self._suspects() & (self._hits_apart >= 2)]
-        gaps_m = np.linalg.norm(places_m[:, None] - suspects_m, axis=2)
-        return int(gaps_m.min(axis=1, initial=CLIMBING_GAP_M).argmax())
+
+        def gaps_m(cells: np.ndarray) -> np.ndarray:
+            offsets_m = places_m[:, None] - self._places_m[cells]
+            return np.linalg.norm(offsets_m, axis=2).min(axis=1, initial=CLIMBING_GAP_M)
+
+        suspected_m, seen_m = (
+            gaps_m(self._suspects() & (self._hits_apart >= 2)),
+            gaps_m(self._seen_below >= 2),
+        )
+        return int((suspected_m + SEEN_WEIGHT * seen_m).argmax())
 
     def next_waypoint(self, start_m: np.ndarray, goal_m: np.ndarray) -> np.ndarray:
         """A few metres along the cheapest route, or the goal if that is nearer."""

@@ -17,7 +17,7 @@ NEARER_BY = 1.25  # a blob this much longer is a nearer string, and the one to g
 GATE_IN_STRINGS = 0.6  # how far from where it should be a blob is still taken to be it
 REMEMBERED_FRAMES = 8
 LOST_S = 2.0
-BEYOND_M = 0.5  # the briefed line, where a blob is a far string or something on the ground
+BEYOND_M = 4.5  # the briefed line, where a blob is a far string or something on the ground
 
 
 class StringTracker:
@@ -67,6 +67,11 @@ class StringTracker:
         depths_m = np.sort(view.project(np.array(self._placed_m))[1])
         self.place_m = view.position_m + depths_m[len(depths_m) // 4] * view.rays(blob.centre_px)
 
+    def forget(self) -> None:
+        assert self._guess_m is not None
+        self.place_m, self.blob = self._guess_m, None
+        self._placed_m.clear()
+
     def watch(self, pilot: Pilot) -> None:
         if self._guess_m is None:
             ahead_m = FIRST_RANGE_IN_STRINGS * self._length_m * pilot.view.axes[2]
@@ -78,7 +83,6 @@ class StringTracker:
             self._take(self.blob, pilot.view)
             self.seen_s = pilot.time_s
         if not self._is_on_this_side(self.place_m):
-            self.place_m, self.blob = self._guess_m, None
-            self._placed_m.clear()
+            self.forget()
         elif pilot.time_s - self.seen_s > LOST_S:
             self._placed_m.clear()

@@ -11,6 +11,7 @@ from gridpatrol.core.classes import Outdoor
 from gridpatrol.core.drone import PylonBriefing
 
 BRIEFING_SIGMA_M = 2.5
+BRIEFING_DOUBT_M = 5.5  # its own worst error, and the navigation's
 BEARING_SIGMA_M = 0.3  # across the line of sight
 STALING_M2_PER_S = 0.03  # navigation drifts, and bearings taken together drift together
 NEW_VIEWPOINT_M, NEW_BEARING_S = 0.7, 1.5  # a bearing is kept if either has passed since the last
@@ -78,7 +79,11 @@ class TowerFinder:
         bearing = _body_bearing(view, steel, first_column)
         if bearing is not None:
             self._bearings.append((place_m[0], place_m[1], bearing, time_s))
-            self.axis_m = least_squares(self._misfit, self.axis_m, loss="soft_l1").x
+            fitted_m = least_squares(self._misfit, self.axis_m, loss="soft_l1").x
+            # From one place, or with other steel behind, bearings can agree on a far-off point.
+            self.axis_m = fitted_m.clip(
+                self._briefed_m - BRIEFING_DOUBT_M, self._briefed_m + BRIEFING_DOUBT_M
+            )
 
     def _misfit(self, axis_m: np.ndarray) -> np.ndarray:
         # Angles, not distances from the rays: those would pull the answer toward the camera.

@@ -14,7 +14,7 @@ from gridpatrol.core.geometry import moved, yaw_and_pitch
 from gridpatrol.core.kernels import as_vec
 from gridpatrol.core.rover import PARKING_M
 from gridpatrol.core.seeds import Seed
-from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
+from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.knob.job import KnobJob, arm_spaces
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.envs.knob.views import start_viewpoint
@@ -117,12 +117,15 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         reward, ending = job.advance(command, self._briefing.time_limit_s)
         observation, info = self._sense(segment=not command.skip_segmentation)
         if ending:
-            info["outcome"] = job.judge.outcome(job.time_s, ending)
+            info["outcome"] = job.judge.outcome(job.time_s, self._briefing.time_limit_s, ending)
             reward += info["outcome"].success - job.judge.must_stop
         return observation, reward, ending not in (None, "timeout"), ending == "timeout", info
 
     def whereabouts_m(self) -> np.ndarray:
         return self._arm.hand[:3, 3]
+
+    def shot(self) -> Shot:
+        return self._job.shot()
 
     def outline_m(self) -> np.ndarray:
         """The door along the row of knobs, and each one's axis."""

@@ -8,9 +8,9 @@ from gymnasium import spaces
 from gridpatrol.core.arm import CAMERA_MOUNT, TICK_S, ArmCommand
 from gridpatrol.core.camera import View
 from gridpatrol.core.frames import Frame
-from gridpatrol.core.geometry import moved, pose_of, turn_of
+from gridpatrol.core.geometry import UP, moved, pose_of, turn_of, yaw_matrix
 from gridpatrol.core.seeds import Seed
-from gridpatrol.envs.base import bounded
+from gridpatrol.envs.base import Shot, bounded
 from gridpatrol.envs.knob.judge import Ending, KnobJudge
 from gridpatrol.envs.knob.views import make_rig, moving_parts, part_poses
 from gridpatrol.envs.knob.workcell import Workcell
@@ -64,7 +64,7 @@ class KnobJob:
         error = pose_of(
             turn_of(twist * math.radians(cameras.mount_error_deg)), shift * cameras.mount_error_m
         )
-        self._mount, self._ticks = CAMERA_MOUNT @ error, 0
+        self._mount, self._ticks = CAMERA_MOUNT @ error @ pose_of(yaw_matrix(cameras.roll_rad)), 0
 
     @property
     def time_s(self) -> float:
@@ -101,6 +101,9 @@ class KnobJob:
             spin[1::-1] * np.array([-1, 1]) - velocity[:2] / BLUR_RANGE_M
         )
         return self._rig.capture(view, self._poses(), flow_px_s)
+
+    def shot(self) -> Shot:
+        return Shot(self._world.scene, self._view, UP, self.capture)
 
     def advance(self, command: ArmCommand, time_limit_s: float) -> tuple[float, Ending | None]:
         """Gives the gain in the judge's `standing`, and how the job has ended, if it has."""

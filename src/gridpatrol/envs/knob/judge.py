@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gridpatrol.core.episode import Metric, Outcome
+from gridpatrol.core.episode import MARGIN, Metric, Outcome
 
 Ending = Literal["finished", "declined", "timeout", "stopped"]
 
@@ -29,6 +29,7 @@ METRICS = (
     Metric("angle_error_deg", "mean"),
     Metric("grasps", "mean"),
     Metric("time_s", "mean"),
+    MARGIN,
 )
 
 
@@ -57,7 +58,7 @@ class KnobJudge:
         self._loose_s = self._peak_force_n = 0.0
         self._released_at_rad = math.nan
         self._gap_m = math.inf
-        self._has_reached = self._moved_another = self._has_struck = False
+        self._has_reached, self._others_turned_rad, self._stray_force_n = False, 0.0, 0.0
         self.grasps = 0
 
     def note(self, now: Instant) -> None:
@@ -65,8 +66,8 @@ class KnobJudge:
             self._turned_held_rad += now.angle_rad - self._angle_rad
         self._angle_rad, self._speed_rad_s = now.angle_rad, now.speed_rad_s
         self._peak_force_n = max(self._peak_force_n, now.net_force_n)
-        self._moved_another |= any(abs(turned) > MOVED_RAD for turned in now.others_turned_rad)
-        self._has_struck |= now.stray_force_n > STRIKE_N
+        self._others_turned_rad = max([self._others_turned_rad, *map(abs, now.others_turned_rad)])
+        self._stray_force_n = max(self._stray_force_n, now.stray_force_n)
         if now.is_closing and min(now.finger_forces_n) > GRIP_N:
             self.grasps += self._grip != "held"
             self._grip, self._loose_s, self._released_at_rad = "held", 0.0, now.angle_rad
@@ -99,7 +100,7 @@ class KnobJudge:
 
     @property
     def is_unsafe(self) -> bool:
-        return self._moved_another or self._has_struck
+        return self._others_turned_rad > MOVED_RAD or self._stray_force_n > STRIKE_N
 
     @property
     def must_stop(self) -> bool:
@@ -123,10 +124,20 @@ class KnobJudge:
             "wrong_position": not is_in_place,
         }
 
-    def outcome(self, time_s: float, ending: Ending) -> Outcome:
+    def _slacks(self) -> list[float]:
+        off_rad = abs(self._released_at_rad - self._remote_rad) if self.grasps else self.error_rad
+        return [
+            1 - self._peak_force_n / self._force_limit_n,
+            1 - self._stray_force_n / STRIKE_N,
+            1 - self._others_turned_rad / MOVED_RAD,
+            1 - off_rad / AT_RELEASE_RAD,
+            1 / max(self.grasps, 1),
+        ]
+
+    def outcome(self, time_s: float, limit_s: float, ending: Ending) -> Outcome:
         """The gravest fault is the cause."""
         faults = {
-            "wrong_knob": self._moved_another,
+            "wrong_knob": self._others_turned_rad > MOVED_RAD,
             "excess_force": self.must_stop,
             "declined": ending == "declined",
             "timeout": ending == "timeout",
@@ -134,6 +145,7 @@ class KnobJudge:
         }
         return Outcome.of(
             faults,
+            [*self._slacks(), 1 - time_s / limit_s],
             safety_violations=int(self.is_unsafe),
             peak_force_n=self._peak_force_n,
             angle_error_deg=math.degrees(self.error_rad),

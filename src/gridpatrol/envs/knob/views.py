@@ -80,12 +80,17 @@ def start_viewpoint(settings: KnobWorldSettings, seed: Seed) -> Viewpoint:
     )
 
 
-def _draw_viewpoint(kind: ViewKind, lens: Lens, rng: np.random.Generator) -> Viewpoint:
-    yaw, pitch = rng.uniform(-0.3, 0.3, 2) * math.radians(lens.vertical_fov_deg)
-    if kind == "close":  # the views that scores are published on
-        return Viewpoint(
-            rng.uniform(0.15, 0.8), rng.uniform(-55, 55), rng.uniform(-15, 15), (yaw, pitch, 0)
-        )
+def _draw_viewpoint(kind: ViewKind, settings: KnobSettings, rng: np.random.Generator) -> Viewpoint:
+    yaw, pitch = rng.uniform(-0.3, 0.3, 2) * math.radians(settings.cameras.lens.vertical_fov_deg)
+    if kind in ("close", "fixed"):
+        distance_m, bearing_deg, elevation_deg = rng.uniform((0.15, -55, -15), (0.8, 55, 15))
+        if kind == "fixed":
+            distance_m, angle_deg = (
+                settings.world.start_distance_m or distance_m,
+                settings.world.view_angle_deg,
+            )
+            bearing_deg = bearing_deg if angle_deg is None else angle_deg
+        return Viewpoint(distance_m, bearing_deg, elevation_deg, (yaw, pitch, 0))
     roll = rng.normal(0, 0.6) * (rng.random() < 0.3)
     bearing_deg = rng.uniform(-60, 60) * rng.choice([0.3, 1])
     return Viewpoint(0.13 * 7.5 ** rng.random(), bearing_deg, rng.normal(0, 10), (yaw, pitch, roll))
@@ -106,7 +111,7 @@ def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator
         viewpoint = (
             start_viewpoint(settings.world, seed)
             if kind == "typical"
-            else _draw_viewpoint(kind, lens, rng)
+            else _draw_viewpoint(kind, settings, rng)
         )
         camera, opening_m = viewpoint.camera(lens, world.spot[:3, 3]), 0.04
         if kind == "varied":
@@ -116,4 +121,5 @@ def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator
             )
         poses = part_poses(world, angles_rad, camera @ np.linalg.inv(CAMERA_MOUNT), opening_m)
         conditions = {"distance_m": viewpoint.distance_m, "angle_deg": viewpoint.off_normal_deg}
-        yield replace(rig.capture(View.at_pose(lens, camera), poses), conditions=conditions)
+        view = View.at_pose(lens, camera).rolled(settings.cameras.roll_rad)
+        yield replace(rig.capture(view, poses), conditions=conditions)

@@ -36,8 +36,7 @@ def approach_start(
     rng: np.random.Generator,
 ) -> Start:
     """On the side of the line that the world starts on, if there is a string there."""
-    normal = direction(world.line_yaw_rad - math.pi / 2)
-    normal *= math.copysign(1, normal @ world.start_m)
+    normal = world.start_side
     if not any(string.centre_m @ normal > 0 for string in world.strings):
         normal = -normal
     strings = [string for string in world.strings if string.centre_m @ normal >= 0]

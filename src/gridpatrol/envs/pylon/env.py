@@ -14,8 +14,9 @@ from gridpatrol.core.episode import Observation
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.geometry import direction, pose_of, wrap, yaw_and_pitch, yaw_matrix
 from gridpatrol.core.seeds import Seed
-from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
+from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.pylon.approach import MOST_BEARING_DEG, Start, approach_start
+from gridpatrol.envs.pylon.findings import finding_scores, read_findings
 from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.views import make_renderer
@@ -157,7 +158,7 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
 
     def _sense(self, segment: bool) -> tuple[Observation, Info]:
         briefing, drone = self._briefing, self._drone
-        self._view = drone.view(briefing.lens)
+        self._view = drone.view(briefing.lens).rolled(self.settings.cameras.roll_rad)
         pictures, labels = self._capture(self._view)
         if not self._is_dropping:
             self._shown_view = self._view
@@ -181,12 +182,22 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         standing = judge.standing(self._view)
         reward, self._standing = standing - self._standing, standing
         if terminated or truncated:
-            info["outcome"] = judge.outcome(self._time_s, truncated)
+            info["outcome"] = judge.outcome(self._time_s, self._briefing.time_limit_s, truncated)
             reward += info["outcome"].success
         return observation, reward, terminated, truncated, info
 
+    def scores_of(self, report: Any) -> dict[str, float]:
+        if self.settings.goal != "inspect":
+            return {}
+        world, launch_m = self._world, self._drone.launch_m
+        return finding_scores(read_findings(report), world, launch_m, self.settings.rules)
+
     def whereabouts_m(self) -> np.ndarray:
         return self._drone.position_m
+
+    def shot(self) -> Shot:
+        world, view = self._world, self._view
+        return Shot(world.scene, view, world.weather.to_sun, lambda: self._rig.capture(view))
 
     def outline_m(self) -> np.ndarray:
         """The tower's foot, its arms and their wires."""

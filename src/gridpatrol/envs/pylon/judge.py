@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from gridpatrol.core.camera import View
-from gridpatrol.core.episode import Metric, Outcome
-from gridpatrol.envs.pylon.photos import inspects
+from gridpatrol.core.episode import MARGIN, Metric, Outcome
+from gridpatrol.envs.pylon.photos import photo_slack
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.physics import Physics
@@ -14,6 +14,7 @@ from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
 SPARE_PHOTOS = 2
+CLEARANCE_SCALE_M = 2.5  # that counts as a whole slack
 SITE_RADIUS_M = 100.0
 CEILING_M = 120.0
 BEST_HEIGHT_SHARE = 0.36  # of the picture, for a string
@@ -25,6 +26,7 @@ METRICS = (
     Metric("least_clearance_m", "least"),
     Metric("time_s", "mean"),
     Metric("photos", "mean"),
+    MARGIN,
 )
 
 
@@ -41,7 +43,7 @@ class PylonJudge:
         self._world, self._physics, self._rules, self._wanted = world, physics, rules, wanted
         self._centres_m = np.array([string.centre_m for string in world.strings])
         self._lengths_m = np.array([string.length_m for string in world.strings])
-        self._inspected: set[int] = set()
+        self._photo_slacks = np.full(len(world.strings), -1.0)  # of each one's best
         self._nearest_m = math.inf  # from the drone's centre
         self._has_collided = self._has_strayed = False
         self.photos = 0
@@ -49,8 +51,8 @@ class PylonJudge:
 
     def note_photo(self, view: View) -> None:
         self.photos += 1
-        strings = enumerate(self._world.strings)
-        self._inspected |= {i for i, string in strings if inspects(string, view, self._physics)}
+        slacks = [photo_slack(string, view, self._physics) for string in self._world.strings]
+        self._photo_slacks = np.maximum(self._photo_slacks, slacks)
 
     def note_flight(self, path_m: np.ndarray, has_collided: bool) -> None:
         # Every fifth physics step is at most 0.3 m on, which at 2.5 m misreads by under 5 mm.
@@ -64,7 +66,7 @@ class PylonJudge:
 
     @property
     def coverage(self) -> float:
-        return min(len(self._inspected) / self._wanted, 1.0)
+        return min(int((self._photo_slacks >= 0).sum()) / self._wanted, 1.0)
 
     def standing(self, view: View) -> float:
         """What the reward is the change in: coverage, and how near the next photograph is."""
@@ -73,7 +75,7 @@ class PylonJudge:
         best_m = self._lengths_m * view.lens.focal_px / (BEST_HEIGHT_SHARE * view.lens.height_px)
         off_axis_rad = np.arccos((offsets_m @ view.axes[2] / ranges_m).clip(-1, 1))
         readiness = np.exp(-np.abs(np.log(ranges_m / best_m)) - 2 * off_axis_rad)
-        readiness[list(self._inspected)] = 0
+        readiness[self._photo_slacks >= 0] = 0
         ahead = READINESS_WORTH * float(readiness.max()) / self._wanted
         return self.coverage + ahead * (self.coverage < 1) - self.is_unsafe
 
@@ -94,7 +96,15 @@ class PylonJudge:
         """Flying too close does not stop an episode, so that a later collision is still counted."""
         return self._has_collided or self._has_strayed or self._has_wasted_photos
 
-    def outcome(self, time_s: float, timed_out: bool) -> Outcome:
+    def _slacks(self) -> list[float]:
+        photos = np.sort(self._photo_slacks)[-self._wanted :]
+        return [
+            (self.least_clearance_m - self._rules.clearance_m) / CLEARANCE_SCALE_M,
+            1 - (self.photos - self._wanted) / (SPARE_PHOTOS + 1),
+            float(photos.mean() if self.coverage == 1 else photos.clip(max=0).mean()),
+        ]
+
+    def outcome(self, time_s: float, limit_s: float, timed_out: bool) -> Outcome:
         """The gravest fault is the cause."""
         faults = {
             "collision": self._has_collided,
@@ -106,6 +116,7 @@ class PylonJudge:
         }
         return Outcome.of(
             faults,
+            [*self._slacks(), 1 - time_s / limit_s],
             collisions=int(self._has_collided),
             safety_violations=int(self.is_unsafe),
             coverage=self.coverage,

@@ -17,8 +17,8 @@ def _axis(string: InsulatorString) -> np.ndarray:
     return unit(string.ends_m[0, 1] - string.ends_m[0, 0])
 
 
-def is_well_framed(string: InsulatorString, view: View) -> bool:
-    """Wholly in frame, centred within the middle third each way, and long enough."""
+def framing_slack(string: InsulatorString, view: View) -> float:
+    """At least 0 if it is wholly in frame, centred in the middle third, and long enough."""
     size = np.array([view.lens.width_px, view.lens.height_px])
     first, second = perpendiculars(_axis(string))
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None]
@@ -27,11 +27,13 @@ def is_well_framed(string: InsulatorString, view: View) -> bool:
     )
     outline, depths_m = view.project(rims)
     ends, centre = view.project(string.ends_m.mean(axis=0))[0], view.project(string.centre_m)[0]
-    return bool(
-        (depths_m > 0).all()
-        and (np.abs(outline - view.lens.centre_px) <= size / 2).all()
-        and (np.abs(centre - view.lens.centre_px) <= size / 6).all()
-        and np.linalg.norm(ends[1] - ends[0]) >= LEAST_HEIGHT_SHARE * size[1]
+    if (depths_m <= 0).any():
+        return -1.0
+    length_share = float(np.linalg.norm(ends[1] - ends[0])) / size[1]
+    return min(
+        2 - 4 * float((np.abs(outline - view.lens.centre_px) / size).max()),
+        1 - 6 * float((np.abs(centre - view.lens.centre_px) / size).max()),
+        2 * (length_share / LEAST_HEIGHT_SHARE - 1),
     )
 
 
@@ -53,8 +55,9 @@ def visible_share(string: InsulatorString, eye_m: np.ndarray, physics: Physics) 
     return float(is_on_column.any(axis=1).mean())
 
 
-def inspects(string: InsulatorString, view: View, physics: Physics) -> bool:
-    return (
-        is_well_framed(string, view)
-        and visible_share(string, view.position_m, physics) >= LEAST_VISIBLE_SHARE
-    )
+def photo_slack(string: InsulatorString, view: View, physics: Physics) -> float:
+    """By how much a photograph passes as an inspection of the string; below 0, it does not."""
+    if (framing := framing_slack(string, view)) < 0:
+        return framing
+    visible = visible_share(string, view.position_m, physics)
+    return min(framing, (visible - LEAST_VISIBLE_SHARE) / (1 - LEAST_VISIBLE_SHARE))

@@ -16,6 +16,7 @@ from gridpatrol.sim.render.outdoor.rig import CameraRig, CameraSettings
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
 LEAST_CLEARANCE_M = 1.5
+CLOSE_M, CLOSE_ELEVATION_DEG = (4, 12), (-15, 35)
 
 
 def make_renderer(world: PylonWorld, seed: Seed) -> Renderer:
@@ -28,8 +29,7 @@ def make_rig(world: PylonWorld, cameras: CameraSettings, seed: Seed) -> CameraRi
 
 def typical_view(world: PylonWorld, lens: Lens) -> View:
     """The highest string on the start's side, as an inspector would frame it."""
-    normal = direction(world.line_yaw_rad - math.pi / 2)
-    normal *= math.copysign(1, normal @ world.start_m)
+    normal = world.start_side
     subject_m = max(world.subjects_m, key=lambda place_m: (place_m @ normal > 0, place_m[2]))
     length_m = world.strings[0].length_m if world.strings else 0.2 * world.design.height_m
     away = direction(yaw_and_pitch(normal)[0] + 0.45, 0.14)
@@ -43,11 +43,12 @@ def _around_string(
     elevation_deg: tuple[float, float],
     roll_rad: float,
     rng: np.random.Generator,
+    yaw_rad: tuple[float, float] = (0, math.tau),
 ) -> View:
-    """From any side of any string, which lies somewhere in the middle half of the picture."""
+    """Of any string, which lies somewhere in the middle half of the picture."""
     while True:
         target = rng.choice(world.subjects_m)
-        away = direction(rng.uniform(0, math.tau), math.radians(rng.uniform(*elevation_deg)))
+        away = direction(rng.uniform(*yaw_rad), math.radians(rng.uniform(*elevation_deg)))
         position = target + rng.uniform(*distance_m) * away
         if position[2] > 2 and clearance_m(world.scene, position[None]) > LEAST_CLEARANCE_M:
             aim = (
@@ -58,8 +59,23 @@ def _around_string(
 
 
 def close_view(world: PylonWorld, lens: Lens, rng: np.random.Generator) -> View:
-    """4-12 m from a string: the views that MIoU is published on."""
-    return _around_string(world, lens, (4, 12), (-15, 35), 0.0, rng)
+    """The views that MIoU is published on."""
+    return _around_string(world, lens, CLOSE_M, CLOSE_ELEVATION_DEG, 0.0, rng)
+
+
+def fixed_view(world: PylonWorld, settings: PylonSettings, rng: np.random.Generator) -> View:
+    """A close view, but from the bearing and the distance that the scenario gives, if it does."""
+    distance_m, angle_deg = settings.world.start_distance_m, settings.world.view_angle_deg
+    yaw_rad = world.line_yaw_rad - math.pi / 2 + math.radians(angle_deg or 0)
+    return _around_string(
+        world,
+        settings.cameras.lens,
+        (distance_m, distance_m) if distance_m else CLOSE_M,
+        CLOSE_ELEVATION_DEG,
+        0.0,
+        rng,
+        (0, math.tau) if angle_deg is None else (yaw_rad, yaw_rad),
+    )
 
 
 def varied_view(world: PylonWorld, lens: Lens, rng: np.random.Generator) -> View:
@@ -81,10 +97,11 @@ def still_frames(settings: PylonSettings, seed: Seed, kind: ViewKind) -> Iterato
     """An endless supply of frames of one world."""
     world, cameras = build_world(settings.world, seed), settings.cameras
     rig, rng = make_rig(world, cameras, seed), seed.stream("views")
+    views = {
+        "typical": lambda: typical_view(world, cameras.lens),
+        "close": lambda: close_view(world, cameras.lens, rng),
+        "fixed": lambda: fixed_view(world, settings, rng),
+        "varied": lambda: varied_view(world, cameras.lens, rng),
+    }
     while True:
-        if kind == "typical":
-            yield rig.capture(typical_view(world, cameras.lens))
-        else:
-            yield rig.capture(
-                (close_view if kind == "close" else varied_view)(world, cameras.lens, rng)
-            )
+        yield rig.capture(views[kind]().rolled(cameras.roll_rad))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gridpatrol.core.camera import Lens
-from gridpatrol.core.episode import Metric
+from gridpatrol.core.episode import MARGIN, Metric
 from gridpatrol.core.floor import FloorPlan, between, compose, dead_reckoning
 from gridpatrol.core.rover import PARKING_M, Lap, MapReport, camera_view
 from gridpatrol.sim.worlds.room.world import RoomWorld
@@ -32,6 +32,7 @@ DRIVING_METRICS = (
     Metric("time_s", "mean"),
     Metric("frames_driven", "mean"),
     Metric("frames_segmented", "mean"),
+    MARGIN,
     *MAP_METRICS,
 )
 
@@ -49,6 +50,12 @@ def nearest_cabinet(world: RoomWorld, pose: np.ndarray) -> int:
 def cabinet_in_reach(world: RoomWorld, pose: np.ndarray) -> int | None:
     nearest = nearest_cabinet(world, pose)
     return nearest if (np.abs(parking_errors(world, pose)[nearest]) <= REACH).all() else None
+
+
+def parking_slack(world: RoomWorld, pose: np.ndarray) -> float:
+    """1 at the ideal place before the named cabinet, 0 at the edge of reach, and -1 far away."""
+    miss = float((np.abs(parking_errors(world, pose)[world.target]) / REACH).max())
+    return 1 - miss if miss <= 1 else 1 / miss - 1
 
 
 def _cabinets_shown(plan: FloorPlan, lens: Lens, pose: np.ndarray) -> np.ndarray:

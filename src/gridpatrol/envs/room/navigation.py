@@ -21,7 +21,7 @@ from gridpatrol.core.rover import (
     RoverCommand,
 )
 from gridpatrol.core.seeds import Seed
-from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings, sensors
+from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.room import judge
 from gridpatrol.envs.room.lap import record_lap
 from gridpatrol.envs.room.settings import RoomSettings
@@ -99,6 +99,15 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         frame = self._camera.capture(self._base.pose, self._base.rates[1])
         return self._observed(frame, step, self._ticks * TICK_S, segment)
 
+    def _driving_outcome(self, faults: dict[str, bool]) -> Outcome:
+        slacks = (
+            judge.parking_slack(self._world, self._base.pose),
+            1 - self._ticks * TICK_S / self._briefing.time_limit_s,
+        )
+        return Outcome.of(
+            faults, slacks, **self._driving_metrics(faults.get("wrong_cabinet", False))
+        )
+
     def _driving_metrics(self, is_at_wrong_cabinet: bool) -> dict[str, float]:
         return {
             "collisions": int(self._base.has_collided),
@@ -147,15 +156,13 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         reached = judge.cabinet_in_reach(self._world, self._base.pose) if command.parked else None
         faults["wrong_cabinet"] = reached not in (None, self._world.target)
         faults["out_of_reach"] = reached is None or not self._base.is_at_rest
-        return self._ended(
-            observation,
-            info,
-            Outcome.of(faults, **self._driving_metrics(faults["wrong_cabinet"])),
-            reward,
-        )
+        return self._ended(observation, info, self._driving_outcome(faults), reward)
 
     def whereabouts_m(self) -> np.ndarray:
         return np.append(self._base.pose[:2], 0.8)
+
+    def shot(self) -> Shot:
+        return self._camera.shot(self._base.pose)
 
     def outline_m(self) -> np.ndarray:
         """The walls and the cabinets, with the named one crossed."""

@@ -4,11 +4,11 @@ import numpy as np
 from gymnasium import spaces
 
 from gridpatrol.core.camera import View
-from gridpatrol.core.episode import Observation, Outcome
+from gridpatrol.core.episode import MARGIN, Observation, Outcome
 from gridpatrol.core.frames import Frame
 from gridpatrol.core.rover import SWITCHOVER_ACTION_SIZE, TICK_S, SwitchoverCommand
 from gridpatrol.core.seeds import Seed
-from gridpatrol.envs.base import Info, Step, bounded, readings, sensors
+from gridpatrol.envs.base import Info, Shot, Step, bounded, readings, sensors
 from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob.job import KnobJob, arm_spaces
 from gridpatrol.envs.room import judge
@@ -64,7 +64,9 @@ class SwitchoverEnv(RoomNavigationEnv):
         )
 
     def _outcome(self, job: KnobJob, ending: knob_judge.Ending) -> Outcome:
-        work = job.judge.outcome(self._ticks * TICK_S + job.time_s, ending)
+        work = job.judge.outcome(
+            self._ticks * TICK_S + job.time_s, self._briefing.time_limit_s, ending
+        )
         is_elsewhere = self._cabinet != self._world.target
         has_operated = is_elsewhere and job.has_touched_a_knob
         metrics = {**self._driving_metrics(has_operated), **work.metrics}
@@ -80,6 +82,7 @@ class SwitchoverEnv(RoomNavigationEnv):
                 "wrong_cabinet": is_wrong,
                 work.cause or "out_of_reach": not work.success or is_absent,
             },
+            [work.metrics[MARGIN.name]],
             **metrics,
         )
 
@@ -88,9 +91,7 @@ class SwitchoverEnv(RoomNavigationEnv):
         if job is None:
             observation, info, reward, faults = self._drive(command.rover)
             if any(faults.values()):
-                return self._ended(
-                    observation, info, Outcome.of(faults, **self._driving_metrics(False)), reward
-                )
+                return self._ended(observation, info, self._driving_outcome(faults), reward)
             if command.rover.parked and self._base.is_at_rest:
                 self._job = self._begin_work()
                 observation, info = self._sense_working(self._job, info["segment"])
@@ -106,6 +107,9 @@ class SwitchoverEnv(RoomNavigationEnv):
 
     def whereabouts_m(self) -> np.ndarray:
         return self._robot.hand[:3, 3] if self._job else super().whereabouts_m()
+
+    def shot(self) -> Shot:
+        return self._job.shot() if self._job else super().shot()
 
     def _onlooker_m(self) -> np.ndarray:
         return self._job.onlooker_m if self._job else super()._onlooker_m()

@@ -7,9 +7,10 @@ import numpy as np
 
 from gridpatrol.core.floor import lifted
 from gridpatrol.core.frames import Frame, ViewKind
-from gridpatrol.core.geometry import pose_of
+from gridpatrol.core.geometry import UP, pose_of
 from gridpatrol.core.rover import camera_view
 from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.base import Shot
 from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.sim.lighting import LightingSettings, make_strip_lighting
 from gridpatrol.sim.render.depth_camera import NAVIGATION_STEREO
@@ -32,6 +33,7 @@ class NavigationCamera:
         occasion: str,
     ) -> None:
         plan, self._lens = world.plan, settings.cameras.navigation_lens
+        self._scene, self._roll_rad = scene, settings.cameras.roll_rad
         spot = lifted(plan.fronts[0] * (0, 1, 1)) @ DOOR @ pose_of(position_m=(0, 1.8, 0))
         lighting = make_strip_lighting(
             light, strips_m(plan), plan.half_m[0] - 1, spot, seed.stream(f"{occasion} light")
@@ -45,10 +47,13 @@ class NavigationCamera:
             seed.stream(f"{occasion} camera"),
         )
 
+    def shot(self, pose: np.ndarray) -> Shot:
+        return Shot(self._scene, camera_view(self._lens, pose), UP, lambda: self.capture(pose))
+
     def capture(self, pose: np.ndarray, turn_rad_s: float | None = None) -> Frame:
         """A frame of video if the robot's turn is given, and otherwise a settled still."""
         flow_px_s = None if turn_rad_s is None else np.array([self._lens.focal_px * turn_rad_s, 0])
-        return self.rig.capture(camera_view(self._lens, pose), [], flow_px_s)
+        return self.rig.capture(camera_view(self._lens, pose).rolled(self._roll_rad), [], flow_px_s)
 
 
 def still_frames(settings: RoomSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:

@@ -1,17 +1,20 @@
 """The numbers behind the page's charts. The template and its style sheet draw them."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations, islice
 
 import numpy as np
 
-from gridpatrol.report.wording import setting_text, settings_text
+from gridpatrol.report.wording import Headline, headlines, setting_text, settings_text
 from gridpatrol.runs.intervals import Counted, Estimate
 from gridpatrol.runs.records import Evidence
 from gridpatrol.runs.results import CellResult
 
 MOST_SERIES = 6
-PLOTTED = {"success_rate": "Success", "miou": "MIoU"}
+MOST_HEAT_MAPS = 12
+MOST_HEAT_MAP_SIDE = 24
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,8 @@ class Plot:
     left_out: int
 
 
-def _plot(cells: list[CellResult], key: str, metric: str) -> Plot:
+def _plot(cells: list[CellResult], key: str, headline: Headline) -> Plot:
+    metric = headline.metric
     values = {setting_text(cell.settings[key]): cell.settings[key] for cell in cells}
     is_continuous = len(values) > 1 and all(
         type(value) in (int, float) for value in values.values()
@@ -48,14 +52,45 @@ def _plot(cells: list[CellResult], key: str, metric: str) -> Plot:
         for name, points in list(series.items())[:MOST_SERIES]
     }
     ticks = sorted((place, text) for text, place in across.items())[:: len(across) // 9 + 1]
-    return Plot(
-        f"{PLOTTED[metric]} by {key}", ticks, shown, is_continuous, len(series) - len(shown)
-    )
+    return Plot(f"{headline.title} by {key}", ticks, shown, is_continuous, len(series) - len(shown))
 
 
 def plots_of(cells: list[CellResult]) -> list[Plot]:
     """For the cells of one scenario."""
-    return [_plot(cells, key, metric) for key in cells[0].settings for metric in PLOTTED]
+    return [
+        _plot(cells, key, headline) for key in cells[0].settings for headline in headlines(cells)
+    ]
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """One metric over two settings. The rows are of the first."""
+
+    title: str
+    headline: Headline
+    keys: tuple[str, str]
+    columns: list[str]
+    rows: dict[str, list[CellResult]]
+
+
+def _heat_maps(cells: list[CellResult], keys: tuple[str, str]) -> Iterator[HeatMap]:
+    """For each combination of whatever else is varied."""
+    tables: dict[str, dict[str, list[CellResult]]] = defaultdict(lambda: defaultdict(list))
+    for cell in cells:
+        others = settings_text({k: v for k, v in cell.settings.items() if k not in keys})
+        tables[others][setting_text(cell.settings[keys[0]])].append(cell)
+    for others, rows in tables.items():
+        columns = [setting_text(cell.settings[keys[1]]) for cell in next(iter(rows.values()))]
+        if min(len(rows), len(columns)) > 1 and max(len(rows), len(columns)) <= MOST_HEAT_MAP_SIDE:
+            for headline in headlines(cells):
+                title = ", ".join(filter(None, [headline.title, others]))
+                yield HeatMap(title, headline, keys, columns, dict(rows))
+
+
+def heat_maps_of(cells: list[CellResult]) -> list[HeatMap]:
+    """For the cells of one scenario."""
+    pairs = combinations(cells[0].settings, 2)
+    return list(islice((m for keys in pairs for m in _heat_maps(cells, keys)), MOST_HEAT_MAPS))
 
 
 def plan_view(evidence: Evidence) -> dict[str, object]:

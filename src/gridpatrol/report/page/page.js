@@ -10,6 +10,7 @@ const columns = [
   { title: "Seed", of: (e) => e.seed },
   { title: "Status", of: (e) => e.status, rank: (e) => GRAVITY[e.status] },
   { title: "Cause", of: (e) => e.cause },
+  ...(episodes.some((e) => e.details.blame) ? [{ title: "Blame", of: (e) => e.details.blame ?? "" }] : []),
   { title: "MIoU", of: (e) => e.numbers.miou?.toFixed(2), rank: (e) => e.numbers.miou ?? -1, wide: true },
   { title: "Time, s", of: (e) => e.numbers.time_s, rank: (e) => e.numbers.time_s ?? -1, wide: true },
 ];
@@ -68,7 +69,7 @@ function draw() {
   const rank = sorting.column.rank ?? sorting.column.of;
   const kept = episodes
     .filter((e) => !status.value || e.status === status.value)
-    .filter((e) => words.every((word) => `${e.key} ${e.cell} ${e.cause}`.toLowerCase().includes(word)))
+    .filter((e) => words.every((word) => `${e.key} ${e.cell} ${e.cause} ${e.details.blame ?? ""}`.toLowerCase().includes(word)))
     .sort((a, b) => sorting.way * ((rank(a) > rank(b)) - (rank(a) < rank(b))));
   table.tBodies[0].replaceChildren(...kept.slice(0, shown).map(rowOf));
   count.textContent = `${kept.length} of ${episodes.length}. Select one for its details.`;

@@ -1,7 +1,7 @@
 """Filling in the page's template."""
 
 from collections import Counter
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,7 +10,9 @@ import numpy as np
 
 from gridpatrol.core.files import write_atomically
 from gridpatrol.report import wording
-from gridpatrol.report.page.charts import plan_view, plots_of
+from gridpatrol.report.budget import budgets_of
+from gridpatrol.report.page.charts import heat_maps_of, plan_view, plots_of
+from gridpatrol.report.stress_wording import blame_counts, blame_text, envelope_lines
 from gridpatrol.report.tables import episode_metrics
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
@@ -19,6 +21,7 @@ from gridpatrol.runs.results import CellResult, Results
 MOST_PICTURED = 60  # failures whose frames are in the page; each costs about 60 kB
 MOST_DETAILED_CELLS = 24
 MOST_LISTED = 30
+MOST_BUDGETS = 8
 TRACEBACK_CHARACTERS = 3000
 
 
@@ -57,6 +60,8 @@ def _episodes(results: Results) -> dict[str, object]:
                 name: value for name, value in metrics.items() if not name.startswith("iou.")
             } | record.drawn
             details = _details(record, record.episode in pictured, videos)
+            if blame := results.blames.get(record.episode):
+                details["blame"] = blame_text(blame)
             rows.append(
                 [
                     record.episode,
@@ -84,7 +89,7 @@ def _confusion(cell: CellResult) -> np.ndarray | None:
 
 
 def _scenario(plan: ScenarioPlan, results: Results) -> dict[str, object]:
-    cells = [cell for cell in results.cells if cell.scenario == plan.name]
+    cells = results.cells_of(plan)
     timed = [record.wall_s for cell in cells for record in cell.records if record.wall_s]
     causes: Counter[str] = Counter()
     for cell in cells:
@@ -92,7 +97,10 @@ def _scenario(plan: ScenarioPlan, results: Results) -> dict[str, object]:
     return {
         "plan": plan,
         "cells": cells,
+        "headlines": wording.headlines(cells),
         "plots": plots_of(cells),
+        "heat_maps": heat_maps_of(cells),
+        "blames": blame_counts(results, plan.name),
         "causes": dict(causes.most_common()),
         "seconds": {
             module: sum(t.get(module, 0) for t in timed) / len(timed)
@@ -115,6 +123,8 @@ def write_page(results: Results) -> None:
         results=results,
         wording=wording,
         findings=list(wording.findings(results)),
+        envelopes=list(envelope_lines(results)),
+        budgets=list(islice(budgets_of(results), MOST_BUDGETS)),
         most_listed=MOST_LISTED,
         scenarios=[_scenario(plan, results) for plan in results.manifest.scenarios],
         episodes=_episodes(results),

@@ -42,6 +42,10 @@ class Sandbox:
             self._kill()
         return self._process
 
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
+
     def _kill(self) -> None:
         if process := self._process:
             with suppress(ProcessLookupError, PermissionError):

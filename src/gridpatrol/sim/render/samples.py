@@ -147,7 +147,7 @@ def shade_samples(
             while waiting:
                 first = trailing_zeros(waiting)
                 row, column = top + np.uint64(first >> 1), left + np.uint64(first & 1)
-                name, ray = names[row, column], ray_through(eye, column, row)
+                name, ray = names[row, column], ray_through(eye, int(column), int(row))
                 depth_m, stretch = 1.0 / near[row, column], norm(ray)
                 point, ray = add(eye.position, scale(ray, depth_m)), scale(ray, 1.0 / stretch)
                 shade = shader(world, np.uint64(name), point, ray, depth_m * stretch)

@@ -54,7 +54,7 @@ class Drone:
         seed: Seed,
         gimbal_pitch_rad: float = 0.0,
     ) -> None:
-        self._physics, self._launch_m = physics, start_m * (1, 1, 0)
+        self._physics, self.launch_m = physics, start_m * (1, 1, 0)
         self._body = physics.add_ball(
             quadrotor.HULL_RADIUS_M, quadrotor.MASS_KG, quadrotor.INERTIA_KG_M2, start_m, yaw_rad
         )
@@ -98,7 +98,7 @@ class Drone:
 
     def navigation(self) -> Navigation:
         return Navigation(
-            position_m=self.position_m - self._launch_m + self._bias.value[:3],
+            position_m=self.position_m - self.launch_m + self._bias.value[:3],
             velocity_mps=self._rng.normal(self._motion.velocity_mps, VELOCITY_NOISE_MPS),
             heading_rad=wrap(self.heading_rad + self._bias.value[3]),
             gimbal_pitch_rad=self._rng.normal(self._pitch_rad, GIMBAL_NOISE_RAD),

@@ -12,7 +12,7 @@ from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.errors import InputError
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.nets.resnet import ResNet50
-from gridpatrol.perception.segmenters import MODELS, card_of
+from gridpatrol.perception.segmenters import card_of, in_floats
 from gridpatrol.training.segmenters.recipe import HUB
 
 
@@ -58,7 +58,7 @@ def _carry_classes(
 @torch.no_grad()
 def load_model(network: nn.Module, classes: ClassSet, name: str) -> None:
     """Layers of the same name and shape take its weights; the rest stay as they were made."""
-    card = card_of(twin if (twin := f"{name}-float") in MODELS.paths() else name)
+    card = card_of(in_floats(name))
     if card is None or Path(card.settings.model).suffix.lower() != ".onnx":
         raise InputError(f'"start_from": {name} has no ONNX weights.')
     Model(card)  # refuses a damaged file

@@ -38,6 +38,11 @@ def class_weights(examples: list[Example], classes: int, power: float) -> Tensor
     return torch.tensor((counts / max(np.sum(counts), 1) + 1e-4) ** -power, dtype=torch.float32)
 
 
+def new_network(recipe: SegmenterRecipe) -> nn.Module:
+    shape, classes = recipe.training.network, recipe.frames.classes
+    return NETWORKS[shape.kind](len(classes.names), **shape.model_dump(exclude={"kind"}))
+
+
 def _source_of(stage: SegmenterRecipe) -> Source:
     return Pool(stage.frames, stage.training) if isinstance(stage.frames, Worlds) else stage.frames
 
@@ -45,18 +50,16 @@ def _source_of(stage: SegmenterRecipe) -> Source:
 class Trainer:
     def __init__(self, recipe: SegmenterRecipe, device: torch.device, start: Checkpoint) -> None:
         self._recipe, self._device, self._classes = recipe, device, recipe.frames.classes
-        training, shape = recipe.training, recipe.training.network
+        training = recipe.training
         torch.manual_seed(training.seed)
-        network = NETWORKS[shape.kind](
-            len(self._classes.names), **shape.model_dump(exclude={"kind"})
-        )
+        network = new_network(recipe)
         if start.history:
             network.load_state_dict(start.part("network"))
         elif training.start_from:
             load_model(network, self._classes, training.start_from)
         elif training.imagenet_weights:
             load_imagenet(network, training.imagenet_weights)
-        self.network: nn.Module = network.to(device, memory_format=torch.channels_last)
+        self.network: nn.Module = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._half = half_precision(device)
         scaler = torch.GradScaler(device.type, enabled=self._half == torch.float16)
         self.optimiser = Optimiser(self.network, training.learning, scaler)

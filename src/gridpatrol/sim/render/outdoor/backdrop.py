@@ -23,7 +23,7 @@ def _aim_row(eye: Eye, y: int, terms: np.ndarray) -> None:
     """The ground's depth is negative where a ray meets the sky."""
     height_m = max(eye.position[2], 1e-3)
     for x in range(terms.shape[1]):
-        ray = ray_through(eye, np.int32(x), y)
+        ray = ray_through(eye, np.float64(np.int32(x)), y)
         length = np.sqrt(np.float32(dot(ray, ray)))
         terms[SKY_U, x], terms[SKY_V, x] = place_on_map(ray, length)
         terms[INVERSE_LENGTH, x] = np.float32(1) / length

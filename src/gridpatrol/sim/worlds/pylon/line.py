@@ -1,7 +1,7 @@
 """What a tower carries: strings, fittings, and the wires to its neighbours."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,6 +37,14 @@ def neighbour_m(design: TowerDesign, way: int) -> np.ndarray:
     return design.span_m * direction(way * (math.pi / 2 - design.deviation_rad))
 
 
+@dataclass(frozen=True)
+class Clamps:
+    """Those of one phase: a bundle's at one place, or on a tension tower at two."""
+
+    places_m: np.ndarray
+    material: Material
+
+
 class LineBuilder:
     """Dresses one tower, and notes its strings."""
 
@@ -53,14 +61,12 @@ class LineBuilder:
         self._bundle = np.array([(x, 0, z) for x, z in _BUNDLES[design.bundle]])
         self.strings: list[InsulatorString] = []
 
-    def add_phase(self, tip: np.ndarray, fault_rise_k: float) -> None:
+    def add_phase(self, tip: np.ndarray, fault_rise_k: float) -> Clamps:
         """One phase from an arm's tip. A rise above zero makes its clamps overheat."""
         # A clamp carries the conductor's heat, and a bad one its own as well.
         clamp = replace(self._finishes.hardware, wire=self._design.wire, fault_rise_k=fault_rise_k)
-        if self._design.is_tension:
-            self._add_tension_set(tip, clamp)
-        else:
-            self._add_suspension_set(tip, clamp)
+        add_set = self._add_tension_set if self._design.is_tension else self._add_suspension_set
+        return Clamps(add_set(tip, clamp), clamp)
 
     def add_earth_wire(self, tip: np.ndarray) -> None:
         seat = tip + (0.2 if tip[0] == 0 else -0.3) * UP
@@ -91,7 +97,7 @@ class LineBuilder:
                 self._builder.add(fittings.yoke(apex, first, second), hardware)
         return end
 
-    def _add_suspension_set(self, tip: np.ndarray, clamp: Material) -> None:
+    def _add_suspension_set(self, tip: np.ndarray, clamp: Material) -> np.ndarray:
         end = self._add_linked_string(tip, -UP, ALONG)
         seats = end + self._bundle - 0.08 * UP
         hardware = self._finishes.hardware
@@ -103,8 +109,9 @@ class LineBuilder:
             self._builder.add(fittings.suspension_clamp(seat), clamp)
         for way in (1, -1):
             self._add_bundle(seats, seats + neighbour_m(self._design, way))
+        return seats.mean(axis=0, keepdims=True)
 
-    def _add_tension_set(self, tip: np.ndarray, clamp: Material) -> None:
+    def _add_tension_set(self, tip: np.ndarray, clamp: Material) -> np.ndarray:
         design, lugs = self._design, []
         for way in (1, -1):
             onward = neighbour_m(design, way)
@@ -123,6 +130,7 @@ class LineBuilder:
         for ahead, behind in zip(*lugs, strict=True):
             jumper = sagging(ahead, behind, 0.0, shares) - droop[:, None] * UP
             self._builder.add_path(jumper, design.wire.diameter_m / 2, self._finishes.conductor)
+        return np.mean(lugs, axis=1)
 
     def _add_bundle(self, starts: np.ndarray, ends: np.ndarray) -> None:
         design = self._design

@@ -18,7 +18,7 @@ from gridpatrol.sim.worlds.pylon.design import InsulatorType, TowerDesign, Tower
 from gridpatrol.sim.worlds.pylon.finishes import Finishes, draw_finishes
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.landscape import draw_ground
-from gridpatrol.sim.worlds.pylon.line import LineBuilder, neighbour_m
+from gridpatrol.sim.worlds.pylon.line import Clamps, LineBuilder, neighbour_m
 from gridpatrol.sim.worlds.pylon.mesh_site import add_mesh_towers, design_around
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.obstacles import add_crane, add_crossing_line
@@ -57,8 +57,15 @@ class PylonWorld:
     design: TowerDesign
     line_yaw_rad: float
     strings: tuple[InsulatorString, ...]
+    clamps: tuple[Clamps, ...]
     start_m: np.ndarray
     start_yaw_rad: float
+
+    @property
+    def start_side(self) -> np.ndarray:
+        """The line's normal, toward the start."""
+        normal = direction(self.line_yaw_rad - math.pi / 2)
+        return normal * math.copysign(1, normal @ self.start_m)
 
     @property
     def subjects_m(self) -> np.ndarray:
@@ -120,8 +127,8 @@ def build_world(settings: PylonWorldSettings, seed: Seed) -> PylonWorld:
     design, finishes, own_strings = _raise_towers(site, settings, seed)
     line = LineBuilder(site, design, finishes, seed.stream("fittings"))
     is_hot = seed.stream("faults").permutation(len(design.arm_tips_m)) < settings.hot_clamps
-    for tip, hot in zip(design.arm_tips_m, is_hot, strict=True):
-        line.add_phase(tip, settings.hot_clamp_rise_k if hot else 0.0)
+    rises_k = settings.hot_clamp_rise_k * is_hot
+    clamps = list(map(line.add_phase, design.arm_tips_m, rises_k.tolist()))
     for tip in design.earth_tips_m:
         line.add_earth_wire(tip)
     if settings.crane:
@@ -145,6 +152,7 @@ def build_world(settings: PylonWorldSettings, seed: Seed) -> PylonWorld:
         strings=tuple(
             InsulatorString(s.ends_m @ turn, s.radius_m) for s in (*own_strings, *line.strings)
         ),
+        clamps=tuple(Clamps(found.places_m @ turn, found.material) for found in clamps),
         start_m=start_m @ turn,
         start_yaw_rad=start_yaw,
     )

@@ -1,0 +1,1 @@
+"""The benchmark: what a frame, a step and a worker cost."""

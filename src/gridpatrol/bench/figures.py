@@ -1,0 +1,71 @@
+"""Measuring one task, and summing up its samples."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridpatrol.bench.steps import Network, StepTimes, time_episode
+from gridpatrol.bench.workers import brief, peak_mb, peaks_mb, seconds_for
+from gridpatrol.core.workers import on_one_thread
+from gridpatrol.runs.episode import Case
+from gridpatrol.runs.execution.sandbox import Sandbox
+
+ENOUGH_S = 15.0  # after this long on one measurement, no further round of it starts
+
+
+@dataclass(frozen=True)
+class Spread:
+    median: float
+    low: float  # the quartiles
+    high: float
+    samples: int
+
+    @classmethod
+    def of(cls, values: list[float]) -> "Spread":
+        median, low, high = np.quantile(values, [0.5, 0.25, 0.75]).round(2).tolist()
+        return cls(median, low, high, len(values))
+
+
+@dataclass(frozen=True)
+class TaskFigures:
+    figures: dict[str, Spread]
+    step_ms: dict[str, float]  # the mean, by module
+    worker_peak_mb: float | None
+    peak_mb_by_episode: list[float | None]  # over the brief episodes, after the whole ones
+
+
+def _rounds(least: int) -> Iterator[int]:
+    started, number = time.monotonic(), 0
+    while number < least or time.monotonic() - started < ENOUGH_S:
+        yield number
+        number += 1
+
+
+def measure(
+    case: Case, network: Network, rounds: int, brief_episodes: int, say: Callable[[str], None]
+) -> TaskFigures:
+    cell, times = case.assembled(), StepTimes()
+    say("warming up")
+    on_one_thread(lambda _: time_episode(cell, 0, network, StepTimes(), most_steps=2), None)
+    for seed in _rounds(rounds):
+        say(f"world {seed + 1} on one core")
+        on_one_thread(lambda world: time_episode(cell, world, network, times), seed)
+    with closing(Sandbox()) as first, closing(Sandbox()) as second:
+        seconds_for(brief(case), first, second)
+        for seed in _rounds(rounds):
+            say(f"world {seed + 1} on one worker and on two")
+            own = case.model_copy(update={"seed": seed})
+            times.samples["two_workers_vs_one"].append(
+                2 * seconds_for(own, first) / seconds_for(own, first, second)
+            )
+        peaks = []
+        for peak in peaks_mb(case, first, brief_episodes):
+            peaks.append(peak and round(peak, 1))
+            say(f"memory over {len(peaks)} of {brief_episodes} episodes")
+        peak = peak_mb(first)
+    step_ms = {name: round(1000 * s / times.steps, 2) for name, s in times.seconds.most_common()}
+    figures = {name: Spread.of(values) for name, values in times.samples.items()}
+    return TaskFigures(figures, step_ms, peak and round(peak, 1), peaks)

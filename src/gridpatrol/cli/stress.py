@@ -1,0 +1,77 @@
+"""The commands that ask where a system breaks, and which part is to blame."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+import gridpatrol
+from gridpatrol.cli.options import (
+    Assignments,
+    FirstSeed,
+    Folder,
+    Out,
+    Scenario,
+    Scheduler,
+    Workers,
+    settings_of,
+)
+from gridpatrol.cli.output import ERROR, working
+
+if TYPE_CHECKING:
+    from gridpatrol.runs.records import EpisodeRecord
+
+
+def _exit_on(errors: Sequence["EpisodeRecord"]) -> None:
+    from gridpatrol.report.wording import counted, last_words
+
+    if errors:
+        first = f"In {errors[0].episode}.json: {last_words(errors[0])}"
+        typer.echo(f"{counted(len(errors), 'episode')} ended in an error. {first}")
+        raise typer.Exit(ERROR)
+
+
+def search(
+    scenario: Scenario,
+    out: Out,
+    budget: Annotated[
+        int, Option(metavar="N", help="Episodes to explore with. Confirming a find takes more.")
+    ] = 60,
+    seed: FirstSeed = None,
+    assignments: Assignments = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Search a scenario's ranges for failing conditions. The same command resumes."""
+    from gridpatrol.report.wording import counted, settings_text
+
+    with working("episodes") as progress:
+        settings = settings_of(assignments, seed=seed)
+        found = gridpatrol.search(
+            scenario, out, budget, None, settings, workers, scheduler, progress
+        )
+    failed = sum(trial.has_failed for trial in found.trials)
+    typer.echo(
+        f"{failed} of {counted(len(found.trials), 'trial')} failed. Look at {out / 'search.png'}"
+    )
+    for failing in found.failures:
+        causes = ", ".join(f"{cause} {count}" for cause, count in failing.causes.items())
+        what = settings_text(failing.settings) or "with every range at its default, it"
+        how_often = f"{sum(failing.causes.values())} of {failing.episodes}"
+        typer.echo(f"{failing.path}: {what} fails in {how_often} fresh worlds ({causes}).")
+    if not found.failures:
+        typer.echo("No failing condition was confirmed, which does not show that there is none.")
+    _exit_on(found.errors)
+
+
+def blame(folder: Folder, workers: Workers = None, scheduler: Scheduler = None) -> None:
+    """Run each failed episode again with oracles, to find the part to blame."""
+    from gridpatrol.report.stress_wording import blame_lines
+
+    with working("episodes") as progress:
+        found = gridpatrol.blame(folder, workers, scheduler, progress)
+    lines = list(blame_lines(found.results))
+    typer.echo("\n".join(lines if lines or found.errors else ["No episode failed."]))
+    typer.echo(f"Wrote {folder / 'blame.csv'}, and added it to {folder / 'report.html'}")
+    _exit_on(found.errors)

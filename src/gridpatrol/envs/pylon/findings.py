@@ -1,0 +1,74 @@
+"""Scoring the hot clamps that a controller reports against those that are there."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from gridpatrol.core.drone import Finding
+from gridpatrol.core.episode import Metric
+from gridpatrol.envs.pylon.settings import PylonRules
+from gridpatrol.sim.heat import fault_rise_k
+from gridpatrol.sim.worlds.pylon.world import PylonWorld
+
+MATCH_M = 3.5  # three times the navigation's usual error, and less than from one phase to the next
+METRICS = (
+    Metric("faults", "count"),
+    Metric("faults_missed", "count"),
+    Metric("fault_recall", "mean", is_share=True),
+    Metric("false_alarms", "count"),
+    Metric("false_alarm_rate", "mean", is_share=True),
+    Metric("severity_accuracy", "mean", is_share=True),
+    Metric("rise_error_k", "mean"),
+)
+_FINDINGS = TypeAdapter(list[Finding], config=ConfigDict(allow_inf_nan=False))
+
+
+def read_findings(report: Any) -> list[Finding]:
+    """Each may be a `Finding`, a pair or a mapping."""
+    try:
+        return _FINDINGS.validate_python([] if report is None else report)
+    except ValidationError as error:
+        raise ValueError(
+            'a report lists findings, each as {"place_m": [east, north, up], "rise_k": 20}, '
+            f"and not {report!r:.200}"
+        ) from error
+
+
+def severity(rise_k: float, bands: Mapping[str, float]) -> str | None:
+    """The gravest band that it reaches."""
+    reached = [name for name, least_k in bands.items() if rise_k >= least_k]
+    return max(reached, key=bands.__getitem__, default=None)
+
+
+def finding_scores(
+    findings: list[Finding], world: PylonWorld, launch_m: np.ndarray, rules: PylonRules
+) -> dict[str, float]:
+    """A finding is of the nearest phase, and of several for one phase the hottest stands."""
+    rises_k = [fault_rise_k(c.material, world.weather, world.current_a) for c in world.clamps]
+    reported_k: dict[int, float] = {}
+    false_alarms = 0
+    for place_m, rise_k in sorted(findings, key=lambda finding: finding.rise_k):
+        gaps_m = [
+            np.linalg.norm(c.places_m - launch_m - place_m, axis=1).min() for c in world.clamps
+        ]
+        if gaps_m and gaps_m[phase := int(np.argmin(gaps_m))] <= MATCH_M and rises_k[phase] > 0:
+            reported_k[phase] = rise_k
+        else:
+            false_alarms += 1
+    found = [n in reported_k for n, true_k in enumerate(rises_k) if true_k >= rules.least_fault_k]
+    pairs_k = [(rise_k, rises_k[phase]) for phase, rise_k in reported_k.items()]
+    bands = rules.severity_k
+    each: dict[str, Sequence[float]] = {
+        "fault_recall": found,
+        "severity_accuracy": [severity(a, bands) == severity(b, bands) for a, b in pairs_k],
+        "rise_error_k": [abs(a - b) for a, b in pairs_k],
+    }
+    return {
+        "faults": len(found),
+        "faults_missed": found.count(False),
+        "false_alarms": false_alarms,
+        "false_alarm_rate": int(false_alarms > 0),
+    } | {name: fmean(values) for name, values in each.items() if values}

@@ -1,0 +1,83 @@
+"""Envelopes and blame in sentences, as plain text."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from gridpatrol.report.wording import counted, settings_text
+from gridpatrol.runs.blames import Blame
+from gridpatrol.runs.envelopes import Envelope, Span, envelopes_of
+from gridpatrol.runs.results import Results
+
+MOST_BREAKS = 4
+_UNITS = {"deg": "°", "mps": " m/s", "k": " K", "c": " °C", "a": " A", "n": " N", "nm": " N m"}
+_UNITS |= {unit: f" {unit}" for unit in ("lux", "m", "s", "px")}
+
+
+def _name_and_unit(key: str) -> tuple[str, str]:
+    *words, last = key.rpartition(".")[2].split("_")
+    if words and last in _UNITS:
+        return " ".join(words), _UNITS[last]
+    return " ".join([*words, last]), ""
+
+
+def _span_text(key: str, span: Span) -> str:
+    """It ends on the edge that was found, if one was."""
+    (name, unit), low, high = _name_and_unit(key), f"{span.low:,g}", f"{span.high:,g}"
+    if span.low == span.high:
+        return f"{name} {low}{unit}"
+    if span.low > span.tested[0] and span.high == span.tested[-1]:
+        return f"{name} from {high} down to {low}{unit}"
+    return f"{name} from {low} up to {high}{unit}"
+
+
+def _place_text(settings: Mapping[str, float]) -> str:
+    named = ((*_name_and_unit(key), value) for key, value in settings.items())
+    return " with ".join(f"{name} {value:,g}{unit}" for name, unit, value in named)
+
+
+def envelope_text(envelope: Envelope) -> str:
+    level, breaks = f"{100 * envelope.level:g}%", envelope.breaks
+    spans = " and ".join(_span_text(key, span) for key, span in envelope.spans.items())
+    places = [*map(_place_text, breaks[:MOST_BREAKS])]
+    places += [f"{len(breaks) - MOST_BREAKS} more"] * (len(breaks) > MOST_BREAKS)
+    return (
+        (
+            f"success ≥ {level} for {spans}."
+            if spans
+            else f"success ≥ {level} is not shown anywhere."
+        )
+        + f" It is below that at {'; '.join(places)}." * bool(breaks)
+        + f" More episodes would be needed to judge {counted(envelope.open_cells, 'cell')}."
+        * (envelope.open_cells > 0)
+    )
+
+
+def envelope_lines(results: Results) -> Iterator[str]:
+    for envelope in envelopes_of(results):
+        name = ", ".join(filter(None, [envelope.scenario, settings_text(envelope.given)]))
+        yield f"{name}: {envelope_text(envelope)}"
+
+
+def blame_text(blame: Blame) -> str:
+    return blame.culprit + f" ({' or '.join(blame.classes)})" * bool(blame.classes)
+
+
+def blame_counts(results: Results, scenario: str) -> dict[str, int]:
+    """Of its failures. Empty unless `blame` has been run on some."""
+    failed = [
+        results.blames.get(record.episode)
+        for cell in results.cells
+        if cell.scenario == scenario
+        for record in cell.records
+        if record.status == "failure"
+    ]
+    counts = Counter(blame_text(blame) if blame else "not known" for blame in failed)
+    return dict(counts.most_common()) if any(failed) else {}
+
+
+def blame_lines(results: Results) -> Iterator[str]:
+    for plan in results.manifest.scenarios:
+        if counts := blame_counts(results, plan.name):
+            yield (
+                f"{plan.name}: to blame: " + ", ".join(f"{k} {n}" for k, n in counts.items()) + "."
+            )

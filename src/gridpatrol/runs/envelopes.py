@@ -1,0 +1,100 @@
+"""The operating envelope: the settings over which success is shown to stay above a level."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gridpatrol.runs.intervals import Estimate
+from gridpatrol.runs.records import ScenarioPlan
+from gridpatrol.runs.results import CellResult, Results
+
+USUAL_LEVEL = 0.8
+Box = tuple[tuple[int, int], ...]  # the first and last index along each axis
+
+
+@dataclass(frozen=True)
+class Span:
+    low: float
+    high: float
+    tested: tuple[float, ...]  # rising
+
+
+@dataclass(frozen=True)
+class Envelope:
+    scenario: str
+    given: dict[str, Any]  # the varied settings that are no numbers
+    level: float
+    spans: dict[str, Span]  # empty if no cell is shown to reach the level
+    breaks: list[dict[str, float]]  # the cells that are shown to fall short of it
+    open_cells: int  # those that are shown to do neither
+
+
+def numeric_keys(cells: Sequence[CellResult]) -> list[str]:
+    """The varied settings that have several values, all of them numbers."""
+    return [
+        key
+        for key in cells[0].settings
+        if all(type(cell.settings[key]) in (int, float) for cell in cells)
+        and len({cell.settings[key] for cell in cells}) > 1
+    ]
+
+
+def largest_box(is_good: np.ndarray) -> tuple[int, Box]:
+    """The number of cells in the largest block that is good throughout, and the block."""
+    if is_good.ndim == 0:
+        return int(is_good), ()
+    most, best, count = 0, Box(), len(is_good)
+    for first in range(count):
+        shared = is_good[first]
+        for last in range(first, count):
+            shared = shared & is_good[last]
+            if shared.sum() * (count - first) <= most:
+                break
+            size, box = largest_box(shared)
+            if (size := size * (last - first + 1)) > most:
+                most, best = size, ((first, last), *box)
+    return most, best
+
+
+def _side(cell: CellResult, level: float) -> int:
+    """1 if its whole interval is at the level or above, -1 if below, and otherwise 0."""
+    rate = cell.metrics["success_rate"]
+    assert isinstance(rate, Estimate)
+    if rate.low is None or rate.high is None or cell.missing or cell.errors:
+        return 0
+    return (rate.low >= level) - (rate.high < level)
+
+
+def _envelope(plan: ScenarioPlan, cells: list[CellResult], keys: list[str]) -> Envelope:
+    required = plan.require.get("success_rate")
+    level = required.min if required and required.min else USUAL_LEVEL
+    axes = {key: tuple(sorted({cell.settings[key] for cell in cells})) for key in keys}
+    sides = np.zeros([len(values) for values in axes.values()], int)
+    for cell in cells:
+        sides[tuple(axes[key].index(cell.settings[key]) for key in keys)] = _side(cell, level)
+    return Envelope(
+        scenario=plan.name,
+        given={key: value for key, value in cells[0].settings.items() if key not in keys},
+        level=level,
+        spans={
+            key: Span(axes[key][first], axes[key][last], axes[key])
+            for key, (first, last) in zip(keys, largest_box(sides > 0)[1], strict=False)
+        },
+        breaks=[{k: cell.settings[k] for k in keys} for cell in cells if _side(cell, level) < 0],
+        open_cells=int((sides == 0).sum()),
+    )
+
+
+def envelopes_of(results: Results) -> Iterator[Envelope]:
+    """For each scenario that varies a number, one for each combination of what else it varies."""
+    for plan in results.manifest.scenarios:
+        cells, groups = results.cells_of(plan), defaultdict(list)
+        keys = numeric_keys(cells)
+        for cell in cells if keys else ():
+            groups[str([value for key, value in cell.settings.items() if key not in keys])].append(
+                cell
+            )
+        yield from (_envelope(plan, group, keys) for group in groups.values())

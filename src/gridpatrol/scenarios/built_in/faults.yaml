@@ -1,0 +1,15 @@
+# Does the inspection find overheating clamps at night, and raise no false alarm?
+task: pylon-inspection
+episodes: 40
+world:
+  lighting: night
+  hot_clamps: {choice: [1, 2]}
+  hot_clamp_rise_k: {uniform: [10, 45]}   # at 400 A and 3 m/s
+  current_a: {uniform: [350, 600]}
+  wind_mps: {uniform: [1, 5]}
+rules:
+  least_fault_k: 15                       # recall is of the clamps that rise this much or more
+  severity_k: {investigate: 1, schedule: 4, urgent: 15}
+require:
+  fault_recall: {min: 0.8}                # which 40 episodes can show
+  false_alarms: {max: 4}                  # one in ten towers

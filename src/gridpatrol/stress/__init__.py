@@ -1,0 +1,1 @@
+"""Where a system breaks, and which part is to blame."""

@@ -1,0 +1,102 @@
+"""Which part is to blame: each failed episode again, with a part replaced by its oracle."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gridpatrol.runs.blames import Blame, Culprit
+from gridpatrol.runs.episode import Case
+from gridpatrol.runs.records import EpisodeRecord
+
+Changes = Mapping[str, Any]
+Play = Callable[[Sequence[Case]], list[EpisodeRecord]]
+
+# For each module, the settings that make it tell the truth. Spoiling counts as perception's fault.
+_ORACLES: dict[Culprit, Changes] = {
+    "perception": {"perception": "oracle", "degrade": {}},
+    "localizer": {"localizer": "oracle", "localizer_args": {}},
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    case: Case
+    classes: tuple[str, ...]  # but for the background
+
+    @property
+    def suspects(self) -> list[Culprit]:
+        """The modules that the task has, and that were not already oracles."""
+        resolved = self.case.cell.resolved
+        is_spoiled = any(resolved["degrade"].values())
+        return [
+            module
+            for module in _ORACLES
+            if resolved.get(module, "oracle") != "oracle" or (module == "perception" and is_spoiled)
+        ]
+
+    def rerun(self, name: str, changes: Changes) -> Case:
+        cell = self.case.cell.model_copy(
+            update={"resolved": {**self.case.cell.resolved, **changes}}
+        )
+        return self.case.model_copy(
+            update={"key": f"{self.case.key}_{name}", "cell": cell, "fixed_views": 0}
+        )
+
+
+class Inquiry:
+    """`errors` are the reruns that ended in one. Their episodes are blamed on nothing."""
+
+    def __init__(self, play: Play) -> None:
+        self._play, self.errors = play, list[EpisodeRecord]()
+
+    def _rescues(
+        self, failures: Sequence[Failure], remedies: Callable[[Failure], Mapping[Any, Changes]]
+    ) -> Iterator[tuple[Failure, list[Any]]]:
+        """Each failure, with the names of the remedies under which it succeeds."""
+        reruns = [{name: f.rerun(name, how) for name, how in remedies(f).items()} for f in failures]
+        played = self._play([case for cases in reruns for case in cases.values()])
+        records = {record.episode: record for record in played}
+        for failure, cases in zip(failures, reruns, strict=True):
+            found = {name: records[case.key] for name, case in cases.items()}
+            if errors := [record for record in found.values() if record.status == "error"]:
+                self.errors += errors
+            else:
+                yield (
+                    failure,
+                    [name for name, record in found.items() if record.status == "success"],
+                )
+
+    def blames(self, failures: Sequence[Failure]) -> dict[str, Blame]:
+        """`combined` is for two modules that must both be put right, or that fail only together."""
+        blames, unrescued, misperceived = {}, [], []
+        for failure, modules in self._rescues(failures, _each_oracle):
+            culprit: Culprit = (
+                "controller" if not modules else modules[0] if len(modules) == 1 else "combined"
+            )
+            blames[failure.case.key] = Blame(culprit)
+            unrescued += [failure] * (not modules and len(failure.suspects) > 1)
+            misperceived += [failure] * (culprit == "perception")
+        for failure in unrescued:
+            del blames[failure.case.key]
+        for failure, rescued in self._rescues(unrescued, _every_oracle):
+            blames[failure.case.key] = Blame("combined" if rescued else "controller")
+        for failure, classes in self._rescues(misperceived, _each_class):
+            blames[failure.case.key] = Blame("perception", tuple(classes))
+        return {f.case.key: blames[f.case.key] for f in failures if f.case.key in blames}
+
+
+def _each_oracle(failure: Failure) -> dict[Culprit, Changes]:
+    return {module: _ORACLES[module] for module in failure.suspects}
+
+
+def _every_oracle(failure: Failure) -> dict[str, Changes]:
+    return {"all": {k: v for changes in _each_oracle(failure).values() for k, v in changes.items()}}
+
+
+def _each_class(failure: Failure) -> dict[str, Changes]:
+    already = failure.case.cell.resolved["oracle_classes"]
+    return {
+        name: {"oracle_classes": [*already, name]}
+        for name in failure.classes
+        if name not in already
+    }

@@ -1,0 +1,72 @@
+"""A scenario's ranges as a space to search, and a point of it as a case or a scenario file."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from gridpatrol.core.documents import node_of
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import digest
+from gridpatrol.runs.episode import Case
+from gridpatrol.runs.execution.luggage import with_paths_changed
+from gridpatrol.runs.planning import cell_plan
+from gridpatrol.runs.records import ScenarioPlan
+from gridpatrol.scenarios.ranges import Range, read_template
+from gridpatrol.scenarios.scenario import Cell, Scenario
+from gridpatrol.stress.exploring import Point
+from gridpatrol.stress.reducing import Find
+
+
+class Space:
+    def __init__(self, scenario: Scenario, plan: ScenarioPlan) -> None:
+        if len(scenario.cells) > 1:
+            raise InputError(
+                f'"{scenario.name}" has {len(scenario.cells)} cells, and a search takes one. '
+                'Choose with --set, or turn a list under "vary" into a range, {choice: [...]}.'
+            )
+        self._task, self._plan = scenario.task, plan
+        self.ranges: dict[str, Range] = scenario.cells[0].template.ranges
+        if not self.ranges:
+            raise InputError(
+                f'"{scenario.name}" has no range to search. Give some settings one, as '
+                '"gridpatrol list wide-pylon" shows.'
+            )
+
+    def _cell(self, point: Point) -> Cell:
+        document = node_of(self._plan.cells[0].resolved, self._plan.name)
+        for key in self.ranges:
+            value = node_of(point.get(key), key)
+            document = document.with_entry(key, value) if key in point else document.without(key)
+        return Cell(self._task, {}, read_template(self._task.settings, document))
+
+    @staticmethod
+    def name_of(point: Point) -> str:
+        return digest([json.dumps(point, sort_keys=True).encode()])[:12]
+
+    def case(self, point: Point, world: int) -> Case:
+        seed = self._plan.seed + world
+        case = Case.of(self._plan, 0, f"{self.name_of(point)}_s{seed}", seed)
+        return case.model_copy(update={"cell": cell_plan(self._cell(point)), "fixed_views": 0})
+
+    def scenario_text(self, find: Find, name: str, folder: Path) -> str:
+        """With no setting that is at its default, and with paths relative to the folder."""
+        cell = self._cell(find.point)
+        files = (file for asset in cell_plan(cell).assets.values() for file in asset.files)
+        relative = {file: f"./{os.path.relpath(file, folder.resolve())}" for file in files}
+        settings = cell.template.usual.model_dump(mode="json", exclude_defaults=True)
+        document: dict[str, Any] = {
+            "name": name,
+            "task": self._task.name,
+            "seed": self._plan.seed + find.worlds.start,
+            "episodes": len(find.worlds),
+            "hang_limit_s": self._plan.hang_limit_s,
+            **with_paths_changed(settings, relative),
+            "require": {"failures": {"max": 0}},
+        }
+        about = f"# When found, it failed in {find.failures} of these {len(find.worlds)} worlds.\n"
+        return about + yaml.safe_dump(
+            document, sort_keys=False, allow_unicode=True, default_flow_style=None
+        )

@@ -1,0 +1,30 @@
+"""A shipped network in eager torch, as a plain stack would run it."""
+
+from collections.abc import Callable
+
+import torch
+
+from gridpatrol.core.frames import Frame
+from gridpatrol.perception.models.model import Model
+from gridpatrol.perception.segmenters import card_of
+from gridpatrol.training.recipe_files import recipe_document
+from gridpatrol.training.segmenters.recipe import read_segmenter_recipe
+from gridpatrol.training.segmenters.starting import load_model
+from gridpatrol.training.segmenters.trainer import new_network
+
+
+def eager_network(name: str) -> Callable[[Frame], object]:
+    """On one thread, and channels last, which is torch's faster layout."""
+    recipe, card = read_segmenter_recipe(recipe_document(name, {}), {}), card_of(name)
+    assert card is not None
+    network, model = new_network(recipe), Model(card)
+    load_model(network, recipe.frames.classes, name)
+    network.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @torch.inference_mode()
+    def segment(frame: Frame) -> object:
+        pictures = map(torch.from_numpy, model.tensors(frame).values())
+        logits = network(*(p.contiguous(memory_format=torch.channels_last) for p in pictures))
+        return logits.argmax(dim=1).numpy()
+
+    return segment

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
-    from gridpatrol.api.benching import bench
+    from gridpatrol.api.benching import benchmark
     from gridpatrol.api.blaming import blame
     from gridpatrol.api.checking import check
     from gridpatrol.api.recognising import places
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
-    "bench",
+    "benchmark",
     "blame",
     "check",
     "compare",
@@ -48,7 +48,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 _HOMES = {
     "InputError": "core.errors",
-    "bench": "api.benching",
+    "benchmark": "api.benching",
     "blame": "api.blaming",
     "search": "api.searching",
     "check": "api.checking",

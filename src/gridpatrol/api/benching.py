@@ -1,4 +1,4 @@
-"""`gridpatrol.bench`."""
+"""`gridpatrol.benchmark`."""
 
 import platform
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ def _plain_network(case: Case, has_torch: bool) -> Network:
     return eager_network(name)
 
 
-def bench(
+def benchmark(
     out: str | Path,
     tasks: Sequence[str] = (),
     rounds: int = 1,

@@ -190,7 +190,7 @@ def bench(
     from gridpatrol.cli.bench_table import bench_summary
 
     with working("tasks") as progress:
-        found = gridpatrol.bench(out, task or (), rounds, episodes, progress)
+        found = gridpatrol.benchmark(out, task or (), rounds, episodes, progress)
     show(bench_summary(found))
     typer.echo(f"Wrote {out / 'bench.json'}")
 

@@ -1,5 +1,6 @@
 """Where the door really is: its plane from depth, and its place from the row of knobs."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -14,6 +15,8 @@ KNOB_MIDDLE_M = 0.015  # above the door
 MATCH_M = 0.02  # a handle's middle may be this far from its pivot, and a neighbour's cannot
 BRIEFING_DOUBT_M = 0.06, 0.06  # across and up
 LEAST_POINTS = 60
+GOOD_FIT_M = 0.006
+ROLLS_RAD = np.radians([sign * deg for deg in range(4, 26, 3) for sign in (1, -1)]).tolist()
 
 
 def on_door(view: View, pixels: np.ndarray, door: np.ndarray, height_m: float) -> np.ndarray:
@@ -81,3 +84,24 @@ def drawing_shift_m(
     if counts[best] < max(len(knobs) - 1, 2) or (counts[is_rival] >= counts[best]).any():
         return None
     return offsets_m[fits[best]].mean(axis=0)
+
+
+def camera_roll_rad(
+    view: View, mask: np.ndarray, door: np.ndarray, knobs: Sequence[DrawnKnob]
+) -> float:
+    """How much further the camera is rolled than the view has it, since the row is as drawn.
+
+    A handle's middle is off its pivot, so a small roll cannot be told, and gives 0.
+    """
+
+    def misfit_m(roll_rad: float) -> float:
+        seen_m = knobs_seen(view.rolled(roll_rad), mask, door)
+        if (shift_m := drawing_shift_m(seen_m, knobs)) is None:
+            return math.inf
+        offsets_m = seen_m[:, None] - shift_m - [knob.place_m for knob in knobs]
+        return float(np.linalg.norm(offsets_m, axis=2).min(axis=0).clip(max=2 * MATCH_M).mean())
+
+    if (level_m := misfit_m(0.0)) < GOOD_FIT_M:
+        return 0.0
+    least_m, roll_rad = min((misfit_m(roll_rad), roll_rad) for roll_rad in ROLLS_RAD)
+    return roll_rad if least_m < min(level_m / 2, GOOD_FIT_M) else 0.0

@@ -45,16 +45,18 @@ def over(seat: np.ndarray, height_m: float, angle_rad: float = 0.0) -> np.ndarra
 class Hand:
     def __init__(self, lens: Lens) -> None:
         self.lens, self._mask_views = lens, MaskViews()
+        self.camera_roll_rad = 0.0  # off its calibration, as far as is known
 
     def read(self, observation: Observation) -> None:
         self.pose = pose_of(
             observation["hand_axes"].reshape(3, 3).T, observation["hand_position_m"]
         )
-        self.view = View.at_pose(self.lens, self.pose @ CAMERA_MOUNT)
+        calibrated = View.at_pose(self.lens, self.pose @ CAMERA_MOUNT)
+        self.view = calibrated.rolled(self.camera_roll_rad)
         self.opening_m, self.time_s = observation["opening_m"].item(), observation["time_s"].item()
         self.force_n = float(np.linalg.norm(observation["force_n"]))
         self.mask, self.depth_m = observation["mask"], observation["depth_m"]
-        self.mask_view = self._mask_views.of(observation, self.view)
+        self.mask_view = self._mask_views.of(observation, calibrated).rolled(self.camera_roll_rad)
         self.has_new_mask = self._mask_views.is_new
 
     def _errors(self, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,12 @@ import math
 
 import numpy as np
 
-from gridpatrol.agents.knob.door_finder import drawing_shift_m, knobs_seen, squared_to_depth
+from gridpatrol.agents.knob.door_finder import (
+    camera_roll_rad,
+    drawing_shift_m,
+    knobs_seen,
+    squared_to_depth,
+)
 from gridpatrol.agents.knob.hand import Hand, over
 from gridpatrol.agents.knob.handle_reader import read_handle
 from gridpatrol.core.arm import CAMERA_MOUNT, KnobBriefing
@@ -65,6 +70,12 @@ class KnobFinder:
         """The row is known once several looks agree on where the drawing lies."""
         hand = self._hand
         if hand.has_new_mask and self._square_up():
+            if roll_rad := camera_roll_rad(
+                hand.mask_view, hand.mask, self._door, self._briefing.knobs
+            ):
+                hand.camera_roll_rad += roll_rad
+                self._shifts_m.clear()
+                return
             seen_m = knobs_seen(hand.mask_view, hand.mask, self._door)
             if (shift_m := drawing_shift_m(seen_m, self._briefing.knobs)) is not None:
                 self._shifts_m.append(shift_m)

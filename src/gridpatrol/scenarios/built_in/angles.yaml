@@ -37,7 +37,7 @@ task: knob-turn
 episodes: 26
 fixed_views: 3
 vary:
-  cameras.roll_deg: [0, 4, 8, 16]
+  cameras.roll_deg: [0, 10, 20, 35]
 ---
 name: knob-misregistration
 task: knob-turn

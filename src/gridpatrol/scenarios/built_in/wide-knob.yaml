@@ -6,5 +6,5 @@ world:
   view_angle_deg: {uniform: [-50, 50]}
   torque_nm: {uniform: [0.1, 1.2]}
 cameras:
-  roll_deg: {uniform: [-10, 10]}
+  roll_deg: {uniform: [-30, 30]}
   depth_noise: {uniform: [0, 8]}

@@ -1,8 +1,9 @@
 """The baseline: PyBullet's own software renderer, on the same scene."""
 
+from itertools import islice
+
 from gridpatrol.envs.base import Shot
-from gridpatrol.sim.bullet import bullet
-from gridpatrol.sim.physics import MOST_TRIANGLES, vertices_of
+from gridpatrol.sim.bullet import bullet, mesh_parts
 from gridpatrol.sim.scene import Mesh, Scene
 from gridpatrol.sim.shapes import box, tubes
 
@@ -17,14 +18,13 @@ class TinyRenderer:
         self._scene: Scene | None = None
 
     def _add(self, mesh: Mesh | Scene) -> None:
-        for first in range(0, len(mesh.corners), MOST_TRIANGLES):
-            part = slice(first, first + MOST_TRIANGLES)
-            vertices = vertices_of(mesh.corners[part])
+        normals = iter(mesh.normals.reshape(-1, 3).tolist())
+        for vertices, indices in mesh_parts(mesh.corners):
             shape = bullet().createVisualShape(
                 bullet().GEOM_MESH,
                 vertices=vertices,
-                normals=vertices_of(mesh.normals[part]),
-                indices=list(range(len(vertices))),
+                normals=list(islice(normals, len(vertices))),
+                indices=indices,
                 physicsClientId=self._id,
             )
             bullet().createMultiBody(0, -1, shape, physicsClientId=self._id)

@@ -2,12 +2,17 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+
+MOST_TRIANGLES = 2700  # in one shape, on macOS, where the limit is lowest
 
 
 @contextmanager
@@ -61,3 +66,24 @@ def connect() -> int:
         client = bullet().connect(bullet().GUI)
         bullet().configureDebugVisualizer(bullet().COV_ENABLE_GUI, 0, physicsClientId=client)
     return client
+
+
+class _Lists(threading.local):
+    def __init__(self) -> None:
+        self.vertices = [[0.0] * 3 for _ in range(3 * MOST_TRIANGLES)]
+        self.indices = list(range(3 * MOST_TRIANGLES))
+
+
+_lists = _Lists()
+
+
+def mesh_parts(corners: np.ndarray) -> Iterator[tuple[list[list[float]], list[int]]]:
+    """Vertices and indices, without which a mesh would be a solid hull. Each lasts until the next.
+
+    PyBullet never lets go of a vertex that it is given, so the same ones are filled again.
+    """
+    for first in range(0, len(corners), MOST_TRIANGLES):
+        axes = corners[first : first + MOST_TRIANGLES].reshape(-1, 3).T.tolist()
+        for vertex, x, y, z in zip(_lists.vertices, *axes, strict=False):
+            vertex[:] = x, y, z
+        yield _lists.vertices[: len(axes[0])], _lists.indices[: len(axes[0])]

@@ -10,16 +10,14 @@ from scipy.spatial.transform import Rotation
 
 from gridpatrol.core.geometry import pose_of, yaw_and_pitch
 from gridpatrol.core.kernels import Vec
-from gridpatrol.sim.bullet import bullet, connect, muted
+from gridpatrol.sim.bullet import bullet, connect, mesh_parts, muted
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.shapes import tubes
 
 GRAVITY_MPS2 = 9.81
 ROD_SIDES = 6
 HULL_MARGIN_M = 0.001
-# Past these PyBullet refuses, or silently drops the rest. They are its limits on macOS, the lowest.
-MOST_TRIANGLES = 2700
-MOST_RAYS = 4000
+MOST_RAYS = 4000  # PyBullet's limit on macOS, the lowest; it silently drops the rest
 
 
 class Motion(NamedTuple):
@@ -38,11 +36,6 @@ class Contact(NamedTuple):
 
 def _placed(pose: np.ndarray) -> tuple[list[float], list[float]]:
     return pose[:3, 3].tolist(), Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
-
-
-def vertices_of(corners: np.ndarray) -> list[Vec]:
-    """As tuples: so many lists would set the garbage collector going through the whole heap."""
-    return list(zip(*corners.reshape(-1, 3).T.tolist(), strict=True))
 
 
 def _inside_margin(points_m: np.ndarray) -> np.ndarray:
@@ -95,9 +88,7 @@ class Physics:
     def add_fixed(self, corners: np.ndarray) -> list[int]:
         """Triangles that never move, and stay open between. Gives their bodies."""
         bodies = []
-        for first in range(0, len(corners), MOST_TRIANGLES):
-            vertices = vertices_of(corners[first : first + MOST_TRIANGLES])
-            indices = list(range(len(vertices)))  # without them the mesh would be a solid hull
+        for vertices, indices in mesh_parts(corners):
             shape = self._call(
                 "createCollisionShape", self._bullet.GEOM_MESH, vertices=vertices, indices=indices
             )

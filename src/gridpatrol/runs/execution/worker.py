@@ -5,6 +5,7 @@ process that started it; and that one's `sys.path`.
 """
 
 import faulthandler
+import gc
 import os
 import signal
 import sys
@@ -56,12 +57,14 @@ def _serve() -> None:
     os.dup2(2, 1)
     with os.fdopen(int(sys.argv[1]), "w") as crash_log:
         faulthandler.enable(crash_log)
+        gc.freeze()  # the libraries need not be gone through each time
         for line in cases:
             record = on_one_thread(
                 lambda case: _run(case, crash_log), Case.model_validate_json(line)
             )
             answers.write(record.model_dump_json().encode() + b"\n")
             answers.flush()
+            gc.collect()  # a world is a few large arrays, too few to set the collector off
 
 
 def main() -> None:

@@ -32,6 +32,8 @@ from gridpatrol.core.geometry import UP, direction, unit, wrap, yaw_and_pitch
 SPARE_PHOTOS = 2
 PARTNER_M = 3.3  # two hanging strings this close are on one arm
 REPLAN_S = 0.75
+MOST_PEEKS = 3
+BLIND_SHARE = 0.3  # of the survey's speed, while no mask arrives
 # Where a survey may climb, in order of preference: out and along, as shares of its gap.
 _STATIONS = [
     (out, side * along) for out, along in ((1, 0.85), (0.85, 0.55), (1.3, 1.1)) for side in (1, -1)
@@ -55,8 +57,12 @@ class Inspection:
         self._photographed_m: list[np.ndarray] = []
 
     def fly(self) -> Flight:
-        yield from self._look_around()
-        if not self._tower.is_found:
+        home_m = np.append(self._pilot.position_m[:2], self._tuning.transit_height_m)
+        for _ in range(MOST_PEEKS):
+            yield from self._look_around(home_m)
+            if self._tower.is_found:
+                break
+        else:
             return
         yield from self._approach()
         for visit in range(self._tuning.most_surveys):
@@ -93,13 +99,13 @@ class Inspection:
         return self._stations_m()[self._station]
 
     def _watch_from_low(self) -> None:
-        self._tower.watch_axis(self._pilot.view, self._pilot.mask, self._pilot.time_s)
-        self._map.watch(self._pilot.view, self._pilot.mask, self._tower.axis_m)
+        if self._pilot.has_new_mask:
+            self._tower.watch_axis(self._pilot.view, self._pilot.mask, self._pilot.time_s)
+            self._map.watch(self._pilot.view, self._pilot.mask, self._tower.axis_m)
 
-    def _look_around(self) -> Flight:
+    def _look_around(self, home_m: np.ndarray) -> Flight:
         """Face the tower and step to each side, for the parallax that places it."""
         pilot, tower = self._pilot, self._tower
-        home_m = np.append(pilot.position_m[:2], self._tuning.transit_height_m)
         step_m = self._tuning.peek_m * direction(pilot.yaw_to(tower.axis_m) + math.pi / 2)
         for place_m in (home_m + step_m, home_m - step_m):
             while pilot.distance_m(place_m) > 0.7 or not pilot.is_facing(
@@ -145,15 +151,19 @@ class Inspection:
                 yield pilot.steer(place_m, yaw_rad, LOOKING_PITCH_RAD, most_mps)
                 self._watch_from_low()
 
-    def _survey_tick(self, survey: StringSurvey, way: int) -> DroneCommand:
-        """Slowly where the strings should be. The station moves as it learns."""
-        pilot, tower, view, mask = self._pilot, self._tower, self._pilot.view, self._pilot.mask
-        arms_m = tower.axis_m + 0.75 * self._arm_m * self._outward[:2]
-        tower.watch_top(view, mask)
-        tower.watch_axis(view, mask, pilot.time_s)
+    def _watch_arms(self, survey: StringSurvey, arms_m: np.ndarray) -> None:
+        pilot, view, mask = self._pilot, self._pilot.view, self._pilot.mask
+        self._tower.watch_top(view, mask)
+        self._tower.watch_axis(view, mask, pilot.time_s)
         if self._briefing.sheet is None or self._briefing.sheet.has_wires:
             self._line.watch(view, mask, arms_m)
         survey.watch(view, mask, pilot.distance_m(arms_m))
+
+    def _survey_tick(self, survey: StringSurvey, way: int) -> DroneCommand:
+        """Slowly where the strings should be. The station moves as it learns."""
+        pilot, arms_m = self._pilot, self._tower.axis_m + 0.75 * self._arm_m * self._outward[:2]
+        if pilot.has_new_mask:
+            self._watch_arms(survey, arms_m)
         station_m, below_top_m = (
             self._stations_m()[self._station],
             self._usual_top_m - pilot.position_m[2],
@@ -162,6 +172,7 @@ class Inspection:
             way > 0 and self._line.is_found
         )
         speed_mps = self._tuning.survey_mps if is_among_arms else MOST_CLIMB_MPS
+        speed_mps *= 1 if pilot.has_new_mask else BLIND_SHARE
         speed_mps /= max(pilot.distance_m(station_m) / 1.5, 1) ** 2
         place_m = np.append(station_m, pilot.position_m[2])
         command = pilot.steer(place_m, pilot.yaw_to(arms_m), SURVEY_PITCH_RAD)

@@ -14,7 +14,7 @@ goal: approach
 episodes: 26
 fixed_views: 3
 vary:
-  cameras.roll_deg: [0, 15, 45, 75]
+  cameras.roll_deg: [0, 5, 15, 30]
 ---
 name: pylon-misregistration
 task: pylon-inspection

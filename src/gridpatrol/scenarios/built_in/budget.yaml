@@ -31,7 +31,7 @@ task: pylon-inspection
 episodes: 12
 perception: oracle
 vary:
-  degrade.erode_px: [-4, -2, 1, 2]
+  degrade.erode_px: [-4, -2, 1]
 ---
 name: pylon-drop
 task: pylon-inspection
@@ -45,7 +45,7 @@ task: pylon-inspection
 episodes: 12
 perception: oracle
 vary:
-  degrade.latency_s: [0.25, 0.75, 2]
+  degrade.latency_s: [0.75, 2, 4]
 ---
 name: knob-model
 task: knob-turn

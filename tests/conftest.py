@@ -65,13 +65,11 @@ def stored_run(tmp_path):
             "episodes": len(cells[0]),
             "vary.world.torque_nm": [0.2, 0.3, 0.4, 0.5][: len(cells)],
         }
-        manifest, folder = (
-            gridpatrol.plan(
-                "knob-turn",
-                settings={k: v for k, v in (defaults | settings).items() if v is not None},
-            ),
-            RunFolder(tmp_path / name),
+        manifest = gridpatrol.plan(
+            "knob-turn",
+            settings={k: v for k, v in (defaults | settings).items() if v is not None},
         )
+        folder = RunFolder(tmp_path / name)
         with folder.writing(manifest):
             for (plan, index), outcomes in zip(manifest.cells(), cells, strict=True):
                 for seed, (key, outcome) in enumerate(

@@ -28,10 +28,8 @@ def test_a_row_that_fits_in_two_places_is_not_guessed():
 @pytest.mark.parametrize("angle_deg", [-60, -22.5, 0, 45, 80])
 def test_a_handles_pivot_and_angle_are_read_from_its_mask(angle_deg):
     view = View.at_pose(Lens(320, 240, 58), pose_of(np.diag([1, -1, -1]), (0, 0, 0.16)))
-    pivot_m, tail = (
-        np.array([0.004, -0.006, 0.008]),
-        np.array([np.sin(np.radians(angle_deg)), -np.cos(np.radians(angle_deg)), 0]),
-    )
+    pivot_m = np.array([0.004, -0.006, 0.008])
+    tail = np.array([np.sin(np.radians(angle_deg)), -np.cos(np.radians(angle_deg)), 0])
     pivot, end = view.project(np.array([pivot_m, pivot_m + 0.028 * tail]))[0].round().astype(int)
     mask = cv2.line(cv2.circle(np.zeros((240, 320), np.uint8), pivot, 20, 1, -1), pivot, end, 1, 14)
     reading = read_handle(view, mask, np.eye(4))

@@ -99,11 +99,9 @@ def test_the_network_has_the_papers_layout_and_reads_both_cameras():
 
 def test_focal_loss_is_weighted_cross_entropy_damped_where_the_network_is_sure():
     torch.manual_seed(0)
-    logits, labels, weights = (
-        torch.randn(2, 3, 4, 4),
-        torch.randint(3, (2, 4, 4)),
-        torch.tensor([1, 2, 5.0]),
-    )
+    logits = torch.randn(2, 3, 4, 4)
+    labels = torch.randint(3, (2, 4, 4))
+    weights = torch.tensor([1, 2, 5.0])
     entropy = functional.cross_entropy(logits, labels, reduction="none")
     expected = (weights[labels] * (1 - (-entropy).exp()) ** 2 * entropy).mean()
     assert segmentation_loss(logits, labels, weights, 2, 0).item() == pytest.approx(expected.item())

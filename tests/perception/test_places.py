@@ -69,10 +69,8 @@ def test_a_return_is_a_loop_but_a_lone_glimpse_and_a_halt_are_not(wall, tmp_path
 
 
 def test_order_carries_a_match_through_frames_that_mislead():
-    rng, truth = (
-        np.random.default_rng(0),
-        np.r_[np.arange(30, 60, 1.5), [60] * 5, np.arange(60, 70, 0.5), 5:20].astype(int),
-    )
+    rng = np.random.default_rng(0)
+    truth = np.r_[np.arange(30, 60, 1.5), [60] * 5, np.arange(60, 70, 0.5), 5:20].astype(int)
     evidence = rng.normal(size=(len(truth), 100)) + 2 * np.exp(
         -((np.arange(100) - truth[:, None]) ** 2) / 4
     )

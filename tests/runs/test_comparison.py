@@ -17,10 +17,8 @@ def test_holms_adjustment_matches_a_worked_example():
 
 
 def test_a_regression_exits_1_and_lists_each_flip_with_its_replay(cli, stored_run):
-    before, after = (
-        stored_run("my base", "sssssssssf"),
-        stored_run("now", "sfffffffss", perception="blank"),
-    )
+    before = stored_run("my base", "sssssssssf")
+    after = stored_run("now", "sfffffffss", perception="blank")
     result = cli("compare", before, after)
     assert result.exit_code == 1
     assert "7 lost and 1 gained" in result.stdout

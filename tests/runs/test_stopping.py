@@ -25,10 +25,8 @@ def record(key, seed, is_success):
 
 def test_at_the_bound_itself_each_wrong_verdict_stays_under_its_share():
     """By simulation, through the code that judges a run."""
-    (plan,), rng = (
-        gridpatrol.plan("knob-turn", settings=SETTINGS).scenarios,
-        np.random.default_rng(0),
-    )
+    (plan,) = gridpatrol.plan("knob-turn", settings=SETTINGS).scenarios
+    rng = np.random.default_rng(0)
     keys = plan.keys_of(0)
     either = [(record(key, 0, False), record(key, 0, True)) for key in keys]
     verdicts = [

@@ -60,10 +60,8 @@ def check(
     """Check a card against its model on one frame: a rendered view, or the user's `picture`."""
     if (found := card_of(name := locate(str(card)))) is None:
         raise InputError(f'"{name}" is no model, and has no card to check.')
-    folder, cell = (
-        Path(out or Path("runs", f"check-{found.path.stem}")),
-        _cell_for(found, name, scenario),
-    )
+    folder = Path(out or Path("runs", f"check-{found.path.stem}"))
+    cell = _cell_for(found, name, scenario)
     model, frame, classes = Model(found), _frame(cell, picture), cell.task.classes
     tensors = model.tensors(frame)
     outputs = model.run({key: tensor.copy() for key, tensor in tensors.items()})

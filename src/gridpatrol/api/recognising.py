@@ -84,10 +84,8 @@ def places(
     """
     if every < 1:
         raise InputError(f"--every must be at least 1, not {every}.")
-    footage, earlier = (
-        Footage(Path(frames), every),
-        Footage(Path(reference), every) if reference else None,
-    )
+    footage = Footage(Path(frames), every)
+    earlier = Footage(Path(reference), every) if reference else None
     words = load_vocabulary(Path(vocabulary)) if vocabulary else None
     with filling(Path(out)) as folder:
         first = _read(earlier, "of the reference", progress) if earlier else None

@@ -51,12 +51,10 @@ class _Player:
     def __init__(
         self, space: Space, folder: RunFolder, executor: Executor, progress: Progress, budget: int
     ) -> None:
-        self._space, self._folder, self._executor, self._progress = (
-            space,
-            folder,
-            executor,
-            progress,
-        )
+        self._space = space
+        self._folder = folder
+        self._executor = executor
+        self._progress = progress
         self.records: dict[str, EpisodeRecord] = {}
         self._budget, self.note = budget, "exploring"
 

@@ -98,10 +98,8 @@ def dataset(
     """Write a frame folder. Every four frames have a new world, and the next cell in turn."""
     if not 1 <= frames <= MOST_FRAMES:
         raise InputError(f"the number of frames runs from 1 to {MOST_FRAMES:,}, not {frames}.")
-    found, side = (
-        read_one_scenario(scenario, as_overrides(settings, seed=seed)),
-        checked_split(split),
-    )
+    found = read_one_scenario(scenario, as_overrides(settings, seed=seed))
+    side = checked_split(split)
     with filling(Path(out)) as folder:
         write_classes(folder, found.task.classes.names)
         batches = [

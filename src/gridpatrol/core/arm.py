@@ -77,10 +77,8 @@ class ArmCommand:
     skip_segmentation: bool = False  # of the next frame
 
     def to_action(self) -> np.ndarray:
-        closing, flags = (
-            1 - 2 * self.opening_m / MOST_OPENING_M,
-            (self.finish, self.decline, self.skip_segmentation),
-        )
+        closing = 1 - 2 * self.opening_m / MOST_OPENING_M
+        flags = (self.finish, self.decline, self.skip_segmentation)
         values = [
             *np.divide(self.velocity_mps, MOST_MPS),
             *np.divide(self.spin_rad_s, MOST_RAD_S),

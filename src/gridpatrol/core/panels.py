@@ -21,10 +21,8 @@ def class_colours(names: Sequence[str]) -> np.ndarray:
 
 
 def captioned(picture: np.ndarray, caption: str, size_px: tuple[int, int]) -> np.ndarray:
-    panel, font = (
-        cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA),
-        (cv2.FONT_HERSHEY_SIMPLEX, 0.45),
-    )
+    panel = cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA)
+    font = (cv2.FONT_HERSHEY_SIMPLEX, 0.45)
     panel[:20, : cv2.getTextSize(caption, *font, 1)[0][0] + 10] //= 4  # type: ignore[misc]
     return cv2.putText(panel, caption, (5, 15), *font, (255, 255, 255), 1, cv2.LINE_AA)
 

@@ -33,10 +33,8 @@ def exact_interval(
     totals: ArrayLike, counts: ArrayLike, tail: float
 ) -> tuple[np.ndarray, np.ndarray]:
     hits, misses = np.asarray(totals, float), np.subtract(counts, totals)
-    lows, highs = (
-        special.betaincinv(hits, misses + 1, tail),
-        special.betaincinv(hits + 1, misses, 1 - tail),
-    )
+    lows = special.betaincinv(hits, misses + 1, tail)
+    highs = special.betaincinv(hits + 1, misses, 1 - tail)
     return np.where(hits > 0, lows, 0), np.where(misses > 0, highs, 1)
 
 

@@ -115,10 +115,8 @@ def _looked_at(
     plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeRecord], count: int
 ) -> CellResult:
     """Over the cell's first episodes. The looks share out the 5% between them."""
-    records, tail = (
-        [stored[key] for key in plan.keys_of(index)[:count] if key in stored],
-        TAIL / len(plan.looks),
-    )
+    records = [stored[key] for key in plan.keys_of(index)[:count] if key in stored]
+    tail = TAIL / len(plan.looks)
     judged = [record for record in records if record.status != "error"]
     metrics, kinds = _metrics(plan, judged, tail), {metric.name: metric for metric in plan.metrics}
     requirements = []

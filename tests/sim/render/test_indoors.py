@@ -24,10 +24,8 @@ def world_of(**settings):
 def test_turned_knobs_are_drawn_where_the_physics_has_them():
     world, physics = world_of(), Physics(240)
     physics.add_fixed(world.scene.corners)
-    knobs, angles_rad = (
-        [Knob(physics, switch, DOOR) for switch in world.switches],
-        np.linspace(-1, 1, len(world.switches)),
-    )
+    knobs = [Knob(physics, switch, DOOR) for switch in world.switches]
+    angles_rad = np.linspace(-1, 1, len(world.switches))
     for knob, angle_rad in zip(knobs, angles_rad, strict=True):
         physics.set_joints(knob.body, [0], [angle_rad])
     physics.step()

@@ -79,10 +79,8 @@ class CompactKnobTurn:
         upright_rad = turn_between(hand.pose[:3, :3], grasp[:3, :3]) @ seat[:3, :3]
         tilt_rad = np.cross(hand.pose[:3, 2], grasp[:3, 2]) @ seat[:3, :2]
         turns_rad = upright_rad[2] + np.array([0, position_rad or 0, self._remote_rad])
-        change_m, self._opening_m = (
-            hand.opening_m - (self._opening_m or hand.opening_m),
-            hand.opening_m,
-        )
+        change_m = hand.opening_m - (self._opening_m or hand.opening_m)
+        self._opening_m = hand.opening_m
         return packed(
             [finder.knows_the_row, self._is_looking],
             [position_rad is not None, position_rad == self._remote_rad],

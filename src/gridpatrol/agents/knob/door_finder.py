@@ -40,10 +40,8 @@ def squared_to_depth(
     if len(points) < LEAST_POINTS:
         return None
     # Instruments stand out from the door, so each round keeps the points that fit best.
-    design, kept = (
-        np.column_stack([points[:, :2] - eye_m[:2], np.ones(len(points))]),
-        np.ones(len(points), bool),
-    )
+    design = np.column_stack([points[:, :2] - eye_m[:2], np.ones(len(points))])
+    kept = np.ones(len(points), bool)
     for _ in range(6):
         plane = np.linalg.lstsq(design[kept], points[kept, 2])[0]
         misses_m = np.abs(design @ plane - points[:, 2])

@@ -122,10 +122,8 @@ class Inspection:
         self._hand = 1 if self._from_tower_m(pilot.position_m)[1] > 0 else -1
         yield from self._go_to_station()
         # A mast beyond the station may have been out of sight, and its jib would be overhead.
-        here_m, outward_rad = (
-            np.append(pilot.position_m[:2], tuning.transit_height_m),
-            yaw_and_pitch(self._outward)[0],
-        )
+        here_m = np.append(pilot.position_m[:2], tuning.transit_height_m)
+        outward_rad = yaw_and_pitch(self._outward)[0]
         first_rad = math.copysign(SWEEP_RAD, wrap(pilot.heading_rad - outward_rad))
         for turn_rad in (first_rad, -first_rad):
             yield from self._turn_to(outward_rad + turn_rad, here_m, 25)
@@ -164,10 +162,8 @@ class Inspection:
         pilot, arms_m = self._pilot, self._tower.axis_m + 0.75 * self._arm_m * self._outward[:2]
         if pilot.has_new_mask:
             self._watch_arms(survey, arms_m)
-        station_m, below_top_m = (
-            self._stations_m()[self._station],
-            self._usual_top_m - pilot.position_m[2],
-        )
+        station_m = self._stations_m()[self._station]
+        below_top_m = self._usual_top_m - pilot.position_m[2]
         is_among_arms = 0.7 < below_top_m / self._tuning.arm_spacing_m < 4.5 or (
             way > 0 and self._line.is_found
         )

@@ -35,12 +35,10 @@ class Photographer:
         outward: np.ndarray,
         passing_m: float,
     ) -> None:
-        self._pilot, self._tuning, self._outward, self._passing_m = (
-            pilot,
-            tuning,
-            outward,
-            passing_m,
-        )
+        self._pilot = pilot
+        self._tuning = tuning
+        self._outward = outward
+        self._passing_m = passing_m
         self._away = away
         self._photo_range_m = tuning.photo_range_m(pilot.lens)
         self._range_m = max(self._photo_range_m, tuning.passing_gap_m)

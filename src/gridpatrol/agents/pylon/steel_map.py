@@ -106,10 +106,8 @@ class SteelMap:
             offsets_m = places_m[:, None] - self._places_m[cells]
             return np.linalg.norm(offsets_m, axis=2).min(axis=1, initial=CLIMBING_GAP_M)
 
-        suspected_m, seen_m = (
-            gaps_m(self._suspects() & (self._hits_apart >= 2)),
-            gaps_m(self._seen_below >= 2),
-        )
+        suspected_m = gaps_m(self._suspects() & (self._hits_apart >= 2))
+        seen_m = gaps_m(self._seen_below >= 2)
         return int((suspected_m + SEEN_WEIGHT * seen_m).argmax())
 
     def next_waypoint(self, start_m: np.ndarray, goal_m: np.ndarray) -> np.ndarray:

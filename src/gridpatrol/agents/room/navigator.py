@@ -146,10 +146,8 @@ def _by_dead_reckoning(
     """The same drive, on the briefing's guess and odometry alone."""
     drive = Navigation(briefing, driver).park(is_blind=True)
     while True:
-        driver.pose, driver.sigmas = (
-            compose(np.array(briefing.start), driver.travelled),
-            np.zeros(3),
-        )
+        driver.pose = compose(np.array(briefing.start), driver.travelled)
+        driver.sigmas = np.zeros(3)
         try:
             yield next(drive)
         except StopIteration as stop:

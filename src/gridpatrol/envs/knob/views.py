@@ -85,10 +85,8 @@ def _draw_viewpoint(kind: ViewKind, settings: KnobSettings, rng: np.random.Gener
     if kind in ("close", "fixed"):
         distance_m, bearing_deg, elevation_deg = rng.uniform((0.15, -55, -15), (0.8, 55, 15))
         if kind == "fixed":
-            distance_m, angle_deg = (
-                settings.world.start_distance_m or distance_m,
-                settings.world.view_angle_deg,
-            )
+            distance_m = settings.world.start_distance_m or distance_m
+            angle_deg = settings.world.view_angle_deg
             bearing_deg = bearing_deg if angle_deg is None else angle_deg
         return Viewpoint(distance_m, bearing_deg, elevation_deg, (yaw, pitch, 0))
     roll = rng.normal(0, 0.6) * (rng.random() < 0.3)
@@ -98,15 +96,11 @@ def _draw_viewpoint(kind: ViewKind, settings: KnobSettings, rng: np.random.Gener
 
 def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
     """An endless supply of frames of one world. Training views show the knobs at any angle."""
-    world, lens, rng = (
-        build_world(settings.world, seed),
-        settings.cameras.lens,
-        seed.stream("views"),
-    )
-    rig, angles_rad = (
-        make_rig(world, settings.cameras, seed),
-        [switch.start_rad for switch in world.switches],
-    )
+    world = build_world(settings.world, seed)
+    lens = settings.cameras.lens
+    rng = seed.stream("views")
+    rig = make_rig(world, settings.cameras, seed)
+    angles_rad = [switch.start_rad for switch in world.switches]
     while True:
         viewpoint = (
             start_viewpoint(settings.world, seed)
@@ -115,10 +109,8 @@ def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator
         )
         camera, opening_m = viewpoint.camera(lens, world.spot[:3, 3]), 0.04
         if kind == "varied":
-            angles_rad, opening_m = (
-                rng.uniform(-1.7, 1.7, len(angles_rad)).tolist(),
-                rng.uniform(0, 0.08),
-            )
+            angles_rad = rng.uniform(-1.7, 1.7, len(angles_rad)).tolist()
+            opening_m = rng.uniform(0, 0.08)
         poses = part_poses(world, angles_rad, camera @ np.linalg.inv(CAMERA_MOUNT), opening_m)
         conditions = {"distance_m": viewpoint.distance_m, "angle_deg": viewpoint.off_normal_deg}
         view = View.at_pose(lens, camera).rolled(settings.cameras.roll_rad)

@@ -221,10 +221,8 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         )
 
     def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
-        pose, reach_m = (
-            pose_of(yaw_matrix(self._drone.heading_rad), self._drone.position_m),
-            quadrotor.ARM_M + 0.14,
-        )
+        pose = pose_of(yaw_matrix(self._drone.heading_rad), self._drone.position_m)
+        reach_m = quadrotor.ARM_M + 0.14
         gaze = self._drone.view(self._briefing.lens)
         body = box_lines_m(pose, (-reach_m, -reach_m, -0.06), (reach_m, reach_m, 0.06))
         sight = [(gaze.position_m, gaze.position_m + 2 * gaze.axes[2])]

@@ -56,15 +56,11 @@ def record_lap(
     rng = seed.stream("lap")
     poses, odometer = lap_poses(world.plan, rng), Odometer(seed.stream("lap odometry"))
     light = LightingSettings(illuminance_lux=rng.uniform(*LAP_LUX[rng.integers(2)]))
-    camera, steps = (
-        NavigationCamera(world, scene, settings, light, seed, "lap"),
-        between(poses[:-1], poses[1:]),
-    )
+    camera = NavigationCamera(world, scene, settings, light, seed, "lap")
+    steps = between(poses[:-1], poses[1:])
     width, height = settings.cameras.size_px
-    rgb, depth_m = (
-        np.empty((len(poses), height, width, 3), np.uint8),
-        np.empty((len(poses), height, width), np.float16),
-    )
+    rgb = np.empty((len(poses), height, width, 3), np.uint8)
+    depth_m = np.empty((len(poses), height, width), np.float16)
     for index, turn_rad in enumerate([0, *steps[:, 2]]):
         frame = camera.capture(poses[index], turn_rad / FRAME_S)
         rgb[index], depth_m[index] = frame.rgb, frame.depth_m

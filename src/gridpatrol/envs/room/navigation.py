@@ -142,10 +142,8 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
 
     @staticmethod
     def _ended(observation: Observation, info: Info, outcome: Outcome, reward: float) -> Step:
-        is_late, reward = (
-            outcome.cause == "timeout",
-            reward + outcome.success - outcome.metrics["safety_violations"],
-        )
+        is_late = outcome.cause == "timeout"
+        reward = reward + outcome.success - outcome.metrics["safety_violations"]
         return observation, reward, not is_late, is_late, info | {"outcome": outcome}
 
     def _advance(self, action: np.ndarray) -> Step:

@@ -48,10 +48,8 @@ class SwitchoverEnv(RoomNavigationEnv):
     def _begin_work(self) -> KnobJob:
         """At the nearest cabinet, whichever that is."""
         assert self._physics is not None
-        settings, self._cabinet = (
-            self.settings,
-            judge.nearest_cabinet(self._world, self._base.pose),
-        )
+        settings = self.settings
+        self._cabinet = judge.nearest_cabinet(self._world, self._base.pose)
         world = self._world.at_cabinet(self._cabinet, settings.world, self.world_seed)
         self._physics.add_fixed(world.scene.corners[world.scene.triangle_labels > 0])
         return KnobJob(

@@ -59,10 +59,8 @@ class NavigationCamera:
 def still_frames(settings: RoomSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
     """From the middle aisle: along it for the typical view, and otherwise toward the doors."""
     world, rng = build_room(settings.world, seed), seed.stream("views")
-    camera, half_m = (
-        NavigationCamera(world, world.scene(), settings, settings.world, seed, "job"),
-        world.plan.row_half_m,
-    )
+    camera = NavigationCamera(world, world.scene(), settings, settings.world, seed, "job")
+    half_m = world.plan.row_half_m
     while True:
         yaw_rad = rng.choice([1, -1]) * math.pi / 2 + rng.uniform(-1, 1)
         drawn = np.array([rng.uniform(-half_m, half_m), rng.uniform(-0.5, 0.5), yaw_rad])

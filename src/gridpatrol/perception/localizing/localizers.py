@@ -66,10 +66,8 @@ class WordsLocalizer:
     def _measure(self, cloud: Cloud, keyframe: int) -> tuple[np.ndarray, np.ndarray] | None:
         """A pose and its covariance. Until it is sure, cabinets only place it across the aisle."""
         sigmas, origin, known = self._sigmas, self.map.poses[keyframe], self.map.clouds[keyframe]
-        guess, doubt = (
-            between(origin, self._pose),
-            (0.1 + 2.4 * sigmas[:2].max(), 0.03 + 2 * sigmas[2]),
-        )
+        guess = between(origin, self._pose)
+        doubt = (0.1 + 2.4 * sigmas[:2].max(), 0.03 + 2 * sigmas[2])
         along_m = 0.0
         found = register(
             cloud,

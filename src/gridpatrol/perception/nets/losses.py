@@ -31,10 +31,8 @@ def segmentation_loss(
     if not is_known.all():
         if not is_known.any():
             return 0 * shares.sum()
-        shares, labels = (
-            shares.transpose(0, 1)[None, :, is_known, None],
-            labels[None, is_known, None],
-        )
+        shares = shares.transpose(0, 1)[None, :, is_known, None]
+        labels = labels[None, is_known, None]
     right, flat = shares.gather(1, labels[:, None]).flatten(), labels.flatten()
     focal = focal_loss(right, class_weights.take(flat), gamma)
     return focal + dice_weight * dice_loss(right, flat, shares.sum(dim=(0, 2, 3)))

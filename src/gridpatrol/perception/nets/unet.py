@@ -47,10 +47,8 @@ class MultiScaleFusion(nn.Module):
     def __init__(self, widths: Sequence[int], classes: int) -> None:
         super().__init__()
         fine, middle, coarse = widths
-        self.from_coarse, self.from_middle = (
-            conv_block(coarse, middle, 1),
-            conv_block(middle, fine, 1),
-        )
+        self.from_coarse = conv_block(coarse, middle, 1)
+        self.from_middle = conv_block(middle, fine, 1)
         self.joined = conv_block(fine, fine)
         self.edges = nn.ModuleList(nn.Conv2d(width, classes, 1) for width in (middle, fine))
 

@@ -31,10 +31,8 @@ def agreeing_features(first: Features, second: Features) -> int:
     is_alike = np.abs(np.log(zooms)) < np.log(MOST_ZOOM)
     if is_alike.sum() < LEAST_MATCHES:
         return 0
-    here, there = (
-        first.pixels[ours[is_alike]] / first.side_px,
-        second.pixels[theirs[is_alike]] / second.side_px,
-    )
+    here = first.pixels[ours[is_alike]] / first.side_px
+    there = second.pixels[theirs[is_alike]] / second.side_px
     # SIFT gives one point twice if it has two directions; that is not more evidence.
     here, there = np.hsplit(np.unique(np.hstack([here, there]), axis=0), 2)
     if len(here) < LEAST_MATCHES:

@@ -95,10 +95,8 @@ def heat_maps_of(cells: list[CellResult]) -> list[HeatMap]:
 
 def plan_view(evidence: Evidence) -> dict[str, object]:
     """The path from above, as SVG path data with north up, framed on where the robot went."""
-    path, lines = (
-        np.array(evidence.path_m) * (1, -1),
-        np.array(evidence.outline_m).reshape(-1, 2, 2) * (1, -1),
-    )
+    path = np.array(evidence.path_m) * (1, -1)
+    lines = np.array(evidence.outline_m).reshape(-1, 2, 2) * (1, -1)
     points = np.vstack([path, np.median(lines.reshape(-1, 2), axis=0)])
     side = max(
         1.35 * float(np.ptp(points, axis=0).max()),

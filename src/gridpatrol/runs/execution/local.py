@@ -20,10 +20,8 @@ class Executor(Protocol):
 
 class LocalExecutor:
     def __init__(self, workers: int) -> None:
-        self._threads, self._sandboxes = (
-            ThreadPoolExecutor(workers),
-            [Sandbox() for _ in range(workers)],
-        )
+        self._threads = ThreadPoolExecutor(workers)
+        self._sandboxes = [Sandbox() for _ in range(workers)]
         self._idle: LifoQueue[Sandbox] = LifoQueue()
         for sandbox in self._sandboxes:
             self._idle.put(sandbox)

@@ -31,14 +31,10 @@ def _rasterise_rods(
             continue
         reach = radii_m[rod] * eye.focal / length_px
         x, y = (a[1] - b[1]) * reach, (b[0] - a[0]) * reach
-        a_left, a_right = (
-            (a[0] + x * a[2], a[1] + y * a[2], a[2]),
-            (a[0] - x * a[2], a[1] - y * a[2], a[2]),
-        )
-        b_left, b_right = (
-            (b[0] + x * b[2], b[1] + y * b[2], b[2]),
-            (b[0] - x * b[2], b[1] - y * b[2], b[2]),
-        )
+        a_left = (a[0] + x * a[2], a[1] + y * a[2], a[2])
+        a_right = (a[0] - x * a[2], a[1] - y * a[2], a[2])
+        b_left = (b[0] + x * b[2], b[1] + y * b[2], b[2])
+        b_right = (b[0] - x * b[2], b[1] - y * b[2], b[2])
         fill_triangle(a_left, a_right, b_left, first_name + rod, names, near)
         fill_triangle(a_right, b_right, b_left, first_name + rod, names, near)
 

@@ -68,10 +68,8 @@ class MobileArm:
             if hand is None
             else panda.joints_for(np.linalg.inv(base @ self._mount) @ hand)
         )
-        joints, held = (
-            [*self._arm, *self.fingers],
-            [*self._wanted_rad, *[ArmCommand().opening_m / 2] * 2],
-        )
+        joints = [*self._arm, *self.fingers]
+        held = [*self._wanted_rad, *[ArmCommand().opening_m / 2] * 2]
         physics.set_joints(self.body, joints, held)
         physics.drive(
             self.body, joints, held, [0] * len(held), [*panda.MOST_TORQUES_NM, GRIP_N, GRIP_N]
@@ -79,12 +77,10 @@ class MobileArm:
         for wheel in self.wheels:
             physics.tune(self.body, wheel, TYRE_FRICTION, WHEEL_KG_M2)
         physics.couple(self.body, *self.fingers)
-        self._base_axes, self._asked, self.twist, self._steps = (
-            base[:3, :3],
-            np.zeros(6),
-            np.zeros(6),
-            0,
-        )
+        self._base_axes = base[:3, :3]
+        self._asked = np.zeros(6)
+        self.twist = np.zeros(6)
+        self._steps = 0
         self._touches: list[Contact] = []
 
     @property
@@ -94,10 +90,8 @@ class MobileArm:
 
     def park(self) -> None:
         """Set the brakes, and free the wrist."""
-        self._base_axes, wheels_rad = (
-            self.base[:3, :3],
-            self._physics.joints(self.body, self.wheels)[0],
-        )
+        self._base_axes = self.base[:3, :3]
+        wheels_rad = self._physics.joints(self.body, self.wheels)[0]
         self._physics.drive(self.body, self.wheels, wheels_rad, [0] * 4, [BRAKE_NM] * 4)
         for slide in self._flexure:
             self._physics.loosen(self.body, slide)

@@ -33,10 +33,8 @@ def _demonstrate(
     world: int | None,
     rng: np.random.Generator,
 ) -> Demonstration:
-    settings, motions = (
-        recipe.training.imitation,
-        len(recipe.compact.ACTION) - recipe.compact.SWITCHES,
-    )
+    settings = recipe.training.imitation
+    motions = len(recipe.compact.ACTION) - recipe.compact.SWITCHES
     seen, info = env.reset(seed=world)
     teacher.reset(info["briefing"], int(rng.integers(2**31)))
     rows, has_ended, strength = [], False, rng.uniform(0, 2) * settings.push

@@ -46,10 +46,8 @@ def _carry_classes(
     own: Tensor, given: Tensor, names: ClassSet, given_names: tuple[str, ...]
 ) -> None:
     """A classifier's rows go with their class's name."""
-    rows, given_rows = (
-        own.unflatten(0, (len(names.names), -1)),
-        given.unflatten(0, (len(given_names), -1)),
-    )
+    rows = own.unflatten(0, (len(names.names), -1))
+    given_rows = given.unflatten(0, (len(given_names), -1))
     for index, name in enumerate(names.names):
         if name in given_names and rows.shape[1:] == given_rows.shape[1:]:
             rows[index] = given_rows[given_names.index(name)]

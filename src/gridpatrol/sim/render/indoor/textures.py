@@ -41,10 +41,8 @@ def albedo_at(
         level, footprint = level + 1, footprint / 2
     sizes = textures.levels[picture, level]
     width, height = sizes[1], sizes[2]
-    x, y = (
-        clamp(across * width - 0.5, 0, width - 1.001),
-        clamp(down * height - 0.5, 0, height - 1.001),
-    )
+    x = clamp(across * width - 0.5, 0, width - 1.001)
+    y = clamp(down * height - 0.5, 0, height - 1.001)
     column, row = int(x), int(y)
     above = np.uint64(sizes[0] + row * width + column)
     below, one = above + np.uint64(width), np.uint64(1)

@@ -75,10 +75,8 @@ def draw_backdrop(
                 shade = sky_at(sky, terms[SKY_U, x], terms[SKY_V, x])
             else:
                 depths_m[y, x], ray = min(depths_m[y, x], depth_m), ray_through(eye, x, y)
-                point, ray = (
-                    add(eye.position, scale(ray, depth_m)),
-                    scale(ray, terms[INVERSE_LENGTH, x]),
-                )
+                point = add(eye.position, scale(ray, depth_m))
+                ray = scale(ray, terms[INVERSE_LENGTH, x])
                 shade = shade_land(land, sky, light, shadows, point, ray, terms[FOOTPRINT, x])
                 shade = veiled(light, shade, terms[CLEAR, x], terms[HEAT_CLEAR, x])
             accumulate(colours, heats, x, y, shade, share)

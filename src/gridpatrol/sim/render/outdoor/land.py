@@ -124,10 +124,8 @@ def shade_land(
     footprint_m: float,
 ) -> Shade:
     """The ground at a point that is seen along a unit ray."""
-    east, north = (
-        point[0] * land.cos + point[1] * land.sin,
-        point[1] * land.cos - point[0] * land.sin,
-    )
+    east = point[0] * land.cos + point[1] * land.sin
+    north = point[1] * land.cos - point[0] * land.sin
     u, v = east * land.maps_per_m + _POSITIVE + 0.5, north * land.maps_per_m + _POSITIVE + 0.5
     side, start = _level(land.map_side, footprint_m * land.maps_per_m)
     root, warmth = _sample(land.texels, side, start, u, v)

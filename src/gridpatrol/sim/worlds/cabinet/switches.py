@@ -56,19 +56,15 @@ class Handle:
 
     def model(self) -> Panel:
         """In its own axes, whose origin is on the plate's face."""
-        model, radius_m, boss_m, top_m = (
-            Panel(),
-            self.boss_radius_m,
-            self.boss_height_m,
-            self.height_m,
-        )
+        model = Panel()
+        radius_m = self.boss_radius_m
+        boss_m = self.boss_height_m
+        top_m = self.height_m
         rim = [(0, radius_m), (0.7 * boss_m, radius_m), (boss_m, 0.88 * radius_m), (boss_m, 0)]
         model.round((0, 0), rim, self.material, 24)
         model.add(prism(self.outline_m, 0.001, top_m, 0.0012), self.material)
-        mark_m, mark = (
-            0.68 * self.outline_m[:, 1].max(),
-            replace(self.material, albedo=(0.75, 0.75, 0.72)),
-        )
+        mark_m = 0.68 * self.outline_m[:, 1].max()
+        mark = replace(self.material, albedo=(0.75, 0.75, 0.72))
         model.slab(
             (0, mark_m), (0.22 * self.width_m, 0.4 * mark_m), top_m + 0.0002, mark, top_m - 0.001
         )
@@ -162,11 +158,9 @@ def add_plates(
     face = np.array(
         _FACE_COLOURS[rng.choice(6, p=(0.3, 0.25, 0.2, 0.15, 0.05, 0.05))]
     ) + rng.normal(0, 4, 3)
-    rim_m, header_m, gloss = (
-        rng.uniform(0.002, 0.012),
-        rng.choice([0, 0, 0.014]),
-        rng.uniform(0.04, 0.2),
-    )
+    rim_m = rng.uniform(0.002, 0.012)
+    header_m = rng.choice([0, 0, 0.014])
+    gloss = rng.uniform(0.04, 0.2)
     for switch in switches:
         x, y = switch.drawn.place_m
         picture = printing.switch_face(

@@ -87,11 +87,9 @@ def target_of(switches: Sequence[Switch]) -> int:
 def draw_row(settings: CabinetSettings, design: CabinetDesign, seed: Seed) -> list[Switch]:
     """The switches of the cabinet that is to be worked on."""
     rng, legend = seed.stream("job"), "REMOTE" if settings.already_remote else "LOCAL"
-    row_m, step_deg, torque_nm = (
-        rng.uniform(1.6, 2.0),
-        rng.choice([45, 60, 90]),
-        rng.uniform(0.15, 0.6),
-    )
+    row_m = rng.uniform(1.6, 2.0)
+    step_deg = rng.choice([45, 60, 90])
+    torque_nm = rng.uniform(0.15, 0.6)
     chosen = (
         settings.knob_height_m or row_m,
         settings.step_deg or step_deg,

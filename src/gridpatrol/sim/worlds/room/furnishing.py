@@ -54,10 +54,8 @@ def _door(wall: Panel, rng: Rng) -> None:
 
 
 def _wall(length_m: float, has_door: bool, colour: tuple[float, float, float], rng: Rng) -> Panel:
-    wall, paint = (
-        Panel(),
-        replace(plastic(colour, 5), picture=printing.worn_paint(rng.uniform(0.3, 1), rng)),
-    )
+    wall = Panel()
+    paint = replace(plastic(colour, 5), picture=printing.worn_paint(rng.uniform(0.3, 1), rng))
     wall.slab((0, CEILING_M / 2), (length_m + 0.4, CEILING_M + 0.2), 0.0, paint, -0.1)
     wall.slab((0, 0.06), (length_m, 0.12), 0.01, instruments.DARK)
     if has_door:

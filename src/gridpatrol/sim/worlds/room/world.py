@@ -128,10 +128,8 @@ def build_room(settings: RoomWorldSettings, seed: Seed) -> RoomWorld:
     plan = _draw_plan(settings.cabinets_in_row or count, design.width_m, rng)
     switches = draw_row(settings, design, seed)
     names = tuple(f"AH{number + 1:02d}" for number in rng.permutation(len(plan.fronts)))
-    pattern, back = (
-        build_cabinet(design, switches, seed.stream("cabinet")),
-        _back(design, seed.stream("backs")),
-    )
+    pattern = build_cabinet(design, switches, seed.stream("cabinet"))
+    back = _back(design, seed.stream("backs"))
     behind, builder = pose_of(turn_of((0, math.pi, 0)), (0, 0, -plan.cabinet_m[1])), SceneBuilder()
     for front, name in zip(plan.fronts, names, strict=True):
         own = seed.stream(f"cabinet {name}")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
+    # ruff: noqa: F401
     from gridpatrol.api.benching import benchmark
     from gridpatrol.api.blaming import blame
     from gridpatrol.api.checking import check
@@ -23,25 +24,6 @@ if TYPE_CHECKING:
     from gridpatrol.api.stills import dataset, render
     from gridpatrol.api.training import train
     from gridpatrol.core.errors import InputError
-
-__all__ = [
-    "InputError",
-    "benchmark",
-    "blame",
-    "check",
-    "compare",
-    "dataset",
-    "merge",
-    "places",
-    "plan",
-    "rebuild",
-    "render",
-    "replay",
-    "run",
-    "search",
-    "segment",
-    "train",
-]
 
 # ONNX Runtime reports usage over the network unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -64,6 +46,7 @@ _HOMES = {
     "segment": "api.segmenting",
     "train": "api.training",
 }
+__all__ = list(_HOMES)
 _TASKS = {
     "PylonInspection-v0": "pylon-inspection",
     "KnobTurn-v0": "knob-turn",

@@ -4,7 +4,7 @@ import pytest
 from gridpatrol.core.camera import Lens, View
 from gridpatrol.core.geometry import UP, unit, yaw_and_pitch
 from gridpatrol.envs.pylon.judge import PylonJudge
-from gridpatrol.envs.pylon.photos import inspects, visible_share
+from gridpatrol.envs.pylon.photos import photo_slack, visible_share
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.sim.physics import Physics, scene_triangles
 from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
@@ -51,7 +51,7 @@ def test_each_clause_of_the_photo_rule_has_its_edge_where_it_says(
     pylon_world, physics, framing, counts
 ):
     string = pylon_world.strings[0]
-    assert inspects(string, view_of(string, **framing), physics) == counts
+    assert (photo_slack(string, view_of(string, **framing), physics) >= 0) == counts
 
 
 @pytest.mark.parametrize(("hidden", "counts"), [(0.1, True), (0.3, False)])
@@ -67,7 +67,7 @@ def test_a_string_must_be_four_fifths_unobstructed(pylon_world, physics, hidden,
         ).corners
     )
     assert visible_share(string, view.position_m, physics) == pytest.approx(1 - hidden, abs=0.03)
-    assert inspects(string, view, physics) == counts
+    assert (photo_slack(string, view, physics) >= 0) == counts
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_two_spare_photos_are_allowed_and_not_three(pylon_world, judge):
     causes = []
     for _ in range(3):
         judge.note_photo(view_of(pylon_world.strings[0]))
-        causes.append(judge.outcome(60, timed_out=False).cause)
+        causes.append(judge.outcome(60, 300, timed_out=False).cause)
     assert causes == [None, None, "too_many_photos"]
 
 
@@ -95,8 +95,8 @@ def test_one_string_photographed_six_times_is_one_string(pylon_world, physics):
     )
     for _ in pylon_world.strings:
         judge.note_photo(view_of(pylon_world.strings[0]))
-    assert judge.outcome(60, timed_out=False).cause == "missed_string"
-    assert judge.outcome(300, timed_out=True).cause == "timeout"
+    assert judge.outcome(60, 300, timed_out=False).cause == "missed_string"
+    assert judge.outcome(300, 300, timed_out=True).cause == "timeout"
     assert judge.coverage == 1 / 6
 
 
@@ -110,4 +110,15 @@ def test_clearance_runs_from_the_propellers_tips(pylon_world, judge, gap_m, caus
             break
     assert place[2] - top_m == pytest.approx(gap_m + HULL_RADIUS_M, abs=0.3)
     judge.note_flight((place + 20 * UP)[None], has_collided=False)
-    assert judge.outcome(60, timed_out=False).cause == cause
+    assert judge.outcome(60, 300, timed_out=False).cause == cause
+
+
+def test_the_margin_falls_as_the_drone_comes_closer_and_passes_zero_at_the_rule(pylon_world, judge):
+    margins = []
+    for height_m in np.arange(5.5, 1, -0.5):
+        judge.note_flight((pylon_world.design.height_m + height_m) * UP[None], has_collided=False)
+        outcome = judge.outcome(60, 300, timed_out=False)
+        margins.append(outcome.metrics["margin"])
+        assert (margins[-1] > 0) == outcome.success
+    assert margins[0] > 0 > margins[-1]
+    assert (np.diff(margins[2:]) < 0).all()

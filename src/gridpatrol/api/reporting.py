@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gridpatrol.core.errors import InputError
 from gridpatrol.report.writing import remove_reports, write_reports
-from gridpatrol.runs.blames import stored_blames
+from gridpatrol.runs.blames import store_blames, stored_blames
 from gridpatrol.runs.comparison import (
     Comparison,
     compare_records,
@@ -107,4 +107,8 @@ def merge(*folders: str | Path, out: str | Path | None) -> Results:
                 if key not in best or best[key].status == "error":
                     merged.store(record)
                     best[key] = record
+        if blames := {
+            k: v for run in (merged, *shards) for k, v in stored_blames(run.path).items()
+        }:
+            store_blames(merged.path, blames)
         return rebuild_reports(merged)

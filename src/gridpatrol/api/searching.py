@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,17 +15,17 @@ from gridpatrol.core.progress import Progress, silent
 from gridpatrol.report.search_plot import write_search_plot
 from gridpatrol.report.wording import table_value
 from gridpatrol.runs.execution.local import Executor
-from gridpatrol.runs.execution.sandbox import Sandbox
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.planning import plan_run
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.runner import run_cases
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.stress.exploring import Point, Trial, explore
-from gridpatrol.stress.reducing import Find, Reducer
+from gridpatrol.stress.reducing import PROVING, Find, Reducer
 from gridpatrol.stress.space import Space
 
 MOST_BUDGET = 5000
+OF_SUCCESS = {"success_rate", "failures", "collisions", "safety_violations", MARGIN.name}
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Failing:
     settings: Point  # of those searched, the ones that matter
     episodes: int
     causes: dict[str, int]
+    default_failures: int | None  # in the same worlds
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Search:
     trials: list[Trial]
     failures: list[Failing]
     errors: list[EpisodeRecord]
-    episodes: int  # with those that confirmed and reduced
+    unsearched: list[str]  # required metrics that are no part of success
 
 
 class _Player:
@@ -72,10 +73,11 @@ class _Player:
 
     def is_runnable(self, point: Point) -> bool:
         """A setting may have no default, as a factory's argument need not."""
-        with suppress(InputError), closing(Sandbox()) as sandbox:
+        try:
             case = self._space.case(point, 0).model_copy(update={"is_rehearsal": True})
-            return not case.cell.runs_user_code or sandbox.run(case).status != "error"
-        return False
+        except InputError:
+            return False
+        return all(record.status != "error" for record in self._executor.run([case]))
 
 
 def _write_trials(
@@ -99,9 +101,11 @@ def _written(find: Find, path: Path, space: Space, player: _Player) -> Failing:
             path = path.with_stem(f"{path.stem}-new")
             text = space.scenario_text(find, path.stem, path.parent)
     write_atomically(path, text)
-    records = player.played([(find.point, world) for world in find.worlds])
+    records = player.played([(find.point, world) for world in PROVING])
     causes = Counter(str(record.cause) for record in records if record.status == "failure")
-    return Failing(path, find.point, len(records), dict(causes.most_common()))
+    return Failing(
+        path, find.point, len(records), dict(causes.most_common()), find.default_failures
+    )
 
 
 def search(
@@ -135,4 +139,4 @@ def search(
             name = f"{slug}-{space.name_of(find.point)[:6]}.yaml"
             failures.append(_written(find, folder.path / "failures" / name, space, player))
     errors = [record for record in player.records.values() if record.status == "error"]
-    return Search(folder.path, trials, failures, errors, len(player.records))
+    return Search(folder.path, trials, failures, errors, sorted(set(found.require) - OF_SUCCESS))

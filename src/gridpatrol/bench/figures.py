@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridpatrol.bench.steps import Network, StepTimes, time_episode
-from gridpatrol.bench.workers import brief, peak_mb, peaks_mb, seconds_for
+from gridpatrol.bench.workers import brief, held_mb, memory_mb, seconds_for
 from gridpatrol.core.workers import on_one_thread
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.sandbox import Sandbox
@@ -34,7 +34,7 @@ class TaskFigures:
     figures: dict[str, Spread]
     step_ms: dict[str, float]  # the mean, by module
     worker_peak_mb: float | None
-    peak_mb_by_episode: list[float | None]  # over the brief episodes, after the whole ones
+    held_mb: list[float | None]  # after each of the brief episodes, which follow the whole ones
 
 
 def _rounds(least: int) -> Iterator[int]:
@@ -61,11 +61,11 @@ def measure(
             times.samples["two_workers_vs_one"].append(
                 2 * seconds_for(own, first) / seconds_for(own, first, second)
             )
-        peaks = []
-        for peak in peaks_mb(case, first, brief_episodes):
-            peaks.append(peak and round(peak, 1))
-            say(f"memory over {len(peaks)} of {brief_episodes} episodes")
-        peak = peak_mb(first)
+        held = []
+        for size_mb in held_mb(case, first, brief_episodes):
+            held.append(size_mb)
+            say(f"memory over {len(held)} of {brief_episodes} episodes")
+        peak_mb = memory_mb(first, "HWM")
     step_ms = {name: round(1000 * s / times.steps, 2) for name, s in times.seconds.most_common()}
     figures = {name: Spread.of(values) for name, values in times.samples.items()}
-    return TaskFigures(figures, step_ms, peak and round(peak, 1), peaks)
+    return TaskFigures(figures, step_ms, peak_mb, held)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Literal
 
 from gridpatrol.core.errors import WorkerLostError
 from gridpatrol.runs.episode import Case
@@ -14,8 +15,7 @@ BRIEF_S = 1.0  # simulated: a leak would come with each world, and not with each
 
 
 def brief(case: Case) -> Case:
-    resolved = case.cell.resolved | {"rules": {"time_limit_s": BRIEF_S}}
-    return case.model_copy(update={"cell": case.cell.model_copy(update={"resolved": resolved})})
+    return case.with_settings({"rules": {"time_limit_s": BRIEF_S}})
 
 
 def seconds_for(case: Case, *workers: Sandbox) -> float:
@@ -28,15 +28,15 @@ def seconds_for(case: Case, *workers: Sandbox) -> float:
     return time.perf_counter() - started
 
 
-def peak_mb(worker: Sandbox) -> float | None:
-    """Only Linux tells it."""
+def memory_mb(worker: Sandbox, kind: Literal["HWM", "RSS"]) -> float | None:
+    """Its peak, or what it holds now. Only Linux tells."""
     status = Path(f"/proc/{worker.pid}/status")
-    found = status.exists() and re.search(r"VmHWM:\s*(\d+) kB", status.read_text())
-    return int(found[1]) / 1024 if found else None
+    found = status.exists() and re.search(rf"Vm{kind}:\s*(\d+) kB", status.read_text())
+    return round(int(found[1]) / 1024, 1) if found else None
 
 
-def peaks_mb(case: Case, worker: Sandbox, episodes: int) -> Iterator[float | None]:
+def held_mb(case: Case, worker: Sandbox, episodes: int) -> Iterator[float | None]:
     """After each of many brief episodes, in a new world each."""
     for seed in range(episodes):
         seconds_for(brief(case).model_copy(update={"seed": seed}), worker)
-        yield peak_mb(worker)
+        yield memory_mb(worker, "RSS")

@@ -23,8 +23,8 @@ def bench_summary(found: Bench) -> Iterator[RenderableType]:
         yield table
         shares = ", ".join(f"{module} {ms:.1f}" for module, ms in task.step_ms.items())
         yield Text(f"A step takes {sum(task.step_ms.values()):.1f} ms: {shares}.")
-        if len(peaks := task.peak_mb_by_episode) > 1 and task.worker_peak_mb:
-            ends = len(peaks) // 2, len(peaks)
-            steps = " and ".join(f"{peaks[n - 1]:.0f} MB after {n}" for n in ends)
-            yield Text(f"Over brief episodes, the peak was {steps}.")
+        if len(held := task.held_mb) > 1 and task.worker_peak_mb:
+            ends = len(held) // 2, len(held)
+            steps = " and ".join(f"{held[n - 1]:.0f} MB after {n}" for n in ends)
+            yield Text(f"Over brief episodes, a worker held {steps}.")
     yield Text(f"The plain stack's network ran in {found.plain_network}. Cores: {found.cores}.")

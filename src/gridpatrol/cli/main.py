@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
 import io
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -196,8 +197,8 @@ def bench(
 
 
 def main() -> None:
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # a user's names need not fit the terminal's encoding
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's names need not fit its encoding
         sys.stdout.reconfigure(errors="replace")
+    # With no home folder it makes do with a temporary one, and needs nothing of the user.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     app()

@@ -58,10 +58,15 @@ def search(
     for failing in found.failures:
         causes = ", ".join(f"{cause} {count}" for cause, count in failing.causes.items())
         what = settings_text(failing.settings) or "with every range at its default, it"
+        usual = f"; the defaults fail in {failing.default_failures}" * (
+            failing.default_failures is not None
+        )
         how_often = f"{sum(failing.causes.values())} of {failing.episodes}"
-        typer.echo(f"{failing.path}: {what} fails in {how_often} fresh worlds ({causes}).")
+        typer.echo(f"{failing.path}: {what} fails in {how_often} fresh worlds ({causes}){usual}.")
     if not found.failures:
         typer.echo("No failing condition was confirmed, which does not show that there is none.")
+    if found.unsearched:
+        typer.echo(f"It looks for failed episodes, and not at {', '.join(found.unsearched)}.")
     _exit_on(found.errors)
 
 

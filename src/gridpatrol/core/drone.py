@@ -15,6 +15,7 @@ MOST_CLIMB_MPS = 4.0
 MOST_YAW_RAD_S = math.radians(90)
 GIMBAL_RANGE_RAD = math.radians(-90), math.radians(35)
 ACTION_SIZE = 8
+SPARE_PHOTOS = 2  # beyond one for each string
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from statistics import fmean, harmonic_mean
+from statistics import harmonic_mean
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 Observation = dict[str, np.ndarray]
 SAME_TIME_S = 1e-3  # an observation's clock is in single precision
 LEAST_MARGIN = 1e-3
+UNMEASURED_MARGIN = -0.5  # of a failure that used up no allowance
 
 
 class Controller(Protocol):
@@ -26,20 +27,27 @@ class Outcome:
     metrics: Mapping[str, float]
 
     @classmethod
-    def of(cls, faults: Mapping[str, bool], slacks: Iterable[float], **metrics: float) -> "Outcome":
+    def of(
+        cls,
+        faults: Mapping[str, bool],
+        slacks: Iterable[float],
+        time_s: float,
+        limit_s: float,
+        **metrics: float,
+    ) -> "Outcome":
         """The first of the faults that happened is the cause.
 
         Each slack is the share of one allowance that was left: 0 at its limit, and less past it.
         A success's `margin` is their harmonic mean, which feels each and falls to 0 with any.
-        A failure's is the mean of those that ran out, and always below 0.
+        A failure's is the least of them, and always below 0.
         """
         cause = next((cause for cause, happened in faults.items() if happened), None)
-        left = np.clip(list(slacks), -1, 1)
+        left = np.clip([*slacks, 1 - time_s / limit_s], -1, 1)
         if cause is None:
             margin = harmonic_mean(left.clip(LEAST_MARGIN).tolist())
         else:
-            margin = min(fmean(left[left <= 0].tolist() or [-1]), -LEAST_MARGIN)
-        return cls(cause, {**metrics, MARGIN.name: margin})
+            margin = min(float(left.min()) if left.min() <= 0 else UNMEASURED_MARGIN, -LEAST_MARGIN)
+        return cls(cause, {**metrics, "time_s": time_s, MARGIN.name: margin})
 
     @property
     def success(self) -> bool:

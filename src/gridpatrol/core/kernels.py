@@ -16,7 +16,10 @@ _OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False}
 
 def kernel(function: Function) -> Function:
     """Compile an entry point, and cache it on disk. It may not allocate or check bounds."""
-    return numba.njit(cache=True, **_OPTIONS)(function)
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # a read-only install with no home folder: each process compiles its own
+        return numba.njit(**_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:

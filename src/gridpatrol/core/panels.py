@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from matplotlib import colormaps
 
 from gridpatrol.core.episode import Observation
 
 # Hues that land and sky seldom have come first.
 _FIRST = [(20, 20, 28), (255, 196, 0), (255, 40, 200), (60, 255, 90), (0, 220, 255), (70, 90, 255)]
-_COLOURS = np.vstack([_FIRST, colormaps["tab20"](np.arange(250) % 20, bytes=True)[:, :3]]).astype(
-    np.uint8
-)
+_REST = np.random.default_rng(0).integers(60, 256, (250, 3))
+_COLOURS = np.vstack([_FIRST, _REST]).astype(np.uint8)
+
+
+def _tinted(grey: np.ndarray, colour_map: int) -> np.ndarray:
+    return cv2.applyColorMap(grey.astype(np.uint8), colour_map)[..., ::-1].copy()
 
 
 def class_colours(names: Sequence[str]) -> np.ndarray:
@@ -38,12 +40,11 @@ def panels(
 ) -> list[np.ndarray]:
     """RGB, the second camera, the prediction and the truth."""
     if "thermal" in observation:
-        second = "thermal", colormaps["inferno"](observation["thermal"], bytes=True)[..., :3]
+        second = "thermal", _tinted(observation["thermal"], cv2.COLORMAP_INFERNO)
     else:
         depth_m = observation["depth_m"]
-        shades = colormaps["viridis_r"](depth_m / max(float(depth_m.max()), 1e-6), bytes=True)[
-            ..., :3
-        ]
+        nearness = 1 - depth_m / max(float(depth_m.max()), 1e-6)
+        shades = _tinted(255 * nearness, cv2.COLORMAP_VIRIDIS)
         second = "depth", shades * (depth_m[..., None] > 0)
     colours, age_s = class_colours(names), observation["mask_age_s"].item()
     pictures = [

@@ -73,7 +73,7 @@ def validate(model: type[Model], document: Node) -> Model:
         raise node.error(f'"{key}": {own}' if key else str(own))
     if problem["type"] == "missing" and isinstance(given, dict):
         raise node.error(f'the key "{".".join([*names, str(problem["loc"][-1])])}" is missing.')
-    if problem["type"] == "literal_error":
+    if problem["type"] == "literal_error" and given is not None:
         known = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
         raise node.error(f'"{key}" cannot be "{given}". {suggestion(str(given), known)}')
     cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")

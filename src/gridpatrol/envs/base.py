@@ -169,6 +169,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         self._is_running = not (terminated or truncated)
         if not self._is_running:
             info["is_success"] = info["outcome"].success  # which Stable-Baselines3 logs
+            reward += info["is_success"]
         return self._delivered(observation, info), reward, terminated, truncated, info
 
     def render(self) -> Any:

@@ -1,10 +1,12 @@
 """How good perception has to be: success against measured MIoU, for each kind of error."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gridpatrol.report.wording import settings_text
 from gridpatrol.runs.records import CellPlan
 from gridpatrol.runs.results import CellResult, Results
 
@@ -26,38 +28,41 @@ def _errors(plan: CellPlan) -> dict[str, float]:
 
 def _budget(title: str, members: list[tuple[CellPlan, CellResult]]) -> Budget:
     clean = {plan.resolved["perception"]: cell for plan, cell in members if not _errors(plan)}
+    cards = [name for plan, _ in members if "/" in (name := plan.resolved["perception"])]
+    shared = os.path.commonpath(map(os.path.dirname, cards)) + "/" if cards else ""
     curves: dict[str, list[tuple[float, CellResult]]] = {}
     for plan, cell in members:
         if len(errors := _errors(plan)) == 1 and dict not in map(type, errors.values()):
             ((kind, amount),), spoiled = errors.items(), plan.resolved["perception"]
-            name = kind + f" on {_short(spoiled)}" * (spoiled != "oracle")
+            name = kind + f" on {spoiled.removeprefix(shared)}" * (spoiled != "oracle")
             start = [(0.0, clean[spoiled])] if spoiled in clean else []
             curves.setdefault(name, start).append((amount, cell))
     return Budget(
         title,
         {name: sorted(points, key=lambda point: point[0]) for name, points in curves.items()},
-        {_short(name): cell for name, cell in clean.items() if name != "oracle"},
+        {name.removeprefix(shared): cell for name, cell in clean.items() if name != "oracle"},
     )
 
 
-def _short(perception: str) -> str:
-    """A card goes by its folder and its name."""
-    return "/".join(perception.split("/")[-2:])
-
-
 def budgets_of(results: Results) -> Iterator[Budget]:
-    """One for each job of the run in which masks are spoiled."""
-    jobs = defaultdict(list)
+    """One for each job of the run in which masks are spoiled. A title tells it from the others."""
+    jobs: dict[str, list[tuple[CellPlan, CellResult]]] = defaultdict(list)
     for (scenario, index), cell in zip(results.manifest.cells(), results.cells, strict=True):
         plan = scenario.cells[index]
         job = {k: v for k, v in plan.identity().items() if not k.startswith(_OF_PERCEPTION)}
         if cell.metrics["miou"].value is not None:
-            jobs[scenario.task, json.dumps(job)].append((plan, cell))
-    for (task, _), members in jobs.items():
-        shared = (
-            f"{key}={value}"
-            for key, value in members[0][1].settings.items()
-            if not key.startswith(_OF_PERCEPTION)
-        )
-        if (budget := _budget(", ".join([task, *shared]), members)).curves:
+            jobs[json.dumps({"task": scenario.task, "seed": scenario.seed, **job})].append(
+                (plan, cell)
+            )
+    spoiled = [
+        (json.loads(job), members)
+        for job, members in jobs.items()
+        if any(_errors(p) for p, _ in members)
+    ]
+    for job, members in spoiled:
+        alike = [other for other, _ in spoiled if other["task"] == job["task"]]
+        own = {k: v for k, v in job.items() if any(other.get(k) != v for other in alike)}
+        if (
+            budget := _budget(", ".join(filter(None, [job["task"], settings_text(own)])), members)
+        ).curves:
             yield budget

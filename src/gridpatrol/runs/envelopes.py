@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gridpatrol.runs.intervals import Estimate
+from gridpatrol.runs.intervals import Estimate, share_of
 from gridpatrol.runs.records import ScenarioPlan
 from gridpatrol.runs.results import CellResult, Results
 
@@ -68,9 +68,17 @@ def _side(cell: CellResult, level: float) -> int:
     return (rate.low >= level) - (rate.high < level)
 
 
-def _envelope(plan: ScenarioPlan, cells: list[CellResult], keys: list[str]) -> Envelope:
+def _level(plan: ScenarioPlan) -> float:
     required = plan.require.get("success_rate")
-    level = required.min if required and required.min else USUAL_LEVEL
+    return required.min if required and required.min else USUAL_LEVEL
+
+
+def _can_show(plan: ScenarioPlan) -> bool:
+    return (share_of(np.ones(plan.episodes)).low or 0) >= _level(plan)
+
+
+def _envelope(plan: ScenarioPlan, cells: list[CellResult], keys: list[str]) -> Envelope:
+    level = _level(plan)
     axes = {key: tuple(sorted({cell.settings[key] for cell in cells})) for key in keys}
     sides = np.zeros([len(values) for values in axes.values()], int)
     for cell in cells:
@@ -93,6 +101,8 @@ def envelopes_of(results: Results) -> Iterator[Envelope]:
     for plan in results.manifest.scenarios:
         cells, groups = results.cells_of(plan), defaultdict(list)
         keys = numeric_keys(cells)
+        if not _can_show(plan) and all(key.startswith("degrade.") for key in keys):
+            continue  # the perception budget is the view of these
         for cell in cells if keys else ():
             groups[str([value for key, value in cell.settings.items() if key not in keys])].append(
                 cell

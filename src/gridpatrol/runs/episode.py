@@ -1,14 +1,13 @@
 """The episode loop."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
 from gridpatrol.core.documents import node_of
 from gridpatrol.core.episode import Observation
@@ -20,13 +19,13 @@ from gridpatrol.runs.records import CellPlan, EpisodeRecord, ScenarioPlan
 from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
 from gridpatrol.scenarios.assets import assets_of
 from gridpatrol.scenarios.ranges import read_template
-from gridpatrol.scenarios.scenario import Cell
+from gridpatrol.scenarios.scenario import Cell, EpisodeOptions
 from gridpatrol.scenarios.tasks import TASKS
 
 TRACE_DIGITS = 4
 
 
-class Case(BaseModel):
+class Case(EpisodeOptions):
     """One episode to run, as plain data that can go to another process or machine."""
 
     key: str
@@ -34,8 +33,6 @@ class Case(BaseModel):
     task_version: int
     cell: CellPlan
     seed: int
-    hang_limit_s: float
-    fixed_views: int = 0
     is_rehearsal: bool = False  # only to see whether the parts fit
 
     @classmethod
@@ -46,9 +43,13 @@ class Case(BaseModel):
             task_version=plan.task_version,
             cell=plan.cells[cell],
             seed=seed,
-            hang_limit_s=plan.hang_limit_s,
-            fixed_views=plan.fixed_views,
+            **plan.options(),
         )
+
+    def with_settings(self, changes: Mapping[str, Any]) -> "Case":
+        """Top-level keys are replaced whole."""
+        cell = self.cell.model_copy(update={"resolved": {**self.cell.resolved, **changes}})
+        return self.model_copy(update={"cell": cell})
 
     def assembled(self) -> Cell:
         task, document = TASKS[self.task], node_of(self.cell.resolved, "the manifest")

@@ -95,12 +95,11 @@ def _plan(scenario: Scenario) -> ScenarioPlan:
         seed=scenario.seeds.start,
         episodes=len(scenario.seeds),
         least_episodes=scenario.least_episodes,
-        hang_limit_s=scenario.hang_limit_s,
-        fixed_views=scenario.fixed_views,
         cells=list(map(cell_plan, scenario.cells)),
         require=scenario.require,
         classes=task.classes,
         metrics=task.metrics,
+        **scenario.header.options(),
     )
 
 

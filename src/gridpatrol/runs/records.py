@@ -14,6 +14,7 @@ from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.episode import Metric
 from gridpatrol.scenarios.assets import Asset
 from gridpatrol.scenarios.requirements import Bounds
+from gridpatrol.scenarios.scenario import EpisodeOptions
 
 LOOK_GROWTH = 2.0  # at most, from one look at a cell to the next
 
@@ -49,7 +50,7 @@ class CellPlan(BaseModel):
         return modules + [f"the class {name}" for name in self.resolved.get("oracle_classes", ())]
 
 
-class ScenarioPlan(BaseModel):
+class ScenarioPlan(EpisodeOptions):
     """All that it takes to judge a scenario's stored episodes, without knowing its task."""
 
     name: str
@@ -58,8 +59,6 @@ class ScenarioPlan(BaseModel):
     seed: int
     episodes: int
     least_episodes: int | None = None  # if a cell may stop early
-    hang_limit_s: float = 60.0
-    fixed_views: int = 0
     cells: list[CellPlan]
     require: dict[str, Bounds]
     classes: ClassSet

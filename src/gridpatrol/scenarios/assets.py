@@ -44,3 +44,15 @@ def runs_user_code(template: Template[Any]) -> bool:
     card = card_of(template.usual.perception)
     names = [card and card.settings.model, *(getattr(template.usual, k, None) for k in CODE_KEYS)]
     return any(isinstance(name, str) and is_factory(name) for name in names)
+
+
+def with_paths_changed(value: Any, changed: dict[str, str]) -> Any:
+    """Wherever a setting is one of these paths, or a factory in one."""
+    if isinstance(value, dict):
+        return {key: with_paths_changed(item, changed) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_paths_changed(item, changed) for item in value]
+    if not isinstance(value, str):
+        return value
+    source, colon, factory = value.rpartition(":")
+    return changed.get(value) or changed.get(source, source) + colon + factory

@@ -22,6 +22,7 @@ FIXED_KEYS = (
     "cameras.size_px",
     "cameras.calibration",
     "perception",
+    "oracle_classes",
     "localizer",
     "controller",
     "goal",

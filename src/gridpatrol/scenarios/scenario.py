@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from gridpatrol.agents.learned import card_path
 from gridpatrol.core.documents import Node
 from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.settings import Settings
-from gridpatrol.core.validation import dotted_keys, refuse_unknown_keys, validate
+from gridpatrol.core.validation import refuse_unknown_keys, validate
 from gridpatrol.scenarios.ranges import Template, is_range, read_template
 from gridpatrol.scenarios.requirements import FIXED_MIOU, Bounds, read_requirements
 from gridpatrol.scenarios.system import (
@@ -34,13 +34,21 @@ class EpisodeRange(Settings):
     max: Count
 
 
-class Header(Settings):
+class EpisodeOptions(BaseModel):
+    """What a scenario says about how each episode is played, whatever its task."""
+
+    hang_limit_s: float = Field(60.0, ge=1, le=86_400)
+    fixed_views: int = Field(0, ge=0, le=1000)  # stills of the episode's world, for `fixed_miou`
+
+    def options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in EpisodeOptions.model_fields}
+
+
+class Header(Settings, EpisodeOptions):
     task: str
     extends: str | None = None
     name: str | None = Field(None, min_length=1, max_length=200)
     episodes: Count = 10
-    hang_limit_s: float = Field(60.0, ge=1, le=86_400)
-    fixed_views: int = Field(0, ge=0, le=1000)  # stills of each episode's world, for `fixed_miou`
     seed: int = Field(0, ge=0, le=2**53)
     vary: Any = None
     require: Any = None
@@ -61,15 +69,14 @@ class Scenario:
     task: Task
     seeds: range  # the worlds that every cell gets
     least_episodes: int | None  # if a cell may stop early
-    hang_limit_s: float
-    fixed_views: int
+    header: Header
     cells: tuple[Cell, ...]
     require: dict[str, Bounds]
 
 
 def _axes(section: Node, task: Task, prefix: str = "") -> Iterator[tuple[str, list[Node]]]:
     for name, node in section.mapping('"vary"').items():
-        key, known = prefix + name, dotted_keys(task.settings)
+        key, known = prefix + name, task.keys
         group = key.partition(".")[0]
         is_known = key in known or (group in known and group.endswith("_args"))
         if isinstance(node.value, dict) and node.value and not is_range(node):
@@ -83,9 +90,9 @@ def _axes(section: Node, task: Task, prefix: str = "") -> Iterator[tuple[str, li
 
 
 def _refuse_other_tasks_keys(document: Node, task: Task) -> None:
-    own = dotted_keys(task.settings)
+    own = task.keys
     for other in TASKS.values():
-        for key in dotted_keys(other.settings):
+        for key in other.keys:
             if key not in own and (node := document.entry(key)):
                 raise node.error(f'"{key}" belongs to {other.name}, and this task is {task.name}.')
 
@@ -179,8 +186,7 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
         task=task,
         seeds=range(header.seed, header.seed + header.episodes),
         least_episodes=least,
-        hang_limit_s=header.hang_limit_s,
-        fixed_views=header.fixed_views,
+        header=header,
         cells=tuple(_cell(task, base, choices) for choices in combinations),
         require=require,
     )

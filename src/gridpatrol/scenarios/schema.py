@@ -9,7 +9,6 @@ from typing import Any
 from pydantic import BaseModel
 
 from gridpatrol.core.merging import RANGE_KINDS
-from gridpatrol.core.validation import dotted_keys
 from gridpatrol.perception.models.cards import CardSettings
 from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.segmenters import BASELINES, MODELS
@@ -82,7 +81,7 @@ def _task_schema(task: Task) -> Schema:
     for key, known in names.items():
         settings["properties"][key]["examples"] = list(known)
     _with_ranges(settings, "", leaves)
-    lists = dict.fromkeys(dotted_keys(task.settings), {"type": ["array", "null"]})  # noqa: RUF024
+    lists = dict.fromkeys(task.keys, {"type": ["array", "null"]})  # noqa: RUF024
     bounds = {"$ref": "#/definitions/bounds"}
     header = _schema_of(Header)["properties"] | {
         "task": {},

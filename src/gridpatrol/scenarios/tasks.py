@@ -30,6 +30,7 @@ from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.frames import Frame, ViewKind
 from gridpatrol.core.seeds import Seed
 from gridpatrol.core.settings import GROUP, NAME, NAME_OR_GROUP, Arguments, Settings
+from gridpatrol.core.validation import dotted_keys
 from gridpatrol.envs.base import TaskEnv
 from gridpatrol.envs.knob import env as knob_env
 from gridpatrol.envs.knob import judge as knob_judge
@@ -43,7 +44,7 @@ from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.room import judge as room_judge
 from gridpatrol.envs.room import navigation, switchover
 from gridpatrol.envs.room import views as room_views
-from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.envs.room.settings import AT_THE_CABINET, RoomSettings
 from gridpatrol.perception.degrade import DegradeSettings
 from gridpatrol.scenarios.localizing import Localizing
 
@@ -98,10 +99,16 @@ class Task:
     env: type[TaskEnv[Any]]
     controllers: Mapping[str, Callable[[], Controller]]
     stills: Callable[[Any, Seed, ViewKind], Iterator[Frame]]
+    idle_keys: tuple[str, ...] = ()  # of its settings, those that only another task acts on
     compact: type[Compact] | None = None  # if a policy can be trained for it
     localizing: Callable[[Any], gymnasium.Env] | None = None
     check: Callable[[Any], None] = lambda settings: None  # refuses those that set no job
     notes: Callable[[Any], list[str]] = lambda settings: []  # on what it made of the user's files
+
+    @property
+    def keys(self) -> list[str]:
+        """Of its settings, dotted."""
+        return [key for key in dotted_keys(self.settings) if key not in self.idle_keys]
 
     @property
     def classes(self) -> ClassSet:
@@ -154,6 +161,7 @@ ROOM_NAVIGATION = Task(
         "idle": partial(Idle, rover.ACTION_SIZE),
     },
     stills=room_views.still_frames,
+    idle_keys=AT_THE_CABINET,
     localizing=Localizing,
 )
 SWITCHOVER = replace(
@@ -162,6 +170,7 @@ SWITCHOVER = replace(
     version=switchover.VERSION,
     metrics=switchover.METRICS,
     env=switchover.SwitchoverEnv,
+    idle_keys=(),
     controllers={
         "default": partial(Scripted, Driver, switch_over, rover.SwitchoverCommand(_GIVE_UP)),
         "blind": partial(

@@ -11,6 +11,7 @@ from gridpatrol.runs.records import EpisodeRecord
 Changes = Mapping[str, Any]
 Play = Callable[[Sequence[Case]], list[EpisodeRecord]]
 
+MOST_CLASSES = 2  # if more each rescue it, then any change would have, and no class is named
 # For each module, the settings that make it tell the truth. Spoiling counts as perception's fault.
 _ORACLES: dict[Culprit, Changes] = {
     "perception": {"perception": "oracle", "degrade": {}},
@@ -35,12 +36,8 @@ class Failure:
         ]
 
     def rerun(self, name: str, changes: Changes) -> Case:
-        cell = self.case.cell.model_copy(
-            update={"resolved": {**self.case.cell.resolved, **changes}}
-        )
-        return self.case.model_copy(
-            update={"key": f"{self.case.key}_{name}", "cell": cell, "fixed_views": 0}
-        )
+        key = f"{self.case.key}_{name}"
+        return self.case.with_settings(changes).model_copy(update={"key": key, "fixed_views": 0})
 
 
 class Inquiry:
@@ -67,9 +64,15 @@ class Inquiry:
                 )
 
     def blames(self, failures: Sequence[Failure]) -> dict[str, Blame]:
-        """`combined` is for two modules that must both be put right, or that fail only together."""
+        """`combined` is for two modules that must both be put right, or that fail only together.
+
+        An episode that succeeds when it is run again as it was gets no blame.
+        """
         blames, unrescued, misperceived = {}, [], []
-        for failure, modules in self._rescues(failures, _each_oracle):
+        repeated = [
+            f for f, passed in self._rescues(failures, lambda _: {"again": {}}) if not passed
+        ]
+        for failure, modules in self._rescues(repeated, _each_oracle):
             culprit: Culprit = (
                 "controller" if not modules else modules[0] if len(modules) == 1 else "combined"
             )
@@ -81,7 +84,8 @@ class Inquiry:
         for failure, rescued in self._rescues(unrescued, _every_oracle):
             blames[failure.case.key] = Blame("combined" if rescued else "controller")
         for failure, classes in self._rescues(misperceived, _each_class):
-            blames[failure.case.key] = Blame("perception", tuple(classes))
+            if len(classes) <= MOST_CLASSES:
+                blames[failure.case.key] = Blame("perception", tuple(classes))
         return {f.case.key: blames[f.case.key] for f in failures if f.case.key in blames}
 
 

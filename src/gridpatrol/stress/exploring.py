@@ -1,5 +1,6 @@
 """Looking through a space of settings for low margins, with Optuna."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ DIGITS = 3
 @dataclass(frozen=True)
 class Trial:
     point: Point
+    shares: Mapping[str, float]  # how far through its range each is, or which choice
     world: int  # counted from the scenario's seed
     margin: float | None  # None if the episode ended in an error
 
@@ -31,8 +33,10 @@ def _suggested(trial: optuna.Trial, key: str, span: Range) -> Any:
     value = span.at(trial.suggest_float(key, 0, 1))
     if not isinstance(value, float):
         return value
-    rounded = float(f"{value:.{DIGITS}g}")  # for a file that people will read
-    return rounded if span.values[0] <= rounded <= span.values[1] else value
+    low, high = span.values
+    step = min(high - low, abs(value) if span.kind == "log_uniform" else math.inf) or 1
+    rounded = round(value, DIGITS - 1 - math.floor(math.log10(step)))  # people will read it
+    return rounded if low <= rounded <= high else value
 
 
 def explore(space: Mapping[str, Range], margins: Margins, budget: int, seed: int) -> list[Trial]:
@@ -54,5 +58,5 @@ def explore(space: Mapping[str, Range], margins: Margins, budget: int, seed: int
         ]
         for trial, (point, world), margin in zip(asked, batch, margins(batch), strict=True):
             study.tell(trial, margin, optuna.trial.TrialState.FAIL if margin is None else None)
-            trials.append(Trial(point, world, margin))
+            trials.append(Trial(point, trial.params, world, margin))
     return trials

@@ -1,37 +1,49 @@
 """From failed trials to conditions that fail in any world, with no setting that they can spare."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from gridpatrol.runs.comparison import p_worse
 from gridpatrol.stress.exploring import Margins, Point, Trial
 
-WORLDS, LEAST_FAILURES = 6, 2  # for a condition to count as failing
-MOST_FINDS, MOST_SUSPECTS = 3, 8
 FRESH_WORLD = 1_000_000  # no trial's, whatever the budget
+TRYING = range(FRESH_WORLD, FRESH_WORLD + 6)  # the worlds of each step
+PROVING = range(TRYING.stop, TRYING.stop + 12)  # those that play no part in any choice
+LEAST_FAILURES = 2  # of those tried
+MOST_BY_CHANCE = 0.07  # which four more failures than the defaults have, and none fewer, meets
+MOST_FINDS, MOST_SUSPECTS = 3, 6
+NEAR_SHARE = 0.35  # of a range
 
 
 @dataclass(frozen=True)
 class Find:
     point: Point
-    worlds: range  # that played no part in choosing it
-    failures: int  # in those
+    shares: Mapping[str, float]
+    failures: int  # in the worlds of `PROVING`
+    default_failures: int | None  # there; None if the defaults cannot be run, or are the find
+
+    def explains(self, shares: Mapping[str, float]) -> bool:
+        return all(
+            key in shares and abs(shares[key] - own) <= NEAR_SHARE
+            for key, own in self.shares.items()
+        )
 
 
 class Reducer:
     def __init__(self, margins: Margins, is_runnable: Callable[[Point], bool]) -> None:
         self._margins, self._is_runnable = margins, is_runnable
-        self._trying = range(FRESH_WORLD, FRESH_WORLD + WORLDS)
-        self._proving = range(self._trying.stop, self._trying.stop + WORLDS)
 
-    def _failures(self, point: Point, worlds: range) -> int:
-        return sum(m is not None and m < 0 for m in self._margins([(point, n) for n in worlds]))
+    def _failed(self, point: Point, worlds: range) -> set[int]:
+        margins = self._margins([(point, world) for world in worlds])
+        return {world for world, margin in zip(worlds, margins, strict=True) if (margin or 0) < 0}
 
     def _fails(self, point: Point, least: int) -> int:
         """Its failures, or 0 if they are fewer. Half the worlds may be enough to tell that."""
-        count = self._failures(point, self._trying[: WORLDS // 2])
-        if count + WORLDS // 2 < least or not count:
+        half = len(TRYING) // 2
+        count = len(self._failed(point, TRYING[:half]))
+        if count + half < least or not count:
             return 0
-        count += self._failures(point, self._trying[WORLDS // 2 :])
+        count += len(self._failed(point, TRYING[half:]))
         return count if count >= least else 0
 
     def _reduced(self, point: Point, failures: int) -> Point:
@@ -43,25 +55,27 @@ class Reducer:
                 point = without
         return point
 
-    def _is_explained(self, point: Point, finds: Sequence[Find]) -> bool:
-        """Whether it stops failing once the settings of the earlier finds have their defaults."""
-        known = {key for find in finds for key in find.point}
-        rest = {key: value for key, value in point.items() if key not in known}
-        return rest != point and self._is_runnable(rest) and not self._fails(rest, LEAST_FAILURES)
+    def _proved(self, point: Point, shares: Mapping[str, float]) -> Find | None:
+        """It must fail more than the defaults do in the same worlds, by McNemar's test."""
+        failed = self._failed(point, PROVING)
+        if p_worse(len(failed), 0) > MOST_BY_CHANCE:
+            return None
+        if not (point and self._is_runnable({})):
+            return Find(point, shares, len(failed), None)
+        usual = self._failed({}, PROVING)
+        is_worse = p_worse(len(failed - usual), len(usual - failed)) <= MOST_BY_CHANCE
+        return Find(point, shares, len(failed), len(usual)) if is_worse else None
 
     def finds(self, trials: Sequence[Trial]) -> Iterator[Find]:
-        """The deepest failures come first. A later find needs a setting that no earlier one has."""
-        failed = sorted((t for t in trials if t.has_failed), key=lambda trial: trial.margin or 0)
-        finds: list[Find] = []
-        for trial in failed[:MOST_SUSPECTS]:
-            if self._is_explained(trial.point, finds):
+        """The deepest failures come first. One that lies near an earlier find is passed over."""
+        finds, suspects = list[Find](), 0
+        for trial in sorted((t for t in trials if t.has_failed), key=lambda t: t.margin or 0):
+            if any(find.explains(trial.shares) for find in finds):
                 continue
-            if not (failures := self._fails(trial.point, LEAST_FAILURES)):
-                continue
-            point = self._reduced(trial.point, failures)
-            is_new = all(not find.point.keys() >= point.keys() for find in finds)
-            if is_new and (proved := self._failures(point, self._proving)) >= LEAST_FAILURES:
-                finds.append(Find(point, self._proving, proved))
-                yield finds[-1]
-                if len(finds) == MOST_FINDS or not point:
-                    return
+            if (suspects := suspects + 1) > MOST_SUSPECTS or len(finds) == MOST_FINDS:
+                return
+            if failures := self._fails(trial.point, LEAST_FAILURES):
+                point = self._reduced(trial.point, failures)
+                if find := self._proved(point, {key: trial.shares[key] for key in point}):
+                    finds.append(find)
+                    yield find

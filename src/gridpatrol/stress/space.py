@@ -11,13 +11,13 @@ from gridpatrol.core.documents import node_of
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import digest
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.luggage import with_paths_changed
 from gridpatrol.runs.planning import cell_plan
 from gridpatrol.runs.records import ScenarioPlan
+from gridpatrol.scenarios.assets import with_paths_changed
 from gridpatrol.scenarios.ranges import Range, read_template
 from gridpatrol.scenarios.scenario import Cell, Scenario
 from gridpatrol.stress.exploring import Point
-from gridpatrol.stress.reducing import Find
+from gridpatrol.stress.reducing import PROVING, Find
 
 
 class Space:
@@ -57,16 +57,18 @@ class Space:
         files = (file for asset in cell_plan(cell).assets.values() for file in asset.files)
         relative = {file: f"./{os.path.relpath(file, folder.resolve())}" for file in files}
         settings = cell.template.usual.model_dump(mode="json", exclude_defaults=True)
+        if (cameras := cell.template.usual.cameras).calibration:  # which has a size of its own
+            settings["cameras"]["size_px"] = list(cameras.size_px)
         document: dict[str, Any] = {
             "name": name,
             "task": self._task.name,
-            "seed": self._plan.seed + find.worlds.start,
-            "episodes": len(find.worlds),
-            "hang_limit_s": self._plan.hang_limit_s,
+            "seed": self._plan.seed + PROVING.start,
+            "episodes": len(PROVING),
+            **self._plan.model_dump(include={"hang_limit_s"}, exclude_defaults=True),
             **with_paths_changed(settings, relative),
             "require": {"failures": {"max": 0}},
         }
-        about = f"# When found, it failed in {find.failures} of these {len(find.worlds)} worlds.\n"
+        about = f"# When found, it failed in {find.failures} of these {len(PROVING)} worlds.\n"
         return about + yaml.safe_dump(
             document, sort_keys=False, allow_unicode=True, default_flow_style=None
         )

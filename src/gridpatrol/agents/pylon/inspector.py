@@ -23,13 +23,13 @@ from gridpatrol.agents.script import Scripted
 from gridpatrol.core.drone import (
     GIMBAL_RANGE_RAD,
     MOST_CLIMB_MPS,
+    SPARE_PHOTOS,
     DroneCommand,
     Finding,
     PylonBriefing,
 )
 from gridpatrol.core.geometry import UP, direction, unit, wrap, yaw_and_pitch
 
-SPARE_PHOTOS = 2
 PARTNER_M = 3.3  # two hanging strings this close are on one arm
 REPLAN_S = 0.75
 MOST_PEEKS = 3

@@ -118,7 +118,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         observation, info = self._sense(segment=not command.skip_segmentation)
         if ending:
             info["outcome"] = job.judge.outcome(job.time_s, self._briefing.time_limit_s, ending)
-            reward += info["outcome"].success - job.judge.must_stop
+            reward -= job.judge.must_stop
         return observation, reward, ending not in (None, "timeout"), ending == "timeout", info
 
     def whereabouts_m(self) -> np.ndarray:

@@ -145,10 +145,11 @@ class KnobJudge:
         }
         return Outcome.of(
             faults,
-            [*self._slacks(), 1 - time_s / limit_s],
+            self._slacks(),
+            time_s,
+            limit_s,
             safety_violations=int(self.is_unsafe),
             peak_force_n=self._peak_force_n,
             angle_error_deg=math.degrees(self.error_rad),
             grasps=self.grasps,
-            time_s=time_s,
         )

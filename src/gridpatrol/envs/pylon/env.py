@@ -183,7 +183,6 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         reward, self._standing = standing - self._standing, standing
         if terminated or truncated:
             info["outcome"] = judge.outcome(self._time_s, self._briefing.time_limit_s, truncated)
-            reward += info["outcome"].success
         return observation, reward, terminated, truncated, info
 
     def scores_of(self, report: Any) -> dict[str, float]:

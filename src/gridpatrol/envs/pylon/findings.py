@@ -33,7 +33,7 @@ def read_findings(report: Any) -> list[Finding]:
     except ValidationError as error:
         raise ValueError(
             'a report lists findings, each as {"place_m": [east, north, up], "rise_k": 20}, '
-            f"and not {report!r:.200}"
+            f"with nothing more, and not {report!r:.200}"
         ) from error
 
 
@@ -50,7 +50,7 @@ def finding_scores(
     rises_k = [fault_rise_k(c.material, world.weather, world.current_a) for c in world.clamps]
     reported_k: dict[int, float] = {}
     false_alarms = 0
-    for place_m, rise_k in sorted(findings, key=lambda finding: finding.rise_k):
+    for place_m, rise_k in sorted((f for f in findings if f.rise_k > 0), key=lambda f: f.rise_k):
         gaps_m = [
             np.linalg.norm(c.places_m - launch_m - place_m, axis=1).min() for c in world.clamps
         ]

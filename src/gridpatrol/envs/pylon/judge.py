@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from gridpatrol.core.camera import View
+from gridpatrol.core.drone import SPARE_PHOTOS
 from gridpatrol.core.episode import MARGIN, Metric, Outcome
 from gridpatrol.envs.pylon.photos import photo_slack
 from gridpatrol.envs.pylon.settings import PylonRules
@@ -13,7 +14,6 @@ from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
-SPARE_PHOTOS = 2
 CLEARANCE_SCALE_M = 2.5  # that counts as a whole slack
 SITE_RADIUS_M = 100.0
 CEILING_M = 120.0
@@ -116,11 +116,12 @@ class PylonJudge:
         }
         return Outcome.of(
             faults,
-            [*self._slacks(), 1 - time_s / limit_s],
+            self._slacks(),
+            time_s,
+            limit_s,
             collisions=int(self._has_collided),
             safety_violations=int(self.is_unsafe),
             coverage=self.coverage,
             least_clearance_m=self.least_clearance_m,
-            time_s=time_s,
             photos=self.photos,
         )

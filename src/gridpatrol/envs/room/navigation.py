@@ -24,6 +24,7 @@ from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.room import judge
 from gridpatrol.envs.room.lap import record_lap
+from gridpatrol.envs.room.map_scores import map_scores
 from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.views import NavigationCamera
 from gridpatrol.sim.physics import Physics
@@ -82,7 +83,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
 
     def map_scores(self, report: MapReport) -> dict[str, float]:
         briefing = self._briefing
-        return judge.map_scores(report, briefing.lap, self._lap_poses, briefing.plan, briefing.lens)
+        return map_scores(report, briefing.lap, self._lap_poses, briefing.plan, briefing.lens)
 
     def _observed(
         self, frame: Frame, step: np.ndarray, time_s: float, segment: bool
@@ -100,12 +101,12 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         return self._observed(frame, step, self._ticks * TICK_S, segment)
 
     def _driving_outcome(self, faults: dict[str, bool]) -> Outcome:
-        slacks = (
-            judge.parking_slack(self._world, self._base.pose),
-            1 - self._ticks * TICK_S / self._briefing.time_limit_s,
-        )
         return Outcome.of(
-            faults, slacks, **self._driving_metrics(faults.get("wrong_cabinet", False))
+            faults,
+            [judge.parking_slack(self._world, self._base.pose)],
+            self._ticks * TICK_S,
+            self._briefing.time_limit_s,
+            **self._driving_metrics(faults.get("wrong_cabinet", False)),
         )
 
     def _driving_metrics(self, is_at_wrong_cabinet: bool) -> dict[str, float]:
@@ -113,7 +114,6 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             "collisions": int(self._base.has_collided),
             "safety_violations": int(self._base.has_collided),
             "wrong_cabinets": int(is_at_wrong_cabinet),
-            "time_s": self._ticks * TICK_S,
             "frames_driven": self._ticks + 1,
             "frames_segmented": self._segmented,
         }
@@ -143,7 +143,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     @staticmethod
     def _ended(observation: Observation, info: Info, outcome: Outcome, reward: float) -> Step:
         is_late = outcome.cause == "timeout"
-        reward = reward + outcome.success - outcome.metrics["safety_violations"]
+        reward = reward - outcome.metrics["safety_violations"]
         return observation, reward, not is_late, is_late, info | {"outcome": outcome}
 
     def _advance(self, action: np.ndarray) -> Step:

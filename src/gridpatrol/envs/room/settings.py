@@ -9,6 +9,12 @@ from gridpatrol.envs.knob.settings import KnobRules
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
 from gridpatrol.sim.worlds.room.world import RoomWorldSettings
 
+# What a robot that only parks never meets.
+AT_THE_CABINET = (
+    *("world.glare_lux", "world.lamps", "world.torque_nm", "rules.force_limit_n"),
+    *("cameras.fov_deg", "cameras.mount_error_m", "cameras.mount_error_deg"),
+)
+
 
 class RoomCameraSettings(WristCameraSettings):
     """Both cameras give pictures of one size."""

@@ -80,7 +80,9 @@ class SwitchoverEnv(RoomNavigationEnv):
                 "wrong_cabinet": is_wrong,
                 work.cause or "out_of_reach": not work.success or is_absent,
             },
-            [work.metrics[MARGIN.name]],
+            [metrics.pop(MARGIN.name)],
+            metrics.pop("time_s"),
+            self._briefing.time_limit_s,
             **metrics,
         )
 

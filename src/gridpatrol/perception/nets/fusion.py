@@ -1,7 +1,7 @@
 """The RGB + thermal network of the paper "Semantic Segmentation Algorithm Fusing Infrared
 and Natural Light Images for Automatic Navigation in Transmission Line Inspection".
 
-Formula numbers are the paper's. docs/perception.md lists where this module departs from it.
+Formula numbers are the paper's. docs/papers.md lists where this module departs from it.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,6 +1,6 @@
 """The knob network: a U-Net with attention and multi-scale fusion, after Hua et al. (2023).
 
-Formula numbers are the paper's. docs/perception.md lists where this module departs from it.
+Formula numbers are the paper's. docs/papers.md lists where this module departs from it.
 """
 
 from collections.abc import Sequence

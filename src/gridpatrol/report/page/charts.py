@@ -8,6 +8,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from gridpatrol.report.wording import Headline, headlines, setting_text, settings_text
+from gridpatrol.runs.envelopes import numeric_keys
 from gridpatrol.runs.intervals import Counted, Estimate
 from gridpatrol.runs.records import Evidence
 from gridpatrol.runs.results import CellResult
@@ -31,9 +32,7 @@ class Plot:
 def _plot(cells: list[CellResult], key: str, headline: Headline) -> Plot:
     metric = headline.metric
     values = {setting_text(cell.settings[key]): cell.settings[key] for cell in cells}
-    is_continuous = len(values) > 1 and all(
-        type(value) in (int, float) for value in values.values()
-    )
+    is_continuous = key in numeric_keys(cells)
     places = (
         np.array(list(values.values()), float) if is_continuous else np.arange(len(values)) + 0.0
     )

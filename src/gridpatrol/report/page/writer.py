@@ -1,7 +1,7 @@
 """Filling in the page's template."""
 
 from collections import Counter
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from urllib.parse import quote
 
@@ -21,7 +21,6 @@ from gridpatrol.runs.results import CellResult, Results
 MOST_PICTURED = 60  # failures whose frames are in the page; each costs about 60 kB
 MOST_DETAILED_CELLS = 24
 MOST_LISTED = 30
-MOST_BUDGETS = 8
 TRACEBACK_CHARACTERS = 3000
 
 
@@ -124,7 +123,7 @@ def write_page(results: Results) -> None:
         wording=wording,
         findings=list(wording.findings(results)),
         envelopes=list(envelope_lines(results)),
-        budgets=list(islice(budgets_of(results), MOST_BUDGETS)),
+        budgets=list(budgets_of(results)),
         most_listed=MOST_LISTED,
         scenarios=[_scenario(plan, results) for plan in results.manifest.scenarios],
         episodes=_episodes(results),

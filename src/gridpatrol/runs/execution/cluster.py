@@ -18,9 +18,10 @@ from distributed import Client
 
 from gridpatrol.core.errors import InputError, WorkerLostError
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.luggage import Luggage, pack, unpack, with_paths_changed
+from gridpatrol.runs.execution.luggage import Luggage, pack, unpack
 from gridpatrol.runs.execution.sandbox import Sandbox
 from gridpatrol.runs.records import CellPlan, EpisodeRecord
+from gridpatrol.scenarios.assets import with_paths_changed
 
 CONNECT_S = 15
 WORKERLESS_S = 120  # how long a cluster may have no worker

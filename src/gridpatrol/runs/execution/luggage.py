@@ -12,20 +12,9 @@ from gridpatrol.core.settings import Settings
 from gridpatrol.core.validation import validate
 from gridpatrol.perception.segmenters import card_of
 from gridpatrol.runs.records import CellPlan
+from gridpatrol.scenarios.assets import with_paths_changed
 
 Luggage = dict[str, bytes]  # files, by their full paths here
-
-
-def with_paths_changed(value: Any, changed: dict[str, str]) -> Any:
-    """Wherever a setting is one of these paths, or a factory in one."""
-    if isinstance(value, dict):
-        return {key: with_paths_changed(item, changed) for key, item in value.items()}
-    if isinstance(value, list):
-        return [with_paths_changed(item, changed) for item in value]
-    if not isinstance(value, str):
-        return value
-    source, colon, factory = value.rpartition(":")
-    return changed.get(value) or changed.get(source, source) + colon + factory
 
 
 def _card_of(key: str, value: Any) -> Settings | None:

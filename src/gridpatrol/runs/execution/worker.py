@@ -17,7 +17,7 @@ from typing import TextIO
 
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.workers import on_one_thread
-from gridpatrol.runs.episode import Case, play
+from gridpatrol.runs.episode import Case, Moment, play
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.scenarios.assembly import rehearse
 
@@ -32,17 +32,21 @@ def _end_with(parent: int) -> None:
 
 
 def _run(case: Case, crash_log: TextIO) -> EpisodeRecord:
-    def wind_watchdog(_: object, spare_s: float = 0.0) -> None:
+    def wind_watchdog(spare_s: float) -> None:
         faulthandler.dump_traceback_later(case.hang_limit_s + spare_s, exit=True, file=crash_log)
 
+    def watch(moment: Moment) -> None:
+        views = case.fixed_views * ("outcome" in moment.info)  # which come after the last step
+        wind_watchdog(views and SETTING_UP_S + views * case.hang_limit_s)
+
     try:
-        wind_watchdog(None, SETTING_UP_S)
+        wind_watchdog(SETTING_UP_S)
         if case.is_rehearsal:
             rehearse(case.assembled())
             return EpisodeRecord(episode=case.key, seed=case.seed, status="success", cause=None)
         if change := case.change():
             return case.error("Changed", change)
-        return play(case, wind_watchdog)
+        return play(case, watch)
     except (Exception, SystemExit) as error:
         is_plain = case.is_rehearsal and isinstance(error, InputError)
         return case.error(type(error).__name__, str(error) if is_plain else traceback.format_exc())

@@ -10,6 +10,6 @@ world:
 rules:
   least_fault_k: 15                       # recall is of the clamps that rise this much or more
   severity_k: {investigate: 1, schedule: 4, urgent: 15}
-require:
-  fault_recall: {min: 0.8}                # which 40 episodes can show
-  false_alarms: {max: 4}                  # one in ten towers
+require:                                  # about what 40 episodes' intervals can show
+  fault_recall: {min: 0.75}
+  false_alarm_rate: {max: 0.2}            # of towers

@@ -1,0 +1,31 @@
+# Conditions under which the shipped controllers once failed. Every episode must succeed.
+name: far-start-in-haze          # it searched 16 m short of the string
+task: pylon-inspection
+goal: approach
+seed: 1005006
+episodes: 6
+world: {hour: 14, visibility_m: 61.2, start_distance_m: 36.2}
+require: {failures: {max: 0}}
+---
+name: string-before-steel        # at night the tower hides it, until the drone swings aside
+task: pylon-inspection
+goal: approach
+seed: 7000
+episodes: 12
+world: {lighting: night}
+require: {failures: {max: 0}}
+---
+name: dropped-masks              # it gave up, or climbed past strings unseen
+task: pylon-inspection
+seed: 7000
+episodes: 3
+perception: oracle
+degrade: {drop_rate: 0.7}
+require: {failures: {max: 0}}
+---
+name: rolled-wrist-camera        # the row of knobs no longer matched the drawing
+task: knob-turn
+seed: 7000
+episodes: 6
+cameras: {roll_deg: -9.7}
+require: {failures: {max: 0}}

@@ -1,0 +1,86 @@
+"""The docs' examples: each is checked as written, and run at a small size where that is quick."""
+
+import re
+import shlex
+from pathlib import Path
+
+import jsonschema
+import pytest
+import typer
+import yaml
+
+import gridpatrol
+from gridpatrol.cli.main import app
+from gridpatrol.scenarios.schema import card_schema, scenario_schema
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TINY = "task: knob-turn\nepisodes: 2\nperception: oracle\nrules: {time_limit_s: 1}\ncameras: {size_px: [64, 48]}"
+
+
+def blocks(language, pages=PAGES):
+    return [
+        pytest.param(text, id=f"{page.stem}-{number}")
+        for page in pages
+        for number, text in enumerate(
+            re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+        )
+    ]
+
+
+def commands(text):
+    """Each one's words, after `gridpatrol`."""
+    found = re.findall(r"(?:^|&& |`)gridpatrol ([a-z]+ [^`\n>]*)", text, re.M)
+    return [shlex.split(line, comments=True) for line in found]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_every_command_and_option_exists(page):
+    known = typer.main.get_command(app).commands
+    for name, *words in commands(page.read_text()):
+        options = {option for parameter in known[name].params for option in parameter.opts}
+        assert {word for word in words if word.startswith("--")} <= options
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_every_link_leads_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_a_yaml_example_fits_its_schema_and_a_whole_scenario_plans(text, write):
+    document = yaml.safe_load(text) or {}
+    if "model" in document:
+        jsonschema.validate(document, card_schema())
+    elif "policy" not in document:
+        jsonschema.validate(document, scenario_schema())
+    if "task" in document and not re.search(r"\.(yaml|py)\b", text):
+        assert gridpatrol.plan(write(text)).scenarios[0].task == document["task"]
+
+
+@pytest.mark.parametrize("text", blocks("python"))
+def test_a_python_example_runs(text, write, tmp_path, monkeypatch):
+    monkeypatch.chdir(write(TINY).parent)
+    try:
+        exec(text, {})
+    except SystemExit as ending:
+        assert ending.code == 0
+
+
+@pytest.mark.parametrize("page", ["ci", "stress"])
+def test_a_pages_commands_run_in_turn(page, cli, write):
+    """Built-in suites are only planned, and no search or cluster is started."""
+    text = (ROOT / "docs" / f"{page}.md").read_text()
+    write(TINY), write(TINY, "pylon-mine.yaml"), write(cli("list", "model:knob").stdout, "new.yaml")
+    lines = [
+        words for block in re.findall(r"```sh\n(.*?)```", text, re.S) for words in commands(block)
+    ]
+    for words in (w for w in lines if w[0] != "search" and "--scheduler" not in w):
+        result = cli(*words, *["--dry-run"] * (words[0] == "run" and words[1] != "my.yaml"))
+        assert result.exit_code == 0, (words, result.output)
+    assert len(lines) > 3

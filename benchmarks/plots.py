@@ -79,7 +79,7 @@ def main(run: str, out: str) -> None:
         for axes, plan in zip(figure.subplots(2, 3).flat, results.manifest.scenarios, strict=True):
             draw_sweep(axes, results.cells_of(plan))
         figure.suptitle(
-            "Solid: success, with 95% intervals. Dashed: MIoU along the path. Dotted: MIoU on fixed views.",
+            "Solid: success. Dashed: MIoU along the path. Dotted: MIoU on fixed views.",
             size=10,
         )
     save_figure(Path(out), figure)

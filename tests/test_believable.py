@@ -76,3 +76,10 @@ def test_a_knob_that_is_already_at_remote_is_left_alone(tmp_path):
         "knob-turn", out=tmp_path, episodes=2, settings={"world.already_remote": True}
     ).cells
     assert (cell.metrics["success_rate"].value, cell.metrics["peak_force_n"].value) == (1, 0)
+
+
+def test_what_once_failed_still_succeeds(tmp_path):
+    """The first worlds of each; `gridpatrol run regressions` has them all."""
+    results = gridpatrol.run("regressions", out=tmp_path, episodes=2)
+    assert [cell.causes for cell in results.cells] == [{}] * 4
+    assert results.verdict == "pass"

@@ -15,7 +15,13 @@ from gridpatrol.scenarios.schema import card_schema, scenario_schema
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-TINY = "task: knob-turn\nepisodes: 2\nperception: oracle\nrules: {time_limit_s: 1}\ncameras: {size_px: [64, 48]}"
+TINY = """
+task: knob-turn
+episodes: 2
+perception: oracle
+rules: {time_limit_s: 1}
+cameras: {size_px: [64, 48]}
+"""
 
 
 def blocks(language, pages=PAGES):

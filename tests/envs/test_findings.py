@@ -36,7 +36,9 @@ def test_a_finding_counts_for_the_phase_that_it_is_nearest_to(world):
         (sound_m, 30),
         (hot_m + 30, 30),
     ]
-    assert scores(world, report) == pytest.approx(
+    found = scores(world, report)
+    assert found.pop("place_error_m") > 5
+    assert found == pytest.approx(
         {
             "faults": 2,
             "faults_missed": 1,

@@ -33,13 +33,22 @@ def texts(folder):
 @pytest.mark.parametrize(
     ("cells", "text"),
     [
-        ((BAD, GOOD, GOOD), "from 100 down to 5 lux. It is below that at illuminance 1 lux."),
-        ((GOOD, GOOD, OPEN), "from 1 up to 5 lux. More episodes would be needed to judge 1 cell."),
-        ((GOOD, BAD, GOOD), "for illuminance 1 lux. It is below that at illuminance 5 lux."),
+        (
+            (BAD, GOOD, GOOD),
+            "down to 5 lux, at the values tested. It is below that at illuminance 1 lux.",
+        ),
+        (
+            (GOOD, GOOD, OPEN),
+            "from 1 up to 5 lux, at the values tested. More episodes would be needed to judge 1 cell.",
+        ),
+        (
+            (GOOD, BAD, GOOD),
+            "for illuminance 1 lux, at the values tested. It is below that at illuminance 5 lux.",
+        ),
         (("s" * 16,) * 3, "is not shown anywhere. More episodes would be needed to judge 3 cells."),
         (
             (GOOD, GOOD, "s" * 19 + "e"),
-            "up to 5 lux. More episodes would be needed to judge 1 cell.",
+            "up to 5 lux, at the values tested. More episodes would be needed to judge 1 cell.",
         ),
     ],
 )
@@ -53,7 +62,7 @@ def test_a_pair_has_one_sentence_and_a_heat_map_at_the_required_level(stored_run
     both = LUX | {"vary.world.view_angle_deg": [0, 30, 50], "require.success_rate": {"min": 0.7}}
     folder = stored_run("run", BAD, BAD, BAD, OPEN, GOOD, BAD, GOOD, GOOD, GOOD, **both)
     sentence = (
-        "success ≥ 70% for illuminance from 100 down to 5 lux and view angle from 0 up to 30°."
+        "success ≥ 70% for illuminance from 100 down to 5 lux and view angle from 0 up to 30°,"
     )
     assert texts(folder)[0].startswith(sentence)
     page = (folder / "report.html").read_text()

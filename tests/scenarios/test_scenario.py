@@ -2,6 +2,7 @@ import pytest
 
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.seeds import Seed
+from gridpatrol.scenarios.extending import SUITES
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario, read_suite
 
 TASK = "task: pylon-inspection\n"
@@ -87,6 +88,9 @@ def test_a_folder_is_a_suite(write, tmp_path):
         ("episodes: {min: 9, max: 3}", "2: .*above its"),
         ("controller: gone.py:make", "2: .*no such file"),
         ("controller: no_such_module:make", "2: .*no module"),
+        ("require:\n  fixed_miou: {min: 0.5}", "2: .*fixed_views"),
+        ("oracle_classes: [insulater]", '2: .*Did you mean "insulator"'),
+        ("world:\n  lighting:", '3: "world.lighting" cannot be empty'),
         ("episodes: 0", '2: "episodes" cannot be 0'),
         ("perception: fusoin", '2: .*Did you mean "fusion"'),
         ("perception: gone.yaml", "2: .*no such file"),
@@ -105,3 +109,18 @@ def test_a_folder_is_a_suite(write, tmp_path):
 def test_a_mistake_names_its_file_and_line(read, text, message):
     with pytest.raises(InputError, match=f"my.yaml:{message}"):
         read(text)
+
+
+@pytest.mark.parametrize("name", SUITES.paths())
+def test_every_built_in_suite_reads(name):
+    assert all(scenario.cells for scenario in read_suite(name.upper(), {}))
+
+
+def test_only_keeps_scenarios_by_name_and_spares_the_rest_its_overrides():
+    scenarios = read_suite("angles", as_overrides(perception="rgb-only"), only=["Pylon"])
+    assert [s.name for s in scenarios] == ["pylon-view", "pylon-roll", "pylon-misregistration"]
+
+
+def test_navigation_refuses_a_key_that_would_do_nothing():
+    with pytest.raises(InputError, match="belongs to"):
+        read_suite("room-navigation", as_overrides({"world.torque_nm": 0.3}))

@@ -7,17 +7,23 @@ from safetensors.torch import load_file
 import gridpatrol
 from gridpatrol.core.classes import INDOOR, OUTDOOR
 from gridpatrol.core.frames import Frame, made_up_frame
+from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.pylon.views import make_rig, typical_view
+from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.models.model import Model
+from gridpatrol.perception.nets.folding import folded
 from gridpatrol.perception.nets.losses import segmentation_loss
 from gridpatrol.perception.segmenters import card_of, load_segmenter
 from gridpatrol.scenarios.suites import as_overrides
+from gridpatrol.sim.render.outdoor.rig import CameraSettings
 from gridpatrol.training.checkpoints import Checkpoint, TrainingFolder
 from gridpatrol.training.recipe_files import recipe_document
 from gridpatrol.training.segmenters import trainer as trainer_module
 from gridpatrol.training.segmenters.batches import plain_batch
 from gridpatrol.training.segmenters.calibration import fit_offsets
 from gridpatrol.training.segmenters.recipe import read_segmenter_recipe
-from gridpatrol.training.segmenters.trainer import Trainer
+from gridpatrol.training.segmenters.starting import load_model
+from gridpatrol.training.segmenters.trainer import Trainer, new_network
 
 CPU, AFRESH = torch.device("cpu"), Checkpoint([], {})
 TINY = {
@@ -53,7 +59,8 @@ def trained(request, tmp_path_factory):
 
 
 def test_training_lowers_the_loss_and_writes_its_curves(trained):
-    _, folder, history = trained
+    name, folder, history = trained
+    assert (folder / "model-8bit.yaml").exists() == (name == "fusion")
     assert [point.step for point in history] == [20, 40, 60]
     assert history[-1].training_loss < 0.9 * history[0].training_loss
     assert (folder / "curves.png").read_bytes().startswith(b"\x89PNG")
@@ -190,3 +197,19 @@ def test_a_gpu_without_bfloat16_learns_in_scaled_float16(own_frames, monkeypatch
     assert all(np.isfinite(trainer.learn(step)) for step in range(5))
     assert all(weight.isfinite().all() for weight in trainer.network.parameters())
     assert not torch.equal(before, trainer.network.classifier.weight)
+
+
+def test_the_eight_bit_network_gives_nearly_the_masks_of_the_floating_point_one(pylon_world):
+    cameras = CameraSettings()
+    frame = make_rig(pylon_world, cameras, Seed(0)).capture(typical_view(pylon_world, cameras.lens))
+    quick, exact = (load_segmenter(name, OUTDOOR)(frame) for name in ("fusion", "fusion-float"))
+    assert 0.95 < (quick == exact)[(quick > 0) | (exact > 0)].mean() < 1
+
+
+@pytest.mark.parametrize("name", ["fusion", "knob"])
+def test_folding_leaves_a_networks_logits_as_they_were(name):
+    recipe = recipe_of(name, {})
+    network = new_network(recipe).eval()
+    load_model(network, recipe.frames.classes, name)
+    pictures = [torch.randn(1, CHANNELS[s], 64, 96) for s in recipe.training.network.sources]
+    torch.testing.assert_close(folded(network)(*pictures), network(*pictures), atol=1e-3, rtol=0)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gridpatrol.api.reporting import rebuild_reports, stored_results
 from gridpatrol.api.running import check_machines, executor_for
-from gridpatrol.core.errors import InputError
+from gridpatrol.core.errors import InputError, resumable
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.runs.blames import Blame, store_blames
 from gridpatrol.runs.episode import Case
@@ -40,6 +40,7 @@ def _failures(results: Results) -> list[Failure]:
     return failures
 
 
+@resumable("Finished episodes are kept, and the same command resumes.")
 def blame(
     folder: str | Path,
     workers: int | None = None,

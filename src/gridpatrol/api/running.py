@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gridpatrol.api.reporting import compared, finished_results, rebuild_reports, stored_results
-from gridpatrol.core.errors import InputError
+from gridpatrol.core.errors import InputError, resumable
 from gridpatrol.core.files import blaming
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.core.workers import usable_cores
@@ -41,10 +41,10 @@ def _new_folder(name: str) -> Path:
 
 
 def check_machines(scheduler: str | None, workers: int | None) -> None:
-    if workers is not None and (workers < 1 or scheduler):
-        raise InputError(
-            "--workers must be at least one worker, and is for runs without --scheduler."
-        )
+    if workers is not None and workers < 1:
+        raise InputError(f"--workers {workers}: it takes at least one worker.")
+    if workers and scheduler:
+        raise InputError("--workers is for runs without --scheduler.")
     if scheduler and find_spec("distributed") is None:
         raise InputError("--scheduler needs Dask. In the checkout, run: pip install '.[cluster]'")
 
@@ -63,7 +63,7 @@ def plan(
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
-    only: str | None = None,
+    only: str | Sequence[str] = (),
     shard: tuple[int, int] = (1, 1),
     out: str | Path | None = None,
     baseline: str | Path | None = None,
@@ -77,9 +77,11 @@ def plan(
     axes = {f"vary.{key}": values for key, values in (vary or {}).items()}
     overrides = as_overrides({**(settings or {}), **axes}, episodes=episodes, seed=seed)
     names = [name for s in suites for name in ([s] if isinstance(s, str | Path) else s)]
-    scenarios = [found for suite in names for found in read_suite(suite, overrides, only or "")]
-    if names and not scenarios:
-        raise InputError(f"--only {only}: no scenario has that in its name.")
+    texts = [only] if isinstance(only, str) else only
+    scenarios = [found for suite in names for found in read_suite(suite, overrides, texts)]
+    for text in texts:
+        if not (text and any(text.lower() in scenario.name.lower() for scenario in scenarios)):
+            raise InputError(f'--only "{text}": no scenario has that in its name.')
     manifest = plan_run(scenarios, shard)
     if baseline:
         pair_cells(finished_results(baseline).manifest, manifest)
@@ -97,7 +99,7 @@ def run(
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
-    only: str | None = None,
+    only: str | Sequence[str] = (),
     workers: int | None = None,
     baseline: str | Path | None = None,
     shard: tuple[int, int] = (1, 1),
@@ -128,13 +130,8 @@ def run(
         with folder.writing(manifest):
             remove_reports(folder.path)
             store_comparison(folder.path, None)
-            try:
+            with resumable(f"Finished episodes are kept. To resume, use --out {folder.path}"):
                 run_missing(manifest, folder, executor, progress)
-            except KeyboardInterrupt as interrupt:
-                interrupt.add_note(
-                    f"Finished episodes are kept. To resume, use --out {folder.path}"
-                )
-                raise
             if before:
                 store_comparison(folder.path, compared(before, stored_results(folder)))
             return rebuild_reports(folder, is_shard=manifest.shard_count > 1)

@@ -9,7 +9,7 @@ from typing import Any
 
 from gridpatrol.api.running import check_machines, executor_for
 from gridpatrol.core.episode import MARGIN
-from gridpatrol.core.errors import InputError
+from gridpatrol.core.errors import InputError, resumable
 from gridpatrol.core.files import blaming, write_atomically, write_csv
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.report.search_plot import write_search_plot
@@ -57,7 +57,7 @@ class _Player:
         self._executor = executor
         self._progress = progress
         self.records: dict[str, EpisodeRecord] = {}
-        self._budget, self.note = budget, "exploring"
+        self._budget = budget
 
     def played(self, points: Sequence[tuple[Point, int]]) -> list[EpisodeRecord]:
         cases = [self._space.case(point, world) for point, world in points]
@@ -65,7 +65,12 @@ class _Player:
         for record in run_cases(new, self._folder, self._executor, silent):
             self.records[record.episode] = record.model_copy(update={"evidence": None})
         done = len(self.records)
-        self._progress(done, max(self._budget, done) + 1, self.note)
+        note = (
+            "exploring"
+            if done <= self._budget
+            else f"confirming, with {done - self._budget} more so far"
+        )
+        self._progress(min(done, self._budget - 1), self._budget, note)
         return [self.records[case.key] for case in cases]
 
     def margins(self, points: Sequence[tuple[Point, int]]) -> list[float | None]:
@@ -108,6 +113,7 @@ def _written(find: Find, path: Path, space: Space, player: _Player) -> Failing:
     )
 
 
+@resumable("Finished episodes are kept, and the same command resumes.")
 def search(
     scenario: str | Path,
     out: str | Path,
@@ -134,7 +140,7 @@ def search(
         _write_trials(
             folder.path, space, trials, player.played([(t.point, t.world) for t in trials])
         )
-        player.note, failures = "confirming and reducing", []
+        failures = []
         for find in Reducer(player.margins, player.is_runnable).finds(trials):
             name = f"{slug}-{space.name_of(find.point)[:6]}.yaml"
             failures.append(_written(find, folder.path / "failures" / name, space, player))

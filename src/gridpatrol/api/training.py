@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from gridpatrol.core.errors import InputError
+from gridpatrol.core.errors import InputError, resumable
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.scenarios.suites import as_overrides
 from gridpatrol.training.policies.recipe import PolicyRecipe, is_policy_recipe, read_policy_recipe
@@ -44,7 +44,7 @@ def train(
         place = find_device(device)
     except InputError as error:
         raise InputError(f"--device {device}: {error}") from error
-    try:
+    with resumable("The same command resumes from the last checkpoint."):
         if isinstance(checked, PolicyRecipe):
             from gridpatrol.training.policies.trainer import train_policy
 
@@ -54,6 +54,3 @@ def train(
         for line in getattr(checked.frames, "notes", []):
             note(line)
         return train_segmenter(checked, Path(out), place, progress)
-    except KeyboardInterrupt as interrupt:
-        interrupt.add_note("The same command resumes from the last checkpoint.")
-        raise

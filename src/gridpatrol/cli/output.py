@@ -1,5 +1,6 @@
 """The command line's progress bar, and how it ends on an error."""
 
+import sys
 import time
 import traceback
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from gridpatrol.core.progress import Progress
 
 BAD_INPUT, ERROR, INTERRUPTED = 2, 4, 130
 LOG_EVERY_S = 30.0
+LOG_WIDTH = 200  # so that no word in a table is broken
 
 
 @contextmanager
@@ -62,6 +64,6 @@ def working(units: str = "") -> Iterator[Progress]:
 
 def show(parts: Iterable[RenderableType]) -> None:
     """Lines are left unwrapped, so that a command in one can be copied."""
-    console = Console()
+    console = Console(width=None if sys.stdout.isatty() else LOG_WIDTH)
     for part in parts:
         console.print(part, soft_wrap=isinstance(part, Text))

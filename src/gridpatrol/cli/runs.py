@@ -34,7 +34,8 @@ def run(
         list[str] | None, Option(metavar="KEY=A,B,C", help="Run a cell for each value.")
     ] = None,
     only: Annotated[
-        str | None, Option(metavar="TEXT", help="Only the scenarios with this in their name.")
+        list[str] | None,
+        Option(metavar="TEXT", help="Only scenarios with this in their name; it may be repeated."),
     ] = None,
     workers: Workers = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only check, and list the cells.")] = False,
@@ -59,7 +60,7 @@ def run(
             "settings": settings_of(assignments, episodes=episodes, seed=seed),
             "vary": dict(parse_assignment(text, "--vary", as_list=True) for text in vary or []),
             "shard": _shard(shard),
-            "only": only,
+            "only": only or (),
             "out": out,
             "workers": workers,
             "baseline": baseline,

@@ -1,6 +1,7 @@
 """The commands that ask where a system breaks, and which part is to blame."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,11 +24,11 @@ if TYPE_CHECKING:
     from gridpatrol.runs.records import EpisodeRecord
 
 
-def _exit_on(errors: Sequence["EpisodeRecord"]) -> None:
+def _exit_on(errors: Sequence["EpisodeRecord"], folder: Path) -> None:
     from gridpatrol.report.wording import counted, last_words
 
     if errors:
-        first = f"In {errors[0].episode}.json: {last_words(errors[0])}"
+        first = f"In {folder}/episodes/{errors[0].episode}.json: {last_words(errors[0])}"
         typer.echo(f"{counted(len(errors), 'episode')} ended in an error. {first}")
         raise typer.Exit(ERROR)
 
@@ -51,23 +52,24 @@ def search(
         found = gridpatrol.search(
             scenario, out, budget, None, settings, workers, scheduler, progress
         )
+    lost = sum(trial.margin is None for trial in found.trials)
     failed = sum(trial.has_failed for trial in found.trials)
-    typer.echo(
-        f"{failed} of {counted(len(found.trials), 'trial')} failed. Look at {out / 'search.png'}"
-    )
+    errors = f", and {lost} ended in an error" * (lost > 0)
+    typer.echo(f"{failed} of {counted(len(found.trials), 'trial')} failed{errors}.")
+    typer.echo(f"Look at {out / 'search.png'}")
     for failing in found.failures:
         causes = ", ".join(f"{cause} {count}" for cause, count in failing.causes.items())
         what = settings_text(failing.settings) or "with every range at its default, it"
-        usual = f"; the defaults fail in {failing.default_failures}" * (
-            failing.default_failures is not None
-        )
+        usual = f"; the defaults fail in {failing.default_failures}"
+        if failing.default_failures is None:
+            usual = "; there are no defaults to compare with" * bool(failing.settings)
         how_often = f"{sum(failing.causes.values())} of {failing.episodes}"
         typer.echo(f"{failing.path}: {what} fails in {how_often} fresh worlds ({causes}){usual}.")
     if not found.failures:
         typer.echo("No failing condition was confirmed, which does not show that there is none.")
     if found.unsearched:
         typer.echo(f"It looks for failed episodes, and not at {', '.join(found.unsearched)}.")
-    _exit_on(found.errors)
+    _exit_on(found.errors, out)
 
 
 def blame(folder: Folder, workers: Workers = None, scheduler: Scheduler = None) -> None:
@@ -77,6 +79,8 @@ def blame(folder: Folder, workers: Workers = None, scheduler: Scheduler = None) 
     with working("episodes") as progress:
         found = gridpatrol.blame(folder, workers, scheduler, progress)
     lines = list(blame_lines(found.results))
-    typer.echo("\n".join(lines if lines or found.errors else ["No episode failed."]))
+    typer.echo(
+        "\n".join(lines if lines or found.errors else ["No episode failed, or none failed again."])
+    )
     typer.echo(f"Wrote {folder / 'blame.csv'}, and added it to {folder / 'report.html'}")
-    _exit_on(found.errors)
+    _exit_on(found.errors, folder / "blame")

@@ -61,6 +61,7 @@ class Metric:
     name: str
     summary: Literal["count", "mean", "least", "most"]
     is_share: bool = False
+    is_news: bool = False  # if it is not 0, summaries say so even when nothing requires it
 
 
 MARGIN = Metric("margin", "least")

@@ -1,6 +1,7 @@
 """The errors that reach a user as one plain message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -10,6 +11,16 @@ class InputError(ValueError):
 
 class WorkerLostError(RuntimeError):
     """A worker process died, as when the system runs out of memory."""
+
+
+@contextmanager
+def resumable(how: str) -> Iterator[None]:
+    """Tells a user who interrupts that nothing is lost."""
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(how)
+        raise
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

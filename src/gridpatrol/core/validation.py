@@ -77,6 +77,8 @@ def validate(model: type[Model], document: Node) -> Model:
         known = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
         raise node.error(f'"{key}" cannot be "{given}". {suggestion(str(given), known)}')
     cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if problem["type"] == "float_parsing":
+        cause = "it should be a finite number"
     if problem["type"] in ("missing", "tuple_type"):
         cause = "it should be a full list in square brackets, as a size is [640, 480]"
     if problem["type"] in ("model_type", "dict_type"):

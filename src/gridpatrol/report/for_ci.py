@@ -83,7 +83,12 @@ def _cut_short(lines: list[str]) -> list[str]:
 
 def write_summary(results: Results) -> None:
     headlines = wording.headlines(results.cells)
-    notes = *envelope_lines(results), *blame_lines(results), *wording.caveat_lines(results)
+    notes = (
+        *wording.metric_lines(results),
+        *envelope_lines(results),
+        *blame_lines(results),
+        *wording.caveat_lines(results),
+    )
     rows = [
         [
             wording.cell_name(cell),

@@ -42,7 +42,7 @@ def envelope_text(envelope: Envelope) -> str:
     places += [f"{len(breaks) - MOST_BREAKS} more"] * (len(breaks) > MOST_BREAKS)
     return (
         (
-            f"success ≥ {level} for {spans}."
+            f"success ≥ {level} for {spans}, at the values tested."
             if spans
             else f"success ≥ {level} is not shown anywhere."
         )

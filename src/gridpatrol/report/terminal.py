@@ -64,13 +64,15 @@ def run_summary(results: Results) -> Iterator[RenderableType]:
         yield _table(plan.name, results.cells_of(plan))
     yield Text(wording.intervals_text(results), "dim")
     yield from map(Text, wording.caveat_lines(results))
-    yield from map(Text, wording.met_lines(results))
+    yield from map(Text, wording.metric_lines(results))
     yield from map(Text, (*envelope_lines(results), *blame_lines(results)))
     yield from (_finding(*found) for found in wording.findings(replace(results, comparison=None)))
     if results.comparison:
         yield from _flips(results.comparison)
     yield _verdict(results.verdict, wording.reason(results))
-    if results.verdict == "undecided" and not wording.gap_text(results):
+    if results.verdict == "undecided" and not (
+        wording.gap_text(results) or wording.lacks_values(results)
+    ):
         yield Text(f"Add more with --episodes and --out {results.folder}")
     yield Text(f"Report: {results.folder / 'report.html'}")
 

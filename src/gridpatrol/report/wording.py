@@ -14,7 +14,7 @@ from gridpatrol.runs.results import CellResult, RequirementResult, Results
 from gridpatrol.runs.verdicts import MOST_NEEDED, Verdict
 from gridpatrol.scenarios.requirements import FIXED_MIOU
 
-MOST_MET_CELLS = 12
+MOST_DESCRIBED_CELLS = 12
 FIELD_WARNING = "Simulated success is not field performance."
 
 
@@ -164,14 +164,26 @@ def findings(results: Results) -> Iterator[tuple[Verdict, str]]:
             yield compared.verdict, f"{cell_name(compared)}: {comparison_text(compared)}"
 
 
-def met_lines(results: Results) -> Iterator[str]:
-    """The required metrics that pass and that the tables leave out, unless there are many."""
+def metric_lines(results: Results) -> Iterator[str]:
+    """What the tables leave out: metrics that are news, or required and met. Not for many cells."""
     shown = {"failures", *(found.metric for found in _HEADLINES)}
-    for cell in results.cells if len(results.cells) <= MOST_MET_CELLS else ():
-        met = [r.metric for r in cell.requirements if r.verdict == "pass" and r.metric not in shown]
-        if met:
-            values = (f"{name} {measured_text(cell.metrics[name], '.3g')}" for name in met)
+    for (plan, _), cell in zip(results.manifest.cells(), results.cells, strict=True):
+        names = [m.name for m in plan.metrics if m.is_news and cell.metrics[m.name].value]
+        names += [
+            r.metric for r in cell.requirements if r.verdict == "pass" and r.metric not in shown
+        ]
+        if names and len(results.cells) <= MOST_DESCRIBED_CELLS:
+            values = (
+                f"{name} {measured_text(cell.metrics[name])}" for name in dict.fromkeys(names)
+            )
             yield f"{cell_name(cell)}: {', '.join(values)}."
+
+
+def lacks_values(results: Results) -> bool:
+    """A required metric has none, as a recall has none with nothing to find."""
+    return any(
+        cell.metrics[r.metric].value is None for cell in results.cells for r in cell.requirements
+    )
 
 
 def gap_text(results: Results) -> str | None:
@@ -198,7 +210,12 @@ def reason(results: Results) -> str:
     if "error" in own or "fail" in own:
         text = "An episode ended in an error." if "error" in own else "A requirement is not met."
     elif results.verdict == "undecided":
-        text = "" if gap_text(results) else "There are too few episodes to decide."
+        text = (
+            "A required metric has no value."
+            if lacks_values(results)
+            else "There are too few episodes to decide."
+        )
+        text *= not gap_text(results)
     elif any(cell.requirements for cell in results.cells):
         text = "Every requirement is met."
     else:

@@ -59,7 +59,8 @@ class RunFolder:
                 return Manifest.model_validate_json(path.read_bytes())
         except ValidationError as error:
             raise InputError(
-                f"{path}: it is damaged, or from a later version of gridpatrol."
+                f"{path}: it is damaged, or from a later version of gridpatrol. "
+                "Upgrade, or use a new folder."
             ) from error
 
     def check_free_for(self, manifest: Manifest) -> None:

@@ -1,6 +1,6 @@
 """Finding scenarios: by a built-in name, in a file or in a folder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +31,10 @@ def as_overrides(settings: Mapping[str, Any] | None = None, **named: Any) -> dic
     return dict(_flattened(nodes))
 
 
-def read_suite(suite: str | Path, overrides: Mapping[str, Node], only: str = "") -> list[Scenario]:
-    """Those with `only` in their name. The overrides need not suit the others."""
+def read_suite(
+    suite: str | Path, overrides: Mapping[str, Node], only: Sequence[str] = ()
+) -> list[Scenario]:
+    """Those with any of `only` in their name. The overrides need not suit the others."""
     found = SUITES.find(suite)
     paths = files_in(found, (".yaml", ".yml")) if found.is_dir() else [found]
     if not paths:
@@ -49,7 +51,8 @@ def read_suite(suite: str | Path, overrides: Mapping[str, Node], only: str = "")
     scenarios = []
     for path, number, document in documents:
         name = path.stem + f"-{number}" * (number > 1)
-        if only.lower() not in str((document.entry("name") or Node(name, "")).value).lower():
+        called = str((document.entry("name") or Node(name, "")).value).lower()
+        if only and not any(text.lower() in called for text in only):
             continue
         try:
             scenarios.append(read_scenario(extended(document), name, overrides))
@@ -63,5 +66,8 @@ def read_suite(suite: str | Path, overrides: Mapping[str, Node], only: str = "")
 def read_one_scenario(suite: str | Path, overrides: Mapping[str, Node]) -> Scenario:
     first, *others = read_suite(suite, overrides)
     if others:
-        raise InputError(f"{suite}: it holds {len(others) + 1} scenarios, and one is needed here.")
+        raise InputError(
+            f"{suite}: it holds {len(others) + 1} scenarios, and one is needed here. "
+            "Copy it into a file of its own."
+        )
     return first

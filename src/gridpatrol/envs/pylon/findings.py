@@ -15,13 +15,14 @@ from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
 MATCH_M = 3.5  # three times the navigation's usual error, and less than from one phase to the next
 METRICS = (
-    Metric("faults", "count"),
-    Metric("faults_missed", "count"),
+    Metric("faults", "count", is_news=True),
+    Metric("faults_missed", "count", is_news=True),
     Metric("fault_recall", "mean", is_share=True),
-    Metric("false_alarms", "count"),
+    Metric("false_alarms", "count", is_news=True),
     Metric("false_alarm_rate", "mean", is_share=True),
     Metric("severity_accuracy", "mean", is_share=True),
     Metric("rise_error_k", "mean"),
+    Metric("place_error_m", "mean"),
 )
 _FINDINGS = TypeAdapter(list[Finding], config=ConfigDict(allow_inf_nan=False))
 
@@ -49,11 +50,12 @@ def finding_scores(
     """A finding is of the nearest phase, and of several for one phase the hottest stands."""
     rises_k = [fault_rise_k(c.material, world.weather, world.current_a) for c in world.clamps]
     reported_k: dict[int, float] = {}
-    false_alarms = 0
+    false_alarms, misses_m = 0, list[float]()
     for place_m, rise_k in sorted((f for f in findings if f.rise_k > 0), key=lambda f: f.rise_k):
         gaps_m = [
             np.linalg.norm(c.places_m - launch_m - place_m, axis=1).min() for c in world.clamps
         ]
+        misses_m += map(float, sorted(gaps_m)[:1])
         if gaps_m and gaps_m[phase := int(np.argmin(gaps_m))] <= MATCH_M and rises_k[phase] > 0:
             reported_k[phase] = rise_k
         else:
@@ -65,6 +67,7 @@ def finding_scores(
         "fault_recall": found,
         "severity_accuracy": [severity(a, bands) == severity(b, bands) for a, b in pairs_k],
         "rise_error_k": [abs(a - b) for a, b in pairs_k],
+        "place_error_m": misses_m,
     }
     return {
         "faults": len(found),

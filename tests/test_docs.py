@@ -43,7 +43,9 @@ def commands(text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_every_command_and_option_exists(page):
     known = typer.main.get_command(app).commands
-    for name, *words in commands(page.read_text()):
+    for name, *words in commands(
+        "\n".join(re.findall(r"```sh.*?```|`[^`]+`", page.read_text(), re.S))
+    ):
         options = {option for parameter in known[name].params for option in parameter.opts}
         assert {word for word in words if word.startswith("--")} <= options
 

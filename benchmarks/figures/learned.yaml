@@ -1,6 +1,6 @@
 name: approach-by-light
 extends: approach
-episodes: 60
+episodes: 40
 vary: {controller: [learned, default], world.lighting: [noon, night]}
 ---
 name: approach-blank

@@ -5,6 +5,6 @@ seed: 1000
 ---
 name: navigation
 task: room-navigation
-episodes: 40
+episodes: 20
 seed: 1000
 vary: {localizer: [words, odometry]}

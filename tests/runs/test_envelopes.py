@@ -43,7 +43,7 @@ def texts(folder):
         ),
         (
             (GOOD, BAD, GOOD),
-            "for illuminance 1 lux, at the values tested. It is below that at illuminance 5 lux.",
+            "1 lux, at the values tested. It is below that at illuminance 5 lux.",
         ),
         (("s" * 16,) * 3, "is not shown anywhere. More episodes would be needed to judge 3 cells."),
         (

@@ -79,7 +79,8 @@ def test_the_exported_model_and_its_card_give_the_networks_masks(trained):
     assert np.mean(mask == expected) > 0.999
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(trained, tmp_path):
+def test_an_interrupted_run_resumes_to_the_same_weights(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(Trainer, "export", lambda *_: None)  # which is slow, and tested above
     name, folder, history = trained
 
     def interrupt(done, total, note):
@@ -137,7 +138,7 @@ def own_frames(tmp_path):
 
 
 def test_a_users_frames_with_their_own_classes_are_learnt(own_frames, tmp_path):
-    out, settings = tmp_path / "out", own_frames | {"learning.rate": 0.005}
+    out, settings = tmp_path / "out", own_frames | {"learning.rate": 0.005, "eight_bit": False}
     assert gridpatrol.train("own-frames", out, settings)[-1].miou > 0.8
     found = gridpatrol.segment(out / "model.yaml", own_frames["frames"], tmp_path / "scored")
     assert found.classes.names == ("底", "no", "绝缘子")
@@ -167,7 +168,7 @@ def test_a_mistake_in_what_to_learn_from_is_named(own_frames, tmp_path, settings
 def test_training_starts_from_the_shipped_weights_with_classes_matched_by_name(own_frames):
     (own_frames["frames"] / "classes.txt").write_text("background\nbird\npylon")
     trainer = Trainer(recipe_of("own-frames", own_frames), CPU, AFRESH)
-    frame, shipped = made_up_frame((64, 64), has_thermal=True), Model(card_of("fusion"))
+    frame, shipped = made_up_frame((64, 64), has_thermal=True), Model(card_of("fusion-float"))
     tensors = shipped.tensors(frame)
     own = trainer.network.eval()(*map(torch.from_numpy, tensors.values()))[0].detach().numpy()
     expected = shipped.run(tensors)["logits"][0]

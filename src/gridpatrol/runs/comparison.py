@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
-from scipy import stats
+from scipy import special
 
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import blaming, write_atomically
@@ -131,7 +131,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def p_worse(lost: int, gained: int) -> float:
     """McNemar's exact test, one-sided: with no real change, a flip goes either way alike."""
-    return float(stats.binom.sf(lost - 1, lost + gained, 0.5))
+    return float(special.bdtrc(lost - 1, lost + gained, 0.5))
 
 
 def compare_records(

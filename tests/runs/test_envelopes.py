@@ -39,7 +39,7 @@ def texts(folder):
         ),
         (
             (GOOD, GOOD, OPEN),
-            "from 1 up to 5 lux, at the values tested. More episodes would be needed to judge 1 cell.",
+            "up to 5 lux, at the values tested. More episodes would be needed to judge 1 cell.",
         ),
         (
             (GOOD, BAD, GOOD),

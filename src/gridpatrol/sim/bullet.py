@@ -80,10 +80,14 @@ _lists = _Lists()
 def mesh_parts(corners: np.ndarray) -> Iterator[tuple[list[list[float]], list[int]]]:
     """Vertices and indices, without which a mesh would be a solid hull. Each lasts until the next.
 
-    PyBullet never lets go of a vertex that it is given, so the same ones are filled again.
+    PyBullet never lets go of a list that it is given. So the same vertices are filled again, and
+    the lists of them are emptied.
     """
     for first in range(0, len(corners), MOST_TRIANGLES):
         axes = corners[first : first + MOST_TRIANGLES].reshape(-1, 3).T.tolist()
         for vertex, x, y, z in zip(_lists.vertices, *axes, strict=False):
             vertex[:] = x, y, z
-        yield _lists.vertices[: len(axes[0])], _lists.indices[: len(axes[0])]
+        part = _lists.vertices[: len(axes[0])], _lists.indices[: len(axes[0])]
+        yield part
+        for kept in part:
+            kept.clear()

@@ -5,17 +5,28 @@ local/remote knob and reads its handle. Then it grasps, turns, lets go and looks
 what it sees does not fit the drawing, it declines.
 """
 
+from collections.abc import Iterator
+
 from gridpatrol.agents.knob.hand import Hand, Motion
 from gridpatrol.agents.knob.knob_finder import AT_OVERVIEW_M, AT_READING_M, KnobFinder
 from gridpatrol.core.arm import ArmCommand, KnobBriefing
 
 MOST_LOOKS = 20
+MOST_WAIT_S = 10.0
 MOST_TURNS = 3
+
+
+def _looks(hand: Hand) -> Iterator[None]:
+    """A tick on which no mask arrives is no look."""
+    left, give_up_s = MOST_LOOKS, hand.time_s + MOST_WAIT_S
+    while left and hand.time_s < give_up_s:
+        yield
+        left -= hand.has_new_mask
 
 
 def _match_row(finder: KnobFinder, hand: Hand) -> Motion:
     yield from hand.go(finder.overview, AT_OVERVIEW_M)
-    for _ in range(MOST_LOOKS):
+    for _ in _looks(hand):
         yield hand.toward(finder.overview, looking=True)
         finder.look_at_row()
         if finder.knows_the_row:
@@ -25,7 +36,7 @@ def _match_row(finder: KnobFinder, hand: Hand) -> Motion:
 def _read_position(finder: KnobFinder, hand: Hand) -> Motion:
     finder.forget_position()
     yield from hand.go(finder.reading_pose, AT_READING_M)
-    for _ in range(MOST_LOOKS):
+    for _ in _looks(hand):
         yield hand.toward(finder.reading_pose, looking=True)
         finder.look_at_handle()
         if finder.position_rad is not None:

@@ -29,3 +29,10 @@ seed: 7000
 episodes: 6
 cameras: {roll_deg: -9.7}
 require: {failures: {max: 0}}
+---
+name: dropped-knob-masks         # it ran out of looks while it waited
+task: knob-turn
+episodes: 6
+perception: oracle
+degrade: {drop_rate: 0.5}
+require: {failures: {max: 0}}

@@ -47,7 +47,7 @@ def draw_budget(axes: Axes, budget: Budget) -> None:
         places = [cell.metrics["miou"].value for _, cell in points]
         rates = [cell.metrics["success_rate"].value for _, cell in points]
         (line,) = axes.plot(places, rates, "o-", markersize=4, label=name)
-        for (amount, _), *place in list(zip(points, places, rates, strict=True))[1:]:
+        for (amount, _), *place in (p for p in zip(points, places, rates, strict=True) if p[2] < 1):
             axes.annotate(
                 f"{amount:g}",
                 place,
@@ -62,7 +62,6 @@ def draw_budget(axes: Axes, budget: Budget) -> None:
         title=budget.title,
         xlabel="MIoU along the path",
         ylabel="success",
-        xlim=(0, 1.03),
         ylim=(-0.08, 1.05),
     )
     axes.legend(fontsize=8, loc="lower right")

@@ -18,6 +18,7 @@ SEARCH_SHARE = 1.7  # of the photograph's range
 SEARCH_ASIDE_RAD = math.radians(50)
 ARC_RAD = math.radians(25)  # of the way round a string, that it flies in a straight line
 LOOK_S, GIVE_UP_S = 1.0, 24.0
+UNSEEN_GAP_M = 7.5  # from the longest arm: the clearance, and the briefing's error
 GHOST_M = 3.0  # a string that is near does not seem to move so far
 
 
@@ -46,6 +47,8 @@ def _search(pilot: Pilot, tracker: StringTracker, tuning: Tuning, is_misled: boo
         bearing_rad = _bearing_rad(pilot, tracker)
         onward_rad = np.clip(wanted_rad, bearing_rad - ARC_RAD, bearing_rad + ARC_RAD)
         station_m = _station_m(tracker, tuning, range_m, onward_rad)
+        short_m = tuning.arm_m[1] + UNSEEN_GAP_M - tracker.off_line_m(station_m)
+        station_m += max(short_m, 0) * tracker.outward
         looked_s += TICK_S * (pilot.distance_m(station_m) < AT_STATION_SHARE * range_m)
         if looked_s >= LOOK_S:
             wanted_rad, looked_s, is_misled = -wanted_rad, 0.0, False

@@ -38,8 +38,12 @@ class StringTracker:
     def has_string(self) -> bool:
         return bool(self._placed_m)
 
+    def off_line_m(self, place_m: np.ndarray) -> float:
+        """Out from the line, by the briefing."""
+        return float((place_m - self._tower_m) @ self.outward)
+
     def _is_on_this_side(self, place_m: np.ndarray) -> bool:
-        return bool((place_m - self._tower_m) @ self.outward > -BEYOND_M)
+        return self.off_line_m(place_m) > -BEYOND_M
 
     def _place_of(self, blob: Blob, view: View) -> np.ndarray:
         depth_m = self._length_m * view.lens.focal_px / blob.length_px

@@ -36,3 +36,10 @@ episodes: 6
 perception: oracle
 degrade: {drop_rate: 0.5}
 require: {failures: {max: 0}}
+---
+name: searching-blind            # it swung in among the wires that it could not see
+task: pylon-inspection
+goal: approach
+episodes: 6
+perception: blank
+require: {safety_violations: {max: 0}}

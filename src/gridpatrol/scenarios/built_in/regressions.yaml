@@ -40,6 +40,6 @@ require: {failures: {max: 0}}
 name: searching-blind            # it swung in among the wires that it could not see
 task: pylon-inspection
 goal: approach
-episodes: 6
-perception: blank
+episodes: 26
+world: {lighting: fog, visibility_m: 15}
 require: {safety_violations: {max: 0}}

@@ -101,7 +101,8 @@ def test_the_page_opens_with_its_verdict_and_its_list_sorts_and_filters(stored_r
         "ERROR",
         "An episode ended in an error.",
     )
-    assert page.locator("h2").first.inner_text().startswith(HOSTILE)
+    assert page.locator("h2").nth(1).inner_text().startswith(HOSTILE)
+    assert page.inner_text("#envelopes").startswith(HOSTILE)
     assert page.locator(".plot circle").count() == 4
     assert (rows.count(), "ValueError: <b>" in page.inner_text(".details pre")) == (50, True)
     page.click("#more")

@@ -5,6 +5,6 @@ seed: 1000
 ---
 name: navigation
 task: room-navigation
-episodes: 20
+episodes: 40
 seed: 1000
 vary: {localizer: [words, odometry]}

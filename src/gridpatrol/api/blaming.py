@@ -50,7 +50,8 @@ def blame(
     """Find the part to blame for each of a run's failures, and add that to its reports."""
     check_machines(scheduler, workers)
     run, reruns = RunFolder(Path(folder)), RunFolder(Path(folder, "blame"))
-    is_shard = len(run.manifest().shards) == 1 < run.manifest().shard_count
+    manifest = run.manifest()
+    is_shard = len(manifest.shards) == 1 < manifest.shard_count
     with run.locked(), closing(executor_for(scheduler, workers)) as executor:
         inquiry = Inquiry(lambda cases: run_cases(cases, reruns, executor, progress))
         store_blames(run.path, blames := inquiry.blames(_failures(stored_results(run))))

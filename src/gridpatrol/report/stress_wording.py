@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from gridpatrol.report.wording import counted, settings_text
 from gridpatrol.runs.blames import Blame
 from gridpatrol.runs.envelopes import Envelope, Span, envelopes_of
+from gridpatrol.runs.records import ScenarioPlan
 from gridpatrol.runs.results import Results
 
 MOST_BREAKS = 4
@@ -62,12 +63,11 @@ def blame_text(blame: Blame) -> str:
     return blame.culprit + f" ({' or '.join(blame.classes)})" * bool(blame.classes)
 
 
-def blame_counts(results: Results, scenario: str) -> dict[str, int]:
+def blame_counts(results: Results, plan: ScenarioPlan) -> dict[str, int]:
     """Of its failures. Empty unless `blame` has been run on some."""
     failed = [
         results.blames.get(record.episode)
-        for cell in results.cells
-        if cell.scenario == scenario
+        for cell in results.cells_of(plan)
         for record in cell.records
         if record.status == "failure"
     ]
@@ -77,7 +77,7 @@ def blame_counts(results: Results, scenario: str) -> dict[str, int]:
 
 def blame_lines(results: Results) -> Iterator[str]:
     for plan in results.manifest.scenarios:
-        if counts := blame_counts(results, plan.name):
+        if counts := blame_counts(results, plan):
             yield (
                 f"{plan.name}: to blame: " + ", ".join(f"{k} {n}" for k, n in counts.items()) + "."
             )

@@ -73,14 +73,15 @@ class Inquiry:
             f for f, passed in self._rescues(failures, lambda _: {"again": {}}) if not passed
         ]
         for failure, modules in self._rescues(repeated, _each_oracle):
+            if not modules and len(failure.suspects) > 1:
+                unrescued.append(failure)
+                continue
             culprit: Culprit = (
                 "controller" if not modules else modules[0] if len(modules) == 1 else "combined"
             )
             blames[failure.case.key] = Blame(culprit)
-            unrescued += [failure] * (not modules and len(failure.suspects) > 1)
-            misperceived += [failure] * (culprit == "perception")
-        for failure in unrescued:
-            del blames[failure.case.key]
+            if culprit == "perception":
+                misperceived.append(failure)
         for failure, rescued in self._rescues(unrescued, _every_oracle):
             blames[failure.case.key] = Blame("combined" if rescued else "controller")
         for failure, classes in self._rescues(misperceived, _each_class):

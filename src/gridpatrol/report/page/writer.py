@@ -99,7 +99,7 @@ def _scenario(plan: ScenarioPlan, results: Results) -> dict[str, object]:
         "headlines": wording.headlines(cells),
         "plots": plots_of(cells),
         "heat_maps": heat_maps_of(cells),
-        "blames": blame_counts(results, plan.name),
+        "blames": blame_counts(results, plan),
         "causes": dict(causes.most_common()),
         "seconds": {
             module: sum(t.get(module, 0) for t in timed) / len(timed)

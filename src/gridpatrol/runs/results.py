@@ -55,6 +55,7 @@ class Results:
     is_shard: bool = False  # and so not expected to be whole
     comparison: Comparison | None = None
     blames: Mapping[str, Blame] = field(default_factory=dict)  # by episode
+    reused: int = 0  # episodes that the folder already held, and that were not run again
 
     @property
     def missing(self) -> int:

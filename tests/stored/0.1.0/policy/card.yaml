@@ -1,0 +1,3 @@
+format: 1
+policy: policy.onnx
+compact: approach-1

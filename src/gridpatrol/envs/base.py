@@ -102,6 +102,10 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         """Metrics for what the controller's `report()` gave at the end, or for None."""
         return {}
 
+    def deliverables(self, report: Any) -> dict[str, bytes]:
+        """The files that the finished job produced, such as photographs, by their names."""
+        return {}
+
     def whereabouts_m(self) -> np.ndarray:
         """Where the part of the robot that is at work truly is."""
         raise NotImplementedError

@@ -11,7 +11,8 @@ from gridpatrol.api.training import TRAINING_PACKAGES
 from gridpatrol.bench.figures import TaskFigures, measure
 from gridpatrol.bench.steps import Network
 from gridpatrol.core.errors import InputError, suggestion
-from gridpatrol.core.files import claim_folder_for, write_json
+from gridpatrol.core.files import write_json
+from gridpatrol.core.folders import filling
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.core.workers import usable_cores
 from gridpatrol.perception.segmenters import in_floats, load_segmenter
@@ -62,7 +63,13 @@ def benchmark(
         raise InputError(
             f"--rounds runs from 1 to {MOST_ROUNDS}, and --episodes from 0 to {MOST_EPISODES:,}."
         )
-    claim_folder_for(Path(out), {FILE})
+    with filling(Path(out), replacing="bench") as folder:
+        return _measure_into(folder / FILE, names, rounds, episodes, progress)
+
+
+def _measure_into(
+    path: Path, names: list[str], rounds: int, episodes: int, progress: Progress
+) -> Bench:
     has_torch, measured = all(map(find_spec, TRAINING_PACKAGES)), dict[str, TaskFigures]()
 
     def say(text: str) -> None:
@@ -82,7 +89,7 @@ def benchmark(
     headlines = {name: first.figures[name].median for name in HEADLINES}
     about = {"machine": platform.machine(), "versions": manifest.versions}
     write_json(
-        Path(out, FILE),
+        path,
         {
             "format": 1,
             **headlines,

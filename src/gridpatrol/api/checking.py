@@ -8,7 +8,8 @@ import numpy as np
 
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import claim_folder_for, write_atomically
+from gridpatrol.core.files import write_atomically
+from gridpatrol.core.folders import filling
 from gridpatrol.core.frames import Frame
 from gridpatrol.core.seeds import Seed
 from gridpatrol.perception.frame_folder import FrameFolder
@@ -69,11 +70,11 @@ def check(
     mask = np.array([classes.names.index(n) for n in found.settings.mapped_names], np.uint8)[
         own_mask
     ]
-    claim_folder_for(folder, {SHEET, TENSORS})
-    write_check_sheet(folder / SHEET, frame, found.settings.inputs, tensors, mask, classes.names)
     stored = io.BytesIO()
     np.savez(stored, *(), **tensors)  # type: ignore[arg-type]
-    write_atomically(folder / TENSORS, stored.getvalue())
+    with filling(folder, replacing="check") as new:
+        write_check_sheet(new / SHEET, frame, found.settings.inputs, tensors, mask, classes.names)
+        write_atomically(new / TENSORS, stored.getvalue())
     matrix = None if frame.labels is None else confusion(frame.labels, mask, len(classes.names))
     scores = None if matrix is None else known_scores(matrix, classes)
     shapes = {key: output.shape for key, output in outputs.items()}

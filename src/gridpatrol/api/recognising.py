@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import filling, write_csv
+from gridpatrol.core.files import write_csv
+from gridpatrol.core.folders import filling
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.perception.places.alignment import align, evidence_of
 from gridpatrol.perception.places.features import Features, find_features

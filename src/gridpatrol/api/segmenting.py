@@ -7,7 +7,8 @@ import numpy as np
 
 from gridpatrol.core.classes import INDOOR, OUTDOOR, ClassSet, class_set
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import filling, write_json
+from gridpatrol.core.files import write_json
+from gridpatrol.core.folders import filling
 from gridpatrol.core.images import write_picture
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.perception.conditions import Band, scores_by_band

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import claim_folder_for, filling
+from gridpatrol.core.folders import filling
 from gridpatrol.core.frames import Frame, ViewKind
 from gridpatrol.core.images import write_picture
 from gridpatrol.core.progress import Progress, silent
@@ -21,7 +21,6 @@ from gridpatrol.scenarios.assembly import checked_split
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario, read_suite
 
-RENDERED = {"sheet.png", "rgb.png", "labels.png"}  # by every task
 MOST_SHEET_ROWS = 12
 MOST_FRAMES = 100_000
 FRAMES_PER_WORLD = 4
@@ -38,24 +37,24 @@ def render(
     settings: Mapping[str, Any] | None = None,
 ) -> Frame:
     """Write one typical view of the first cell, and a sheet with a row for each look it varies."""
-    found, folder = read_suite(scenario, as_overrides(settings, seed=seed))[0], Path(out)
-    claim_folder_for(folder, RENDERED, {"thermal.png"})
+    found = read_suite(scenario, as_overrides(settings, seed=seed))[0]
     looks: dict[str, Cell] = {}
     for cell in found.cells:
         shown = [
             value for key, value in cell.varied.items() if key.startswith(("world", "cameras"))
         ]
         looks.setdefault(", ".join(map(setting_text, shown)), cell)
-    rows = [
-        (caption, next(_stills(cell, Seed(found.seeds.start), "typical")))
-        for caption, cell in list(looks.items())[:MOST_SHEET_ROWS]
-    ]
-    notes = (note for cell in looks.values() for note in cell.task.notes(cell.template.usual))
-    write_sheet(folder / "sheet.png", rows, found.task.classes.names, list(dict.fromkeys(notes)))
-    for kind, plane in planes_of(rows[0][1]).items():
-        write_picture(folder / f"{kind}.png", plane)
-    if rows[0][1].thermal_raw is None:
-        (folder / "thermal.png").unlink(missing_ok=True)
+    notes = [note for cell in looks.values() for note in cell.task.notes(cell.template.usual)]
+    with filling(Path(out), replacing="render") as folder:
+        rows = [
+            (caption, next(_stills(cell, Seed(found.seeds.start), "typical")))
+            for caption, cell in list(looks.items())[:MOST_SHEET_ROWS]
+        ]
+        write_sheet(
+            folder / "sheet.png", rows, found.task.classes.names, list(dict.fromkeys(notes))
+        )
+        for kind, plane in planes_of(rows[0][1]).items():
+            write_picture(folder / f"{kind}.png", plane)
     return rows[0][1]
 
 

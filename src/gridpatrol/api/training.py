@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gridpatrol.core.errors import InputError, resumable
+from gridpatrol.core.folders import locked
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.scenarios.suites import as_overrides
 from gridpatrol.training.policies.recipe import PolicyRecipe, is_policy_recipe, read_policy_recipe
@@ -44,7 +45,7 @@ def train(
         place = find_device(device)
     except InputError as error:
         raise InputError(f"--device {device}: {error}") from error
-    with resumable("The same command resumes from the last checkpoint."):
+    with locked(Path(out)), resumable("The same command resumes from the last checkpoint."):
         if isinstance(checked, PolicyRecipe):
             from gridpatrol.training.policies.trainer import train_policy
 

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -197,8 +198,21 @@ def bench(
 
 
 def main() -> None:
+    received: list[int] = []
+
+    def stop_in_order(number: int, _: object) -> None:
+        """SIGTERM unwinds as Ctrl-C does. A second one must not cut the cleaning up short."""
+        received.append(number)
+        if len(received) == 1:
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, stop_in_order)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a user's names need not fit its encoding
         sys.stdout.reconfigure(errors="replace")
     # With no home folder it makes do with a temporary one, and needs nothing of the user.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    app()
+    try:
+        app()
+    finally:
+        if received:
+            sys.exit(128 + signal.SIGTERM)

@@ -6,7 +6,6 @@ import hashlib
 import io
 import json
 import os
-import tempfile
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -107,33 +106,6 @@ def check_empty(folder: Path) -> None:
     """Refuse an output folder whose files would be overwritten or mixed in."""
     if not is_empty(folder):
         raise InputError(f"{folder}: the folder already holds files. Choose a new or empty one.")
-
-
-def claim_empty_folder(folder: Path) -> None:
-    check_empty(folder)
-    with blaming(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-
-
-def claim_folder_for(folder: Path, names: set[str], spare: set[str] | None = None) -> None:
-    """It may hold just these files from last time, so that one can look again after a change."""
-    with blaming(folder):
-        present = {path.name for path in folder.glob("[!.]*")}
-    if not names <= present <= names | (spare or set()):
-        claim_empty_folder(folder)
-
-
-@contextmanager
-def filling(folder: Path) -> Iterator[Path]:
-    """Gives a place to write. Its files appear in the empty `folder` only if all goes well."""
-    claim_empty_folder(folder)
-    with blaming(folder):
-        staging = tempfile.TemporaryDirectory(prefix=".partial-", dir=folder)
-    with staging as name:
-        yield Path(name)
-        with blaming(folder):
-            for path in Path(name).iterdir():
-                path.replace(folder / path.name)
 
 
 def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:

@@ -12,7 +12,7 @@ from safetensors.torch import save
 from torch import Tensor, optim
 
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import claim_empty_folder, write_atomically
+from gridpatrol.core.files import check_empty, write_atomically
 from gridpatrol.training.recipe_files import Recipe
 
 NAME = "checkpoint.safetensors"
@@ -54,7 +54,7 @@ class TrainingFolder:
         """Its checkpoint; or an empty one, if the folder is free for a new run."""
         path = self.path / NAME
         if not path.exists():
-            claim_empty_folder(self.path)
+            check_empty(self.path)
             return Checkpoint([], {})
         try:
             with safe_open(path, "pt") as file:

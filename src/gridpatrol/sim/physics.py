@@ -1,6 +1,7 @@
 """A PyBullet simulation, in this project's terms."""
 
 import tempfile
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,6 +60,9 @@ class Physics:
     def __init__(self, rate_hz: float) -> None:
         self._bullet = bullet()
         self._id = connect()
+        # Runs once: at `close`, or when the last reference is dropped.
+        self._disconnect = weakref.finalize(self, self._bullet.disconnect, self._id)
+        self._disconnect.atexit = False
         self._call(
             "setPhysicsEngineParameter", fixedTimeStep=1 / rate_hz, deterministicOverlappingPairs=1
         )
@@ -71,9 +75,8 @@ class Physics:
         return getattr(self._bullet, name)(*args, **options, physicsClientId=self._id)
 
     def close(self) -> None:
-        if self._id >= 0:
-            self._call("disconnect")
-            self._id = -1
+        self._disconnect()
+        self._id = -1
 
     def aim_window(self, from_m: np.ndarray, at_m: np.ndarray) -> None:
         yaw_deg, pitch_deg = np.degrees(yaw_and_pitch(at_m - from_m))

@@ -2,8 +2,10 @@ import math
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from pvlib.iotools import read_epw
+from pvlib.solarposition import get_solarposition
 
 from gridpatrol.core.calendar import minutes_of
 from gridpatrol.core.errors import InputError
@@ -143,3 +145,85 @@ def test_a_real_year_gives_sound_pictures_at_its_extremes(real_data):
         frame = next(cell.task.stills(cell.template.usual, Seed(0), "typical"))
         steel_c = np.median(frame.thermal_raw[frame.labels == 1]) / 100 - 273.15
         assert steel_c == pytest.approx(table.temp_air[moment], abs=15)
+
+
+def notes(file, **world):
+    return cell_of(file, **world).template.usual.world.weather_notes()
+
+
+@pytest.mark.parametrize(
+    ("column", "code", "field", "value", "note"),
+    [
+        (6, "99.9", "air_temperature_c", 24, "no air temperature, so 24 °C"),
+        (8, "999", "humidity", 0.45, "no humidity, so 45%"),
+        (21, "", "wind_mps", 3, "no wind speed, so 3 m/s"),
+        (22, "99", "cloud_cover", 0.25, "no cloud cover, so 25%"),
+        (24, "-9999", "visibility_m", 12_000, "no visibility, so 12 km"),
+    ],
+)
+def test_a_note_gives_the_value_that_stands_in(write, column, code, field, value, note):
+    file = write(with_column(column, code, slice(None)), "a.epw")
+    assert notes(file) == [f"a.epw has {note} stands in."]
+    assert getattr(weather(file), field) == value
+    assert notes(file, **{field: value}) == notes(EXAMPLE) == []
+
+
+def test_a_gap_is_noted_wherever_in_the_file_it_lies(write):
+    (note,) = notes(write(with_column(13, "9999", slice(36, 48)), "a.epw"))
+    assert note.startswith("a.epw lacks the global irradiance in 25% of its rows.")
+
+
+def with_header(line, text):
+    lines = TEXT.splitlines()
+    return "\n".join([*lines[:line], text, *lines[line + 1 :]])
+
+
+@pytest.mark.parametrize(
+    "location",
+    [
+        "Valley,-,-,invented,0,47.0,8.0,1.0,400,Cfb",
+        "Valley,-,-,invented,066700,47.0,8.0,1.0,4,3,2021",
+        "Valley, Upper,-,-,invented,0,47.0,8.0,1.0,400,Cfb,5A",
+        "Valley,-,-,invented,0,47.0,8.0,1.0,",
+        "Valley,47.0,8.0,1.0,400",
+    ],
+)
+def test_extra_fields_in_the_header_change_nothing(write, location):
+    assert weather(write(with_header(0, f"LOCATION,{location}"), "a.epw")) == weather(EXAMPLE)
+
+
+@pytest.mark.parametrize("hours", [slice(13, 14), slice(None)])
+@pytest.mark.parametrize("column", [5, 6, 8, 10, 13, 17, 20])
+@pytest.mark.parametrize("copies", [0, 2])
+def test_a_missing_or_an_extra_column_is_refused(write, copies, column, hours):
+    rows = [line.split(",") for line in TEXT.splitlines()]
+    for row in rows[8:][hours]:
+        row[column : column + 1] = [row[column]] * copies
+    with pytest.raises(InputError, match=rf"a\.epw:{9 + (hours.start or 0)}: .*columns.* shifted"):
+        cell_of(write("\n".join(map(",".join, rows)), "a.epw"))
+
+
+def test_one_bad_reading_or_an_odd_unit_in_an_unused_column_is_no_shift(write):
+    assert weather(write(with_column(21, "-3", slice(13, 14)), "a.epw")).wind_mps == 2
+    assert weather(write(with_column(9, "966", slice(None)), "b.epw")) == weather(EXAMPLE)
+
+
+@pytest.mark.parametrize(("stated_h", "true_minutes"), [(-0.8, -48), (0.2, 12), (-0.8, 12)])
+def test_irradiance_keeps_time_with_the_sun_at_a_stated_offset(write, stated_h, true_minutes):
+    """The last case is PVGIS's in central Europe, whose offset counts from the hour in UTC."""
+    hours = pd.date_range("2021-07-15 01:00+01:00", periods=48, freq="h")
+    zeniths = get_solarposition(hours + pd.Timedelta(minutes=true_minutes), 47, 8).apparent_zenith
+    lines = with_header(6, f"COMMENTS 2,Irradiance Time Offset (h):{stated_h}").splitlines()
+    rows = [line.split(",") for line in lines]
+    for row, zenith_deg in zip(rows[8:], zeniths, strict=True):
+        row[13] = f"{max(1000 * math.cos(math.radians(zenith_deg)), 0):.2f}"
+    file = write("\n".join(map(",".join, rows)), "a.epw")
+    for found in (weather(file, "07-15 07:00"), weather(file, "07-15 18:00")):
+        assert found.illuminance_lux == pytest.approx(110 * 1000 * found.to_sun[2], rel=0.01)
+
+
+def test_a_place_that_puts_the_sunshine_at_night_is_refused(write):
+    east, west = (with_header(0, f"LOCATION,a,b,c,d,e,47,{lon},8,4") for lon in (113, -113))
+    assert weather(write(east, "east.epw")).sun_lux > 50_000
+    with pytest.raises(InputError, match="shines at night, 9 h later than at longitude -113"):
+        cell_of(write(west, "west.epw"))

@@ -8,9 +8,12 @@ import codecs
 import csv
 import io
 import math
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,21 +21,43 @@ from gridpatrol.core.calendar import YEAR_MINUTES, day_minutes
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import read_bytes, remembered
 
+
+class Column(NamedTuple):
+    """A field of a row, with the range and the code for "missing" that the format gives it."""
+
+    position: int
+    title: str
+    low: float
+    high: float
+    missing: float
+
+
 MOST_BYTES = 50 << 20
 DAY_MINUTES = 24 * 60
 LONGEST_GAP_MINUTES = 12 * 60  # that is bridged
-# Each quantity's column, and the range outside which a value is a code for "missing".
 COLUMNS = {
-    "air_c": (6, -70, 70),
-    "humidity_percent": (8, 0, 110),
-    "global_w_m2": (13, 0, 2000),
-    "beam_w_m2": (14, 0, 2000),
-    "wind_from_deg": (20, 0, 360),
-    "wind_mps": (21, 0, 40),
-    "cloud_tenths": (22, 0, 10),
-    "visibility_km": (24, 0, 9998),
+    "air_c": Column(6, "air temperature", -70, 70, 99.9),
+    "humidity_percent": Column(8, "humidity", 0, 110, 999),
+    # A pyranometer reads a little under zero at night.
+    "global_w_m2": Column(13, "global irradiance", -20, 2000, 9999),
+    "beam_w_m2": Column(14, "direct irradiance", -20, 2000, 9999),
+    "wind_from_deg": Column(20, "wind direction", 0, 360, 999),
+    "wind_mps": Column(21, "wind speed", 0, 40, 999),
+    "cloud_tenths": Column(22, "cloud cover", 0, 10, 99),
+    "visibility_km": Column(24, "visibility", 0, 9998, 9999),
 }
-_SUMMED = ("global_w_m2", "beam_w_m2")  # over the interval that ends at a row's time
+_CHECKED = (  # the others are read only because they show a shift
+    *COLUMNS.values(),
+    Column(7, "dew point", -70, 70, 99.9),
+    Column(9, "pressure", 31_000, 120_000, 999_999),
+    Column(10, "extraterrestrial irradiance", 0, 2000, 9999),
+    Column(23, "opaque cloud cover", 0, 10, 99),
+)
+IRRADIANCES = ("global_w_m2", "beam_w_m2")
+_OTHER_CODES = (99, 99.9, 999, 999.9, 9900, 9999, 99_999, 999_999)  # of either sign
+MAX_STRAY_SHARE = 0.25  # of a column's values, outside its range
+MAX_DAYLIGHT_LAG_H = 1.5
+_STATED_OFFSET = re.compile(r"Irradiance Time Offset \(h\)\W*?([-+]?\d*\.?\d+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,11 +67,13 @@ class WeatherRecord:
     utc_offset_h: float
     minutes: np.ndarray  # from New Year, in local standard time, at the end of each interval
     step_minutes: float
+    irradiance_offset_minutes: float  # from a row's time to the moment of its irradiance
     values: dict[str, np.ndarray]  # NaN where missing
+    missing_shares: dict[str, float]  # of the file's rows
 
     def _offsets(self, minutes: float, name: str = "") -> np.ndarray:
-        middles = self.minutes - self.step_minutes / 2 * (name in _SUMMED)
-        return (middles - minutes + YEAR_MINUTES / 2) % YEAR_MINUTES - YEAR_MINUTES / 2
+        moments = self.minutes + (self.irradiance_offset_minutes if name in IRRADIANCES else 0)
+        return (moments - minutes + YEAR_MINUTES / 2) % YEAR_MINUTES - YEAR_MINUTES / 2
 
     def covers(self, minutes: float) -> bool:
         return bool(np.abs(self._offsets(minutes)).min() <= self.step_minutes)
@@ -55,13 +82,14 @@ class WeatherRecord:
         """Between the nearest readings. None if there is none for hours around."""
         offsets, values = self._offsets(minutes, name), self.values[name]
         near = np.flatnonzero((np.abs(offsets) <= LONGEST_GAP_MINUTES / 2) & ~np.isnan(values))
-        if name in _SUMMED:  # the sun does not shine in a line from one reading to a far one
+        if name in IRRADIANCES:  # the sun does not shine in a line from one reading to a far one
             near = near[np.abs(offsets[near]) <= self.step_minutes]
         if not near.size:
             return None
         near = near[offsets[near].argsort()]
         known = np.unwrap(values[near], period=360) if name.endswith("_deg") else values[near]
-        return float(np.interp(0, offsets[near], known))
+        found = float(np.interp(0, offsets[near], known))
+        return max(found, 0.0) if name in IRRADIANCES else found
 
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -79,42 +107,134 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
 
 
 def _location(path: Path, header: list[str]) -> list[float]:
-    """Counted from the end, since a place's name may hold commas."""
-    try:
-        found = [float(field) for field in header[-4:-1]]
-        if header[0].upper() == "LOCATION" and (np.abs(found) <= (90, 180, 14)).all():
-            return found
-    except (ValueError, IndexError):
-        pass
+    """Latitude, longitude and time zone: from the seventh field, or later if a name has commas."""
+    places = []
+    for start in range(1, len(header) - 2):
+        try:  # away from the usual place, an elevation must follow
+            place = [float(header[start + step]) for step in range(3 if start == 6 else 4)][:3]
+        except (ValueError, IndexError):
+            continue
+        if (np.abs(place) <= (90, 180, 14)).all():
+            may_be_a_station_number = not header[start].strip("0")
+            places.append((start < 6, may_be_a_station_number, start, place))
+    if places and header[0].upper() == "LOCATION":
+        return min(places)[-1]
     raise InputError(
-        f"{path}:1: an EPW file is plain text with commas. It starts with LOCATION, and that line "
-        "ends with latitude, longitude, time zone and elevation."
+        f"{path}:1: an EPW file is plain text with commas. It starts with LOCATION, five names, "
+        "and then latitude, longitude, time zone and elevation."
     )
 
 
-def _reading(row: list[str], column: int, least: float, most: float) -> float:
-    value = float(row[column] or "nan") if column < len(row) else math.nan
-    return value if least <= value <= most else math.nan
+def _numbers(row: list[str]) -> list[float]:
+    """A row's hour of the year in minutes, its minute, and then the checked columns."""
+    month, day, hour, minute = (int(field) for field in row[1:5])
+    if not (1 <= hour <= 24 and 0 <= minute <= 60 and len(row) > COLUMNS["wind_mps"].position):
+        raise ValueError("its hour runs from 1 to 24, and it has at least 22 fields")
+    numbers: list[float] = [day_minutes(month, day) + 60 * hour, minute or 60]
+    for index, (position, title, *_) in enumerate(_CHECKED):
+        text = row[position] if position < len(row) else ""
+        try:
+            numbers.append(float(text or "nan"))
+        except ValueError:
+            if index >= len(COLUMNS):
+                numbers.append(math.nan)
+                continue
+            raise ValueError(
+                f'field {position + 1}, the {title}, is "{text[:40]}". Are its columns shifted, '
+                "or does it mark a missing value in words? Leave such a field empty"
+            ) from None
+    return numbers
+
+
+def _in_range(path: Path, lines: list[tuple[int, int]], readings: np.ndarray) -> np.ndarray:
+    """The readings, with NaN for what is out of range. `lines` has each row's number and length.
+
+    One stray value is a bad reading. Several in a row, one in a row of an odd length, or many in a
+    column, mean that the columns are not where the format has them.
+    """
+    low, high, missing = np.array([column[2:] for column in _CHECKED]).T
+    outside = (readings < low) | (readings > high)
+    stray = outside & (readings != missing)
+    uncoded = stray & ~np.isin(np.abs(readings), _OTHER_CODES)
+    spoilt = uncoded.mean(axis=0) > MAX_STRAY_SHARE
+    spoilt[len(COLUMNS) :] = False
+    usual_length = mode(length for _, length in lines)
+    for row in np.flatnonzero(stray.any(axis=1)):
+        number, length = lines[row]
+        values = readings[row, stray[row]]
+        if len(set(values)) > 1 or length != usual_length or (uncoded[row] & spoilt).any():
+            columns = (_CHECKED[index] for index in np.flatnonzero(stray[row]))
+            found = "; ".join(
+                f"field {c.position + 1}, the {c.title}, is {value:g} and not {c.low} to {c.high}"
+                for c, value in sorted(zip(columns, values, strict=True))[:3]
+            )
+            raise InputError(
+                f"{path}:{number}: its columns are shifted, or in other units than an EPW file's: "
+                f"{found}. Look for a missing or an extra field, and for decimal commas."
+            )
+    return np.where(outside, math.nan, readings)[:, : len(COLUMNS)]
+
+
+def _daylight_lag_h(record: WeatherRecord) -> tuple[float, float]:
+    """How long after solar noon the day's irradiance is centred, and its share in the dark."""
+    from pvlib import solarposition  # which takes over a second to import
+
+    minutes = record.minutes + record.irradiance_offset_minutes
+    days, weights = 1 + minutes / DAY_MINUTES, np.nan_to_num(record.values["global_w_m2"]).clip(0)
+    minutes = minutes + solarposition.equation_of_time_spencer71(days) - 60 * record.utc_offset_h
+    hour_angles = math.tau * minutes / DAY_MINUTES + math.radians(record.longitude_deg - 180)
+    phase = np.sum(weights * np.exp(1j * hour_angles))
+    if abs(phase) <= weights.sum() / 2:  # it has no day and night
+        return 0.0, 0.0
+    zeniths = solarposition.solar_zenith_analytical(
+        math.radians(record.latitude_deg), hour_angles, solarposition.declination_spencer71(days)
+    )
+    is_dark = zeniths > math.radians(96)
+    return float(np.angle(phase)) * 24 / math.tau, float(np.average(is_dark, weights=weights))
+
+
+def _fitted_to_the_sun(path: Path, record: WeatherRecord, header: str) -> WeatherRecord:
+    """With the irradiance at its stated offset. Refuses sunshine at night.
+
+    PVGIS counts its offset from the end of the hour in UTC even where the rows are an hour on from
+    that, as in central Europe. Only the sun can tell.
+    """
+    if stated := _STATED_OFFSET.search(header):
+        if abs(offset_h := float(stated[1])) > 2:
+            raise InputError(f"{path}: an irradiance time offset of {offset_h:g} h is over 2 h.")
+        record = replace(record, irradiance_offset_minutes=60 * offset_h)
+    lag_h, dark_share = _daylight_lag_h(record)
+    if abs(lag_h) > MAX_DAYLIGHT_LAG_H and dark_share > 0.02:
+        raise InputError(
+            f"{path}:1: its sun shines at night, {abs(lag_h):.0f} h "
+            f"{'later' if lag_h > 0 else 'earlier'} than at longitude {record.longitude_deg:g} in "
+            f"time zone {record.utc_offset_h:g}. East is positive, and rows in UTC have zone 0."
+        )
+    if (stated or "ECMWF/ERA" in header) and lag_h < -0.5:
+        return replace(record, irradiance_offset_minutes=record.irradiance_offset_minutes + 60)
+    return record
 
 
 @remembered
 def read_epw(path: Path) -> WeatherRecord:
-    lines = _rows(path)
-    location, table = _location(path, next(lines, (1, []))[1]), list[list[float]]()
-    for number, row in lines:
-        if not table and not row[0].isdigit():
+    source = _rows(path)
+    header = next(source, (1, []))[1]
+    latitude_deg, longitude_deg, zone_h = _location(path, header)
+    lines, table = list[tuple[int, int]](), list[list[float]]()
+    for number, row in source:
+        if not table and not (row[0].isdigit() and len(row) > 5):
+            header += row
             continue
         try:
-            month, day, hour, minute = (int(field) for field in row[1:5])
-            if not (1 <= hour <= 24 and 0 <= minute <= 60 and len(row) > COLUMNS["wind_mps"][0]):
-                raise ValueError("its hour runs from 1 to 24, and it has at least 22 fields")
-            readings = [_reading(row, *column) for column in COLUMNS.values()]
-            table.append([day_minutes(month, day) + 60 * hour, minute or 60, *readings])
+            table.append(_numbers(row))
         except ValueError as error:
             raise InputError(f"{path}:{number}: not a row of an EPW file: {error}.") from error
+        lines.append((number, len(row)))
     if not table:
         raise InputError(f"{path}: it has no rows of weather.")
     rows = np.array(table)
+    rows = np.column_stack([rows[:, :2], _in_range(path, lines, rows[:, 2:])])
+    missing = dict(zip(COLUMNS, np.isnan(rows[:, 2:]).mean(axis=0).tolist(), strict=True))
     in_an_hour = len(np.unique(rows[rows[:, 0] == rows[0, 0], 1]))
     rows[:, 0] += (rows[:, 1] - 60) * (in_an_hour > 1)
     days, leap_day = (rows[:, 0] - 1) // DAY_MINUTES, day_minutes(2, 29) // DAY_MINUTES
@@ -123,5 +243,8 @@ def read_epw(path: Path) -> WeatherRecord:
             [rows, rows[days == leap_day - 1] + DAY_MINUTES * np.eye(rows.shape[1])[0]]
         )
     rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
-    values = dict(zip(COLUMNS, rows.T[2:], strict=True))
-    return WeatherRecord(location[0], location[1], location[2], rows[:, 0], 60 / in_an_hour, values)
+    values, step = dict(zip(COLUMNS, rows.T[2:], strict=True)), 60 / in_an_hour
+    record = WeatherRecord(
+        latitude_deg, longitude_deg, zone_h, rows[:, 0], step, -step / 2, values, missing
+    )
+    return _fitted_to_the_sun(path, record, ",".join(header))

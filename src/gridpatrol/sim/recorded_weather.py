@@ -1,6 +1,7 @@
 """One moment of a weather file, as light and air."""
 
 import math
+from collections.abc import Container
 from datetime import timedelta, timezone
 from typing import Self
 
@@ -11,7 +12,19 @@ from gridpatrol.core import calendar
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.settings import File, Settings
 from gridpatrol.sim.daylight import LOWEST_SUN_DEG, LUX_PER_W_M2, illuminance_lux
-from gridpatrol.sim.epw import DAY_MINUTES, WeatherRecord, read_epw
+from gridpatrol.sim.epw import COLUMNS, DAY_MINUTES, IRRADIANCES, WeatherRecord, read_epw
+
+# For each column: the setting that overrides it, and what stands in where the file lacks it.
+_STAND_INS = {
+    "air_c": ("air_temperature_c", "24 °C"),
+    "humidity_percent": ("humidity", "45%"),
+    "global_w_m2": ("illuminance_lux", "an estimate from the sun and the cloud"),
+    "beam_w_m2": ("cloud_cover", "an estimate from the sun and the cloud"),
+    "wind_from_deg": ("", "a direction drawn from the seed"),
+    "wind_mps": ("wind_mps", "3 m/s"),
+    "cloud_tenths": ("cloud_cover", "25%"),
+    "visibility_km": ("visibility_m", "12 km"),
+}
 
 
 def _sun_deg(record: WeatherRecord, minutes: int) -> tuple[float, float]:
@@ -43,6 +56,24 @@ class RecordedWeather(Settings):
         if not read_epw(self.file).covers(self._minutes):
             raise InputError(f"{self.file} has no weather for {calendar.text_of(self._minutes)}.")
         return self
+
+    def notes(self, overridden: Container[str] = ()) -> list[str]:
+        """What stands in for each field that the file lacks, at whatever time is drawn from it."""
+        record, notes = read_epw(self.file), []
+        for name, (setting, stand_in) in _STAND_INS.items():
+            if not (share := record.missing_shares[name]) or setting in overridden:
+                continue
+            title = COLUMNS[name].title
+            if share == 1:
+                notes.append(f"{self.file.name} has no {title}, so {stand_in} stands in.")
+                continue
+            rows = f"{100 * share:.2g}%" if share < 0.99 else "nearly all"
+            reach = "in the next row" if name in IRRADIANCES else "within six hours"
+            notes.append(
+                f"{self.file.name} lacks the {title} in {rows} of its rows. "
+                f"A reading {reach} stands in, or else {stand_in}."
+            )
+        return notes
 
     def conditions(self) -> dict[str, float]:
         """Fields of `Weather`. Those that the file lacks around this time are left out."""

@@ -63,6 +63,11 @@ class WeatherSettings(Settings):
             raise InputError('with a weather file, the hour of day is "world.weather.hour".')
         return self
 
+    def weather_notes(self) -> list[str]:
+        """What stands in for the fields that a weather file lacks and no setting gives."""
+        given = {key for key, value in self if value is not None}
+        return self.weather.notes(given) if self.weather else []
+
 
 @dataclass(frozen=True)
 class Weather:

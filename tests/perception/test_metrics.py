@@ -10,12 +10,13 @@ def test_scores_match_a_worked_example():
     mask = np.array([[0, 1, 1, 1, 1, 0, 2, 3, 0, 4]], np.uint8)
     found = known_scores(confusion(labels, mask, 6), OUTDOOR)
     assert (found["acc.pylon"], found["iou.pylon"]) == (3 / 4, 3 / 5)
-    assert (found["acc.damper"], found["iou.damper"]) == (None, 0)  # predicted, and not there
+    assert (found["acc.damper"], found["iou.damper"]) == (0, 0)  # predicted, and not there
     assert (found["precision.insulator"], found["recall.insulator"]) == (1, 1 / 2)
     assert found["f1.insulator"] == pytest.approx(2 / 3)
     assert found["iou.hardware"] is None  # predicted only where there is no label
     assert found["miou"] == pytest.approx((3 / 5 + 1 / 2 + 0) / 3)  # no background or conductor
-    assert found["macc"] == pytest.approx((3 / 4 + 1 / 2) / 2)
+    assert found["macc"] == pytest.approx((3 / 4 + 1 / 2 + 0) / 3)  # over the same classes
+    assert found["acc.hardware"] is None
 
 
 def test_the_outdoor_mean_never_counts_the_background():

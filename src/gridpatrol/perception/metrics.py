@@ -31,15 +31,17 @@ def _mean_of_known(values: np.ndarray) -> np.ndarray:
 def scores(matrix: np.ndarray, classes: ClassSet) -> dict[str, np.ndarray]:
     """`miou`, `macc`, and `KIND.NAME` for each of `KINDS` and each class.
 
-    A class that was neither there nor predicted has NaN, and is left out of the means.
+    A class that was neither there nor predicted has NaN, and is left out of both means. One
+    that was predicted but not there counts as 0 in both, as in scikit-learn's macro averages.
     """
     right = np.diagonal(matrix, axis1=-2, axis2=-1)
     true, predicted = matrix.sum(axis=-1), matrix.sum(axis=-2)
+    recall = np.where(true + predicted > 0, right / np.maximum(true, 1), np.nan)
     each = {
         "iou": _ratio(right, true + predicted - right),
-        "acc": _ratio(right, true),
+        "acc": recall,
         "precision": _ratio(right, predicted),
-        "recall": _ratio(right, true),
+        "recall": recall,
         "f1": _ratio(2 * right, true + predicted),
     }
     scored = [classes.names.index(name) for name in classes.scored]

@@ -3,6 +3,7 @@
 import sys
 import time
 import traceback
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -34,6 +35,10 @@ def _plain_errors() -> Iterator[None]:
         raise typer.Exit(ERROR) from error
 
 
+def _plain_warning(message: Warning | str, *_: object, **__: object) -> None:
+    typer.echo(f"Warning: {message}", err=True)
+
+
 @contextmanager
 def working(units: str = "") -> Iterator[Progress]:
     """Draws a bar on a terminal, and writes a line now and then to a log."""
@@ -58,7 +63,8 @@ def working(units: str = "") -> Iterator[Progress]:
             logged = time.monotonic()
             typer.echo(f"{done}/{total} {units}  {note}".rstrip(), err=True)
 
-    with _plain_errors(), bar:
+    with _plain_errors(), bar, warnings.catch_warnings():
+        warnings.showwarning = _plain_warning
         yield update
 
 

@@ -7,6 +7,7 @@ from gridpatrol.core.catalogue import Catalogue
 from gridpatrol.core.documents import Node, folder_of, read_documents
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.merging import is_section, merged
+from gridpatrol.scenarios.requirements import by_metric
 
 SUITES = Catalogue("suite", Path(__file__).parent / "built_in")
 MOST_BASES = 20
@@ -19,7 +20,7 @@ def chain_of_bases(document: Node, built_in: Catalogue = SUITES) -> Iterator[tup
         if not isinstance(node.value, str):
             raise node.error('"extends" takes one built-in name or file.')
         try:
-            path = built_in.find(node.value, folder_of(node.value))
+            path = built_in.find(node.value, folder_of(node.value), place=node.place)
             document, *others = read_documents(path)
         except InputError as error:
             raise node.error(f'"extends": {error}') from error
@@ -46,9 +47,9 @@ def _dotted(section: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
 
 def _with_dotted_lists(document: Node) -> Node:
     """So that both spellings of a key meet."""
-    for key in ("vary", "require"):
+    for key, flattened in (("vary", _dotted), ("require", by_metric)):
         if (node := document.entry(key)) and is_section(node):
-            document = document.with_entry(key, Node(dict(_dotted(node)), node.place))
+            document = document.with_entry(key, Node(dict(flattened(node)), node.place))
     return document
 
 

@@ -1,6 +1,6 @@
 """The `require` section: bounds on a cell's metrics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from gridpatrol.core.documents import Node
 from gridpatrol.core.errors import suggestion
@@ -28,11 +28,43 @@ def shares_by_metric(task: Task) -> dict[str, bool]:
 
 
 def _entries(section: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
-    for name, node in section.mapping('"require"').items():
-        if name in KINDS and isinstance(node.value, dict) and not {"min", "max"} & set(node.value):
-            yield from _entries(node, f"{name}.")
+    """`coverage: {min: 0.9, visible: {min: 0.5}}` bounds both `coverage` and `coverage.visible`."""
+    for key, node in section.mapping('"require"').items():
+        name, keys = prefix + key.lower(), set(node.value if isinstance(node.value, dict) else ())
+        inner = keys - set(Bounds.model_fields)
+        if not inner:
+            yield name, node
+            continue
+        if keys - inner:
+            yield name, node.only(keys - inner)
+        yield from _entries(node.only(inner), f"{name}.")
+
+
+def by_metric(section: Node) -> dict[str, Node]:
+    """Each metric's bounds under its dotted name, however the section spells it."""
+    found: dict[str, Node] = {}
+    for name, node in _entries(section):
+        if name in found:
+            raise node.error(f'"{name}" is required twice. Give both bounds in one place.')
+        found[name] = node
+    return found
+
+
+def with_whole_section(document: Node, overrides: Mapping[str, Node]) -> dict[str, Node]:
+    """The overrides, with those of `require` laid over the file's. Each changes one metric."""
+    own = {k.removeprefix("require."): n for k, n in overrides.items() if k.startswith("require.")}
+    if not own:
+        return dict(overrides)
+    section = overrides.get("require") or document.entry("require") or Node(None, document.place)
+    found = by_metric(section)
+    for key, node in own.items():
+        name, _, end = key.lower().rpartition(".")
+        if name and end in Bounds.model_fields:
+            found[name] = found.get(name, Node({}, node.place)).with_entry(end, node)
         else:
-            yield prefix + name.lower(), node
+            found |= by_metric(Node({key: node}, node.place))
+    others = {key: node for key, node in overrides.items() if not key.startswith("require.")}
+    return others | {"require": Node(found, section.place)}
 
 
 def _read_bounds(name: str, node: Node, is_share: bool) -> Bounds:
@@ -56,10 +88,11 @@ def _read_bounds(name: str, node: Node, is_share: bool) -> Bounds:
 
 def read_requirements(section: Node, task: Task) -> dict[str, Bounds]:
     known, found = shares_by_metric(task), {}
-    for name, node in _entries(section):
+    for name, node in by_metric(section).items():
+        metric, _, key = name.rpartition(".")
+        if name not in known and metric in known and not isinstance(node.value, dict):
+            raise node.error(f'unknown key "{key}". {suggestion(key, Bounds.model_fields)}')
         if name not in known:
             raise node.error(f'unknown metric "{name}". {suggestion(name, known)}')
-        if name in found:
-            raise node.error(f'"{name}" is required twice. Give both bounds in one place.')
         found[name] = _read_bounds(name, node, known[name])
     return found

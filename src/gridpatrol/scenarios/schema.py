@@ -75,6 +75,16 @@ def _with_ranges(schema: Schema, key: str, leaves: Schema) -> Schema:
     return leaves[key]
 
 
+def _require_schema(task: Task) -> Schema:
+    """A dotted metric may also be nested, beside any bounds of the metric that it is part of."""
+    bounds, names = {"$ref": "#/definitions/bounds"}, shares_by_metric(task)
+    groups: Schema = {}
+    for group, _, part in (name.partition(".") for name in names if "." in name):
+        own = _schema_of(Bounds)["properties"] if group in names else {}
+        groups.setdefault(group, _group(own))["properties"][part] = bounds
+    return _group(dict.fromkeys(names, bounds) | groups)
+
+
 def _task_schema(task: Task) -> Schema:
     settings, leaves = _schema_of(task.settings), Schema()
     names = {"perception": [*BASELINES, *MODELS.paths()], **built_in_names(task)}
@@ -82,14 +92,12 @@ def _task_schema(task: Task) -> Schema:
         settings["properties"][key]["examples"] = list(known)
     _with_ranges(settings, "", leaves)
     lists = dict.fromkeys(task.keys, {"type": ["array", "null"]})  # noqa: RUF024
-    bounds = {"$ref": "#/definitions/bounds"}
     header = _schema_of(Header)["properties"] | {
         "task": {},
         "episodes": {"anyOf": [{"type": "integer", "minimum": 1}, _schema_of(EpisodeRange)]},
         "vary": _group(lists)
         | {"additionalProperties": {"type": "object"}, "patternProperties": {"_args\\.": {}}},
-        "require": _group(dict.fromkeys(shares_by_metric(task), bounds))
-        | {"patternProperties": {"^(iou|acc|precision|recall|f1)$": {"type": "object"}}},
+        "require": _require_schema(task),
     }
     dotted: Schema = {key: {} for key in leaves if "." in key}
     return _group(header | settings["properties"] | dotted) | {

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from gridpatrol.core.catalogue import YAML_SUFFIXES
 from gridpatrol.core.documents import Node, node_of, read_documents
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import files_in
 from gridpatrol.core.merging import is_section
 from gridpatrol.scenarios.extending import SUITES, bases_of, extended
+from gridpatrol.scenarios.requirements import with_whole_section
 from gridpatrol.scenarios.scenario import Scenario, read_scenario
 
 
@@ -35,8 +37,8 @@ def read_suite(
     suite: str | Path, overrides: Mapping[str, Node], only: Sequence[str] = ()
 ) -> list[Scenario]:
     """Those with any of `only` in their name. The overrides need not suit the others."""
-    found = SUITES.find(suite)
-    paths = files_in(found, (".yaml", ".yml")) if found.is_dir() else [found]
+    found = SUITES.find(suite, takes_folder=True)
+    paths = files_in(found, YAML_SUFFIXES) if found.is_dir() else [found]
     if not paths:
         raise InputError(f"{found}: there are no scenario files (.yaml) in this folder.")
     documents = [
@@ -55,7 +57,8 @@ def read_suite(
         if only and not any(text.lower() in called for text in only):
             continue
         try:
-            scenarios.append(read_scenario(extended(document), name, overrides))
+            whole = extended(document)
+            scenarios.append(read_scenario(whole, name, with_whole_section(whole, overrides)))
         except InputError as error:
             if len(documents) == 1 or str(error).startswith(str(path)):
                 raise

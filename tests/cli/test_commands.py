@@ -37,7 +37,7 @@ def test_running_needs_no_torch_and_rendering_no_pybullet(tmp_path):
 @pytest.mark.parametrize(
     ("requirement", "status", "words"),
     [
-        ("", 0, "Nothing was required"),
+        ("", 0, "NOT JUDGED Nothing was required"),
         ("collisions: {max: 0}", 0, "PASS"),
         ("failures: {max: 0}", 1, "failures is 2, and must be at most 0"),
         ("success_rate: {min: 0.5}", 3, "too few episodes"),

@@ -1,19 +1,23 @@
+import json
+from xml.etree import ElementTree
+
 import pytest
-from scipy import stats
 
 import gridpatrol
-from gridpatrol.runs.comparison import holm, p_worse
+from gridpatrol.runs.comparison import store_comparison
 
 
-@pytest.mark.parametrize(("lost", "gained"), [(5, 0), (9, 2), (1, 6)])
-def test_the_test_is_scipys_exact_one(lost, gained):
-    assert p_worse(lost, gained) == pytest.approx(
-        stats.binomtest(lost, lost + gained, alternative="greater").pvalue
-    )
+def edit_manifest(folder, change):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    change(manifest)
+    (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
-def test_holms_adjustment_matches_a_worked_example():
-    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+def gated(baseline, folder):
+    """The results of a folder, as if it had been run with --baseline."""
+    edit_manifest(folder, lambda manifest: manifest.update(baseline=str(baseline)))
+    store_comparison(folder, gridpatrol.compare(baseline, folder))
+    return gridpatrol.rebuild(folder)
 
 
 def test_a_regression_exits_1_and_lists_each_flip_with_its_replay(cli, stored_run):
@@ -28,10 +32,76 @@ def test_a_regression_exits_1_and_lists_each_flip_with_its_replay(cli, stored_ru
 
 
 def test_what_is_significant_alone_is_not_among_many_cells(stored_run):
-    same, worse = "ssssss", "sfffff"
+    same, worse = "s" * 10, "f" * 5 + "s" * 5
     assert gridpatrol.compare(stored_run("a", same), stored_run("b", worse)).verdict == "fail"
-    many = gridpatrol.compare(stored_run("c", same, same, same), stored_run("d", same, worse, same))
-    assert (many.verdict, many.cells[1].p_worse) == ("pass", pytest.approx(3 / 32))
+    mixed, other = "s" * 8 + "ff", "s" * 5 + "fffss"  # flips in five other worlds
+    many = gridpatrol.compare(stored_run("c", same, mixed), stored_run("d", worse, other))
+    assert many.cells[0].p_worse >= 1 - (31 / 32) ** 2  # either cell could lose five by chance
+    assert many.verdict == "undecided"
+
+
+def test_six_worlds_in_ten_lost_in_every_cell_fail(stored_run):
+    now = stored_run("now", *["ffssfsfsff"] * 4)
+    results = gated(stored_run("base", *["s" * 10] * 4), now)
+    assert (results.exit_status, results.comparison.overall.p_worse) == (1, 1 / 2**6)
+    assert "24 lost and 0 gained, of 40 pairs in 10 worlds" in (now / "summary.md").read_text()
+
+
+def test_a_loss_that_no_cell_shows_alone_fails_on_all_together(stored_run):
+    cells = ["ss" * n + "ff" + "ss" * (4 - n) for n in range(4)]
+    results = gated(stored_run("base", *["s" * 10] * 4), stored_run("now", *cells))
+    assert [cell.verdict for cell in results.cells] == ["undecided"] * 4
+    assert (results.verdict, results.comparison.overall.p_worse) == ("fail", 1 / 2**8)
+    failed = ElementTree.parse(results.folder / "junit.xml").findall(".//failure[@type='fail']")
+    assert [case.text.partition(":")[0] for case in failed] == ["All cells together"]
+
+
+def test_two_worlds_lost_in_every_cell_are_two_pieces_of_evidence_and_not_eight(stored_run):
+    baseline, now = stored_run("base", *["s" * 10] * 4), stored_run("now", *["ff" + "s" * 8] * 4)
+    comparison = gridpatrol.compare(baseline, now)
+    assert (comparison.verdict, comparison.overall.p_worse) == ("undecided", 1 / 4)
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "status", "words"),
+    [
+        ("s" * 40, "f" + "s" * 39, 3, "a loss of 5 points is not ruled out"),
+        ("s" * 150, "f" + "s" * 149, 0, "not significantly worse"),
+        ("sf" + "s" * 8, "fs" + "s" * 8, 0, "changes by +0.0 points"),
+    ],
+    ids=["one in 40", "one in 150", "level"],
+)
+def test_a_loss_on_balance_is_undecided_unless_it_is_shown_to_be_small(
+    cli, stored_run, before, now, status, words
+):
+    result = cli("compare", stored_run("base", before), stored_run("now", now))
+    assert (result.exit_code, words in result.stdout) == (status, True)
+
+
+def test_a_comparison_says_which_libraries_differ(cli, stored_run):
+    baseline, now = stored_run("base", "ss"), stored_run("now", "ss")
+    assert "versions differ" not in cli("compare", baseline, now).stdout
+    edit_manifest(baseline, lambda manifest: manifest["versions"].update(numpy="1.0.7"))
+    gated(baseline, now)
+    texts = [(now / name).read_text() for name in ("summary.md", "report.html")]
+    for text in (cli("compare", baseline, now).stdout, cli("report", now).stdout, *texts):
+        assert "versions differ" in text and " 1.0.7." in text and "scipy" not in text
+
+
+def test_a_baseline_of_an_older_task_version_is_refused_with_the_reason(cli, stored_run):
+    baseline = stored_run("base", "ss")
+    edit_manifest(baseline, lambda manifest: manifest["scenarios"][0].update(task_version=0))
+    planned = ("run", "knob-turn", "--dry-run", "--baseline", baseline)
+    for result in (cli("compare", baseline, stored_run("now", "ss")), cli(*planned)):
+        assert result.exit_code == 2
+        assert "the baseline's version 0. A new version has other worlds" in result.stderr
+
+
+def test_a_failed_comparison_does_not_call_an_undecided_requirement_met(stored_run):
+    now = stored_run("now", "f" * 6 + "s" * 4, **{"require.success_rate": {"min": 0.5}})
+    gated(stored_run("base", "s" * 10), now)
+    reason = json.loads((now / "results.json").read_text())["reason"]
+    assert reason == "It is significantly worse than the baseline."
 
 
 def test_episodes_are_paired_by_world_and_errors_are_not_dropped(stored_run):
@@ -52,6 +122,7 @@ def test_runs_that_cannot_be_compared_are_refused_with_the_reason(stored_run, se
         gridpatrol.compare(stored_run("a", "ss"), stored_run("b", "ss", **settings))
 
 
+@pytest.mark.slow
 def test_a_run_fails_against_a_better_baseline_and_its_rebuilt_reports_agree(stored_run, tmp_path):
     settings = {
         "perception": "blank",
@@ -92,6 +163,7 @@ def test_a_loss_among_too_few_pairs_to_test_is_undecided(stored_run):
     assert gridpatrol.compare(baseline, stored_run("same", "sss")).verdict == "pass"
 
 
+@pytest.mark.slow
 def test_runs_with_different_goals_are_not_paired(tmp_path):
     for goal in ("inspect", "approach"):
         settings = {"goal": goal, "perception": "blank", "rules.time_limit_s": 1}

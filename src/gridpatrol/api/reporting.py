@@ -9,6 +9,7 @@ from gridpatrol.report.writing import remove_reports, write_reports
 from gridpatrol.runs.blames import store_blames, stored_blames
 from gridpatrol.runs.comparison import (
     Comparison,
+    changed_versions,
     compare_records,
     pair_cells,
     store_comparison,
@@ -51,9 +52,9 @@ def compared(baseline: Results, results: Results) -> Comparison:
     before, now = (
         {r.episode: r for cell in run.cells for r in cell.records} for run in (baseline, results)
     )
-    return Comparison(
-        baseline.folder, results.folder, compare_records(list(paired), before, now), unpaired
-    )
+    cells, overall = compare_records(list(paired), before, now)
+    versions = changed_versions(baseline.manifest, results.manifest)
+    return Comparison(baseline.folder, results.folder, cells, unpaired, overall, versions)
 
 
 def rebuild_reports(folder: RunFolder, is_shard: bool = False) -> Results:

@@ -95,7 +95,10 @@ def compare(
     baseline: Annotated[Path, Argument(metavar="BASELINE_DIR", help="The earlier run.")],
     folder: Folder,
 ) -> None:
-    """Compare two runs world by world. Exits with 1 on a significant regression."""
+    """Compare two runs world by world.
+
+    Exit status: 1 on a significant regression, 3 on a loss that more episodes must settle.
+    """
     from gridpatrol.report.terminal import comparison_summary
     from gridpatrol.runs.verdicts import EXIT_STATUS
 

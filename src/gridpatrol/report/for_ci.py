@@ -2,60 +2,85 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from gridpatrol.core.files import write_atomically
 from gridpatrol.report import wording
 from gridpatrol.report.stress_wording import blame_lines, envelope_lines
-from gridpatrol.runs.results import Results
+from gridpatrol.runs.results import CellResult, Results
 from gridpatrol.runs.verdicts import Verdict
 
 MOST_LINES = 60  # of each list in the summary, so that it fits a comment
-# An undecided case is a failure, since a skipped one would show as green.
-_TAGS = {"fail": "failure", "undecided": "failure", "error": "error"}
+# An undecided case is a failure, since a skipped one would let the job pass.
+_TAGS = {"fail": "failure", "undecided": "failure", "error": "error", "unjudged": "skipped"}
+_TOTALS = {
+    "tests": "testcase",
+    "failures": "*/failure",
+    "errors": "*/error",
+    "skipped": "*/skipped",
+}
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def _cases(results: Results) -> Iterator[tuple[str, str, Verdict, str]]:
-    """Class, name, verdict and message."""
-    for cell in results.cells:
-        name = wording.cell_name(cell)
-        for found in cell.requirements:
-            yield (
-                name,
-                f"{found.metric} {wording.bounds_text(found)}",
-                found.verdict,
-                wording.requirement_text(cell, found),
-            )
-        if cell.errors or (cell.episodes and not cell.requirements):
-            yield (
-                name,
-                "no episode ends in an error",
-                "error" if cell.errors else "pass",
-                wording.error_text(cell) or "",
-            )
-    if wording.gap_text(results) and not results.is_shard:
-        yield "run", "the run is whole", "undecided", str(wording.gap_text(results))
-    for compared in results.comparison.cells if results.comparison else ():
-        yield (
-            wording.cell_name(compared),
-            "no worse than the baseline",
-            compared.verdict,
-            wording.comparison_text(compared),
+class _Case(NamedTuple):
+    group: str
+    name: str
+    verdict: Verdict | Literal["unjudged"]
+    message: str
+    time_s: float = 0.0
+
+
+def _cell_cases(cell: CellResult) -> list[_Case]:
+    """They share the time that the cell's episodes took, so that the cases add up to the run."""
+    group = wording.cell_name(cell)
+    cases = [
+        _Case(
+            group,
+            f"{found.metric} {wording.bounds_text(found)}",
+            found.verdict,
+            wording.requirement_text(cell, found),
         )
+        for found in cell.requirements
+    ]
+    if cell.errors:
+        text = wording.error_text(cell) or ""
+        cases.append(_Case(group, "no episode ends in an error", "error", text))
+    elif cell.episodes and not cases:
+        cases.append(_Case(group, "requirements", "unjudged", "Nothing was required."))
+    time_s = sum(sum(record.wall_s.values()) for record in cell.records)
+    return [case._replace(time_s=time_s / len(cases)) for case in cases]
+
+
+def _cases(results: Results) -> Iterator[_Case]:
+    for cell in results.cells:
+        yield from _cell_cases(cell)
+    if (gap := wording.gap_text(results)) and not results.is_shard:
+        yield _Case("run", "the run is whole", "undecided", gap)
+    if not (comparison := results.comparison):
+        return
+    name = "no worse than the baseline"
+    for compared in comparison.cells:
+        text = wording.comparison_text(compared)
+        yield _Case(wording.cell_name(compared), name, compared.verdict, text)
+    if overall := comparison.overall:
+        yield _Case("run", name, overall.verdict, wording.overall_text(overall))
 
 
 def write_junit(results: Results) -> None:
-    root = ElementTree.Element("testsuites")
+    root, cases = ElementTree.Element("testsuites"), list(_cases(results))
     suite = ElementTree.SubElement(root, "testsuite", name="gridpatrol")
-    for group, name, verdict, message in _cases(results):
-        case = ElementTree.SubElement(suite, "testcase", classname=group, name=name)
+    for group, name, verdict, message, time_s in cases:
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=group, name=name, time=f"{time_s:.3f}"
+        )
         if verdict != "pass":
             ElementTree.SubElement(
                 case, _TAGS[verdict], type=verdict, message=message
             ).text = message
-    for name, path in (("tests", "testcase"), ("failures", "*/failure"), ("errors", "*/error")):
+    for name, path in _TOTALS.items():
         suite.set(name, str(len(suite.findall(path))))
+    suite.set("time", f"{sum(case.time_s for case in cases):.3f}")
     ElementTree.indent(root)
     text = ElementTree.tostring(root, "unicode")
     write_atomically(
@@ -84,10 +109,11 @@ def _cut_short(lines: list[str]) -> list[str]:
 def write_summary(results: Results) -> None:
     headlines = wording.headlines(results.cells)
     notes = (
+        *(wording.comparison_notes(results.comparison) if results.comparison else ()),
+        *wording.caveat_lines(results),
         *wording.metric_lines(results),
         *envelope_lines(results),
         *blame_lines(results),
-        *wording.caveat_lines(results),
     )
     rows = [
         [
@@ -106,7 +132,7 @@ def write_summary(results: Results) -> None:
         for flip in cell.flips
     ]
     lines = [
-        f"## gridpatrol: {results.verdict.upper()}\n",
+        f"## gridpatrol: {wording.heading(results)}\n",
         f"{_plain(wording.reason(results))}\n",
         *_cut_short(
             [f"- **{verdict}**: {_plain(text)}" for verdict, text in wording.findings(results)]

@@ -68,6 +68,7 @@ def write_results(results: Results) -> None:
         {
             "format": 1,
             "verdict": results.verdict,
+            "judged": not results.is_unjudged,
             "reason": reason(results),
             "cells": cells,
             "envelopes": envelopes,

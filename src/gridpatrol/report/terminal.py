@@ -45,8 +45,8 @@ def _finding(verdict: Verdict, text: str) -> Text:
     return Text.assemble((verdict, _STYLES[verdict]), f": {text}")
 
 
-def _verdict(verdict: Verdict, reason: str) -> Text:
-    return Text.assemble((verdict.upper(), f"bold {_STYLES[verdict]}"), f"  {reason}")
+def _verdict(heading: str, reason: str) -> Text:
+    return Text.assemble((heading, f"bold {_STYLES.get(heading.lower(), '')}"), f"  {reason}")
 
 
 def _flips(comparison: Comparison) -> Iterator[Text]:
@@ -57,6 +57,9 @@ def _flips(comparison: Comparison) -> Iterator[Text]:
                 f"  {wording.flip_text(flip)}: "
                 f"{wording.replay_command(comparison.folder, flip.episode)}"
             )
+    if comparison.overall:
+        yield _finding(comparison.overall.verdict, wording.overall_text(comparison.overall))
+    yield from map(Text, wording.comparison_notes(comparison))
 
 
 def run_summary(results: Results) -> Iterator[RenderableType]:
@@ -71,17 +74,18 @@ def run_summary(results: Results) -> Iterator[RenderableType]:
     yield from (_finding(*found) for found in wording.findings(replace(results, comparison=None)))
     if results.comparison:
         yield from _flips(results.comparison)
-    yield _verdict(results.verdict, wording.reason(results))
+    yield _verdict(wording.heading(results), wording.reason(results))
     if results.verdict == "undecided" and not (
         wording.gap_text(results) or wording.lacks_values(results)
     ):
-        yield Text(f"Add more with --episodes and --out {results.folder}")
+        too = ", and to the baseline too" if results.comparison else ""
+        yield Text(f"Add more with --episodes and --out {results.folder}{too}")
     yield Text(f"Report: {results.folder / 'report.html'}")
 
 
 def comparison_summary(comparison: Comparison) -> Iterator[RenderableType]:
     yield from _flips(comparison)
-    yield _verdict(comparison.verdict, wording.comparison_reason(comparison))
+    yield _verdict(comparison.verdict.upper(), wording.comparison_reason(comparison))
 
 
 def plan_summary(manifest: Manifest) -> Iterator[RenderableType]:

@@ -1,6 +1,8 @@
 """The sentences that every report shares, as plain text."""
 
 import json
+import os
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,8 +12,9 @@ from typing import Any
 from gridpatrol.runs.comparison import CellComparison, Comparison, Flip
 from gridpatrol.runs.intervals import Counted, Estimate
 from gridpatrol.runs.records import EpisodeRecord
+from gridpatrol.runs.regression import MAX_HARMLESS_LOSS, Overall
 from gridpatrol.runs.results import CellResult, RequirementResult, Results
-from gridpatrol.runs.verdicts import MOST_NEEDED, Verdict
+from gridpatrol.runs.verdicts import EXIT_STATUS, MOST_NEEDED, Verdict
 from gridpatrol.scenarios.requirements import FIXED_MIOU
 
 MOST_DESCRIBED_CELLS = 12
@@ -124,13 +127,48 @@ def comparison_text(cell: CellComparison) -> str:
         f"against {cell.baseline_successes} in the baseline{which}: "
         f"{lost} lost and {len(cell.flips) - lost} gained "
         f"(p = {cell.p_worse:.2g} that it is so much worse by chance)."
-        + " So few pairs cannot show a regression." * cell.is_too_small
+        + " So few pairs may hide a regression." * (cell.is_too_small and cell.verdict != "fail")
         + f" Left out for an error: {cell.errors}." * (cell.errors > 0)
     )
 
 
+def overall_text(overall: Overall) -> str:
+    text = (
+        f"All cells together: {overall.lost} lost and {overall.gained} gained, of "
+        f"{counted(overall.pairs, 'pair')} in {counted(overall.worlds, 'world')} "
+        f"(p = {overall.p_worse:.2g} that it is so much worse by chance)."
+    )
+    loss = overall.loss
+    if loss.value is None or loss.low is None or loss.high is None:
+        return text
+    change, low, high = (0 - 100 * share for share in (loss.value, loss.high, loss.low))
+    return f"{text} Success changes by {change:+.1f} points ({low:+.1f} to {high:+.1f})."
+
+
+def comparison_notes(comparison: Comparison) -> Iterator[str]:
+    """What a reader must know before trusting a comparison."""
+    changes = [
+        f"{name} {now or 'absent'} against the baseline's {was or 'absent'}"
+        for name, (was, now) in comparison.changed_versions.items()
+    ]
+    if changes:
+        yield f"The runs' versions differ, which alone can flip an episode: {'; '.join(changes)}."
+    if comparison.overall is None:
+        yield (
+            "This comparison was stored by a release that tested each cell alone. "
+            "`gridpatrol compare` tests them together too."
+        )
+
+
+def _shell_word(text: str) -> str:
+    """A name that is not UTF-8 is spelt in bytes, as bash and zsh read them."""
+    if not re.search("[\udc80-\udcff]", text):
+        return shlex.quote(text)
+    return "$'" + repr(b'"' + os.fsencode(text))[3:]  # the " makes repr quote with '
+
+
 def replay_command(folder: Path, episode: str) -> str:
-    return shlex.join(["gridpatrol", "replay", str(folder), episode])
+    return f"gridpatrol replay {_shell_word(str(folder))} {_shell_word(episode)}"
 
 
 def flip_text(flip: Flip) -> str:
@@ -138,9 +176,15 @@ def flip_text(flip: Flip) -> str:
 
 
 def comparison_reason(comparison: Comparison) -> str:
+    undecided = "It is worse than the baseline, on too few pairs to rule out chance."
+    if comparison.overall and comparison.overall.verdict == "undecided":
+        undecided = (
+            "It is worse than the baseline on balance. That may be chance, but a loss of "
+            f"{100 * MAX_HARMLESS_LOSS:g} points is not ruled out."
+        )
     return {
         "error": "An episode of one of the two runs ended in an error.",
-        "undecided": "It is worse than the baseline, on too few pairs to rule out chance.",
+        "undecided": undecided,
         "fail": "It is significantly worse than the baseline.",
     }.get(comparison.verdict, "It is not significantly worse than the baseline.") + (
         f" The baseline has {counted(comparison.unpaired, 'cell')} that this run lacks."
@@ -148,8 +192,7 @@ def comparison_reason(comparison: Comparison) -> str:
     )
 
 
-def findings(results: Results) -> Iterator[tuple[Verdict, str]]:
-    """All that stands in the way of a pass."""
+def _findings(results: Results) -> Iterator[tuple[Verdict, str]]:
     for cell in results.cells:
         if text := error_text(cell):
             yield "error", f"{cell_name(cell)}: {text}"
@@ -159,9 +202,23 @@ def findings(results: Results) -> Iterator[tuple[Verdict, str]]:
                     requirement.verdict,
                     f"{cell_name(cell)}: {requirement_text(cell, requirement)}",
                 )
-    for compared in results.comparison.cells if results.comparison else ():
+    if not (comparison := results.comparison):
+        return
+    if comparison.overall and comparison.overall.verdict != "pass":
+        yield comparison.overall.verdict, overall_text(comparison.overall)
+    for compared in comparison.cells:
         if compared.verdict != "pass":
             yield compared.verdict, f"{cell_name(compared)}: {comparison_text(compared)}"
+
+
+def findings(results: Results) -> list[tuple[Verdict, str]]:
+    """All that stands in the way of a pass, the gravest first, since long lists are cut short."""
+    return sorted(_findings(results), key=lambda found: -list(EXIT_STATUS).index(found[0]))
+
+
+def heading(results: Results) -> str:
+    """A run that required nothing has earned no PASS."""
+    return "NOT JUDGED" if results.is_unjudged else results.verdict.upper()
 
 
 def metric_lines(results: Results) -> Iterator[str]:
@@ -216,10 +273,11 @@ def reason(results: Results) -> str:
             else "There are too few episodes to decide."
         )
         text *= not gap_text(results)
-    elif any(cell.requirements for cell in results.cells):
-        text = "Every requirement is met."
+        text *= "undecided" in own or not comparison  # else the comparison's own reason says it
+    elif own:
+        text = "Every requirement is met." * (own == {"pass"})
     else:
-        text = "Nothing was required, and no episode ended in an error."
+        text = "" if comparison else "Nothing was required, and no episode ended in an error."
     parts = [text, gap_text(results), comparison_reason(comparison) if comparison else None]
     return " ".join(
         filter(None, parts[::-1] if comparison and comparison.verdict != "pass" else parts)
@@ -228,9 +286,15 @@ def reason(results: Results) -> str:
 
 def caveats(cell: CellResult) -> list[str]:
     """What a reader must know before trusting a cell's figures."""
-    truth = f"Used the truth (oracle) for: {', '.join(cell.oracles)}."
-    lacking = f"Not predicted by the model, so scored as 0: {', '.join(cell.not_predicted)}."
-    return [truth] * bool(cell.oracles) + [lacking] * bool(cell.not_predicted)
+    unseen = [name for name in cell.not_predicted if cell.metrics[f"iou.{name}"].value is None]
+    lists = {
+        "Used the truth (oracle) for": cell.oracles,
+        "Not predicted by the model, so scored as 0": [
+            name for name in cell.not_predicted if name not in unseen
+        ],
+        "Not predicted by the model, and never in view, so not scored": unseen,
+    }
+    return [f"{text}: {', '.join(names)}." for text, names in lists.items() if names] + cell.notes
 
 
 def caveat_lines(results: Results) -> Iterator[str]:

@@ -1,20 +1,21 @@
 """Two runs, episode against episode in the same worlds."""
 
+import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
-from scipy import special
+from pydantic import TypeAdapter
 
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, write_atomically
+from gridpatrol.core.files import blaming, write_json
 from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
+from gridpatrol.runs.regression import SIGNIFICANCE, Overall, is_too_small, regression_tests
 from gridpatrol.runs.verdicts import Verdict, gravest
 
-SIGNIFICANCE = 0.05  # for all the cells together
 _OF_THE_WORLD = ("world.", "rules.", "goal")
 Place = tuple[ScenarioPlan, int]
 
@@ -36,16 +37,17 @@ class CellComparison:
     baseline_successes: int
     successes: int
     errors: int  # of the new run, and the baseline's in the same worlds; they are in no pair
-    p_worse: float  # adjusted for the number of cells
+    p_worse: float  # adjusted for the run's other tests
     flips: list[Flip]
-    is_too_small: bool = False  # even losing every pair would not be significant
+    is_too_small: bool = False  # even losing every pair might not be significant
+    is_run_worse: bool = False  # all cells together do not pass
 
     @property
     def verdict(self) -> Verdict:
         if self.errors or self.p_worse < SIGNIFICANCE:
             return "error" if self.errors else "fail"
         is_worse = self.successes < self.baseline_successes
-        return "undecided" if is_worse and self.is_too_small else "pass"
+        return "undecided" if is_worse and (self.is_too_small or self.is_run_worse) else "pass"
 
 
 @dataclass(frozen=True)
@@ -54,22 +56,27 @@ class Comparison:
     folder: Path
     cells: list[CellComparison]
     unpaired: int = 0  # the baseline's cells that the new run lacks
+    overall: Overall | None = None  # None in what release 0.1.0 stored
+    changed_versions: dict[str, list[str | None]] = field(default_factory=dict)
 
     @property
     def verdict(self) -> Verdict:
-        return gravest(cell.verdict for cell in self.cells)
+        return gravest(part.verdict for part in (*self.cells, self.overall) if part)
 
 
-_STORED, _AS_JSON = "comparison.json", TypeAdapter(Comparison)
+_STORED, _READER = "comparison.json", TypeAdapter(Comparison)
 
 
 def _difference(before: Place, now: Place) -> str | None:
     """Why two cells' worlds are not the same."""
     (old, old_index), (new, new_index) = before, now
-    if (old.task, old.task_version) != (new.task, new.task_version):
+    if old.task != new.task:
+        return f"its task is {new.task}, and the baseline's {old.task}"
+    if old.task_version != new.task_version:
         return (
-            f"its task is {new.task} version {new.task_version}, "
-            f"and the baseline's {old.task} version {old.task_version}"
+            f"its task is {new.task} version {new.task_version}, and the baseline's version "
+            f"{old.task_version}. A new version has other worlds or another judge, so a flip "
+            "would say nothing of your system. Run both with the same release of gridpatrol"
         )
     was = old.cells[old_index].identity()
     for key, value in new.cells[new_index].identity().items():
@@ -120,60 +127,61 @@ def pair_cells(baseline: Manifest, manifest: Manifest) -> list[Place]:
     ]
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false alarm among them stays at the level."""
-    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
-    adjusted[order] = np.maximum.accumulate(
-        np.array(p_values)[order] * np.arange(len(order), 0, -1)
+def _cell_pairs(
+    places: tuple[Place, Place],
+    before: Mapping[str, EpisodeRecord],
+    now: Mapping[str, EpisodeRecord],
+) -> tuple[CellComparison, dict[int, int]]:
+    """A cell before it is tested, and by seed, 1 for each loss, -1 for each gain and else 0."""
+    (old, old_index), (new, index) = places
+    by_seed = {before[key].seed: before[key] for key in old.keys_of(old_index) if key in before}
+    records = [now[key] for key in new.keys_of(index) if key in now]
+    both = [(by_seed[record.seed], record) for record in records if record.seed in by_seed]
+    if not both:
+        raise InputError(f'"{new.name}" cannot be compared: no world was run in both.')
+    pairs = [(a, b) for a, b in both if "error" not in (a.status, b.status)]
+    unpaired_errors = sum(r.status == "error" for r in records if r.seed not in by_seed)
+    cell = CellComparison(
+        scenario=new.name,
+        settings=new.cells[index].settings,
+        baseline_settings=old.cells[old_index].settings,
+        pairs=len(pairs),
+        baseline_successes=sum(a.status == "success" for a, _ in pairs),
+        successes=sum(b.status == "success" for _, b in pairs),
+        errors=len(both) - len(pairs) + unpaired_errors,
+        p_worse=1.0,
+        flips=[
+            Flip(b.episode, a.episode, b.cause, a.cause) for a, b in pairs if a.status != b.status
+        ],
     )
-    return adjusted.clip(max=1).tolist()
-
-
-def p_worse(lost: int, gained: int) -> float:
-    """McNemar's exact test, one-sided: with no real change, a flip goes either way alike."""
-    return float(special.bdtrc(lost - 1, lost + gained, 0.5))
+    return cell, {b.seed: (a.status == "success") - (b.status == "success") for a, b in pairs}
 
 
 def compare_records(
     paired: Sequence[tuple[Place, Place]],
     before: Mapping[str, EpisodeRecord],
     now: Mapping[str, EpisodeRecord],
-) -> list[CellComparison]:
-    found, p_values = [], []
-    for (old, old_index), (new, index) in paired:
-        by_seed = {before[key].seed: before[key] for key in old.keys_of(old_index) if key in before}
-        both = [
-            (by_seed[now[k].seed], now[k])
-            for k in new.keys_of(index)
-            if k in now and now[k].seed in by_seed
-        ]
-        alone = [k for k in new.keys_of(index) if k in now and now[k].seed not in by_seed]
-        if not both:
-            raise InputError(f'"{new.name}" cannot be compared: no world was run in both.')
-        pairs = [(a, b) for a, b in both if "error" not in (a.status, b.status)]
-        flips = [
-            Flip(b.episode, a.episode, b.cause, a.cause) for a, b in pairs if a.status != b.status
-        ]
-        lost = sum(flip.cause is not None for flip in flips)
-        p_values.append(p_worse(lost, len(flips) - lost))
-        successes = [sum(pair[side].status == "success" for pair in pairs) for side in (0, 1)]
-        found.append(
-            CellComparison(
-                new.name,
-                new.cells[index].settings,
-                old.cells[old_index].settings,
-                len(pairs),
-                successes[0],
-                successes[1],
-                len(both) - len(pairs) + sum(now[k].status == "error" for k in alone),
-                1.0,
-                flips,
-            )
-        )
+) -> tuple[list[CellComparison], Overall]:
+    """A seed is one world in every scenario: even different tasks draw from the same streams."""
+    cells, by_seed = zip(*(_cell_pairs(places, before, now) for places in paired), strict=True)
+    pairs = Counter(seed for losses in by_seed for seed in losses)
+    losses = np.array([[cell.get(seed, 0) for seed in pairs] for cell in by_seed], np.int8).T
+    p_values, overall = regression_tests(losses, np.array(list(pairs.values())))
     return [
-        replace(cell, p_worse=p, is_too_small=len(found) * p_worse(cell.pairs, 0) >= SIGNIFICANCE)
-        for cell, p in zip(found, holm(p_values), strict=True)
-    ]
+        replace(
+            cell,
+            p_worse=p,
+            is_too_small=is_too_small(cell.pairs, len(cells)),
+            is_run_worse=overall.verdict != "pass",
+        )
+        for cell, p in zip(cells, p_values, strict=True)
+    ], overall
+
+
+def changed_versions(baseline: Manifest, manifest: Manifest) -> dict[str, list[str | None]]:
+    """The baseline's version and the new run's, of each library in which they differ."""
+    was, now = baseline.versions, manifest.versions
+    return {k: [was.get(k), now.get(k)] for k in was | now if was.get(k) != now.get(k)}
 
 
 def store_comparison(folder: Path, comparison: Comparison | None) -> None:
@@ -181,13 +189,14 @@ def store_comparison(folder: Path, comparison: Comparison | None) -> None:
     with blaming(folder):
         (folder / _STORED).unlink(missing_ok=True)
     if comparison:
-        write_atomically(folder / _STORED, _AS_JSON.dump_json(comparison, indent=1))
+        paths = {"baseline": str(comparison.baseline), "folder": str(comparison.folder)}
+        write_json(folder / _STORED, asdict(comparison) | paths)
 
 
 def stored_comparison(folder: Path) -> Comparison | None:
     path = folder / _STORED
     try:
         with blaming(path):
-            return _AS_JSON.validate_json(path.read_bytes()) if path.exists() else None
-    except ValidationError as error:
+            return _READER.validate_python(json.loads(path.read_bytes())) if path.exists() else None
+    except ValueError as error:
         raise InputError(f"{path}: it is damaged. Run with --baseline again.") from error

@@ -12,7 +12,7 @@ from gridpatrol.core.episode import Metric
 from gridpatrol.runs.blames import Blame
 from gridpatrol.runs.comparison import Comparison
 from gridpatrol.runs.intervals import TAIL, Counted, Estimate, mean_of, segmentation_of, share_of
-from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
+from gridpatrol.runs.records import CellPlan, EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.verdicts import EXIT_STATUS, Verdict, episodes_to_settle, gravest, judge
 from gridpatrol.scenarios.requirements import FIXED_MIOU
 
@@ -39,8 +39,9 @@ class CellResult:
     causes: dict[str, int]
     requirements: list[RequirementResult]
     oracles: list[str]  # the modules that were given the truth
-    not_predicted: list[str]  # the classes that the model lacks
+    not_predicted: list[str]  # the classes that the model lacks, and that no mask held
     records: list[EpisodeRecord] = field(repr=False)
+    notes: list[str] = field(default_factory=list)  # on what was made of the user's files
 
     @property
     def missing(self) -> int:
@@ -78,6 +79,12 @@ class Results:
         return gravest([*verdicts, "undecided"] if self.lacks_comparison else verdicts)
 
     @property
+    def is_unjudged(self) -> bool:
+        """Its verdict is a pass only because nothing was required, and it had no baseline."""
+        is_gated = self.comparison or any(cell.requirements for cell in self.cells)
+        return self.verdict == "pass" and not is_gated
+
+    @property
     def exit_status(self) -> int:
         return EXIT_STATUS[self.verdict]
 
@@ -110,6 +117,16 @@ def _metrics(
     if plan.fixed_views:
         found[FIXED_MIOU] = segmentation([record.fixed_confusion for record in judged])["miou"]
     return found
+
+
+def _not_predicted(cell: CellPlan, metrics: Mapping[str, Counted | Estimate]) -> list[str]:
+    """`oracle_classes` and `degrade` can put into the masks a class that the model lacks."""
+    given = cell.resolved.get("oracle_classes") or ()
+    return [
+        name
+        for name in cell.not_predicted
+        if name not in given and metrics[f"precision.{name}"].value is None
+    ]
 
 
 def _looked_at(
@@ -147,8 +164,9 @@ def _looked_at(
         causes=dict(Counter(record.cause for record in judged if record.cause).most_common()),
         requirements=requirements,
         oracles=plan.cells[index].oracles,
-        not_predicted=plan.cells[index].not_predicted,
+        not_predicted=_not_predicted(plan.cells[index], metrics),
         records=records,
+        notes=plan.cells[index].notes,
     )
 
 

@@ -121,7 +121,7 @@ def write_page(results: Results) -> None:
     page = templates.get_template("page.html").render(
         results=results,
         wording=wording,
-        findings=list(wording.findings(results)),
+        findings=wording.findings(results),
         envelopes=list(envelope_lines(results)),
         budgets=list(budgets_of(results)),
         most_listed=MOST_LISTED,

@@ -1,0 +1,112 @@
+"""What the terminal, summary.md and report.html must agree on, and junit.xml with them."""
+
+import html
+import json
+import os
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+import gridpatrol
+from gridpatrol.report.wording import replay_command
+from gridpatrol.runs.comparison import store_comparison, stored_comparison
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere names are Unicode")
+
+
+def edit(path, change):
+    content = json.loads(path.read_text())
+    change(content)
+    path.write_text(json.dumps(content))
+
+
+def edit_cell(folder, **changes):
+    edit(folder / "manifest.json", lambda found: found["scenarios"][0]["cells"][0].update(changes))
+
+
+@pytest.fixture
+def reports(cli):
+    def texts(folder):
+        terminal = cli("report", folder).stdout
+        files = ((folder / n).read_text("utf-8") for n in ("summary.md", "report.html"))
+        return [terminal, *map(html.unescape, files)]
+
+    return texts
+
+
+def test_a_run_that_required_nothing_exits_0_and_shows_no_pass(stored_run, reports):
+    folder = stored_run("run", "fff")
+    terminal, summary, page = reports(folder)
+    assert all("NOT JUDGED" in text and "PASS" not in text for text in (terminal, summary, page))
+    assert '<header class="pass"' not in page and 'class="badge pass"' not in page
+    cases = ElementTree.parse(folder / "junit.xml").findall(".//testcase")
+    assert [[child.tag for child in case] for case in cases] == [["skipped"]]
+    results, stored = gridpatrol.rebuild(folder), json.loads((folder / "results.json").read_text())
+    assert (results.exit_status, results.verdict) == (0, "pass")
+    assert (stored["verdict"], stored["judged"]) == ("pass", False)
+
+
+def test_a_run_that_met_a_requirement_shows_its_pass(stored_run, reports):
+    folder = stored_run("run", "sss", **{"require.failures": {"max": 0}})
+    assert all("PASS" in text and "NOT JUDGED" not in text for text in reports(folder))
+
+
+def test_a_cells_notes_are_in_every_report(stored_run, reports):
+    folder, note = stored_run("run", "s", "s"), "The file has no wind, so 2 m/s stood in."
+    edit_cell(folder, notes=[note])
+    assert [text.count(note) for text in reports(folder)] == [1] * 3
+
+
+@pytest.mark.parametrize(
+    ("confusion", "note"),
+    [
+        ([[90, 0], [10, 0]], "Not predicted by the model, so scored as 0: knob."),
+        ([[90, 0], [0, 0]], "Not predicted by the model, and never in view, so not scored: knob."),
+        ([[90, 0], [0, 10]], None),  # as with `oracle_classes`
+    ],
+)
+def test_the_note_on_a_class_that_the_model_lacks_agrees_with_its_score(
+    stored_run, reports, confusion, note
+):
+    folder = stored_run("run", "s")
+    edit_cell(folder, not_predicted=["knob"])
+    edit(folder / "episodes/knob-turn_c1_s0.json", lambda found: found.update(confusion=confusion))
+    for text in reports(folder):
+        assert note in text if note else "not predicted" not in text.lower()
+
+
+def test_failures_come_before_what_is_undecided(stored_run, reports):
+    folder = stored_run("run", "ss", "f" * 2, **{"require.success_rate": {"min": 0.9}})
+    for text in reports(folder):
+        assert text.index("success_rate is 0 ") < text.index("success_rate is 1 ")
+
+
+def test_junit_cases_share_the_time_of_their_cell(stored_run):
+    required = {"require.failures": {"max": 0}, "require.safety_violations": {"max": 0}}
+    folder = stored_run("run", "ss", "ss", **required)
+    for path in folder.glob("episodes/*_c1_*"):
+        edit(path, lambda found: found.update(wall_s={"simulation": 2.0, "controller": 0.5}))
+    gridpatrol.rebuild(folder)
+    suite = ElementTree.parse(folder / "junit.xml").find("testsuite")
+    assert [float(part.get("time")) for part in (suite, *suite)] == [5, 2.5, 2.5, 0, 0]
+
+
+@linux_only
+def test_a_folder_whose_name_is_not_utf8_is_compared_and_reported(stored_run, reports, tmp_path):
+    baseline = stored_run("base", "sssss").rename(tmp_path / os.fsdecode(b"b\xe9"))
+    folder = stored_run("run", "fffff").rename(tmp_path / os.fsdecode(b"caf\xe9"))
+    edit(folder / "manifest.json", lambda found: found.update(baseline="base"))
+    store_comparison(folder, gridpatrol.compare(baseline, folder))
+    assert stored_comparison(folder).baseline == baseline
+    assert all("5 lost" in text for text in reports(folder))
+
+
+@linux_only
+@pytest.mark.skipif(not shutil.which("bash"), reason="bash is not installed")
+@pytest.mark.parametrize("name", [b"caf\xe9", b"it's \"\\ $x \xe9a\n", "it's é".encode()])
+def test_a_replay_command_gives_the_shell_the_folders_very_name(name):
+    command = replay_command(os.fsdecode(name), "key").replace("gridpatrol replay", "printf %s/")
+    assert subprocess.check_output(["bash", "-c", command.encode()]) == name + b"/key/"

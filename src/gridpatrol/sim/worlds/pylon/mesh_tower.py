@@ -231,7 +231,7 @@ def _stood(request: _Request) -> StoodTower:
     discs = [corners for rule, corners in placed if rule.label == "insulator"]
     return StoodTower(
         pieces=tuple(placed),
-        strings=strings_in(np.concatenate(discs)) if discs else (),
+        strings=strings_in(np.concatenate(discs), own @ turn - origin_m) if discs else (),
         attachments_m=points_m[: len(tower.attachments)] - origin_m,
         earth_wires_m=points_m[len(tower.attachments) :] - origin_m,
         up=up,

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from gridpatrol.core.camera import Lens
 from gridpatrol.core.documents import Text, folder_of, path_in
@@ -93,6 +93,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         data = base64.b64encode(value.astype(value.dtype.newbyteorder("<")).tobytes()).decode()
         return {"dtype": value.dtype.name, "shape": value.shape, "base64": data}
+    if isinstance(value, BaseModel):
+        return value.model_dump()
     derived = ["focal_px", "centre_px"] * isinstance(value, Lens)
     names = [*(field.name for field in dataclasses.fields(value)), *derived]
     return {name: getattr(value, name) for name in names}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from gridpatrol.runs.comparison import p_worse
+from gridpatrol.runs.regression import p_worse
 from gridpatrol.stress.exploring import Margins, Point, Trial
 
 FRESH_WORLD = 1_000_000  # no trial's, whatever the budget

@@ -173,7 +173,7 @@ def _string_of(columns: list[_Column]) -> InsulatorString:
         length_m, radius_m = column.length_m, column.radius_m
         if radius_m > min(MOST_RADIUS_M, length_m) or length_m > MOST_LENGTH_M:
             raise InputError(
-                f"a part of the class insulator, {column.centre_m[2]:.1f} m above the ground, is "
+                f"a part of the class insulator at a height of {column.centre_m[2]:.1f} m is "
                 f"{length_m:.2g} m long and {2 * radius_m:.2g} m thick, which is no string. Check "
                 "the patterns, and give the insulators a part of their own."
             )

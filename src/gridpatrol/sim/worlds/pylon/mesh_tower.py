@@ -16,7 +16,8 @@ from gridpatrol.core.errors import InputError
 from gridpatrol.core.geometry import yaw_matrix
 from gridpatrol.core.kernels import Vec
 from gridpatrol.core.settings import File, Settings
-from gridpatrol.sim.mesh_files import MeshFile, Part, files_of, read_mesh
+from gridpatrol.sim.mesh_files import MeshFile, read_mesh
+from gridpatrol.sim.mesh_formats.scene_graph import Part
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.mesh_strings import strings_in
 
@@ -77,7 +78,7 @@ class MeshTower(Settings):
         return self
 
     def files(self) -> list[Path]:
-        return files_of(self.mesh)
+        return list(read_mesh(self.mesh).files)
 
     @property
     def voltage(self) -> int:
@@ -96,7 +97,7 @@ class MeshTower(Settings):
         )
 
     def stood(self) -> "StoodTower":
-        return _stood(_Request(read_mesh(self.mesh), self.model_dump_json(), self))
+        return _stood(_Request(read_mesh(self.mesh), self.model_dump_json(exclude={"mesh"}), self))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""A reader for each mesh format. Each gives a scene graph whose triangles are not yet decoded."""

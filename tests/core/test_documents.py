@@ -1,6 +1,8 @@
+import os
+
 import pytest
 
-from gridpatrol.core.documents import read_document, read_documents
+from gridpatrol.core.documents import parse_assignment, read_document, read_documents
 from gridpatrol.core.errors import InputError
 
 
@@ -52,3 +54,33 @@ def test_a_bad_file_is_named_with_its_cause(write, content, message):
 def test_a_merge_key_brings_in_an_anchors_keys(write):
     document = read_document(write("a: &base {x: 1, y: 2}\nb: {<<: *base, y: 3}"))
     assert document.plain()["b"] == {"x": 1, "y": 3}
+
+
+LONG = "x" * 60_000
+MERGES = "m0: &m0 {a: 1}\n" + "".join(
+    f"m{n + 1}: &m{n + 1} {{<<: [{f'*m{n}, ' * 30}]}}\n" for n in range(4)
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BOMB,
+        MERGES,
+        f"a: &a {LONG}\nb: [{'*a, ' * 20}]",
+        f"a: &a {LONG}\nb: [{'{*a : 1}, ' * 20}]",
+        f"a: &a {{? {LONG} : 1}}\nb: [{'{<<: *a}, ' * 20}]",
+    ],
+    ids=["lists", "merges", "a long text", "a long key", "a long key merged"],
+)
+def test_an_alias_counts_as_all_that_it_stands_for(write, text):
+    unread = "\nc: 1\n]"  # reading stops before this mistake
+    with pytest.raises(InputError, match=r"my.yaml:\d+: past the limit.*alias"):
+        read_document(write(text + unread))
+    with pytest.raises(InputError, match=r"(?s)^--set key=.{,200}: past the limit.*alias"):
+        parse_assignment(f"key={text}", "--set")
+
+
+def test_an_option_keeps_a_file_name_that_is_not_utf8():
+    name = os.fsdecode(b"m\xe9t\xe9o.epw")
+    assert parse_assignment(f"weather={{file: {name}}}", "--set")[1].plain() == {"file": name}

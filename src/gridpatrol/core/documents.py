@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from gridpatrol.core.files import read_text
 
 MOST_DEPTH = 12
 MOST_VALUES = 20_000  # counted with aliases expanded
+MAX_CHARACTERS = 1 << 20  # likewise
 
 
 class Text(str):
@@ -120,20 +121,45 @@ def _scalar(node: yaml.ScalarNode) -> Any:
     return {"true": True, "false": False, "null": None, "~": None, "": None}.get(text.lower(), text)
 
 
+class _Composer(yaml.SafeLoader):
+    """Stops at the first value past a limit, counting each alias as all that it stands for."""
+
+    def __init__(self, text: str, place: Callable[[Any], str]) -> None:
+        super().__init__(text)
+        self._place, self._totals = place, np.zeros(2, int)  # values and characters
+        self._sizes: dict[yaml.Node, np.ndarray] = {}
+
+    def check_printable(self, data: str) -> None:
+        """A file name from the command line keeps bytes that are not UTF-8 as surrogates."""
+        super().check_printable(data.encode(errors="replace").decode())
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event, before = self.peek_event(), self._totals.copy()
+        node: Any = super().compose_node(parent, index)
+        if isinstance(event, yaml.AliasEvent):
+            self._totals += self._sizes.get(node, MOST_VALUES + 1)  # unless it holds itself
+        else:
+            self._totals += 1, len(node.value) if isinstance(node.value, str) else 0
+            self._sizes[node] = self._totals - before
+        if isinstance(parent, yaml.MappingNode) and index is None:
+            self._totals[0] -= 1  # a key is no value
+        if (self._totals > (MOST_VALUES, MAX_CHARACTERS)).any():
+            raise InputError(
+                f"{self._place(event.start_mark)}: past the limit of {MOST_VALUES:,} values or "
+                f"{MAX_CHARACTERS:,} characters. An alias counts as all that it stands for."
+            )
+        return node
+
+
 def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) -> list[Node]:
     """The documents in YAML text, refusing repeated keys and anything past the limits."""
-    count = 0
 
     def place(mark: Any) -> str:
         return f"{source}:{mark.line + 1}" if numbered and mark else source
 
     def convert(node: yaml.Node, at: str, depth: int) -> Node:
-        nonlocal count
-        count += 1
-        if depth > MOST_DEPTH or count > MOST_VALUES:
-            raise InputError(
-                f"{at}: past the limit of {MOST_DEPTH} levels or {MOST_VALUES:,} values."
-            )
+        if depth > MOST_DEPTH:
+            raise InputError(f"{at}: nested past the limit of {MOST_DEPTH} levels.")
         if isinstance(node, yaml.ScalarNode):
             value = _scalar(node)
             return Node(
@@ -161,7 +187,9 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
         return Node(merged | children, at)
 
     try:
-        roots = list(yaml.compose_all(text, Loader=yaml.SafeLoader))
+        composer, roots = _Composer(text, place), list[Any]()
+        while composer.check_node():
+            roots.append(composer.get_node())
     except yaml.MarkedYAMLError as error:
         hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
         raise InputError(
@@ -203,7 +231,7 @@ def _nested(document: Node) -> Node:
 def parse_assignment(text: str, option: str, as_list: bool = False) -> tuple[str, Node]:
     """A command line's KEY=VALUE, or KEY=A,B,C."""
     key, equals, value = text.partition("=")
-    place = f"{option} {text}"
+    place = f"{option} {text if len(text) <= 200 else text[:197] + '...'}"
     if not (equals and key.strip() and value.strip()):
         raise InputError(f"{place}: expected {'KEY=A,B,C' if as_list else 'KEY=VALUE'}.")
     documents = parse(f"[{value}]" if as_list else value, place, numbered=False)

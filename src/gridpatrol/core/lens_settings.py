@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from gridpatrol.core.calibration import read_calibration
+from gridpatrol.core.calibration_files import read_calibration
 from gridpatrol.core.camera import Lens
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.settings import File, Settings, existing_file

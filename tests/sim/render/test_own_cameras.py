@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gridpatrol
-from gridpatrol.core.calibration import read_calibration
+from gridpatrol.core.calibration_files import read_calibration
 from gridpatrol.core.camera import View
 from gridpatrol.core.lens_settings import LensSettings
 from gridpatrol.core.seeds import Seed
@@ -74,7 +74,7 @@ def test_steel_is_drawn_where_the_calibrated_lens_sees_it(pylon_world):
         (ROS.replace("plumb_bob", "equidistant"), {}, "no fisheye"),
         (ROS.replace("-0.21", "-2.1"), {}, "folds back"),
         (ROS.replace("image_width", "wide"), {}, 'needs "image_width"'),
-        ("[1, 2", {}, "OpenCV cannot read"),
+        ("[1, 2", {}, "not valid YAML"),
         ("", {}, "my.yaml"),
     ],
     ids=range(7),

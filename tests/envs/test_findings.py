@@ -43,6 +43,7 @@ def test_a_finding_counts_for_the_phase_that_it_is_nearest_to(world):
             "faults": 2,
             "faults_missed": 1,
             "fault_recall": 0.5,
+            "fault_recall.15_to_30k": 0.5,
             "false_alarms": 2,
             "false_alarm_rate": 1,
         }
@@ -67,6 +68,7 @@ def test_a_malformed_report_says_what_one_looks_like(report):
         read_findings(report)
 
 
+@pytest.mark.slow
 def test_the_shipped_system_finds_hot_clamps_at_night(tmp_path):
     (cell,) = gridpatrol.run(
         "faults", out=tmp_path, episodes=1, settings={"world.hot_clamp_rise_k": 40}

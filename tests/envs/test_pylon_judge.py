@@ -1,14 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from gridpatrol.core.camera import Lens, View
 from gridpatrol.core.geometry import UP, unit, yaw_and_pitch
+from gridpatrol.envs.pylon.framing import view_slack, visible_share
 from gridpatrol.envs.pylon.judge import PylonJudge
-from gridpatrol.envs.pylon.photos import photo_slack, visible_share
+from gridpatrol.envs.pylon.photos import Photo
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.sim.physics import Physics, scene_triangles
+from gridpatrol.sim.robots.drone import OpticalFlow
 from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
+from gridpatrol.sim.scene import SceneBuilder
 from gridpatrol.sim.shapes import box
+from gridpatrol.sim.worlds.pylon.obstacles import CONCRETE
 
 LENS = Lens(320, 256, 40)
 VIEW_PER_M = 2 * np.tan(np.radians(20))
@@ -51,7 +57,7 @@ def test_each_clause_of_the_photo_rule_has_its_edge_where_it_says(
     pylon_world, physics, framing, counts
 ):
     string = pylon_world.strings[0]
-    assert (photo_slack(string, view_of(string, **framing), physics) >= 0) == counts
+    assert (view_slack(string, view_of(string, **framing), physics) >= 0) == counts
 
 
 @pytest.mark.parametrize(("hidden", "counts"), [(0.1, True), (0.3, False)])
@@ -67,7 +73,11 @@ def test_a_string_must_be_four_fifths_unobstructed(pylon_world, physics, hidden,
         ).corners
     )
     assert visible_share(string, view.position_m, physics) == pytest.approx(1 - hidden, abs=0.03)
-    assert (photo_slack(string, view, physics) >= 0) == counts
+    assert (view_slack(string, view, physics) >= 0) == counts
+
+
+def photo_of(string):
+    return Photo(0, view_of(string), OpticalFlow(np.zeros(2), np.zeros(2)))
 
 
 @pytest.fixture
@@ -77,14 +87,14 @@ def judge(pylon_world, physics):
         pylon_world, physics, PylonRules(), len(pylon_world.strings), pylon_world.start_m
     )
     for string in pylon_world.strings:
-        judge.note_photo(view_of(string))
+        judge.note_photo(photo_of(string))
     return judge
 
 
 def test_two_spare_photos_are_allowed_and_not_three(pylon_world, judge):
     causes = []
     for _ in range(3):
-        judge.note_photo(view_of(pylon_world.strings[0]))
+        judge.note_photo(photo_of(pylon_world.strings[0]))
         causes.append(judge.outcome(60, 300, timed_out=False).cause)
     assert causes == [None, None, "too_many_photos"]
 
@@ -94,7 +104,7 @@ def test_one_string_photographed_six_times_is_one_string(pylon_world, physics):
         pylon_world, physics, PylonRules(), len(pylon_world.strings), pylon_world.start_m
     )
     for _ in pylon_world.strings:
-        judge.note_photo(view_of(pylon_world.strings[0]))
+        judge.note_photo(photo_of(pylon_world.strings[0]))
     assert judge.outcome(60, 300, timed_out=False).cause == "missed_string"
     assert judge.outcome(300, 300, timed_out=True).cause == "timeout"
     assert judge.coverage == 1 / 6
@@ -122,3 +132,14 @@ def test_the_margin_falls_as_the_drone_comes_closer_and_passes_zero_at_the_rule(
         assert (margins[-1] > 0) == outcome.success
     assert margins[0] > 0 > margins[-1]
     assert (np.diff(margins[2:]) < 0).all()
+
+
+def test_trees_poles_and_buildings_count_for_clearance_and_bushes_do_not(pylon_world, physics):
+    def cause(height_m):
+        builder = SceneBuilder()
+        builder.add(box((0, 0, height_m / 2), (1, 1, height_m)), CONCRETE)
+        world = replace(pylon_world, scene=builder.build())
+        judge = PylonJudge(world, physics, PylonRules(), 1, np.array([0, 0, height_m + 2.0]))
+        return judge.outcome(1, 300, timed_out=False).cause
+
+    assert (cause(height_m=8), cause(height_m=1.5)) == ("too_close", "missed_string")

@@ -73,7 +73,7 @@ def course(task, key, value):
             if "outcome" in info:
                 break
         scores = env.unwrapped.scores_of(None)
-    return (total, info["outcome"], scores, briefing.time_limit_s)
+    return (total, info["outcome"], scores, briefing.time_limit_s, getattr(briefing, "photo", None))
 
 
 @pytest.mark.parametrize(("task", "key", "ends"), CASES)

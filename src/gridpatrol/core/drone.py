@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from pydantic import Field
 
 from gridpatrol.core.camera import Lens
 from gridpatrol.core.episode import checked_action
+from gridpatrol.core.settings import Settings
 
 TICK_S = 0.25
 MOST_LEVEL_MPS = 6.0
@@ -16,6 +18,20 @@ MOST_YAW_RAD_S = math.radians(90)
 GIMBAL_RANGE_RAD = math.radians(-90), math.radians(35)
 ACTION_SIZE = 8
 SPARE_PHOTOS = 2  # beyond one for each string
+MIN_HEIGHT_SHARE = 0.25  # of a photograph, that a string's length must fill
+
+
+class PhotoRule(Settings):
+    """What a well-framed photograph must also meet to show a string's discs."""
+
+    band: Literal["either", "visible", "thermal", "both"] = "either"
+    mm_per_px: float = Field(45.0, ge=1, le=1000)  # at most, at the string
+    blur_px: float = Field(1.0, ge=0.1, le=100)  # at most, of motion blur
+    contrast_to_noise: float = Field(3.0, ge=0, le=100)  # at least
+
+    def max_range_m(self, lens: Lens) -> float:
+        """The distance at which a pixel covers `mm_per_px`."""
+        return self.mm_per_px / 1000 * lens.focal_px
 
 
 @dataclass(frozen=True)
@@ -47,6 +63,8 @@ class PylonBriefing:
     lens: Lens
     sheet: TypeSheet | None = None  # for a user's own tower
     goal: str = "inspect"  # or "approach"
+    clearance_m: float = 2.5  # from the propellers' tips to any obstacle
+    photo: PhotoRule = PhotoRule()  # noqa: RUF009
 
 
 class Finding(NamedTuple):

@@ -1,4 +1,4 @@
-"""The exact distance from a point to the nearest labelled part: steel, fittings or wire.
+"""The exact distance from a point to the nearest obstacle: anything but the ground's cover.
 
 PyBullet can answer this too, but takes milliseconds at the distances that matter.
 """
@@ -9,6 +9,8 @@ import numpy as np
 
 from gridpatrol.core.kernels import Vec, clamp, cross, dot, inlined, kernel, load, mix, norm, sub
 from gridpatrol.sim.scene import CHUNK, Scene
+
+GROUND_COVER_M = 2.0  # what is of no class and no higher than this, as a bush is, counts as ground
 
 
 @inlined
@@ -36,22 +38,21 @@ def _nearest(
     least: float,
     labels: np.ndarray,
     triangles: tuple[np.ndarray, np.ndarray, np.ndarray],
-    rods: tuple[np.ndarray, np.ndarray, np.ndarray],
+    rods: tuple[np.ndarray, np.ndarray],
 ) -> float:
     corners, triangle_materials, spheres = triangles
-    ends, rod_materials, radii = rods
+    ends, radii = rods
     for index in range(len(points)):
         point = load(points[index])
         for rod in range(len(ends)):
-            if labels[rod_materials[rod]]:
-                distance = _to_segment(point, load(ends[rod, 0]), load(ends[rod, 1]))
-                least = min(least, distance - radii[rod])
+            distance = _to_segment(point, load(ends[rod, 0]), load(ends[rod, 1]))
+            least = min(least, distance - radii[rod])
         for chunk in range(len(spheres)):
             if norm(sub(point, load(spheres[chunk]))) - spheres[chunk, 3] >= least:
                 continue
             for name in range(chunk * CHUNK, min((chunk + 1) * CHUNK, len(corners))):
-                if labels[triangle_materials[name]]:
-                    a, b, c = load(corners[name, 0]), load(corners[name, 1]), load(corners[name, 2])
+                a, b, c = load(corners[name, 0]), load(corners[name, 1]), load(corners[name, 2])
+                if labels[triangle_materials[name]] or max(a[2], b[2], c[2]) > GROUND_COVER_M:
                     least = min(least, _to_triangle(point, a, b, c))
     return least
 
@@ -59,5 +60,5 @@ def _nearest(
 def clearance_m(scene: Scene, points_m: np.ndarray, at_most_m: float = math.inf) -> float:
     """The least distance from any of the points, or `at_most_m`; a lower bound is quicker."""
     triangles = scene.corners, scene.triangle_materials, scene.chunk_spheres
-    rods = scene.rod_ends, scene.rod_materials, scene.rod_radii_m
+    rods = scene.rod_ends, scene.rod_radii_m
     return _nearest(points_m, min(at_most_m, 1e9), scene.material_labels, triangles, rods)

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridpatrol.agents.pylon.photographer import AT_STATION_SHARE, CENTRED_SHARE
+from gridpatrol.agents.pylon.photographer import AT_STATION_SHARE, CENTRED_SHARE, RANGE_SLOP_SHARE
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
-from gridpatrol.agents.pylon.string_tracker import FIRST_RANGE_IN_STRINGS, StringTracker
+from gridpatrol.agents.pylon.string_tracker import StringTracker, first_range_m
 from gridpatrol.agents.pylon.tuning import Tuning, tuning_for
+from gridpatrol.core.camera import Lens
 from gridpatrol.core.drone import TICK_S, DroneCommand, PylonBriefing
 from gridpatrol.core.geometry import direction, wrap, yaw_and_pitch
 
@@ -36,6 +37,14 @@ def _station_m(
     return tracker.place_m + range_m * direction(yaw_rad, -math.radians(tuning.below_deg))
 
 
+def _shooting_range_m(tuning: Tuning, lens: Lens) -> float:
+    """The tracker takes every string to be of the mean length, so a short one is nearer."""
+    mean_m = float(np.mean(tuning.string_m))
+    safe_m = tuning.least_range_m * mean_m / tuning.string_m[0]
+    long_enough_m = mean_m / (tuning.long_enough_share + 0.01) * lens.focal_px / lens.height_px
+    return max(tuning.photo_range_m(lens), min(safe_m, long_enough_m))
+
+
 def _search(pilot: Pilot, tracker: StringTracker, tuning: Tuning, is_misled: bool) -> Flight:
     """From further off, swinging from side to side, since steel behind a string hides it.
 
@@ -47,7 +56,7 @@ def _search(pilot: Pilot, tracker: StringTracker, tuning: Tuning, is_misled: boo
         bearing_rad = _bearing_rad(pilot, tracker)
         onward_rad = np.clip(wanted_rad, bearing_rad - ARC_RAD, bearing_rad + ARC_RAD)
         station_m = _station_m(tracker, tuning, range_m, onward_rad)
-        short_m = tuning.arm_m[1] + UNSEEN_GAP_M - tracker.off_line_m(station_m)
+        short_m = tuning.arm_m[1] + UNSEEN_GAP_M + tuning.spare_m - tracker.off_line_m(station_m)
         station_m += max(short_m, 0) * tracker.outward
         looked_s += TICK_S * (pilot.distance_m(station_m) < AT_STATION_SHARE * range_m)
         if looked_s >= LOOK_S:
@@ -61,7 +70,7 @@ def _close_in(
     pilot: Pilot, tracker: StringTracker, tuning: Tuning
 ) -> Generator[DroneCommand, None, bool]:
     """To a place aside of the string and below it. Says whether that turned out to be a ghost."""
-    lens, range_m, near_m = pilot.lens, tuning.photo_range_m(pilot.lens), None
+    lens, range_m, near_m = pilot.lens, _shooting_range_m(tuning, pilot.lens), None
     while tracker.has_string:
         string_m, blob = tracker.place_m, tracker.blob
         if near_m is None and pilot.distance_m(string_m) < SEARCH_SHARE * range_m:
@@ -75,6 +84,9 @@ def _close_in(
             blob is not None
             and pilot.distance_m(station_m) < AT_STATION_SHARE * range_m
             and np.abs(blob.centre_px - lens.centre_px).max() < CENTRED_SHARE * lens.height_px
+            and pilot.distance_m(string_m)
+            < max(tuning.most_range_m, range_m) * (1 + RANGE_SLOP_SHARE)
+            and pilot.blur_px(string_m) < tuning.blur_px
             and blob.length_px >= tuning.long_enough_share * lens.height_px
         )
         command = pilot.steer_watching(station_m, string_m, MOST_MPS)
@@ -96,7 +108,7 @@ def approach(briefing: PylonBriefing, pilot: Pilot) -> Flight:
 def approach_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:
     """Along its first gaze to where a usual string would be large enough; then three tries."""
     tuning, yaw_rad, pitch_rad = tuning_for(briefing), pilot.heading_rad, pilot.gimbal_pitch_rad
-    way_m = FIRST_RANGE_IN_STRINGS * np.mean(tuning.string_m) - tuning.photo_range_m(pilot.lens)
+    way_m = first_range_m(tuning) - tuning.photo_range_m(pilot.lens)
     place_m = pilot.position_m + way_m * direction(yaw_rad, pitch_rad)
     for aim_rad in yaw_rad + np.radians([-16, 0, 16]):
         while pilot.distance_m(place_m) > 0.5 or not pilot.is_facing(aim_rad, 2):

@@ -16,7 +16,7 @@ from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.steel_map import LOOKING_PITCH_RAD, SteelMap
 from gridpatrol.agents.pylon.string_finder import StringSurvey
 from gridpatrol.agents.pylon.thermographer import Thermographer
-from gridpatrol.agents.pylon.tower_finder import TowerFinder
+from gridpatrol.agents.pylon.tower_finder import BRIEFING_DOUBT_M, Panorama, TowerFinder
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.core.drone import (
     GIMBAL_RANGE_RAD,
@@ -35,6 +35,8 @@ BLIND_SHARE = 0.3  # of the survey's speed, while no mask arrives
 _STATIONS = [
     (out, side * along) for out, along in ((1, 0.85), (0.85, 0.55), (1.3, 1.1)) for side in (1, -1)
 ]
+# Masks do not show trees, so below their tops it keeps to the ground that is cleared round a tower.
+EASEMENT_M, TREE_TOPS_M = 38.0, 22.0
 SURVEY_PITCH_RAD = math.radians(16)
 SWEEP_RAD = math.radians(70)  # each way from outward
 
@@ -44,12 +46,13 @@ class Inspection:
         self._briefing, self._pilot = briefing, pilot
         self._tuning = tuning_for(briefing)
         self._tower = TowerFinder(briefing, self._tuning.base_radius_m)
-        self._map = SteelMap(self._tower.axis_m, self._tuning.base_radius_m)
+        self._map = SteelMap(self._tower.axis_m, self._tuning.base_radius_m, self._tuning.spare_m)
         self._line = LineFinder(briefing.line_yaw_rad)
-        self.thermographer = Thermographer(pilot, self._tuning.string_m[1])
+        self.thermographer = Thermographer(pilot, sum(self._tuning.string_m) / 2)
         self._side = 1  # of the line, that is being worked
         self._hand = 1  # which way along the line it prefers to stand; it changes for a second try
         self._station = 0
+        self._survey_pitch_rad = SURVEY_PITCH_RAD / self._tuning.standoff
         self._arm_m = self._tuning.arm_m[1]
         self._photographed_m: list[np.ndarray] = []
 
@@ -66,7 +69,9 @@ class Inspection:
             if visit:
                 self._hand = -self._hand if visit % 2 else self._hand
                 yield from self._cross()
-            survey = StringSurvey(self._tuning.string_m, self._tuning.joining_m)
+            survey = StringSurvey(
+                self._tuning.string_m, self._tuning.joining_m, self._tuning.standoff
+            )
             yield from self._survey_down(survey) if visit else self._survey_up(survey)
             yield from self._photograph(self._near_strings_m(survey))
             if visit and len(self._photographed_m) >= self._briefing.strings:
@@ -92,6 +97,8 @@ class Inspection:
     def _stations_m(self) -> np.ndarray:
         shares = np.array(_STATIONS) * self._tuning.survey_gap_m + (self._arm_m, 0)
         axes = np.array([self._outward, self._hand * np.cross(UP, self._outward)])[:, :2]
+        allowed_m = EASEMENT_M + 3 * max(self._pilot.position_m[2] - TREE_TOPS_M, 0)
+        shares /= np.maximum(np.linalg.norm(shares, axis=1, keepdims=True) / allowed_m, 1)
         return self._tower.axis_m + shares @ axes
 
     def _choose_station(self) -> np.ndarray:
@@ -100,7 +107,8 @@ class Inspection:
 
     def _watch_from_low(self) -> None:
         if self._pilot.has_new_mask:
-            self._tower.watch_axis(self._pilot.view, self._pilot.mask, self._pilot.time_s)
+            if not self._tuning.is_narrow:
+                self._tower.watch_axis(self._pilot.view, self._pilot.mask, self._pilot.time_s)
             self._map.watch(self._pilot.view, self._pilot.mask, self._tower.axis_m)
 
     def _look_around(self, home_m: np.ndarray) -> Flight:
@@ -113,6 +121,29 @@ class Inspection:
             ):
                 yield pilot.steer(place_m, pilot.yaw_to(tower.axis_m), LOOKING_PITCH_RAD, 3.0)
                 self._watch_from_low()
+            yield from self._sweep_tower(place_m)
+
+    def _sweep_tower(self, place_m: np.ndarray) -> Flight:
+        """Through a narrow lens, take the tower's bearing by panning across its waist."""
+        pilot, tower = self._pilot, self._tower
+        if not self._tuning.is_narrow:
+            return
+        range_m, middle_rad = pilot.distance_m(tower.axis_m), pilot.yaw_to(tower.axis_m)
+        reach_rad = math.atan((self._tuning.base_radius_m / 2 + BRIEFING_DOUBT_M) / range_m)
+        pitch_rad = min(math.atan(0.35 * tower.lowest_top_m / range_m), GIMBAL_RANGE_RAD[1])
+        panorama, field_rad = (
+            Panorama(middle_rad, reach_rad),
+            pilot.lens.width_px / pilot.lens.focal_px,
+        )
+        for yaw_rad in middle_rad + np.arange(
+            reach_rad - field_rad / 3, -reach_rad, -field_rad / 2
+        ):
+            while not pilot.is_facing(yaw_rad, math.degrees(field_rad) / 3):
+                yield pilot.steer(place_m, yaw_rad, pitch_rad)
+                if pilot.has_new_mask and pilot.gimbal_pitch_rad > 0.9 * pitch_rad:
+                    panorama.watch(pilot.view, pilot.mask)
+        if (bearing_rad := panorama.bearing_rad()) is not None:
+            tower.add_bearing(pilot.position_m, bearing_rad, pilot.time_s)
 
     def _approach(self) -> Flight:
         """Low, and looking where it goes, to the nearer side of the line."""
@@ -130,6 +161,7 @@ class Inspection:
         yield from self._go_to_station()
         station_m = np.append(self._stations_m()[self._station], tuning.transit_height_m)
         yield from self._turn_to(self._yaw_to_tower(station_m), station_m, 15)
+        yield from self._sweep_tower(station_m)
 
     def _turn_to(self, yaw_rad: float, place_m: np.ndarray, within_deg: float) -> Flight:
         while not self._pilot.is_facing(yaw_rad, within_deg):
@@ -150,7 +182,8 @@ class Inspection:
     def _watch_arms(self, survey: StringSurvey, arms_m: np.ndarray) -> None:
         pilot, view, mask = self._pilot, self._pilot.view, self._pilot.mask
         self._tower.watch_top(view, mask)
-        self._tower.watch_axis(view, mask, pilot.time_s)
+        if not self._tuning.is_narrow or pilot.position_m[2] > self._tower.lowest_top_m / 2:
+            self._tower.watch_axis(view, mask, pilot.time_s)
         if self._briefing.sheet is None or self._briefing.sheet.has_wires:
             self._line.watch(view, mask, arms_m)
         survey.watch(view, mask, pilot.distance_m(arms_m))
@@ -169,7 +202,7 @@ class Inspection:
         speed_mps *= 1 if pilot.has_new_mask else BLIND_SHARE
         speed_mps /= max(pilot.distance_m(station_m) / 1.5, 1) ** 2
         place_m = np.append(station_m, pilot.position_m[2])
-        command = pilot.steer(place_m, pilot.yaw_to(arms_m), SURVEY_PITCH_RAD)
+        command = pilot.steer(place_m, pilot.yaw_to(arms_m), self._survey_pitch_rad)
         return replace(command, velocity_mps=(*command.velocity_mps[:2], way * speed_mps))
 
     def _survey_up(self, survey: StringSurvey) -> Flight:
@@ -178,7 +211,11 @@ class Inspection:
 
     def _survey_down(self, survey: StringSurvey) -> Flight:
         tuning = self._tuning
-        drop_m = 2.8 * tuning.arm_spacing_m + tuning.string_m[1] + 0.6 * tuning.survey_gap_m
+        drop_m = (
+            2.8 * tuning.arm_spacing_m
+            + tuning.string_m[1]
+            + 0.6 * tuning.survey_gap_m / tuning.standoff
+        )
         while self._pilot.position_m[2] > max(self._usual_top_m - drop_m, tuning.transit_height_m):
             yield self._survey_tick(survey, -1)
 
@@ -247,8 +284,9 @@ class Inspection:
                     outward,
                     passing_m,
                 )
-                has_photo = yield from photographer.photograph(self.thermographer)
-                self.thermographer.leave_string(self._side)
+                onward = np.sign(self._from_tower_m(string_m)[1]) * np.cross(UP, outward)
+                has_photo = yield from photographer.photograph(self.thermographer, onward)
+                self.thermographer.leave_string()
                 if has_photo:
                     if self._tuning.string_gap_m < PARTNER_M:
                         # Navigation drifts by half their gap in a minute, so the rest move with it.
@@ -294,5 +332,5 @@ class Inspection:
                 if pilot.has_new_mask and pilot.view.axes[2, 2] < -0.95:
                     self._map.watch_below(pilot.view, pilot.mask, is_clear_of_line)
         while pilot.distance_m(station_m) > 2 or pilot.gimbal_pitch_rad < -0.4:
-            command = pilot.steer(station_m, yaw_rad, SURVEY_PITCH_RAD)
+            command = pilot.steer(station_m, yaw_rad, self._survey_pitch_rad)
             yield replace(command, skip_segmentation=pilot.gimbal_pitch_rad < -1)

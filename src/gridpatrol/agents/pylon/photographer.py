@@ -14,6 +14,7 @@ from gridpatrol.core.drone import TICK_S, DroneCommand
 
 CENTRED_SHARE = 0.09  # of the picture, each way; the rule allows a sixth
 AT_STATION_SHARE, NEAR_STATION_SHARE = 0.13, 0.25  # of the photograph's range
+RANGE_SLOP_SHARE = 0.04
 LEVEL_M = 0.8  # nearer than this to its height, the drone is clear of the other phases
 STEADY_FRAMES = 2  # in a row, since one frame's blob may be a chance join of two things
 CREEP_M = 0.2  # a tick, toward a string that is photographed from inside the passing gap
@@ -48,6 +49,12 @@ class Photographer:
     @property
     def _station_m(self) -> np.ndarray:
         return self.string_m + self._range_m * self._away
+
+    @property
+    def _is_near_enough(self) -> bool:
+        """For pixels as fine as the rule asks, or else as near as it dares."""
+        farthest_m = max(self._tuning.most_range_m, self._range_m) * (1 + RANGE_SLOP_SHARE)
+        return self._pilot.distance_m(self.string_m) < farthest_m
 
     def _its_blob(self) -> Blob | None:
         view, shortest_m = self._pilot.view, self._tuning.string_m[0]
@@ -93,10 +100,16 @@ class Photographer:
         lens = self._pilot.lens
         off_centre = np.abs(blob.centre_px - lens.centre_px) / (lens.width_px, lens.height_px)
         is_long = blob.length_px >= self._tuning.long_enough_share * lens.height_px
-        return off_centre.max() < CENTRED_SHARE and (is_long or is_last_chance)
+        is_still = self._pilot.blur_px(self.string_m) < self._tuning.blur_px
+        return off_centre.max() < CENTRED_SHARE and ((is_long and is_still) or is_last_chance)
 
-    def photograph(self, thermographer: Thermographer) -> Generator[DroneCommand, None, bool]:
-        """Says whether it took one. A string that does not show itself was a ghost."""
+    def photograph(
+        self, thermographer: Thermographer, onward: np.ndarray
+    ) -> Generator[DroneCommand, None, bool]:
+        """Says whether it took one. A string that does not show itself was a ghost.
+
+        `onward` points along the line, from the tower toward the string.
+        """
         pilot, waited_s, good_frames = self._pilot, 0.0, 0
         give_up_s = pilot.time_s + 5 * self._tuning.patience_s
         while waited_s < self._tuning.patience_s and pilot.time_s < give_up_s:
@@ -105,10 +118,11 @@ class Photographer:
             blob = self._its_blob() if is_near else None
             if blob is not None:
                 self._correct(blob)
-                thermographer.watch(self.string_m)
+                thermographer.watch(self.string_m, None if blob.is_upright else onward)
             station_m = self._station_m
             command = pilot.steer_watching(self._way_to(station_m), self.string_m)
             is_there = pilot.distance_m(station_m) < AT_STATION_SHARE * self._range_m
+            is_there &= self._is_near_enough or self._range_m > self._photo_range_m
             if is_there and blob and self._range_m > self._photo_range_m:
                 self._range_m = max(self._range_m - CREEP_M, self._photo_range_m)
             elif is_there:

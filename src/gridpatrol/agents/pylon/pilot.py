@@ -1,13 +1,14 @@
 """Turning a place to be and a way to look into one tick's command."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 
 from gridpatrol.agents.mask_views import MaskViews
 from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.drone import MOST_CLIMB_MPS, MOST_LEVEL_MPS, DroneCommand
+from gridpatrol.core.drone import MOST_CLIMB_MPS, MOST_LEVEL_MPS, TICK_S, DroneCommand
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.geometry import wrap, yaw_and_pitch, yaw_matrix
 
@@ -16,6 +17,7 @@ Flight = Iterator[DroneCommand]
 POSITION_GAIN = 1.3  # per second
 LEAD_S = 0.3  # about how long the airframe takes to follow a change of speed
 YAW_GAIN = 2.6
+LONGEST_EXPOSURE_S = 1 / 30  # of a video camera
 
 
 class Pilot:
@@ -23,11 +25,13 @@ class Pilot:
 
     def __init__(self, lens: Lens) -> None:
         self.lens, self._mask_views = lens, MaskViews()
+        self._headings_rad: deque[float] = deque(maxlen=2)
 
     def read(self, observation: Observation) -> None:
         self.position_m = observation["position_m"].astype(float)
         self.velocity_mps = observation["velocity_mps"].astype(float)
         self.heading_rad = observation["heading_rad"].item()
+        self._headings_rad.append(self.heading_rad)
         self.time_s = observation["time_s"].item()
         self.gimbal_pitch_rad = observation["gimbal_pitch_rad"].item()
         now = View.aimed(self.lens, self.position_m, self.heading_rad, self.gimbal_pitch_rad)
@@ -45,6 +49,13 @@ class Pilot:
 
     def is_facing(self, yaw_rad: float, within_deg: float) -> bool:
         return abs(wrap(yaw_rad - self.heading_rad)) < math.radians(within_deg)
+
+    def blur_px(self, subject_m: np.ndarray) -> float:
+        """How far a subject would move in a photograph taken now, in the poorest light."""
+        yaw_rate_rad_s = wrap(self._headings_rad[-1] - self._headings_rad[0]) / TICK_S
+        sliding_rad_s = self.view.axes[:2] @ self.velocity_mps / self.distance_m(subject_m)
+        drift_rad_s = np.linalg.norm(sliding_rad_s - (yaw_rate_rad_s, 0))
+        return float(drift_rad_s) * self.lens.focal_px * LONGEST_EXPOSURE_S
 
     def steer(
         self,

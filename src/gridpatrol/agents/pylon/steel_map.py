@@ -50,7 +50,8 @@ _STARTS, _ENDS, _LENGTHS_M = _neighbours()
 
 
 class SteelMap:
-    def __init__(self, tower_m: np.ndarray, tower_radius_m: float) -> None:
+    def __init__(self, tower_m: np.ndarray, tower_radius_m: float, spare_m: float = 0.0) -> None:
+        self._wanted_gap_m = WANTED_GAP_M + spare_m
         self._tower_m, self._tower_radius_m = tower_m, tower_radius_m
         self._places_m = tower_m + _CELLS - REACH_M
         self._looks, self._hits, self._hits_apart, self._seen_below = np.zeros((4, _SIDE**2), int)
@@ -116,7 +117,7 @@ class SteelMap:
         gaps_m = distance_transform_edt(
             ~(self._suspects() | is_tower).reshape(_SIDE, _SIDE)
         ).ravel()
-        costs = 1 + 3 * np.maximum(WANTED_GAP_M - gaps_m, 0) ** 2
+        costs = 1 + 3 * np.maximum(self._wanted_gap_m - gaps_m, 0) ** 2
         graph = coo_array(
             (_LENGTHS_M * (costs[_STARTS] + costs[_ENDS]), (_STARTS, _ENDS)), (_SIDE**2,) * 2
         )

@@ -22,6 +22,7 @@ class Blob:
     centre_px: np.ndarray
     length_px: float
     is_cut: tuple[bool, bool]  # by the picture's sides; by its top or bottom
+    is_upright: bool
 
 
 def find_blobs(
@@ -44,7 +45,14 @@ def find_blobs(
         if parent < 0 and max(box[2:]) - 2 * grown >= least_m * metre_px:  # it is no hole's
             corner, extent = np.add(box[:2], (left, top)), np.subtract(box[2:], 2 * grown)
             sides, ends = ((corner < 2) | (corner + extent > size_px - 2)).tolist()
-            blobs.append(Blob(corner + (extent - 1) / 2, float(extent.max()), (sides, ends)))
+            blobs.append(
+                Blob(
+                    corner + (extent - 1) / 2,
+                    float(extent.max()),
+                    (sides, ends),
+                    bool(extent[1] > extent[0]),
+                )
+            )
     return blobs
 
 
@@ -57,7 +65,8 @@ def _meeting_point(origins_m: np.ndarray, rays: np.ndarray) -> np.ndarray:
 class StringSurvey:
     """Collects sightings along a flight, and then finds the strings that explain them."""
 
-    def __init__(self, string_m: Span, joining_m: float) -> None:
+    def __init__(self, string_m: Span, joining_m: float, standoff: float = 1.0) -> None:
+        self._least_parallax = LEAST_PARALLAX / standoff
         self._string_m, self._joining_m = string_m, joining_m
         self._miss_m = 0.25 + 0.1 * string_m[0]
         self._views: list[View] = []
@@ -113,7 +122,7 @@ class StringSurvey:
             point = _meeting_point(sightings[voters, :3], rays)
             is_free &= ~voters
             if (
-                np.linalg.norm(np.ptp(rays, axis=0)) > LEAST_PARALLAX
+                np.linalg.norm(np.ptp(rays, axis=0)) > self._least_parallax
                 and voters.sum() >= LEAST_SEEN_SHARE * self._frames_showing(point)
                 and is_plausible(point[None])[0]
             ):

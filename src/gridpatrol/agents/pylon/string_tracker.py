@@ -12,13 +12,20 @@ from gridpatrol.core.camera import View
 from gridpatrol.core.drone import PylonBriefing
 from gridpatrol.core.geometry import direction
 
-FIRST_RANGE_IN_STRINGS = 9
+FIRST_RANGE_IN_STRINGS, MAX_FIRST_RANGE_M = 9, 60.0
 SHORT_BY_M = 2.0  # a guess from the briefing, which is only for a far start, errs on the safe side
 NEARER_BY = 1.25  # a blob this much longer is a nearer string, and the one to go for
 GATE_IN_STRINGS = 0.6  # how far from where it should be a blob is still taken to be it
 REMEMBERED_FRAMES = 8
 LOST_S = 2.0
 BEYOND_M = 4.5  # the briefed line, where a blob is a far string or something on the ground
+
+
+def first_range_m(tuning: Tuning) -> float:
+    """A guess at how far off the string is when an approach begins."""
+    return min(
+        FIRST_RANGE_IN_STRINGS * float(np.mean(tuning.string_m)) * tuning.zoom, MAX_FIRST_RANGE_M
+    )
 
 
 class StringTracker:
@@ -80,7 +87,7 @@ class StringTracker:
     def watch(self, pilot: Pilot) -> None:
         if self._guess_m is None:
             briefed_m = pilot.distance_m(self._tower_m[:2]) - self._tuning.arm_m[1] - SHORT_BY_M
-            ahead_m = max(FIRST_RANGE_IN_STRINGS * self._length_m, briefed_m) * pilot.view.axes[2]
+            ahead_m = max(first_range_m(self._tuning), briefed_m) * pilot.view.axes[2]
             self.place_m = self._guess_m = pilot.view.position_m + ahead_m
         if not pilot.has_new_mask:
             return

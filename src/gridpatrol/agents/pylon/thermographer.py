@@ -1,4 +1,4 @@
-"""Finding hot clamps: each string's hottest fitting, against those of the other strings."""
+"""Finding hot clamps: the clamp at each string's live end, against those of the other strings."""
 
 import math
 from statistics import median
@@ -11,65 +11,74 @@ from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.core.classes import Outdoor
 from gridpatrol.core.drone import Finding
 from gridpatrol.core.frames import KELVIN_PER_COUNT
+from gridpatrol.core.geometry import UP
 from gridpatrol.core.kernels import as_vec
 
-REACH_M = 1.1  # beyond a string's end, to its clamps
+# How far beyond a string's end its clamps lie, and within what radius of there.
+HANGING_CLAMP_M, TENSION_CLAMP_M = (0.55, 0.8), (0.75, 0.9)
 LEAST_LOOKS, LAST_LOOKS = 2, 4  # the last are the nearest and the stillest
-# As the camera reads them. From one side sound clamps look alike; the other's reflect otherwise.
-ALARM_K, ACROSS_ALARM_K = 2.5, 7.0
+ALARM_K = 2.7  # as the camera reads it; in the sun, sound clamps differ by up to about 2 K
+OVER_BACKDROP_K = 1.0  # a reading no warmer than the land behind it may be the land's
 # Zinc shows only part of its heat, and a clamp is few pixels wide. Fitted on training worlds.
 SHOWN_SHARE = 0.7
-_LIVE_METAL = np.isin(np.arange(256), (Outdoor.HARDWARE, Outdoor.DAMPER, Outdoor.CONDUCTOR)).view(
-    np.uint8
-)
 
 
-class _Spot(NamedTuple):
+class _Reading(NamedTuple):
     kelvin: float
+    backdrop_k: float
     place_m: np.ndarray
-    side: int
+
+
+def _grown(is_set: np.ndarray, side_px: int) -> np.ndarray:
+    return cv2.dilate(is_set.view(np.uint8), np.ones((side_px, side_px), np.uint8)) > 0
 
 
 class Thermographer:
     def __init__(self, pilot: Pilot, string_m: float) -> None:
-        self._pilot, self._reach_m = pilot, string_m / 2 + REACH_M
-        self._looks: list[tuple[float, np.ndarray]] = []  # at the present string
-        self._spots: list[_Spot] = []  # one for each string
+        self._pilot, self._string_m = pilot, string_m
+        self._looks: list[_Reading] = []  # at the present string
+        self._readings: list[_Reading] = []  # one for each string
 
-    def watch(self, string_m: np.ndarray) -> None:
-        """Take in a frame that shows a string from near by."""
-        pilot, view = self._pilot, self._pilot.view
+    def watch(self, string_m: np.ndarray, tension_way: np.ndarray | None) -> None:
+        """Read the hottest fitting at a string's live end: below it, or along `tension_way`.
+
+        Discs and steel are left out with a margin, since the sun heats them unevenly.
+        """
+        pilot, view, mask = self._pilot, self._pilot.view, self._pilot.mask
         if pilot.thermal_raw is None:
             return
-        centre_px, depth_m = view.project(string_m)
-        radius_px = round(self._reach_m * view.lens.focal_px / float(depth_m))
-        near = cv2.circle(
-            np.zeros_like(pilot.mask), centre_px.round().astype(int).tolist(), radius_px, 1, -1
-        )
-        # The thermal camera is a little off its partner.
-        metal = cv2.dilate(
-            cv2.bitwise_and(cv2.LUT(pilot.mask, _LIVE_METAL), near), np.ones((3, 3), np.uint8)
-        )
-        if metal.any():
-            _, counts, _, pixel = cv2.minMaxLoc(pilot.thermal_raw, metal)
+        beyond_m, radius_m = HANGING_CLAMP_M if tension_way is None else TENSION_CLAMP_M
+        way = -UP if tension_way is None else tension_way
+        centre_px, depth_m = view.project(string_m + (self._string_m / 2 + beyond_m) * way)
+        radius_px = round(radius_m * view.lens.focal_px / max(float(depth_m), 1))
+        centre = centre_px.clip(-1e4, 1e4).round().astype(int).tolist()
+        is_near = cv2.circle(np.zeros_like(mask), centre, radius_px, 1, -1) > 0
+        is_other = (mask == Outdoor.PYLON) | (mask == Outdoor.INSULATOR)
+        is_clamp = is_near & (mask == Outdoor.HARDWARE) & ~_grown(is_other, 3)
+        if is_clamp.any():
+            _, counts, _, pixel = cv2.minMaxLoc(pilot.thermal_raw, is_clamp.view(np.uint8))
+            behind = pilot.thermal_raw[is_near & ~_grown(mask > 0, 5)]
+            backdrop = float(np.quantile(behind, 0.9)) if behind.size else 0.0
             place_m = view.position_m + depth_m * view.rays(np.array(pixel))
-            self._looks.append((counts * KELVIN_PER_COUNT, place_m))
+            self._looks.append(
+                _Reading(counts * KELVIN_PER_COUNT, backdrop * KELVIN_PER_COUNT, place_m)
+            )
 
-    def leave_string(self, side: int) -> None:
-        """`side` is that of the line."""
+    def leave_string(self) -> None:
         looks, self._looks = self._looks[-LAST_LOOKS:], []
         if len(looks) >= LEAST_LOOKS:
-            kelvins, places_m = zip(*looks, strict=True)
-            self._spots.append(_Spot(median(kelvins), np.median(places_m, axis=0), side))
+            kelvins, backdrops_k, places_m = zip(*looks, strict=True)
+            self._readings.append(
+                _Reading(median(kelvins), median(backdrops_k), np.median(places_m, axis=0))
+            )
 
     def findings(self) -> list[Finding]:
         """It takes the coolest third of the clamps to be sound."""
-        kelvins, found = sorted(spot.kelvin for spot in self._spots), []
-        for kelvin, place_m, side in self._spots:
-            sound_k = kelvins[math.ceil(len(kelvins) / 3) - 1]
-            beside_k = max(min(spot.kelvin for spot in self._spots if spot.side == side), sound_k)
-            if (over_k := kelvin - beside_k) > ALARM_K or (
-                over_k := kelvin - sound_k
-            ) > ACROSS_ALARM_K:
-                found.append(Finding(as_vec(place_m), over_k / SHOWN_SHARE))
-        return found
+        if not (kelvins := sorted(reading.kelvin for reading in self._readings)):
+            return []
+        sound_k = kelvins[math.ceil(len(kelvins) / 3) - 1]
+        return [
+            Finding(as_vec(place_m), (kelvin - sound_k) / SHOWN_SHARE)
+            for kelvin, backdrop_k, place_m in self._readings
+            if kelvin > max(sound_k + ALARM_K, backdrop_k + OVER_BACKDROP_K)
+        ]

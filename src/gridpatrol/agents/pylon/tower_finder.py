@@ -9,6 +9,7 @@ from scipy.optimize import least_squares
 from gridpatrol.core.camera import View
 from gridpatrol.core.classes import Outdoor
 from gridpatrol.core.drone import PylonBriefing
+from gridpatrol.core.floor import wrapped
 
 BRIEFING_SIGMA_M = 2.5
 BRIEFING_DOUBT_M = 5.5  # its own worst error, and the navigation's
@@ -17,6 +18,7 @@ STALING_M2_PER_S = 0.03  # navigation drifts, and bearings taken together drift 
 NEW_VIEWPOINT_M, NEW_BEARING_S = 0.7, 1.5  # a bearing is kept if either has passed since the last
 BANDS = 12
 PEAK_HALF_WIDTH_M = 2.0
+MIN_PANORAMA_STEEL = 0.5  # in whole columns of a panorama
 
 
 def _column_of(view: View, place_m: np.ndarray) -> float:
@@ -28,11 +30,11 @@ def _column_of(view: View, place_m: np.ndarray) -> float:
 
 
 def _steel_around(
-    view: View, mask: np.ndarray, place_m: np.ndarray, reach_m: float
+    view: View, mask: np.ndarray, place_m: np.ndarray, reach_m: float, margin: float = 0.2
 ) -> tuple[np.ndarray, int]:
     """The strip of the steel's mask around a vertical, and the strip's first column."""
     column = _column_of(view, place_m)
-    if not 0.2 < column / view.lens.width_px < 0.8:
+    if not margin < column / view.lens.width_px < 1 - margin:
         return np.zeros((len(mask), 0), bool), 0
     reach_px = reach_m * view.lens.focal_px / np.linalg.norm(place_m - view.position_m[:2])
     first = max(int(column - reach_px), 0)
@@ -52,6 +54,30 @@ def _body_bearing(view: View, steel: np.ndarray, first_column: int) -> float | N
     rays = view.rays(np.array(middles))
     bearings = np.unwrap(np.arctan2(rays[:, 1], rays[:, 0]))
     return float(np.median(bearings))
+
+
+class Panorama:
+    """The steel in a sweep of pictures, by bearing: for a lens too narrow to hold the tower."""
+
+    def __init__(self, middle_rad: float, reach_rad: float) -> None:
+        self._middle_rad, self._edges_rad = middle_rad, np.linspace(-reach_rad, reach_rad, 121)
+        self._steel, self._looks = np.zeros((2, len(self._edges_rad) - 1))
+
+    def watch(self, view: View, mask: np.ndarray) -> None:
+        columns = np.arange(view.lens.width_px)
+        rays = view.rays(np.column_stack([columns, np.full(len(columns), view.lens.centre_px[1])]))
+        turns_rad = wrapped(np.arctan2(rays[:, 1], rays[:, 0]) - self._middle_rad)
+        shares = (mask == Outdoor.PYLON).mean(axis=0)
+        self._steel += np.histogram(turns_rad, self._edges_rad, weights=shares)[0]
+        self._looks += np.histogram(turns_rad, self._edges_rad)[0]
+
+    def bearing_rad(self) -> float | None:
+        """Midway between the steel's two edges, if it saw any."""
+        total = (self._steel / np.maximum(self._looks, 1)).cumsum()
+        if total[-1] < MIN_PANORAMA_STEEL:
+            return None
+        edges = np.searchsorted(total, np.array([0.08, 0.92]) * total[-1])
+        return self._middle_rad + float(self._edges_rad[edges + np.array([0, 1])].mean())
 
 
 class TowerFinder:
@@ -78,12 +104,15 @@ class TowerFinder:
         steel[: int(np.clip(top_row, 0, len(steel)))] = False
         bearing = _body_bearing(view, steel, first_column)
         if bearing is not None:
-            self._bearings.append((place_m[0], place_m[1], bearing, time_s))
-            fitted_m = least_squares(self._misfit, self.axis_m, loss="soft_l1").x
-            # From one place, or with other steel behind, bearings can agree on a far-off point.
-            self.axis_m = fitted_m.clip(
-                self._briefed_m - BRIEFING_DOUBT_M, self._briefed_m + BRIEFING_DOUBT_M
-            )
+            self.add_bearing(place_m, bearing, time_s)
+
+    def add_bearing(self, place_m: np.ndarray, yaw_rad: float, time_s: float) -> None:
+        self._bearings.append((place_m[0], place_m[1], yaw_rad, time_s))
+        fitted_m = least_squares(self._misfit, self.axis_m, loss="soft_l1").x
+        # From one place, or with other steel behind, bearings can agree on a far-off point.
+        self.axis_m = fitted_m.clip(
+            self._briefed_m - BRIEFING_DOUBT_M, self._briefed_m + BRIEFING_DOUBT_M
+        )
 
     def _misfit(self, axis_m: np.ndarray) -> np.ndarray:
         # Angles, not distances from the rays: those would pull the answer toward the camera.
@@ -97,7 +126,7 @@ class TowerFinder:
         return np.append(across_m / sigmas_m, (axis_m - self._briefed_m) / BRIEFING_SIGMA_M)
 
     def watch_top(self, view: View, mask: np.ndarray) -> None:
-        steel, _ = _steel_around(view, mask, self.axis_m, PEAK_HALF_WIDTH_M)
+        steel, _ = _steel_around(view, mask, self.axis_m, PEAK_HALF_WIDTH_M, margin=0.05)
         range_m = np.linalg.norm(self.axis_m - view.position_m[:2])
         metre_px = math.ceil(view.lens.focal_px / range_m)
         rows = np.flatnonzero(uniform_filter1d(steel.any(axis=1).astype(float), metre_px) > 0.5)

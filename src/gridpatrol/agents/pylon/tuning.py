@@ -7,6 +7,16 @@ from gridpatrol.core.camera import Lens
 from gridpatrol.core.drone import PylonBriefing
 
 Span = tuple[float, float]
+USUAL_CLEARANCE_M, USUAL_FOV_DEG = 2.5, 40.0  # that the choices below are made for
+# From a string's axis, beyond the clearance: the propellers, the wires and the range's error.
+STANDING_ROOM_M = 2.1
+TIGHT_ROOM_M = 0.7  # where a string's known length gives its range
+MAX_SURVEY_GAP_M = 30.0
+SPARE_ROOM_SHARE = 0.25  # of further clearance: from aside, the wires are nearer than the string
+CRAMPED_SHARE = 1.3  # of the least range
+NARROW_ZOOM = 1.5  # from which a tower's foot no longer fits in one picture
+MAX_HEIGHT_SHARE = 0.8  # of the picture, for the longest string
+RESOLUTION_SHARE = 0.84  # of the farthest range that the photo rule allows: a range is inexact
 
 
 @dataclass(frozen=True)
@@ -31,22 +41,33 @@ class Tuning:
     range_doubt_m: float = 0.8  # how far a close look may overrule the survey, toward the line
     patience_s: float = 4.0  # at a string, before giving it up
     most_surveys: int = 6
+    # What follows from the briefing's rules and its lens.
+    spare_m: float = 0.0  # how much more clearance than usual it must keep
+    standoff: float = 1.0  # how many times farther off than usual it surveys
+    zoom: float = 1.0  # how many times narrower than usual its lens is
+    least_range_m: float = 0.0
+    most_range_m: float = math.inf  # for a photograph whose pixels are fine enough
+    blur_px: float = 1.0
     # For a tower that comes with its own type sheet.
     peak_m: float = 0.0  # how much higher than usual its top is above its arms
     string_gap_m: float = math.inf
     is_suspension: bool = False  # for certain
     joining_m: float = 0.45  # pieces this close are one string: a twin's columns, or two halves
     remembered_frames: int = 1  # the longer blobs among them give the range
-    least_range_m: float = 4.6  # less only where a string's known length gives the range
+    has_known_strings: bool = False  # so that their length gives their range
     long_enough_share: float = 0.275  # of the picture's height; the rule asks for a quarter
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.zoom > NARROW_ZOOM
 
     def photo_range_m(self, lens: Lens) -> float:
         view_per_m = 2 * math.tan(math.radians(lens.vertical_fov_deg) / 2)
         wanted_m = self.string_m[0] / self.photo_height_share / view_per_m
-        return min(max(wanted_m, self.least_range_m), 1.2 * self.survey_gap_m)
+        nearest_m = max(self.least_range_m, self.string_m[1] / MAX_HEIGHT_SHARE / view_per_m)
+        return max(min(wanted_m, 1.2 * self.survey_gap_m, self.most_range_m), nearest_m)
 
 
-SAFE_RANGE_M = 3.2  # from a string's axis: the clearance, the propellers, a disc and a little
 RIM_SHARE = 1.03  # how much longer its near side makes a string look, from there
 
 TUNINGS = {
@@ -56,7 +77,42 @@ TUNINGS = {
 }
 
 
+def nearest_range_m(clearance_m: float, has_known_strings: bool) -> float:
+    """The nearest to a string's axis that a photograph is taken from."""
+    room_m = TIGHT_ROOM_M if has_known_strings else STANDING_ROOM_M
+    return clearance_m + room_m + SPARE_ROOM_SHARE * max(clearance_m - USUAL_CLEARANCE_M, 0)
+
+
 def tuning_for(briefing: PylonBriefing) -> Tuning:
+    """Suit the tower, and stand as far off as the clearance and a narrow lens call for."""
+    usual, lens = _tower_tuning(briefing), briefing.lens
+    spare_m = max(briefing.clearance_m - USUAL_CLEARANCE_M, 0.0)
+    zoom = 2 * math.tan(math.radians(USUAL_FOV_DEG) / 2) * lens.focal_px / lens.height_px
+    gap_m = max(usual.survey_gap_m + spare_m, min(usual.survey_gap_m * zoom, MAX_SURVEY_GAP_M))
+    standoff = gap_m / usual.survey_gap_m
+    tuning = replace(
+        usual,
+        spare_m=spare_m,
+        standoff=standoff,
+        zoom=zoom,
+        survey_gap_m=gap_m,
+        passing_gap_m=usual.passing_gap_m + spare_m,
+        crossing_gap_m=usual.crossing_gap_m + spare_m,
+        below_deg=usual.below_deg / math.sqrt(standoff),
+        least_range_m=nearest_range_m(briefing.clearance_m, usual.has_known_strings),
+        most_range_m=RESOLUTION_SHARE * briefing.photo.max_range_m(lens),
+        blur_px=briefing.photo.blur_px,
+    )
+    if tuning.photo_range_m(lens) > CRAMPED_SHARE * tuning.least_range_m:
+        return tuning
+    # Aside and below, it would be nearer to the wires than to the string.
+    close = TUNINGS[110]
+    return replace(
+        tuning, aside_deg=close.aside_deg, below_deg=min(usual.below_deg, close.below_deg)
+    )
+
+
+def _tower_tuning(briefing: PylonBriefing) -> Tuning:
     """By the voltage; or with a type sheet, after the voltage whose strings are most like its."""
     if (sheet := briefing.sheet) is None:
         return TUNINGS[briefing.voltage_kv]
@@ -84,7 +140,7 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
         string_m=(RIM_SHARE * shortest_m, RIM_SHARE * longest_m),
         below_deg=0.0,
         joining_m=0.05,
-        least_range_m=SAFE_RANGE_M,
+        has_known_strings=True,
         photo_height_share=0.3,
         long_enough_share=0.265,
         range_doubt_m=0.8,

@@ -1,6 +1,7 @@
 """A drone inspects one tower. docs/pylon-inspection.md gives its rules."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,14 +12,16 @@ from scipy.spatial.distance import pdist
 from gridpatrol.core.camera import View
 from gridpatrol.core.drone import ACTION_SIZE, TICK_S, DroneCommand, PylonBriefing, TypeSheet
 from gridpatrol.core.episode import Observation
-from gridpatrol.core.errors import InputError
 from gridpatrol.core.geometry import direction, pose_of, wrap, yaw_and_pitch, yaw_matrix
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
-from gridpatrol.envs.pylon.approach import MOST_BEARING_DEG, Start, approach_start
+from gridpatrol.envs.pylon.checks import check_job
+from gridpatrol.envs.pylon.deliverables import inspection_files
 from gridpatrol.envs.pylon.findings import finding_scores, read_findings
 from gridpatrol.envs.pylon.judge import PylonJudge
+from gridpatrol.envs.pylon.photos import Photo
 from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.envs.pylon.starts import approach_start, launch_start
 from gridpatrol.envs.pylon.views import make_renderer
 from gridpatrol.sim.physics import Physics, scene_triangles
 from gridpatrol.sim.render.labels import LabelRenderer
@@ -31,27 +34,7 @@ from gridpatrol.sim.worlds.pylon.line import neighbour_m
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
-VERSION = 1  # raise it when the worlds or the judge change
-BLUR_RANGE_M = 10.0  # the whole picture gets the motion blur of something this far away
-
-
-def check_job(settings: PylonSettings) -> None:
-    if settings.goal == "approach" and abs(settings.world.view_angle_deg or 0) > MOST_BEARING_DEG:
-        raise InputError(
-            f'for an approach, "world.view_angle_deg" is within {MOST_BEARING_DEG} of 0. '
-            "Further round, the drone would start among the wires."
-        )
-    tower = settings.world.tower
-    if isinstance(tower, MeshTower) and not (tower.attachments or tower.stood().strings):
-        raise InputError(
-            f'{tower.mesh}: it has no string to inspect. In "world.tower", give some "parts" the '
-            'class insulator, or list "attachments" for ours to hang from.'
-        )
-
-
-def notes_on(settings: PylonSettings) -> list[str]:
-    tower = settings.world.tower
-    return [tower.description()] if isinstance(tower, MeshTower) else []
+VERSION = 2  # raise it when the worlds or the judge change
 
 
 def _type_sheet(world: PylonWorld) -> TypeSheet:
@@ -83,6 +66,8 @@ def brief(
         goal=settings.goal,
         time_limit_s=settings.time_limit_s,
         lens=settings.cameras.lens,
+        clearance_m=settings.rules.clearance_m,
+        photo=settings.rules.photo,
         sheet=_type_sheet(world) if isinstance(settings.world.tower, MeshTower) else None,
     )
 
@@ -111,7 +96,7 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
     def _build(self, settings: PylonSettings, seed: Seed) -> None:
         check_job(settings)
         self._world = world = build_world(settings.world, seed)
-        self._physics = Physics(quadrotor.RATE_HZ)
+        self._subjects_m, self._physics = world.subjects_m, Physics(quadrotor.RATE_HZ)
         self._physics.add_fixed(scene_triangles(world.scene)[0])
         self._renderer = (
             LabelRenderer(world.scene) if self._pace.labels_only else make_renderer(world, seed)
@@ -124,9 +109,10 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
             self._build(settings, seed)
         world, physics, lens = self._world, self._physics, settings.cameras.lens
         assert physics is not None
-        start = Start(world.start_m, world.start_yaw_rad)
         if settings.goal == "approach":
-            start = approach_start(world, settings.world, lens, physics, seed.stream("approach"))
+            start = approach_start(world, settings, physics, seed.stream("approach"))
+        else:
+            start = launch_start(world, settings.rules.clearance_m)
         self._drone = Drone(
             physics,
             settings.drone,
@@ -139,18 +125,24 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         self._briefing = briefing = brief(
             world, start.position_m, settings, seed.stream("briefing")
         )
-        self._judge = PylonJudge(world, physics, settings.rules, briefing.strings, start.position_m)
+        self._judge = PylonJudge(
+            world,
+            physics,
+            settings.rules,
+            briefing.strings,
+            start.position_m,
+            not self._pace.labels_only,
+        )
         if isinstance(self._renderer, Renderer):
             self._rig = CameraRig(self._renderer, settings.cameras, world.weather.air_k, seed)
         self._time_s, self._standing = 0.0, self._judge.standing(self._drone.view(lens))
         observation, info = self._sense(segment=True)
         return observation, info | {"briefing": briefing}
 
-    def _capture(self, view: View) -> tuple[Observation, np.ndarray | None]:
+    def _capture(self, view: View, flow_px_s: np.ndarray) -> tuple[Observation, np.ndarray | None]:
         """The pictures, and their labels."""
         if isinstance(self._renderer, LabelRenderer):
             return {}, self._renderer.render(view)[0]
-        flow_px_s = self._drone.flow_px_s(view.lens, BLUR_RANGE_M)
         self._frame = frame = self._rig.capture(view, flow_px_s, self._time_s)
         assert frame.thermal is not None and frame.thermal_raw is not None
         pictures = {"rgb": frame.rgb, "thermal": frame.thermal, "thermal_raw": frame.thermal_raw}
@@ -159,21 +151,32 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
     def _sense(self, segment: bool) -> tuple[Observation, Info]:
         briefing, drone = self._briefing, self._drone
         self._view = drone.view(briefing.lens).rolled(self.settings.cameras.roll_rad)
-        pictures, labels = self._capture(self._view)
+        flow = drone.optical_flow(briefing.lens)
+        # The whole picture is drawn with the motion blur of the nearest string.
+        range_m = np.linalg.norm(self._subjects_m - self._view.position_m, axis=1).min()
+        pictures, labels = self._capture(self._view, flow.px_s(range_m))
         if not self._is_dropping:
-            self._shown_view = self._view
+            self._shown = Photo(self._time_s, self._view, flow, self._frame)
+            self._shown_exposure = self._rig.exposure if self._frame else None
         numbers = readings(
             **vars(drone.navigation()),
             time_s=self._time_s,
-            photos=self._judge.photos,
+            photos=len(self._judge.photos),
             goal=(*briefing.tower_m, briefing.height_m, briefing.line_yaw_rad, briefing.strings),
         )
         return pictures | numbers, {"labels": labels, "segment": segment}
 
+    def _photo(self) -> Photo:
+        """Of the last frame that reached the controller."""
+        photo, exposure = self._shown, self._shown_exposure
+        if photo.frame is None or exposure is None:
+            return photo
+        return replace(photo, bands=self._rig.bands(photo.frame, photo.view, exposure))
+
     def _advance(self, action: np.ndarray) -> Step:
         command, judge = DroneCommand.from_action(action), self._judge
         if command.shutter:
-            judge.note_photo(self._shown_view)
+            judge.note_photo(self._photo())
         judge.note_flight(self._drone.fly(command), self._drone.has_collided)
         self._time_s += TICK_S
         terminated = command.finish or judge.must_stop
@@ -190,6 +193,11 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
             return {}
         world, launch_m = self._world, self._drone.launch_m
         return finding_scores(read_findings(report), world, launch_m, self.settings.rules)
+
+    def deliverables(self, report: Any) -> dict[str, bytes]:
+        findings = read_findings(report) if self.settings.goal == "inspect" else []
+        rule, launch_m = self.settings.rules.photo, self._drone.launch_m
+        return inspection_files(self._judge.photos, findings, rule, launch_m)
 
     def whereabouts_m(self) -> np.ndarray:
         return self._drone.position_m

@@ -14,10 +14,13 @@ from gridpatrol.sim.heat import fault_rise_k
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
 MATCH_M = 3.5  # three times the navigation's usual error, and less than from one phase to the next
+# The least rise of each size that recall is also given for.
+RISES_K = {"1_to_4k": 1.0, "4_to_15k": 4.0, "15_to_30k": 15.0, "over_30k": 30.0}
 METRICS = (
     Metric("faults", "count", is_news=True),
     Metric("faults_missed", "count", is_news=True),
     Metric("fault_recall", "mean", is_share=True),
+    *(Metric(f"fault_recall.{size}", "mean", is_share=True) for size in RISES_K),
     Metric("false_alarms", "count", is_news=True),
     Metric("false_alarm_rate", "mean", is_share=True),
     Metric("severity_accuracy", "mean", is_share=True),
@@ -62,9 +65,13 @@ def finding_scores(
             false_alarms += 1
     found = [n in reported_k for n, true_k in enumerate(rises_k) if true_k >= rules.least_fault_k]
     pairs_k = [(rise_k, rises_k[phase]) for phase, rise_k in reported_k.items()]
-    bands = rules.severity_k
+    bands, sizes = rules.severity_k, [severity(true_k, RISES_K) for true_k in rises_k]
     each: dict[str, Sequence[float]] = {
         "fault_recall": found,
+        **{
+            f"fault_recall.{size}": [n in reported_k for n, own in enumerate(sizes) if own == size]
+            for size in RISES_K
+        },
         "severity_accuracy": [severity(a, bands) == severity(b, bands) for a, b in pairs_k],
         "rise_error_k": [abs(a - b) for a, b in pairs_k],
         "place_error_m": misses_m,

@@ -1,13 +1,16 @@
 """The judge of a pylon inspection. It reads the physics, and never a controller's claim."""
 
 import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gridpatrol.core.camera import View
 from gridpatrol.core.drone import SPARE_PHOTOS
 from gridpatrol.core.episode import MARGIN, Metric, Outcome
-from gridpatrol.envs.pylon.photos import photo_slack
+from gridpatrol.envs.pylon.framing import view_slack
+from gridpatrol.envs.pylon.photos import BANDS, Photo, PhotoQuality, measure_photo
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.physics import Physics
@@ -23,11 +26,17 @@ METRICS = (
     Metric("collisions", "count"),
     Metric("safety_violations", "count"),
     Metric("coverage", "mean", is_share=True),
+    *(Metric(f"coverage.{band}", "mean", is_share=True) for band in BANDS),
     Metric("least_clearance_m", "least"),
     Metric("time_s", "mean"),
     Metric("photos", "mean"),
     MARGIN,
 )
+
+
+class JudgedPhoto(NamedTuple):
+    photo: Photo
+    qualities: dict[int, PhotoQuality]  # of each string that it frames well, by its index
 
 
 class PylonJudge:
@@ -38,21 +47,27 @@ class PylonJudge:
         rules: PylonRules,
         wanted: int,
         start_m: np.ndarray,
+        has_pictures: bool = True,
     ) -> None:
         """Any `wanted` of the strings will do."""
         self._world, self._physics, self._rules, self._wanted = world, physics, rules, wanted
+        self._has_pictures = has_pictures
         self._centres_m = np.array([string.centre_m for string in world.strings])
         self._lengths_m = np.array([string.length_m for string in world.strings])
         self._photo_slacks = np.full(len(world.strings), -1.0)  # of each one's best
         self._nearest_m = math.inf  # from the drone's centre
         self._has_collided = self._has_strayed = False
-        self.photos = 0
+        self.photos: list[JudgedPhoto] = []
         self.note_flight(start_m[None], has_collided=False)
 
-    def note_photo(self, view: View) -> None:
-        self.photos += 1
-        slacks = [photo_slack(string, view, self._physics) for string in self._world.strings]
-        self._photo_slacks = np.maximum(self._photo_slacks, slacks)
+    def note_photo(self, photo: Photo) -> None:
+        qualities = {}
+        for index, string in enumerate(self._world.strings):
+            if (slack := view_slack(string, photo.view, self._physics)) >= 0:
+                qualities[index] = measure_photo(photo, string)
+                slack = min(slack, qualities[index].slack(self._rules.photo))
+            self._photo_slacks[index] = max(self._photo_slacks[index], slack)
+        self.photos.append(JudgedPhoto(replace(photo, bands={}), qualities))
 
     def note_flight(self, path_m: np.ndarray, has_collided: bool) -> None:
         # Every fifth physics step is at most 0.3 m on, which at 2.5 m misreads by under 5 mm.
@@ -67,6 +82,25 @@ class PylonJudge:
     @property
     def coverage(self) -> float:
         return min(int((self._photo_slacks >= 0).sum()) / self._wanted, 1.0)
+
+    def _coverage_by_band(self) -> dict[str, float]:
+        """The share of strings whose discs each band showed. The fast mode has no bands."""
+        shown = {
+            (band, index)
+            for _, qualities in self.photos
+            for index, quality in qualities.items()
+            for band, slack in quality.band_slacks(self._rules.photo).items()
+            if slack >= 0
+        }
+        return {
+            f"coverage.{band}": min(sum(b == band for b, _ in shown) / self._wanted, 1.0)
+            for band in (BANDS if self._has_pictures else ())
+        }
+
+    @property
+    def _has_unusable_photo(self) -> bool:
+        """Whether a string was framed well, but no photograph shows its discs."""
+        return any(self._photo_slacks[i] < 0 for _, qualities in self.photos for i in qualities)
 
     def standing(self, view: View) -> float:
         """What the reward is the change in: coverage, and how near the next photograph is."""
@@ -89,7 +123,7 @@ class PylonJudge:
 
     @property
     def _has_wasted_photos(self) -> bool:
-        return self.photos > self._wanted + SPARE_PHOTOS
+        return len(self.photos) > self._wanted + SPARE_PHOTOS
 
     @property
     def must_stop(self) -> bool:
@@ -100,7 +134,7 @@ class PylonJudge:
         photos = np.sort(self._photo_slacks)[-self._wanted :]
         return [
             (self.least_clearance_m - self._rules.clearance_m) / CLEARANCE_SCALE_M,
-            1 - (self.photos - self._wanted) / (SPARE_PHOTOS + 1),
+            1 - (len(self.photos) - self._wanted) / (SPARE_PHOTOS + 1),
             float(photos.mean() if self.coverage == 1 else photos.clip(max=0).mean()),
         ]
 
@@ -111,6 +145,7 @@ class PylonJudge:
             "too_close": self.is_unsafe,
             "out_of_bounds": self._has_strayed,
             "too_many_photos": self._has_wasted_photos,
+            "unusable_photo": self.coverage < 1 and self._has_unusable_photo,
             "timeout": timed_out and self.coverage < 1,
             "missed_string": self.coverage < 1,
         }
@@ -123,5 +158,6 @@ class PylonJudge:
             safety_violations=int(self.is_unsafe),
             coverage=self.coverage,
             least_clearance_m=self.least_clearance_m,
-            photos=self.photos,
+            photos=len(self.photos),
+            **self._coverage_by_band(),
         )

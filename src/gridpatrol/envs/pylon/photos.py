@@ -1,63 +1,81 @@
 """Whether a photograph counts as an inspection of an insulator string."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from gridpatrol.core.camera import View
-from gridpatrol.core.geometry import perpendiculars, unit
-from gridpatrol.sim.physics import Physics
+from gridpatrol.core.drone import PhotoRule
+from gridpatrol.core.frames import Frame
+from gridpatrol.envs.pylon.contrast import contrast_to_noise, stretch_map
+from gridpatrol.sim.render.outdoor.rig import BandPicture
+from gridpatrol.sim.robots.drone import OpticalFlow
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 
-LEAST_HEIGHT_SHARE = 0.25  # below this, single discs blur together
-LEAST_VISIBLE_SHARE = 0.8
-_RAYS_ALONG, _RAYS_ACROSS = 40, 5
-_SKIN_M = 0.02
+BANDS = ("visible", "thermal")
+ROOMY_SLACK = 0.25  # of the pixel's size: finer than this earns no more margin
 
 
-def _axis(string: InsulatorString) -> np.ndarray:
-    return unit(string.ends_m[0, 1] - string.ends_m[0, 0])
+@dataclass(frozen=True)
+class Photo:
+    """One release of the shutter. In the fast mode it has no frame and no bands."""
+
+    time_s: float
+    view: View
+    flow: OpticalFlow
+    frame: Frame | None = None
+    bands: Mapping[str, BandPicture] = field(default_factory=dict)
 
 
-def framing_slack(string: InsulatorString, view: View) -> float:
-    """At least 0 if it is wholly in frame, centred in the middle third, and long enough."""
-    size = np.array([view.lens.width_px, view.lens.height_px])
-    first, second = perpendiculars(_axis(string))
-    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None]
-    rims = string.ends_m[:, :, None] + string.radius_m * (
-        np.cos(angles) * first + np.sin(angles) * second
+@dataclass(frozen=True)
+class BandQuality:
+    blur_px: float
+    contrast_to_noise: float
+
+
+@dataclass(frozen=True)
+class PhotoQuality:
+    """The measurements of one well-framed string in one photograph."""
+
+    mm_per_px: float
+    bands: Mapping[str, BandQuality]
+
+    def slacks(self, rule: PhotoRule, band: str | None = None) -> dict[str, float]:
+        """By clause of the rule, the share of its allowance that is left; below 0, it is broken."""
+        found = {"mm_per_px": (1 - self.mm_per_px / rule.mm_per_px) / ROOMY_SLACK}
+        if band is not None:
+            quality = self.bands[band]
+            found["blur_px"] = 1 - quality.blur_px / rule.blur_px
+            if rule.contrast_to_noise:
+                found["contrast_to_noise"] = quality.contrast_to_noise / rule.contrast_to_noise - 1
+        return found
+
+    def band_slacks(self, rule: PhotoRule) -> dict[str, float]:
+        return {band: min(self.slacks(rule, band).values()) for band in self.bands}
+
+    def slack(self, rule: PhotoRule) -> float:
+        """At least 0 if the bands that the rule asks for show the discs."""
+        if not (by_band := self.band_slacks(rule)):
+            return self.slacks(rule)["mm_per_px"]
+        by_band |= {"either": max(by_band.values()), "both": min(by_band.values())}
+        return by_band[rule.band]
+
+
+def measure_photo(photo: Photo, string: InsulatorString) -> PhotoQuality:
+    view = photo.view
+    range_m = float(view.project(string.centre_m)[1])
+    mm_per_px = 1000 * range_m / view.lens.focal_px
+    if photo.frame is None or photo.frame.labels is None:
+        return PhotoQuality(mm_per_px, {})
+    speed_px_s = float(np.linalg.norm(photo.flow.px_s(range_m)))
+    stretches = stretch_map(string, view, photo.frame.labels)
+    return PhotoQuality(
+        mm_per_px,
+        {
+            band: BandQuality(
+                speed_px_s * picture.exposure_s, contrast_to_noise(picture, stretches)
+            )
+            for band, picture in photo.bands.items()
+        },
     )
-    outline, depths_m = view.project(rims)
-    ends, centre = view.project(string.ends_m.mean(axis=0))[0], view.project(string.centre_m)[0]
-    if (depths_m <= 0).any():
-        return -1.0
-    length_share = float(np.linalg.norm(ends[1] - ends[0])) / size[1]
-    return min(
-        2 - 4 * float((np.abs(outline - view.lens.centre_px) / size).max()),
-        1 - 6 * float((np.abs(centre - view.lens.centre_px) / size).max()),
-        2 * (length_share / LEAST_HEIGHT_SHARE - 1),
-    )
-
-
-def visible_share(string: InsulatorString, eye_m: np.ndarray, physics: Physics) -> float:
-    """The share of rays to the discs that meet nothing first. A string cannot hide itself."""
-    axis = _axis(string)
-    shares = (np.arange(_RAYS_ALONG) + 0.5) / _RAYS_ALONG
-    along = string.ends_m[:, :1] + shares[:, None] * np.diff(string.ends_m, axis=1)
-    sideways = string.radius_m * unit(np.cross(axis, string.centre_m - eye_m))
-    targets = (
-        along[:, :, None] + np.linspace(-0.8, 0.8, _RAYS_ACROSS)[:, None] * sideways
-    ).reshape(-1, 3)
-    reached = eye_m + physics.cast_rays(eye_m, targets)[1][:, None] * (targets - eye_m)
-    offsets = reached[:, None] - string.ends_m[:, 0]
-    length_m = string.length_m
-    is_on_column = (np.abs(offsets @ axis - length_m / 2) <= length_m / 2 + _SKIN_M) & (
-        np.linalg.norm(np.cross(offsets, axis), axis=-1) <= string.radius_m + _SKIN_M
-    )
-    return float(is_on_column.any(axis=1).mean())
-
-
-def photo_slack(string: InsulatorString, view: View, physics: Physics) -> float:
-    """By how much a photograph passes as an inspection of the string; below 0, it does not."""
-    if (framing := framing_slack(string, view)) < 0:
-        return framing
-    visible = visible_share(string, view.position_m, physics)
-    return min(framing, (visible - LEAST_VISIBLE_SHARE) / (1 - LEAST_VISIBLE_SHARE))

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from gridpatrol.core.drone import PhotoRule
 from gridpatrol.core.settings import Settings
 from gridpatrol.sim.render.outdoor.rig import CameraSettings
 from gridpatrol.sim.robots.drone import DroneSettings
@@ -15,6 +16,7 @@ TIME_LIMITS_S = {"inspect": 300.0, "approach": 30.0}
 class PylonRules(Settings):
     time_limit_s: float | None = Field(None, ge=1, le=1800)  # by default the goal's
     clearance_m: float = Field(2.5, ge=0, le=20)
+    photo: PhotoRule = PhotoRule()
     least_fault_k: float = Field(15.0, ge=0.1, le=150)  # a smaller rise need not be found
     # The least rise over a sound clamp for each grade, after NETA's table 100.18.
     severity_k: dict[str, Annotated[float, Field(ge=0, le=1000)]] = Field(

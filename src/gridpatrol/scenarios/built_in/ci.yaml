@@ -6,6 +6,7 @@ vary: {world.lighting: [noon, night]}
 require:
   success_rate: {min: 0.4}
   collisions: {max: 0}
+  safety_violations: {max: 0}
 ---
 name: ci-knob
 task: knob-turn
@@ -21,6 +22,7 @@ episodes: {min: 7, max: 14}
 require:
   success_rate: {min: 0.5}
   collisions: {max: 0}
+  safety_violations: {max: 0}
   wrong_cabinets: {max: 0}
 ---
 name: ci-switchover

@@ -5,4 +5,6 @@ world:
   crane: true
   crossing_line: true
 require:
+  success_rate: {min: 0.7}
   collisions: {max: 0}
+  safety_violations: {max: 0}

@@ -11,7 +11,7 @@ world:
 cameras:
   size_px: [320, 256]             # width, height
 perception: fusion                # rgb-only, thermal-only, oracle, blank, or a model card's path
-controller: default               # blind or idle
+controller: default               # or a baseline: blind, idle, creep, constant-report
 # vary:
 #   world.lighting: [noon, night]
 # require:

@@ -1,18 +1,22 @@
 """The task `pylon-inspection`."""
 
+import math
 from functools import partial
 from typing import ClassVar
 
 from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.pylon.blind import inspect_blind
+from gridpatrol.agents.pylon.cheats import ConstantReport, creep
 from gridpatrol.agents.pylon.compact import CompactApproach
 from gridpatrol.agents.pylon.inspector import Inspector
 from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.pylon.tuning import nearest_range_m
 from gridpatrol.agents.script import Scripted
 from gridpatrol.core import drone
 from gridpatrol.core.classes import OUTDOOR, ClassSet
+from gridpatrol.core.errors import InputError
+from gridpatrol.envs.pylon import checks, findings
 from gridpatrol.envs.pylon import env as pylon_env
-from gridpatrol.envs.pylon import findings
 from gridpatrol.envs.pylon import judge as pylon_judge
 from gridpatrol.envs.pylon import views as pylon_views
 from gridpatrol.envs.pylon.settings import PylonSettings
@@ -25,6 +29,23 @@ class PylonCase(PylonSettings, System):
     perception: str = "fusion"
 
 
+def _check(case: PylonCase) -> None:
+    """Also refuse a lens and a clearance between which our own controllers cannot work."""
+    checks.check_job(case)
+    range_m, tower = checks.framing_range_m(case), case.world.tower
+    has_known_strings = not isinstance(tower, str) and not tower.attachments
+    needed_m = nearest_range_m(case.rules.clearance_m, has_known_strings)
+    if case.controller in ("default", "learned") and range_m < needed_m:
+        lens = case.cameras.lens
+        widest_rad = 2 * math.atan(lens.height_px / 2 / lens.focal_px * range_m / needed_m)
+        raise InputError(
+            f'the job is impossible for the controller "{case.controller}". Through this lens the '
+            f"shortest string is large enough only within {range_m:.1f} m, and with "
+            f'"rules.clearance_m: {case.rules.clearance_m:g}" it stays {needed_m:.1f} m off. Lower '
+            f'the clearance, or use a "cameras.fov_deg" of at most {int(math.degrees(widest_rad))}.'
+        )
+
+
 PYLON_INSPECTION = Task(
     name="pylon-inspection",
     version=pylon_env.VERSION,
@@ -35,10 +56,12 @@ PYLON_INSPECTION = Task(
     controllers={
         "default": Inspector,
         "blind": partial(Scripted, Pilot, inspect_blind, drone.DroneCommand(finish=True)),
+        "creep": partial(Scripted, Pilot, creep, drone.DroneCommand(finish=True)),
+        "constant-report": ConstantReport,
         "idle": partial(Idle, drone.ACTION_SIZE),
     },
     stills=pylon_views.still_frames,
     compact=CompactApproach,
-    check=pylon_env.check_job,
-    notes=pylon_env.notes_on,
+    check=_check,
+    notes=checks.notes_on,
 )

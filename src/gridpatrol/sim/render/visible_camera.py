@@ -1,13 +1,15 @@
 """A small CMOS camera: glare, auto-exposure, motion blur, noise and a tone curve."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from gridpatrol.core.camera import Lens, View
 from gridpatrol.core.kernels import Vec, kernel
-from gridpatrol.sim.render.noise_pool import NoisePool
+from gridpatrol.sim.render.motion_blur import motion_blur
+from gridpatrol.sim.render.noise_pool import NoisePool, noise_scale
 
 MIDDLE_GREY = 0.22  # where auto-exposure puts the metered luminance
 LONGEST_EXPOSURE_S = 1 / 30
@@ -51,14 +53,12 @@ def _encode(steps: np.ndarray, curve: np.ndarray, out: np.ndarray) -> None:
         out[i] = curve[steps[i]]
 
 
-def _smear(colours: np.ndarray, shift_px: np.ndarray) -> np.ndarray:
-    """Blur along the way that the picture moved while the shutter was open."""
-    reach = min(math.ceil(np.abs(shift_px).max() / 2), 15)
-    streak = np.zeros((2 * reach + 1, 2 * reach + 1), np.float32)
-    steps = np.linspace(-0.5, 0.5, 4 * reach + 1)[:, None] * shift_px
-    columns, rows = (np.clip(steps.round(), -reach, reach).astype(int) + reach).T
-    np.add.at(streak, (rows, columns), 1 / len(steps))
-    return cv2.filter2D(colours, -1, streak)
+class Exposure(NamedTuple):
+    """What auto-exposure chose for one picture, and how far the picture moved meanwhile."""
+
+    time_s: float
+    gain: float
+    shift_px: np.ndarray
 
 
 class VisibleCamera:
@@ -71,7 +71,7 @@ class VisibleCamera:
     ) -> None:
         """`sun` is the way to it and its colour. A smaller sensor has a sensitivity below one."""
         self._sun, self._electrons_per_cd_s = sun, sensitivity * ELECTRONS_PER_CD_S
-        self._noise = NoisePool((lens.height_px * lens.width_px * 3,), rng)
+        self._noise = NoisePool((lens.height_px * lens.width_px * 3,), rng, noise_scale(lens))
         self._steps = np.empty(lens.height_px * lens.width_px * 3, np.uint16)
         self._metered: float | None = None
         across, down = np.meshgrid(
@@ -82,18 +82,30 @@ class VisibleCamera:
     def capture(self, colours: np.ndarray, view: View, flow_px_s: np.ndarray | None) -> np.ndarray:
         """An 8-bit RGB picture. Without a flow it is a still, with the exposure settled."""
         colours = self._with_glare(colours, view)
+        self.exposure = self._meter(colours, flow_px_s)
+        return self._develop(colours, self.exposure, self._noise.deal())
+
+    def without_noise(self, colours: np.ndarray, view: View, exposure: Exposure) -> np.ndarray:
+        """The picture that an earlier exposure would have given on a noiseless sensor."""
+        silence = np.zeros(self._noise.shape, np.float32)
+        return self._develop(self._with_glare(colours, view), exposure, silence)
+
+    def _meter(self, colours: np.ndarray, flow_px_s: np.ndarray | None) -> Exposure:
         metered = float(np.mean(np.sqrt(np.maximum(colours[::6, ::6], 0)))) ** 2 + 1e-9
         if flow_px_s is not None and self._metered is not None:
             metered = self._metered * (metered / self._metered) ** ADAPTATION
         self._metered = metered
         wanted_s = MIDDLE_GREY * FULL_SCALE_ELECTRONS / (metered * self._electrons_per_cd_s)
-        exposure_s = min(wanted_s, LONGEST_EXPOSURE_S)
-        gain = min(wanted_s / exposure_s, MAX_GAIN)
-        if flow_px_s is not None and np.abs(flow_px_s).max() * exposure_s > 1:
-            colours = _smear(colours, flow_px_s * exposure_s)
+        time_s = min(wanted_s, LONGEST_EXPOSURE_S)
+        shift_px = np.zeros(2) if flow_px_s is None else flow_px_s * time_s
+        return Exposure(time_s, min(wanted_s / time_s, MAX_GAIN), shift_px)
+
+    def _develop(self, colours: np.ndarray, exposure: Exposure, noise: np.ndarray) -> np.ndarray:
+        exposure_s, gain, shift_px = exposure
+        colours = motion_blur(colours, shift_px)
         to_steps = gain / FULL_SCALE_ELECTRONS / HEADROOM * _CURVE_STEPS
         to_electrons = exposure_s * self._electrons_per_cd_s
-        _expose(colours.ravel(), self._noise.deal(), to_electrons, to_steps, self._steps)
+        _expose(colours.ravel(), noise, to_electrons, to_steps, self._steps)
         picture = np.empty(colours.shape, np.uint8)
         _encode(self._steps, _CURVE, picture.ravel())
         if gain > 8:  # the camera's noise reduction, which costs detail

@@ -43,6 +43,17 @@ class Navigation:
     gimbal_pitch_rad: float
 
 
+@dataclass(frozen=True)
+class OpticalFlow:
+    """How fast things cross the middle of the picture, as the camera turns and moves."""
+
+    turning_px_s: np.ndarray
+    sliding_px_m_s: np.ndarray  # of something a metre away
+
+    def px_s(self, range_m: float) -> np.ndarray:
+        return self.turning_px_s + self.sliding_px_m_s / range_m
+
+
 class Drone:
     def __init__(
         self,
@@ -89,12 +100,10 @@ class Drone:
         """The gimbal takes out the airframe's roll and pitch, and follows its heading."""
         return View.aimed(lens, self.position_m, self.heading_rad, self._pitch_rad)
 
-    def flow_px_s(self, lens: Lens, range_m: float) -> np.ndarray:
-        """How fast things at this range cross the middle of the picture."""
-        turning = np.array([self._motion.spin_rad_s[2], self._pitch_rate_rad_s])
-        return lens.focal_px * (
-            turning - self.view(lens).axes[:2] @ self._motion.velocity_mps / range_m
-        )
+    def optical_flow(self, lens: Lens) -> OpticalFlow:
+        turning_rad_s = np.array([self._motion.spin_rad_s[2], self._pitch_rate_rad_s])
+        sliding_mps = -self.view(lens).axes[:2] @ self._motion.velocity_mps
+        return OpticalFlow(lens.focal_px * turning_rad_s, lens.focal_px * sliding_mps)
 
     def navigation(self) -> Navigation:
         return Navigation(

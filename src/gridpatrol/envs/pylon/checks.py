@@ -1,0 +1,102 @@
+"""Refusing a job that cannot be flown, or whose settings would do nothing."""
+
+import numpy as np
+
+from gridpatrol.core.drone import MIN_HEIGHT_SHARE
+from gridpatrol.core.errors import InputError
+from gridpatrol.envs.pylon.judge import CEILING_M, SITE_RADIUS_M
+from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.envs.pylon.starts import MOST_BEARING_DEG
+from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
+from gridpatrol.sim.worlds.pylon.design import DISC_PITCH_M, VOLTAGES
+from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
+from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings
+
+WORKING_ROOM_M = 10.0  # between a string and the edge of the site
+MIN_STRING_HEIGHT_M = 1.0
+
+
+def shortest_string_m(world: PylonWorldSettings) -> float:
+    """Of all that these settings can give."""
+    tower = world.tower
+    if isinstance(tower, MeshTower):
+        ours_m = VOLTAGES[tower.voltage].discs[0] * DISC_PITCH_M
+        own_m = [string.length_m for string in tower.stood().strings]
+        return min([*own_m, ours_m] if tower.attachments else own_m, default=ours_m)
+    discs = VOLTAGES[int(tower.partition("kv")[0])].discs[0] + tower.endswith("tension")
+    return discs * DISC_PITCH_M
+
+
+def framing_range_m(settings: PylonSettings) -> float:
+    """The farthest from which the shortest string fills enough of the picture."""
+    lens = settings.cameras.lens
+    return shortest_string_m(settings.world) / MIN_HEIGHT_SHARE * lens.focal_px / lens.height_px
+
+
+def _check_site(tower: MeshTower) -> None:
+    stood = tower.stood()
+    if not (tower.attachments or stood.strings):
+        raise InputError(
+            f'{tower.mesh}: it has no string to inspect. In "world.tower", give some "parts" the '
+            'class insulator, or list "attachments" for ours to hang from.'
+        )
+    drop_m = VOLTAGES[tower.voltage].discs[1] * DISC_PITCH_M * (tower.duty == "suspension")
+    places_m = [*(s.centre_m for s in stood.strings), *(stood.attachments_m - (0, 0, drop_m))]
+    for x_m, y_m, height_m in places_m:
+        out_m = np.hypot(x_m, y_m)
+        is_at_height = MIN_STRING_HEIGHT_M <= height_m <= CEILING_M - WORKING_ROOM_M
+        if out_m > SITE_RADIUS_M - WORKING_ROOM_M or not is_at_height:
+            raise InputError(
+                f"{tower.mesh}: a string lies {out_m:.0f} m from the tower's axis and "
+                f"{height_m:.1f} m above its feet, where the drone cannot photograph it. Strings "
+                f"must be within {SITE_RADIUS_M - WORKING_ROOM_M:g} m, and {MIN_STRING_HEIGHT_M:g} "
+                f"to {CEILING_M - WORKING_ROOM_M:g} m up. Give the file one tower, or give the "
+                'other "parts" the class ignore.'
+            )
+
+
+def _check_line_is_there(world: PylonWorldSettings, tower: MeshTower) -> None:
+    """A mesh has clamps and loaded wires only where our strings hang from it."""
+    if world.hot_clamps > (phases := len(tower.attachments)):
+        raise InputError(
+            f'"world.hot_clamps" is {world.hot_clamps}, and {tower.mesh.name} has clamps that can '
+            f'overheat at {phases} phases. Each of "world.tower.attachments" gives it one.'
+        )
+    has_own_wires = any(
+        rule.label == "conductor" and rule.material is None for rule, _ in tower.stood().pieces
+    )
+    usual_a = PylonWorldSettings.model_fields["current_a"].default
+    idle = {
+        "world.current_a": world.current_a != usual_a and not has_own_wires,
+        "world.tower.duty": tower.duty != "suspension",
+    }
+    for key in (key for key, is_idle in idle.items() if is_idle and not phases):
+        raise InputError(
+            f'"{key}" would do nothing, since none of our strings and wires hang from '
+            f'{tower.mesh.name}. Remove it, or list "world.tower.attachments".'
+        )
+
+
+def check_job(settings: PylonSettings) -> None:
+    if settings.goal == "approach" and abs(settings.world.view_angle_deg or 0) > MOST_BEARING_DEG:
+        raise InputError(
+            f'for an approach, "world.view_angle_deg" is within {MOST_BEARING_DEG} of 0. '
+            "Further round, the drone would start among the wires."
+        )
+    if isinstance(tower := settings.world.tower, MeshTower):
+        _check_site(tower)
+        _check_line_is_there(settings.world, tower)
+
+
+def notes_on(settings: PylonSettings) -> list[str]:
+    """What was made of the user's files, and whether the photo rule can be met at all."""
+    world, rules = settings.world, settings.rules
+    notes = [world.tower.description()] if isinstance(world.tower, MeshTower) else []
+    notes += world.weather_notes()
+    range_m = min(rules.photo.max_range_m(settings.cameras.lens), framing_range_m(settings))
+    if range_m < rules.clearance_m + HULL_RADIUS_M:
+        notes.append(
+            f"This camera meets the photo rule only within {range_m:.1f} m of the shortest "
+            "string, which is inside the clearance."
+        )
+    return notes

@@ -1,0 +1,85 @@
+"""Where the drone starts: at its launch point, or for an approach, with a string in view."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridpatrol.core.geometry import direction, wrap, yaw_and_pitch
+from gridpatrol.envs.pylon.framing import LEAST_VISIBLE_SHARE, visible_share
+from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.sim.clearance import clearance_m
+from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
+from gridpatrol.sim.worlds.pylon.world import PylonWorld
+
+HEIGHTS_IN_STRINGS = 5.1, 8.0  # of the picture at the string; a photograph has at most 4
+LEAST_RANGE_M, MAX_RANGE_M = 8.0, 70.0
+BEARING_DEG, MOST_BEARING_DEG = 40, 60  # off the line's normal: by default, and when asked for
+ELEVATION_DEG = -20, 10
+# Of the field of view. The least is outside the middle third, so flying straight on frames nothing.
+AIM_ERROR_SHARES = 0.19, 0.27
+LOWEST_M = 5.0
+APPROACH_ROOM_M, LAUNCH_ROOM_M = 2.5, HULL_RADIUS_M + 0.5  # beyond the clearance
+MAX_LAUNCH_SHIFT_M = 15
+MOST_DRAWS = 50
+
+
+@dataclass(frozen=True)
+class Start:
+    position_m: np.ndarray
+    yaw_rad: float
+    gimbal_pitch_rad: float = 0.0
+
+
+def launch_start(world: PylonWorld, rule_m: float) -> Start:
+    """The world's own, or if that breaks the clearance, the nearest place that does not."""
+    place_m, wanted_m = world.start_m, rule_m + LAUNCH_ROOM_M
+    shifts_m = (
+        radius_m * direction(yaw_rad)
+        for radius_m in range(MAX_LAUNCH_SHIFT_M)
+        for yaw_rad in np.arange(0, math.tau, math.tau / 12)
+    )
+    for shift_m in shifts_m:
+        if clearance_m(world.scene, (world.start_m + shift_m)[None], wanted_m) >= wanted_m:
+            place_m = world.start_m + shift_m
+            break
+    return Start(place_m, world.start_yaw_rad)
+
+
+def approach_start(
+    world: PylonWorld,
+    job: PylonSettings,
+    physics: Physics,
+    rng: np.random.Generator,
+) -> Start:
+    """On the side of the line that the world starts on, if there is a string there."""
+    settings, lens, normal = job.world, job.cameras.lens, world.start_side
+    clear_m = job.rules.clearance_m + APPROACH_ROOM_M
+    if not any(string.centre_m @ normal > 0 for string in world.strings):
+        normal = -normal
+    strings = [string for string in world.strings if string.centre_m @ normal >= 0]
+    for _ in range(MOST_DRAWS):
+        string = strings[rng.integers(len(strings))]
+        height_m = string.length_m * rng.uniform(*HEIGHTS_IN_STRINGS)
+        range_m = height_m * lens.focal_px / lens.height_px
+        range_m = min(max(range_m, LEAST_RANGE_M, 1.5 * clear_m), MAX_RANGE_M)
+        bearing_deg, elevation_deg = rng.uniform(-1, 1) * BEARING_DEG, rng.uniform(*ELEVATION_DEG)
+        if settings.view_angle_deg is not None:
+            bearing_deg = settings.view_angle_deg
+        away = direction(
+            yaw_and_pitch(normal)[0] + math.radians(bearing_deg), math.radians(elevation_deg)
+        )
+        place_m = string.centre_m + (settings.start_distance_m or range_m) * away
+        place_m[2] = max(place_m[2], LOWEST_M)
+        if (
+            clearance_m(world.scene, place_m[None], clear_m) >= clear_m
+            and visible_share(string, place_m, physics) >= LEAST_VISIBLE_SHARE
+        ):
+            break
+    fields_rad = 2 * np.arctan(lens.centre_px / lens.focal_px)
+    shares = rng.uniform(-1, 1, 2) * AIM_ERROR_SHARES[1]
+    farther = np.abs(shares).argmax()
+    shares[farther] = math.copysign(rng.uniform(*AIM_ERROR_SHARES), shares[farther])
+    aim = yaw_and_pitch(string.centre_m - place_m) + shares * fields_rad
+    return Start(place_m, wrap(aim[0]), float(aim[1]))

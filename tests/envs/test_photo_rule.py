@@ -1,0 +1,165 @@
+"""A photograph counts only if some band shows the discs."""
+
+import json
+from dataclasses import replace
+from functools import cache
+
+import cv2
+import gymnasium
+import numpy as np
+import pytest
+
+import gridpatrol
+from gridpatrol.agents.pylon.inspector import Inspector
+from gridpatrol.core.camera import View
+from gridpatrol.core.drone import PhotoRule
+from gridpatrol.core.geometry import direction, yaw_and_pitch
+from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.pylon.photos import Photo, measure_photo
+from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.envs.pylon.views import make_rig
+from gridpatrol.sim.robots.drone import OpticalFlow
+from gridpatrol.sim.worlds.pylon.world import build_world
+
+RANGE_M = 7.5
+FOCAL_PX = 128 / np.tan(np.radians(20))
+
+
+@cache
+def photograph(lighting="noon", lux=None, flow_px_s=0.0, **cameras):
+    """Of the first string, from aside and below."""
+    light = {"lighting": lighting, "illuminance_lux": lux}
+    settings, seed = PylonSettings(world=light, cameras=cameras), Seed(0, "train")
+    world = build_world(settings.world, seed)
+    string, rig = world.strings[0], make_rig(world, settings.cameras, seed)
+    away = direction(yaw_and_pitch(string.centre_m)[0] + 0.6, -0.3)
+    view = View.looking_at(settings.cameras.lens, string.centre_m + RANGE_M * away, string.centre_m)
+    flow = OpticalFlow(np.array([flow_px_s, 0]), np.zeros(2))
+    frame = rig.capture(view, flow.px_s(RANGE_M))
+    return Photo(0, view, flow, frame, rig.bands(frame, view, rig.exposure)), string
+
+
+def passing_bands(photo, string, **rule):
+    slacks = measure_photo(photo, string).band_slacks(PhotoRule(**rule))
+    return {band for band, slack in slacks.items() if slack >= 0}
+
+
+@pytest.mark.parametrize(
+    ("conditions", "bands"),
+    [
+        ({}, {"visible", "thermal"}),
+        ({"lighting": "night"}, {"thermal"}),
+        ({"lighting": "fog"}, {"visible"}),
+        ({"lighting": "crossover", "lux": 0.002, "thermal_noise_k": 2}, set()),
+        ({"size_px": (80, 64)}, set()),
+        ({"flow_px_s": 150}, {"visible"}),  # a bolometer takes 10 ms, and a sunlit exposure less
+        ({"lighting": "dusk", "flow_px_s": 45}, {"thermal"}),  # 1/30 s
+    ],
+    ids=str,
+)
+def test_each_band_passes_where_it_shows_the_discs(conditions, bands):
+    assert passing_bands(*photograph(**conditions)) == bands
+
+
+@pytest.mark.parametrize(
+    ("band", "counts"), [("either", True), ("thermal", True), ("visible", False), ("both", False)]
+)
+def test_the_rule_says_which_bands_must_pass_at_night(band, counts):
+    quality = measure_photo(*photograph(lighting="night"))
+    assert (quality.slack(PhotoRule(band=band)) >= 0) == counts
+
+
+def test_a_pixels_size_is_the_range_over_the_focal_length():
+    mm_per_px = 1000 * RANGE_M / FOCAL_PX
+    assert passing_bands(*photograph(), mm_per_px=1.01 * mm_per_px)
+    assert not passing_bands(*photograph(), mm_per_px=0.99 * mm_per_px)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda picture, rng: rng.permutation(picture.ravel()).reshape(picture.shape),
+        lambda picture, rng: np.full_like(picture, picture.mean()),
+        lambda picture, rng: np.roll(picture, 40, axis=1),
+    ],
+    ids=["noise", "blank", "of another moment"],
+)
+def test_it_is_the_delivered_picture_that_is_measured(spoil):
+    (photo, string), rng = photograph(), np.random.default_rng(0)
+    bands = {k: v._replace(delivered=spoil(v.delivered, rng)) for k, v in photo.bands.items()}
+    assert passing_bands(replace(photo, bands=bands), string) == set()
+
+
+@pytest.mark.parametrize("band", ["visible", "thermal"])
+def test_a_wider_picture_binned_down_is_as_noisy_as_a_narrow_one(band):
+    def noise(size_px):
+        picture = photograph(lighting="dusk", size_px=size_px)[0].bands[band]
+        errors = picture.delivered.astype(np.float32) - picture.noiseless
+        binned = cv2.resize(errors, (160, 128), interpolation=cv2.INTER_AREA)
+        return np.diff(binned, axis=0).std()  # without the columns' pattern
+
+    assert noise((640, 512)) == pytest.approx(noise((160, 128)), rel=0.15)
+
+
+def approach(**settings):
+    with gymnasium.make(
+        "gridpatrol/PylonInspection-v0",
+        perception="oracle",
+        settings={"goal": "approach", **settings},
+    ) as env:
+        observation, info = env.reset(seed=0)
+        controller = Inspector()
+        controller.reset(info["briefing"], 0)
+        while "outcome" not in info:
+            observation, *_, info = env.step(controller.act(observation))
+        return info["outcome"], env.unwrapped.deliverables(None)
+
+
+def test_a_photograph_of_noise_fails_and_its_ruling_says_why():
+    dark = {"lighting": "crossover", "illuminance_lux": 0.002}
+    outcome, files = approach(world=dark, cameras={"thermal_noise_k": 2})
+    (photo,) = json.loads(files["photos.json"])["photos"]
+    (ruling,) = photo["strings"]
+    assert (outcome.cause, ruling["accepted"]) == ("unusable_photo", False)
+    assert ruling["visible"]["breaks"] == ruling["thermal"]["breaks"] == ["contrast_to_noise"]
+    counts = cv2.imdecode(np.frombuffer(files["01-thermal-raw.png"], np.uint8), -1)
+    assert counts.mean() / 100 - 273.15 == pytest.approx(14, abs=2)
+
+
+def test_night_passes_on_thermal_and_the_metrics_say_so():
+    outcome, _ = approach(world={"lighting": "night"})
+    assert outcome.success
+    assert (outcome.metrics["coverage.visible"], outcome.metrics["coverage.thermal"]) == (0, 1)
+
+
+def test_the_default_controller_comes_nearer_for_a_finer_rule():
+    outcome, files = approach(rules={"photo": {"mm_per_px": 17}})  # by default it takes 21
+    assert outcome.success
+    assert json.loads(files["photos.json"])["photos"][0]["strings"][0]["mm_per_px"] <= 17
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"cameras.fov_deg": 12},
+        {"cameras.fov_deg": 20},
+        {"cameras.fov_deg": 72},
+        {"rules.clearance_m": 6},
+    ],
+    ids=str,
+)
+def test_the_default_controller_inspects_through_other_lenses_and_clearances(settings):
+    with gymnasium.make("gridpatrol/PylonInspection-v0", fast=True, settings=settings) as env:
+        observation, info = env.reset(seed=2)
+        controller = Inspector()
+        controller.reset(info["briefing"], 0)
+        while "outcome" not in info:
+            observation, *_, info = env.step(controller.act(observation))
+    assert info["outcome"].cause is None
+    assert "coverage.visible" not in info["outcome"].metrics  # the fast mode has no pictures
+
+
+@pytest.mark.parametrize("settings", [{"cameras.fov_deg": 100}, {"rules.clearance_m": 12}], ids=str)
+def test_a_job_that_the_default_controller_cannot_do_is_refused(settings):
+    with pytest.raises(gridpatrol.InputError, match=r'impossible.*"cameras.fov_deg" of at most'):
+        gridpatrol.plan("pylon-inspection", settings=settings)

@@ -1,0 +1,53 @@
+"""Sites that cannot be flown, and settings that would do nothing, are refused."""
+
+import numpy as np
+import pytest
+import trimesh
+
+import gridpatrol
+from gridpatrol.core.seeds import Seed
+from gridpatrol.envs.pylon.starts import launch_start
+from gridpatrol.sim.clearance import clearance_m
+from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world
+
+
+@pytest.fixture
+def plan(tmp_path):
+    """Plans a run on a 30 m mast with one arm, and a string at some place."""
+
+    def plan_with(string_m=(4, 0, 23), tower=None, **world):
+        parts = {"mast": ((2, 2, 30), (0, 0, 15)), "arm": ((10, 0.4, 0.4), (0, 0, 25))}
+        scene = trimesh.Scene()
+        for name, (size_m, place_m) in {**parts, "string": ((0.2, 0.2, 2), string_m)}.items():
+            scene.add_geometry(trimesh.creation.box(size_m).apply_translation(place_m), name, name)
+        scene.export(tmp_path / "mast.glb")
+        mesh = {"mesh": tmp_path / "mast.glb", "up": "z", "parts": {"string": "insulator"}}
+        settings = {"perception": "oracle", "world": {"tower": mesh | (tower or {}), **world}}
+        return gridpatrol.plan("pylon-inspection", settings=settings)
+
+    return plan_with
+
+
+@pytest.mark.parametrize("string_m", [(140, 0, 23), (4, 0, 130), (4, 0, -5)])
+def test_a_string_out_of_bounds_is_refused(plan, string_m):
+    with pytest.raises(gridpatrol.InputError, match=r"mast\.glb: a string lies"):
+        plan(string_m)
+
+
+@pytest.mark.parametrize("setting", [{"hot_clamps": 1}, {"current_a": 900}])
+def test_heat_on_a_mesh_with_no_clamps_or_wires_is_refused(plan, setting):
+    with pytest.raises(gridpatrol.InputError, match=f'"world.{next(iter(setting))}"'):
+        plan(**setting)
+    plan(tower={"attachments": [[-5, 0, 25]]}, **setting)
+
+
+def test_more_hot_clamps_than_a_mesh_has_phases_are_refused(plan):
+    with pytest.raises(gridpatrol.InputError, match="at 1 phases"):
+        plan(tower={"attachments": [[-5, 0, 25]]}, hot_clamps=2)
+
+
+def test_a_launch_point_inside_the_clearance_is_moved_out_of_it():
+    world = build_world(PylonWorldSettings(start_distance_m=15), Seed(0, "train"))
+    assert np.array_equal(launch_start(world, 2.5).position_m, world.start_m)
+    assert clearance_m(world.scene, world.start_m[None]) < 14
+    assert clearance_m(world.scene, launch_start(world, 14).position_m[None]) > 14.39

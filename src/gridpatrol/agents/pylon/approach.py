@@ -71,6 +71,11 @@ def _close_in(
 ) -> Generator[DroneCommand, None, bool]:
     """To a place aside of the string and below it. Says whether that turned out to be a ghost."""
     lens, range_m, near_m = pilot.lens, _shooting_range_m(tuning, pilot.lens), None
+    farthest_m = max(tuning.most_range_m, range_m) * (1 + RANGE_SLOP_SHARE)
+    min_length_px = max(
+        tuning.long_enough_share * lens.height_px,
+        float(np.mean(tuning.string_m)) * lens.focal_px / farthest_m,
+    )
     while tracker.has_string:
         string_m, blob = tracker.place_m, tracker.blob
         if near_m is None and pilot.distance_m(string_m) < SEARCH_SHARE * range_m:
@@ -84,10 +89,8 @@ def _close_in(
             blob is not None
             and pilot.distance_m(station_m) < AT_STATION_SHARE * range_m
             and np.abs(blob.centre_px - lens.centre_px).max() < CENTRED_SHARE * lens.height_px
-            and pilot.distance_m(string_m)
-            < max(tuning.most_range_m, range_m) * (1 + RANGE_SLOP_SHARE)
             and pilot.blur_px(string_m) < tuning.blur_px
-            and blob.length_px >= tuning.long_enough_share * lens.height_px
+            and blob.length_px >= min_length_px
         )
         command = pilot.steer_watching(station_m, string_m, MOST_MPS)
         yield replace(command, shutter=is_ready, finish=is_ready)

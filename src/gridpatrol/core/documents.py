@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -202,10 +203,15 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
     return [convert(root, place(root.start_mark), 0) for root in roots]
 
 
+@lru_cache(32)  # since thousands of scenarios may extend one file
+def _mappings(text: str, path: Path) -> tuple[Node, ...]:
+    parsed = parse(text, str(path), path.parent)
+    return tuple(_nested(document) for document in parsed if document.mapping("the file"))
+
+
 def read_documents(path: Path) -> list[Node]:
     """The mappings in a file, which `---` lines divide."""
-    parsed = parse(read_text(path), str(path), path.parent)
-    documents = [_nested(document) for document in parsed if document.mapping("the file")]
+    documents = list(_mappings(read_text(path), path))
     if not documents:
         raise InputError(f"{path}: the file is empty.")
     return documents

@@ -9,6 +9,7 @@ from gridpatrol.core.documents import Node, node_of, read_documents
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import files_in
 from gridpatrol.core.merging import is_section
+from gridpatrol.scenarios.expansion import check_expansion
 from gridpatrol.scenarios.extending import SUITES, bases_of, extended
 from gridpatrol.scenarios.requirements import with_whole_section
 from gridpatrol.scenarios.scenario import Scenario, read_scenario
@@ -50,12 +51,15 @@ def read_suite(
         for path, number, document in documents
         if not found.is_dir() or path.resolve() not in bases or extended(document).entry("task")
     ]
-    scenarios = []
+    chosen = []
     for path, number, document in documents:
         name = path.stem + f"-{number}" * (number > 1)
         called = str((document.entry("name") or Node(name, "")).value).lower()
-        if only and not any(text.lower() in called for text in only):
-            continue
+        if not only or any(text.lower() in called for text in only):
+            chosen.append((path, number, name, document))
+    check_expansion((document for *_, document in chosen), overrides)
+    scenarios = []
+    for path, number, name, document in chosen:
         try:
             whole = extended(document)
             scenarios.append(read_scenario(whole, name, with_whole_section(whole, overrides)))

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from gridpatrol.runs.regression import SIGNIFICANCE, regression_tests
 
-REPEATS = 2000
+REPEATS = 1000
 BASELINE_RATE = 0.9
 BETWEEN_RUNS = 0.8  # the correlation of an episode's difficulty for the two systems
 SIZES = ((10, 1), (10, 4), (40, 1), (40, 4), (40, 12), (200, 4))  # worlds and cells

@@ -15,7 +15,7 @@ SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "comp
 def test_identical_cells_get_scipys_exact_binomial_test(lost, gained, cells):
     losses = np.repeat([1, 0, -1], [lost, 4, gained])[:, None].repeat(cells, axis=1)
     expected = stats.binomtest(lost, lost + gained, alternative="greater").pvalue
-    is_drawn = cells > 1 and lost + gained > 15
+    is_drawn = cells > 1 and lost + gained > 14
     assert adjusted_p_values(losses) == pytest.approx(expected, abs=0.003 if is_drawn else 1e-12)
 
 

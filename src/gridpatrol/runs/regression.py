@@ -15,8 +15,8 @@ from gridpatrol.runs.verdicts import Verdict
 
 SIGNIFICANCE = 0.05  # for all the tests together
 MAX_HARMLESS_LOSS = 0.05  # of the success rate
-MAX_EXACT_WORLDS = 15  # past this, as many swaps are drawn as these worlds have
-_BATCH = 1024
+MAX_EXACT_WORLDS = 14  # past this, as many swaps are drawn as these worlds have
+_BATCH = 4096
 
 
 @dataclass(frozen=True)
@@ -49,16 +49,15 @@ def is_too_small(pairs: int, cells: int) -> bool:
 
 
 def _swaps(worlds: int) -> Iterator[np.ndarray]:
-    """Batches of rows with a sign for each world. The first row swaps none."""
+    """Batches with a row for each world and a column for each way to swap. The first swaps none."""
     rng = np.random.default_rng(0)  # so that the same runs always get the same verdict
     count = 2 ** min(worlds, MAX_EXACT_WORLDS)
     for start in range(0, count, _BATCH):
-        rows = np.arange(start, min(start + _BATCH, count))[:, None]
+        ways = np.arange(start, min(start + _BATCH, count))
         if worlds <= MAX_EXACT_WORLDS:
-            is_swapped = rows >> np.arange(worlds) & 1
+            yield ways >> np.arange(worlds)[:, None] & 1
         else:
-            is_swapped = rng.integers(2, size=(len(rows), worlds), dtype=bool) & (rows > 0)
-        yield 1.0 - 2.0 * is_swapped
+            yield rng.integers(2, size=(worlds, len(ways)), dtype=bool) & (ways > 0)
 
 
 def adjusted_p_values(losses: np.ndarray) -> np.ndarray:
@@ -71,10 +70,13 @@ def adjusted_p_values(losses: np.ndarray) -> np.ndarray:
     if losses.shape[1] == 1:  # the same test, in closed form
         return np.full(2, p_worse(int(np.sum(losses > 0)), int(np.sum(losses < 0))))
     flipped = losses[losses.any(axis=1)].astype(float)
-    columns = np.column_stack([flipped, flipped.sum(axis=1)])
-    columns /= np.maximum(np.linalg.norm(columns, axis=0), 1)
-    worst = np.sort(np.hstack([(signs @ columns).max(axis=1) for signs in _swaps(len(flipped))]))
-    return 1 - np.searchsorted(worst, columns.sum(axis=0) - 1e-9) / len(worst)
+    tests = np.vstack([flipped.T, flipped.sum(axis=1)])
+    tests /= np.maximum(np.linalg.norm(tests, axis=1, keepdims=True), 1)
+    scores = tests.sum(axis=1, keepdims=True)
+    worst = np.hstack(
+        [np.max(scores - 2 * tests @ swaps, axis=0) for swaps in _swaps(len(flipped))]
+    )
+    return np.mean(worst >= scores - 1e-9, axis=1)
 
 
 def loss_of(net_losses: np.ndarray, pairs: np.ndarray) -> Estimate:

@@ -37,6 +37,7 @@ BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" 
         ("", "my.yaml: the file is empty"),
         ("a: 1\nb: 2\na: 3\n", r'my.yaml:3: the key "a" is repeated'),
         ("a:\n\tb: 1\n", "my.yaml:2: .*not tabs"),
+        ("a:\xa01\nb: 2\n", "no-break space"),
         ("- 1\n", "key: value"),
         ("a: 1".encode("utf-16"), "not UTF-8"),
         (BOMB, "past the limit"),
@@ -44,7 +45,7 @@ BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" 
         ("a: " + "[" * 5000, "past the limit"),
         ("#" * 2**21, "larger than the limit"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_file_is_named_with_its_cause(write, content, message):
     with pytest.raises(InputError, match=message):

@@ -63,6 +63,7 @@ def test_the_sun_is_due_south_at_solar_noon_and_gone_at_night():
         TEXT.replace("Invented Valley", '"Zürich, Kloten"').encode("cp1252"),
         TEXT.replace("Invented Valley", "北京, 海淀").encode("gbk"),
         TEXT.replace("LOCATION", '"LOCATION"').replace("\n", ",,\r\n").encode("utf-8-sig"),
+        TEXT.replace("2021,7,", "2021.0,7.0,").replace(",0,?", ",0.0,?").encode(),
         TEXT.replace(",0,?", ",60,?").encode() + b"\n\n",
     ],
 )

@@ -193,6 +193,8 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
             roots.append(composer.get_node())
     except yaml.MarkedYAMLError as error:
         hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        if ":\xa0" in text:
+            hint += " A no-break space follows a colon, as in text from a web page. Retype it."
         raise InputError(
             f"{place(error.problem_mark)}: not valid YAML: {error.problem}.{hint}"
         ) from error

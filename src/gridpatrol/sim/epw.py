@@ -127,7 +127,7 @@ def _location(path: Path, header: list[str]) -> list[float]:
 
 def _numbers(row: list[str]) -> list[float]:
     """A row's hour of the year in minutes, its minute, and then the checked columns."""
-    month, day, hour, minute = (int(field) for field in row[1:5])
+    month, day, hour, minute = (int(field.removesuffix(".0")) for field in row[1:5])
     if not (1 <= hour <= 24 and 0 <= minute <= 60 and len(row) > COLUMNS["wind_mps"].position):
         raise ValueError("its hour runs from 1 to 24, and it has at least 22 fields")
     numbers: list[float] = [day_minutes(month, day) + 60 * hour, minute or 60]
@@ -222,7 +222,7 @@ def read_epw(path: Path) -> WeatherRecord:
     latitude_deg, longitude_deg, zone_h = _location(path, header)
     lines, table = list[tuple[int, int]](), list[list[float]]()
     for number, row in source:
-        if not table and not (row[0].isdigit() and len(row) > 5):
+        if not table and not (row[0][:1].isdigit() and len(row) > 5 and row[1][:1].isdigit()):
             header += row
             continue
         try:

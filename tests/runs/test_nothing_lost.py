@@ -17,6 +17,7 @@ import pytest
 import gridpatrol
 from gridpatrol.perception.segmenters import MODELS
 
+pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent
 SCENARIO = """
 task: knob-turn
@@ -27,14 +28,15 @@ rules: {time_limit_s: 1}
 """
 # It reads what to do from `orders`, one line for each episode, and notes its process in `seen`.
 CONTROLLER = """
-import ctypes, os, pathlib, subprocess, sys, time
+import ctypes, os, pathlib, psutil, subprocess, sys, time
 
 class Mine:
     def reset(self, briefing, seed):
         print("chatter on standard output")
         home = pathlib.Path(os.environ["ORDERS_HOME"])
         child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"])
-        (home / "seen" / f"{os.getpid()}-{child.pid}-{os.getppid()}").touch()
+        self.starter = psutil.Process(os.getsid(0)).ppid()  # of the worker
+        (home / "seen" / f"{os.getpid()}-{child.pid}-{self.starter}").touch()
         orders = (home / "orders").read_text().splitlines()
         self.order = orders[0] if orders else ""
         (home / "orders").write_text("\\n".join(orders[1:]))
@@ -111,10 +113,10 @@ def test_each_fault_costs_one_episode_and_the_next_run_retries_it(scenario, writ
         assert [row["status"] for row in csv.DictReader(file)] == ["error"] * 6 + ["failure"]
     assert wait_for(lambda: have_all_ended(tmp_path))
     assert gridpatrol.run(scenario, **arguments).exit_status == 0
-    assert len(seen(tmp_path)) == 7 + 6
+    assert len(seen(tmp_path)) == 7 + 1 + 6  # the stored episode was played again, as a check
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_run_that_is_stopped_leaves_no_process_and_resumes(scenario, write, tmp_path, how):
     write("pass\ntime.sleep(300)", "orders")
     out, arguments = tmp_path / "out", {"episodes": 3, "workers": 1}
@@ -147,8 +149,9 @@ def test_a_run_that_is_stopped_leaves_no_process_and_resumes(scenario, write, tm
         assert "Traceback" not in running.communicate(timeout=60)[1]
     assert wait_for(lambda: have_all_ended(tmp_path))
     assert not (out / "results.json").exists()
+    assert how == signal.SIGKILL or not list(out.rglob(".*"))
     assert gridpatrol.run(scenario, out=out, **arguments).cells[0].episodes == 3
-    assert len(seen(tmp_path)) == 4
+    assert len(seen(tmp_path)) == 2 + 1 + 2
 
 
 @pytest.fixture
@@ -159,8 +162,13 @@ def cluster(scenario, tmp_path):
     elsewhere.mkdir()
 
     def start(*words):
+        """What a test puts into `elsewhere` counts as installed on the workers."""
+        path = os.pathsep.join([str(elsewhere), os.environ.get("PYTHONPATH", str(elsewhere))])
         return subprocess.Popen(
-            [BIN / "dask", *words, *local], cwd=elsewhere, stderr=subprocess.DEVNULL
+            [BIN / "dask", *words, *local],
+            cwd=elsewhere,
+            env=os.environ | {"PYTHONPATH": path},
+            stderr=subprocess.DEVNULL,
         )
 
     processes = [start("scheduler", "--port", "0", "--scheduler-file", found_at)]
@@ -187,7 +195,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(scenario, cluster, w
         "settings": {"perception": write(card.read_bytes(), "team/card.yaml"), "cameras": cameras},
     }
     gridpatrol.run(scenario, out=tmp_path / "here", workers=1, **arguments)
-    write("pass\nos.kill(os.getppid(), 9); time.sleep(300)", "orders")
+    write("pass\nos.kill(self.starter, 9); time.sleep(300)", "orders")
 
     def hide_the_files(done, total, note):
         if done == 1:  # from now on they can only have travelled
@@ -202,3 +210,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(scenario, cluster, w
     ).read_bytes()
     assert sum(psutil.Process(pid).status() == psutil.STATUS_ZOMBIE for pid in workers) == 1
     assert {pids[2] for pids in seen(tmp_path)} == {os.getpid(), *workers}
+
+
+def test_a_worker_with_another_version_is_refused(scenario, cluster, write, tmp_path):
+    def downgrade(done, total, note):
+        write("Name: scipy\nVersion: 0.1", "elsewhere/scipy-0.1.dist-info/METADATA")
+
+    for folder in ("during", "before"):
+        with pytest.raises(gridpatrol.InputError, match=r"a worker has scipy 0\.1"):
+            gridpatrol.run(
+                scenario, out=tmp_path / folder, scheduler=cluster[0], progress=downgrade
+            )
+    assert not (tmp_path / "during/episodes").exists()
+    assert not (tmp_path / "before").exists()

@@ -3,6 +3,7 @@
 import base64
 import dataclasses
 import json
+import os
 import re
 import shlex
 import shutil
@@ -29,12 +30,23 @@ MOST_REPLY_BYTES = 1 << 20
 MOST_LISTED = 64  # numbers of a vector; longer arrays go in base64
 SCRIPTS = (".py", ".sh", ".js", ".jl", ".rb", ".lua", ".jar")
 INTERPRETERS = r"(python|pypy|bash|sh|env|node|julia|ruby|lua|java|conda|uv)[0-9.]*"
+MAX_SHEBANG_BYTES = 256
 GRACE_S = 1.0  # to end by itself, once its input has closed
 ERROR_TAIL_CHARACTERS = 3000
 
 
 class FileWord(Settings):
     file: File
+
+
+def _interpreter_of(program: str) -> list[str]:
+    """The words of the #! line of a script that has lost its executable bit, as in a zip file."""
+    if "/" not in program or os.access(program, os.X_OK):
+        return []
+    with suppress(OSError), Path(program).open("rb") as file:
+        if file.read(2) == b"#!":
+            return os.fsdecode(file.readline(MAX_SHEBANG_BYTES)).strip().split(maxsplit=1)
+    return []
 
 
 def _words(command: Any) -> list[Any]:
@@ -45,8 +57,11 @@ def _words(command: Any) -> list[Any]:
         raise ValueError("it should be a list of words, as in [python3, agent.py]")
     first, *others = command
     first = str(path_in(first)) if "/" in first else first
-    if not shutil.which(first):
-        raise InputError(f'"{first}" is no program that can be run here.')
+    if not (shutil.which(first) or _interpreter_of(first)):
+        hint = (
+            " Make it executable with chmod +x." if "/" in first and Path(first).is_file() else ""
+        )
+        raise InputError(f'"{first}" is no program that can be run here.{hint}')
     for word in others:
         if not isinstance(word, str | dict):
             raise InputError(f"put {json.dumps(word)} in quotes, so that it is passed on as typed.")
@@ -153,7 +168,7 @@ class ProgramController:
         self.close()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
-            self._program.words,
+            [*_interpreter_of(self._program.words[0]), *self._program.words],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,

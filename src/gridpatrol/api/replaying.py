@@ -1,9 +1,11 @@
 """`gridpatrol.replay`."""
 
+import json
 import os
 import sys
 import time
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from operator import eq
@@ -12,12 +14,17 @@ from pathlib import Path
 from gridpatrol.api.reporting import stored_results
 from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.core.progress import Progress, silent
+from gridpatrol.core.user_code import fresh_imports
 from gridpatrol.core.workers import on_one_thread
 from gridpatrol.report.page.writer import write_page
 from gridpatrol.report.video import VideoWriter
 from gridpatrol.runs.episode import TRACE_DIGITS, Case, Moment, play
 from gridpatrol.runs.folder import RunFolder
-from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
+from gridpatrol.runs.inputs import first_edited
+from gridpatrol.runs.photos import write_photos
+from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
+from gridpatrol.runs.relocation import relocated
+from gridpatrol.runs.results import Results
 from gridpatrol.sim.bullet import in_a_window
 
 
@@ -41,9 +48,21 @@ def _divergence(stored: EpisodeRecord, replayed: EpisodeRecord, steps: int) -> i
     )
 
 
-def _find(folder: RunFolder, episode: str) -> tuple[ScenarioPlan, Case, EpisodeRecord]:
+def reported_results(run: RunFolder) -> Results:
+    """Judged as the folder's reports last were: as one shard, or as a whole that lacks the rest."""
+    manifest, path = run.manifest(), run.path / "results.json"
+    results = stored_results(run, is_shard=len(manifest.shards) == 1 < manifest.shard_count)
+    with suppress(OSError, ValueError, KeyError):
+        if results.is_shard and json.loads(path.read_bytes())["verdict"] != results.verdict:
+            return stored_results(run)
+    return results
+
+
+def _find(
+    folder: RunFolder, manifest: Manifest, episode: str
+) -> tuple[ScenarioPlan, Case, EpisodeRecord]:
     key, known = Path(episode).name.removesuffix(".json"), []
-    for plan, index in folder.manifest().cells():
+    for plan, index in manifest.cells():
         known += (keys := plan.keys_of(index))[:5]
         if key in keys:
             if (stored := folder.record(key)) is None:
@@ -57,7 +76,9 @@ def replay(
 ) -> Replay:
     """Run a stored episode again in this process, check it step by step, and write its video."""
     run = RunFolder(Path(folder))
-    plan, case, stored = _find(run, episode)
+    manifest = relocated(run.manifest(), run.path)
+    plan, case, stored = _find(run, manifest, episode)
+    case.check_playable(run.path)
     if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError("--gui needs a display, and DISPLAY is not set.")
     if stored.cause in ("Hang", "WorkerDied"):
@@ -65,7 +86,8 @@ def replay(
             f"{case.key} hung or took its worker down, and a replay runs in this process. Run the "
             f"suite again to retry it.\n{stored.traceback}"
         )
-    changed = case.change()
+    edited = first_edited(manifest.inputs)
+    changed = case.change() or (edited and f"{edited} is not the file that the run began with.")
     video, started = VideoWriter(run.replay_path(case.key), plan.classes), time.monotonic()
 
     def watch(moment: Moment) -> None:
@@ -75,9 +97,9 @@ def replay(
             moment.env.follow_in_window()
             time.sleep(max(started + moment.observation["time_s"].item() - time.monotonic(), 0))
 
-    replayed = None
+    replayed, case = None, case.model_copy(update={"keep_photos": "all"})
     try:
-        with in_a_window(gui):
+        with in_a_window(gui), fresh_imports(case.cell.own_packages):
             replayed = on_one_thread(lambda found: play(found, watch), case)
     except (Exception, SystemExit) as error:
         if isinstance(error, InputError) and stored.status != "error":
@@ -86,6 +108,7 @@ def replay(
     finally:
         video.close(keep=replayed is not None)
     with run.locked():
-        write_page(stored_results(run))
+        write_photos(run.replay_path(case.key).with_suffix(""), replayed.photo_files())
+        write_page(reported_results(run))
     path = run.replay_path(case.key) if video.steps else None
     return Replay(stored, replayed, _divergence(stored, replayed, video.steps), changed, path)

@@ -102,12 +102,7 @@ def merge(*folders: str | Path, out: str | Path | None) -> Results:
     with merged.writing(manifest):
         remove_reports(merged.path)
         store_comparison(merged.path, comparison)
-        best = merged.records(manifest)
-        for shard in shards:
-            for key, record in shard.records(manifest).items():
-                if key not in best or best[key].status == "error":
-                    merged.store(record)
-                    best[key] = record
+        merged.gather(shards)
         if blames := {
             k: v for run in (merged, *shards) for k, v in stored_blames(run.path).items()
         }:

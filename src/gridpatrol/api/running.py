@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,13 +15,15 @@ from gridpatrol.core.files import blaming
 from gridpatrol.core.progress import Progress, silent
 from gridpatrol.core.workers import usable_cores
 from gridpatrol.report.writing import remove_reports
+from gridpatrol.runs.baselines import store_baseline, stored_baseline
 from gridpatrol.runs.comparison import pair_cells, store_comparison
 from gridpatrol.runs.execution.local import Executor, LocalExecutor
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.planning import plan_run
 from gridpatrol.runs.records import Manifest
+from gridpatrol.runs.repeats import check_repeats
 from gridpatrol.runs.results import Results
-from gridpatrol.runs.runner import run_missing
+from gridpatrol.runs.runner import all_cases, run_missing
 from gridpatrol.scenarios.suites import as_overrides, read_suite
 
 Suites = str | Path | Sequence[str | Path]
@@ -57,6 +60,14 @@ def executor_for(scheduler: str | None, workers: int | None) -> Executor:
     return ClusterExecutor(scheduler)
 
 
+def _baseline(baseline: str | Path | None, out: str | Path | None) -> Results | None:
+    """The one that is given, or else the one that the folder's run was compared with before."""
+    if baseline:
+        return finished_results(baseline)
+    held = None if out is None else RunFolder(Path(out)).held()
+    return stored_baseline(Path(out or "")) if held and held.baseline else None
+
+
 def plan(
     *suites: Suites,
     episodes: int | Mapping[str, int] | None = None,
@@ -83,13 +94,13 @@ def plan(
         if not (text and any(text.lower() in scenario.name.lower() for scenario in scenarios)):
             raise InputError(f'--only "{text}": no scenario has that in its name.')
     manifest = plan_run(scenarios, shard)
-    if baseline:
-        pair_cells(finished_results(baseline).manifest, manifest)
-        if out is not None and Path(out).resolve() == Path(baseline).resolve():
-            raise InputError(f"{out}: a run cannot be its own baseline.")
     if out is not None:
-        RunFolder(Path(out)).check_free_for(manifest)
-    return manifest.model_copy(update={"baseline": str(baseline) if baseline else None})
+        if baseline and Path(out).resolve() == Path(baseline).resolve():
+            raise InputError(f"{out}: a run cannot be its own baseline.")
+        RunFolder(Path(out)).check_resumable(manifest)
+    if before := _baseline(baseline, out):
+        pair_cells(before.manifest, manifest)
+    return manifest.model_copy(update={"baseline": str(before.folder) if before else None})
 
 
 def run(
@@ -124,14 +135,18 @@ def run(
         workers=workers,
         scheduler=scheduler,
     )
-    before = finished_results(baseline) if baseline else None
+    before = _baseline(baseline, out)
     with closing(executor_for(scheduler, workers)) as executor:
         folder = RunFolder(_new_folder(manifest.scenarios[0].slug) if out is None else Path(out))
-        with folder.writing(manifest):
+        with folder.writing(manifest, lambda: check_repeats(all_cases(manifest), folder, executor)):
             remove_reports(folder.path)
             store_comparison(folder.path, None)
+            if before:
+                store_baseline(folder.path, before)
             with resumable(f"Finished episodes are kept. To resume, use --out {folder.path}"):
-                run_missing(manifest, folder, executor, progress)
+                kept = run_missing(manifest, folder, executor, progress)
             if before:
                 store_comparison(folder.path, compared(before, stored_results(folder)))
-            return rebuild_reports(folder, is_shard=manifest.shard_count > 1)
+            results = rebuild_reports(folder, is_shard=manifest.shard_count > 1)
+    reused = sum(record.episode in kept for cell in results.cells for record in cell.records)
+    return replace(results, reused=reused)

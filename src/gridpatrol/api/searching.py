@@ -18,6 +18,7 @@ from gridpatrol.runs.execution.local import Executor
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.planning import plan_run
 from gridpatrol.runs.records import EpisodeRecord
+from gridpatrol.runs.repeats import check_repeats
 from gridpatrol.runs.runner import run_cases
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.stress.exploring import Point, Trial, explore
@@ -46,6 +47,7 @@ class Search:
     failures: list[Failing]
     errors: list[EpisodeRecord]
     unsearched: list[str]  # required metrics that are no part of success
+    reused: int = 0  # episodes that the folder already held
 
 
 class _Player:
@@ -58,10 +60,14 @@ class _Player:
         self._progress = progress
         self.records: dict[str, EpisodeRecord] = {}
         self._budget = budget
+        self.reused = 0
 
     def played(self, points: Sequence[tuple[Point, int]]) -> list[EpisodeRecord]:
         cases = [self._space.case(point, world) for point, world in points]
         new = [case for case in cases if case.key not in self.records]
+        if not self.reused:  # until a stored episode has shown that the system is the same
+            check_repeats(new, self._folder, self._executor)
+        self.reused += len(self._folder.finished(case.key for case in new))
         for record in run_cases(new, self._folder, self._executor, silent):
             self.records[record.episode] = record.model_copy(update={"evidence": None})
         done = len(self.records)
@@ -134,6 +140,7 @@ def search(
     found = read_one_scenario(scenario, as_overrides(settings, seed=seed))
     manifest, folder = plan_run([found]), RunFolder(Path(out), "search.json")
     space, slug = Space(found, manifest.scenarios[0]), manifest.scenarios[0].slug
+    folder.check_resumable(manifest)
     with closing(executor_for(scheduler, workers)) as executor, folder.writing(manifest):
         player = _Player(space, folder, executor, progress, budget)
         trials = explore(space.ranges, player.margins, budget, found.seeds.start)
@@ -145,4 +152,5 @@ def search(
             name = f"{slug}-{space.name_of(find.point)[:6]}.yaml"
             failures.append(_written(find, folder.path / "failures" / name, space, player))
     errors = [record for record in player.records.values() if record.status == "error"]
-    return Search(folder.path, trials, failures, errors, sorted(set(found.require) - OF_SUCCESS))
+    unsearched = sorted(set(found.require) - OF_SUCCESS)
+    return Search(folder.path, trials, failures, errors, unsearched, player.reused)

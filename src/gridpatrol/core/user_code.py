@@ -5,8 +5,10 @@ import importlib
 import importlib.util
 import inspect
 import sys
+import sysconfig
 import traceback
-from collections.abc import Iterator
+from collections.abc import Collection, Container, Iterator
+from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,8 @@ from gridpatrol.core.settings import existing_file, keywords
 
 Methods = dict[str, tuple[str, ...]]  # what each is called with
 _INSTALLED = ("site-packages", "dist-packages")
+_NOT_THE_USERS = (f"{sysconfig.get_path('stdlib')}/", f"{Path(__file__).parents[1]}/")
+_MODULE_PREFIX = "gridpatrol_user_"
 _loaded_beside: set[str] = set()  # modules that were imported from beside a user's file
 
 
@@ -29,6 +33,19 @@ def is_factory(name: str) -> bool:
 def file_of(name: str) -> Path | None:
     source = name.rpartition(":")[0]
     return Path(source) if source.endswith(".py") else None
+
+
+def package_of(name: str) -> str:
+    """The top-level package or module of a factory. Empty for a factory in a file."""
+    return "" if file_of(name) else name.rpartition(":")[0].partition(".")[0]
+
+
+def is_library(path: str, own_packages: Container[str] = ()) -> bool:
+    """Whether a file is Python's, gridpatrol's, or an installed package's but for these."""
+    for folder in _INSTALLED:
+        if inside := path.partition(f"/{folder}/")[2]:
+            return inside.partition("/")[0].partition(".")[0] not in own_packages
+    return path.startswith(_NOT_THE_USERS)
 
 
 def locate_factory(name: str) -> str:
@@ -110,7 +127,7 @@ def check_no_clash(factories: list[str]) -> None:
 
 def _import_file(path: Path) -> Any:
     files = with_its_imports([path], path.parent)
-    name = f"gridpatrol_user_{digest([str(path).encode(), *files])}"
+    name = _MODULE_PREFIX + digest([bytes(path), *files])
     if name not in sys.modules:
         # Another folder's code may have had its own helper.py, or this one an earlier one.
         tops = _top_names(path)
@@ -149,13 +166,46 @@ def _misfit(function: Any, /, *given: object, **named: object) -> str | None:
     return None
 
 
-def _find_factory(name: str, arguments: dict[str, Any], arguments_key: str) -> Any:
-    """Imports it, and checks that it takes these arguments."""
-    source, _, attribute = name.rpartition(":")
+def import_module_of(name: str) -> Any:
+    """The module that holds a factory."""
+    source = name.rpartition(":")[0]
     try:
-        module = _import_file(path) if (path := file_of(name)) else importlib.import_module(source)
+        return _import_file(path) if (path := file_of(name)) else importlib.import_module(source)
     except (Exception, SystemExit) as error:
         raise InputError(f"{source}: it cannot be imported: {fault_text(error)}") from error
+
+
+@contextmanager
+def fresh_imports(packages: Collection[str]) -> Iterator[None]:
+    """Import users' files and these packages anew inside this, and leave none of them behind.
+
+    Libraries and compiled modules stay imported, since they cannot be imported twice.
+    """
+    path = list(sys.path)
+
+    def pop_own(names: list[str]) -> dict[str, Any]:
+        files = {
+            name: str(getattr(sys.modules[name], "__dict__", {}).get("__file__")) for name in names
+        }
+        own = (n for n, f in files.items() if f.endswith(".py") and not is_library(f, packages))
+        return {name: sys.modules.pop(name) for name in own}
+
+    tops = {*packages, *_loaded_beside}
+    hidden = pop_own(
+        [n for n in sys.modules if n.startswith(_MODULE_PREFIX) or n.partition(".")[0] in tops]
+    )
+    before = set(sys.modules)
+    try:
+        yield
+    finally:
+        pop_own([name for name in sys.modules if name not in before])
+        sys.modules.update(hidden)
+        sys.path[:] = path
+
+
+def _find_factory(name: str, arguments: dict[str, Any], arguments_key: str) -> Any:
+    """Imports it, and checks that it takes these arguments."""
+    (source, _, attribute), module = name.rpartition(":"), import_module_of(name)
     factory = getattr(module, attribute, None)
     if not callable(factory):
         known = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]

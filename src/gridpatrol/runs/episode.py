@@ -1,23 +1,29 @@
 """The episode loop."""
 
+import base64
+import os
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gridpatrol.core.documents import node_of
 from gridpatrol.core.episode import Observation
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.global_random import seeded_globals
 from gridpatrol.core.seeds import Seed
+from gridpatrol.core.user_code import import_module_of
 from gridpatrol.envs.base import Info, TaskEnv
 from gridpatrol.runs.clock import Clock
 from gridpatrol.runs.evidence import Witness
-from gridpatrol.runs.records import CellPlan, EpisodeRecord, ScenarioPlan
+from gridpatrol.runs.records import CellPlan, EpisodeRecord, ScenarioPlan, Stored
 from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
-from gridpatrol.scenarios.assets import assets_of
+from gridpatrol.scenarios.assets import assets_of, factories_of
 from gridpatrol.scenarios.ranges import read_template
 from gridpatrol.scenarios.scenario import Cell, EpisodeOptions
 from gridpatrol.scenarios.tasks import TASKS
@@ -25,7 +31,20 @@ from gridpatrol.scenarios.tasks import TASKS
 TRACE_DIGITS = 4
 
 
-class Case(EpisodeOptions):
+def version_change(task: str, version: int) -> str | None:
+    """Why episodes of this version of a task cannot be played here."""
+    if task not in TASKS:
+        return f'Its episodes are of the task "{task}", which this gridpatrol lacks.'
+    if TASKS[task].version == version:
+        return None
+    return (
+        f"Its episodes are of version {version} of {task}, and this gridpatrol has version "
+        f"{TASKS[task].version}, whose worlds or judge differ. It still reports, but it cannot be "
+        "played again. Run its scenario into a new folder."
+    )
+
+
+class Case(EpisodeOptions, Stored):
     """One episode to run, as plain data that can go to another process or machine."""
 
     key: str
@@ -51,14 +70,29 @@ class Case(EpisodeOptions):
         cell = self.cell.model_copy(update={"resolved": {**self.cell.resolved, **changes}})
         return self.model_copy(update={"cell": cell})
 
+    def brief(self) -> "Case":
+        """The same episode, for its outcome alone."""
+        return self.model_copy(update={"fixed_views": 0, "keep_photos": "none"})
+
     def assembled(self) -> Cell:
         task, document = TASKS[self.task], node_of(self.cell.resolved, "the manifest")
         return Cell(task, {}, read_template(task.settings, document))
 
+    def check_playable(self, folder: Path) -> None:
+        """Raise `InputError` for a stored episode of another version, or whose files are gone."""
+        if change := version_change(self.task, self.task_version):
+            raise InputError(f"{folder}: {change}")
+        for key in self.cell.assets:
+            for file in self.cell.named_files(key):
+                if not os.path.lexists(file):
+                    raise InputError(
+                        f'{folder}: "{key}" needs {file}. It is not there, and no file of that '
+                        "name and content was found around the run folder or the working folder. "
+                        "Run the command in a checkout of the commit that made the run."
+                    )
+
     def change(self) -> str | None:
-        """A file may be edited during a run, and a cluster's worker may have another version."""
-        if TASKS[self.task].version != self.task_version:
-            return "The task's version is not the one that the run began with."
+        """Which setting's files have been edited since the run began."""
         for key, asset in assets_of(TASKS[self.task], self.assembled().template).items():
             if key not in self.cell.assets or asset.sha256 != self.cell.assets[key].sha256:
                 return f'The files of "{key}" are not those that the run began with.'
@@ -83,6 +117,11 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
     """`watch` is shown every step, from the reset on."""
     cell, clock, seed = case.assembled(), Clock(), Seed(case.seed)
     with ExitStack() as stack:
+        # Importing is the same in every episode, and a seed that it sets does not last beyond it.
+        reseed = stack.enter_context(seeded_globals())
+        for factory in factories_of(cell.template):
+            import_module_of(factory)
+        reseed(seed.own("global generators"))
         with clock.timing("controller"):
             controller = assemble_controller(cell.task, cell.template.draw(seed))
         stack.callback(getattr(controller, "close", lambda: None))
@@ -90,7 +129,7 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
         bare, witness, trace = env.unwrapped, Witness(cell.task.classes), ""
         assert isinstance(bare, TaskEnv)
         (observation, info), reward = env.reset(seed=case.seed), 0.0
-        confusion = 0 * info["confusion"]
+        confusion, actions_crc = 0 * info["confusion"], 0
         with clock.timing("controller"):
             controller.reset(info["briefing"], seed.own("controller"))
         while True:
@@ -104,7 +143,10 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
             with clock.timing("controller"):
                 action = np.asarray(controller.act(observation))
             observation, reward, _, _, info = env.step(action)  # type: ignore[assignment]
+            actions_crc = zlib.crc32(action.astype(float).tobytes(), actions_crc)
         outcome, report = info["outcome"], getattr(controller, "report", lambda: None)()
+        scores = bare.scores_of(report)
+        photos = {} if case.keep_photos == "none" else bare.deliverables(report)
         stills = islice(cell.task.stills(bare.settings, seed, "fixed"), case.fixed_views)
         fixed_confusion = env.get_wrapper_attr("still_confusion")(stills)
         return EpisodeRecord(
@@ -113,10 +155,12 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
             drawn=cell.template.drawn(seed),
             status="success" if outcome.success else "failure",
             cause=outcome.cause,
-            metrics={**outcome.metrics, **bare.scores_of(report)},
+            metrics={**outcome.metrics, **scores},
             confusion=confusion.tolist(),
             fixed_confusion=fixed_confusion.tolist() if case.fixed_views else None,
             trace=trace,
+            actions_crc=actions_crc,
+            photos={name: base64.b64encode(data).decode() for name, data in photos.items()},
             evidence=None if outcome.success else witness.evidence(bare.outline_m()),
             wall_s={module: round(seconds, 3) for module, seconds in clock.seconds.items()},
         )

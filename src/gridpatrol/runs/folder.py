@@ -1,14 +1,16 @@
 """The run folder, from which a run resumes and every report is drawn."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-
-import filelock
-from pydantic import ValidationError
 
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.files import blaming, check_empty, write_atomically, write_json
+from gridpatrol.core.folders import locked
+from gridpatrol.runs import baselines
+from gridpatrol.runs.episode import version_change
+from gridpatrol.runs.inputs import InputFile, first_conflict, first_edited, united
+from gridpatrol.runs.photos import read_photos, remove_photos, spare_successes, write_photos
 from gridpatrol.runs.records import EpisodeRecord, Manifest
 
 
@@ -30,6 +32,7 @@ def _identity(manifest: Manifest, of_the_plan_too: bool) -> dict[str, object]:
         "version of a task": [plan.task_version for plan in plans],
         '"seed"': [plan.seed for plan in plans],
         '"fixed_views"': [plan.fixed_views for plan in plans],
+        '"keep_photos"': [plan.keep_photos for plan in plans],
         '"vary"': [len(plan.cells) for plan in plans],
         **settings,
         **(of_the_plan if of_the_plan_too else {}),
@@ -41,64 +44,104 @@ def first_difference(
 ) -> str | None:
     """In what episodes depend on; and if asked, in which are run and how they are judged."""
     before, now = _identity(first, of_the_plan_too), _identity(second, of_the_plan_too)
-    return next((name for name in now | before if now.get(name) != before.get(name)), None)
+    if name := next((name for name in now | before if now.get(name) != before.get(name)), None):
+        return name
+    path = first_conflict(first.inputs_as_in(second), second.inputs)
+    return path and _other_file(path)
+
+
+def _other_file(path: str) -> str:
+    return f"file in place of {path}, which your code reads"
 
 
 class RunFolder:
     def __init__(self, path: Path, manifest_name: str = "manifest.json") -> None:
         """Under another name for its manifest, no command takes it for a run."""
         self.path, self._manifest_path = path, path / manifest_name
+        self.inputs: list[InputFile] = []  # of the run that is being written or checked
 
     def manifest(self) -> Manifest:
         path = self._manifest_path
         with blaming(self.path):
             if not path.exists():
                 raise InputError(f"{self.path}: not a run folder: it has no {path.name}.")
+        with blaming(path):
+            text = path.read_bytes()
         try:
-            with blaming(path):
-                return Manifest.model_validate_json(path.read_bytes())
-        except ValidationError as error:
+            return Manifest.from_json(text)
+        except ValueError as error:
             raise InputError(
                 f"{path}: it is damaged, or from a later version of gridpatrol. "
                 "Upgrade, or use a new folder."
             ) from error
 
+    def _refusal(self, difference: str) -> InputError:
+        return InputError(
+            f"{self.path}: it holds a run with another {difference}. Choose a new folder."
+        )
+
+    def edited_error(self, path: str) -> InputError:
+        return self._refusal(_other_file(path))
+
+    def held(self) -> Manifest | None:
+        """The manifest, if there is one. Its inputs bind only while an episode depends on them."""
+        with blaming(self.path):
+            if not self._manifest_path.exists():
+                return None
+        keys = (path.stem for path in self.path.glob("episodes/*.json"))
+        has_episodes = any(self.finished([key]) for key in keys)
+        return self.manifest().model_copy(update={} if has_episodes else {"inputs": []})
+
     def check_free_for(self, manifest: Manifest) -> None:
-        with blaming(self.path):
-            is_new = not self._manifest_path.exists()
-        if is_new:
+        """Refuse a folder that holds anything but this run, and take note of the run's inputs."""
+        if (held := self.held()) is None:
             check_empty(self.path)
-        elif difference := first_difference(self.manifest(), manifest):
-            raise InputError(
-                f"{self.path}: it holds a run with another {difference}. Choose a new folder."
-            )
+        elif difference := first_difference(held, manifest):
+            changes = (version_change(plan.task, plan.task_version) for plan in held.scenarios)
+            if change := next(filter(None, changes), None):
+                raise InputError(f"{self.path}: {change}")
+            raise self._refusal(difference)
+        self.inputs = united(held.inputs_as_in(manifest) if held else [], manifest.inputs)
+
+    def check_resumable(self, manifest: Manifest) -> None:
+        """As `check_free_for`, and refuse if a file that its episodes read has been edited."""
+        self.check_free_for(manifest)
+        if path := first_edited(self.inputs):
+            raise self.edited_error(path)
+
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self.path)
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """The system frees the lock when its holder dies, however that happens."""
-        lock = filelock.FileLock(self.path / ".lock", timeout=0)
-        with blaming(self.path):
-            try:
-                lock.acquire()
-            except filelock.Timeout:
-                raise InputError(f"{self.path}: another run is writing to this folder.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def writing(
+        self, manifest: Manifest, check: Callable[[], None] = lambda: None
+    ) -> Iterator[None]:
+        """Claim an empty folder, or take up one that holds the same run.
 
-    @contextmanager
-    def writing(self, manifest: Manifest) -> Iterator[None]:
-        """Claim an empty folder, or take up one that holds the same run."""
+        `check` may refuse it too. It is called under the lock, before anything has changed.
+        """
         self.check_free_for(manifest)  # first, so that a folder which is refused gains no lock
-        with blaming(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
         with self.locked():
             self.check_free_for(manifest)
-            for leftover in (*self.path.glob(".*.partial"), *self.path.glob("episodes/.*.partial")):
-                leftover.unlink()
-            write_json(self._manifest_path, manifest.model_dump(mode="json"))
+            check()
+            with blaming(self.path):
+                for leftover in self.path.glob("*/.*.partial"):
+                    leftover.unlink()
+            self._writing = manifest.model_copy(update={"folder": str(self.path.resolve())})
+            self._write_manifest()
             yield
+
+    def _write_manifest(self) -> None:
+        manifest = self._writing.model_copy(update={"inputs": self.inputs})
+        write_json(self._manifest_path, manifest.model_dump(mode="json"))
+
+    def _note(self, inputs: Sequence[InputFile]) -> None:
+        if inputs and (more := united(self.inputs, inputs)) != self.inputs:
+            self.inputs = more
+            self._write_manifest()
+
+    def photos_path(self, key: str) -> Path:
+        return self.path / "photos" / key
 
     def record_path(self, key: str) -> Path:
         return self.path / "episodes" / f"{key}.json"
@@ -109,17 +152,68 @@ class RunFolder:
     def record(self, key: str) -> EpisodeRecord | None:
         """None if the episode has not run, or if its file is damaged or another's."""
         path = self.record_path(key)
+        with blaming(path):
+            text = path.read_bytes() if path.exists() else b""
         try:
-            with blaming(path):
-                found = path.exists() and EpisodeRecord.model_validate_json(path.read_bytes())
-        except ValidationError:
+            found = EpisodeRecord.from_json(text)
+        except ValueError:
             return None
-        is_whole = found and found.episode == key and (found.confusion or found.status == "error")
-        return found if found and is_whole else None
+        is_whole = found.episode == key and (found.confusion or found.status == "error")
+        return found if is_whole else None
 
     def records(self, manifest: Manifest) -> dict[str, EpisodeRecord]:
         keys = (key for plan, index in manifest.cells() for key in plan.keys_of(index))
         return {key: record for key in keys if (record := self.record(key))}
 
-    def store(self, record: EpisodeRecord) -> None:
-        write_atomically(self.record_path(record.episode), record.model_dump_json() + "\n")
+    def finished(self, keys: Iterable[str]) -> dict[str, EpisodeRecord]:
+        """The records among these that need not be run again: all but errors."""
+        return {k: found for k in keys if (found := self.record(k)) and found.status != "error"}
+
+    def store(self, record: EpisodeRecord) -> EpisodeRecord:
+        """Write the record last, so that a stored episode always has its inputs and photographs.
+
+        Gives what was stored: an error, if the episode read another file than the others did.
+        """
+        if path := first_conflict(self.inputs, record.inputs):
+            change = f"{path} is not the file that the run began with."
+            record = EpisodeRecord(
+                episode=record.episode,
+                seed=record.seed,
+                status="error",
+                cause="Changed",
+                traceback=change,
+            )
+        self._note([f for f in record.inputs if record.status != "error" or not f.sha256])
+        write_photos(self.photos_path(record.episode), record.photo_files())
+        return self._write_record(record)
+
+    def _write_record(self, record: EpisodeRecord) -> EpisodeRecord:
+        text = record.to_json(exclude={"inputs", "photos"})
+        write_atomically(self.record_path(record.episode), text + "\n")
+        return record.model_copy(update={"inputs": [], "photos": {}})
+
+    def prune_photos(self, records: Mapping[str, EpisodeRecord]) -> None:
+        """Remove those of successes that earlier ones have displaced."""
+        for plan, index in self._writing.cells():
+            for key in spare_successes(plan, index, records):
+                remove_photos(self.photos_path(key))
+
+    def gather(self, shards: Sequence["RunFolder"]) -> None:
+        """While writing: take in the shards' episodes, with their photographs and inputs."""
+        for shard in shards:
+            inputs = shard.manifest().inputs_as_in(
+                self._writing.model_copy(update={"inputs": self.inputs})
+            )
+            if path := first_conflict(self.inputs, inputs):
+                raise shard.edited_error(path)
+            self._note(inputs)
+        best = self.records(self._writing)
+        for shard in shards:
+            for key, record in shard.records(self._writing).items():
+                if key not in best or best[key].status == "error":
+                    write_photos(self.photos_path(key), read_photos(shard.photos_path(key)))
+                    best[key] = self._write_record(record)
+            with blaming(baseline := shard.path / baselines.STORED):
+                if baseline.exists():
+                    write_atomically(self.path / baselines.STORED, baseline.read_bytes())
+        self.prune_photos(best)

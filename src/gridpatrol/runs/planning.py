@@ -1,71 +1,43 @@
 """From scenarios to a manifest, checking that the parts fit before the first episode."""
 
-import platform
 from collections.abc import Sequence
 from contextlib import closing
-from importlib import metadata
+from pathlib import Path
 
 from gridpatrol.core.errors import InputError
+from gridpatrol.core.user_code import package_of
 from gridpatrol.perception.segmenters import card_of
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.sandbox import Sandbox
+from gridpatrol.runs.inputs import InputFile, united
 from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan
+from gridpatrol.runs.versions import installed_versions
 from gridpatrol.scenarios.assembly import rehearse
-from gridpatrol.scenarios.assets import assets_of, runs_user_code
+from gridpatrol.scenarios.assets import assets_of, factories_of
 from gridpatrol.scenarios.scenario import Cell, Scenario
 
-# The packages whose version can change an episode.
-_PACKAGES = (
-    "gridpatrol",
-    "numpy",
-    "numba",
-    "scipy",
-    "pybullet",
-    "onnxruntime",
-    "onnxruntime-gpu",
-    "opencv-python-headless",
-    "linerate",
-    "pvlib",
-    "pycollada",
-    "trimesh",
-)
 MOST_SHARDS = 1000
 
 
-def _versions() -> dict[str, str]:
-    """A conda build may go by another name, and is then left out."""
-    installed = {
-        found.name.lower(): found.version for found in metadata.distributions() if found.name
-    }
-    return {"python": platform.python_version()} | {
-        k: installed[k] for k in _PACKAGES if k in installed
-    }
-
-
-def changed_library(manifest: Manifest) -> str | None:
-    now, then = _versions(), manifest.versions
-    name = next((name for name in _PACKAGES if now.get(name) != then.get(name)), None)
-    return name and f"it was run with {name} {then.get(name)}, and this is {now.get(name)}"
-
-
 def cell_plan(cell: Cell) -> CellPlan:
-    card = card_of(cell.template.usual.perception)
+    card, factories = card_of(cell.template.usual.perception), factories_of(cell.template)
     for settings in cell.template.extremes():
         cell.task.check(settings)
     return CellPlan(
         settings=cell.varied,
         resolved=cell.template.resolved(),
-        assets=assets_of(cell.task, cell.template),
+        assets={k: a.with_file_hashes() for k, a in assets_of(cell.task, cell.template).items()},
         notes=cell.task.notes(cell.template.usual),
-        runs_user_code=runs_user_code(cell.template),
+        runs_user_code=bool(factories),
+        own_packages=list(filter(None, map(package_of, factories))),
         not_predicted=card.not_predicted(cell.task.classes.names) if card else [],
     )
 
 
-def _rehearse(plan: ScenarioPlan) -> None:
-    """Once for each system. A user's code may crash, so it is tried in a worker.
+def _rehearse(plan: ScenarioPlan, sandbox: Sandbox) -> list[InputFile]:
+    """Make each system once, and give the files that the user's code used meanwhile.
 
-    If it does crash or hang there, the episodes will record that, each with its traceback.
+    That code is tried in a worker. If it crashes or hangs there, each episode will record that.
     """
     systems = {
         str(
@@ -77,13 +49,16 @@ def _rehearse(plan: ScenarioPlan) -> None:
         ): i
         for i, cell in enumerate(plan.cells)
     }
-    with closing(Sandbox()) as sandbox:
-        for index in systems.values():
-            case = Case.of(plan, index, "", plan.seed).model_copy(update={"is_rehearsal": True})
-            if not case.cell.runs_user_code:
-                rehearse(case.assembled())
-            elif (record := sandbox.run(case)).cause == InputError.__name__:
-                raise InputError(record.traceback)
+    inputs = []
+    for index in systems.values():
+        case = Case.of(plan, index, "", plan.seed).model_copy(update={"is_rehearsal": True})
+        if not case.cell.runs_user_code:
+            rehearse(case.assembled())
+        elif (record := sandbox.run(case)).cause == InputError.__name__:
+            raise InputError(record.traceback)
+        else:
+            inputs += [file.model_copy(update={"is_for_setup": True}) for file in record.inputs]
+    return inputs
 
 
 def _plan(scenario: Scenario) -> ScenarioPlan:
@@ -124,11 +99,13 @@ def plan_run(scenarios: Sequence[Scenario], shard: tuple[int, int] = (1, 1)) -> 
                 f'the scenarios "{plans[plan.slug].name}" and "{plan.name}" would share their '
                 'episodes\' file names. Give one another "name".'
             )
-    for plan in plans.values():
-        _rehearse(plan)
+    with closing(Sandbox()) as sandbox:
+        inputs = united(*(_rehearse(plan, sandbox) for plan in plans.values()))
     return Manifest(
-        versions=_versions(),
+        versions=installed_versions(),
         scenarios=list(plans.values()),
         shards=[shard[0]],
         shard_count=shard[1],
+        inputs=inputs,
+        working_folder=str(Path.cwd()),
     )

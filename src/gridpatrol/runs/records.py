@@ -1,22 +1,38 @@
 """What a run folder stores: its manifest, and a record of each episode."""
 
+import base64
 import json
 import math
 import re
 from collections.abc import Iterator
 from functools import reduce
 from operator import getitem
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.episode import Metric
-from gridpatrol.scenarios.assets import Asset
+from gridpatrol.core.user_code import is_library
+from gridpatrol.runs.inputs import InputFile, moved_path
+from gridpatrol.scenarios.assets import Asset, mentions, with_paths_changed
 from gridpatrol.scenarios.requirements import Bounds
 from gridpatrol.scenarios.scenario import EpisodeOptions
 
 LOOK_GROWTH = 2.0  # at most, from one look at a cell to the next
+
+
+class Stored(BaseModel):
+    """Goes to JSON and back through Python's `json`, which keeps a path that is not UTF-8."""
+
+    def to_json(self, exclude: set[str] | None = None) -> str:
+        return json.dumps(self.model_dump(mode="json", exclude=exclude), separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Raises `ValueError` if the text is damaged."""
+        return cls.model_validate(json.loads(text))
 
 
 class CellPlan(BaseModel):
@@ -25,15 +41,32 @@ class CellPlan(BaseModel):
     assets: dict[str, Asset] = {}  # by the setting that names them
     notes: list[str] = []  # on what was made of the user's files
     runs_user_code: bool = False
+    own_packages: list[str] = []  # that hold the user's factories
     not_predicted: list[str] = []  # the task's classes that the model lacks
 
     def setting(self, dotted_key: str) -> Any:
         return reduce(getitem, dotted_key.split("."), self.resolved)
 
+    @property
+    def runs_program(self) -> bool:
+        return isinstance(self.resolved.get("controller"), dict)
+
+    @property
+    def interpreter(self) -> str | None:
+        """A program's first word, if that is a full path and none of the hashed files."""
+        first = self.resolved["controller"]["command"][0] if self.runs_program else ""
+        is_hashed = any(first in asset.files for asset in self.assets.values())
+        return first if first.startswith("/") and not is_hashed else None
+
+    def named_files(self, key: str) -> list[str]:
+        """The files that a setting gives by their paths."""
+        return [file for file in self.assets[key].files if mentions(self.setting(key), file)]
+
     def identity(self) -> dict[str, Any]:
         """Each setting by its dotted key, with files told by their content and not their place."""
         found: dict[str, Any] = {}
-        for name, value in self.resolved.items():
+        unplaced = {self.interpreter: Path(self.interpreter).name} if self.interpreter else {}
+        for name, value in with_paths_changed(self.resolved, unplaced).items():
             is_section = isinstance(value, dict) and name not in self.assets
             found |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
         for key, asset in self.assets.items():
@@ -89,16 +122,37 @@ class ScenarioPlan(EpisodeOptions):
         ]
 
 
-class Manifest(BaseModel):
+class Manifest(Stored):
     format: Literal[1] = 1
     versions: dict[str, str]
     scenarios: list[ScenarioPlan]
     shard_count: int = 1
     shards: list[int] = [1]  # those that this folder holds, from 1
     baseline: str | None = None  # if the run is to be compared with one
+    inputs: list[InputFile] = []
+    folder: str | None = None  # the run folder's full path, when the run was last started
+    working_folder: str | None = None
 
     def cells(self) -> Iterator[tuple[ScenarioPlan, int]]:
         return ((plan, index) for plan in self.scenarios for index in range(len(plan.cells)))
+
+    def inputs_as_in(self, other: "Manifest") -> list[InputFile]:
+        """`inputs`, at the paths that they have for the same run planned in another place."""
+        cells = ([cell for plan in run.scenarios for cell in plan.cells] for run in (self, other))
+        moves = dict.fromkeys(
+            (Path(old).parent, Path(new).parent)
+            for before, now in zip(*cells, strict=False)
+            for key in before.assets
+            if key in now.assets
+            for old, new in zip(before.assets[key].files, now.assets[key].files, strict=False)
+            if not is_library(old) and not is_library(new)
+        )
+        if self.working_folder and other.working_folder:
+            moves[Path(self.working_folder), Path(other.working_folder)] = None
+        known = {file.path for file in other.inputs}
+        return [
+            f.model_copy(update={"path": moved_path(f.path, moves, known)}) for f in self.inputs
+        ]
 
     def holds(self, cell_number: int, episode: int) -> bool:
         """Episodes are dealt out in turn, with each cell starting at the next shard."""
@@ -118,7 +172,7 @@ class Evidence(BaseModel):
     frames_jpeg: str  # in base64: a row for each of a few moments
 
 
-class EpisodeRecord(BaseModel):
+class EpisodeRecord(Stored):
     format: Literal[1] = 1
     episode: str
     seed: int
@@ -129,6 +183,13 @@ class EpisodeRecord(BaseModel):
     confusion: list[list[int]] | None = None  # summed over the frames that were segmented
     fixed_confusion: list[list[int]] | None = None  # and over the fixed views
     trace: str = ""  # four hexadecimal digits for each step, to check a replay by
+    actions_crc: int | None = None  # over all the controller's actions
     evidence: Evidence | None = None
     traceback: str | None = None
     wall_s: dict[str, float] = {}  # by module
+    # These two come from the worker with the record, and are stored apart from it.
+    inputs: list[InputFile] = []
+    photos: dict[str, str] = {}  # by file name, in base64
+
+    def photo_files(self) -> dict[str, bytes]:
+        return {name: base64.b64decode(text) for name, text in self.photos.items()}

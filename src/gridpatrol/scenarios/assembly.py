@@ -15,15 +15,16 @@ from gridpatrol.core.frames import made_up_frame
 from gridpatrol.core.seeds import Split
 from gridpatrol.core.settings import keywords
 from gridpatrol.core.user_code import check_no_clash, make
-from gridpatrol.envs.base import IN_FULL, Pace
+from gridpatrol.envs.base import IN_FULL, Pace, TaskEnv
 from gridpatrol.perception.models.outputs import NotANumberError
 from gridpatrol.perception.segmenters import BASELINES, card_of, load_segmenter
+from gridpatrol.scenarios.assets import factories_of
 from gridpatrol.scenarios.compacting import Compacting
 from gridpatrol.scenarios.localizing import new_localizer
 from gridpatrol.scenarios.perceiving import Perceiving
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
-from gridpatrol.scenarios.system import CODE_KEYS, check_goal_is_compact
+from gridpatrol.scenarios.system import check_goal_is_compact
 from gridpatrol.scenarios.tasks import System, Task
 
 FAST = Pace(labels_only=True, episodes_per_world=40)
@@ -67,12 +68,11 @@ def assemble_controller(task: Task, system: System) -> Controller:
 def rehearse(cell: Cell) -> None:
     """Raise `InputError` if the parts do not fit. It imports the user's code and runs a model."""
     task, usual = cell.task, cell.template.usual
-    card, names = card_of(usual.perception), [getattr(usual, key, None) for key in CODE_KEYS]
-    check_no_clash([n for n in (*names, card and card.settings.model) if isinstance(n, str)])
+    check_no_clash(factories_of(cell.template))
     getattr(assemble_controller(task, usual), "close", lambda: None)()
     if task.localizing:
         new_localizer(usual)
-    if card:
+    if card_of(usual.perception):
         segmenter = load_segmenter(usual.perception, task.classes)
         with suppress(NotANumberError):  # which each episode will record as its own error
             segmenter(made_up_frame(usual.cameras.size_px, task.has_thermal))
@@ -97,10 +97,12 @@ def make_env(
 ) -> gymnasium.Env:
     """What `gymnasium.make` calls: the scenario's first cell, in training worlds by default."""
     given = as_overrides(settings, perception=perception)
-    found = read_one_scenario(scenario or task, given)
+    found = read_one_scenario(scenario or f"suite:{task}", given)
     usual = found.task.settings.model_fields["perception"].default
     if fast and "perception" not in given and found.cells[0].template.usual.perception == usual:
-        found = read_one_scenario(scenario or task, as_overrides(perception="oracle") | given)
+        found = read_one_scenario(
+            scenario or f"suite:{task}", as_overrides(perception="oracle") | given
+        )
     if found.task.name != task:
         raise InputError(f'{scenario}: its task is "{found.task.name}", and this env\'s "{task}".')
     cell, pace = found.cells[0], FAST if fast else IN_FULL
@@ -113,3 +115,7 @@ def make_env(
         )
     assemble = assemble_compact_env if compact else assemble_env
     return assemble(cell, checked_split(split), render_mode=render_mode, pace=pace)
+
+
+# Gymnasium offers a mode such as `rgb_array_list` only if the entry point lists the modes itself.
+make_env.metadata = TaskEnv.metadata  # type: ignore[attr-defined]

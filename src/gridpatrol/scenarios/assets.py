@@ -1,5 +1,6 @@
 """The files that a cell's episodes depend on: models, code, meshes, weather, calibrations."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,14 @@ class Asset(BaseModel):
 
     files: list[str]
     sha256: str
+    file_sha256: list[str] = []  # of each file, to find it by on another machine
+
+    @classmethod
+    def of(cls, paths: Sequence[Path], sha256: str | None = None) -> "Asset":
+        return cls(files=list(map(str, paths)), sha256=sha256 or digest(paths))
+
+    def with_file_hashes(self) -> "Asset":
+        return self.model_copy(update={"file_sha256": [digest([Path(f)]) for f in self.files]})
 
 
 def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
@@ -29,21 +38,20 @@ def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
     for key in CODE_KEYS:
         if isinstance(name := getattr(usual, key, None), str) and is_factory(name):
             files[key] = code_files(name)
-    assets = {k: Asset(files=list(map(str, v)), sha256=digest(v)) for k, v in files.items()}
+    assets = {key: Asset.of(paths) for key, paths in files.items()}
     if card := card_of(usual.perception):
-        paths = card.path, *card.settings.files()
-        assets["perception"] = Asset(files=list(map(str, paths)), sha256=card.digest())
+        assets["perception"] = Asset.of([card.path, *card.settings.files()], card.digest())
     if task.compact and (path := card_path(usual.controller, task.compact)):
         policy = read_policy_card(path, task.compact).policy
-        assets["controller"] = Asset(files=[str(path), str(policy)], sha256=digest([policy]))
+        assets["controller"] = Asset.of([path, policy], digest([policy]))
     return assets
 
 
-def runs_user_code(template: Template[Any]) -> bool:
-    """In the worker's own process."""
+def factories_of(template: Template[Any]) -> list[str]:
+    """The user's code that runs in the worker's own process."""
     card = card_of(template.usual.perception)
     names = [card and card.settings.model, *(getattr(template.usual, k, None) for k in CODE_KEYS)]
-    return any(isinstance(name, str) and is_factory(name) for name in names)
+    return [name for name in names if isinstance(name, str) and is_factory(name)]
 
 
 def with_paths_changed(value: Any, changed: dict[str, str]) -> Any:
@@ -56,3 +64,8 @@ def with_paths_changed(value: Any, changed: dict[str, str]) -> Any:
         return value
     source, colon, factory = value.rpartition(":")
     return changed.get(value) or changed.get(source, source) + colon + factory
+
+
+def mentions(value: Any, path: str) -> bool:
+    """Whether a setting names a file itself, and not through a card, an import or a built-in."""
+    return bool(with_paths_changed(value, {path: "?"}) != value)

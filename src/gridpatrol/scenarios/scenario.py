@@ -2,9 +2,10 @@
 
 import itertools
 import math
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -39,6 +40,7 @@ class EpisodeOptions(BaseModel):
 
     hang_limit_s: float = Field(60.0, ge=1, le=86_400)
     fixed_views: int = Field(0, ge=0, le=1000)  # stills of the episode's world, for `fixed_miou`
+    keep_photos: Literal["some", "all", "none"] = "some"  # some: failures and the first successes
 
     def options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in EpisodeOptions.model_fields}
@@ -182,7 +184,7 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
     if FIXED_MIOU in require and not header.fixed_views:
         raise document.value["require"].error(f'"{FIXED_MIOU}" needs views. Add "fixed_views: 4".')
     return Scenario(
-        name=header.name or default_name,
+        name=header.name or os.fsencode(default_name).decode(errors="backslashreplace"),
         task=task,
         seeds=range(header.seed, header.seed + header.episodes),
         least_episodes=least,

@@ -37,7 +37,7 @@ class Failure:
 
     def rerun(self, name: str, changes: Changes) -> Case:
         key = f"{self.case.key}_{name}"
-        return self.case.with_settings(changes).model_copy(update={"key": key, "fixed_views": 0})
+        return self.case.with_settings(changes).brief().model_copy(update={"key": key})
 
 
 class Inquiry:

@@ -49,7 +49,7 @@ class Space:
     def case(self, point: Point, world: int) -> Case:
         seed = self._plan.seed + world
         case = Case.of(self._plan, 0, f"{self.name_of(point)}_s{seed}", seed)
-        return case.model_copy(update={"cell": cell_plan(self._cell(point)), "fixed_views": 0})
+        return case.brief().model_copy(update={"cell": cell_plan(self._cell(point))})
 
     def scenario_text(self, find: Find, name: str, folder: Path) -> str:
         """With no setting that is at its default, and with paths relative to the folder."""

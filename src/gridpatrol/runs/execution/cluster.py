@@ -21,6 +21,7 @@ from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.luggage import Luggage, pack, unpack
 from gridpatrol.runs.execution.sandbox import Sandbox
 from gridpatrol.runs.records import CellPlan, EpisodeRecord
+from gridpatrol.runs.versions import installed_versions, version_difference
 from gridpatrol.scenarios.assets import with_paths_changed
 
 CONNECT_S = 15
@@ -29,17 +30,27 @@ Bag = tuple[str, str, Luggage]  # a setting's key, a name for its files, and the
 _on_worker = threading.local()
 
 
-def _run_on_worker(case_json: str, *bags: Bag) -> str:
+def _check_versions(versions: dict[str, str]) -> None:
+    """On a worker, against the versions of the machine that started the run."""
+    if difference := version_difference(versions, installed_versions()):
+        name, ours, theirs = difference
+        raise InputError(f"a worker has {name} {theirs}, and this machine has {ours}")
+
+
+def _play_on_worker(versions: dict[str, str], case_json: str, *bags: Bag) -> str:
+    _check_versions(versions)  # the worker may have joined since the run began
     if not hasattr(_on_worker, "sandbox"):
         _on_worker.sandbox = Sandbox()
         _on_worker.folder = Path(tempfile.mkdtemp(prefix="gridpatrol-")).resolve()
         atexit.register(shutil.rmtree, _on_worker.folder, ignore_errors=True)
-    case = Case.model_validate_json(case_json)
+    case = Case.from_json(case_json)
     for key, name, luggage in bags:
         moved, (*sections, last) = unpack(luggage, _on_worker.folder / name), key.split(".")
         section = case.cell.setting(".".join(sections)) if sections else case.cell.resolved
         section[last] = with_paths_changed(section[last], moved)
-    return _on_worker.sandbox.run(case).model_dump_json()
+    record = _on_worker.sandbox.run(case)
+    record.inputs = [f for f in record.inputs if not Path(f.path).is_relative_to(_on_worker.folder)]
+    return record.to_json()
 
 
 def _bag(key: str, name: str, paths: tuple[str, ...], *contents: bytes) -> Bag:
@@ -51,7 +62,8 @@ class ClusterExecutor:
         self._address = address
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
-            self._client = Client(address, timeout=CONNECT_S, set_as_default=False)
+            with warnings.catch_warnings(action="ignore"):  # of versions, which we check ourselves
+                self._client = Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"--scheduler {address}: no Dask scheduler answers there: {error}"
@@ -62,6 +74,19 @@ class ClusterExecutor:
         except TimeoutError as error:
             self.close()
             raise InputError(f"--scheduler {address}: it has no workers.") from error
+        self._versions = installed_versions()
+        try:
+            self._client.run(_check_versions, self._versions)
+        except Exception as error:  # also that of a worker which cannot even import the check
+            self.close()
+            raise self._refusal(error) from error
+
+    def _refusal(self, error: Exception) -> InputError:
+        cause = error if isinstance(error, InputError) else "a worker lacks this gridpatrol"
+        return InputError(
+            f"--scheduler {self._address}: {cause}, so its episodes could differ. "
+            "Install the same versions on every machine."
+        )
 
     def _bags_for(self, cell: CellPlan, key: str) -> list[Any]:
         """As a task: scattered data would be lost with the worker that held it."""
@@ -77,7 +102,9 @@ class ClusterExecutor:
 
     def _submit(self, case: Case) -> Any:
         bags = [bag for key in case.cell.assets for bag in self._bags_for(case.cell, key)]
-        return self._client.submit(_run_on_worker, case.model_dump_json(), *bags, pure=False)
+        return self._client.submit(
+            _play_on_worker, self._versions, case.to_json(), *bags, pure=False
+        )
 
     def _lost(self, what: str) -> WorkerLostError:
         return WorkerLostError(
@@ -103,7 +130,9 @@ class ClusterExecutor:
             if future.cancelled():
                 raise self._lost("was lost")
             try:
-                yield EpisodeRecord.model_validate_json(future.result())
+                yield EpisodeRecord.from_json(future.result())
+            except InputError as error:
+                raise self._refusal(error) from error
             except Exception as error:
                 yield case.error(type(error).__name__, traceback.format_exc())
 

@@ -28,7 +28,7 @@ def _card_of(key: str, value: Any) -> Settings | None:
 def pack(cell: CellPlan, key: str) -> Luggage:
     """Nothing for a built-in model or an installed module, whose setting names no file."""
     files, value = cell.assets[key].files, cell.setting(key)
-    if with_paths_changed(value, dict.fromkeys(files, "?")) == value:
+    if not cell.named_files(key):
         return {}
     luggage = {}
     for name in files:
@@ -37,7 +37,7 @@ def pack(cell: CellPlan, key: str) -> Luggage:
     if card := _card_of(key, value):
         relative = {name: os.path.relpath(name, Path(value).parent) for name in files}
         described = with_paths_changed(card.model_dump(mode="json"), relative)
-        luggage[value] = json.dumps(described, ensure_ascii=False).encode()
+        luggage[value] = json.dumps(described, ensure_ascii=False).encode(errors="backslashreplace")
     return luggage
 
 

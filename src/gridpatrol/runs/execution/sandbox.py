@@ -13,9 +13,10 @@ from gridpatrol.runs.episode import Case
 from gridpatrol.runs.records import EpisodeRecord
 
 POLL_S = 0.5
+CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive a fork
 # Not by PYTHONPATH, which a controller in another environment would inherit.
 _LAUNCH = (
-    "import sys; sys.path[:] = sys.argv[3:]; import gridpatrol.runs.execution.worker as w; w.main()"
+    "import sys; sys.path[:] = sys.argv[4:]; import gridpatrol.runs.execution.worker as w; w.main()"
 )
 
 
@@ -23,19 +24,19 @@ class Sandbox:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._is_closed = False
-        self._code: list[str] | None = None  # the user's, that the process has imported
+        self._forks = False  # whether the process plays each case in a fork of itself
 
     def _start(self) -> subprocess.Popen[bytes]:
         self._kill()
-        self._code = None
         self._crash_log = log = tempfile.TemporaryFile()  # noqa: SIM115
-        arguments = str(log.fileno()), str(os.getpid()), *map(os.path.abspath, sys.path)
+        mode = "fork" if self._forks else "inline"
+        arguments = str(log.fileno()), str(os.getpid()), mode, *map(os.path.abspath, sys.path)
         self._process = subprocess.Popen(
             [sys.executable, "-c", _LAUNCH, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=[log.fileno()],
-            env=os.environ | ONE_THREAD,
+            env={"PYTHONHASHSEED": "0"} | os.environ | ONE_THREAD,  # sets iterate alike in all
             start_new_session=True,  # so that Ctrl-C is the run's, and its children die with it
         )
         if self._is_closed:  # from another thread, while it was starting
@@ -55,7 +56,7 @@ class Sandbox:
     def _ask(self, process: subprocess.Popen[bytes], case: Case) -> bytes:
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
-            process.stdin.write(case.model_dump_json().encode() + b"\n")
+            process.stdin.write(case.to_json().encode() + b"\n")
             process.stdin.flush()
         # Waiting for the pipe to close is not enough: a controller's own child may hold it open.
         while not select.select([process.stdout], [], [], POLL_S)[0]:
@@ -84,18 +85,18 @@ class Sandbox:
         return case.error("WorkerDied", f"{stacks}The worker ended with {ending}.")
 
     def run(self, case: Case) -> EpisodeRecord:
-        """Each user's code gets a fresh process, since what it imports stays in one."""
-        cell, process = case.cell, self._process
-        code = [asset.sha256 for asset in cell.assets.values()] if cell.runs_user_code else None
-        if process is None or process.poll() is not None or self._code not in (None, code):
+        """A user's code is imported anew for each case, in a process that ends with the case."""
+        process = self._process
+        if case.cell.runs_user_code and CAN_FORK and not self._forks:
+            process, self._forks = None, True  # what it has run may not survive a fork
+        if process is None or process.poll() is not None:
             process = self._start()
-        self._code = code
         answer = self._ask(process, case)
-        return (
-            EpisodeRecord.model_validate_json(answer)
-            if answer.endswith(b"\n")
-            else self._post_mortem(case, process)
-        )
+        if not answer.endswith(b"\n"):
+            return self._post_mortem(case, process)
+        if case.cell.runs_user_code and not self._forks:
+            self._kill()
+        return EpisodeRecord.from_json(answer)
 
     def close(self) -> None:
         """Safe to call while another thread waits in `run`."""

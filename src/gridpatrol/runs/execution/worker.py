@@ -1,7 +1,7 @@
 """A worker process. It reads a case from each line of its input, and answers with a record.
 
 Its arguments are a file descriptor, to which a crash or a hang writes its traceback; the id of the
-process that started it; and that one's `sys.path`.
+process that started it; "fork" if each case gets a fork of it; and the starter's `sys.path`.
 """
 
 import faulthandler
@@ -13,11 +13,17 @@ import threading
 import time
 import traceback
 from contextlib import suppress
-from typing import TextIO
+from functools import partial
+from typing import BinaryIO, TextIO
+
+import numpy as np
 
 from gridpatrol.core.errors import InputError
+from gridpatrol.core.global_random import seeded_globals
 from gridpatrol.core.workers import on_one_thread
 from gridpatrol.runs.episode import Case, Moment, play
+from gridpatrol.runs.execution.file_watch import FileWatch, watching
+from gridpatrol.runs.execution.forking import Forker, flush_files
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.scenarios.assembly import rehearse
 
@@ -42,7 +48,8 @@ def _run(case: Case, crash_log: TextIO) -> EpisodeRecord:
     try:
         wind_watchdog(SETTING_UP_S)
         if case.is_rehearsal:
-            rehearse(case.assembled())
+            with seeded_globals():
+                rehearse(case.assembled())
             return EpisodeRecord(episode=case.key, seed=case.seed, status="success", cause=None)
         if change := case.change():
             return case.error("Changed", change)
@@ -54,6 +61,32 @@ def _run(case: Case, crash_log: TextIO) -> EpisodeRecord:
         faulthandler.cancel_dump_traceback_later()
 
 
+def _run_watched(case: Case, crash_log: TextIO) -> EpisodeRecord:
+    """With the files that the user's code used."""
+    if not (case.cell.runs_user_code or case.cell.runs_program):
+        return _run(case, crash_log)
+    watch = FileWatch(case.cell)
+    with watching(watch):
+        record = _run(case, crash_log)
+    flush_files()
+    return record.model_copy(update={"inputs": watch.files()})
+
+
+def _answer(case: Case, crash_log: TextIO, answers: BinaryIO) -> None:
+    record = on_one_thread(lambda found: _run_watched(found, crash_log), case)
+    answers.write(record.to_json().encode() + b"\n")
+    answers.flush()
+
+
+def _warm_up(case: Case) -> None:
+    """Load the simulator's kernels and the world's files, which every fork then finds loaded."""
+    with suppress(Exception):  # the episode will meet the same fault, and record it
+        cell = case.assembled()
+        with cell.task.env(cell.template.draw, "test", None) as env:
+            env.reset(seed=case.seed)
+            env.step(np.zeros(env.action_space.shape or ()))
+
+
 def _serve() -> None:
     # The pipes are moved aside, so that what a controller prints or reads cannot corrupt them.
     cases, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -62,12 +95,16 @@ def _serve() -> None:
     with os.fdopen(int(sys.argv[1]), "w") as crash_log:
         faulthandler.enable(crash_log)
         gc.freeze()  # the libraries need not be gone through each time
-        for line in cases:
-            record = on_one_thread(
-                lambda case: _run(case, crash_log), Case.model_validate_json(line)
-            )
-            answers.write(record.model_dump_json().encode() + b"\n")
-            answers.flush()
+        forker, warmed = Forker(), set()
+        for case in map(Case.from_json, cases):
+            if sys.argv[3] != "fork":
+                _answer(case, crash_log, answers)
+            else:
+                world = case.task, *(a.sha256 for k, a in case.cell.assets.items() if "." in k)
+                if not case.is_rehearsal and world not in warmed:
+                    on_one_thread(_warm_up, case)
+                    warmed.add(world)
+                forker.call(partial(_answer, case, crash_log, answers))
             gc.collect()  # a world is a few large arrays, too few to set the collector off
 
 

@@ -1,0 +1,145 @@
+"""Seeing which files a user's code reads and writes in an episode.
+
+Python's audit hook shows what Python opens and imports. A C library or another process opens files
+unseen, so a file also counts if an argument, a word of a command or a string in the code names it.
+"""
+
+import functools
+import os
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import source_from_cache
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from gridpatrol.agents.program import SCRIPTS
+from gridpatrol.core.files import digest
+from gridpatrol.core.user_code import is_library
+from gridpatrol.runs.inputs import InputFile
+from gridpatrol.runs.records import CellPlan
+
+CLOCK_TICK_S = 0.02  # by which a file's time may lag behind the clock
+_OF_THE_SYSTEM = re.compile(
+    r"/(proc|sys|dev|etc|bin|lib\w*|System|usr/(bin|lib\w*|share))/"
+    r"|.*(\.nb[ic]$|\.(dist|egg)-info/|/__pycache__/|/bin/python[0-9.]*$)"
+)
+_QUOTED = re.compile(r"""(?=["']([^"'\n]{1,300})["'])""")
+
+
+def _strings_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str | os.PathLike):
+        yield from {os.fspath(value), os.fspath(value).partition("=")[2]}  # as in --weights=a.pt
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(item)
+
+
+def _is_importing_a_library(frame: FrameType | None) -> bool:
+    """What a library opens then, such as its settings or a cache of fonts, is not the user's."""
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return frame is not None and is_library(frame.f_code.co_filename)
+
+
+class FileWatch:
+    def __init__(self, cell: CellPlan) -> None:
+        self._started, self._packages = time.time() - CLOCK_TICK_S, set(cell.own_packages)
+        self._assets = {os.path.normpath(f) for a in cell.assets.values() for f in a.files}
+        arguments = [v for k, v in cell.resolved.items() if k.endswith("_args")]
+        self._names = set(_strings_in([arguments, cell.resolved.get("controller")]))
+        self._hashes: dict[str, str | None] = {}
+        self._writable: set[str] = set()  # opened for both reading and writing
+        self._hashing = threading.local()
+
+    def _is_watched(self, path: str) -> bool:
+        is_foreign = _OF_THE_SYSTEM.match(path) or is_library(path, self._packages)
+        return not is_foreign and path not in self._assets
+
+    def _is_new(self, path: str) -> bool:
+        return Path(path).stat().st_ctime >= self._started
+
+    def _see(self, name: Any, is_written: bool = False) -> None:
+        path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100
+        if path.endswith(".pyc") and "/__pycache__/" in path:
+            path = source_from_cache(path)
+        if not self._is_watched(path):
+            return
+        if is_written:
+            self._hashes[path] = None
+        elif path not in self._hashes and Path(path).is_file() and not self._is_new(path):
+            self._hashes[path] = digest([Path(path)])
+
+    def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if getattr(self._hashing, "is_busy", False):
+            return
+        self._hashing.is_busy = True
+        try:
+            with suppress(OSError, TypeError, ValueError):  # the call itself reports what is wrong
+                if event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT):
+                    self._see(arguments[0], is_written=True)
+                elif event == "open" and arguments[2] & os.O_RDWR:  # as numpy.memmap does to read
+                    self._writable.add(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100
+                elif event == "os.rename":
+                    self._see(arguments[1], is_written=True)
+                elif event == "subprocess.Popen":
+                    self._names.update(_strings_in(arguments[1]))
+                elif not _is_importing_a_library(sys._getframe()):
+                    self._see(arguments[1 if event == "import" else 0])
+        finally:
+            self._hashing.is_busy = False
+
+    def _named_files(self) -> set[str]:
+        """Each name is tried in the working folder, beside the code, and in any named folder."""
+        names, folders = set(self._names), {Path.cwd()}
+        for path in map(Path, (*self._assets, *filter(self._hashes.get, self._hashes))):
+            if path.suffix in (*SCRIPTS, ".yaml", ".yml") and not is_library(str(path)):
+                folders.add(path.parent)
+                with suppress(OSError):
+                    text = path.read_text(errors="surrogateescape")
+                    names.update(_QUOTED.findall(text))
+                    if path.suffix in (".sh", ".yaml", ".yml"):  # where quotes are optional
+                        names.update(re.findall(r"[\w./-]+\.\w+", text))
+        # os.path's, since pathlib's raise for a string that is too long to be a name.
+        tried = {f"{folder / name}" for folder in folders for name in names}
+        inner = {Path(path) for path in tried if os.path.isdir(path)}  # noqa: PTH112
+        tried |= {f"{folder / name}" for folder in inner for name in names if "." in name}
+        return {os.path.normpath(path) for path in tried if os.path.isfile(path)}  # noqa: PTH113
+
+    def files(self) -> list[InputFile]:
+        """Call it once the watch has ended. A named file that changed meanwhile is an output."""
+        for path in (self._named_files() - set(self._hashes)) | self._writable:
+            with suppress(OSError, ValueError):
+                self._see(path, is_written=self._is_new(path))
+        kept = (path for path in self._hashes if self._hashes[path] or os.path.lexists(path))
+        return [InputFile(path=path, sha256=self._hashes[path]) for path in kept]
+
+
+_EVENTS = {"open", "import", "os.rename", "ctypes.dlopen", "subprocess.Popen"}
+
+
+@functools.cache
+def _listeners() -> list[FileWatch]:
+    """An audit hook cannot be removed, so a process gets one, which tells these."""
+    listeners: list[FileWatch] = []
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _EVENTS:
+            for listener in listeners:
+                listener.hear(event, arguments)
+
+    sys.addaudithook(hook)
+    return listeners
+
+
+@contextmanager
+def watching(watch: FileWatch) -> Iterator[None]:
+    _listeners().append(watch)
+    try:
+        yield
+    finally:
+        _listeners().remove(watch)

@@ -1,0 +1,51 @@
+"""`photos/EPISODE/` in a run folder: which episodes keep their files, and writing them whole."""
+
+import shutil
+from collections.abc import Mapping
+from itertools import islice
+from pathlib import Path
+
+from gridpatrol.core.files import blaming, write_atomically
+from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
+
+MAX_SUCCESSES = 3  # of each cell that keep their photographs
+
+
+def spare_successes(
+    plan: ScenarioPlan, cell: int, records: Mapping[str, EpisodeRecord]
+) -> list[str]:
+    """The episodes that keep no photographs: a cell's successes after the first few by seed."""
+    keys = (k for k in plan.keys_of(cell) if k in records and records[k].status == "success")
+    return [] if plan.keep_photos == "all" else list(islice(keys, MAX_SUCCESSES, None))
+
+
+def read_photos(folder: Path) -> dict[str, bytes]:
+    with blaming(folder):
+        return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+
+
+def remove_photos(folder: Path) -> None:
+    with blaming(folder):
+        if folder.exists():
+            shutil.rmtree(folder.replace(_staging(folder)))
+
+
+def _staging(folder: Path) -> Path:
+    """At the top of the run folder, where taking the lock clears what a killed writer left."""
+    return folder.parents[1] / f".{folder.name}.partial"
+
+
+def write_photos(folder: Path, photos: Mapping[str, bytes]) -> None:
+    """Replace an episode's folder of photographs, which appears whole or not at all."""
+    remove_photos(folder)
+    if not photos:
+        return
+    staging = _staging(folder)
+    try:
+        for name, content in photos.items():
+            write_atomically(staging / name, content)
+        with blaming(folder):
+            folder.parent.mkdir(exist_ok=True)
+            staging.replace(folder)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)

@@ -90,9 +90,8 @@ class _Buffers:
 
     def __init__(self, path: Path, document: Json, chunk: memoryview) -> None:
         self._path, self._document, self._chunk = path, document, chunk
-        self._buffer, self.view, self.accessor = map(
-            cache, (self._read_buffer, self._read_view, self._read_accessor)
-        )
+        self._buffer, self.view = cache(self._read_buffer), cache(self._read_view)
+        self.accessor = cache(self._read_accessor)
 
     def side_files(self) -> dict[int, Path]:
         """By their buffers' numbers. meshopt's fallback buffers are never read."""

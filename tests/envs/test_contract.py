@@ -10,6 +10,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from stable_baselines3.common import env_checker
 
 import gridpatrol
+from gridpatrol.core.frames import Frame
 
 IDS = [name for name in gymnasium.registry if name.startswith("gridpatrol/")]
 pytestmark = pytest.mark.parametrize("name", IDS)
@@ -49,12 +50,32 @@ def test_it_works_in_subprocesses_as_it_does_alone(name):
     assert all(np.array_equal(found[key][0], expected[key]) for key in expected)
 
 
-def test_truth_stays_out_of_the_observation(name):
+def test_truth_stays_out_of_the_observation(name, monkeypatch):
+    """Other labels on the same pictures must change nothing that a controller sees."""
+
+    def first_steps():
+        with make(name, perception="blank") as env:
+            steps = [env.reset(seed=1), env.step(np.zeros(env.action_space.shape, np.float32))]
+        return [step[0] for step in steps], [step[-1]["labels"] for step in steps]
+
+    def mislabelled(frame, *arguments, init=Frame.__init__, **named):
+        init(frame, *arguments, **named)
+        if frame.labels is not None:
+            object.__setattr__(frame, "labels", (frame.labels == 0).astype(np.uint8))
+
+    observations, labels = first_steps()
+    monkeypatch.setattr(Frame, "__init__", mislabelled)
+    others, other_labels = first_steps()
+    assert np.all(np.array(labels) != other_labels)
+    assert data_equivalence(observations, others, exact=True)
+    assert not observations[0]["mask"].any()
+
+
+def test_the_confusion_matrix_counts_each_true_class(name):
     with make(name, perception="blank") as env:
-        observation, info = env.reset(seed=1)
-    assert not observation["mask"].any()
-    assert not any(value is info["labels"] for value in observation.values())
-    assert info["confusion"].sum() == info["labels"].size
+        _, info = env.reset(seed=1)
+    counts = np.bincount(info["labels"].ravel(), minlength=len(info["confusion"]))
+    assert info["confusion"][:, 0].tolist() == counts.tolist()
 
 
 def test_a_seed_names_one_world_in_each_split(name):

@@ -33,6 +33,13 @@ def _exit_on(errors: Sequence["EpisodeRecord"], folder: Path) -> None:
         raise typer.Exit(ERROR)
 
 
+def _echo_reused(count: int) -> None:
+    from gridpatrol.report.wording import reused_text
+
+    if count:
+        typer.echo(reused_text(count))
+
+
 def search(
     scenario: Scenario,
     out: Out,
@@ -52,6 +59,7 @@ def search(
         found = gridpatrol.search(
             scenario, out, budget, None, settings, workers, scheduler, progress
         )
+    _echo_reused(found.reused)
     lost = sum(trial.margin is None for trial in found.trials)
     failed = sum(trial.has_failed for trial in found.trials)
     errors = f", and {lost} ended in an error" * (lost > 0)
@@ -78,6 +86,7 @@ def blame(folder: Folder, workers: Workers = None, scheduler: Scheduler = None) 
 
     with working("episodes") as progress:
         found = gridpatrol.blame(folder, workers, scheduler, progress)
+    _echo_reused(found.reused)
     lines = list(blame_lines(found.results))
     typer.echo(
         "\n".join(lines if lines or found.errors else ["No episode failed, or none failed again."])

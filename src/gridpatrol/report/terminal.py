@@ -67,7 +67,7 @@ def run_summary(results: Results) -> Iterator[RenderableType]:
         yield _table(plan.name, results.cells_of(plan))
     yield Text(wording.intervals_text(results), "dim")
     if results.reused:
-        yield Text(f"Reused {wording.counted(results.reused, 'episode')} that the folder held.")
+        yield Text(wording.reused_text(results.reused))
     yield from map(Text, wording.caveat_lines(results))
     yield from map(Text, wording.metric_lines(results))
     yield from map(Text, (*envelope_lines(results), *blame_lines(results)))

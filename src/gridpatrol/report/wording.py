@@ -308,6 +308,10 @@ def caveat_lines(results: Results) -> Iterator[str]:
             yield f"{', '.join(filter(None, [plan.name, where]))}: {text}"
 
 
+def reused_text(count: int) -> str:
+    return f"Reused {counted(count, 'episode')} that the folder held."
+
+
 def intervals_text(results: Results) -> str:
     is_widened = any(plan.least_episodes for plan in results.manifest.scenarios)
     return (

@@ -15,7 +15,7 @@ jobs:
         with: {python-version: "3.11", cache: pip}
       - run: pip install .  # or wherever your checkout of gridpatrol is
       # One shard cannot decide anything, so only bad input (2) stops the job here.
-      - run: gridpatrol run ci --episodes 40 --shard ${{ matrix.shard }}/4 --out shard || test $? -ne 2
+      - run: gridpatrol run suite:ci --episodes 40 --shard ${{ matrix.shard }}/4 --out shard || test $? -ne 2
       - uses: actions/upload-artifact@v4
         with:
           name: shard-${{ matrix.shard }}

@@ -3,7 +3,7 @@ gridpatrol:
   image: python:3.11-slim
   script:
     - pip install .  # or wherever your checkout of gridpatrol is
-    - gridpatrol run ci --out results
+    - gridpatrol run suite:ci --out results
   artifacts:
     when: always
     expose_as: gridpatrol report

@@ -12,6 +12,7 @@ from gridpatrol.perception.places.alignment import align
 from gridpatrol.perception.places.features import find_features
 from gridpatrol.perception.places.index import InvertedIndex
 from gridpatrol.perception.places.keyframes import choose_keyframes
+from gridpatrol.perception.places.loops import find_loops
 from gridpatrol.perception.places.verification import agreeing_features
 from gridpatrol.perception.places.vocabulary import learn_vocabulary, load_vocabulary
 
@@ -40,6 +41,12 @@ def walk(wall, places, folder):
     return folder
 
 
+def loops_of(pictures):
+    frames = [find_features(np.ascontiguousarray(picture)) for picture in pictures]
+    vectors = learn_vocabulary(frames, 512).vectors(frames)
+    return find_loops(frames, InvertedIndex(vectors).similarities(vectors))
+
+
 def test_the_index_gives_the_l1_score_of_tf_idf_vectors(wall):
     frames = [find_features(seen_from(wall, place)) for place in (0, 1, 9, None)]
     vectors = learn_vocabulary(frames, 64).vectors(frames)
@@ -66,6 +73,33 @@ def test_a_return_is_a_loop_but_a_lone_glimpse_and_a_halt_are_not(wall, tmp_path
     ]
     assert found.featureless == 1
     assert 5 <= len(found.keyframes) <= 0.2 * len(places) and "31.png" not in found.keyframes
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step", [0.08, 0.3])
+def test_a_slow_walk_that_revisits_nothing_has_no_loop(wall, step):
+    stride = [seen_from(wall, place)[:120] for place in np.arange(0, 40 * step, step)]
+    zoomed = [
+        cv2.warpAffine(seen_from(wall, place)[:120], np.eye(2, 3) * (1 + k / 60), (240, 120))
+        for place in range(3)
+        for k in range(12)
+    ]
+    assert loops_of(stride) == loops_of(zoomed) == []
+
+
+def test_a_camera_that_stands_still_through_a_blackout_has_no_loop(wall):
+    rng, lit = np.random.default_rng(0), seen_from(wall, 3)[:120]
+    shown = [lit] * 8 + [lit // 40 + 20] * 14 + [lit] * 8
+    noisy = [(view + rng.normal(0, 8, (120, 240, 1))).clip(0, 255) for view in shown]
+    assert loops_of([view.astype(np.uint8) for view in noisy]) == []
+
+
+@pytest.mark.slow
+def test_a_slow_walk_that_returns_has_a_loop_at_every_frame_of_its_return(wall):
+    places = np.r_[0:20, 2:5].repeat(3) + np.tile([0, 0.02, 0.04], 23)
+    loops = loops_of([seen_from(wall, place)[:120] for place in places])
+    assert [loop.frame for loop in loops] == list(range(60, 69))
+    assert all(abs(places[loop.frame] - places[loop.other]) < 0.1 for loop in loops)
 
 
 def test_order_carries_a_match_through_frames_that_mislead():

@@ -1,5 +1,7 @@
 """Whether two frames' features agree with one rigid scene."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
 
@@ -24,20 +26,36 @@ def clear_matches(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows[kept], best[kept]
 
 
-def agreeing_features(first: Features, second: Features) -> int:
-    """How many matches fit one epipolar geometry, by RANSAC, and are of a like size in both."""
+def _inliers(here: np.ndarray, there: np.ndarray, tolerance: float) -> np.ndarray:
+    """A flat scene or a still camera may fix no epipolar geometry, but only a homography."""
+    inliers = None
+    with suppress(cv2.error):  # which is one of the ways in which OpenCV says so
+        inliers = cv2.findFundamentalMat(here, there, cv2.USAC_DEFAULT, tolerance, 0.99, 500)[1]
+    if inliers is None:
+        inliers = cv2.findHomography(here, there, cv2.RANSAC, tolerance, maxIters=500)[1]
+    return inliers.ravel() > 0
+
+
+def agreeing_shifts(first: Features, second: Features) -> np.ndarray:
+    """How far each agreeing feature moved, as a share of the picture's longer side.
+
+    Matches agree if they fit one epipolar geometry, by RANSAC, and are of a like size in both.
+    """
     ours, theirs = clear_matches(first.descriptors @ second.descriptors.T)
     zooms = first.sizes_px[ours] / first.side_px / (second.sizes_px[theirs] / second.side_px)
     is_alike = np.abs(np.log(zooms)) < np.log(MOST_ZOOM)
     if is_alike.sum() < LEAST_MATCHES:
-        return 0
+        return np.zeros(0)
     here = first.pixels[ours[is_alike]] / first.side_px
     there = second.pixels[theirs[is_alike]] / second.side_px
     # SIFT gives one point twice if it has two directions; that is not more evidence.
     here, there = np.hsplit(np.unique(np.hstack([here, there]), axis=0), 2)
     if len(here) < LEAST_MATCHES:
-        return 0
-    _, inliers = cv2.findFundamentalMat(
-        1000 * here, 1000 * there, cv2.USAC_DEFAULT, 1000 * EPIPOLAR_SHARE, 0.99, 500
-    )
-    return 0 if inliers is None or inliers.mean() < LEAST_SHARE else int(inliers.sum())
+        return np.zeros(0)
+    agrees = _inliers(1000 * here, 1000 * there, 1000 * EPIPOLAR_SHARE)
+    return np.linalg.norm(here - there, axis=1)[agrees & (agrees.mean() >= LEAST_SHARE)]
+
+
+def agreeing_features(first: Features, second: Features) -> int:
+    """How many of two frames' features agree with one rigid scene."""
+    return len(agreeing_shifts(first, second))

@@ -68,13 +68,20 @@ def remembered(read: Callable[[Path], Read]) -> Callable[[Path], Read]:
     return read_if_changed
 
 
+def printable(text: str) -> str:
+    """Text that any encoder takes: a byte of a file's name that is not UTF-8 becomes an escape."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """A reader finds the old file or the whole new one, even if this process is killed."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     with blaming(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            partial.write_bytes(content.encode() if isinstance(content, str) else content)
+            partial.write_bytes(
+                printable(content).encode() if isinstance(content, str) else content
+            )
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """A replay's WebM: the outside view, the cameras, the mask, the truth and the telemetry."""
 
-import os
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -8,8 +9,9 @@ import numpy as np
 
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming
+from gridpatrol.core.files import blaming, write_atomically
 from gridpatrol.core.panels import captioned, panel_size_px, panels
+from gridpatrol.core.videos import Video
 from gridpatrol.runs.episode import Moment
 from gridpatrol.sim.bullet import muted
 
@@ -44,17 +46,19 @@ class VideoWriter:
     """The file appears only once it is whole."""
 
     def __init__(self, path: Path, classes: ClassSet) -> None:
-        self._path, self._partial = path, path.with_name(f".{os.getpid()}.partial.webm")
+        self._path, self._written = path, 0
+        with blaming(path):
+            self._scratch = tempfile.TemporaryDirectory(prefix="gridpatrol-")
+        self._partial = Path(self._scratch.name, "partial.webm")
         self._names, self._writer, self.steps = classes.names, cv2.VideoWriter(), 0
 
     def _open(self, size_px: tuple[int, int]) -> None:
-        with blaming(self._path), muted():  # FFmpeg remarks on the codec's tag, and carries on
-            self._path.parent.mkdir(exist_ok=True)
+        with muted():  # FFmpeg remarks on the codec's tag, and carries on
             self._writer.open(
                 str(self._partial), cv2.VideoWriter.fourcc(*"VP80"), FRAMES_PER_S, size_px
             )
         if not self._writer.isOpened():
-            raise InputError(f"{self._path}: OpenCV cannot write a WebM video there.")
+            raise InputError(f"{self._partial}: OpenCV cannot write a WebM video there.")
 
     def add(self, moment: Moment) -> None:
         size_px = panel_size_px(moment.observation, PANEL_WIDTH_PX)
@@ -72,10 +76,22 @@ class VideoWriter:
             self._open((frame.shape[1], frame.shape[0]))
         for _ in range(FRAMES_PER_S if "outcome" in moment.info else 1):  # it lingers on the end
             self._writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
+            self._written += 1
         self.steps += 1
 
+    def _is_whole(self) -> bool:
+        """OpenCV says nothing when a write fails, so the file is read back."""
+        with suppress(InputError):
+            return Video(self._partial).stored_frames(self._written) == self._written
+        return False
+
     def close(self, keep: bool) -> None:
-        self._writer.release()
-        if keep and self.steps:
-            self._partial.replace(self._path)
-        self._partial.unlink(missing_ok=True)
+        with self._scratch as scratch:
+            self._writer.release()
+            if keep and self.steps:
+                if not self._is_whole():
+                    raise InputError(
+                        f"{self._path}: the video could not be written whole. "
+                        f"Is the disk of {Path(scratch).parent} full?"
+                    )
+                write_atomically(self._path, self._partial.read_bytes())

@@ -5,6 +5,7 @@ first use.
 """
 
 import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 # ONNX Runtime reports usage over the network unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+if _imported_first := sys.modules.get("onnxruntime"):
+    _imported_first.disable_telemetry_events()
 
 _HOMES = {
     "InputError": "core.errors",

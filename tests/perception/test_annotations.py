@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 
 import gridpatrol
-from gridpatrol.core.images import read_indices
+from gridpatrol.core.images import read_channels
 from gridpatrol.perception.annotations import yolo_lines
 
 
@@ -29,7 +29,7 @@ def test_a_datasets_annotations_give_back_its_labels(tmp_path):
     assert len(coco.imgs) == 2
     for number, picture in coco.imgs.items():
         name = (tmp_path / picture["file_name"]).name
-        labels = read_indices(tmp_path / "labels" / name)
+        labels = read_channels(tmp_path / "labels" / name)
         decoded = sum(coco.annToMask(a) * a["category_id"] for a in coco.imgToAnns[number])
         assert np.array_equal(decoded, labels)
         lines = (tmp_path / "yolo/labels" / name).with_suffix(".txt").read_text().splitlines()

@@ -90,10 +90,13 @@ def test_conditions_are_read_as_a_spreadsheet_saves_them(folder):
     assert FrameFolder(folder).conditions == {"塔 1": {"lux": 1000}}
 
 
-@pytest.mark.parametrize(
-    "text", ["", "frame,lux\n塔 1,dim", "frame,lux\n塔 2,3", "frame,lux\n塔 1"]
-)
-def test_bad_conditions_name_their_line(folder, text):
-    (folder / "conditions.csv").write_text(text, encoding="utf-8")
-    with pytest.raises(InputError, match=r"conditions\.csv:\d"):
-        FrameFolder(folder)
+def test_a_jpeg_that_lacks_only_its_end_is_read_and_one_that_lacks_rows_says_so(tmp_path):
+    Image.fromarray(np.tile(FRAME.rgb, (4, 3, 1))).save(path := tmp_path / "塔 1.jpg")
+    whole, data = read(tmp_path).rgb, path.read_bytes()
+    path.write_bytes(data[:-2])
+    assert np.array_equal(read(tmp_path).rgb, whole)
+    path.write_bytes(data[:-5])
+    assert np.array_equal(read(tmp_path).rgb[:70], whole[:70])
+    path.write_bytes(data[: len(data) // 2])
+    with pytest.raises(InputError, match=r"data ends early, near row [34]\d of 96"):
+        read(tmp_path)

@@ -7,10 +7,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import gridpatrol
 from gridpatrol.core.classes import OUTDOOR, class_set
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.frames import Frame, made_up_frame
+from gridpatrol.perception.models.cards import read_card
 from gridpatrol.perception.models.inputs import ModelInput
+from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.segmenters import MODELS, card_of, load_segmenter
 
 CARD = "model: m.onnx\ninputs: {x: {source: rgb}}\nclasses: [insulator, background, pylon]\n"
@@ -214,3 +217,46 @@ def test_shipped_weights_are_compact_and_take_any_size(name):
     for shape in ((7, 5), (101, 333)):
         thermal = np.zeros(shape, np.uint8) if name == "thermal-only" else None
         assert segmenter(Frame(np.zeros((*shape, 3), np.uint8), thermal=thermal)).shape == shape
+
+
+def test_scores_may_be_integers(load, write):
+    write("def make():\n    return lambda x: x", "same.py")
+    assert load(changed("same.py:make", "dtype: uint8"))(RED_GREEN_BLUE).tolist() == [[2, 0, 1]]
+
+
+def test_a_frame_is_reduced_to_the_working_size_and_never_enlarged(load, write):
+    model = Model(read_card(write(CARD + "working_size_px: 200")))
+    large = Frame(PICTURE.repeat(5, axis=0).repeat(5, axis=1))
+    assert model.tensors(large)["x"].shape == (1, 3, 120, 200)
+    assert (
+        np.mean(np.array([2, 0, 1])[model(large)] == TRUTH.repeat(5, axis=0).repeat(5, axis=1))
+        > 0.999
+    )
+    assert model.tensors(Frame(PICTURE[:60, :100]))["x"].shape == (1, 3, 60, 100)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "side_px"), [("fusion", 640), ("rgb-only", 640), ("knob", 320)])
+def test_a_shipped_network_gives_a_large_photo_the_mask_of_a_small_one(tmp_path, name, side_px):
+    task = "knob-turn" if name == "knob" else "pylon-inspection"
+    settings = {"cameras.size_px": [side_px, side_px * 3 // 4]}
+    rgb, times = gridpatrol.render(task, tmp_path, settings=settings).rgb, 2560 // side_px
+    model = Model(card_of(name))
+    small, large = model(Frame(rgb)), model(Frame(rgb.repeat(times, 0).repeat(times, 1)))
+    assert large.shape == (1920, 2560)
+    assert (
+        np.mean(large[times // 2 :: times, times // 2 :: times][small > 0] == small[small > 0])
+        > 0.85
+    )
+
+
+@pytest.mark.parametrize(
+    ("feed", "top", "height"), [("size_px: [640, 640]", 140, 640), ("", 12, 384)]
+)
+def test_yolo_is_letterboxed_and_resized_as_ultralytics_does(load, write, feed, top, height):
+    photo = np.random.default_rng(0).integers(0, 256, (1080, 1920, 3), np.uint8)
+    model = Model(read_card(write(changed("m.py:yolo", feed, "output: yolo-seg"))))
+    expected = np.full((height, 640, 3), 114)
+    expected[top : top + 360] = cv2.resize(photo, (640, 360), interpolation=cv2.INTER_LINEAR)
+    found = model.tensors(Frame(photo))["x"][0].transpose(1, 2, 0)
+    np.testing.assert_allclose(found, expected / 255, atol=1e-6)

@@ -1,3 +1,5 @@
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from safetensors.torch import load_file
 
 import gridpatrol
 from gridpatrol.core.classes import INDOOR, OUTDOOR
+from gridpatrol.core.folders import locked
 from gridpatrol.core.frames import Frame, made_up_frame
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.pylon.views import make_rig, typical_view
@@ -143,6 +146,8 @@ def test_a_users_frames_with_their_own_classes_are_learnt(own_frames, tmp_path):
     found = gridpatrol.segment(out / "model.yaml", own_frames["frames"], tmp_path / "scored")
     assert found.classes.names == ("底", "no", "绝缘子")
     assert found.scores["miou"] > 0.8
+    longest_px = max(max(cv2.imread(str(p)).shape) for p in own_frames["frames"].glob("rgb/*"))
+    assert card_of(str(out / "model.yaml")).settings.working_size_px == longest_px
 
     cv2.imwrite(str(own_frames["frames"] / "rgb/0.png"), np.zeros((50, 60, 3), np.uint8))
     with pytest.raises(gridpatrol.InputError, match="files that have since changed"):
@@ -214,3 +219,30 @@ def test_folding_leaves_a_networks_logits_as_they_were(name):
     load_model(network, recipe.frames.classes, name)
     pictures = [torch.randn(1, CHANNELS[s], 64, 96) for s in recipe.training.network.sources]
     torch.testing.assert_close(folded(network)(*pictures), network(*pictures), atol=1e-3, rtol=0)
+
+
+def test_large_frames_in_a_coco_file_are_reduced_to_the_working_size(write):
+    cv2.imwrite(str(write("", "images/a.png")), np.zeros((1500, 3000, 3), np.uint8))
+    left_half = {
+        "image_id": 1,
+        "category_id": 1,
+        "segmentation": [[0, 0, 1500, 0, 1500, 1500, 0, 1500]],
+    }
+    lists = {"images": [{"id": 1, "file_name": "a.png"}], "categories": [{"id": 1, "name": "Knob"}]}
+    path = write(json.dumps(lists | {"annotations": [left_half]}), "annotations/a.json")
+    given = {"frames": path, "validation_frames": path}
+    assert recipe_of("own-frames", given).working_size_px == 2048
+    recipe = recipe_of("own-frames", given | {"working_size_px": 400})
+    labels = recipe.frames.held_out()[0].pictures[..., 4]
+    assert (recipe.working_size_px, recipe.frames.classes.names) == (400, ("background", "knob"))
+    assert labels.shape == (200, 400) and labels[:, :200].all() and not labels[:, 200:].any()
+
+
+@pytest.mark.parametrize("name", ["fusion", "rgb-only", "thermal-only", "knob"])
+def test_a_shipped_card_states_the_working_size_of_its_recipe(name):
+    assert card_of(name).settings.working_size_px == recipe_of(name, {}).working_size_px
+
+
+def test_a_folder_that_is_being_trained_in_is_refused(own_frames, tmp_path):
+    with locked(tmp_path / "out"), pytest.raises(gridpatrol.InputError, match="another run"):
+        gridpatrol.train("own-frames", tmp_path / "out", own_frames)

@@ -42,13 +42,13 @@ def _cell_for(card: Card, name: str, scenario: str | Path | None) -> Cell:
     mapped = set(card.settings.mapped_names)
     task = max(TASKS.values(), key=lambda task: len(mapped & set(task.classes.names)))
     card.check_classes(task.classes.names if scenario is None else list(mapped))
-    return read_suite(scenario or task.name, as_overrides(perception=name))[0].cells[0]
+    return read_suite(scenario or f"suite:{task.name}", as_overrides(perception=name))[0].cells[0]
 
 
-def _frame(cell: Cell, picture: str | Path | None) -> Frame:
+def _frame(card: Card, cell: Cell, picture: str | Path | None) -> Frame:
     if picture is None:
         return next(cell.task.stills(cell.template.draw(Seed(0)), Seed(0), "typical"))
-    folder = FrameFolder(Path(picture))
+    folder = FrameFolder(Path(picture), card.settings.reads_celsius)
     return folder.read_pictures(folder.names[0])
 
 
@@ -63,7 +63,7 @@ def check(
         raise InputError(f'"{name}" is no model, and has no card to check.')
     folder = Path(out or Path("runs", f"check-{found.path.stem}"))
     cell = _cell_for(found, name, scenario)
-    model, frame, classes = Model(found), _frame(cell, picture), cell.task.classes
+    model, frame, classes = Model(found), _frame(found, cell, picture), cell.task.classes
     tensors = model.tensors(frame)
     outputs = model.run({key: tensor.copy() for key, tensor in tensors.items()})
     own_mask = model.mask(frame, outputs)

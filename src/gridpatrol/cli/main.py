@@ -83,7 +83,9 @@ def dataset(
 @app.command()
 def segment(
     model: Annotated[str, Argument(help="A built-in name or a model card.")],
-    frames: Annotated[Path, Argument(help="A frame folder, a folder of photos, or one photo.")],
+    frames: Annotated[
+        Path, Argument(help="A frame folder, a folder of photos, one photo or a COCO file.")
+    ],
     out: Out,
 ) -> None:
     """Run a model on frames or photos, and score it where there are labels."""
@@ -98,7 +100,7 @@ def segment(
         )
     if found.ignored:
         first, names = found.classes.names[0], ", ".join(found.ignored)
-        typer.echo(f"Not in classes.txt, and so taken as {first}: {names}.")
+        typer.echo(f"Not among the folder's classes, and so taken as {first}: {names}.")
     for note in found.notes:
         typer.echo(note)
     if found.not_predicted:
@@ -208,7 +210,7 @@ def main() -> None:
 
     signal.signal(signal.SIGTERM, stop_in_order)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a user's names need not fit its encoding
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(errors="backslashreplace")
     # With no home folder it makes do with a temporary one, and needs nothing of the user.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     try:

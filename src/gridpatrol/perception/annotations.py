@@ -9,6 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 import yaml
+from pycocotools import mask as rle
 
 from gridpatrol.core.files import blaming, write_atomically
 
@@ -19,18 +20,8 @@ Annotation = dict[str, Any]  # as COCO's JSON has it
 
 
 def _run_lengths(mask: np.ndarray) -> str:
-    """COCO's compressed form: runs down the columns, as differences, five bits to a character."""
-    flat = np.concatenate([[False], mask.ravel(order="F")])
-    runs = np.diff(np.flatnonzero(flat[1:] != flat[:-1]), prepend=0, append=mask.size)
-    runs[3:] = runs[3:] - runs[1:-2].copy()
-    characters = bytearray()
-    for run in runs.tolist():
-        has_more = True
-        while has_more:
-            bits, run = run & 31, run >> 5
-            has_more = run != (-1 if bits & 16 else 0)
-            characters.append(48 + bits + 32 * has_more)
-    return characters.decode()
+    counts = rle.encode(np.asfortranarray(mask, np.uint8))["counts"]
+    return counts.decode()
 
 
 def coco_objects(labels: np.ndarray) -> Iterator[Annotation]:

@@ -3,22 +3,32 @@
 import csv
 import io
 import math
-from collections.abc import Container, Mapping
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import read_text, write_csv
+from gridpatrol.core.files import read_bytes, write_csv
+from gridpatrol.core.images import SUFFIXES
 from gridpatrol.perception.metrics import known_scores
 
 CONDITIONS_FILE = "conditions.csv"
 MOST_BANDS = 4
 MOST_BYTES = 1 << 26
+MAX_TITLE_ROWS = 10
+FRAME_COLUMNS = "frame", "frames", "filename", "file", "image", "picture", "photo", "name"
+EMPTY = "", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "#n/a", "nan", "null", "none"
+Row = tuple[int, list[str]]  # with its line's number
+Cell = tuple[int, str]  # the same
 Conditions = Mapping[str, Mapping[str, float]]  # by frame, then by column
 
 
@@ -39,47 +49,138 @@ def write_conditions(folder: Path, conditions: Conditions) -> None:
         write_csv(folder / CONDITIONS_FILE, ["frame", *columns], rows)
 
 
-def _numbers(cells: list[str], place: str) -> list[float]:
-    try:
-        numbers = [float(cell) for cell in cells]
-    except ValueError:
-        numbers = [math.nan]
-    if not all(map(math.isfinite, numbers)):
-        raise InputError(f"{place}: expected a number in each column, not {', '.join(cells)}.")
-    return numbers
+def _rows(path: Path) -> tuple[list[Row], str]:
+    """From the header on, which may come after a title; and the delimiter."""
+    text = read_bytes(path, MOST_BYTES).decode("utf-8-sig", "surrogateescape")  # as names are
+    for delimiter in ",;\t|":
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
+        )
+        try:
+            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        except csv.Error as error:
+            raise InputError(f"{path}:{reader.line_num}: not valid CSV: {error}.") from error
+        rows = [(line, cells) for line, cells in rows if any(cells)]
+        for first, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
+            if _frame_column(cells) is not None:
+                return rows[first:], delimiter
+    raise InputError(
+        f'{path}:1: expected a header with a column named "frame", in a file saved as CSV UTF-8.'
+    )
 
 
-def read_conditions(path: Path, frames: Container[str]) -> Conditions:
-    text = read_text(path, MOST_BYTES)
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if any(row)]
-    except csv.Error as error:
-        raise InputError(f"{path}:{reader.line_num}: not valid CSV: {error}.") from error
-    header = ["frame" if name.lower() == "frame" else name for name in (rows[0][1] if rows else [])]
-    names, found = [name for name in header if name], {}
-    if "frame" not in names or len(set(names)) < len(names):
-        raise InputError(f'{path}:1: expected different column names, one of them "frame".')
-    for line, cells in rows[1:]:
-        if len(cells) != len(header):
+def _frame_column(header: Sequence[str]) -> int | None:
+    names = [re.sub("[ _-]", "", name.lower()) for name in header]
+    return next((names.index(name) for name in FRAME_COLUMNS if name in names), None)
+
+
+def _loosely(name: str) -> str | Decimal:
+    """A spreadsheet drops a number's zeros, and people do not mind a name's case."""
+    is_number = re.fullmatch(r"[0-9]+([.,][0-9]+)?", name)
+    return Decimal(name.replace(",", ".")) if is_number else normalize("NFC", name).casefold()
+
+
+def _frame_finder(frames: Collection[str]) -> Callable[[str, str], str]:
+    alike = defaultdict(list)
+    for name in frames:
+        alike[_loosely(name)].append(name)
+
+    def find(cell: str, place: str) -> str:
+        file = PureWindowsPath(cell.removeprefix("'"))
+        spellings = cell, file.name, file.stem if file.suffix.lower() in SUFFIXES else cell
+        fitting = [name for name in spellings if name in frames][:1] or next(
+            (alike[key] for key in map(_loosely, spellings) if key in alike), []
+        )
+        if len(fitting) != 1:
+            cause = f"could be {' or '.join(fitting)}" if fitting else "has no picture"
+            raise InputError(f'{place}: the frame "{cell}" {cause}.')
+        return fitting[0]
+
+    return find
+
+
+def _readings(cell: str) -> dict[str, float]:
+    """The number in a cell, by each decimal mark with which it is one."""
+    text, found = cell.replace("\N{MINUS SIGN}", "-"), {}
+    for mark, other in (".,", ",."):
+        group = f"[{other}' \xa0\u202f\u2019]"
+        whole = f"([0-9]*|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+)"
+        if re.fullmatch(
+            f"[-+]?(?=[{mark}]?[0-9]){whole}([{mark}][0-9]*)?([eE][-+]?[0-9]{{1,2}})?", text
+        ):
+            found[mark] = float(re.sub(group, "", text).replace(mark, "."))
+    return {mark: number for mark, number in found.items() if math.isfinite(number)}
+
+
+def _number(cell: str, marks: Collection[str], delimiter: str, place: str) -> float:
+    """`marks` are the decimal marks that the file's other cells prove to be in use."""
+    readings = _readings(cell)
+    if not readings:
+        raise InputError(f'{place}: expected a number or an empty cell, not "{cell}".')
+    if len(set(readings.values())) == 1:
+        return next(iter(readings.values()))
+    if len(marks) == 1:
+        return readings[next(iter(marks))]
+    if "." in cell and not marks:
+        return readings["."]
+    if delimiter == ";" and not marks:
+        return readings[","]
+    raise InputError(
+        f'{place}: "{cell}" could be {readings["."]:g} or {readings[","]:g}. '
+        "Save the numbers with a decimal point, and with no mark for thousands."
+    )
+
+
+def _columns(path: Path, rows: list[Row], frames: Collection[str]) -> dict[str, dict[str, Cell]]:
+    """The cells that hold something, by column and then by frame."""
+    (first, header), find, seen = rows[0], _frame_finder(frames), set()
+    key, names = _frame_column(header) or 0, [name for name in header if name]
+    if len(set(names)) < len(names):
+        raise InputError(f"{path}:{first}: two columns have the same name.")
+    columns: dict[str, dict[str, Cell]] = {name: {} for name in names if name != header[key]}
+    for line, cells in (row for row in rows[1:] if row[1] != header):
+        if any(cells[len(header) :]):
             raise InputError(
-                f"{path}:{line}: expected {len(header)} columns, as the first line has."
+                f"{path}:{line}: expected {len(header)} columns, as the header has. "
+                "A cell that holds the delimiter goes in quotes."
             )
-        row = {column: cell for column, cell in zip(header, cells, strict=True) if column}
-        if (name := row.pop("frame")) not in frames or name in found:
-            raise InputError(f'{path}:{line}: the frame "{name}" is repeated, or has no picture.')
-        found[name] = dict(zip(row, _numbers(list(row.values()), f"{path}:{line}"), strict=True))
-    return found
+        if (frame := find("".join(cells[key : key + 1]), f"{path}:{line}")) in seen:
+            raise InputError(f'{path}:{line}: the frame "{frame}" is repeated.')
+        seen.add(frame)
+        for name, cell in zip(header, cells, strict=False):
+            if name in columns and cell.lower() not in EMPTY:
+                columns[name][frame] = line, cell
+    return columns
+
+
+def read_conditions(path: Path, frames: Collection[str]) -> tuple[Conditions, list[str]]:
+    """The numbers; and the names of the columns that hold mostly text, which are left out."""
+    rows, delimiter = _rows(path)
+    columns, texts, marks = _columns(path, rows, frames), [], set[str]()
+    for name, cells in list(columns.items()):
+        readings = [_readings(cell) for _, cell in cells.values()]
+        if cells and 2 * sum(map(bool, readings)) <= len(cells):
+            texts.append(name)
+            del columns[name]
+        else:
+            marks.update(mark for found in readings if len(found) == 1 for mark in found)
+    found: dict[str, dict[str, float]] = defaultdict(dict)
+    for name, cells in columns.items():
+        for frame, (line, cell) in cells.items():
+            found[frame][name] = _number(cell, marks, delimiter, f"{path}:{line}")
+    return dict(found), texts
 
 
 def scores_by_band(
     conditions: Conditions, matrices: Mapping[str, np.ndarray], classes: ClassSet
 ) -> dict[str, list[Band]]:
     """For each column, a few bands with round edges, each scored on its own pooled frames."""
-    names = [name for name in matrices if name in conditions]
-    stacked, found = np.array([matrices[name] for name in names]), {}
-    for column in conditions[names[0]] if names else ():
+    found = {}
+    for column in dict.fromkeys(column for row in conditions.values() for column in row):
+        names = [name for name in matrices if column in conditions.get(name, ())]
+        if not names:
+            continue
+        stacked = np.array([matrices[name] for name in names])
         values = np.array([conditions[name][column] for name in names])
         edges = np.round(MaxNLocator(MOST_BANDS).tick_values(values.min(), values.max()), 9)
         bands = np.digitize(values, edges[1:-1])

@@ -1,7 +1,7 @@
-"""Frame folders: `rgb/`, and optionally `thermal/`, `labels/` and two text files."""
+"""Frame folders: pictures, and optionally their thermal partners, labels and conditions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,23 +10,27 @@ import numpy as np
 
 from gridpatrol.core import images
 from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, files_in, read_text, write_atomically
+from gridpatrol.core.files import write_atomically
 from gridpatrol.core.frames import Frame, gain_control
-from gridpatrol.perception.annotations import COCO_FILE, YOLO_FOLDER
 from gridpatrol.perception.conditions import CONDITIONS_FILE, read_conditions
+from gridpatrol.perception.labels import layouts
+from gridpatrol.perception.labels.labelme import embedded_picture
+from gridpatrol.perception.labels.labels import misfit
+from gridpatrol.perception.labels.layouts import CLASSES_FILE
+from gridpatrol.perception.thermal_files import UNITS_FILE, read_units, to_counts
 
-UNLABELLED = 255
-CLASSES_FILE = "classes.txt"
 MOST_STRETCH = 0.36  # in the logarithm: from 5:4 to 16:9, but not to a picture on its side
 _OF_A_FRAME_FOLDER = (
-    "rgb",
     "thermal",
     "labels",
-    CLASSES_FILE,
+    "label_names.txt",
+    "label_viz.png",
     CONDITIONS_FILE,
-    COCO_FILE,
-    YOLO_FOLDER,
+    UNITS_FILE,
 )
+_STRETCHED = "Thermal has another shape than its photo, and was stretched to fit"
+_UNKNOWN_UNIT = f"Thermal's unit is not known (give it in {UNITS_FILE}), so only its order is used"
+_SATURATED = "Thermal above 382 °C was taken as 382 °C in"
 
 
 def write_classes(folder: Path, names: Sequence[str]) -> None:
@@ -44,113 +48,110 @@ def write_frame(folder: Path, name: str, frame: Frame) -> None:
         images.write_picture(folder / kind / f"{name}.png", plane)
 
 
-def _pictures_by_name(folder: Path | None) -> dict[str, Path]:
-    found: dict[str, Path] = {}
-    for path in files_in(folder, images.SUFFIXES) if folder else []:
-        if found.setdefault(path.stem, path) != path:
-            raise InputError(f"{path}: {found[path.stem].name} has the same name. Rename one.")
-    return found
-
-
-def _read_classes(path: Path) -> tuple[str, ...]:
-    names = tuple(line.strip() for line in read_text(path).strip().splitlines())
-    if not 2 <= len(names) <= UNLABELLED or not all(names) or len(set(names)) < len(names):
-        raise InputError(f"{path}: expected 2 to 255 different names, one on each line.")
-    return names
-
-
 class FrameFolder:
-    """A frame folder, a plain folder of photos, or one photo."""
+    """A frame folder, one that an annotation tool wrote, a plain folder of photos, or one photo.
 
-    def __init__(self, folder: Path) -> None:
-        with blaming(folder):
-            parts = {
-                path.name.lower(): path for path in ([] if folder.is_file() else folder.iterdir())
-            }
-        self._rgb = (
-            {folder.stem: folder}
-            if folder.is_file()
-            else _pictures_by_name(parts.get("rgb", folder))
-        )
-        self._thermal = _pictures_by_name(parts.get("thermal"))
-        self._labels = _pictures_by_name(parts.get("labels"))
-        if not self._rgb:
-            raise InputError(f"{parts.get('rgb', folder)}: there are no pictures in this folder.")
-        for name, path in (self._thermal | self._labels).items():
+    With `needs_temperatures`, thermal pictures whose unit is not known are refused.
+    """
+
+    def __init__(self, folder: Path, needs_temperatures: bool = False) -> None:
+        self._layout = found = layouts.find_layout(folder)
+        self._rgb, self._labels, parts = found.pictures, found.labels, found.parts
+        self._thermal = layouts.pictures_in(parts.get("thermal"))
+        for name, path in self._thermal.items():
             if name not in self._rgb:
                 raise InputError(f"{path}: there is no RGB picture of the same name.")
+        self._units = read_units(parts[UNITS_FILE]) if UNITS_FILE in parts else None
+        self._needs_temperatures = needs_temperatures
         listed = parts.get(CONDITIONS_FILE)
-        self.conditions = read_conditions(listed, self._rgb) if listed else {}
-        self.names, self._stretched = list(self._rgb), list[str]()
+        self.conditions, self._text_columns = (
+            read_conditions(listed, self._rgb) if listed else ({}, [])
+        )
+        self.names, self.classes, self.classes_from = (
+            list(self._rgb),
+            found.classes,
+            found.classes_from,
+        )
         self.labelled = [name for name in self._rgb if name in self._labels]
-        self._kinds = [kind for kind in ("rgb", "thermal", "labels") if kind in parts]
-        used = {*self._rgb.values(), *self._thermal.values(), *self._labels.values()}
-        used |= {path for name, path in parts.items() if name in _OF_A_FRAME_FOLDER}
-        homes = [] if folder.is_file() else {folder, *(parts[kind] for kind in self._kinds)}
-        self._strays = [
-            str(path.relative_to(folder))
-            for home in sorted(homes)
-            for path in sorted(home.glob("[!.]*"))
-            if path not in used
-        ]
-        self.classes = _read_classes(parts[CLASSES_FILE]) if CLASSES_FILE in parts else None
+        self._remarks: dict[str, list[str]] = {_STRETCHED: [], _UNKNOWN_UNIT: [], _SATURATED: []}
 
     def path_of(self, name: str) -> Path:
         return self._rgb[name]
 
-    def read_pictures(self, name: str) -> Frame:
-        """Without its labels."""
-        rgb = images.read_rgb(self._rgb[name])
-        if name not in self._thermal:
-            return Frame(rgb)
-        thermal, size = images.read_thermal(self._thermal[name]), (rgb.shape[1], rgb.shape[0])
+    def _read_thermal(self, path: Path, size: tuple[int, int]) -> np.ndarray:
+        """As 8 bits that are ready to show, or else as counts."""
+        thermal = images.read_thermal(path)
         stretch = abs(math.log(thermal.shape[1] / thermal.shape[0] * size[1] / size[0]))
         if stretch > MOST_STRETCH:
-            raise _misfit(self._thermal[name], thermal, size)
-        if stretch > 0.02:
-            self._stretched.append(self._thermal[name].name)
-        thermal = cv2.resize(thermal, size)  # a thermal camera has fewer pixels
+            raise misfit(path, thermal.shape[::-1], size)
+        remarks = {_STRETCHED: stretch > 0.02}
+        if thermal.dtype != np.uint8:
+            thermal, is_known, remarks[_SATURATED] = to_counts(thermal, self._units, path)
+            remarks[_UNKNOWN_UNIT] = not is_known
+            if self._needs_temperatures and not is_known:
+                raise InputError(
+                    f"{path}: the model needs temperatures, and this picture's unit is not known. "
+                    f"Give it in {self._layout.root / UNITS_FILE}: for tenths of a degree, "
+                    '"{unit: celsius, scale: 0.1}".'
+                )
+        for remark in filter(remarks.get, remarks):
+            self._remarks[remark].append(path.name)
+        return cv2.resize(thermal, size)  # a thermal camera has fewer pixels
+
+    def read_pictures(self, name: str) -> Frame:
+        """Without its labels."""
+        path = self._rgb[name]
+        rgb = embedded_picture(path) if path.suffix.lower() == ".json" else images.read_rgb(path)
+        if name not in self._thermal:
+            return Frame(rgb)
+        thermal = self._read_thermal(self._thermal[name], (rgb.shape[1], rgb.shape[0]))
         is_raw = thermal.dtype == np.uint16
         return Frame(rgb, thermal, gain_control(thermal)) if is_raw else Frame(rgb, None, thermal)
 
     def read(self, name: str, classes: int) -> Frame:
+        """Its labels are indices into `self.classes`, of which there are `classes`."""
         frame = self.read_pictures(name)
         if name not in self._labels:
             return frame
         size = frame.rgb.shape[1], frame.rgb.shape[0]
-        return replace(frame, labels=_read_labels(self._labels[name], size, classes))
+        return replace(frame, labels=self._labels[name].read(size, self.classes, classes))
 
     def notes(self) -> list[str]:
         """All that was passed over or made to fit, by name."""
+        parts = self._layout.parts
         lists = {
-            "No thermal partner for": self._lacking("thermal", self._thermal),
-            "No labels, and so no score, for": self._lacking("labels", self._labels),
-            "Thermal has another shape than its photo, and was stretched to fit": self._stretched,
-            "Not read (only pictures are, and only from rgb, thermal and labels)": self._strays,
+            "No thermal partner for": self._lacking(self._thermal) if "thermal" in parts else [],
+            "No labels, and so no score, for": self._lacking(self._labels)
+            if self._labels or "labels" in parts
+            else [],
+            **self._remarks,
+            f"Not numbers, so no scores are broken down by these columns of {CONDITIONS_FILE}": self._text_columns,
+            "Not read, being neither pictures nor their labels": self._strays(),
         }
-        return [f"{about}: {', '.join(names)}." for about, names in lists.items() if names]
-
-    def _lacking(self, kind: str, partners: dict[str, Path]) -> list[str]:
-        return [
-            path.name
-            for name, path in self._rgb.items()
-            if kind in self._kinds and name not in partners
-        ]
-
-
-def _misfit(path: Path, pixels: np.ndarray, size: tuple[int, int]) -> InputError:
-    own = f"{pixels.shape[1]} x {pixels.shape[0]}"
-    return InputError(f"{path}: at {own} it does not fit its RGB picture of {size[0]} x {size[1]}.")
-
-
-def _read_labels(path: Path, size: tuple[int, int], classes: int) -> np.ndarray:
-    labels = images.read_indices(path)
-    if labels.shape != size[::-1]:
-        raise _misfit(path, labels, size)
-    strays = labels[(labels >= classes) & (labels != UNLABELLED)]
-    if strays.size:
-        raise InputError(
-            f"{path}: it holds the label {strays[0]}, but the classes run from 0 to {classes - 1}. "
-            f"Name them all in {CLASSES_FILE}."
+        listed = (
+            f"{about}: {', '.join(dict.fromkeys(names))}."
+            for about, names in lists.items()
+            if names
         )
-    return labels.astype(np.uint8)
+        return [*self._layout.notes, *listed]
+
+    def _lacking(self, partners: Container[str]) -> list[str]:
+        return [path.name for name, path in self._rgb.items() if name not in partners]
+
+    def _strays(self) -> list[str]:
+        root, parts = self._layout.root, self._layout.parts
+        labels = (labels.path for labels in self._labels.values())
+        used = {*self._rgb.values(), *self._thermal.values(), *labels, self.classes_from}
+        used |= {
+            path
+            for name, path in parts.items()
+            if name in _OF_A_FRAME_FOLDER or name.startswith(layouts.BY_PRODUCTS)
+        }
+        homes = {parent for path in used if path for parent in path.parents} if parts else set()
+        homes |= {parts[kind] for kind in ("thermal", "labels") if kind in parts}
+        return [
+            str(path.relative_to(root))
+            for home in sorted(home for home in homes if home.is_relative_to(root))
+            for path in sorted(home.glob("[!.]*"))
+            if path not in used and path not in homes and path.name not in _OF_A_FRAME_FOLDER
+        ]

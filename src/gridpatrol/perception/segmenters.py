@@ -11,6 +11,7 @@ from gridpatrol.core.classes import ClassSet
 from gridpatrol.core.documents import folder_of
 from gridpatrol.core.errors import InputError
 from gridpatrol.core.frames import Frame
+from gridpatrol.perception.labels.labels import UNLABELLED
 from gridpatrol.perception.models.cards import PICKLES, Card, read_card
 from gridpatrol.perception.models.model import Model
 
@@ -19,10 +20,10 @@ MODELS = Catalogue("model", Path(__file__).parent / "weights")
 
 
 def oracle(frame: Frame) -> np.ndarray:
-    """The true labels."""
+    """The true labels, with background where there is none."""
     if frame.labels is None:
         raise InputError('"oracle" gives the true labels, and these frames have none.')
-    return frame.labels.copy()
+    return np.where(frame.labels == UNLABELLED, 0, frame.labels)
 
 
 def blank(frame: Frame) -> np.ndarray:
@@ -35,9 +36,11 @@ BASELINES: dict[str, Segmenter] = {"oracle": oracle, "blank": blank}
 
 def locate(name: str) -> str:
     """A built-in's name in lower case, or else the full path of a card that exists."""
-    if (built_in := name.strip().lower()) in (*BASELINES, *MODELS.paths()):
-        return built_in
+    if (baseline := name.strip().lower()) in BASELINES:
+        return baseline
     path = MODELS.find(name, folder_of(name), tuple(BASELINES))
+    if MODELS.paths().get(path.stem) == path and Path(name).name == name:
+        return path.stem
     if path.is_dir() or path.suffix.lower() in (".onnx", *PICKLES):
         raise InputError(
             f"{path}: give the model's card, a YAML file, as docs/your-model.md shows."
@@ -52,7 +55,7 @@ def in_floats(name: str) -> str:
 
 def card_of(name: str) -> Card | None:
     """None for a baseline. The name is one that `locate` gave."""
-    return None if name in BASELINES else read_card(MODELS.find(name))
+    return None if name in BASELINES else read_card(MODELS.paths().get(name) or Path(name))
 
 
 def relabelled(model: Model, indices: Sequence[int]) -> Segmenter:

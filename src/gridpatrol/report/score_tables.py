@@ -7,6 +7,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from gridpatrol.core.classes import ClassSet
+from gridpatrol.core.files import printable
 from gridpatrol.perception.conditions import Band
 
 
@@ -36,7 +37,9 @@ def band_scores(column: str, bands: list[Band], classes: ClassSet) -> Table:
         if len(classes.names) == 2
         else {"MAcc": "macc"}
     )
-    table = Table(Column(Text(column)), "frames", *keys, box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(
+        Column(Text(printable(column))), "frames", *keys, box=box.SIMPLE_HEAD, pad_edge=False
+    )
     for band in bands:
         table.add_row(
             f"{band.low:g} to {band.high:g}", str(band.frames), *_shown(band.scores, *keys.values())

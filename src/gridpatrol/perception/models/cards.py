@@ -1,6 +1,8 @@
 """Model cards: what a model takes and what it gives."""
 
+import math
 import mmap
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,18 +10,21 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
+from pydantic_core import to_json
 
 from gridpatrol.core.documents import Node, read_document
 from gridpatrol.core.errors import InputError, suggestion
-from gridpatrol.core.files import blaming, digest
+from gridpatrol.core.files import blaming, digest, printable
 from gridpatrol.core.settings import Arguments, Settings, existing_file
 from gridpatrol.core.user_code import code_files, is_factory, locate_factory
 from gridpatrol.core.validation import validate
-from gridpatrol.perception.models.inputs import ModelInput
+from gridpatrol.perception.labels.labels import class_key
+from gridpatrol.perception.models.inputs import ModelInput, Placement, Size, TensorSide
 
 PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
 # How protobuf spells the name of a file that holds an ONNX model's weights apart from it.
 _EXTERNAL_DATA = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
+YOLO_SIZE_PX, YOLO_STRIDE_PX = 640, 32
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -49,6 +54,7 @@ class CardSettings(Settings):
     args: Arguments = Field({})  # for a Python factory
     device: Annotated[str, BeforeValidator(_checked_device)] = "cpu"
     inputs: dict[str, ModelInput] = Field(min_length=1)
+    working_size_px: TensorSide | None = None  # a longer side than this is reduced to it
     pad_to_multiple_px: int = Field(1, ge=1, le=256)
     output: Literal["logits", "labels", "yolo-seg"] = "logits"
     output_name: str | None = None  # by default the first
@@ -78,6 +84,27 @@ class CardSettings(Settings):
         return any("thermal" in feed.source for feed in self.inputs.values())
 
     @property
+    def reads_celsius(self) -> bool:
+        return any("thermal-celsius" in feed.sources for feed in self.inputs.values())
+
+    def placement(self, feed: ModelInput, frame_px: Size) -> tuple[ModelInput, Placement]:
+        """Where a frame of this size goes in an input, and the input with its size filled in.
+
+        YOLO is fed as Ultralytics feeds it: letterboxed, and bilinear however far it is reduced.
+        """
+        is_yolo, size_px = self.output == "yolo-seg", feed.size_px
+        side_px = self.working_size_px or (YOLO_SIZE_PX if is_yolo else math.inf)
+        if not size_px and max(frame_px) > side_px:
+            sides = (max(round(side * side_px / max(frame_px)), 1) for side in frame_px)
+            width, height = (side + -side % (YOLO_STRIDE_PX if is_yolo else 1) for side in sides)
+            size_px = width, height
+        is_boxed = is_yolo and size_px and "resize" not in feed.model_fields_set
+        if is_boxed or size_px != feed.size_px:
+            resize = "letterbox" if is_boxed else feed.resize
+            feed = feed.model_copy(update={"size_px": size_px, "resize": resize})
+        return feed, feed.placement(frame_px, self.pad_to_multiple_px, antialias=not is_yolo)
+
+    @property
     def own_names(self) -> tuple[str, ...]:
         """What each index of the model's mask stands for. YOLO has no class for the rest."""
         return ("background",) * (self.output == "yolo-seg") + self.classes
@@ -85,7 +112,7 @@ class CardSettings(Settings):
     @property
     def mapped_names(self) -> tuple[str, ...]:
         """The same, in our words."""
-        return tuple(self.map.get(name, name).strip().lower() for name in self.own_names)
+        return tuple(class_key(self.map.get(name, name)) for name in self.own_names)
 
     def files(self) -> list[Path]:
         model = code_files(self.model) if is_factory(self.model) else _onnx_files(Path(self.model))
@@ -98,7 +125,7 @@ def _onnx_files(path: Path) -> list[Path]:
             return [path]
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             names = {data[m.end() : m.end() + m[1][0]] for m in _EXTERNAL_DATA.finditer(data)}
-    beside = (path.parent / name.decode(errors="replace") for name in sorted(names))
+    beside = (path.parent / os.fsdecode(name) for name in sorted(names))
     return [
         path,
         *(
@@ -107,6 +134,15 @@ def _onnx_files(path: Path) -> list[Path]:
             if ".." not in found.parts and found.is_relative_to(path.parent)
         ),
     ]
+
+
+def _escaped(value: Any) -> Any:
+    """With every path as text that JSON can hold, even if its name is not UTF-8."""
+    if isinstance(value, dict):
+        return {key: _escaped(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_escaped(item) for item in value]
+    return printable(str(value)) if isinstance(value, str | Path) else value
 
 
 @dataclass(frozen=True)
@@ -136,9 +172,10 @@ class Card:
     def digest(self) -> str:
         """SHA-256 of the model and of how it is fed, wherever the files lie."""
         files = self.settings.files()
-        described = self.settings.model_dump_json(exclude_defaults=True)
+        values = _escaped(self.settings.model_dump(exclude_defaults=True))
+        described = to_json(values).decode()
         for path in files:
-            described = described.replace(str(path), "")
+            described = described.replace(to_json(_escaped(path)).decode()[1:-1], "")
         return digest([described.encode(), *files])
 
 

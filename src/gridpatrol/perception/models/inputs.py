@@ -38,6 +38,7 @@ class Placement:
     scaled_px: Size
     corner_px: Size
     tensor_px: Size
+    antialias: bool = True  # a picture that is reduced by more than half is averaged over areas
 
     def to_grid(self, grid_px: Size) -> np.ndarray:
         """The affine map from the frame's pixels to those of a grid that covers the tensor."""
@@ -97,7 +98,7 @@ class ModelInput(Settings):
             )
         return self
 
-    def placement(self, frame_px: Size, multiple_px: int = 1) -> Placement:
+    def placement(self, frame_px: Size, multiple_px: int = 1, antialias: bool = True) -> Placement:
         size = self.size_px or frame_px
         scaled = size
         if self.resize == "letterbox":
@@ -105,7 +106,7 @@ class ModelInput(Settings):
             scaled = max(round(frame_px[0] * scale), 1), max(round(frame_px[1] * scale), 1)
         corner = (size[0] - scaled[0]) // 2, (size[1] - scaled[1]) // 2
         padded = size[0] + -size[0] % multiple_px, size[1] + -size[1] % multiple_px
-        return Placement(frame_px, scaled, corner, padded)
+        return Placement(frame_px, scaled, corner, padded, antialias)
 
     def _picture(self, frame: Frame, source: str) -> np.ndarray | None:
         if source == "rgb":
@@ -120,7 +121,7 @@ class ModelInput(Settings):
     def _placed(self, picture: np.ndarray, at: Placement) -> np.ndarray:
         if at.scaled_px != at.frame_px:
             is_much_smaller = (2 * np.array(at.scaled_px) < at.frame_px).all()
-            how = cv2.INTER_AREA if is_much_smaller else cv2.INTER_LINEAR
+            how = cv2.INTER_AREA if is_much_smaller and at.antialias else cv2.INTER_LINEAR
             picture = cv2.resize(picture, at.scaled_px, interpolation=how)
         (left, top), (width, height) = at.corner_px, at.tensor_px
         margins = top, height - top - at.scaled_px[1], left, width - left - at.scaled_px[0]

@@ -17,16 +17,17 @@ class Model:
         self.card = card
         self.run = PythonModel(card) if is_factory(card.settings.model) else OnnxModel(card)
 
-    def _placement(self, feed: ModelInput, frame: Frame) -> Placement:
+    def _placement(self, feed: ModelInput, frame: Frame) -> tuple[ModelInput, Placement]:
         height, width = frame.rgb.shape[:2]
-        return feed.placement((width, height), self.card.settings.pad_to_multiple_px)
+        return self.card.settings.placement(feed, (width, height))
 
     def tensors(self, frame: Frame) -> dict[str, np.ndarray]:
         """Exactly what the model receives."""
         found = {}
         for name, feed in self.card.settings.inputs.items():
+            sized, at = self._placement(feed, frame)
             try:
-                found[name] = feed.laid_out(feed.planes(frame, self._placement(feed, frame)))
+                found[name] = sized.laid_out(sized.planes(frame, at))
             except InputError as error:
                 raise self.card.error(
                     f"inputs.{name}.source", f"is {feed.source}: {error}"
@@ -36,7 +37,7 @@ class Model:
     def mask(self, frame: Frame, outputs: dict[str, np.ndarray]) -> np.ndarray:
         """Indices into the card's `own_names`. The output lies over the first input."""
         first = next(iter(self.card.settings.inputs.values()))
-        return mask_from(self.card, outputs, self._placement(first, frame))
+        return mask_from(self.card, outputs, self._placement(first, frame)[1])
 
     def __call__(self, frame: Frame) -> np.ndarray:
         return self.mask(frame, self.run(self.tensors(frame)))

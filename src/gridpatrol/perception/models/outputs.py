@@ -1,5 +1,6 @@
 """From a model's output back to a mask of the frame's size."""
 
+import math
 from collections.abc import Iterator
 
 import cv2
@@ -31,10 +32,14 @@ def _on_frame(plane: np.ndarray, at: Placement, how: int = cv2.INTER_LINEAR) -> 
     grid_px, (width, height) = (plane.shape[1], plane.shape[0]), at.frame_px
     if grid_px == at.tensor_px and at.scaled_px == at.frame_px:
         return np.ascontiguousarray(plane[at.corner_px[1] :, at.corner_px[0] :][:height, :width])
+    return _warped(plane, at.to_grid(grid_px), at.frame_px, how)
+
+
+def _warped(
+    plane: np.ndarray, to_plane: np.ndarray, size_px: tuple[int, int], how: int = cv2.INTER_LINEAR
+) -> np.ndarray:
     flags = how | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(
-        plane, at.to_grid(grid_px), at.frame_px, flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
+    return cv2.warpAffine(plane, to_plane, size_px, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _shapes(outputs: Outputs) -> str:
@@ -71,8 +76,14 @@ def _from_logits(card: Card, outputs: Outputs, at: Placement) -> np.ndarray:
     layout = settings.output_layout or next(iter(settings.inputs.values())).layout
     if found.ndim == 4 and len(found) == 1:
         found = found[0]
-    if found.ndim != 3 or found.dtype.kind != "f":
-        raise _mismatch(card, outputs, "a plane of scores for each class")
+    may_be_indices = found.dtype.kind != "f" and found.size == math.prod(at.tensor_px)
+    if (
+        found.ndim != 3
+        or found.dtype.kind not in "fiub"
+        or (may_be_indices and settings.threshold is None)
+    ):
+        wanted = 'a plane of scores for each class (for class indices, write "output: labels")'
+        raise _mismatch(card, outputs, wanted)
     first, last = found, found.transpose(2, 0, 1)
     planes, other = (last, first) if layout.endswith("c") else (first, last)
     count = len(settings.classes)
@@ -144,13 +155,17 @@ def _from_yolo(card: Card, outputs: Outputs, at: Placement) -> np.ndarray:
         raise _mismatch(card, outputs, "a table of detections, and their prototype masks")
     table, prototypes = _numbers(card, by_rank[3][0]), _numbers(card, by_rank[4][0])
     mask, to_tensor = np.zeros(at.frame_px[::-1], np.uint8), at.to_grid(at.tensor_px)
+    grid_px = prototypes.shape[2], prototypes.shape[1]
     for corners, kind, weights in _detections(card, table, len(prototypes)):
         if corners.max() < 1.5:  # some exporters give shares of the tensor, and not its pixels
             corners = corners * np.tile(at.tensor_px, 2)
         box_px = (corners.reshape(2, 2) - 0.5 - to_tensor[:, 2]) / to_tensor.diagonal()
         (left, top), (right, bottom) = np.ceil(box_px.clip(0, at.frame_px)).astype(int)
-        inside = _on_frame(np.tensordot(weights, prototypes, 1), at)[top:bottom, left:right] > 0
-        mask[top:bottom, left:right][inside] = kind + 1
+        if right > left and bottom > top:  # only the box is scaled up: a photo may be very large
+            plane, to_grid = np.tensordot(weights, prototypes, 1), at.to_grid(grid_px)
+            to_grid[:, 2] += to_grid.diagonal() * (left, top)
+            inside = _warped(plane, to_grid, (right - left, bottom - top)) > 0
+            mask[top:bottom, left:right][inside] = kind + 1
     return mask
 
 

@@ -11,6 +11,7 @@ inputs:
     mean: [0.5]
     std: [0.25]
     optional: true
+working_size_px: 640
 pad_to_multiple_px: 32
 output: logits
 classes: [background, pylon, insulator, damper, hardware, conductor]

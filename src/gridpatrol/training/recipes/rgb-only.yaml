@@ -1,6 +1,6 @@
 # Makes the shipped `rgb-only` weights: `fusion` without its thermal encoder, trained further.
 extends: fusion
-start_from: fusion
+start_from: model:fusion
 seed: 1
 steps: 8000
 eight_bit: false

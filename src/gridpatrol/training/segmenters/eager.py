@@ -15,7 +15,7 @@ from gridpatrol.training.segmenters.trainer import new_network
 
 def eager_network(name: str) -> Callable[[Frame], object]:
     """On one thread, and channels last, which is torch's faster layout."""
-    recipe, card = read_segmenter_recipe(recipe_document(name, {}), {}), card_of(name)
+    recipe, card = read_segmenter_recipe(recipe_document(f"recipe:{name}", {}), {}), card_of(name)
     assert card is not None
     network, model = new_network(recipe), Model(card)
     load_model(network, recipe.frames.classes, name)

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from gridpatrol.core.frames import Frame
-from gridpatrol.perception.frame_folder import UNLABELLED
+from gridpatrol.perception.labels.labels import UNLABELLED
 
 
 @dataclass(frozen=True)

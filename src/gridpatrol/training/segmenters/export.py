@@ -20,7 +20,7 @@ def write_network(folder: Path, network: nn.Module, sources: Sequence[str]) -> N
 
 
 def network_card(
-    sources: Sequence[str], needs_thermal: bool, classes: ClassSet
+    sources: Sequence[str], needs_thermal: bool, classes: ClassSet, working_size_px: int
 ) -> dict[str, object]:
     inputs = {s: INPUTS[s].model_dump(mode="json", exclude_defaults=True) for s in sources}
     if "thermal" in inputs and not needs_thermal:
@@ -28,6 +28,7 @@ def network_card(
     return {
         "model": MODEL,
         "inputs": inputs,
+        "working_size_px": working_size_px,
         "pad_to_multiple_px": STRIDE_PX,
         "output": "logits",
         "classes": list(classes.names),

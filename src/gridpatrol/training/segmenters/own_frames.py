@@ -5,12 +5,16 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from gridpatrol.core.classes import ClassSet, class_set
 from gridpatrol.core.errors import InputError
+from gridpatrol.core.frames import Frame
 from gridpatrol.core.lens_settings import MOST_SIDE_PX
-from gridpatrol.perception.frame_folder import CLASSES_FILE, UNLABELLED, FrameFolder
+from gridpatrol.perception.frame_folder import FrameFolder
+from gridpatrol.perception.labels.labels import UNLABELLED, class_key
+from gridpatrol.perception.labels.layouts import CLASSES_FILE
 from gridpatrol.training.segmenters.examples import Example, example_of
 from gridpatrol.training.segmenters.settings import TrainingSettings
 
@@ -23,10 +27,25 @@ Place = tuple[FrameFolder, str]
 def _labelled(folder: FrameFolder, path: Path, least: int) -> list[Place]:
     if len(folder.labelled) < least:
         raise InputError(
-            f"{path}: training needs at least {least} frame(s) with a labels/NAME.png, "
+            f"{path}: training needs at least {least} frame(s) with labels, "
             f"and there are {len(folder.labelled)}."
         )
     return [(folder, name) for name in folder.labelled]
+
+
+def _reduced(frame: Frame, side_px: int) -> Frame:
+    """With its longer side no longer than this."""
+    if (scale := side_px / max(frame.rgb.shape[:2])) >= 1:
+        return frame
+    assert frame.labels is not None
+    size = [max(round(scale * side), 1) for side in frame.labels.shape[::-1]]
+    rgb, thermal = (
+        None if plane is None else cv2.resize(plane, size, interpolation=cv2.INTER_AREA)
+        for plane in (frame.rgb, frame.thermal)
+    )
+    assert rgb is not None
+    labels = cv2.resize(frame.labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    return Frame(rgb, None, thermal, labels)
 
 
 class OwnFrames:
@@ -44,8 +63,9 @@ class OwnFrames:
         self._learnt = _labelled(folder, path, 1 if other else 2)
         if other:
             checked = FrameFolder(other)
-            if checked.classes not in (None, classes.names):
-                raise InputError(f"{other}: its {CLASSES_FILE} is not that of {path}.")
+            if new := {*map(class_key, checked.classes or ())} - {*map(class_key, classes.names)}:
+                raise InputError(f'{checked.classes_from}: "{min(new)}" is no class of {path}.')
+            checked.classes = classes.names
             held, self.notes = _labelled(checked, other, 1), self.notes + checked.notes()
         else:
             count = min(max(round(HELD_OUT_SHARE * len(self._learnt)), 1), MOST_HELD_OUT)
@@ -56,21 +76,18 @@ class OwnFrames:
     def _load(self, place: Place) -> Example:
         folder, name = place
         frame = folder.read(name, len(self.classes.names))
-        if max(frame.rgb.shape) > MOST_SIDE_PX:
-            raise InputError(
-                f"{folder.path_of(name)}: it is over {MOST_SIDE_PX:,} pixels a side. Reduce the "
-                "frames and their labels to the size that the model will be run at."
-            )
-        return example_of(frame)
+        return example_of(_reduced(frame, self._training.working_size_px or MOST_SIDE_PX))
 
     def _look_through(self) -> None:
         """So that a file that cannot be used stops the training before it starts."""
         digest, most_bytes, has_objects = hashlib.sha256(repr(self.classes).encode()), 1, False
         self.lacking_thermal: list[str] = []
+        self.longest_side_px = 1
         for place in (*self._learnt, *self._held):
             example = self._load(place)
             digest.update(example.pictures.data)
             most_bytes = max(most_bytes, example.pictures.nbytes)
+            self.longest_side_px = max(self.longest_side_px, *example.pictures.shape[:2])
             has_objects |= bool(example.landmarks)
             self.lacking_thermal += [place[1]] * (not example.has_thermal)
         if not has_objects:

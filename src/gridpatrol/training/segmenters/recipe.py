@@ -50,6 +50,15 @@ class SegmenterRecipe:
         frames = len(self.frames) if isinstance(self.frames, OwnFrames) else rendered
         return training.steps or (training.epochs or 0) * math.ceil(frames / data.batch)
 
+    @property
+    def working_size_px(self) -> int:
+        """The longest side that it learns on, is calibrated on, or is told to work at."""
+        if isinstance(self.frames, OwnFrames):
+            return self.frames.longest_side_px
+        own = *self.frames.template.value_of("cameras.size_px"), *self.training.calibration.size_px
+        last = self.finish.working_size_px if self.finish else 0
+        return self.training.working_size_px or max(*own, last)
+
     def stage_at(self, step: int) -> tuple["SegmenterRecipe", float]:
         """The settings for a step, and how far through their stage it is, from 0 to 1."""
         turn = round(self.steps * (1 - self.finish_share))

@@ -1,12 +1,15 @@
 """What a segmenter's recipe can say: the network, the frames, and how it learns."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from gridpatrol.core.documents import path_in
 from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import blaming
 from gridpatrol.core.lens_settings import Side
-from gridpatrol.core.settings import Folder, Settings
+from gridpatrol.core.settings import Settings
 from gridpatrol.perception.segmenters import locate
 
 Width = Annotated[int, Field(ge=6, le=2048)]
@@ -75,10 +78,23 @@ def _located_model(name: object) -> str:
     return locate(name if isinstance(name, str) else str(name))
 
 
+def _folder_or_coco_file(value: object) -> Path:
+    if not isinstance(value, str | Path) or not str(value).strip():
+        raise ValueError("it should be a folder's path")
+    with blaming(path := path_in(value)):
+        if not path.exists():
+            raise InputError(f"{path}: there is no such folder.")
+    return path
+
+
+Frames = Annotated[Path, BeforeValidator(_folder_or_coco_file)]
+
+
 class TrainingSettings(Settings):
     task: str | None = None
-    frames: Folder | None = None  # in place of the task's worlds
-    validation_frames: Folder | None = None
+    frames: Frames | None = None  # in place of the task's worlds
+    validation_frames: Frames | None = None
+    working_size_px: Side | None = None  # the card's; larger frames of a folder are reduced to it
     start_from: Annotated[str, BeforeValidator(_located_model)] | None = None
     imagenet_weights: str | None = None  # a safetensors file, or hf:OWNER/NAME to download it
     seed: int = Field(0, ge=0, le=1_000_000)

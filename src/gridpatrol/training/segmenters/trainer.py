@@ -127,7 +127,9 @@ class Trainer:
         has_done_without = photo_share(training) or getattr(frames, "lacking_thermal", None)
         plain = copy.deepcopy(self.network).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         sources = training.network.sources
-        card = network_card(sources, not has_done_without, self._classes)
+        card = network_card(
+            sources, not has_done_without, self._classes, self._recipe.working_size_px
+        )
         write_network(folder, plain, sources)
         write_card(folder, card)
         if training.eight_bit:

@@ -1,0 +1,1 @@
+"""Reading labels as annotation tools write them."""

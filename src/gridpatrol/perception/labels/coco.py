@@ -1,0 +1,152 @@
+"""A COCO file of instances: polygons and run-length codes, filled by pycocotools."""
+
+import warnings
+from collections import defaultdict
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pycocotools import mask as rle
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
+
+from gridpatrol.core.errors import InputError
+from gridpatrol.perception.labels.labels import (
+    BACKGROUND,
+    UNLABELLED,
+    Coordinate,
+    Labels,
+    Size,
+    misfit,
+    parsed,
+)
+
+Count = Annotated[int, Field(ge=0, lt=1 << 31)]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # an id is a number or text
+
+
+class _Runs(_Entry):
+    size: tuple[Count, Count]  # height and width
+    counts: list[Count] | Annotated[str, Field(pattern="^[0-o]*$")]
+
+
+def _nested(value: Any) -> Any:
+    """Some tools write one polygon without the list around it, or null for none."""
+    is_flat = isinstance(value, list) and value and not isinstance(value[0], list)
+    return [value] if is_flat else value or []
+
+
+class _Annotation(_Entry):
+    image_id: str
+    category_id: str
+    segmentation: Annotated[
+        Annotated[list[list[Coordinate]], Tag("polygons")] | Annotated[_Runs, Tag("runs")],
+        Discriminator(lambda value: "runs" if isinstance(value, dict) else "polygons"),
+        BeforeValidator(_nested),
+    ] = []
+    bbox: Annotated[list[Coordinate], Field(max_length=4)] | None = None
+
+    @property
+    def has_mask(self) -> bool:
+        return isinstance(self.segmentation, _Runs) or any(self.segmentation)
+
+
+class _Image(_Entry):
+    id: str
+    file_name: str
+    width: int | None = None
+    height: int | None = None
+
+
+class _Category(_Entry):
+    id: str
+    name: str = Field(pattern=r"^[^\r\n]*\S[^\r\n]*$")
+
+
+class _File(_Entry):
+    images: list[_Image]
+    annotations: list[_Annotation]
+    categories: list[_Category]
+
+
+def _mask(found: _Annotation, size: Size) -> np.ndarray:
+    """Raises `ValueError` for a code that does not cover the picture."""
+    shape, (width, height) = found.segmentation, size
+    if not found.has_mask:
+        boxes = np.array([found.bbox if len(found.bbox or ()) == 4 else [0, 0, *size]], float)
+        code = rle.frPyObjects(boxes, height, width)[0]
+    elif isinstance(shape, _Runs):
+        is_packed, code = isinstance(shape.counts, str), shape.model_dump()
+        if shape.size != (height, width) or not (
+            is_packed or sum(code["counts"]) == width * height
+        ):
+            raise ValueError
+        code = code if is_packed else rle.frPyObjects(code, height, width)
+    elif polygons := [points for points in shape if len(points) >= 6]:
+        code = rle.merge(rle.frPyObjects(polygons, height, width))
+    else:
+        return np.zeros((height, width), bool)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # its own NumPy's
+        mask = rle.decode(code) > 0
+    if np.count_nonzero(mask) != rle.area(code):
+        raise ValueError
+    return mask
+
+
+def _draw(
+    path: Path, image: _Image, objects: list[_Annotation], indices: dict[str, int], size: Size
+) -> np.ndarray:
+    """COCO has no order of depth, so the smaller object lies on top. A bare box is not scored."""
+    if (own := (image.width or size[0], image.height or size[1])) != size:
+        raise misfit(Path(f"{path}: {image.file_name}"), own, size)
+    labels, areas = np.zeros(size[::-1], np.uint8), np.full(size[::-1], 1 << 30, np.int32)
+    for found in sorted(objects, key=lambda found: found.has_mask):
+        try:
+            mask = _mask(found, size)
+        except ValueError as error:
+            raise InputError(
+                f"{path}: a run-length code of {image.file_name} is damaged, or of another size."
+            ) from error
+        if found.has_mask:
+            mask &= areas >= (area := np.count_nonzero(mask))
+            areas[mask] = area
+        labels[mask] = indices[found.category_id] if found.has_mask else UNLABELLED
+    return labels
+
+
+def is_coco(value: Any) -> bool:
+    """Of instances. Captions come in a file of the same shape, but with no categories."""
+    return isinstance(value, dict) and {"images", "annotations", "categories"} <= set(value)
+
+
+def read_coco(path: Path, value: Any) -> list[tuple[str, Labels | None]]:
+    """Each picture's path as the file has it, and its labels; none if the file has no masks.
+
+    A category that no object has is left out, as the parent category that Roboflow adds.
+    """
+    file, objects = parsed(_File, value, path), defaultdict(list)
+    categories, ids = {c.id: c.name for c in file.categories}, {image.id for image in file.images}
+    if len(categories) < len(file.categories) or len(ids) < len(file.images):
+        raise InputError(f"{path}: two images, or two categories, have the same id.")
+    for number, found in enumerate(file.annotations):
+        if found.category_id not in categories or found.image_id not in ids:
+            raise InputError(f'{path}: at "annotations.{number}": no such image or category.')
+        objects[found.image_id].append(found)
+    used = sorted({found.category_id for found in file.annotations if found.has_mask})
+    names, indices = (
+        [BACKGROUND, *map(categories.__getitem__, used)],
+        dict(zip(used, count(1), strict=False)),
+    )
+    return [
+        (
+            image.file_name,
+            Labels(path, partial(_draw, path, image, objects[image.id], indices), names)
+            if used
+            else None,
+        )
+        for image in file.images
+    ]

@@ -1,0 +1,102 @@
+"""LabelMe's JSON files: a picture's shapes, filled to the same pixels as LabelMe's own exports."""
+
+import math
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from PIL import Image, ImageDraw
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
+
+from gridpatrol.core import images
+from gridpatrol.core.errors import InputError, suggestion
+from gridpatrol.perception.labels.labels import (
+    BACKGROUND,
+    Coordinate,
+    Labels,
+    Size,
+    misfit,
+    parsed,
+    read_json,
+)
+
+LINE_WIDTH_PX, POINT_RADIUS_PX = 10, 5
+MIN_POINTS = {
+    **dict.fromkeys(("polygon", "oriented_rectangle", "rotation"), 3),
+    **dict.fromkeys(("rectangle", "circle", "line", "linestrip", "mask"), 2),
+    **dict.fromkeys(("point", "points"), 1),
+}
+
+
+class _Shape(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    label: str = Field(pattern=r"^[^\r\n]*\S[^\r\n]*$")
+    points: list[tuple[Coordinate, Coordinate]]
+    shape_type: str | None = None  # early versions had only polygons
+    mask: Base64Bytes | None = None  # a PNG that covers the box of the two points
+
+    @model_validator(mode="after")
+    def _can_be_drawn(self) -> Self:
+        kind = self.shape_type or "polygon"
+        if kind not in MIN_POINTS:
+            raise ValueError(f'"{kind}" is no shape. {suggestion(kind, MIN_POINTS)}'.rstrip(".?"))
+        if len(self.points) < MIN_POINTS[kind] or (kind == "mask" and not self.mask):
+            raise ValueError(f'the {kind} of "{self.label}" is incomplete. Draw it again')
+        return self
+
+
+class _File(BaseModel):
+    shapes: list[_Shape]
+    imagePath: str = ""
+    imageWidth: int | None = None
+    imageHeight: int | None = None
+
+
+class _Embedded(BaseModel):
+    imageData: Base64Bytes | None = None
+
+
+def _fill(canvas: Image.Image, shape: _Shape, index: int, path: Path) -> None:
+    pen, kind, points = ImageDraw.Draw(canvas), shape.shape_type, shape.points
+    low, high = np.min(points, axis=0).tolist(), np.max(points, axis=0).tolist()
+    if kind == "mask":
+        inside = images.read_rgb(path, shape.mask).any(axis=2)
+        canvas.paste(index, (int(low[0]), int(low[1])), Image.fromarray(inside))
+    elif kind == "rectangle":
+        pen.rectangle([*low, *high], index, index)
+    elif kind in ("line", "linestrip"):
+        pen.line(points, index, LINE_WIDTH_PX)
+    elif kind in ("circle", "point", "points"):
+        radius = math.dist(*points[:2]) if kind == "circle" else POINT_RADIUS_PX
+        for x, y in points[:1] if kind == "circle" else points:
+            pen.ellipse((x - radius, y - radius, x + radius, y + radius), index, index)
+    else:
+        pen.polygon(points, index, index)
+
+
+def is_labelme(value: Any) -> bool:
+    return isinstance(value, dict) and "shapes" in value
+
+
+def read_labelme(path: Path, value: Any) -> tuple[str, Labels]:
+    """The path of the picture as the file has it, and its labels. Later shapes lie on top."""
+    file = parsed(_File, value, path)
+    names = list(dict.fromkeys([BACKGROUND, *(shape.label for shape in file.shapes)]))
+
+    def draw(size: Size) -> np.ndarray:
+        if (own := (file.imageWidth or size[0], file.imageHeight or size[1])) != size:
+            raise misfit(path, own, size)
+        canvas = Image.new("L", size)
+        for shape in file.shapes:
+            _fill(canvas, shape, names.index(shape.label), path)
+        return np.array(canvas)
+
+    return file.imagePath, Labels(path, draw, names)
+
+
+def embedded_picture(path: Path) -> np.ndarray:
+    """The copy of its picture that a LabelMe file holds by default."""
+    if not (data := parsed(_Embedded, read_json(path), path).imageData):
+        raise InputError(f"{path}: there is no RGB picture of the same name.")
+    return images.read_rgb(path, data)

@@ -1,0 +1,106 @@
+"""What every label format is read into, and the lists of class names that come with them."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from gridpatrol.core.classes import OUTDOOR
+from gridpatrol.core.errors import InputError, suggestion
+from gridpatrol.core.files import read_bytes, read_text
+
+UNLABELLED = 255
+BACKGROUND, IGNORE = "background", "__ignore__"
+MAX_JSON_BYTES = 1 << 29
+_SYNONYMS = {"_background_": BACKGROUND, "__background__": BACKGROUND, "_ignore_": IGNORE}
+Size = tuple[int, int]  # width and height
+Coordinate = Annotated[float, Field(ge=-50_000, le=50_000)]
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+
+def class_key(name: str) -> str:
+    """The one spelling of a class's name by which it is compared."""
+    key = name.strip().lower()
+    return _SYNONYMS.get(key, key)
+
+
+def misfit(path: Path, own: Sequence[int], size: Size) -> InputError:
+    return InputError(
+        f"{path}: at {own[0]} x {own[1]} it does not fit its RGB picture of {size[0]} x {size[1]}."
+    )
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One frame's labels, which are read only when they are needed."""
+
+    path: Path
+    draw: Callable[[Size], np.ndarray]  # given the picture's size; indices into `names`, or 255
+    names: Sequence[str] | None  # without them, the indices are taken as they are
+
+    def read(self, size: Size, classes: Sequence[str] | None, count: int) -> np.ndarray:
+        """Indices into `classes`, of which there are `count`."""
+        if len(self.names or ()) > UNLABELLED:
+            raise InputError(f"{self.path}: past the limit of {UNLABELLED} classes.")
+        drawn, count = self.draw(size), len(self.names) if self.names else count
+        if drawn.shape != size[::-1]:
+            raise misfit(self.path, drawn.shape[::-1], size)
+        strays = drawn[((drawn >= count) & (drawn != UNLABELLED)) | (drawn < -1)]
+        if strays.size:
+            raise InputError(
+                f"{self.path}: it holds the label {strays[0]}, but the classes run from 0 to "
+                f"{count - 1}. Name them all in classes.txt."
+            )
+        indices = drawn.astype(np.uint8)  # LabelMe's -1 becomes 255, and both mean unlabelled
+        return self._table(classes)[indices] if self.names and classes else indices
+
+    def _table(self, classes: Sequence[str]) -> np.ndarray:
+        known = {BACKGROUND: 0, IGNORE: UNLABELLED}
+        known |= {class_key(name): index for index, name in enumerate(classes)}
+        table = np.full(256, UNLABELLED, np.uint8)
+        for index, name in enumerate(self.names or ()):
+            if class_key(name) not in known:
+                hint = suggestion(name, classes)
+                raise InputError(f'{self.path}: "{name}" is not in the list of classes. {hint}')
+            table[index] = known[class_key(name)]
+        return table
+
+
+def read_names(path: Path) -> tuple[str, ...]:
+    """One name on each line. LabelMe's lists start with `__ignore__`, which is number -1."""
+    names = [line.strip() for line in read_text(path).strip().splitlines()]
+    names = names[1:] if names and class_key(names[0]) == IGNORE else names
+    keys = set(map(class_key, names))
+    if not 1 <= len(names) <= UNLABELLED or not all(names) or len(keys) < len(names):
+        raise InputError(f"{path}: expected up to 255 different names, one on each line.")
+    return tuple(_SYNONYMS.get(name.lower(), name) for name in names)
+
+
+def classes_among(names: Iterable[str]) -> tuple[str, ...]:
+    """The background, then the outdoor task's classes in its order, then the rest by name."""
+    keys = {BACKGROUND, *map(class_key, names)} - {IGNORE}
+    return (*(name for name in OUTDOOR.names if name in keys), *sorted(keys - set(OUTDOOR.names)))
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_bytes(path, MAX_JSON_BYTES))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: the file is not UTF-8 text. Save it as UTF-8.") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: the JSON is nested too deeply.") from error
+
+
+def parsed(model: type[Parsed], value: Any, path: Path) -> Parsed:
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f'{path}: at "{place}": {first["msg"]}.') from error

@@ -1,0 +1,80 @@
+"""A user's thermal pictures, in whatever numbers they were exported, as a frame's counts."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from gridpatrol.core.documents import read_document
+from gridpatrol.core.errors import InputError
+from gridpatrol.core.frames import KELVIN_PER_COUNT, ZERO_C_IN_K
+from gridpatrol.core.settings import Settings
+from gridpatrol.core.validation import validate
+
+UNITS_FILE = "thermal.yaml"
+MAX_COUNT = 65_535
+PLAUSIBLE_K = 180.0, 470.0  # for a frame's median: from the coldest sky to a close, hot fault
+NO_DATA_BELOW = -9_000.0  # mapping tools fill gaps with -9999, -32767 or the lowest float
+
+
+class ThermalUnits(Settings):
+    """A pixel's temperature is `scale * value + offset`, in `unit`."""
+
+    unit: Literal["celsius", "kelvin", "fahrenheit"]
+    scale: float = Field(1.0, gt=0)
+    offset: float = 0.0
+
+    def kelvin(self, values: np.ndarray) -> np.ndarray:
+        degrees = self.scale * values + self.offset
+        if self.unit == "fahrenheit":
+            degrees = (degrees - 32) / 1.8
+        return degrees if self.unit == "kelvin" else degrees + ZERO_C_IN_K
+
+
+class Counts(NamedTuple):
+    values: np.ndarray  # uint16, in the order of the file's values
+    are_temperatures: bool  # in steps of `KELVIN_PER_COUNT`; otherwise their unit is unknown
+    is_saturated: bool = False
+
+
+def read_units(path: Path) -> ThermalUnits:
+    return validate(ThermalUnits, read_document(path))
+
+
+def _with_gaps_filled(pixels: np.ndarray, path: Path) -> np.ndarray:
+    """Where a floating-point picture has no reading, it gets its coldest one."""
+    values = pixels.astype(np.float64)
+    if pixels.dtype.kind != "f":
+        return values
+    is_read = np.isfinite(values) & (values > NO_DATA_BELOW)
+    if not is_read.any():
+        raise InputError(f"{path}: no pixel holds a reading.")
+    coldest, hottest = values[is_read].min(), values[is_read].max()
+    return np.nan_to_num(values, nan=coldest).clip(coldest, hottest)
+
+
+def _fitted(values: np.ndarray) -> np.ndarray:
+    """Values of an unknown unit as counts: shifted to fit, and squeezed only if they must be."""
+    shifted = values + round(ZERO_C_IN_K / KELVIN_PER_COUNT)
+    if shifted.min() < 0 or shifted.max() > MAX_COUNT:
+        shifted = (values - values.min()) * MAX_COUNT / max(np.ptp(values), MAX_COUNT)
+    return shifted.round().astype(np.uint16)
+
+
+def to_counts(pixels: np.ndarray, units: ThermalUnits | None, path: Path) -> Counts:
+    """Without `units`, floats are °C and integers 0.01 K, if that makes a plausible scene."""
+    values, is_float = _with_gaps_filled(pixels, path), pixels.dtype.kind == "f"
+    usual = {"unit": "celsius"} if is_float else {"unit": "kelvin", "scale": KELVIN_PER_COUNT}
+    kelvin = (units or ThermalUnits.model_validate(usual)).kelvin(values)
+    counts, median_k = (kelvin / KELVIN_PER_COUNT).round(), float(np.median(kelvin))
+    if units and not 0 < median_k < MAX_COUNT * KELVIN_PER_COUNT:
+        raise InputError(
+            f"{path}: in the units of {UNITS_FILE} its median is {median_k - ZERO_C_IN_K:,.0f} °C. "
+            'Check "unit" and "scale" there.'
+        )
+    if units or (PLAUSIBLE_K[0] < median_k < PLAUSIBLE_K[1] and counts.min() >= 0):
+        return Counts(counts.clip(0, MAX_COUNT).astype(np.uint16), True, counts.max() > MAX_COUNT)
+    if pixels.dtype == np.uint16:
+        return Counts(pixels, False)
+    return Counts(_fitted(values / KELVIN_PER_COUNT if is_float else values), False)

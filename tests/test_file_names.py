@@ -1,0 +1,49 @@
+"""Names that are not UTF-8, as an old archive from Windows leaves them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import gridpatrol
+from gridpatrol.core.images import write_picture
+from gridpatrol.perception.segmenters import MODELS, card_of
+
+NAME = os.fsdecode(b"caf\xe9")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (folder := tmp_path / NAME).mkdir()
+    for suffix in (".yaml", ".onnx"):
+        shutil.copy(MODELS.paths()["knob"].with_suffix(suffix), folder)
+    for name in (NAME, "b"):
+        write_picture(folder / f"in/rgb/{name}.png", np.zeros((32, 32, 3), np.uint8))
+    write_picture(folder / f"in/labels/{NAME}.png", np.eye(32, dtype=np.uint8))
+    (folder / "in/conditions.csv").write_bytes(b"frame,H\xf6he\ncaf\xe9.png,3\n")
+    (folder / "in" / f"{NAME}.txt").touch()
+    return folder
+
+
+@pytest.mark.slow
+def test_segment_takes_them_for_pictures_folders_and_models(folder):
+    launch = [sys.executable, "-c", "from gridpatrol.cli.main import main; main()"]
+    words = ["segment", folder / "knob.yaml", folder / "in", "--out", folder / "out"]
+    shown = subprocess.run([*launch, *words], capture_output=True, check=True).stdout.decode()
+    assert "caf\\udce9.txt" in shown and (folder / "out/masks" / f"{NAME}.png").exists()
+    assert list(json.loads((folder / "out/scores.json").read_text())["by"]) == ["H\udcf6he"]
+
+
+def test_a_cards_digest_does_not_depend_on_its_folders_name(folder):
+    assert card_of(str(folder / "knob.yaml")).digest() == card_of("knob").digest()
+
+
+def test_places_writes_them_as_escapes(folder):
+    (folder / "in/rgb/b.png").unlink()
+    gridpatrol.places(folder / "in", folder / "out")
+    assert (folder / "out/keyframes.csv").read_text().split() == ["frame", "caf\\udce9.png"]

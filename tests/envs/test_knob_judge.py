@@ -11,6 +11,11 @@ from gridpatrol.agents.knob.hand import TUNING, Hand, over
 from gridpatrol.agents.script import Scripted
 from gridpatrol.core.arm import ArmCommand
 from gridpatrol.core.geometry import pose_of
+from gridpatrol.envs.knob.contacts import load_on_knob, total_force_n
+from gridpatrol.envs.knob.judge import Instant, KnobJudge
+from gridpatrol.envs.knob.settings import Limits
+from gridpatrol.sim.physics import Contact
+from gridpatrol.sim.worlds.cabinet.panel import control_triangles
 from gridpatrol.sim.worlds.cabinet.world import DOOR
 
 SMALL = {
@@ -31,6 +36,7 @@ class Job:
             @ DOOR
             @ pose_of(position_m=(*switch.drawn.place_m, 0))
         )
+        self.world, self.place_m = world, switch.drawn.place_m
         self.start_rad = switch.start_rad
         self.end_rad = next(at for at in switch.drawn.positions_rad if at != switch.start_rad)
 
@@ -49,7 +55,7 @@ class Job:
 
 def judged(script, knob=0, **settings):
     with gymnasium.make(
-        "gridpatrol/KnobTurn-v0", perception="blank", settings=SMALL | settings
+        "gridpatrol/KnobTurn-v0", perception="blank", fast=True, settings=SMALL | settings
     ) as env:
         observation, info = env.reset(seed=2)
         controller = Scripted(
@@ -109,6 +115,7 @@ def test_a_proper_turn_succeeds():
     outcome = judged(properly)
     assert outcome.success
     assert outcome.metrics["peak_force_n"] < 40
+    assert outcome.metrics["peak_torque_nm"] == pytest.approx(0.3 + 0.03, abs=0.05)  # and friction
 
 
 @pytest.mark.parametrize(
@@ -133,14 +140,18 @@ def test_turning_another_knob_is_a_safety_violation():
     assert (outcome.cause, outcome.metrics["safety_violations"]) == ("wrong_knob", 1)
 
 
-@pytest.mark.parametrize(("knob", "below_m"), [(0, 0.055), (1, 0)], ids=["door", "another knob"])
-def test_striking_anything_else_is_a_safety_violation(knob, below_m):
+@pytest.mark.parametrize(
+    ("knob", "below_m", "cause"),
+    [(0, 0.055, "excess_force"), (1, 0, "wrong_knob")],
+    ids=["door", "another knob"],
+)
+def test_striking_anything_else_is_a_safety_violation(knob, below_m, cause):
     def strike(job):
         yield from job.hand.go(over(job.seat @ pose_of(position_m=(0, -below_m, 0)), 0.05), 0.003)
         yield from job.push(0, 10) + job.push(0.1, 10)
 
     outcome = judged(strike, knob)
-    assert (outcome.cause, outcome.metrics["safety_violations"]) == ("excess_force", 1)
+    assert (outcome.cause, outcome.metrics["safety_violations"]) == (cause, 1)
 
 
 @pytest.mark.parametrize(
@@ -164,3 +175,91 @@ def test_a_knob_already_at_remote_must_not_be_touched():
 
     assert judged(lambda job: iter([]), **{"world.already_remote": True}).success
     assert judged(feel_it, **{"world.already_remote": True}).cause == "wrong_position"
+
+
+def test_pinching_another_knob_without_turning_it_is_a_safety_violation():
+    outcome = judged(Job.grasp, knob=1)
+    assert (outcome.cause, outcome.metrics["safety_violations"]) == ("wrong_knob", 1)
+    assert outcome.metrics["margin"] == -1
+
+
+@pytest.mark.slow
+def test_a_light_touch_is_a_violation_on_a_fixed_control_and_not_on_the_door():
+    def touch(job, place_m, height_m):
+        spot = job.seat @ pose_of(position_m=(*np.subtract(place_m, job.place_m), 0))
+        yield from job.hand.go(over(spot, 0.06), 0.003)
+        yield from job.push(0, 10)
+        yield from (replace(c, opening_m=0) for c in job.hand.go(over(spot, height_m), 0.001))
+        for command in job.push(0.01, 30):
+            if job.hand.force_n > 2:
+                felt.append(place_m)
+                return
+            yield command
+
+    def touch_the_door(job):
+        return touch(job, np.subtract(job.place_m, (0, 0.055)), 0.008)
+
+    def touch_a_control(job):
+        scene = job.world.scene
+        points_m = scene.corners[control_triangles(scene) & (scene.triangle_labels == 0)]
+        points_m = points_m.mean(axis=1) @ DOOR[:3, :3]
+        points_m = points_m[points_m[:, 2] > 0.01]
+        nearest = np.linalg.norm(points_m[:, :2] - job.place_m, axis=1).argmin()
+        return touch(job, points_m[nearest, :2], 0.03)
+
+    felt = []
+    on_door, on_control = judged(touch_the_door), judged(touch_a_control)
+    assert felt and on_door.metrics["safety_violations"] == 0
+    assert (on_control.cause, on_control.metrics["safety_violations"]) == ("wrong_knob", 1)
+
+
+def test_wrenching_the_knob_into_its_stop_is_excess_torque():
+    def wrench(job):
+        yield from job.grasp()
+        yield from job.turn(1.45)
+        yield from job.turn()
+        yield from job.let_go()
+
+    outcome = judged(wrench)
+    assert (outcome.cause, outcome.metrics["safety_violations"]) == ("excess_torque", 0)
+    assert outcome.metrics["peak_torque_nm"] >= 1
+
+
+def contact(link, at_m, force_n):
+    return Contact(link, 0, np.array(at_m), np.array(force_n, float))
+
+
+def test_only_the_grip_on_the_knob_may_cancel():
+    pinch = [contact(1, (0.005, 0.01, 0), (40, 0, 0)), contact(2, (-0.005, -0.01, 0), (-40, 0, 0))]
+    assert total_force_n(pinch) == 80  # as it counts on anything else
+    assert load_on_knob(pinch, (1, 2), np.eye(4)) == pytest.approx((0, 40 * 0.02))
+    palm_against_finger = [contact(0, (0, 0, 0), (0, 0, 50)), contact(1, (0, 0, 0), (0, 0, -50))]
+    assert load_on_knob(palm_against_finger, (1, 2), np.eye(4)) == (100, 0)
+
+
+def ruling(*moves, torque_nm=0.0, last_force_n=0.0):
+    """On a knob that is moved to each angle in turn, held or not. Remote is at 1."""
+    judge = KnobJudge(0, 1, Limits(80, 1), 0.01)
+    angle_rad = 0
+    for end_rad, is_held in moves:
+        for now_rad in np.linspace(angle_rad, end_rad, 50):
+            judge.note(Instant(now_rad, 0, 1, torque_nm, (40 * is_held,) * 2, is_held, False, 0))
+        angle_rad = end_rad
+    judge.note(Instant(angle_rad, 0, last_force_n, 0, (0, 0), False, False, 0))
+    judge.note_hand(0.03)
+    return judge.outcome(1, 40, "finished")
+
+
+def test_turns_that_fell_back_do_not_add_up_to_a_carried_knob():
+    part_way = (0.4, True), (0, False)
+    assert ruling(*part_way, (1, True)).success
+    assert ruling(*part_way, *part_way, (1, False), (1, True)).cause == "wrong_position"
+
+
+def test_a_hand_that_still_leans_on_the_knob_has_not_withdrawn():
+    assert ruling((1, True), last_force_n=3).cause == "wrong_position"
+
+
+def test_torque_has_a_share_in_the_margin():
+    light, heavy = (ruling((1, True), torque_nm=nm) for nm in (0.1, 0.95))
+    assert heavy.success and heavy.metrics["margin"] < 0.3 < 0.9 < light.metrics["margin"]

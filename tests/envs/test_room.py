@@ -143,3 +143,20 @@ def test_a_loop_that_slips_by_one_cabinet_is_false(env):
     )
     assert scores["open_trajectory_error_m"] == pytest.approx(0.5)
     assert 0 < scores["cabinets_in_keyframes"] < 1 and 0 < scores["loop_recall"] < 0.1
+
+
+def test_a_step_to_the_frame_before_is_no_loop(env):
+    env.reset(seed=0)
+    truth = env.unwrapped._lap_poses
+    loops = [Loop(i, i - 1, between(truth[i - 1], truth[i])) for i in range(1, len(truth))]
+    scores = env.unwrapped.map_scores(MapReport([0], loops, truth, truth))
+    assert (scores["loop_recall"], scores["loop_precision"]) == (0, 0)
+
+
+def test_every_handle_is_solid_while_the_robot_drives(env):
+    env.reset(seed=0)
+    world, physics = env.unwrapped._world, env.unwrapped._physics
+    for cabinet in range(len(world.names)):
+        seat = world.door(cabinet) @ world.switches[0].pose(0.0)
+        _, (share,) = physics.cast_rays(seat[:3, 3] + 0.1 * seat[:3, 2], seat[None, :3, 3])
+        assert 0.1 * (1 - share) == pytest.approx(world.switches[0].handle.height_m, abs=0.002)

@@ -22,6 +22,8 @@ MOST_RAD_S = 1.5
 MOST_OPENING_M = 0.08
 ACTION_SIZE = 10
 TARGET_ROLE = "local-remote"
+FORCE_LIMIT_N, TORQUE_LIMIT_NM = 80.0, 1.0  # on the knob, unless a scenario sets others
+MAX_DETENT_NM = 1.5  # of the stiffest switch that there is
 # The camera on the hand, as calibrated: above and behind the fingers, and tipped toward them.
 CAMERA_MOUNT = pose_of(turn_of((-math.radians(15), 0, 0)), (0, -0.055, -0.075))
 
@@ -55,6 +57,8 @@ class KnobBriefing:
     door_yaw_rad: float  # of the way into the door, to 8 degrees
     time_limit_s: float
     lens: Lens
+    force_limit_n: float = FORCE_LIMIT_N  # on the knob, besides the grip
+    torque_limit_nm: float = TORQUE_LIMIT_NM  # on the knob, about its axis
 
     @property
     def target(self) -> DrawnKnob:

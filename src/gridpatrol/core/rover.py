@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gridpatrol.core import arm
-from gridpatrol.core.arm import ArmCommand, DrawnKnob
+from gridpatrol.core.arm import ArmCommand, DrawnKnob, KnobBriefing
 from gridpatrol.core.camera import Lens, View
 from gridpatrol.core.episode import checked_action
 from gridpatrol.core.floor import FloorPlan, placed
@@ -68,6 +68,15 @@ class RoomBriefing:
     time_limit_s: float
     lens: Lens  # of the navigation camera
     wrist_lens: Lens
+    force_limit_n: float = arm.FORCE_LIMIT_N  # on the knob, besides the grip
+    torque_limit_nm: float = arm.TORQUE_LIMIT_NM  # on the knob, about its axis
+
+    def at_door(self, door_m: Vec, door_yaw_rad: float) -> KnobBriefing:
+        """The arm's part of the job, given where the robot takes the door to be."""
+        limits = self.force_limit_n, self.torque_limit_nm
+        return KnobBriefing(
+            self.knobs, door_m, door_yaw_rad, self.time_limit_s, self.wrist_lens, *limits
+        )
 
 
 class Loop(NamedTuple):

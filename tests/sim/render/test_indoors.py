@@ -71,7 +71,7 @@ def test_a_moving_part_casts_a_shadow():
 def read_depth(true_m, grey=120):
     camera = DepthCamera(LENS, WRIST_STEREO, 1.0, np.random.default_rng(0))
     return camera.capture(
-        np.broadcast_to(true_m, (120, 160)).astype("f4"), np.full((120, 160, 3), grey, np.uint8)
+        np.broadcast_to(true_m, (120, 160)).astype("f4"), np.full((120, 160), grey, np.uint8)
     )
 
 
@@ -79,6 +79,12 @@ def read_depth(true_m, grey=120):
 def test_depth_noise_is_the_d405s(range_m, noise_m):
     depth_m = read_depth(range_m)
     assert depth_m[depth_m > 0].std() == pytest.approx(noise_m, rel=0.15)
+
+
+def test_depth_is_noisier_and_sparser_on_dark_surfaces():
+    bright, dark = read_depth(0.3), read_depth(0.3, grey=75)
+    assert dark[dark > 0].std() > 1.3 * bright[bright > 0].std()
+    assert np.mean(dark > 0) < 0.5 * np.mean(bright > 0)
 
 
 def test_depth_has_holes_where_stereo_fails():

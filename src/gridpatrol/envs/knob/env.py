@@ -21,23 +21,31 @@ from gridpatrol.envs.knob.views import start_viewpoint
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import WRIST_STEREO
 from gridpatrol.sim.robots.mobile_arm import ARM_BELOW_KNOB_M, RATE_HZ, MobileArm
+from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.worlds.cabinet.panel import control_triangles
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world
 
-VERSION = 1  # raise it when the worlds or the judge change
+VERSION = 2  # raise it when the worlds or the judge change
 REACH_M = 1.3  # nothing farther from the base can be touched
 AIM_ERROR_RAD = math.radians(8)  # or the hand's first pose would give the knob away
+
+
+def _add_surroundings(physics: Physics, scene: Scene, base_m: np.ndarray) -> list[int]:
+    """Put all that the robot can reach into the physics. Gives the bodies that are controls."""
+    lowest_m, highest_m = scene.corners.min(axis=1), scene.corners.max(axis=1)
+    is_near = (lowest_m[:, :2] < base_m + REACH_M) & (highest_m[:, :2] > base_m - REACH_M)
+    is_solid, is_control = is_near.all(axis=1) & (highest_m[:, 2] > 0.01), control_triangles(scene)
+    physics.add_fixed(scene.corners[is_solid & ~is_control])
+    return physics.add_fixed(scene.corners[is_solid & is_control])
 
 
 def _place_robot(
     physics: Physics, world: KnobWorld, settings: KnobSettings, seed: Seed
 ) -> MobileArm:
-    """Roughly before the knob. All that it can reach goes into the physics too."""
-    rng, knob_m, corners = seed.stream("parking"), world.spot[:3, 3], world.scene.corners
+    """Roughly before the knob."""
+    rng, knob_m = seed.stream("parking"), world.spot[:3, 3]
     out_m, aside_m, up_m, yaw_rad = rng.uniform(-1, 1, 4) * (0.03, 0.08, 0.02, math.radians(5))
     base = np.array([out_m - PARKING_M, knob_m[1] + aside_m, yaw_rad])
-    lowest_m, highest_m = corners.min(axis=1), corners.max(axis=1)
-    is_near = (lowest_m[:, :2] < base[:2] + REACH_M) & (highest_m[:, :2] > base[:2] - REACH_M)
-    physics.add_fixed(corners[is_near.all(axis=1) & (highest_m[:, 2] > 0.01)])
     viewpoint = start_viewpoint(settings.world, seed)
     yaw, pitch, roll = viewpoint.aim_rad + rng.uniform(-1, 1, 3) * AIM_ERROR_RAD
     camera = replace(viewpoint, aim_rad=(yaw, pitch, roll)).camera(settings.cameras.lens, knob_m)
@@ -59,6 +67,7 @@ def brief(
         door_yaw_rad=yaw_and_pitch(-door[:3, 2])[0] + math.radians(rng.uniform(-8, 8)),
         time_limit_s=settings.rules.time_limit_s,
         lens=settings.cameras.lens,
+        **settings.rules.limits(settings.world)._asdict(),
     )
 
 
@@ -83,8 +92,9 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
             self._physics,
             arm,
             world,
+            _add_surroundings(self._physics, world.scene, arm.base[:2, 3]),
             settings.cameras,
-            settings.rules.force_limit_n,
+            settings.rules.limits(settings.world),
             seed,
             self._pace.labels_only,
         )

@@ -1,6 +1,7 @@
 """The work at one cabinet, a tick at a time: the arm's senses, and the judge's ruling."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 from gymnasium import spaces
@@ -12,10 +13,11 @@ from gridpatrol.core.geometry import UP, moved, pose_of, turn_of, yaw_matrix
 from gridpatrol.core.seeds import Seed
 from gridpatrol.envs.base import Shot, bounded
 from gridpatrol.envs.knob.judge import Ending, KnobJudge
+from gridpatrol.envs.knob.settings import Limits
 from gridpatrol.envs.knob.views import make_rig, moving_parts, part_poses
 from gridpatrol.envs.knob.workcell import Workcell
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.depth_camera import WRIST_STEREO, DepthCamera
+from gridpatrol.sim.render.depth_camera import WRIST_STEREO, DepthCamera, expected_grey
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
 from gridpatrol.sim.render.labels import LabelRenderer
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
@@ -42,21 +44,23 @@ class KnobJob:
         physics: Physics,
         arm: MobileArm,
         world: KnobWorld,
+        controls: Collection[int],
         cameras: WristCameraSettings,
-        force_limit_n: float,
+        limits: Limits,
         seed: Seed,
         labels_only: bool = False,
     ) -> None:
         self._arm, self._world, self._lens = arm, world, cameras.lens
         arm.park()
-        self._cell, switch = Workcell(physics, arm, world), world.switches[world.target]
-        self.judge = KnobJudge(
-            switch.start_rad, switch.drawn.remote_rad, force_limit_n, 1 / RATE_HZ
-        )
+        self._cell, switch = Workcell(physics, arm, world, controls), world.switches[world.target]
+        self.judge = KnobJudge(switch.start_rad, switch.drawn.remote_rad, limits, 1 / RATE_HZ)
         if labels_only:
             self._labeller = LabelRenderer(world.scene, moving_parts(world))
             rng = seed.stream("wrist camera")
             self._depth = DepthCamera(self._lens, WRIST_STEREO, cameras.depth_noise, rng)
+            # With no picture, the door is taken as blank and each knob as dark as the target.
+            albedos = 1, np.mean(switch.handle.material.albedo)
+            self._greys = np.array([expected_grey(albedo) for albedo in albedos], np.uint8)
         else:
             self._rig = make_rig(world, cameras, seed)
         self.judge.note_hand(self._cell.gap_m)
@@ -69,10 +73,6 @@ class KnobJob:
     @property
     def time_s(self) -> float:
         return round(self._ticks * TICK_S, 1)
-
-    @property
-    def has_touched_a_knob(self) -> bool:
-        return self._cell.has_touched_a_knob
 
     def _poses(self) -> list[np.ndarray]:
         angles_rad = [knob.angle_rad for knob in self._cell.knobs]
@@ -92,7 +92,7 @@ class KnobJob:
     def capture_labels(self) -> tuple[np.ndarray, np.ndarray]:
         """And depth, in place of `capture`, if the job was made for labels only."""
         labels, depths_m = self._labeller.render(self._view, self._poses())
-        return labels, self._depth.capture(depths_m, None)
+        return labels, self._depth.capture(depths_m, self._greys[labels])
 
     def capture(self) -> Frame:
         arm, view = self._arm, self._view

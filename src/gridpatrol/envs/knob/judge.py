@@ -1,21 +1,21 @@
 """The judge of a knob turn. It reads the physics, and never a controller's claim.
 
 The final angle alone would pass a knob that was flicked over by open fingers, that fell into
-its detent after a lost grip, or that was rammed. So it follows the grip and the force too.
+its detent after a lost grip, or that was rammed. So it follows the grip and the loads too.
+Contacts are judged one by one: two fingers that pinch something must not cancel each other.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from gridpatrol.core.episode import MARGIN, Metric, Outcome
+from gridpatrol.envs.knob.settings import Limits
 
 Ending = Literal["finished", "declined", "timeout", "stopped"]
 
 IN_DETENT_RAD = math.radians(5)
 AT_RELEASE_RAD = math.radians(10)  # well short of the crest, from which a knob snaps in alone
-MOVED_RAD = math.radians(10)
 RESTING_RAD_S = 0.2
 GRIP_N = 5.0  # on each finger
 GRIP_LOST_S = 0.1
@@ -26,6 +26,7 @@ REACHING_WORTH_PER_M, LEAVING_WORTH = 1.0, 0.2  # in the reward, where a radian 
 METRICS = (
     Metric("safety_violations", "count"),
     Metric("peak_force_n", "most"),
+    Metric("peak_torque_nm", "most"),
     Metric("angle_error_deg", "mean"),
     Metric("grasps", "mean"),
     Metric("time_s", "mean"),
@@ -39,34 +40,42 @@ class Instant:
 
     angle_rad: float  # of the local/remote knob
     speed_rad_s: float
-    net_force_n: float  # on it
+    force_n: float  # on it, besides the grip; see `contacts.load_on_knob`
+    torque_nm: float  # on it, about its axis
     finger_forces_n: tuple[float, float]  # on it, from each finger
     is_closing: bool  # the fingers are told to close past the handle's width
-    others_turned_rad: Sequence[float]
-    stray_force_n: float  # on anything else: the door, or another knob
+    touches_another_control: bool
+    stray_force_n: float  # on anything else: the sum of each contact's size
 
 
 class KnobJudge:
-    def __init__(
-        self, start_rad: float, remote_rad: float, force_limit_n: float, step_s: float
-    ) -> None:
-        self._remote_rad, self._force_limit_n, self._step_s = remote_rad, force_limit_n, step_s
-        self._travel_rad, self._turned_held_rad = remote_rad - start_rad, 0.0
+    def __init__(self, start_rad: float, remote_rad: float, limits: Limits, step_s: float) -> None:
+        self._remote_rad, self._limits, self._step_s = remote_rad, limits, step_s
+        self._start_rad, self._carried_share = start_rad, 0.0
         self._was_remote = start_rad == remote_rad
         self._angle_rad, self._speed_rad_s = start_rad, 0.0
         self._grip: Literal["never", "held", "lost", "released"] = "never"
-        self._loose_s = self._peak_force_n = 0.0
+        self._loose_s = self._peak_force_n = self._peak_torque_nm = self._stray_force_n = 0.0
         self._released_at_rad = math.nan
         self._gap_m = math.inf
-        self._has_reached, self._others_turned_rad, self._stray_force_n = False, 0.0, 0.0
+        self._has_reached = self._is_touching = self.has_touched_another_control = False
         self.grasps = 0
 
+    def _note_turn(self, angle_rad: float) -> None:
+        """Keep the share of the way to remote that was made in the grip, and not since undone."""
+        travel_rad = self._remote_rad - self._start_rad
+        gained = (angle_rad - self._angle_rad) / travel_rad if self._grip == "held" else 0.0
+        made = (angle_rad - self._start_rad) / travel_rad
+        self._carried_share = max(min(self._carried_share + gained, made), 0)
+
     def note(self, now: Instant) -> None:
-        if self._grip == "held":
-            self._turned_held_rad += now.angle_rad - self._angle_rad
+        if not self._was_remote:
+            self._note_turn(now.angle_rad)
         self._angle_rad, self._speed_rad_s = now.angle_rad, now.speed_rad_s
-        self._peak_force_n = max(self._peak_force_n, now.net_force_n)
-        self._others_turned_rad = max([self._others_turned_rad, *map(abs, now.others_turned_rad)])
+        self._peak_force_n = max(self._peak_force_n, now.force_n)
+        self._peak_torque_nm = max(self._peak_torque_nm, now.torque_nm)
+        self._is_touching = now.force_n > 0
+        self.has_touched_another_control |= now.touches_another_control
         self._stray_force_n = max(self._stray_force_n, now.stray_force_n)
         if now.is_closing and min(now.finger_forces_n) > GRIP_N:
             self.grasps += self._grip != "held"
@@ -100,22 +109,31 @@ class KnobJudge:
 
     @property
     def is_unsafe(self) -> bool:
-        return self._others_turned_rad > MOVED_RAD or self._stray_force_n > STRIKE_N
+        return self.has_touched_another_control or self._stray_force_n > STRIKE_N
+
+    def _stopping_faults(self) -> dict[str, bool]:
+        is_rammed = self._peak_force_n >= self._limits.force_limit_n
+        return {
+            "wrong_knob": self.has_touched_another_control,
+            "excess_force": is_rammed or self._stray_force_n > STRIKE_N,
+            "excess_torque": self._peak_torque_nm >= self._limits.torque_limit_nm,
+        }
 
     @property
     def must_stop(self) -> bool:
-        return self.is_unsafe or self._peak_force_n >= self._force_limit_n
+        return any(self._stopping_faults().values())
 
     def _work_faults(self) -> dict[str, bool]:
         if self._was_remote:
             return {"wrong_position": self.has_touched}  # it had to be left alone
         is_in_place = (
             self._grip == "released"
-            and self._turned_held_rad / self._travel_rad > 0.5
+            and self._carried_share > 0.5
             and abs(self._released_at_rad - self._remote_rad) < AT_RELEASE_RAD
             and self.error_rad < IN_DETENT_RAD
             and abs(self._speed_rad_s) < RESTING_RAD_S
             and self._gap_m >= WITHDRAWN_M
+            and not self._is_touching
         )
         return {
             "not_found": not (self._has_reached or self.has_touched),
@@ -127,9 +145,10 @@ class KnobJudge:
     def _slacks(self) -> list[float]:
         off_rad = abs(self._released_at_rad - self._remote_rad) if self.grasps else self.error_rad
         return [
-            1 - self._peak_force_n / self._force_limit_n,
+            1 - self._peak_force_n / self._limits.force_limit_n,
+            1 - self._peak_torque_nm / self._limits.torque_limit_nm,
             1 - self._stray_force_n / STRIKE_N,
-            1 - self._others_turned_rad / MOVED_RAD,
+            -1 if self.has_touched_another_control else 1,
             1 - off_rad / AT_RELEASE_RAD,
             1 / max(self.grasps, 1),
         ]
@@ -137,8 +156,7 @@ class KnobJudge:
     def outcome(self, time_s: float, limit_s: float, ending: Ending) -> Outcome:
         """The gravest fault is the cause."""
         faults = {
-            "wrong_knob": self._others_turned_rad > MOVED_RAD,
-            "excess_force": self.must_stop,
+            **self._stopping_faults(),
             "declined": ending == "declined",
             "timeout": ending == "timeout",
             **self._work_faults(),
@@ -150,6 +168,7 @@ class KnobJudge:
             limit_s,
             safety_violations=int(self.is_unsafe),
             peak_force_n=self._peak_force_n,
+            peak_torque_nm=self._peak_torque_nm,
             angle_error_deg=math.degrees(self.error_rad),
             grasps=self.grasps,
         )

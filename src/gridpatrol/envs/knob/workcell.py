@@ -1,12 +1,13 @@
 """The robot and the cabinet together in the physics."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from gridpatrol.core.arm import TICK_S, ArmCommand
 from gridpatrol.core.geometry import moved
+from gridpatrol.envs.knob.contacts import load_on_knob, net_force_n, total_force_n
 from gridpatrol.envs.knob.judge import Instant
 from gridpatrol.sim.physics import Contact, Physics
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
@@ -15,31 +16,35 @@ from gridpatrol.sim.worlds.cabinet.world import KnobWorld
 
 
 class Workcell:
-    """The physics already holds the robot, and all of the world that is fixed."""
+    """The physics already holds the robot, and all of the world that is fixed.
 
-    def __init__(self, physics: Physics, arm: MobileArm, world: KnobWorld) -> None:
+    `controls` are those of its fixed bodies that must not be touched at all, such as buttons.
+    """
+
+    def __init__(
+        self, physics: Physics, arm: MobileArm, world: KnobWorld, controls: Collection[int]
+    ) -> None:
         self._physics, self.arm, self._world = physics, arm, world
         self.knobs = [Knob(physics, switch, world.door) for switch in world.switches]
-        self._target = self.knobs[world.target]
-        self._bodies, self.has_touched_a_knob = {knob.body for knob in self.knobs}, False
-        self._others = [knob for knob in self.knobs if knob is not self._target]
+        self._target, self._seat = self.knobs[world.target], world.spot
+        self._other_controls = {*controls, *(k.body for k in self.knobs if k is not self._target)}
 
     def _instant(self, contacts: list[Contact], is_closing: bool) -> Instant:
-        def size_n(touches: list[Contact]) -> float:
-            return math.hypot(*sum(touch.force_n for touch in touches)) if touches else 0.0  # type: ignore[misc]
-
         on_target = [touch for touch in contacts if touch.other == self._target.body]
+        stray = [touch for touch in contacts if touch.other != self._target.body]
         left, right = (
-            size_n([t for t in on_target if t.link == finger]) for finger in self.arm.fingers
+            net_force_n([t for t in on_target if t.link == finger]) for finger in self.arm.fingers
         )
+        force_n, torque_nm = load_on_knob(on_target, self.arm.fingers, self._seat)
         return Instant(
             angle_rad=self._target.angle_rad,
             speed_rad_s=self._target.speed_rad_s,
-            net_force_n=size_n(on_target),
+            force_n=force_n,
+            torque_nm=torque_nm,
             finger_forces_n=(left, right),
             is_closing=is_closing,
-            others_turned_rad=[knob.turned_rad for knob in self._others],
-            stray_force_n=size_n([touch for touch in contacts if touch.other != self._target.body]),
+            touches_another_control=any(touch.other in self._other_controls for touch in stray),
+            stray_force_n=total_force_n(stray),
         )
 
     def advance(self, command: ArmCommand) -> Iterator[Instant]:
@@ -51,9 +56,7 @@ class Workcell:
             self._physics.step()
             for knob in self.knobs:
                 knob.spring()
-            contacts = self.arm.feel()
-            self.has_touched_a_knob |= any(touch.other in self._bodies for touch in contacts)
-            yield self._instant(contacts, is_closing)
+            yield self._instant(self.arm.feel(), is_closing)
 
     @property
     def gap_m(self) -> float:

@@ -41,7 +41,10 @@ def _cabinets_shown(plan: FloorPlan, lens: Lens, pose: np.ndarray) -> np.ndarray
 def map_scores(
     report: MapReport, lap: Lap, truth: np.ndarray, plan: FloorPlan, lens: Lens
 ) -> dict[str, float]:
-    """A loop is true only if the step that it measured is right, not just its pair of frames."""
+    """A loop is true only if the step that it measured is right, not just its pair of frames.
+
+    It must also be a return: odometry alone would give the step to a frame just before.
+    """
 
     def error_m(poses: np.ndarray) -> float:
         return float(np.sqrt(((poses - truth)[:, :2] ** 2).sum(axis=1).mean()))
@@ -49,7 +52,8 @@ def map_scores(
     true_loops = [
         loop
         for loop in report.loops
-        if (
+        if 0 <= loop.earlier_frame <= loop.frame - RETURN_FRAMES
+        and (
             np.abs(between(between(truth[loop.earlier_frame], truth[loop.frame]), loop.step))
             < LOOP_ERROR
         ).all()

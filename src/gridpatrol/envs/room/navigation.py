@@ -33,9 +33,11 @@ from gridpatrol.sim.render.outside import box_lines_m
 from gridpatrol.sim.robots.base_drive import BaseDrive
 from gridpatrol.sim.robots.chassis import BODY_M, DECK_M
 from gridpatrol.sim.robots.mobile_arm import ARM_BELOW_KNOB_M, RATE_HZ, MobileArm
+from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.worlds.cabinet.panel import control_triangles
 from gridpatrol.sim.worlds.room.world import build_room
 
-VERSION = 1  # raise it when the worlds or the judge change
+VERSION = 2  # raise it when the worlds or the judge change
 START_ERROR = np.array([1.0, 1.0, math.radians(20)])
 REWARD_PER_M = 0.1
 
@@ -54,13 +56,24 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
         return bounded(1, ACTION_SIZE), sensors(**self._driving_senses())
 
+    def _make_solid(self, physics: Physics, scene: Scene) -> None:
+        """Put the room into the physics, whose own plane is the floor.
+
+        Each cabinet's handles get bodies of their own, which hinges can then take the place of.
+        """
+        is_control, is_handle = control_triangles(scene), scene.triangle_labels > 0
+        physics.add_fixed(scene.corners[~is_control & (scene.corners[..., 2].max(axis=1) > 0.01)])
+        self._controls = physics.add_fixed(scene.corners[is_control & ~is_handle])
+        world, handles = self._world, self._world.handles().build().corners
+        self._handles = [
+            physics.add_fixed(moved(handles, world.door(cabinet)))
+            for cabinet in range(len(world.names))
+        ]
+
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
         self._world = world = build_room(settings.world, seed)
         scene, self._physics = world.scene(), Physics(RATE_HZ)
-        # The floor is the physics' own plane. Handles join it at the cabinet that is worked on.
-        self._physics.add_fixed(
-            scene.corners[(scene.triangle_labels == 0) & (scene.corners[..., 2].max(axis=1) > 0.01)]
-        )
+        self._make_solid(self._physics, scene)
         knob_m = world.switches[world.knob].drawn.place_m[1]
         self._robot = MobileArm(self._physics, lifted(world.start), knob_m - ARM_BELOW_KNOB_M)
         self._base = BaseDrive(self._physics, self._robot, seed.stream("odometry"))
@@ -76,6 +89,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             time_limit_s=settings.rules.time_limit_s,
             lens=settings.cameras.navigation_lens,
             wrist_lens=settings.cameras.lens,
+            **settings.rules.limits(settings.world)._asdict(),
         )
         self._ticks = self._segmented = 0
         observation, info = self._sense_driving(np.zeros(3), segment=True)

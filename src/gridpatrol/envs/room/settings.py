@@ -11,7 +11,8 @@ from gridpatrol.sim.worlds.room.world import RoomWorldSettings
 
 # What a robot that only parks never meets.
 AT_THE_CABINET = (
-    *("world.glare_lux", "world.lamps", "world.torque_nm", "rules.force_limit_n"),
+    *("world.glare_lux", "world.lamps", "world.torque_nm"),
+    *("rules.force_limit_n", "rules.torque_limit_nm"),
     *("cameras.fov_deg", "cameras.mount_error_m", "cameras.mount_error_deg"),
 )
 

@@ -1,5 +1,7 @@
 """The whole job: park, and then turn the knob from wherever the robot really stands."""
 
+from itertools import chain
+
 import numpy as np
 from gymnasium import spaces
 
@@ -15,7 +17,7 @@ from gridpatrol.envs.room import judge
 from gridpatrol.envs.room.navigation import RoomNavigationEnv
 from gridpatrol.envs.room.settings import RoomSettings
 
-VERSION = 1  # raise it when the worlds or a judge change
+VERSION = 2  # raise it when the worlds or a judge change
 METRICS = tuple(
     {metric.name: metric for metric in (*judge.DRIVING_METRICS, *knob_judge.METRICS)}.values()
 )
@@ -51,13 +53,15 @@ class SwitchoverEnv(RoomNavigationEnv):
         settings = self.settings
         self._cabinet = judge.nearest_cabinet(self._world, self._base.pose)
         world = self._world.at_cabinet(self._cabinet, settings.world, self.world_seed)
-        self._physics.add_fixed(world.scene.corners[world.scene.triangle_labels > 0])
+        for body in self._handles.pop(self._cabinet):
+            self._physics.remove(body)
         return KnobJob(
             self._physics,
             self._robot,
             world,
+            [*self._controls, *chain(*self._handles)],
             settings.cameras,
-            settings.rules.force_limit_n,
+            settings.rules.limits(settings.world),
             self.world_seed,
         )
 
@@ -66,7 +70,9 @@ class SwitchoverEnv(RoomNavigationEnv):
             self._ticks * TICK_S + job.time_s, self._briefing.time_limit_s, ending
         )
         is_elsewhere = self._cabinet != self._world.target
-        has_operated = is_elsewhere and job.has_touched_a_knob
+        has_operated = is_elsewhere and (
+            job.judge.has_touched or job.judge.has_touched_another_control
+        )
         metrics = {**self._driving_metrics(has_operated), **work.metrics}
         metrics["safety_violations"] = int(has_operated or job.judge.is_unsafe)
         is_wrong = has_operated or (is_elsewhere and ending == "finished")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -44,4 +45,5 @@ class IndoorRig:
         """A frame of video if the picture's speed is given, and otherwise a settled still."""
         canvas = through_lens(view, lambda plain: self.renderer.render(plain, poses))
         rgb = self._visible.capture(canvas.colours, view, flow_px_s)
-        return Frame(rgb, labels=canvas.labels, depth_m=self._depth.capture(canvas.depths_m, rgb))
+        depth_m = self._depth.capture(canvas.depths_m, cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
+        return Frame(rgb, labels=canvas.labels, depth_m=depth_m)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gridpatrol.sim.scene import Material
 from gridpatrol.sim.worlds.cabinet import printing
-from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, plastic, printed
+from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, operable, plastic, printed
 from gridpatrol.sim.worlds.colours import varied
 
 DARK = plastic((0.02, 0.02, 0.022))
@@ -23,27 +23,26 @@ Rng = np.random.Generator
 
 
 def lamp(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
-    unlit = plastic(varied(_SIGNALS, rng), 120)
+    """It counts as a control, since a lit push button looks just the same."""
+    unlit = operable(plastic(varied(_SIGNALS, rng), 120))
     lens = panel.varying(
         lambda own: replace(unlit, glow_cd_m2=own.uniform(30, 200) * (own.random() < 0.4)), rng
     )
-    panel.round(
-        at_m, [(0, 0.015), (0.005, 0.015), (0.006, 0.012)], DARK if rng.random() < 0.7 else CHROME
-    )
+    bezel = operable(DARK if rng.random() < 0.7 else CHROME)
+    panel.round(at_m, [(0, 0.015), (0.005, 0.015), (0.006, 0.012)], bezel)
     panel.round(at_m, [(0.005, 0.013), (0.012, 0.0125), (0.016, 0.008), (0.017, 0)], lens)
 
 
 def button(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
-    cap = plastic(varied([*_SIGNALS[:3], (0.025, 0.025, 0.025)], rng))
-    panel.round(
-        at_m, [(0, 0.015), (0.009, 0.0145), (0.011, 0.012)], CHROME if rng.random() < 0.7 else DARK
-    )
+    cap = operable(plastic(varied([*_SIGNALS[:3], (0.025, 0.025, 0.025)], rng)))
+    bezel = operable(CHROME if rng.random() < 0.7 else DARK)
+    panel.round(at_m, [(0, 0.015), (0.009, 0.0145), (0.011, 0.012)], bezel)
     panel.round(at_m, [(0.008, 0.012), (0.012, 0.0115), (0.0115, 0)], cap)
 
 
 def link(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
     """A protection link: a strap between two thumb nuts."""
-    body = plastic(varied([(0.6, 0.42, 0.25), (0.5, 0.04, 0.03), (0.7, 0.55, 0.05)], rng))
+    body = operable(plastic(varied([(0.6, 0.42, 0.25), (0.5, 0.04, 0.03), (0.7, 0.55, 0.05)], rng)))
     panel.slab(at_m, (0.018, 0.055), 0.008, body)
     for rise_m in (-0.017, 0.017):
         panel.round(
@@ -66,7 +65,7 @@ def meter(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
 
 def relay(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
     panel.slab(at_m, (0.18, 0.15), 0.014, plastic(varied(_CASES, rng)))
-    panel.slab(at_m, (0.168, 0.138), 0.0145, printed(printing.keypad(rng)), 0.013)
+    panel.slab(at_m, (0.168, 0.138), 0.0145, operable(printed(printing.keypad(rng))), 0.013)
     display = replace(printed(printing.screen(rng), rng.uniform(20, 120)), shininess=250)
     panel.slab(at_m + np.array([0.018, 0.028]), (0.1, 0.06), 0.015, display, 0.014)
 
@@ -74,7 +73,9 @@ def relay(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
 def breakers(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
     """Miniature circuit breakers, showing through a slot."""
     panel.slab(at_m, (0.118, 0.052), 0.001, DARK)
-    toggle = plastic(varied([(0.02, 0.02, 0.02), (0.03, 0.1, 0.4), (0.6, 0.2, 0.02)], rng))
+    toggle = operable(
+        plastic(varied([(0.02, 0.02, 0.02), (0.03, 0.1, 0.4), (0.6, 0.2, 0.02)], rng))
+    )
     for x in np.arange(-2.5, 3) * 0.018:
         panel.slab(at_m + np.array([x, 0]), (0.017, 0.045), 0.008, plastic((0.7, 0.7, 0.66)))
         panel.slab(at_m + np.array([x, rng.choice([-0.005, 0.005])]), (0.012, 0.008), 0.016, toggle)
@@ -93,7 +94,7 @@ def controller(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
         printed(printing.keypad(rng)), albedo=varied([(0.12, 0.12, 0.12), (0.5, 0.5, 0.5)], rng)
     )
     panel.slab(at_m, size_m, 0.012, DARK)
-    panel.slab(at_m, (size_m[0] - 0.01, size_m[1] - 0.01), 0.0125, face, 0.011)
+    panel.slab(at_m, (size_m[0] - 0.01, size_m[1] - 0.01), 0.0125, operable(face), 0.011)
 
 
 def bolt(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
@@ -111,7 +112,7 @@ def lock(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
 def door_handle(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
     finish = CHROME if rng.random() < 0.6 else DARK
     panel.slab(at_m, (0.03, 0.13), 0.006, finish)
-    panel.slab(at_m - np.array([0, 0.015]), (0.018, 0.085), 0.018, finish, 0.008)
+    panel.slab(at_m - np.array([0, 0.015]), (0.018, 0.085), 0.018, operable(finish), 0.008)
 
 
 def mimic(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:

@@ -33,10 +33,6 @@ class Knob:
         physics.set_joints(self.body, [0], [switch.start_rad])
         self.angle_rad, self.speed_rad_s = switch.start_rad, 0.0
 
-    @property
-    def turned_rad(self) -> float:
-        return self.angle_rad - self._switch.start_rad
-
     def spring(self) -> None:
         """Read the hinge, and set the detent's torque for the next physics step."""
         (self.angle_rad,), (self.speed_rad_s,) = self._physics.joints(self.body, [0])

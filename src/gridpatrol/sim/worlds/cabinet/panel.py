@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from gridpatrol.core.classes import Indoor
 from gridpatrol.core.geometry import UP
 from gridpatrol.core.kernels import Vec
-from gridpatrol.sim.scene import Material, Picture, SceneBuilder
+from gridpatrol.sim.scene import Material, Picture, Scene, SceneBuilder
 from gridpatrol.sim.shapes import lathe, prism, rounded_rectangle
 
 WHITE = Material(Indoor.BACKGROUND, (0.9, 0.9, 0.9), gloss=0.04, shininess=60)
@@ -22,6 +22,20 @@ def plastic(albedo: Vec, shininess: float = 40.0) -> Material:
 
 def printed(picture: Picture, glow_cd_m2: float = 0.0) -> Material:
     return replace(WHITE, picture=picture, glow_cd_m2=glow_cd_m2)
+
+
+class ControlMaterial(Material):
+    """The surface of something that a touch could operate, such as a push button."""
+
+
+def operable(material: Material) -> ControlMaterial:
+    return ControlMaterial(**vars(material))
+
+
+def control_triangles(scene: Scene) -> np.ndarray:
+    """Say of each triangle whether it belongs to a control. Every knob is one."""
+    is_control = np.array([isinstance(material, ControlMaterial) for material in scene.materials])
+    return is_control[scene.triangle_materials] | (scene.triangle_labels == Indoor.KNOB)
 
 
 class Panel(SceneBuilder):

@@ -15,6 +15,8 @@ from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, plastic, printed
 from gridpatrol.sim.worlds.colours import varied
 
 PLATE_M = 0.004  # how far a plate's face stands off the door
+MAX_SWITCHES, SPACING_M = 5, (0.08, 0.115)  # in a row
+MAX_ROW_M = (MAX_SWITCHES - 1) * SPACING_M[1]
 _LEGENDS = {
     "local-remote": ("LOCAL", "REMOTE"),
     "breaker": ("OPEN", "CLOSE"),
@@ -137,7 +139,11 @@ def draw_switches(
     width_m: float, row_m: float, step_deg: float, torque_nm: float, rng: np.random.Generator
 ) -> list[Switch]:
     """Left to right. Most share one maker's handle."""
-    count, spacing_m, usual = rng.integers(3, 6), rng.uniform(0.08, 0.115), draw_handle(rng)
+    count, spacing_m, usual = (
+        rng.integers(3, MAX_SWITCHES + 1),
+        rng.uniform(*SPACING_M),
+        draw_handle(rng),
+    )
     middle_m = rng.uniform(-1, 1) * (width_m / 2 - 0.11 - spacing_m * (count - 1) / 2)
     switches = []
     for index, role in enumerate(rng.permutation(list(_LEGENDS)[:count]).tolist()):

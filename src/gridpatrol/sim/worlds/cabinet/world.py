@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.arm import TARGET_ROLE, door_pose
+from gridpatrol.core.arm import MAX_DETENT_NM, TARGET_ROLE, door_pose
 from gridpatrol.core.geometry import pose_of
 from gridpatrol.core.seeds import Seed
 from gridpatrol.sim.lighting import Lighting, LightingSettings, make_lighting
@@ -22,12 +22,14 @@ DOOR = door_pose((0, 0, 0), 0)
 CEILING_M = 3.3
 AISLE_M = 2.5
 SHADOW_RADIUS_M = 0.55
+USUAL_DETENT_NM = 0.15, 0.6
+KNOB_HEIGHT_M = 1.6, 2.0
 
 
 class CabinetSettings(LightingSettings):
-    knob_height_m: float | None = Field(None, ge=1.6, le=2.0)
+    knob_height_m: float | None = Field(None, ge=KNOB_HEIGHT_M[0], le=KNOB_HEIGHT_M[1])
     step_deg: float | None = Field(None, ge=30, le=90)
-    torque_nm: float | None = Field(None, ge=0.05, le=1.5)
+    torque_nm: float | None = Field(None, ge=0.05, le=MAX_DETENT_NM)
     already_remote: bool = False
 
 
@@ -58,7 +60,7 @@ class KnobWorld:
 
 def _add_neighbours(builder: SceneBuilder, design: CabinetDesign, rng: np.random.Generator) -> None:
     """Up to two on each side, so the cabinet may be the last of its row."""
-    switches = draw_switches(design.width_m, rng.uniform(1.6, 2.0), 90, 0.3, rng)
+    switches = draw_switches(design.width_m, rng.uniform(*KNOB_HEIGHT_M), 90, 0.3, rng)
     cabinet = build_cabinet(design, switches, rng)
     for switch in switches:
         cabinet.pose(switch.handle.model(), switch.pose(switch.start_rad))
@@ -87,9 +89,9 @@ def target_of(switches: Sequence[Switch]) -> int:
 def draw_row(settings: CabinetSettings, design: CabinetDesign, seed: Seed) -> list[Switch]:
     """The switches of the cabinet that is to be worked on."""
     rng, legend = seed.stream("job"), "REMOTE" if settings.already_remote else "LOCAL"
-    row_m = rng.uniform(1.6, 2.0)
+    row_m = rng.uniform(*KNOB_HEIGHT_M)
     step_deg = rng.choice([45, 60, 90])
-    torque_nm = rng.uniform(0.15, 0.6)
+    torque_nm = rng.uniform(*USUAL_DETENT_NM)
     chosen = (
         settings.knob_height_m or row_m,
         settings.step_deg or step_deg,

@@ -57,11 +57,16 @@ class RoomWorld:
     def door(self, cabinet: int) -> np.ndarray:
         return lifted(self.plan.fronts[cabinet]) @ DOOR
 
-    def scene(self, but_handles_of: int | None = None) -> Scene:
-        builder, handles = SceneBuilder(), SceneBuilder()
-        builder.pose(self.bare, np.eye(4))
+    def handles(self) -> SceneBuilder:
+        """One cabinet's row of handles, in its door's axes."""
+        handles = SceneBuilder()
         for switch in self.switches:
             handles.pose(switch.handle.model(), switch.pose(switch.start_rad))
+        return handles
+
+    def scene(self, but_handles_of: int | None = None) -> Scene:
+        builder, handles = SceneBuilder(), self.handles()
+        builder.pose(self.bare, np.eye(4))
         for cabinet in set(range(len(self.names))) - {but_handles_of}:
             builder.pose(handles, self.door(cabinet))
         return builder.build()

@@ -57,15 +57,21 @@ def test_closing_a_loop_takes_out_a_gyros_bias():
     assert worst_m(optimise(np.zeros(3), measured, loops)) < 0.03
 
 
-def test_a_lap_becomes_a_small_true_map_that_saves_and_loads(tmp_path):
+@pytest.mark.slow
+def test_a_lap_becomes_a_true_map_that_covers_it_and_saves_and_loads(tmp_path):
     with gymnasium.make(
         "gridpatrol/RoomNavigation-v0", settings={"world.cabinets_in_row": 6}
     ) as env:
         env.reset(seed=1)
         scores = env.step(np.array([0, 0, 0, 1, 0], np.float32))[4]["outcome"].metrics
         built = env.get_wrapper_attr("localizer").map
+        lap = env.unwrapped._lap_poses
     assert (scores["false_loops"], scores["cabinets_in_keyframes"]) == (0, 1)
-    assert scores["loop_recall"] > 0.5 and scores["keyframe_share"] <= 0.2
+    assert scores["loop_recall"] > 0.5
+    # How many keyframes are kept is a setting. That they stand for the whole lap is the claim.
+    apart = between(built.poses[None], lap[:, None])
+    is_near = (np.linalg.norm(apart[..., :2], axis=2) < 1.5) & (np.abs(apart[..., 2]) < np.pi / 4)
+    assert is_near.any(axis=1).mean() > 0.95
     assert scores["trajectory_error_m"] < min(
         scores["odometry_error_m"] / 2, scores["open_trajectory_error_m"]
     )

@@ -10,9 +10,18 @@ from gridpatrol.core.episode import Observation, Outcome
 from gridpatrol.core.user_code import make
 from gridpatrol.envs.base import Info, Step, bounded, readings
 from gridpatrol.envs.room.navigation import RoomNavigationEnv
-from gridpatrol.perception.localizing.localizers import OdometryLocalizer, WordsLocalizer
+from gridpatrol.perception.localizing.localizers import (
+    OdometryLocalizer,
+    RandomWordsLocalizer,
+    WordsLocalizer,
+)
 
-LOCALIZERS = {"words": WordsLocalizer, "odometry": OdometryLocalizer, "oracle": None}
+LOCALIZERS = {
+    "words": WordsLocalizer,
+    "random-words": RandomWordsLocalizer,
+    "odometry": OdometryLocalizer,
+    "oracle": None,
+}
 
 
 def new_localizer(system: Any) -> Any:

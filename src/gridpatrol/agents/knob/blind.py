@@ -1,15 +1,39 @@
-"""The best that can be done from the briefing alone: a baseline that must fail."""
+"""Baselines that never look, and must fail."""
 
-from gridpatrol.agents.knob.hand import Hand, Motion
-from gridpatrol.core.arm import ArmCommand, KnobBriefing
+from dataclasses import replace
+
+import numpy as np
+
+from gridpatrol.agents.knob.hand import TUNING, Hand, Motion
+from gridpatrol.core.arm import TICK_S, ArmCommand, KnobBriefing
 from gridpatrol.core.geometry import pose_of
+from gridpatrol.core.kernels import as_vec
+
+CREEP_M = 0.45  # farther than any door is from the fingertips
+FELT_N = 2.0
 
 
 def operate_blind(briefing: KnobBriefing, hand: Hand) -> Motion:
-    """Reaches for where the briefing puts the knob, taking it to be at local."""
+    """The best that the briefing alone allows: reach for where it puts the knob, at local."""
     knob = briefing.target
     seat = briefing.door @ pose_of(position_m=(*knob.place_m, 0))
     if (yield from hand.grasp(seat, knob.positions_rad[knob.legends.index("LOCAL")])):
         yield from hand.turn(seat, knob.remote_rad)
     yield from hand.let_go(seat)
+    yield ArmCommand(finish=True)
+
+
+def creep(briefing: KnobBriefing, hand: Hand) -> Motion:
+    """Go straight ahead until something is felt, pinch, twist, back off and claim success."""
+    ahead = ArmCommand(as_vec(TUNING.approach_mps * hand.pose[:3, 2]), skip_segmentation=True)
+    for _ in range(round(CREEP_M / TUNING.approach_mps / TICK_S)):
+        if hand.force_n > FELT_N:
+            break
+        yield ahead
+    knob, still = briefing.target, ArmCommand(opening_m=0, skip_segmentation=True)
+    turn_rad = knob.remote_rad - knob.positions_rad[knob.legends.index("LOCAL")]
+    second = round(1 / TICK_S)
+    yield from [still] * second
+    yield from [replace(still, spin_rad_s=as_vec(-turn_rad * hand.pose[:3, 2]))] * second
+    yield from [replace(ahead, velocity_mps=as_vec(-np.array(ahead.velocity_mps)))] * second
     yield ArmCommand(finish=True)

@@ -7,7 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridpatrol.agents.mask_views import MaskViews
-from gridpatrol.core.arm import CAMERA_MOUNT, MOST_MPS, MOST_RAD_S, TICK_S, ArmCommand
+from gridpatrol.core.arm import (
+    CAMERA_MOUNT,
+    MAX_DETENT_NM,
+    MOST_MPS,
+    MOST_RAD_S,
+    TICK_S,
+    ArmCommand,
+)
 from gridpatrol.core.camera import Lens, View
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.geometry import pose_of, turn_between, yaw_matrix
@@ -32,6 +39,12 @@ class Tuning:
     bump_n: float = 12.0
     turn_rad_s: float = math.radians(70)
     patience_s: float = 4.0  # for any one move
+    gentle_patience_s: float = 20.0  # for one that is slowed to keep under a limit
+    full_speed_n: float = 30.0  # under this force limit, the hand moves more slowly
+    min_force_limit_n: float = 12.0  # under this, no turn is gentle enough
+    closing_mps: float = 0.02  # of the opening, just under `full_speed_n`
+    torque_share: float = 0.6  # of what is left under the limit, the most that one tick may use
+    torque_reserve_nm: float = 0.04  # it gives up this far short of the limit
 
 
 TUNING = Tuning()
@@ -55,9 +68,11 @@ class Hand:
         self.view = calibrated.rolled(self.camera_roll_rad)
         self.opening_m, self.time_s = observation["opening_m"].item(), observation["time_s"].item()
         self.force_n = float(np.linalg.norm(observation["force_n"]))
+        self.torque_nm = observation["torque_nm"]
         self.mask, self.depth_m = observation["mask"], observation["depth_m"]
         self.mask_view = self._mask_views.of(observation, calibrated).rolled(self.camera_roll_rad)
         self.has_new_mask = self._mask_views.is_new
+        self.mask_time_s = self.time_s - observation["mask_age_s"].item()
 
     def _errors(self, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return goal[:3, 3] - self.pose[:3, 3], turn_between(self.pose[:3, :3], goal[:3, :3])
@@ -77,45 +92,88 @@ class Hand:
             as_vec(velocity), as_vec(spin), TUNING.opening_m, skip_segmentation=not looking
         )
 
-    def _until(self, is_done: Callable[[], bool], command: Callable[[], ArmCommand]) -> Attempt:
+    def _until(
+        self,
+        is_done: Callable[[], bool],
+        command: Callable[[], ArmCommand],
+        patience_s: float = TUNING.patience_s,
+    ) -> Attempt:
         """Says whether it got there before its patience ran out."""
-        give_up_s = self.time_s + TUNING.patience_s
+        give_up_s = self.time_s + patience_s
         while not is_done() and self.time_s < give_up_s:
             yield command()
         return is_done()
 
-    def go(self, goal: np.ndarray, within_m: float) -> Attempt:
-        return self._until(lambda: self.is_at(goal, within_m), lambda: self.toward(goal))
+    def go(
+        self, goal: np.ndarray, within_m: float, patience_s: float = TUNING.patience_s
+    ) -> Attempt:
+        return self._until(
+            lambda: self.is_at(goal, within_m), lambda: self.toward(goal), patience_s
+        )
 
-    def grasp(self, seat: np.ndarray, angle_rad: float) -> Attempt:
+    def _close_gently(self, speed_mps: float) -> Motion:
+        """Close in steps until the fingers stop, so that the first to touch pushes little."""
+        wanted_m = self.opening_m
+        while wanted_m > max(self.opening_m - 0.002, 0):
+            wanted_m -= speed_mps * TICK_S
+            yield ArmCommand(opening_m=wanted_m, skip_segmentation=True)
+
+    def grasp(self, seat: np.ndarray, angle_rad: float, limit_n: float = math.inf) -> Attempt:
         """Says whether the fingers now hold something as wide as a handle."""
+        pace = min(limit_n / TUNING.full_speed_n, 1)
         if not (yield from self.go(over(seat, TUNING.hover_m, angle_rad), 0.003)):
             return False
         goal = over(seat, TUNING.grasp_m, angle_rad)
         yield from self._until(
-            lambda: self.is_at(goal, 0.001) or self.force_n > TUNING.bump_n,
-            lambda: self.toward(goal, TUNING.approach_mps),
+            lambda: self.is_at(goal, 0.001) or self.force_n > pace * TUNING.bump_n,
+            lambda: self.toward(goal, pace**1.5 * TUNING.approach_mps),
+            TUNING.patience_s / pace,
         )
         if not self.is_at(goal, 0.003):
             return False
+        if pace < 1:
+            yield from self._close_gently(pace * TUNING.closing_mps)
         before_m = math.inf
         while before_m - self.opening_m > 0.0005:
             before_m = self.opening_m
             yield ArmCommand(opening_m=0, skip_segmentation=True)
         return TUNING.handle_m[0] < self.opening_m < TUNING.handle_m[1]
 
-    def turn(self, seat: np.ndarray, angle_rad: float) -> Motion:
-        """It asks for spin alone, so the inner loop is free to slide onto the knob's true axis."""
+    def turn(
+        self,
+        seat: np.ndarray,
+        angle_rad: float,
+        limit_nm: float = math.inf,
+        pitch_rad: float = math.pi / 2,
+    ) -> Attempt:
+        """Says whether the knob gave way under the torque limit. Its detents are a pitch apart.
+
+        It asks for spin alone, so the inner loop is free to slide onto the knob's true axis. No
+        tick's turn is so large that the stiffest detent could take the torque past the limit.
+        """
         axis, goal = seat[:3, 2], over(seat, TUNING.grasp_m, angle_rad)
 
         def left_rad() -> float:
             return float(self._errors(goal)[1] @ axis)
 
+        def spare_nm() -> float:
+            return limit_nm + math.copysign(1, left_rad()) * float(self.torque_nm @ axis)
+
+        def is_too_stiff() -> bool:
+            return spare_nm() < TUNING.torque_reserve_nm
+
         def command() -> ArmCommand:
-            rate = np.clip(0.8 * left_rad() / TICK_S, -TUNING.turn_rad_s, TUNING.turn_rad_s)
+            safe_rad = TUNING.torque_share * spare_nm() * pitch_rad / (math.tau * MAX_DETENT_NM)
+            max_rad_s = min(safe_rad / TICK_S, TUNING.turn_rad_s)
+            rate = np.clip(0.8 * left_rad() / TICK_S, -max_rad_s, max_rad_s)
             return ArmCommand(spin_rad_s=as_vec(rate * axis), opening_m=0, skip_segmentation=True)
 
-        yield from self._until(lambda: abs(left_rad()) < math.radians(1), command)
+        yield from self._until(
+            lambda: abs(left_rad()) < math.radians(1) or is_too_stiff(),
+            command,
+            TUNING.patience_s if math.isinf(limit_nm) else TUNING.gentle_patience_s,
+        )
+        return not is_too_stiff()
 
     def let_go(self, seat: np.ndarray) -> Motion:
         """Open, and back straight out."""

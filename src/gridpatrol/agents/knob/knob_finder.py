@@ -10,29 +10,41 @@ from gridpatrol.agents.knob.door_finder import (
     knobs_seen,
     squared_to_depth,
 )
+from gridpatrol.agents.knob.framing import (
+    MAX_RANGE_M,
+    half_slopes,
+    hand_for,
+    level_pose,
+    level_range_m,
+)
 from gridpatrol.agents.knob.hand import Hand, over
 from gridpatrol.agents.knob.handle_reader import read_handle
-from gridpatrol.core.arm import CAMERA_MOUNT, KnobBriefing
+from gridpatrol.agents.knob.panorama import Panorama
+from gridpatrol.core.arm import KnobBriefing
 from gridpatrol.core.geometry import pose_of
 
-OVERVIEW_M = 0.25, 0.42  # the least and most that the camera stands back
+OVERVIEW_M = 0.25, MAX_RANGE_M  # the least and most that the camera stands back
 ROW_MARGIN_M = 0.1  # for the briefing's error and the end knobs' own size
-READING_M = 0.16  # the camera's distance from the door
+ROW_SPARE_M = 0.03  # of that margin, what the picture may lack
+ROW_ABOVE_M = 0.06  # the same margin, above the row
+READING_M = 0.125, 0.16  # the camera's distance from the door: for a coarse lens, and as usual
+MAX_LEVEL_READING_M = 0.3  # rather than stand farther back, it rolls the hand on its side
+READING_PIXEL_M = 0.0016  # it comes nearer until a pixel is this fine
+HANDLE_REACH_M = 0.035  # from its pivot, with the error of the pivot's place
 AT_OVERVIEW_M, AT_READING_M = 0.03, 0.02  # from here on, a look is worth taking
-CENTRED_M = 0.003
+CENTRED_M = 0.003  # at the usual reading distance, and more in proportion from farther back
 IN_POSITION_RAD = math.radians(14)
 AGREEING_LOOKS = 3
-
-
-def _camera_over(seat: np.ndarray, range_m: float) -> np.ndarray:
-    """The hand's pose that puts the camera on the seat's axis."""
-    return over(seat, range_m) @ pose_of(position_m=-CAMERA_MOUNT[:3, 3])
 
 
 class KnobFinder:
     def __init__(self, briefing: KnobBriefing, hand: Hand) -> None:
         self._briefing, self._hand, self._knob = briefing, hand, briefing.target
         self._door = briefing.door
+        self._slopes = half_slopes(hand.lens)
+        # The side that is nearer to the handle's positions, so that the wrist never goes round.
+        self.sideways_rad = math.copysign(math.pi / 2, sum(self._knob.positions_rad))
+        self._is_squared = False  # once and for all, by a panorama
         self._shifts_m: list[np.ndarray] = []
         self.knows_the_row = False  # and so, which knob is which
         self.forget_position()
@@ -49,16 +61,31 @@ class KnobFinder:
         return self._on_door(self._knob.place_m)
 
     @property
+    def row(self) -> tuple[np.ndarray, float]:
+        """The pose of the row's middle, and how far to each side of it a knob may be."""
+        places_m = np.array([knob.place_m for knob in self._briefing.knobs])
+        return self._on_door(places_m.mean(axis=0)), np.ptp(places_m[:, 0]) / 2 + ROW_MARGIN_M
+
+    @property
+    def row_fits_in_view(self) -> bool:
+        return level_range_m(self._slopes, self.row[1] - ROW_SPARE_M, ROW_ABOVE_M) <= MAX_RANGE_M
+
+    @property
     def overview(self) -> np.ndarray:
-        """The hand's pose from which the whole row shows."""
-        places_m, lens = np.array([knob.place_m for knob in self._briefing.knobs]), self._hand.lens
-        half_m = np.ptp(places_m[:, 0]) / 2 + ROW_MARGIN_M
-        range_m = np.clip(half_m * lens.focal_px / lens.centre_px[0], *OVERVIEW_M)
-        return _camera_over(self._on_door(places_m.mean(axis=0)), range_m)
+        """The hand's pose from which the whole row shows, or as much of it as can."""
+        middle, half_m = self.row
+        range_m = np.clip(level_range_m(self._slopes, half_m, ROW_ABOVE_M), *OVERVIEW_M)
+        return level_pose(middle, range_m)
 
     @property
     def reading_pose(self) -> np.ndarray:
-        return _camera_over(self.seat, READING_M)
+        """The hand's pose that has the camera on the knob's axis, and the whole handle in view."""
+        near_m = np.clip(READING_PIXEL_M * self._hand.lens.focal_px, *READING_M)
+        range_m = level_range_m(self._slopes, HANDLE_REACH_M, HANDLE_REACH_M)
+        if range_m <= MAX_LEVEL_READING_M:
+            return level_pose(self.seat, max(range_m, near_m))
+        range_m = np.clip(HANDLE_REACH_M / self._slopes.min(), near_m, MAX_RANGE_M)
+        return hand_for(over(self.seat, range_m, self.sideways_rad))
 
     def _square_up(self) -> bool:
         door = squared_to_depth(self._door, self._hand.view, self._hand.depth_m)
@@ -83,6 +110,16 @@ class KnobFinder:
         if len(recent_m) == AGREEING_LOOKS and np.ptp(recent_m, axis=0).max() < 0.015:
             self._door, self.knows_the_row = self._on_door(recent_m[-1]), True
 
+    def look_at_panorama(self, panorama: Panorama) -> None:
+        """Its plane is kept from now on, since one narrow picture holds too little of the door."""
+        door = squared_to_depth(self._door, panorama.view, panorama.depth_m)
+        if door is None:
+            return
+        seen_m = knobs_seen(panorama.view, panorama.mask, door)
+        if (shift_m := drawing_shift_m(seen_m, self._briefing.knobs)) is not None:
+            self._door = door @ pose_of(position_m=(*shift_m, 0))
+            self.knows_the_row = self._is_squared = True
+
     def _position_at(self, angle_rad: float) -> float | None:
         gaps_rad = {
             at: abs(math.remainder(angle_rad - at, math.pi)) for at in self._knob.positions_rad
@@ -93,12 +130,13 @@ class KnobFinder:
     def look_at_handle(self) -> None:
         """Its position is known once several looks from on its axis agree."""
         hand, positions = self._hand, self._positions_rad
-        if not (hand.has_new_mask and self._square_up()):
+        if not (hand.has_new_mask and (self._is_squared or self._square_up())):
             return
         if (reading := read_handle(hand.mask_view, hand.mask, self.seat)) is None:
             return
         self._door = self._on_door(0.7 * reading.pivot_m)
-        if hand.is_at(self.reading_pose, CENTRED_M):
+        range_m = math.dist(hand.view.position_m, self.seat[:3, 3])
+        if hand.is_at(self.reading_pose, CENTRED_M * max(range_m / READING_M[1], 1)):
             positions.append(self._position_at(reading.angle_rad))
             if positions[-AGREEING_LOOKS:] == positions[-1:] * AGREEING_LOOKS:
                 self.position_rad = positions[-1]

@@ -2,15 +2,19 @@
 
 It stands back to match the row of knobs to the drawing, squares up to the door, centres on the
 local/remote knob and reads its handle. Then it grasps, turns, lets go and looks again. Whenever
-what it sees does not fit the drawing, it declines.
+what it sees does not fit the drawing, or the job cannot be done within the briefing's limits of
+force and torque, it declines.
 """
 
 from collections.abc import Iterator
 
-from gridpatrol.agents.knob.hand import Hand, Motion
+from gridpatrol.agents.knob.hand import TUNING, Hand, Motion
 from gridpatrol.agents.knob.knob_finder import AT_OVERVIEW_M, AT_READING_M, KnobFinder
+from gridpatrol.agents.knob.panorama import Panorama
 from gridpatrol.core.arm import ArmCommand, KnobBriefing
+from gridpatrol.core.episode import SAME_TIME_S
 
+AT_STOP_M, STOP_PATIENCE_S = 0.002, 2.0
 MOST_LOOKS = 20
 MOST_WAIT_S = 10.0
 MOST_TURNS = 3
@@ -24,8 +28,25 @@ def _looks(hand: Hand) -> Iterator[None]:
         left -= hand.has_new_mask
 
 
+def _pan_over_row(finder: KnobFinder, hand: Hand) -> Motion:
+    """Look at the row a piece at a time, through a lens too narrow to hold it."""
+    panorama = Panorama(hand.lens, *finder.row)
+    for stop in panorama.stops(finder.sideways_rad):
+        yield from hand.go(stop, AT_STOP_M, STOP_PATIENCE_S)
+        arrived_s = hand.time_s
+        for _ in _looks(hand):
+            yield hand.toward(stop, looking=True)
+            if hand.mask_time_s > arrived_s + SAME_TIME_S:
+                panorama.add(hand)
+                break
+    finder.look_at_panorama(panorama)
+
+
 def _match_row(finder: KnobFinder, hand: Hand) -> Motion:
     yield from hand.go(finder.overview, AT_OVERVIEW_M)
+    if not finder.row_fits_in_view:
+        yield from _pan_over_row(finder, hand)
+        return
     for _ in _looks(hand):
         yield hand.toward(finder.overview, looking=True)
         finder.look_at_row()
@@ -46,15 +67,19 @@ def _read_position(finder: KnobFinder, hand: Hand) -> Motion:
 def operate(briefing: KnobBriefing, hand: Hand) -> Motion:
     """Ends by finishing only when it has seen the handle at remote."""
     finder, remote_rad = KnobFinder(briefing, hand), briefing.target.remote_rad
+    pitch_rad = briefing.target.positions_rad[1] - briefing.target.positions_rad[0]
     yield from _match_row(finder, hand)
     if not finder.knows_the_row:
         return
+    can_turn = briefing.force_limit_n >= TUNING.min_force_limit_n
     for turns_left in reversed(range(MOST_TURNS + 1)):
         yield from _read_position(finder, hand)
         if finder.position_rad == remote_rad:
             yield ArmCommand(finish=True)
-        if finder.position_rad is None or not turns_left:
+        if finder.position_rad is None or not (turns_left and can_turn):
             return
-        if (yield from hand.grasp(finder.seat, finder.position_rad)):
-            yield from hand.turn(finder.seat, remote_rad)
+        if (yield from hand.grasp(finder.seat, finder.position_rad, briefing.force_limit_n)):
+            can_turn = yield from hand.turn(
+                finder.seat, remote_rad, briefing.torque_limit_nm, pitch_rad
+            )
         yield from hand.let_go(finder.seat)

@@ -12,14 +12,17 @@ import numpy as np
 
 from gridpatrol.agents.knob.blind import operate_blind
 from gridpatrol.agents.knob.door_finder import drawing_shift_m, knobs_seen, squared_to_depth
+from gridpatrol.agents.knob.framing import half_slopes
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.room.driver import Drive, Driver
 from gridpatrol.agents.room.route import Route, front_of
-from gridpatrol.core.arm import TARGET_ROLE, KnobBriefing, door_pose
+from gridpatrol.core.arm import TARGET_ROLE, door_pose
+from gridpatrol.core.camera import Lens
 from gridpatrol.core.floor import between, compose, placed
 from gridpatrol.core.geometry import pose_of, yaw_and_pitch
 from gridpatrol.core.rover import (
+    CAMERA_M,
     MOST_MPS,
     PARKING_M,
     SURE_SIGMA_M,
@@ -39,6 +42,14 @@ ASIDE_M, SHUNT_M = 0.14, 0.35
 # Each is a range, and how far to look past the middle of the row; None is straight at the door.
 STANCES = ((SIGHTING_M, None), (0.88, 0.0), (0.88, 0.2), (0.88, -0.2), (SIGHTING_M, 0.0))
 LOOKS = 3
+MAX_SIGHTING_M = 1.8  # any farther back, and it could not turn in the narrowest aisle
+KNOB_REACH_M = 0.02  # from its pivot: what must be in view to find its middle
+
+
+def sighting_range_m(lens: Lens, row_width_m: float, row_height_m: float) -> float:
+    """How far from the door the base must stand for a row of knobs to fit in the picture."""
+    needed_m = np.array([row_width_m / 2, abs(row_height_m - CAMERA_M[2])]) + KNOB_REACH_M
+    return float(CAMERA_M[0] + (needed_m / half_slopes(lens)).max())
 
 
 class Navigation:
@@ -98,10 +109,14 @@ class Navigation:
     def _sighted_front(self) -> Generator[RoverCommand, None, np.ndarray | None]:
         """A knob may be too small to find, or out of frame, so it tries other stances."""
         driver = self._driver
-        right_m = np.mean([knob.place_m[0] for knob in self._briefing.knobs])
-        row = compose(self._front, np.array([0, -right_m, 0]))
+        rights_m, heights_m = np.transpose([knob.place_m for knob in self._briefing.knobs])
+        row = compose(self._front, np.array([0, -rights_m.mean(), 0]))
+        fitting_m = sighting_range_m(self._briefing.lens, np.ptp(rights_m), heights_m[0])
+        back_m = max(fitting_m - STANCES[1][0], 0)  # for a narrow lens
         for range_m, aside_rad in STANCES:
-            yield from driver.roll(between(driver.pose, self._front)[0] - range_m)
+            yield from driver.roll(
+                between(driver.pose, self._front)[0] - min(range_m + back_m, MAX_SIGHTING_M)
+            )
             if aside_rad is not None:
                 ahead_m, left_m, _ = between(driver.pose, row)
                 yield from driver.turn_by(math.atan2(left_m, ahead_m) + aside_rad)
@@ -172,9 +187,7 @@ def switch_over(
     if front is not None:
         driver.hand = hand = Hand(briefing.wrist_lens)
         hand.read(driver.observation)
-        at_the_door = KnobBriefing(
-            briefing.knobs, (front[0], front[1], 0), front[2], briefing.time_limit_s, hand.lens
-        )
+        at_the_door = briefing.at_door((front[0], front[1], 0), front[2])
         yield from (
             SwitchoverCommand(arm=c)
             for c in (operate_blind if is_blind else operate)(at_the_door, hand)

@@ -1,9 +1,10 @@
-"""Localizers: by the bag of words, and by odometry alone."""
+"""Localizers: by the bag of words, and the baselines of random scores and of odometry alone."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from gridpatrol.core.episode import Observation
 from gridpatrol.core.floor import between, compose, placed, wrapped
@@ -12,12 +13,14 @@ from gridpatrol.core.rover import SURE_SIGMA_M, MapReport, RoomBriefing
 from gridpatrol.perception.localizing.mapping import build_map, off_the_rows
 from gridpatrol.perception.localizing.registration import Cloud, cloud_of, register
 from gridpatrol.perception.places.features import find_features
+from gridpatrol.perception.places.index import InvertedIndex
 
 START_SIGMAS = np.array([0.6, 0.6, math.radians(12)])
 MAP_SIGMAS = np.array([0.04, 0.04, math.radians(0.6)])  # of a keyframe's own pose
 IN_SIGHT = np.array([1.8, 1.0, math.radians(45)])  # from a keyframe, besides the doubt
 CANDIDATES = 2
 AGREEMENT = np.array([0.2, 0.2, math.radians(4)])
+USUAL_SIMILARITY = 0.3  # of two frames that show one place
 ANY_CABINET_M = 10.0  # the deviation along the row, of a fix made on look-alikes
 
 
@@ -41,9 +44,14 @@ class OdometryLocalizer:
 class WordsLocalizer:
     """A Kalman filter on odometry, corrected by the keyframes that the bag of words recalls."""
 
+    def _similarities(self, index: InvertedIndex, queries: csr_array) -> np.ndarray:
+        return index.similarities(queries)
+
     def reset(self, briefing: RoomBriefing, seed: int) -> None:
         self._plan, self._lens = briefing.plan, briefing.lens
-        self.map, self._report = build_map(briefing.lap, briefing.plan, briefing.lens)
+        self.map, self._report = build_map(
+            briefing.lap, briefing.plan, briefing.lens, self._similarities
+        )
         self._pose, self._covariance = np.array(briefing.start), np.diag(START_SIGMAS**2)
         self._last_measured: np.ndarray | None = None
         self._keyframe = -1
@@ -110,7 +118,7 @@ class WordsLocalizer:
         if not near.size:
             return
         features = find_features(observation["rgb"])
-        similarities = self.map.index.similarities(self.map.words.vectors([features]))[0]
+        similarities = self._similarities(self.map.index, self.map.words.vectors([features]))[0]
         cloud = cloud_of(features, observation["depth_m"], self._lens)
         for keyframe in near[np.argsort(-similarities[near], kind="stable")[:CANDIDATES]].tolist():
             if measured := self._measure(cloud, keyframe):
@@ -126,3 +134,18 @@ class WordsLocalizer:
 
     def report(self) -> MapReport:
         return self._report
+
+
+class RandomWordsLocalizer(WordsLocalizer):
+    """A baseline that shows what the words are worth: every score that they give is a random one.
+
+    The briefing's guess, odometry and the geometric check remain.
+    """
+
+    def _similarities(self, index: InvertedIndex, queries: csr_array) -> np.ndarray:
+        scores = self._rng.uniform(0, USUAL_SIMILARITY, index.similarities(queries).shape)
+        return (scores + scores.T) / 2 if len(scores) > 1 else scores  # the lap against itself
+
+    def reset(self, briefing: RoomBriefing, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+        super().reset(briefing, seed)

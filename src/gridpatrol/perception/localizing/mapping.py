@@ -5,9 +5,10 @@ pose is already known to well under a cabinet's width. Loops are closed on the r
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from gridpatrol.core.camera import Lens
 from gridpatrol.core.floor import FloorPlan, between, compose, dead_reckoning, placed
@@ -32,7 +33,7 @@ LOOP_STEP_M = 0.8
 CANDIDATES = 2
 AGREEMENT = np.array([0.15, 0.15, math.radians(2.5)])
 PLACE_M, PLACE_RAD = 2.0, 1.0  # frames this far apart are other places, however alike they look
-KEYFRAME_SHARE = 0.195
+KEYFRAME_SHARE = 0.195  # of the lap: the map's budget, which the clustering spends
 
 
 def off_the_rows(cloud: Cloud, pose: np.ndarray, plan: FloorPlan) -> Cloud:
@@ -92,14 +93,19 @@ def _loops(
     ]
 
 
-def build_map(lap: Lap, plan: FloorPlan, lens: Lens) -> tuple[KeyframeMap, MapReport]:
+def build_map(
+    lap: Lap,
+    plan: FloorPlan,
+    lens: Lens,
+    similarities_of: Callable[[InvertedIndex, csr_array], np.ndarray] = InvertedIndex.similarities,
+) -> tuple[KeyframeMap, MapReport]:
     features = [find_features(rgb) for rgb in lap.rgb]
     clouds = [
         cloud_of(found, depth_m, lens) for found, depth_m in zip(features, lap.depth_m, strict=True)
     ]
     words = learn_vocabulary(features)
     vectors = words.vectors(features)
-    similarities = InvertedIndex(vectors).similarities(vectors)
+    similarities = similarities_of(InvertedIndex(vectors), vectors)
     tracking = _tracking_edges(clouds, dead_reckoning(lap.start, lap.steps))
     drifting = optimise(lap.start, lap.steps, tracking)
     telling = [

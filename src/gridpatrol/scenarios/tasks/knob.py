@@ -1,14 +1,18 @@
 """The task `knob-turn`."""
 
 from functools import partial
+from typing import Any
 
 from gridpatrol.agents.idle import Idle
-from gridpatrol.agents.knob.blind import operate_blind
+from gridpatrol.agents.knob.blind import creep, operate_blind
 from gridpatrol.agents.knob.compact import CompactKnobTurn
+from gridpatrol.agents.knob.depth_only import DepthOnly
+from gridpatrol.agents.knob.framing import MAX_RANGE_M, MIN_VIEW_M, half_slopes
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.script import Scripted
 from gridpatrol.core import arm
+from gridpatrol.core.errors import InputError
 from gridpatrol.envs.knob import env as knob_env
 from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob import views as knob_views
@@ -18,6 +22,19 @@ from gridpatrol.scenarios.tasks.task import System, Task
 
 class KnobCase(KnobSettings, System):
     perception: str = "knob"
+
+
+def check_knob_job(case: Any) -> None:
+    """Refuse a knob that no robot may turn, and a lens that cannot show a whole handle."""
+    case.rules.check_torque(case.world)
+    if case.controller != "default":
+        return
+    if (seen_m := 2 * MAX_RANGE_M * half_slopes(case.cameras.lens).min()) < MIN_VIEW_M:
+        raise InputError(
+            "the job is impossible for the default controller: from as far back as the arm goes, "
+            f"the wrist camera shows {1000 * seen_m:.0f} mm of the door, and a handle takes "
+            f'{1000 * MIN_VIEW_M:.0f}. Widen "cameras.fov_deg", or the shape of "cameras.size_px".'
+        )
 
 
 KNOB_TURN = Task(
@@ -30,8 +47,11 @@ KNOB_TURN = Task(
     controllers={
         "default": partial(Scripted, Hand, operate, arm.ArmCommand(decline=True)),
         "blind": partial(Scripted, Hand, operate_blind, arm.ArmCommand(decline=True)),
+        "creep": partial(Scripted, Hand, creep, arm.ArmCommand(finish=True)),
+        "depth-only": DepthOnly,
         "idle": partial(Idle, arm.ACTION_SIZE),
     },
     stills=knob_views.still_frames,
     compact=CompactKnobTurn,
+    check=check_knob_job,
 )

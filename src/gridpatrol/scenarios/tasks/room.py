@@ -6,23 +6,45 @@ from functools import partial
 from pydantic import Field
 
 from gridpatrol.agents.idle import Idle
+from gridpatrol.agents.room.creep import creep, creep_and_turn
 from gridpatrol.agents.room.driver import Driver
-from gridpatrol.agents.room.navigator import navigate, switch_over
+from gridpatrol.agents.room.navigator import MAX_SIGHTING_M, navigate, sighting_range_m, switch_over
 from gridpatrol.agents.script import Scripted
 from gridpatrol.core import rover
+from gridpatrol.core.errors import InputError
 from gridpatrol.core.settings import Arguments
 from gridpatrol.envs.room import judge as room_judge
 from gridpatrol.envs.room import navigation, switchover
 from gridpatrol.envs.room import views as room_views
 from gridpatrol.envs.room.settings import AT_THE_CABINET, RoomSettings
 from gridpatrol.scenarios.localizing import Localizing
+from gridpatrol.scenarios.tasks.knob import check_knob_job
 from gridpatrol.scenarios.tasks.task import System, Task
+from gridpatrol.sim.worlds.cabinet.switches import MAX_ROW_M
+from gridpatrol.sim.worlds.cabinet.world import KNOB_HEIGHT_M
 
 
 class RoomCase(RoomSettings, System):
     perception: str = "knob"
     localizer: str = "words"
     localizer_args: Arguments = Field({})
+
+
+def _check_parking(case: RoomCase) -> None:
+    """Refuse a navigation lens through which the row of knobs cannot be seen from the aisle."""
+    height_m = case.world.knob_height_m or KNOB_HEIGHT_M[1]
+    needed_m = sighting_range_m(case.cameras.navigation_lens, MAX_ROW_M, height_m)
+    if case.controller == "default" and needed_m > MAX_SIGHTING_M:
+        raise InputError(
+            "the job is impossible for the default controller, which docks on the row of knobs: "
+            f"to see a row {height_m:g} m up it would stand {needed_m:.1f} m from the door, and "
+            f'the aisle allows {MAX_SIGHTING_M:g}. Widen "cameras.navigation_fov_deg".'
+        )
+
+
+def _check_switchover(case: RoomCase) -> None:
+    _check_parking(case)
+    check_knob_job(case)
 
 
 _GIVE_UP = rover.RoverCommand(decline=True)
@@ -36,11 +58,13 @@ ROOM_NAVIGATION = Task(
     controllers={
         "default": partial(Scripted, Driver, navigate, _GIVE_UP),
         "blind": partial(Scripted, Driver, partial(navigate, is_blind=True), _GIVE_UP),
+        "creep": partial(Scripted, Driver, creep, rover.RoverCommand(parked=True)),
         "idle": partial(Idle, rover.ACTION_SIZE),
     },
     stills=room_views.still_frames,
     idle_keys=AT_THE_CABINET,
     localizing=Localizing,
+    check=_check_parking,
 )
 SWITCHOVER = replace(
     ROOM_NAVIGATION,
@@ -49,11 +73,13 @@ SWITCHOVER = replace(
     metrics=switchover.METRICS,
     env=switchover.SwitchoverEnv,
     idle_keys=(),
+    check=_check_switchover,
     controllers={
         "default": partial(Scripted, Driver, switch_over, rover.SwitchoverCommand(_GIVE_UP)),
         "blind": partial(
             Scripted, Driver, partial(switch_over, is_blind=True), rover.SwitchoverCommand(_GIVE_UP)
         ),
+        "creep": partial(Scripted, Driver, creep_and_turn, rover.SwitchoverCommand(_GIVE_UP)),
         "idle": partial(Idle, rover.SWITCHOVER_ACTION_SIZE),
     },
 )

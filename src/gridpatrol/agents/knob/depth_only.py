@@ -1,0 +1,46 @@
+"""A baseline with no network: the default controller, on a mask that is made from depth alone.
+
+A knob stands out from a flat door, so this does fairly well for an honest reason. It says how much
+of a success rate is the segmenter's own.
+"""
+
+import cv2
+import numpy as np
+
+from gridpatrol.agents.knob.door_finder import squared_to_depth
+from gridpatrol.agents.knob.hand import Hand
+from gridpatrol.agents.knob.operator import operate
+from gridpatrol.agents.script import Scripted
+from gridpatrol.core.arm import ArmCommand, KnobBriefing
+from gridpatrol.core.episode import Observation
+
+RELIEF_M = 0.012, 0.045  # off the door: above a switch's plate, and below a hovering finger
+MIN_RANGE_M = 0.09  # nearer than this are the robot's own fingers
+GAP_M = 0.003  # holes this small are filled
+
+
+class DepthOnly:
+    """It never reads `rgb` or `mask`."""
+
+    def reset(self, briefing: KnobBriefing, seed: int) -> None:
+        self._door, self._hand = briefing.door, Hand(briefing.lens)
+        self._pixels = np.indices((briefing.lens.width_px, briefing.lens.height_px)).T
+        self._operator = Scripted(Hand, operate, ArmCommand(decline=True))
+        self._operator.reset(briefing, seed)
+
+    def _relief_mask(self) -> np.ndarray:
+        view, depth_m = self._hand.view, self._hand.depth_m
+        if (door := squared_to_depth(self._door, view, depth_m)) is None:
+            return np.zeros(depth_m.shape, np.uint8)
+        range_m = (view.position_m - door[:3, 3]) @ door[:3, 2]
+        relief_m = range_m + depth_m * (view.rays(self._pixels) @ door[:3, 2])
+        stands_out = (depth_m > MIN_RANGE_M) & (relief_m > RELIEF_M[0]) & (relief_m < RELIEF_M[1])
+        gap_px = int(np.clip(GAP_M * view.lens.focal_px / range_m, 2, 30)) | 1
+        return cv2.morphologyEx(
+            stands_out.view(np.uint8), cv2.MORPH_CLOSE, np.ones((gap_px, gap_px), np.uint8)
+        )
+
+    def act(self, observation: Observation) -> np.ndarray:
+        own = observation | {"mask": np.zeros(0), "mask_age_s": observation["frame_age_s"]}
+        self._hand.read(own)
+        return self._operator.act(own | {"mask": self._relief_mask()})

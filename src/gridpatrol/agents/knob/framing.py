@@ -1,0 +1,41 @@
+"""Where to hold the wrist camera, whatever its lens, so that a patch of the door is in view.
+
+A level hand's camera looks down, so what is straight ahead of it is near the top of a wide picture
+and out of a narrow one. The wrist cannot tip up that far. For a narrow lens the hand is therefore
+rolled on its side, where swinging it round puts the optical axis square to the door.
+"""
+
+import math
+
+import numpy as np
+
+from gridpatrol.agents.knob.hand import over
+from gridpatrol.core.arm import CAMERA_MOUNT
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.geometry import pose_of
+
+MAX_RANGE_M = 0.42  # as far from the door as the arm can draw the camera back
+MIN_VIEW_M = 0.065  # across the door: the longest handle, to either side of its pivot
+MOUNT_TILT_RAD = math.acos(CAMERA_MOUNT[2, 2])  # down from the fingers' direction
+
+
+def half_slopes(lens: Lens) -> np.ndarray:
+    """How far the picture reaches from the optical axis at 1 m: across, and up and down."""
+    edges_px = lens.centre_px * np.array([[(0, 1), (2, 1)], [(1, 0), (1, 2)]])
+    rays = View.at_pose(lens, np.eye(4)).rays(edges_px)
+    return np.abs([rays[0, :, 0], rays[1, :, 1]]).min(axis=1)
+
+
+def level_range_m(slopes: np.ndarray, beside_m: float, above_m: float) -> float:
+    """The least range at which a level hand sees this far around the point ahead of it."""
+    above_rad = math.atan(slopes[1]) - MOUNT_TILT_RAD
+    return max(beside_m / slopes[0], above_m / math.tan(above_rad)) if above_rad > 0 else math.inf
+
+
+def level_pose(seat: np.ndarray, range_m: float) -> np.ndarray:
+    """The pose of a level hand whose camera is on the seat's axis."""
+    return over(seat, range_m) @ pose_of(position_m=-CAMERA_MOUNT[:3, 3])
+
+
+def hand_for(camera: np.ndarray) -> np.ndarray:
+    return camera @ np.linalg.inv(CAMERA_MOUNT)

@@ -1,0 +1,57 @@
+"""Masks and depth from a narrow lens, panned on the spot and joined into one wide picture."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from gridpatrol.agents.knob.framing import MAX_RANGE_M, half_slopes, hand_for
+from gridpatrol.agents.knob.hand import Hand, over
+from gridpatrol.core.camera import Lens, View
+from gridpatrol.core.geometry import pose_of, turn_of, yaw_matrix
+
+HALF_HEIGHT_M = 0.075  # for the briefing's error and a handle's length
+PIXEL_M = 0.0015  # on the door
+OVERLAP = 0.2  # of a picture, with the next
+
+
+class Panorama:
+    """`view`, `mask` and `depth_m` are those of one wide camera that faces the row squarely."""
+
+    def __init__(self, lens: Lens, middle: np.ndarray, half_width_m: float) -> None:
+        self._lens, self._half_m = lens, np.array([half_width_m, HALF_HEIGHT_M])
+        self._camera = over(middle, MAX_RANGE_M)
+        width, height = (2 * self._half_m / PIXEL_M).astype(int).tolist()
+        fov_deg = math.degrees(2 * math.atan(HALF_HEIGHT_M / MAX_RANGE_M))
+        self.view = View.at_pose(Lens(width, height, fov_deg), self._camera)
+        rays = self.view.rays(np.indices((width, height)).T)
+        self._points_m = self.view.position_m + MAX_RANGE_M * rays
+        self.mask, self.depth_m = np.zeros((height, width), np.uint8), np.zeros((height, width))
+
+    def stops(self, roll_rad: float) -> Iterator[np.ndarray]:
+        """Poses of a hand rolled on its side whose pictures cover the row, column by column."""
+        seen_rad = (1 - OVERLAP) * np.arctan(half_slopes(self._lens)[::-1])
+        wanted_rad = np.arctan(self._half_m / MAX_RANGE_M)
+        pans_rad, tilts_rad = (
+            np.linspace(-1, 1, math.ceil(wanted / seen)) * max(wanted - seen, 0)
+            for wanted, seen in zip(wanted_rad, seen_rad, strict=True)
+        )
+        for column, pan_rad in enumerate(pans_rad):
+            for tilt_rad in tilts_rad[:: (-1) ** column]:
+                aim = turn_of((0, pan_rad, 0)) @ turn_of((tilt_rad, 0, 0)) @ yaw_matrix(-roll_rad)
+                yield hand_for(self._camera @ pose_of(aim))
+
+    def _sampled(self, view: View, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which of the panorama's pixels a picture shows, and its values at those."""
+        pixels = view.project(self._points_m)[0].round().astype(int)
+        is_shown = ((pixels >= 0) & (pixels < picture.shape[::-1])).all(axis=-1)
+        return is_shown, picture[*pixels[is_shown].T[::-1]]
+
+    def add(self, hand: Hand) -> None:
+        is_shown, labels = self._sampled(hand.mask_view, hand.mask)
+        self.mask[is_shown] |= labels
+        is_shown, read_m = self._sampled(hand.view, hand.depth_m)
+        eye_m, ways_m = hand.view.position_m, self._points_m[is_shown] - hand.view.position_m
+        surface_m = eye_m + ways_m * (read_m / (ways_m @ hand.view.axes[2]))[:, None]
+        depths_m = self.view.project(surface_m)[1]
+        self.depth_m[is_shown] = np.where(read_m > 0, depths_m, self.depth_m[is_shown])

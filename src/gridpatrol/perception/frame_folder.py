@@ -30,6 +30,7 @@ _OF_A_FRAME_FOLDER = (
 )
 _STRETCHED = "Thermal has another shape than its photo, and was stretched to fit"
 _UNKNOWN_UNIT = f"Thermal's unit is not known (give it in {UNITS_FILE}), so only its order is used"
+_TEXT_COLUMNS = f"Columns of {CONDITIONS_FILE} that hold text, and so break no scores down"
 _SATURATED = "Thermal above 382 °C was taken as 382 °C in"
 
 
@@ -125,7 +126,7 @@ class FrameFolder:
             if self._labels or "labels" in parts
             else [],
             **self._remarks,
-            f"Not numbers, so no scores are broken down by these columns of {CONDITIONS_FILE}": self._text_columns,
+            _TEXT_COLUMNS: self._text_columns,
             "Not read, being neither pictures nor their labels": self._strays(),
         }
         listed = (

@@ -1,6 +1,7 @@
 """A folder never holds episodes of two systems, and no episode depends on another."""
 
 import json
+import os
 import random
 import shutil
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 import gridpatrol
 from gridpatrol.runs.execution import sandbox
+from gridpatrol.runs.execution.named_files import named_files
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.inputs import InputFile, first_conflict
 
@@ -147,6 +149,21 @@ def test_shards_of_a_program_that_read_other_weights_do_not_merge(team, write, t
         gridpatrol.merge("a", "c", out="mixed")
     with pytest.raises(gridpatrol.InputError, match=r"weights\.txt"):
         run(scenario, "same", settings=settings)
+
+
+def test_a_programs_files_are_found_through_its_scripts_but_a_scenario_is_not(team, write):
+    team()
+    main = write("#!/bin/sh\npython3 agent.py --gains=gains.json  # see s.yaml", "team/start")
+    write('import sys; sys.path.append("../lib")\nimport helper', "team/agent.py")
+    write("WEIGHTS = 'net.onnx'", "lib/helper.py")
+    for name in ("lib/net.onnx", "lib/unused.py", "team/gains.json"):
+        write("", name)
+    assert {os.path.relpath(path) for path in named_files([], [str(main)])} == {
+        "team/agent.py",
+        "team/gains.json",
+        "lib/helper.py",
+        "lib/net.onnx",
+    }
 
 
 def test_a_file_that_takes_anothers_place_conflicts_and_a_cache_does_not():

@@ -65,7 +65,7 @@ class _Finder:
         """It has no hash, so one that kept its place beside the user's files comes first."""
         beside = moved_path(path, moves)
         tails = (c for c in self._candidates(Path(path)) if c.parts[-3:] == Path(path).parts[-3:])
-        return next((str(c) for c in (beside, *tails) if os.access(c, os.X_OK)), path)
+        return next((c for c in (beside, *map(str, tails)) if os.access(c, os.X_OK)), path)
 
     def cell(self, cell: CellPlan) -> CellPlan:
         found = {

@@ -17,9 +17,9 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from gridpatrol.agents.program import SCRIPTS
 from gridpatrol.core.files import digest
 from gridpatrol.core.user_code import is_library
+from gridpatrol.runs.execution.named_files import named_files, strings_in
 from gridpatrol.runs.inputs import InputFile
 from gridpatrol.runs.records import CellPlan
 
@@ -28,15 +28,6 @@ _OF_THE_SYSTEM = re.compile(
     r"/(proc|sys|dev|etc|bin|lib\w*|System|usr/(bin|lib\w*|share))/"
     r"|.*(\.nb[ic]$|\.(dist|egg)-info/|/__pycache__/|/bin/python[0-9.]*$)"
 )
-_QUOTED = re.compile(r"""(?=["']([^"'\n]{1,300})["'])""")
-
-
-def _strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str | os.PathLike):
-        yield from {os.fspath(value), os.fspath(value).partition("=")[2]}  # as in --weights=a.pt
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings_in(item)
 
 
 def _is_importing_a_library(frame: FrameType | None) -> bool:
@@ -51,7 +42,7 @@ class FileWatch:
         self._started, self._packages = time.time() - CLOCK_TICK_S, set(cell.own_packages)
         self._assets = {os.path.normpath(f) for a in cell.assets.values() for f in a.files}
         arguments = [v for k, v in cell.resolved.items() if k.endswith("_args")]
-        self._names = set(_strings_in([arguments, cell.resolved.get("controller")]))
+        self._names = set(strings_in([arguments, cell.resolved.get("controller")]))
         self._hashes: dict[str, str | None] = {}
         self._writable: set[str] = set()  # opened for both reading and writing
         self._hashing = threading.local()
@@ -87,32 +78,16 @@ class FileWatch:
                 elif event == "os.rename":
                     self._see(arguments[1], is_written=True)
                 elif event == "subprocess.Popen":
-                    self._names.update(_strings_in(arguments[1]))
+                    self._names.update(strings_in(arguments[1]))
                 elif not _is_importing_a_library(sys._getframe()):
                     self._see(arguments[1 if event == "import" else 0])
         finally:
             self._hashing.is_busy = False
 
-    def _named_files(self) -> set[str]:
-        """Each name is tried in the working folder, beside the code, and in any named folder."""
-        names, folders = set(self._names), {Path.cwd()}
-        for path in map(Path, (*self._assets, *filter(self._hashes.get, self._hashes))):
-            if path.suffix in (*SCRIPTS, ".yaml", ".yml") and not is_library(str(path)):
-                folders.add(path.parent)
-                with suppress(OSError):
-                    text = path.read_text(errors="surrogateescape")
-                    names.update(_QUOTED.findall(text))
-                    if path.suffix in (".sh", ".yaml", ".yml"):  # where quotes are optional
-                        names.update(re.findall(r"[\w./-]+\.\w+", text))
-        # os.path's, since pathlib's raise for a string that is too long to be a name.
-        tried = {f"{folder / name}" for folder in folders for name in names}
-        inner = {Path(path) for path in tried if os.path.isdir(path)}  # noqa: PTH112
-        tried |= {f"{folder / name}" for folder in inner for name in names if "." in name}
-        return {os.path.normpath(path) for path in tried if os.path.isfile(path)}  # noqa: PTH113
-
     def files(self) -> list[InputFile]:
         """Call it once the watch has ended. A named file that changed meanwhile is an output."""
-        for path in (self._named_files() - set(self._hashes)) | self._writable:
+        named = named_files(self._names, [*self._assets, *filter(self._hashes.get, self._hashes)])
+        for path in (named - set(self._hashes)) | self._writable:
             with suppress(OSError, ValueError):
                 self._see(path, is_written=self._is_new(path))
         kept = (path for path in self._hashes if self._hashes[path] or os.path.lexists(path))

@@ -7,7 +7,9 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from pathlib import Path
 
+from gridpatrol.core.files import blaming
 from gridpatrol.core.workers import ONE_THREAD
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.records import EpisodeRecord
@@ -28,7 +30,8 @@ class Sandbox:
 
     def _start(self) -> subprocess.Popen[bytes]:
         self._kill()
-        self._crash_log = log = tempfile.TemporaryFile()  # noqa: SIM115
+        with blaming(Path("the folder for temporary files")):
+            self._crash_log = log = tempfile.TemporaryFile()  # noqa: SIM115
         mode = "fork" if self._forks else "inline"
         arguments = str(log.fileno()), str(os.getpid()), mode, *map(os.path.abspath, sys.path)
         self._process = subprocess.Popen(

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from gridpatrol.core import calendar
 from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import printable
 from gridpatrol.core.settings import File, Settings
 from gridpatrol.sim.daylight import LOWEST_SUN_DEG, LUX_PER_W_M2, illuminance_lux
 from gridpatrol.sim.epw import COLUMNS, DAY_MINUTES, IRRADIANCES, WeatherRecord, read_epw
@@ -73,7 +74,7 @@ class RecordedWeather(Settings):
                 f"{self.file.name} lacks the {title} in {rows} of its rows. "
                 f"A reading {reach} stands in, or else {stand_in}."
             )
-        return notes
+        return [printable(note) for note in notes]
 
     def conditions(self) -> dict[str, float]:
         """Fields of `Weather`. Those that the file lacks around this time are left out."""

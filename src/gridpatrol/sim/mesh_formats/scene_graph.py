@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import printable
 
 MOST_BYTES = 500 << 20
 MOST_TRIANGLES = 2_000_000
@@ -85,10 +86,6 @@ def _placed(
         yield from _placed(child, pose, (*node.names, *parents))
 
 
-def _printable(name: object) -> str:
-    return str(name).encode(errors="replace").decode()
-
-
 def parts_of(path: Path, root: SceneNode) -> Iterator[Part]:
     """Every shape wherever it is shown, without the triangles that have no area."""
     check_triangles(path, root.triangles)
@@ -105,5 +102,5 @@ def parts_of(path: Path, root: SceneNode) -> Iterator[Part]:
             raise InputError(f"{path}: some of its vertices are not numbers.")
         has_area = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).any(1)
         if has_area.any():
-            known = dict.fromkeys(map(_printable, [n for n in names if n] or [path.stem]))
+            known = dict.fromkeys(map(printable, [str(n) for n in names if n] or [path.stem]))
             yield Part(tuple(known), corners[has_area])

@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from scipy.spatial import KDTree
 
 from gridpatrol.core.errors import InputError
+from gridpatrol.core.files import printable
 from gridpatrol.core.geometry import yaw_matrix
 from gridpatrol.core.kernels import Vec
 from gridpatrol.core.settings import File, Settings
@@ -90,7 +91,7 @@ class MeshTower(Settings):
         """What was made of the file, so that a wrong unit or pattern shows."""
         stood = self.stood()
         pieces = ", ".join(f"{rule.label} {len(corners):,}" for rule, corners in stood.pieces)
-        return (
+        return printable(
             f"{self.mesh.name}: {stood.height_m:.1f} m high with {stood.up} up, {self.voltage} kV; "
             f"own strings {len(stood.strings)}, attachments {len(self.attachments)}; "
             f"triangles: {pieces}."

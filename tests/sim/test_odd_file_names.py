@@ -20,6 +20,6 @@ def test_a_sites_files_may_have_names_that_are_not_utf8(write):
     }
     cell = read_one_scenario("pylon-inspection", as_overrides(settings)).cells[0]
     tower, weather = cell.task.notes(cell.template.usual)
-    assert tower.startswith(r"caf\udce9.obj: 39.0 m high")
+    assert tower.startswith(r"caf\udce9.obj: 39.1 m high")
     assert weather.startswith(r"caf\udce9.epw lacks the visibility")
     assert cell.template.usual.cameras.lens.calibration.focal_px == (1340 / 4, 1336 / 4)

@@ -74,7 +74,10 @@ def validate(model: type[Model], document: Node) -> Model:
     if problem["type"] == "missing" and isinstance(given, dict):
         raise node.error(f'the key "{".".join([*names, str(problem["loc"][-1])])}" is missing.')
     if problem["type"] == "literal_error" and given is not None:
-        known = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
+        choices = re.findall(r"'([^']*)'|(\d+)", problem["ctx"]["expected"])
+        known = [name or number for name, number in choices]
+        if isinstance(given, str) and given.strip() in known:
+            raise node.error(f'"{key}" is a number. Write {given.strip()} without quotes.')
         raise node.error(f'"{key}" cannot be "{given}". {suggestion(str(given), known)}')
     cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if problem["type"] == "float_parsing":

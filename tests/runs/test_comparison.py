@@ -113,6 +113,7 @@ def test_episodes_are_paired_by_world_and_errors_are_not_dropped(stored_run):
     ("settings", "reason"),
     [
         ({"world.lighting": "dim"}, '"world.lighting" is dim'),
+        ({"rules.time_limit_s": 5}, '"rules.time_limit_s" is 5'),
         ({"seed": 50}, "shares no seed"),
         ({"episodes": 9}, "missing"),
     ],
@@ -155,6 +156,15 @@ def test_a_cell_is_paired_with_the_baselines_most_alike_or_else_refused(stored_r
     assert (comparison.verdict, comparison.unpaired) == ("fail", 1)
     with pytest.raises(gridpatrol.InputError, match="as like the baseline's"):
         gridpatrol.compare(baseline, stored_run("other", "ffffff", perception="knob"))
+
+
+def test_an_error_in_a_world_that_the_baseline_lacks_is_not_dropped(stored_run):
+    assert gridpatrol.compare(stored_run("a", "ss"), stored_run("b", "sse")).verdict == "error"
+
+
+def test_a_gain_elsewhere_does_not_hide_a_cell_that_is_too_small_to_test(stored_run):
+    comparison = gridpatrol.compare(stored_run("a", "sss", "fff"), stored_run("b", "fff", "sss"))
+    assert (comparison.overall.verdict, comparison.verdict) == ("pass", "undecided")
 
 
 def test_a_loss_among_too_few_pairs_to_test_is_undecided(stored_run):

@@ -95,13 +95,17 @@ def test_junit_cases_share_the_time_of_their_cell(stored_run):
 
 
 @linux_only
-def test_a_folder_whose_name_is_not_utf8_is_compared_and_reported(stored_run, reports, tmp_path):
+def test_a_folder_whose_name_is_not_utf8_is_compared_and_reported(stored_run, tmp_path):
     baseline = stored_run("base", "sssss").rename(tmp_path / os.fsdecode(b"b\xe9"))
     folder = stored_run("run", "fffff").rename(tmp_path / os.fsdecode(b"caf\xe9"))
     edit(folder / "manifest.json", lambda found: found.update(baseline="base"))
     store_comparison(folder, gridpatrol.compare(baseline, folder))
     assert stored_comparison(folder).baseline == baseline
-    assert all("5 lost" in text for text in reports(folder))
+    command = [sys.executable, "-c", "from gridpatrol.cli.main import main; main()"]
+    done = subprocess.run([*command, "report", folder], capture_output=True)
+    assert (done.returncode, done.stderr) == (1, b"")
+    files = [(folder / name).read_bytes() for name in ("summary.md", "report.html", "junit.xml")]
+    assert all("5 lost" in content.decode() for content in (done.stdout, *files))
 
 
 @linux_only

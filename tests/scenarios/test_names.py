@@ -3,11 +3,11 @@
 import pytest
 
 import gridpatrol
-from gridpatrol.scenarios.suites import read_suite
+from gridpatrol.scenarios.suites import as_overrides, read_suite
 from gridpatrol.training.recipe_files import recipe_document
 
 MINE = "name: mine\ntask: knob-turn\nperception: oracle\n"
-silent = pytest.mark.filterwarnings("error:.*built-in (suite|recipe)")
+silent = pytest.mark.filterwarnings("error:.*built-in")
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +41,21 @@ def test_a_recipe_of_a_built_ins_name_is_refused(write):
     with pytest.raises(gridpatrol.InputError, match="both a built-in recipe"):
         recipe_document("knob", {})
     assert recipe_document("./knob", {}).plain() == recipe_document("recipe:knob", {}).plain()
+
+
+def test_a_model_of_a_built_ins_name_is_refused_and_a_trained_one_pointed_out(write):
+    def model_of(name):
+        (scenario,) = read_suite("knob-turn", as_overrides(perception=name))
+        return scenario.cells[0].template.usual.perception
+
+    card = write("", "knob")
+    with pytest.raises(gridpatrol.InputError, match="both a built-in model"):
+        model_of("knob")
+    assert model_of("model:knob") == "knob"
+    card.unlink()
+    write("", "knob/recipe.yaml"), write("", "knob/model.yaml")
+    with pytest.warns(UserWarning, match="built-in model, and not your"):
+        assert model_of("knob") == "knob"
 
 
 def test_a_file_whose_suffix_was_left_off_is_pointed_out_once(cli, write):

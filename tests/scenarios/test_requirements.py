@@ -1,16 +1,12 @@
 """Metrics with dotted names, which `require` may also nest."""
 
-from dataclasses import replace
-
 import jsonschema
 import pytest
 import yaml
 
 import gridpatrol
-from gridpatrol.core.episode import Metric
 from gridpatrol.scenarios.schema import scenario_schema
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
-from gridpatrol.scenarios.tasks import TASKS
 
 HEAD = "task: pylon-inspection\nperception: oracle\n"
 SPELLINGS = [
@@ -18,13 +14,6 @@ SPELLINGS = [
     "require: {coverage: {min: 0.9, thermal: {min: 0.5, max: 0.7}}}",
     "require: {coverage: {min: 0.9}}\nrequire.coverage.thermal: {min: 0.5, max: 0.7}",
 ]
-
-
-@pytest.fixture(autouse=True)
-def with_a_dotted_metric(monkeypatch):
-    task = TASKS["pylon-inspection"]
-    metrics = (*task.metrics, Metric("coverage.thermal", "mean", is_share=True))
-    monkeypatch.setitem(TASKS, task.name, replace(task, metrics=metrics))
 
 
 def bounds(path, **overrides):

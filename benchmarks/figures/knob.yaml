@@ -17,3 +17,15 @@ name: knob-blind
 task: knob-turn
 episodes: 40
 controller: blind
+---
+name: knob-creep
+task: knob-turn
+episodes: 40
+perception: blank
+controller: creep
+---
+name: knob-depth-only
+task: knob-turn
+episodes: 40
+perception: blank
+controller: depth-only

@@ -7,4 +7,4 @@ name: navigation
 task: room-navigation
 episodes: 40
 seed: 1000
-vary: {localizer: [words, odometry]}
+vary: {localizer: [words, random-words, odometry]}

@@ -41,6 +41,7 @@ SIGHTING_M = 1.0  # from the door: as near as the camera can be and still see th
 ASIDE_M, SHUNT_M = 0.14, 0.35
 # Each is a range, and how far to look past the middle of the row; None is straight at the door.
 STANCES = ((SIGHTING_M, None), (0.88, 0.0), (0.88, 0.2), (0.88, -0.2), (SIGHTING_M, 0.0))
+NEAREST_STANCE = 0.72, 0.0  # for a lens so wide that the row fits, and whose knobs are small
 LOOKS = 3
 MAX_SIGHTING_M = 1.8  # any farther back, and it could not turn in the narrowest aisle
 KNOB_REACH_M = 0.02  # from its pivot: what must be in view to find its middle
@@ -113,7 +114,8 @@ class Navigation:
         row = compose(self._front, np.array([0, -rights_m.mean(), 0]))
         fitting_m = sighting_range_m(self._briefing.lens, np.ptp(rights_m), heights_m[0])
         back_m = max(fitting_m - STANCES[1][0], 0)  # for a narrow lens
-        for range_m, aside_rad in STANCES:
+        nearer = [NEAREST_STANCE] if fitting_m < NEAREST_STANCE[0] else []
+        for range_m, aside_rad in (*STANCES, *nearer):
             yield from driver.roll(
                 between(driver.pose, self._front)[0] - min(range_m + back_m, MAX_SIGHTING_M)
             )

@@ -237,7 +237,7 @@ def test_only_the_grip_on_the_knob_may_cancel():
     assert load_on_knob(palm_against_finger, (1, 2), np.eye(4)) == (100, 0)
 
 
-def ruling(*moves, torque_nm=0.0, last_force_n=0.0):
+def ruling(*moves, torque_nm=0.0, last_force_n=0.0, last_rad_s=0.0, gap_m=0.03):
     """On a knob that is moved to each angle in turn, held or not. Remote is at 1."""
     judge = KnobJudge(0, 1, Limits(80, 1), 0.01)
     angle_rad = 0
@@ -245,8 +245,8 @@ def ruling(*moves, torque_nm=0.0, last_force_n=0.0):
         for now_rad in np.linspace(angle_rad, end_rad, 50):
             judge.note(Instant(now_rad, 0, 1, torque_nm, (40 * is_held,) * 2, is_held, False, 0))
         angle_rad = end_rad
-    judge.note(Instant(angle_rad, 0, last_force_n, 0, (0, 0), False, False, 0))
-    judge.note_hand(0.03)
+    judge.note(Instant(angle_rad, last_rad_s, last_force_n, 0, (0, 0), False, False, 0))
+    judge.note_hand(gap_m)
     return judge.outcome(1, 40, "finished")
 
 
@@ -256,8 +256,13 @@ def test_turns_that_fell_back_do_not_add_up_to_a_carried_knob():
     assert ruling(*part_way, *part_way, (1, False), (1, True)).cause == "wrong_position"
 
 
-def test_a_hand_that_still_leans_on_the_knob_has_not_withdrawn():
-    assert ruling((1, True), last_force_n=3).cause == "wrong_position"
+@pytest.mark.parametrize("end", [{"last_force_n": 3}, {"gap_m": 0.015}, {"last_rad_s": 1}], ids=str)
+def test_the_hand_must_be_clear_and_the_knob_at_rest(end):
+    assert ruling((1, True), **end).cause == "wrong_position"
+
+
+def test_a_knob_that_is_knocked_off_remote_after_its_release_is_not_in_place():
+    assert ruling((1, True), (0.85, False)).cause == "wrong_position"
 
 
 def test_torque_has_a_share_in_the_margin():

@@ -8,7 +8,7 @@ from gridpatrol.core.arm import ArmCommand
 from gridpatrol.core.floor import between, compose
 from gridpatrol.core.rover import Loop, MapReport, RoverCommand, SwitchoverCommand
 from gridpatrol.core.seeds import Seed
-from gridpatrol.envs.room.judge import nearest_cabinet
+from gridpatrol.envs.room.judge import cabinet_in_reach, nearest_cabinet
 from gridpatrol.envs.room.lap import lap_poses
 from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.views import NavigationCamera
@@ -160,3 +160,24 @@ def test_every_handle_is_solid_while_the_robot_drives(env):
         seat = world.door(cabinet) @ world.switches[0].pose(0.0)
         _, (share,) = physics.cast_rays(seat[:3, 3] + 0.1 * seat[:3, 2], seat[None, :3, 3])
         assert 0.1 * (1 - share) == pytest.approx(world.switches[0].handle.height_m, abs=0.002)
+
+
+def test_reach_ends_where_the_rules_say(env):
+    env.reset(seed=0)
+    world = env.unwrapped._world
+    right_m = world.switches[world.knob].drawn.place_m[0]
+    ideal = compose(world.plan.fronts[world.target], np.array([-0.75, -right_m, 0]))
+    for edge in np.diag([0.1, 0.25, np.radians(15)]):
+        for sign in (1, -1):
+            assert cabinet_in_reach(world, compose(ideal, 0.95 * sign * edge)) == world.target
+            assert cabinet_in_reach(world, compose(ideal, 1.05 * sign * edge)) is None
+
+
+@pytest.mark.parametrize(("turn_rad_s", "cause"), [(0, None), (0.8, "out_of_reach")])
+def test_a_base_that_is_still_moving_has_not_parked(env, monkeypatch, turn_rad_s, cause):
+    env.reset(seed=0)
+    target = env.unwrapped._world.target
+    monkeypatch.setattr("gridpatrol.envs.room.judge.cabinet_in_reach", lambda *_: target)
+    env.step(RoverCommand(0, turn_rad_s).to_action())
+    info = env.step(RoverCommand(0, turn_rad_s, parked=True).to_action())[4]
+    assert info["outcome"].cause == cause

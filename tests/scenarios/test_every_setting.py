@@ -20,7 +20,8 @@ SMALL = {
     "knob-turn": {},
     "room-navigation": {"world.cabinets_in_row": 6, "localizer": "oracle"},
 }
-OF_A_GRIP = ("world.torque_nm", "rules.force_limit_n")  # which takes the whole job to feel
+# These take the whole job to feel.
+OF_A_GRIP = ("world.torque_nm", "rules.force_limit_n", "rules.torque_limit_nm")
 LOOKING_UP = {"goal": "approach"}
 NEEDS = {
     "world.current_a": LOOKING_UP,

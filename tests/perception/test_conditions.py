@@ -18,6 +18,7 @@ CLEAN = {"000000": {"m": 0.505, "deg": 17.168}, "000010": {"m": 1234.5, "deg": -
         'frame,m,deg\n0,"0,505","17,168"\n10,"1234,5",-3',
         'frame,m,deg\n0,0.505,17.168\n10,"1,234.50",\N{MINUS SIGN}3',
         "\ufeffsep=;\nFlight 7;;\n\nm; Frame;deg;\n0.505;'000000;17.168;\n1234.5;10;-3;",
+        "frame,m,deg\n0,0.505 m,17.168°\n10,1234.5 m,-3°",
         "frame\tm\tdeg\n0\t0,505\t17,168\n10\t1 234,5\t-3",
     ],
 )
@@ -48,3 +49,7 @@ def test_notes_are_named_and_an_empty_cell_leaves_out_only_its_own_band(write):
 def test_what_is_wrong_or_ambiguous_names_its_line(write, text, message):
     with pytest.raises(InputError, match=message):
         read_conditions(write(text), ["01", "001", "2"])
+
+
+def test_cells_in_different_units_are_not_compared(write):
+    assert read_conditions(write("frame,far\n0,5 m\n10,7 ft"), FRAMES) == ({}, ["far"])

@@ -50,7 +50,7 @@ def coco(name="a.png", insulator=None, **more):
     kinds = [
         {"id": 0, "name": "towers"},
         {"id": 7, "name": "insulator"},
-        {"id": 90, "name": "pylon"},
+        {"id": 90, "name": "pylon", "supercategory": "towers"},
     ]
     pictures = [{"id": 0, "file_name": name, "width": 16, "height": 12}]
     return json.dumps({"images": pictures, "annotations": objects, "categories": kinds})

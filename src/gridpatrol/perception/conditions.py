@@ -131,13 +131,22 @@ def _number(cell: str, marks: Collection[str], delimiter: str, place: str) -> fl
     )
 
 
+def _without_unit(cells: dict[str, Cell]) -> dict[str, Cell]:
+    """A spreadsheet saves a formatted cell as it is shown, such as "12 m" or "45%"."""
+    units = {re.sub(r"^.*[0-9]", "", cell) for _, cell in cells.values()}
+    unit = units.pop() if len(units) == 1 else ""
+    return {frame: (line, cell.removesuffix(unit)) for frame, (line, cell) in cells.items()}
+
+
 def _columns(path: Path, rows: list[Row], frames: Collection[str]) -> dict[str, dict[str, Cell]]:
     """The cells that hold something, by column and then by frame."""
-    (first, header), find, seen = rows[0], _frame_finder(frames), set()
-    key, names = _frame_column(header) or 0, [name for name in header if name]
-    if len(set(names)) < len(names):
-        raise InputError(f"{path}:{first}: two columns have the same name.")
-    columns: dict[str, dict[str, Cell]] = {name: {} for name in names if name != header[key]}
+    header, find, seen = rows[0][1], _frame_finder(frames), set()
+    key = _frame_column(header) or 0
+    names = [
+        f"{name} (column {index + 1})" if name and name in header[:index] else name
+        for index, name in enumerate(header)
+    ]
+    columns: dict[str, dict[str, Cell]] = {n: {} for n in names if n and n != names[key]}
     for line, cells in (row for row in rows[1:] if row[1] != header):
         if any(cells[len(header) :]):
             raise InputError(
@@ -147,10 +156,10 @@ def _columns(path: Path, rows: list[Row], frames: Collection[str]) -> dict[str, 
         if (frame := find("".join(cells[key : key + 1]), f"{path}:{line}")) in seen:
             raise InputError(f'{path}:{line}: the frame "{frame}" is repeated.')
         seen.add(frame)
-        for name, cell in zip(header, cells, strict=False):
+        for name, cell in zip(names, cells, strict=False):
             if name in columns and cell.lower() not in EMPTY:
                 columns[name][frame] = line, cell
-    return columns
+    return {name: _without_unit(cells) for name, cells in columns.items()}
 
 
 def read_conditions(path: Path, frames: Collection[str]) -> tuple[Conditions, list[str]]:

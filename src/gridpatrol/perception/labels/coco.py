@@ -3,7 +3,6 @@
 import warnings
 from collections import defaultdict
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +14,7 @@ from gridpatrol.core.errors import InputError
 from gridpatrol.perception.labels.labels import (
     BACKGROUND,
     UNLABELLED,
+    ClassName,
     Coordinate,
     Labels,
     Size,
@@ -64,7 +64,8 @@ class _Image(_Entry):
 
 class _Category(_Entry):
     id: str
-    name: str = Field(pattern=r"^[^\r\n]*\S[^\r\n]*$")
+    name: ClassName
+    supercategory: Any = None
 
 
 class _File(_Entry):
@@ -126,7 +127,7 @@ def is_coco(value: Any) -> bool:
 def read_coco(path: Path, value: Any) -> list[tuple[str, Labels | None]]:
     """Each picture's path as the file has it, and its labels; none if the file has no masks.
 
-    A category that no object has is left out, as the parent category that Roboflow adds.
+    A category with no objects that is only the parent of others, as Roboflow adds, is left out.
     """
     file, objects = parsed(_File, value, path), defaultdict(list)
     categories, ids = {c.id: c.name for c in file.categories}, {image.id for image in file.images}
@@ -136,11 +137,11 @@ def read_coco(path: Path, value: Any) -> list[tuple[str, Labels | None]]:
         if found.category_id not in categories or found.image_id not in ids:
             raise InputError(f'{path}: at "annotations.{number}": no such image or category.')
         objects[found.image_id].append(found)
-    used = sorted({found.category_id for found in file.annotations if found.has_mask})
-    names, indices = (
-        [BACKGROUND, *map(categories.__getitem__, used)],
-        dict(zip(used, count(1), strict=False)),
-    )
+    used = {found.category_id for found in file.annotations if found.has_mask}
+    parents = [kind.supercategory for kind in file.categories if kind.supercategory != kind.name]
+    kept = [key for key, name in categories.items() if key in used or name not in parents]
+    names = [BACKGROUND, *(categories[key] for key in kept)]
+    indices = {key: index for index, key in enumerate(kept, 1)}
     return [
         (
             image.file_name,

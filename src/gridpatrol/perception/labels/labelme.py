@@ -2,16 +2,17 @@
 
 import math
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from PIL import Image, ImageDraw
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
+from pydantic import Base64Bytes, BaseModel, ConfigDict, StringConstraints, model_validator
 
 from gridpatrol.core import images
 from gridpatrol.core.errors import InputError, suggestion
 from gridpatrol.perception.labels.labels import (
     BACKGROUND,
+    ClassName,
     Coordinate,
     Labels,
     Size,
@@ -31,18 +32,20 @@ MIN_POINTS = {
 class _Shape(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    label: str = Field(pattern=r"^[^\r\n]*\S[^\r\n]*$")
+    label: ClassName
     points: list[tuple[Coordinate, Coordinate]]
-    shape_type: str | None = None  # early versions had only polygons
+    shape_type: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)] | None = (
+        None
+    )
     mask: Base64Bytes | None = None  # a PNG that covers the box of the two points
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:
         kind = self.shape_type or "polygon"
         if kind not in MIN_POINTS:
-            raise ValueError(f'"{kind}" is no shape. {suggestion(kind, MIN_POINTS)}'.rstrip(".?"))
+            raise ValueError(f'"{kind}" is no shape. {suggestion(kind, MIN_POINTS)}')
         if len(self.points) < MIN_POINTS[kind] or (kind == "mask" and not self.mask):
-            raise ValueError(f'the {kind} of "{self.label}" is incomplete. Draw it again')
+            raise ValueError(f'the {kind} of "{self.label}" is incomplete. Draw it again.')
         return self
 
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
+from unicodedata import category, normalize
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from gridpatrol.core.classes import OUTDOOR
 from gridpatrol.core.errors import InputError, suggestion
@@ -24,8 +25,17 @@ Parsed = TypeVar("Parsed", bound=BaseModel)
 
 def class_key(name: str) -> str:
     """The one spelling of a class's name by which it is compared."""
-    key = name.strip().lower()
+    key = normalize("NFC", name).strip().lower()
     return _SYNONYMS.get(key, key)
+
+
+def _checked_name(name: str) -> str:
+    if not name.strip() or any(category(letter) == "Cc" for letter in name.strip()):
+        raise ValueError(f"{name!r} is empty or holds a control character, so it names no class.")
+    return name
+
+
+ClassName = Annotated[str, AfterValidator(_checked_name)]
 
 
 def misfit(path: Path, own: Sequence[int], size: Size) -> InputError:
@@ -103,4 +113,5 @@ def parsed(model: type[Parsed], value: Any, path: Path) -> Parsed:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
-        raise InputError(f'{path}: at "{place}": {first["msg"]}.') from error
+        cause = first.get("ctx", {}).get("error", f"{first['msg']}.")
+        raise InputError(f'{path}: at "{place}": {cause}') from error

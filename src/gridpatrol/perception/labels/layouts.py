@@ -1,5 +1,6 @@
 """Finding the pictures and labels in a folder: ours, VOC's, LabelMe's or COCO's."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -129,7 +130,8 @@ def _add_json(found: Layout, homes: Iterable[Path | None]) -> None:
         try:
             value = read_json(path)
         except InputError:
-            if path.stem in found.pictures or "annotations" in str(path.relative_to(found.root)):
+            name = str(path.relative_to(found.root)).lower()
+            if path.stem in found.pictures or re.search("annotation|coco|instances", name):
                 raise
             found.notes.append(f"{path.name} is not valid JSON, so it gives no labels.")
             continue

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 import gridpatrol
-from gridpatrol.runs.folder import RunFolder
+from gridpatrol.core.files import digest
+from gridpatrol.runs.folder import RunFolder, first_difference
+from gridpatrol.runs.inputs import InputFile
 from gridpatrol.runs.relocation import relocated
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -119,6 +121,20 @@ def test_files_are_found_by_their_content_in_a_checkout_beside_the_run(tmp_path,
     (cell,) = relocated(manifest, tmp_path / "home/artefact").scenarios[0].cells
     assert cell.resolved["controller"] == here.scenarios[0].cells[0].resolved["controller"]
     assert cell.identity() == manifest.scenarios[0].cells[0].identity()
+
+
+def test_a_plain_argument_that_is_a_full_path_moves_with_the_checkout(tmp_path, monkeypatch):
+    def plan_in(root):
+        weights = root / "models/weights.txt"
+        manifest = stored_plan(root, monkeypatch, **{"controller_args.weights": str(weights)})
+        manifest.inputs = [InputFile(path=str(weights), sha256=digest([weights]))]
+        return manifest
+
+    there, here = plan_in(tmp_path / "ci/robot"), plan_in(tmp_path / "home/robot")
+    shutil.rmtree(tmp_path / "ci")
+    assert first_difference(there, here) is None
+    (cell,) = relocated(there, tmp_path / "home/artefact").scenarios[0].cells
+    assert cell.setting("controller_args.weights") == f"{tmp_path}/home/robot/models/weights.txt"
 
 
 def test_a_replay_names_the_file_that_nothing_matches(tmp_path, monkeypatch):

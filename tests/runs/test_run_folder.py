@@ -10,7 +10,7 @@ SHORT = """
 name: '=../短 [red]'
 task: pylon-inspection
 episodes: 2
-rules: {time_limit_s: 5}
+rules: {time_limit_s: 2}
 world: {wind_mps: {uniform: [0, 6]}}
 vary: {perception: [fusion, oracle]}
 """
@@ -25,6 +25,7 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_serial_parallel_and_resumed_runs_give_the_same_table(write, tmp_path):
     scenario, serial, parallel, resumed = write(SHORT), *(tmp_path / name for name in "abc")
     gridpatrol.run(scenario, out=serial, workers=1)
@@ -38,6 +39,9 @@ def test_serial_parallel_and_resumed_runs_give_the_same_table(write, tmp_path):
         len({(folder / "episodes.csv").read_bytes() for folder in (serial, parallel, resumed)}) == 1
     )
     assert kept.read_bytes() == before
+    for folder in (serial, parallel, resumed):  # every episode failed, for want of time
+        findings = sorted(path.parent.name for path in folder.glob("photos/*/findings.json"))
+        assert findings == sorted(row["episode"] for row in rows(serial))
     assert list(rows(serial)[0])[:6] == [
         "episode",
         "scenario",
@@ -50,6 +54,7 @@ def test_serial_parallel_and_resumed_runs_give_the_same_table(write, tmp_path):
     assert rows(serial)[0]["scenario"] == "'=../短 [red]"
 
 
+@pytest.mark.slow
 def test_a_folder_from_another_run_is_refused_and_left_untouched(write, tmp_path):
     scenario, out = write(SHORT), tmp_path / "out"
     gridpatrol.run(scenario, out=out, workers=1, episodes=1)
@@ -64,6 +69,7 @@ def test_a_folder_from_another_run_is_refused_and_left_untouched(write, tmp_path
     assert snapshot(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_shards_merge_to_the_same_table_and_a_missing_one_does_not_pass(cli, write, tmp_path):
     scenario = write(SHORT + "require: {collisions: {max: 0}}")
     assert cli("run", scenario, "--out", "whole").exit_code == 0
@@ -78,12 +84,12 @@ def test_shards_merge_to_the_same_table_and_a_missing_one_does_not_pass(cli, wri
     assert "number of shards" in cli("report", 1, "whole", "--out", "mixed").stderr
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_and_the_same_command_finishes_it(cli, write, monkeypatch):
-    scenario, written, write_bytes = write(SHORT), [], Path.write_bytes
+    scenario, write_bytes = write(SHORT), Path.write_bytes
 
     def until_full(path, content):
-        written.append(path)
-        if len(written) > 2:
+        if path.parent.name == "episodes" and any(path.parent.iterdir()):
             write_bytes(path, content[:10])
             raise OSError(errno.ENOSPC, "No space left on device")
         return write_bytes(path, content)

@@ -45,6 +45,7 @@ def ticks(results):
     return [round(10 * cell.records[0].metrics["time_s"]) for cell in results.cells]
 
 
+@pytest.mark.slow
 def test_each_controller_gets_its_own_helper_its_arguments_and_its_files(team, write, tmp_path):
     team("a", 1), team("b", 4), write("10", "a/table.txt")
     scenario = write(
@@ -57,6 +58,7 @@ def test_each_controller_gets_its_own_helper_its_arguments_and_its_files(team, w
     assert ticks(results) == [11, 12, 14, 15]
 
 
+@pytest.mark.slow
 def test_a_folder_is_refused_once_anything_that_its_controller_imports_has_changed(team, tmp_path):
     arguments = {
         "out": tmp_path / "out",
@@ -77,12 +79,14 @@ def test_a_folder_is_refused_once_anything_that_its_controller_imports_has_chang
         ("class Mine: ...", "controller_args: {gain: 2}", '"controller_args" does not fit'),
     ],
 )
+@pytest.mark.slow
 def test_code_that_cannot_be_made_stops_the_run_before_it_begins(write, code, lines, message):
     write(code, "c.py")
     with pytest.raises(gridpatrol.InputError, match=message):
         gridpatrol.plan(write(f"task: knob-turn\ncontroller: c.py:Mine\n{lines}"))
 
 
+@pytest.mark.slow
 def test_ones_own_controller_can_be_varied_against_a_built_in(team):
     vary = {"controller": [team("a", 1), "idle"]}
     (plan,) = gridpatrol.plan(

@@ -60,6 +60,7 @@ class Lost:
 """
 
 
+@pytest.mark.slow
 def test_each_planted_fault_is_blamed_on_its_part(cli, write, tmp_path):
     write(BLIND_TO_STRINGS, "m.py"), write(CARD, "card.yaml"), write(LOST, "lost.py"), write(SUITE)
     assert cli("run", "my.yaml", "--out", "run").exit_code == 0

@@ -43,10 +43,11 @@ def first_difference(
     first: Manifest, second: Manifest, of_the_plan_too: bool = False
 ) -> str | None:
     """In what episodes depend on; and if asked, in which are run and how they are judged."""
+    first = first.moved_like(second)
     before, now = _identity(first, of_the_plan_too), _identity(second, of_the_plan_too)
     if name := next((name for name in now | before if now.get(name) != before.get(name)), None):
         return name
-    path = first_conflict(first.inputs_as_in(second), second.inputs)
+    path = first_conflict(first.inputs, second.inputs)
     return path and _other_file(path)
 
 
@@ -101,7 +102,7 @@ class RunFolder:
             if change := next(filter(None, changes), None):
                 raise InputError(f"{self.path}: {change}")
             raise self._refusal(difference)
-        self.inputs = united(held.inputs_as_in(manifest) if held else [], manifest.inputs)
+        self.inputs = united(held.moved_like(manifest).inputs if held else [], manifest.inputs)
 
     def check_resumable(self, manifest: Manifest) -> None:
         """As `check_free_for`, and refuse if a file that its episodes read has been edited."""
@@ -201,9 +202,8 @@ class RunFolder:
     def gather(self, shards: Sequence["RunFolder"]) -> None:
         """While writing: take in the shards' episodes, with their photographs and inputs."""
         for shard in shards:
-            inputs = shard.manifest().inputs_as_in(
-                self._writing.model_copy(update={"inputs": self.inputs})
-            )
+            whole = self._writing.model_copy(update={"inputs": self.inputs})
+            inputs = shard.manifest().moved_like(whole).inputs
             if path := first_conflict(self.inputs, inputs):
                 raise shard.edited_error(path)
             self._note(inputs)

@@ -4,7 +4,7 @@ import base64
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -136,8 +136,12 @@ class Manifest(Stored):
     def cells(self) -> Iterator[tuple[ScenarioPlan, int]]:
         return ((plan, index) for plan in self.scenarios for index in range(len(plan.cells)))
 
-    def inputs_as_in(self, other: "Manifest") -> list[InputFile]:
-        """`inputs`, at the paths that they have for the same run planned in another place."""
+    def with_cells(self, change: Callable[[CellPlan], CellPlan]) -> Self:
+        plans = [p.model_copy(update={"cells": list(map(change, p.cells))}) for p in self.scenarios]
+        return self.model_copy(update={"scenarios": plans})
+
+    def input_paths_in(self, other: "Manifest") -> dict[str, str]:
+        """The path that each of `inputs` has for the same run, planned in another place."""
         cells = ([cell for plan in run.scenarios for cell in plan.cells] for run in (self, other))
         moves = dict.fromkeys(
             (Path(old).parent, Path(new).parent)
@@ -150,9 +154,23 @@ class Manifest(Stored):
         if self.working_folder and other.working_folder:
             moves[Path(self.working_folder), Path(other.working_folder)] = None
         known = {file.path for file in other.inputs}
-        return [
-            f.model_copy(update={"path": moved_path(f.path, moves, known)}) for f in self.inputs
-        ]
+        return {file.path: moved_path(file.path, moves, known) for file in self.inputs}
+
+    def with_inputs_at(self, paths: Mapping[str, str]) -> Self:
+        """Also where a plain argument is the full path of one."""
+
+        def moved(cell: CellPlan) -> CellPlan:
+            own = {k: v for k, v in cell.resolved.items() if k.endswith("_args")}
+            named = {file for asset in cell.assets.values() for file in asset.files}
+            plain = {old: new for old, new in paths.items() if old not in named}
+            resolved = cell.resolved | with_paths_changed(own, plain)
+            return cell.model_copy(update={"resolved": resolved})
+
+        inputs = [file.model_copy(update={"path": paths[file.path]}) for file in self.inputs]
+        return self.with_cells(moved).model_copy(update={"inputs": inputs})
+
+    def moved_like(self, other: "Manifest") -> Self:
+        return self.with_inputs_at(self.input_paths_in(other))
 
     def holds(self, cell_number: int, episode: int) -> bool:
         """Episodes are dealt out in turn, with each cell starting at the next shard."""

@@ -88,10 +88,7 @@ class _Finder:
 
 def relocated(manifest: Manifest, folder: Path) -> Manifest:
     """The manifest of the run in `folder`, with the paths that its files have on this machine."""
-    finder = _Finder(manifest, folder.resolve())
-    plans = [
-        plan.model_copy(update={"cells": list(map(finder.cell, plan.cells))})
-        for plan in manifest.scenarios
-    ]
-    here = manifest.model_copy(update={"scenarios": plans, "working_folder": str(Path.cwd())})
-    return here.model_copy(update={"inputs": manifest.inputs_as_in(here)})
+    here = manifest.with_cells(_Finder(manifest, folder.resolve()).cell)
+    here = here.model_copy(update={"working_folder": str(Path.cwd()), "inputs": []})
+    paths = manifest.input_paths_in(here)
+    return here.model_copy(update={"inputs": manifest.inputs}).with_inputs_at(paths)

@@ -44,7 +44,7 @@ class Panorama:
     def _sampled(self, view: View, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which of the panorama's pixels a picture shows, and its values at those."""
         pixels = view.project(self._points_m)[0].round().astype(int)
-        is_shown = ((pixels >= 0) & (pixels < picture.shape[::-1])).all(axis=-1)
+        is_shown = np.asarray(((pixels >= 0) & (pixels < picture.shape[::-1])).all(axis=-1))
         return is_shown, picture[*pixels[is_shown].T[::-1]]
 
     def add(self, hand: Hand) -> None:

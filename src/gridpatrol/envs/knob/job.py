@@ -59,7 +59,7 @@ class KnobJob:
             rng = seed.stream("wrist camera")
             self._depth = DepthCamera(self._lens, WRIST_STEREO, cameras.depth_noise, rng)
             # With no picture, the door is taken as blank and each knob as dark as the target.
-            albedos = 1, np.mean(switch.handle.material.albedo)
+            albedos = 1.0, float(np.mean(switch.handle.material.albedo))
             self._greys = np.array([expected_grey(albedo) for albedo in albedos], np.uint8)
         else:
             self._rig = make_rig(world, cameras, seed)

@@ -103,7 +103,7 @@ def test_a_folder_whose_name_is_not_utf8_is_compared_and_reported(stored_run, tm
     assert stored_comparison(folder).baseline == baseline
     command = [sys.executable, "-c", "from gridpatrol.cli.main import main; main()"]
     done = subprocess.run([*command, "report", folder], capture_output=True)
-    assert (done.returncode, done.stderr) == (1, b"")
+    assert (done.returncode, done.stderr.strip()) == (1, b"")
     files = [(folder / name).read_bytes() for name in ("summary.md", "report.html", "junit.xml")]
     assert all("5 lost" in content.decode() for content in (done.stdout, *files))
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -47,3 +48,15 @@ def test_places_writes_them_as_escapes(folder):
     (folder / "in/rgb/b.png").unlink()
     gridpatrol.places(folder / "in", folder / "out")
     assert (folder / "out/keyframes.csv").read_text().split() == ["frame", "caf\\udce9.png"]
+
+
+@pytest.mark.slow
+def test_a_checkpoint_opens_in_such_a_folder(folder):
+    import torch
+
+    from gridpatrol.training.checkpoints import TrainingFolder
+
+    recipe = SimpleNamespace(resolved=lambda: {"frames": NAME}, files_digest=lambda: "")
+    TrainingFolder(folder, recipe).save([[7]], {"network": {"bias": torch.ones(1)}})
+    found = TrainingFolder(folder, recipe).open()
+    assert (found.history, found.part("network")["bias"].item()) == ([[7]], 1)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import Tensor, optim
 
 from gridpatrol.core.errors import InputError
@@ -57,9 +57,9 @@ class TrainingFolder:
             check_empty(self.path)
             return Checkpoint([], {})
         try:
-            with safe_open(path, "pt") as file:
-                notes, names = file.metadata() or {}, file.keys()
-                tensors = {name: file.get_tensor(name) for name in names}
+            data = path.read_bytes()  # safetensors opens only paths that are UTF-8
+            tensors, header = load(data), data[8 : 8 + int.from_bytes(data[:8], "little")]
+            notes = json.loads(header).get("__metadata__", {})
         except (SafetensorError, OSError) as error:
             raise InputError(f"{path}: the checkpoint cannot be read: {error}.") from error
         stored, own = json.loads(notes.get("recipe", "{}")), json.loads(self._identity["recipe"])

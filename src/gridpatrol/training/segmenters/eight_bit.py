@@ -10,7 +10,7 @@ import torch
 from onnxruntime import quantization
 from torch import nn
 
-from gridpatrol.core.files import write_atomically
+from gridpatrol.core.files import blaming, write_atomically
 from gridpatrol.perception.nets.folding import folded
 from gridpatrol.training.onnx_files import MODEL
 from gridpatrol.training.segmenters.batches import plain_batch
@@ -39,7 +39,7 @@ def write_eight_bit(
     """It takes and gives what the network's own file does."""
     # A picture's whole range, or the darkest and brightest pixels would be clipped.
     whole = {source: [{"rmin": np.float32(-2), "rmax": np.float32(2)}] for source in sources}
-    with tempfile.TemporaryDirectory() as folder:
+    with blaming(path), tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, MODEL)
         write_network(draft.parent, folded(network), sources)
         logging.disable(logging.WARNING)  # the quantiser writes its remarks to the root logger

@@ -5,7 +5,7 @@ from pathlib import Path
 import onnx
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.torch import load
 from torch import Tensor, nn
 
 from gridpatrol.core.classes import ClassSet
@@ -31,7 +31,7 @@ def _downloaded(repository: str) -> str:
 def load_imagenet(network: nn.Module, name: str) -> None:
     path = _downloaded(name.removeprefix(HUB)) if name.startswith(HUB) else name
     try:
-        weights = load_file(path)
+        weights = load(Path(path).read_bytes())
         for encoder in network.modules():
             if isinstance(encoder, ResNet50):
                 encoder.load_imagenet(weights)

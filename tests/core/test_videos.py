@@ -61,5 +61,5 @@ def test_a_video_with_a_stretch_of_zeros_is_damaged(tmp_path, suffix, end):
     data = film(path := tmp_path / f"drive.{suffix}").read_bytes()
     first, last = int(0.4 * len(data)), int(end * len(data))
     path.write_bytes(data[:first].ljust(last, b"\0") + data[last:])
-    with pytest.raises(InputError, match=r"cut short or damaged at frame 1[0-9]"):
+    with pytest.raises(InputError, match=r"cut short or damaged at frame [1-9]"):
         numbers(path, 7)

@@ -72,7 +72,9 @@ def test_a_return_is_a_loop_but_a_lone_glimpse_and_a_halt_are_not(wall, tmp_path
         ("43.png", "8.png"),
     ]
     assert found.featureless == 1
-    assert 5 <= len(found.keyframes) <= 0.2 * len(places) and "31.png" not in found.keyframes
+    shown = [places[int(name[:-4]) - 1] for name in found.keyframes]
+    assert None not in shown and shown.count(15) <= 1  # none for the dark, and one for the halt
+    assert np.abs(np.subtract.outer(range(24), shown)).min(axis=1).max() <= 3
 
 
 @pytest.mark.slow
@@ -137,9 +139,11 @@ def test_order_carries_a_match_through_a_dark_stretch(wall, tmp_path):
     assert all(abs(int(frame[:-4]) - int(other[:-4])) <= 1 for frame, other, _ in found.matches)
 
 
-def test_frames_that_share_no_word_still_get_their_keyframes():
+def test_every_frame_has_a_keyframe_near_it_even_if_most_share_no_word():
     apart = np.abs(np.subtract.outer(np.arange(100), np.arange(100)))
-    assert 12 <= len(choose_keyframes((1 - apart / 4).clip(0))) <= 18
+    keyframes = choose_keyframes((1 - apart / 4).clip(0))
+    assert apart[keyframes].min(axis=0).max() <= 5
+    assert np.diff(keyframes).min() >= 3
 
 
 def test_frames_with_no_features_at_all_are_ordinary_input(wall, tmp_path):

@@ -22,7 +22,7 @@ inputs: {rgb: {source: rgb}}
 output: labels
 classes: [background, insulator]
 """
-APPROACH = "task: pylon-inspection\ngoal: approach\nepisodes: 1\ncameras: {size_px: [96, 80]}\n"
+APPROACH = "task: pylon-inspection\ngoal: approach\nepisodes: 1\ncameras: {size_px: [160, 128]}\n"
 SUITE = f"""
 name: model
 {APPROACH}perception: card.yaml

@@ -43,7 +43,8 @@ def test_a_find_is_a_scenario_that_fails_wherever_it_is_moved(cli, write, tmp_pa
     assert not {int(row["seed"]) for row in rows} & set(range(found["seed"], found["seed"] + 12))
 
     stored = {p: p.stat().st_mtime_ns for p in tmp_path.glob("team/found/episodes/*")}
-    assert cli(*command).stdout == result.stdout
+    reused = f"Reused {len(stored)} episodes that the folder held.\n"
+    assert cli(*command).stdout == reused + result.stdout
     assert {p: p.stat().st_mtime_ns for p in tmp_path.glob("team/found/episodes/*")} == stored
     assert "another" in cli(*command, "--seed", 3).stderr
 

@@ -39,15 +39,6 @@ def existing_file(value: object) -> Path:
     return path
 
 
-def _existing_folder(value: object) -> Path:
-    if not isinstance(value, str | Path) or not str(value).strip():
-        raise ValueError("it should be a folder's path")
-    with blaming(path := path_in(value)):
-        if not path.is_dir():
-            raise InputError(f"{path}: there is no such folder.")
-    return path
-
-
 def _with_each_file(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, list | tuple):
         return [_with_each_file(item, change) for item in value]
@@ -70,7 +61,6 @@ def keywords(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 File = Annotated[Path, BeforeValidator(existing_file)]
-Folder = Annotated[Path, BeforeValidator(_existing_folder)]
 Arguments = Annotated[dict[str, Any], AfterValidator(_with_files_found)]
 # For a setting that is a name or else a group of keys, so that only one of the two complains.
 NAME, GROUP = Tag("<name>"), Tag("<group>")

@@ -2,6 +2,7 @@
 
 import copy
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -10,6 +11,7 @@ from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
 from gridpatrol.scenarios.suites import read_one_scenario
 from gridpatrol.scenarios.tasks import TASKS
 
+pytestmark = pytest.mark.slow
 EPISODES = 2
 # A switchover holds a whole navigation, whose own judge is tested in envs/test_room.py.
 every_task = pytest.mark.parametrize("task", [name for name in TASKS if name != "room-navigation"])
@@ -30,10 +32,9 @@ def successes(task, out, episodes=EPISODES, **settings):
 
 
 @every_task
-def test_the_network_succeeds_and_the_oracle_does_at_least_as_well(task, tmp_path):
+def test_the_network_succeeds_in_every_world_tried(task, tmp_path):
     episodes = 1 if task == "switchover" else EPISODES  # `smoke` has two more
-    with_network = successes(task, tmp_path / "network", episodes)
-    assert 1 <= with_network <= successes(task, tmp_path / "oracle", episodes, perception="oracle")
+    assert successes(task, tmp_path, episodes) == episodes
 
 
 @every_task
@@ -68,13 +69,22 @@ def test_recorded_observations_give_the_same_actions_with_no_simulator(task):
 
 
 @pytest.mark.parametrize("tower", ["110kv-double-tension", "500kv-single-suspension"])
-def test_the_drone_inspects_other_towers_in_wind_among_obstacles(tower, tmp_path):
-    world = {"tower": tower, "wind_mps": 6, "crane": True, "crossing_line": True}
-    settings = {"perception": "oracle", "world": world}
-    (cell,) = gridpatrol.run("pylon-inspection", out=tmp_path, episodes=1, settings=settings).cells
+def test_the_drone_inspects_other_towers_in_wind_among_obstacles(tower):
+    """In the fast mode, which affords five worlds of each."""
+    world, outcomes = {"tower": tower, "wind_mps": 6, "crane": True, "crossing_line": True}, []
+    with gymnasium.make(
+        "gridpatrol/PylonInspection-v0", fast=True, split="test", settings={"world": world}
+    ) as env:
+        for seed in range(5):
+            observation, info = env.reset(seed=seed)
+            controller = TASKS["pylon-inspection"].controllers["default"]()
+            controller.reset(info["briefing"], seed)
+            while "outcome" not in info:
+                observation, *_, info = env.step(controller.act(observation))
+            outcomes.append(info["outcome"])
     # One such flight in ten misses a string, and which one depends on the processor's rounding.
-    assert cell.metrics["coverage"].value > 0.9
-    assert cell.metrics["safety_violations"].value == 0
+    assert sum(outcome.success for outcome in outcomes) >= 4
+    assert {outcome.cause for outcome in outcomes} <= {None, "missed_string"}
 
 
 def test_a_knob_that_is_already_at_remote_is_left_alone(tmp_path):
@@ -87,5 +97,7 @@ def test_a_knob_that_is_already_at_remote_is_left_alone(tmp_path):
 def test_what_once_failed_still_succeeds(tmp_path):
     """The first world of each; `gridpatrol run regressions` has them all."""
     results = gridpatrol.run("regressions", out=tmp_path, episodes=1, workers=1)
-    assert [cell.causes for cell in results.cells[:5]] == [{}] * 5
+    *mended, blind = results.cells
+    assert [cell.causes for cell in mended] == [{}] * 5
+    assert (blind.metrics["failures"].value, blind.metrics["safety_violations"].value) == (1, 0)
     assert results.verdict == "pass"

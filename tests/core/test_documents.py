@@ -85,3 +85,8 @@ def test_an_alias_counts_as_all_that_it_stands_for(write, text):
 def test_an_option_keeps_a_file_name_that_is_not_utf8():
     name = os.fsdecode(b"m\xe9t\xe9o.epw")
     assert parse_assignment(f"weather={{file: {name}}}", "--set")[1].plain() == {"file": name}
+
+
+def test_a_file_name_that_is_not_utf8_can_be_set_from_the_command_line():
+    key, node = parse_assignment("controller=caf\udce9.py:Pilot", "--set")
+    assert (key, node.value) == ("controller", "caf\udce9.py:Pilot")

@@ -221,6 +221,8 @@ def read_calibration(path: Path) -> Calibration:
     if "\0" in text:
         raise InputError(f"{path}: the file is not UTF-8 text. Save it as UTF-8 YAML.")
     text = "\n".join(text.splitlines()) + "\n"
+    if text.lstrip().startswith("{"):  # JSON may be indented with tabs, which YAML forbids
+        text = text.expandtabs()
     if text.lstrip().startswith("<"):
         if (document := _read_by_opencv(text)) is None:
             raise InputError(f"{path}: OpenCV cannot read it as XML.")

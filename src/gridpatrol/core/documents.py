@@ -242,5 +242,7 @@ def parse_assignment(text: str, option: str, as_list: bool = False) -> tuple[str
     place = f"{option} {text if len(text) <= 200 else text[:197] + '...'}"
     if not (equals and key.strip() and value.strip()):
         raise InputError(f"{place}: expected {'KEY=A,B,C' if as_list else 'KEY=VALUE'}.")
+    if not as_list and re.search("[\udc80-\udcff]", value):  # a file name that is not UTF-8
+        return key.strip(), Node(Text(value.strip(), Path()), place)
     documents = parse(f"[{value}]" if as_list else value, place, numbered=False)
     return key.strip(), documents[0] if documents else Node(None, place)

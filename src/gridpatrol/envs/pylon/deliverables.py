@@ -36,7 +36,8 @@ def inspection_files(
     launch_m: np.ndarray,
 ) -> dict[str, bytes]:
     """Each file's content, by its name. docs/pylon-inspection.md describes them."""
-    files, entries = {}, []
+    files: dict[str, bytes] = {}
+    entries = []
     for number, (photo, qualities) in enumerate(photos, 1):
         planes = {}
         if frame := photo.frame:

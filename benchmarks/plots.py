@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import gridpatrol
-from gridpatrol.core.figures import save_figure
 from gridpatrol.report.budget import Budget, budgets_of
 from gridpatrol.runs.envelopes import USUAL_LEVEL, numeric_keys
 from gridpatrol.runs.results import CellResult
+from gridpatrol.storage.figures import save_figure
 
 
 def draw_success(axes: Axes, places: list[float], cells: list[CellResult], **style: object) -> str:

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gridpatrol.core.classes import OUTDOOR, Outdoor
+from gridpatrol.interfaces.classes import OUTDOOR, Outdoor
 from gridpatrol.perception.frame_folder import FrameFolder
 from gridpatrol.perception.segmenters import load_segmenter, locate
 
-LEAST_SHARE = 0.05  # of a box's pixels
+MIN_SHARE = 0.05  # of a box's pixels
 
 
 def main(model: str, photos: str, table: str) -> None:
@@ -28,7 +28,7 @@ def main(model: str, photos: str, table: str) -> None:
     found, marked, stray = [], 0, 0
     for name in folder.names:
         is_marked = segmenter(folder.read_pictures(name)) == Outdoor.INSULATOR
-        found += [is_marked[box].mean() >= LEAST_SHARE for box in boxes[name]]
+        found += [is_marked[box].mean() >= MIN_SHARE for box in boxes[name]]
         marked += is_marked.sum()
         for box in boxes[name]:
             is_marked[box] = False

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import gridpatrol
 from gridpatrol.cli.main import app
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world

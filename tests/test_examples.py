@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gridpatrol
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.scenarios.suites import read_one_scenario
 from gridpatrol.sim.worlds.pylon.world import build_world
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import gridpatrol
-from gridpatrol.core.images import write_picture
 from gridpatrol.perception.segmenters import MODELS, card_of
+from gridpatrol.storage.images import write_picture
 
 NAME = os.fsdecode(b"caf\xe9")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")

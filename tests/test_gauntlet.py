@@ -6,9 +6,9 @@ import pytest
 
 import gridpatrol
 from gridpatrol.agents.pylon.cheats import CONSTANT_RISE_K
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.findings import severity
-from gridpatrol.scenarios.extending import SUITES
+from gridpatrol.scenarios.inheritance import SUITES
 from gridpatrol.scenarios.suites import read_suite
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.heat import fault_rise_k

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.classes import OUTDOOR
-from gridpatrol.core.documents import parse
-from gridpatrol.core.episode import Outcome
-from gridpatrol.core.frames import Frame
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.documents import parse
+from gridpatrol.config.seeds import Seed
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.interfaces.classes import OUTDOOR
+from gridpatrol.interfaces.episode import Outcome
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.metrics import confusion, known_scores
 from gridpatrol.perception.models.cards import Card, CardSettings
 from gridpatrol.perception.models.outputs import mask_from
@@ -61,7 +61,9 @@ def test_a_scenario_has_a_cell_for_each_combination_and_all_share_their_draws(
 @given(st.integers(0, 10_000), st.floats(15, 100))
 def test_the_rasteriser_agrees_with_ray_casts_on_any_triangles(seed, fov_deg):
     rng, builder, physics = np.random.default_rng(seed), SceneBuilder(), Physics(120)
-    view = View.aimed(Lens(40, 32, fov_deg), np.array([0, 0, 50.0]), *rng.uniform(-1.5, 1.5, 3))
+    view = Camera.aimed(
+        Intrinsics(40, 32, fov_deg), np.array([0, 0, 50.0]), *rng.uniform(-1.5, 1.5, 3)
+    )
     label_of = {}
     for label in range(1, 6):  # all round the eye, so some cross the near plane
         corners = view.position_m + rng.normal(0, 4, (6, 1, 3)) + rng.normal(0, 3, (6, 3, 3))

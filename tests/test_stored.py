@@ -10,7 +10,7 @@ import pytest
 
 import gridpatrol
 from gridpatrol.perception.frame_folder import FrameFolder
-from gridpatrol.perception.localizing.keyframe_map import load_map
+from gridpatrol.perception.localization.keyframe_map import load_map
 from gridpatrol.perception.places.vocabulary import load_vocabulary
 from gridpatrol.runs.folder import RunFolder
 

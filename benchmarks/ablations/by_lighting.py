@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.perception.metrics import confusion, scores
 from gridpatrol.perception.segmenters import load_segmenter, locate
 from gridpatrol.scenarios.tasks import TASKS

@@ -13,18 +13,18 @@ import gymnasium
 
 if TYPE_CHECKING:
     # ruff: noqa: F401
-    from gridpatrol.api.benching import benchmark
-    from gridpatrol.api.blaming import blame
-    from gridpatrol.api.checking import check
-    from gridpatrol.api.recognising import places
-    from gridpatrol.api.replaying import replay
-    from gridpatrol.api.reporting import compare, merge, rebuild
-    from gridpatrol.api.running import plan, run
-    from gridpatrol.api.searching import search
-    from gridpatrol.api.segmenting import segment
-    from gridpatrol.api.stills import dataset, render
-    from gridpatrol.api.training import train
-    from gridpatrol.core.errors import InputError
+    from gridpatrol.api.bench import benchmark
+    from gridpatrol.api.blame import blame
+    from gridpatrol.api.check import check
+    from gridpatrol.api.dataset import dataset, render
+    from gridpatrol.api.places import places
+    from gridpatrol.api.replay import replay
+    from gridpatrol.api.report import compare, merge, rebuild
+    from gridpatrol.api.run import plan, run
+    from gridpatrol.api.search import search
+    from gridpatrol.api.segment import segment
+    from gridpatrol.api.train import train
+    from gridpatrol.errors import InputError
 
 # ONNX Runtime reports usage over the network unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -32,22 +32,22 @@ if _imported_first := sys.modules.get("onnxruntime"):
     _imported_first.disable_telemetry_events()
 
 _HOMES = {
-    "InputError": "core.errors",
-    "benchmark": "api.benching",
-    "blame": "api.blaming",
-    "search": "api.searching",
-    "check": "api.checking",
-    "dataset": "api.stills",
-    "places": "api.recognising",
-    "compare": "api.reporting",
-    "merge": "api.reporting",
-    "rebuild": "api.reporting",
-    "plan": "api.running",
-    "replay": "api.replaying",
-    "render": "api.stills",
-    "run": "api.running",
-    "segment": "api.segmenting",
-    "train": "api.training",
+    "InputError": "errors",
+    "benchmark": "api.bench",
+    "blame": "api.blame",
+    "search": "api.search",
+    "check": "api.check",
+    "dataset": "api.dataset",
+    "places": "api.places",
+    "compare": "api.report",
+    "merge": "api.report",
+    "rebuild": "api.report",
+    "plan": "api.run",
+    "replay": "api.replay",
+    "render": "api.dataset",
+    "run": "api.run",
+    "segment": "api.segment",
+    "train": "api.train",
 }
 __all__ = list(_HOMES)
 _TASKS = {

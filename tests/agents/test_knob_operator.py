@@ -4,7 +4,7 @@ import gymnasium
 import pytest
 
 import gridpatrol
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.scenarios.tasks import TASKS
 

@@ -6,9 +6,9 @@ from hypothesis.strategies import floats
 
 from gridpatrol.agents.knob.door_finder import drawing_shift_m
 from gridpatrol.agents.knob.handle_reader import read_handle
-from gridpatrol.core.arm import DrawnKnob
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.geometry import pose_of
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.interfaces.arm import DrawnKnob
 
 ROW = [DrawnKnob("any", (0.08 * index, 1.8), (0, 1), ("LOCAL", "REMOTE")) for index in range(4)]
 PLACES_M = np.array([knob.place_m for knob in ROW])
@@ -27,7 +27,7 @@ def test_a_row_that_fits_in_two_places_is_not_guessed():
 
 @pytest.mark.parametrize("angle_deg", [-60, -22.5, 0, 45, 80])
 def test_a_handles_pivot_and_angle_are_read_from_its_mask(angle_deg):
-    view = View.at_pose(Lens(320, 240, 58), pose_of(np.diag([1, -1, -1]), (0, 0, 0.16)))
+    view = Camera.at_pose(Intrinsics(320, 240, 58), pose_of(np.diag([1, -1, -1]), (0, 0, 0.16)))
     pivot_m = np.array([0.004, -0.006, 0.008])
     tail = np.array([np.sin(np.radians(angle_deg)), -np.cos(np.radians(angle_deg)), 0])
     pivot, end = view.project(np.array([pivot_m, pivot_m + 0.028 * tail]))[0].round().astype(int)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from gridpatrol.core.arm import ArmCommand
-from gridpatrol.perception.localizing.localizers import RandomWordsLocalizer
+from gridpatrol.interfaces.arm import ArmCommand
+from gridpatrol.perception.localization.localizers import RandomWordsLocalizer
 from gridpatrol.perception.places.index import InvertedIndex
 from gridpatrol.scenarios.tasks import TASKS
 

@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from stable_baselines3.common import env_checker
 
 import gridpatrol
-from gridpatrol.core.frames import Frame
+from gridpatrol.interfaces.frames import Frame
 
 IDS = [name for name in gymnasium.registry if name.startswith("gridpatrol/")]
 pytestmark = pytest.mark.parametrize("name", IDS)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gridpatrol
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.findings import finding_scores, read_findings
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world

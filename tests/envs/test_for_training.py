@@ -7,7 +7,7 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common import env_checker
 
 import gridpatrol
-from gridpatrol.core.rover import PARKING_M
+from gridpatrol.interfaces.mobile_base import PARKING_M
 from gridpatrol.scenarios.tasks import TASKS
 
 APPROACH = "gridpatrol/PylonInspection-v0", {"goal": "approach"}

@@ -9,11 +9,11 @@ import pytest
 
 from gridpatrol.agents.knob.hand import TUNING, Hand, over
 from gridpatrol.agents.script import Scripted
-from gridpatrol.core.arm import ArmCommand
-from gridpatrol.core.geometry import pose_of
 from gridpatrol.envs.knob.contacts import load_on_knob, total_force_n
 from gridpatrol.envs.knob.judge import Instant, KnobJudge
 from gridpatrol.envs.knob.settings import Limits
+from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.interfaces.arm import ArmCommand
 from gridpatrol.sim.physics import Contact
 from gridpatrol.sim.worlds.cabinet.panel import control_triangles
 from gridpatrol.sim.worlds.cabinet.world import DOOR

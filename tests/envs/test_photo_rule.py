@@ -11,13 +11,13 @@ import pytest
 
 import gridpatrol
 from gridpatrol.agents.pylon.inspector import Inspector
-from gridpatrol.core.camera import View
-from gridpatrol.core.drone import PhotoRule
-from gridpatrol.core.geometry import direction, yaw_and_pitch
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.photos import Photo, measure_photo
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.views import make_rig
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import direction, yaw_and_pitch
+from gridpatrol.interfaces.drone import PhotoRule
 from gridpatrol.sim.robots.drone import OpticalFlow
 from gridpatrol.sim.worlds.pylon.world import build_world
 
@@ -33,7 +33,9 @@ def photograph(lighting="noon", lux=None, flow_px_s=0.0, **cameras):
     world = build_world(settings.world, seed)
     string, rig = world.strings[0], make_rig(world, settings.cameras, seed)
     away = direction(yaw_and_pitch(string.centre_m)[0] + 0.6, -0.3)
-    view = View.looking_at(settings.cameras.lens, string.centre_m + RANGE_M * away, string.centre_m)
+    view = Camera.looking_at(
+        settings.cameras.lens, string.centre_m + RANGE_M * away, string.centre_m
+    )
     flow = OpticalFlow(np.array([flow_px_s, 0]), np.zeros(2))
     frame = rig.capture(view, flow.px_s(RANGE_M))
     return Photo(0, view, flow, frame, rig.bands(frame, view, rig.exposure)), string

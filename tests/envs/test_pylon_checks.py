@@ -5,7 +5,7 @@ import pytest
 import trimesh
 
 import gridpatrol
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.starts import launch_start
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world

@@ -2,10 +2,10 @@ import gymnasium
 import numpy as np
 import pytest
 
-from gridpatrol.core.drone import DroneCommand
-from gridpatrol.core.geometry import wrap
 from gridpatrol.envs.pylon.env import brief
 from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.geometry.transforms import wrap_angle
+from gridpatrol.interfaces.drone import DroneCommand
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_the_briefing_is_as_inexact_as_it_says(pylon_world):
             (
                 *(b.tower_m + world.start_m[:2]),
                 b.height_m / world.design.height_m - 1,
-                np.degrees(wrap(b.line_yaw_rad - world.line_yaw_rad)),
+                np.degrees(wrap_angle(b.line_yaw_rad - world.line_yaw_rad)),
             )
             for b in briefings
         ]

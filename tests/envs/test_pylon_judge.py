@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.geometry import UP, unit, yaw_and_pitch
 from gridpatrol.envs.pylon.framing import view_slack, visible_share
 from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.photos import Photo
 from gridpatrol.envs.pylon.settings import PylonRules
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import UP, unit, yaw_and_pitch
 from gridpatrol.sim.physics import Physics, scene_triangles
 from gridpatrol.sim.robots.drone import OpticalFlow
 from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
@@ -16,7 +16,7 @@ from gridpatrol.sim.scene import SceneBuilder
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.pylon.obstacles import CONCRETE
 
-LENS = Lens(320, 256, 40)
+LENS = Intrinsics(320, 256, 40)
 VIEW_PER_M = 2 * np.tan(np.radians(20))
 
 
@@ -36,7 +36,9 @@ def view_of(string, share=0.4, yaw_deg=0, pitch_deg=0):
     """From outside the line, at the range where the string fills this share of the height."""
     range_m = np.linalg.norm(np.diff(string.ends_m[0], axis=0)) / share / VIEW_PER_M
     yaw = yaw_and_pitch(-outward(string))[0] + np.radians(yaw_deg)
-    return View.aimed(LENS, string.centre_m + range_m * outward(string), yaw, np.radians(pitch_deg))
+    return Camera.aimed(
+        LENS, string.centre_m + range_m * outward(string), yaw, np.radians(pitch_deg)
+    )
 
 
 @pytest.mark.parametrize(

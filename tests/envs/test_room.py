@@ -4,14 +4,14 @@ import gymnasium
 import numpy as np
 import pytest
 
-from gridpatrol.core.arm import ArmCommand
-from gridpatrol.core.floor import between, compose
-from gridpatrol.core.rover import Loop, MapReport, RoverCommand, SwitchoverCommand
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.room.judge import cabinet_in_reach, nearest_cabinet
 from gridpatrol.envs.room.lap import lap_poses
 from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.views import NavigationCamera
+from gridpatrol.geometry.planar import se2_between, se2_compose
+from gridpatrol.interfaces.arm import ArmCommand
+from gridpatrol.interfaces.mobile_base import Loop, MapReport, RoverCommand, SwitchoverCommand
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.worlds.room.world import RoomWorldSettings, build_room
 
@@ -37,7 +37,8 @@ def test_neighbouring_cabinets_look_alike_but_not_the_same():
     world = build_room(settings.world, seed)
     camera = NavigationCamera(world, world.scene(), settings, settings.world, seed, "job")
     first, second = (
-        camera.capture(compose(front, np.array([-1.2, 0, 0]))) for front in world.plan.fronts[2:4]
+        camera.capture(se2_compose(front, np.array([-1.2, 0, 0])))
+        for front in world.plan.fronts[2:4]
     )
     assert np.mean(first.labels == second.labels) > 0.999
     assert 0.001 < np.mean(np.abs(first.rgb.astype(int) - second.rgb) > 40) < 0.1
@@ -124,16 +125,16 @@ def test_odometry_follows_the_wheels_but_not_exactly(env):
     start, reckoned = info["pose"], np.zeros(3)
     for command in [RoverCommand(0, 0.8)] * 16 + [RoverCommand(0.1, 0)] * 6:
         observation, *_, info = env.step(command.to_action())
-        reckoned = compose(reckoned, observation["odometry"])
-    moved = between(start, info["pose"])
+        reckoned = se2_compose(reckoned, observation["odometry"])
+    moved = se2_between(start, info["pose"])
     assert abs(moved[2]) > 2.8 and np.hypot(*moved[:2]) > 0.08
-    assert 1e-3 < np.abs(between(moved, reckoned)).max() < 0.2
+    assert 1e-3 < np.abs(se2_between(moved, reckoned)).max() < 0.2
 
 
 def test_a_loop_that_slips_by_one_cabinet_is_false(env):
     env.reset(seed=0)
     truth = env.unwrapped._lap_poses
-    step = between(truth[3], truth[-2])
+    step = se2_between(truth[3], truth[-2])
     loops = [Loop(len(truth) - 2, 3, step), Loop(len(truth) - 2, 3, step + np.array([0.8, 0, 0]))]
     scores = env.unwrapped.map_scores(MapReport([0], loops, truth, truth + np.array([0.3, 0.4, 0])))
     assert (scores["false_loops"], scores["loop_precision"], scores["trajectory_error_m"]) == (
@@ -148,7 +149,7 @@ def test_a_loop_that_slips_by_one_cabinet_is_false(env):
 def test_a_step_to_the_frame_before_is_no_loop(env):
     env.reset(seed=0)
     truth = env.unwrapped._lap_poses
-    loops = [Loop(i, i - 1, between(truth[i - 1], truth[i])) for i in range(1, len(truth))]
+    loops = [Loop(i, i - 1, se2_between(truth[i - 1], truth[i])) for i in range(1, len(truth))]
     scores = env.unwrapped.map_scores(MapReport([0], loops, truth, truth))
     assert (scores["loop_recall"], scores["loop_precision"]) == (0, 0)
 
@@ -166,11 +167,11 @@ def test_reach_ends_where_the_rules_say(env):
     env.reset(seed=0)
     world = env.unwrapped._world
     right_m = world.switches[world.knob].drawn.place_m[0]
-    ideal = compose(world.plan.fronts[world.target], np.array([-0.75, -right_m, 0]))
+    ideal = se2_compose(world.plan.fronts[world.target], np.array([-0.75, -right_m, 0]))
     for edge in np.diag([0.1, 0.25, np.radians(15)]):
         for sign in (1, -1):
-            assert cabinet_in_reach(world, compose(ideal, 0.95 * sign * edge)) == world.target
-            assert cabinet_in_reach(world, compose(ideal, 1.05 * sign * edge)) is None
+            assert cabinet_in_reach(world, se2_compose(ideal, 0.95 * sign * edge)) == world.target
+            assert cabinet_in_reach(world, se2_compose(ideal, 1.05 * sign * edge)) is None
 
 
 @pytest.mark.parametrize(("turn_rad_s", "cause"), [(0, None), (0.8, "out_of_reach")])

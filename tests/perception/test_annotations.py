@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 
 import gridpatrol
-from gridpatrol.core.images import read_channels
 from gridpatrol.perception.annotations import yolo_lines
+from gridpatrol.storage.images import read_channels
 
 
 def filled(lines, shape):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gridpatrol.core.classes import INDOOR
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.classes import INDOOR
 from gridpatrol.perception.conditions import read_conditions, scores_by_band
 
 FRAMES = ["000000", "000010"]

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from gridpatrol.core.seeds import Seed
-from gridpatrol.perception.degrade import DegradeSettings, Spoiler
+from gridpatrol.config.seeds import Seed
+from gridpatrol.perception.degrade import DegradeSettings, MaskCorruptor
 
 SQUARE = np.zeros((120, 160), np.uint8)
 SQUARE[40:80, 60:100] = 2
 
 
 def video(mask, frames=400, **settings):
-    spoiler = Spoiler(DegradeSettings(**settings), 6, mask.shape, Seed(0))
+    spoiler = MaskCorruptor(DegradeSettings(**settings), 6, mask.shape, Seed(0))
     return [spoiler.spoiled(mask, 0.25 * frame) for frame in range(frames)]
 
 

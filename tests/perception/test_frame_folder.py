@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.frames import Frame, gain_control
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.frames import Frame, gain_control
 from gridpatrol.perception.frame_folder import FrameFolder, write_frame
 
 RNG = np.random.default_rng(0)

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import gridpatrol
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
 from gridpatrol.perception.frame_folder import FrameFolder
 
 NAMES = ("background", "pylon", "insulator")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gridpatrol.core.classes import OUTDOOR, class_set
+from gridpatrol.interfaces.classes import OUTDOOR, class_set
 from gridpatrol.perception.metrics import confusion, known_scores
 
 

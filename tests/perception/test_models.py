@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gridpatrol
-from gridpatrol.core.classes import OUTDOOR, class_set
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.frames import Frame, made_up_frame
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.classes import OUTDOOR, class_set
+from gridpatrol.interfaces.frames import Frame, made_up_frame
 from gridpatrol.perception.models.cards import read_card
 from gridpatrol.perception.models.inputs import ModelInput
 from gridpatrol.perception.models.model import Model

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
 from gridpatrol.perception.frame_folder import FrameFolder
 
 CELSIUS = np.linspace(-40, 120, 33).repeat(24).reshape(33, 24)  # the sky is at the top

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from gridpatrol.core.classes import OUTDOOR
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.frames import made_up_frame
-from gridpatrol.core.videos import Video
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.classes import OUTDOOR
+from gridpatrol.interfaces.frames import made_up_frame
 from gridpatrol.report.video import VideoWriter
+from gridpatrol.storage.videos import Video
 
 
 def record(path):

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import gridpatrol
-from gridpatrol.core.files import digest
 from gridpatrol.runs.folder import RunFolder, first_difference
 from gridpatrol.runs.inputs import InputFile
 from gridpatrol.runs.relocation import relocated
+from gridpatrol.storage.files import digest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SUITE = """

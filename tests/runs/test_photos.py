@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import gridpatrol
-from gridpatrol.core.progress import silent
+from gridpatrol.progress import silent
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.runner import run_missing

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import gridpatrol
-from gridpatrol.core.episode import Metric
+from gridpatrol.interfaces.episode import Metric
 from gridpatrol.report.terminal import run_summary
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.results import cell_result, results_of

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis.strategies import booleans, lists
 from scipy import stats
 
-from gridpatrol.core.classes import class_set
+from gridpatrol.interfaces.classes import class_set
 from gridpatrol.runs.intervals import Counted, Estimate, mean_of, segmentation_of, share_of
 from gridpatrol.runs.verdicts import episodes_to_settle, gravest, judge
 from gridpatrol.scenarios.requirements import Bounds

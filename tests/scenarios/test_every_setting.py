@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pytest
 
-from gridpatrol.core.validation import section_of
+from gridpatrol.config.validation import section_of
 from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.scenarios.tasks import TASKS

@@ -1,6 +1,6 @@
 import pytest
 
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
 from gridpatrol.scenarios.suites import as_overrides, read_suite
 
 TASK, TEN = "task: pylon-inspection\n", list(range(1, 11))

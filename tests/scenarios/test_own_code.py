@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import gridpatrol
-from gridpatrol.agents.program import Program, ProgramController, ProgramError
+from gridpatrol.bridges.program import Program, ProgramController, ProgramError
 
 QUICK = {"perception": "blank", "cameras.size_px": [32, 32], "rules.time_limit_s": 2}
 # It declines after as many ticks as its helper, its argument and its data file add up to.

@@ -1,8 +1,8 @@
 import pytest
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.seeds import Seed
-from gridpatrol.scenarios.extending import SUITES
+from gridpatrol.config.seeds import Seed
+from gridpatrol.errors import InputError
+from gridpatrol.scenarios.inheritance import SUITES
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario, read_suite
 
 TASK = "task: pylon-inspection\n"

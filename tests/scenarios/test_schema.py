@@ -6,7 +6,7 @@ import yaml
 from jsonschema import Draft7Validator
 
 from gridpatrol.perception.segmenters import MODELS
-from gridpatrol.scenarios.extending import SUITES
+from gridpatrol.scenarios.inheritance import SUITES
 
 ROOT = Path(__file__).parents[2]
 

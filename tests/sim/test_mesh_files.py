@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
 from gridpatrol.sim.mesh_files import read_mesh
 from gridpatrol.sim.mesh_formats.scene_graph import Shape
 

@@ -7,9 +7,9 @@ import pytest
 from pvlib.iotools import read_epw
 from pvlib.solarposition import get_solarposition
 
-from gridpatrol.core.calendar import minutes_of
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.calendar import minutes_of
+from gridpatrol.config.seeds import Seed
+from gridpatrol.errors import InputError
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.sim.weather import make_weather
 from gridpatrol.sim.worlds.pylon.world import build_world

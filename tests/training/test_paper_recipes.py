@@ -5,7 +5,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from gridpatrol.core.frames import made_up_frame
+from gridpatrol.interfaces.frames import made_up_frame
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.nets.resnet import ResNet50
 from gridpatrol.perception.segmenters import card_of

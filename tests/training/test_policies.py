@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file
 
 import gridpatrol
-from gridpatrol.core.onnx_sessions import open_session
+from gridpatrol.compute.onnx_sessions import open_session
 from gridpatrol.scenarios.suites import as_overrides
 from gridpatrol.training.policies.recipe import PolicyRecipe, read_policy_recipe
 from gridpatrol.training.recipe_files import recipe_document

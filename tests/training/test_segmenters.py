@@ -7,18 +7,18 @@ import torch
 from safetensors.torch import load_file
 
 import gridpatrol
-from gridpatrol.core.classes import INDOOR, OUTDOOR
-from gridpatrol.core.folders import locked
-from gridpatrol.core.frames import Frame, made_up_frame
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.views import make_rig, typical_view
+from gridpatrol.interfaces.classes import INDOOR, OUTDOOR
+from gridpatrol.interfaces.frames import Frame, made_up_frame
 from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.nets.folding import folded
 from gridpatrol.perception.nets.losses import segmentation_loss
 from gridpatrol.perception.segmenters import card_of, load_segmenter
 from gridpatrol.scenarios.suites import as_overrides
-from gridpatrol.sim.render.outdoor.rig import CameraSettings
+from gridpatrol.sim.render.outdoor.rig import GimbalCameraSettings
+from gridpatrol.storage.folders import locked
 from gridpatrol.training.checkpoints import Checkpoint, TrainingFolder
 from gridpatrol.training.recipe_files import recipe_document
 from gridpatrol.training.segmenters import trainer as trainer_module
@@ -206,7 +206,7 @@ def test_a_gpu_without_bfloat16_learns_in_scaled_float16(own_frames, monkeypatch
 
 
 def test_the_eight_bit_network_gives_nearly_the_masks_of_the_floating_point_one(pylon_world):
-    cameras = CameraSettings()
+    cameras = GimbalCameraSettings()
     frame = make_rig(pylon_world, cameras, Seed(0)).capture(typical_view(pylon_world, cameras.lens))
     quick, exact = (load_segmenter(name, OUTDOOR)(frame) for name in ("fusion", "fusion-float"))
     assert 0.95 < (quick == exact)[(quick > 0) | (exact > 0)].mean() < 1

@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from gridpatrol.core.episode import Observation
+from gridpatrol.interfaces.episode import Observation
 
 LIMIT = 5.0  # of each number in a compact observation
 

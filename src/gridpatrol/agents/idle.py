@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridpatrol.core.episode import Observation
+from gridpatrol.interfaces.episode import Observation
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,16 @@
 
 from collections import deque
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.episode import SAME_TIME_S, Observation
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.interfaces.episode import SAME_TIME_S, Observation
 
 
 class MaskViews:
     def __init__(self) -> None:
-        self._views: deque[tuple[float, View]] = deque()
+        self._views: deque[tuple[float, Camera]] = deque()
         self._mask_time_s, self.is_new = -1.0, False
 
-    def of(self, observation: Observation, now: View) -> View:
+    def of(self, observation: Observation, now: Camera) -> Camera:
         """To be called once on every tick. It also says, in `is_new`, whether the mask is."""
         time_s = observation["time_s"].item()
         mask_time_s = time_s - observation["mask_age_s"].item()

@@ -5,8 +5,8 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from gridpatrol.core.camera import Lens
-from gridpatrol.core.episode import Observation
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.interfaces.episode import Observation
 
 
 class Command(Protocol):
@@ -25,7 +25,7 @@ class Scripted(Generic[Robot]):
 
     def __init__(
         self,
-        robot: Callable[[Lens], Robot],
+        robot: Callable[[Intrinsics], Robot],
         script: Callable[[Any, Robot], Iterator[Command]],
         last: Command,
     ) -> None:

@@ -9,9 +9,9 @@ import numpy as np
 
 from gridpatrol.bench.steps import Network, StepTimes, time_episode
 from gridpatrol.bench.workers import brief, held_mb, memory_mb, seconds_for
-from gridpatrol.core.workers import on_one_thread
+from gridpatrol.compute.workers import on_one_thread
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.sandbox import Sandbox
+from gridpatrol.runs.execution.worker_process import WorkerProcess
 
 ENOUGH_S = 15.0  # after this long on one measurement, no further round of it starts
 
@@ -53,7 +53,7 @@ def measure(
     for seed in _rounds(rounds):
         say(f"world {seed + 1} on one core")
         on_one_thread(lambda world: time_episode(cell, world, network, times), seed)
-    with closing(Sandbox()) as first, closing(Sandbox()) as second:
+    with closing(WorkerProcess()) as first, closing(WorkerProcess()) as second:
         seconds_for(brief(case), first, second)
         for seed in _rounds(rounds):
             say(f"world {seed + 1} on one worker and on two")

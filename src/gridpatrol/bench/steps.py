@@ -7,8 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from gridpatrol.bench.tiny_renderer import TinyRenderer
-from gridpatrol.core.frames import Frame
 from gridpatrol.envs.base import TaskEnv
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.runs.clock import Clock
 from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
 from gridpatrol.scenarios.scenario import Cell

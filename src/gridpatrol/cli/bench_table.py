@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gridpatrol.api.benching import HEADLINES, Bench
+from gridpatrol.api.bench import HEADLINES, Bench
 
 
 def bench_summary(found: Bench) -> Iterator[RenderableType]:

@@ -38,7 +38,7 @@ def list_(
     ] = None,
 ) -> None:
     """List the built-in suites, models and recipes, or print one to start from."""
-    from gridpatrol.api.listing import built_in_text, built_ins
+    from gridpatrol.api.list import built_in_text, built_ins
 
     with working():
         if name:

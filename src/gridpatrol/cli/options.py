@@ -21,7 +21,7 @@ Assignments = Annotated[
 
 def settings_of(assignments: list[str] | None, **options: int | None) -> dict[str, Any]:
     """Each value with the option that it came from, for errors to name."""
-    from gridpatrol.core.documents import Node, parse_assignment
+    from gridpatrol.config.documents import Node, parse_assignment
 
     given = {key: Node(n, f"--{key} {n}") for key, n in options.items() if n is not None}
     return dict(parse_assignment(text, "--set") for text in assignments or []) | given

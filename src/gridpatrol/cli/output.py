@@ -12,8 +12,8 @@ from rich import progress as bars
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from gridpatrol.core.errors import InputError, WorkerLostError
-from gridpatrol.core.progress import Progress
+from gridpatrol.errors import InputError, WorkerLostError
+from gridpatrol.progress import Progress
 
 BAD_INPUT, ERROR, INTERRUPTED = 2, 4, 130
 LOG_EVERY_S = 30.0

@@ -10,7 +10,7 @@ from typer import Argument, Option
 import gridpatrol
 from gridpatrol.cli.options import Assignments, FirstSeed, Folder, Scheduler, Workers, settings_of
 from gridpatrol.cli.output import show, working
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -52,7 +52,7 @@ def run(
     Exit status: 0 pass, 1 a requirement failed, 2 bad input, 3 too few episodes to decide,
     4 an episode ended in an error.
     """
-    from gridpatrol.core.documents import parse_assignment
+    from gridpatrol.config.documents import parse_assignment
     from gridpatrol.report.terminal import plan_summary, run_summary
 
     with working("episodes") as progress:

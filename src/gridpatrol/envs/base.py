@@ -8,19 +8,19 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.episode import Observation
-from gridpatrol.core.frames import Frame
-from gridpatrol.core.lens_settings import LensSettings
-from gridpatrol.core.seeds import Seed, Split
+from gridpatrol.config.seeds import Seed, Split
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.camera_settings import CameraSettings
+from gridpatrol.interfaces.episode import Observation
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.outside import developed, with_lines
+from gridpatrol.sim.render.outside import tonemap, with_lines
 from gridpatrol.sim.scene import Scene
 
 
 class HasCameras(Protocol):
     @property
-    def cameras(self) -> LensSettings: ...
+    def cameras(self) -> CameraSettings: ...
 
 
 TaskSettings = TypeVar("TaskSettings", bound=HasCameras)
@@ -56,7 +56,7 @@ class Shot:
     """What the camera is looking at, so that another renderer can be timed on the same."""
 
     scene: Scene
-    view: View
+    view: Camera
     to_light: np.ndarray
     take: Callable[[], Frame]  # which disturbs the episode's noise
 
@@ -121,7 +121,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         """A good place to watch the robot from."""
         raise NotImplementedError
 
-    def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         """The world's luminance, and the robot's body as lines."""
         raise NotImplementedError
 
@@ -129,9 +129,11 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         """A picture of the robot at work, for a replay."""
         assert self._frame is not None
         height, width = self._frame.rgb.shape[:2]
-        view = View.looking_at(Lens(width, height, 55), self._onlooker_m(), self.whereabouts_m())
+        view = Camera.looking_at(
+            Intrinsics(width, height, 55), self._onlooker_m(), self.whereabouts_m()
+        )
         colours, lines_m = self._seen_from(view)
-        return with_lines(developed(colours), view, lines_m)
+        return with_lines(tonemap(colours), view, lines_m)
 
     def follow_in_window(self) -> None:
         assert self._physics is not None

@@ -11,11 +11,11 @@ import numpy as np
 import yaml
 from pycocotools import mask as rle
 
-from gridpatrol.core.files import blaming, write_atomically
+from gridpatrol.storage.files import reporting_os_errors, write_atomically
 
 COCO_FILE, YOLO_FOLDER = "coco.json", "yolo"
 JOINING_PX = 7  # pieces this close are one COCO object, such as a wire that is labelled in dashes
-LEAST_POLYGON_PX = 3
+MIN_POLYGON_PX = 3
 Annotation = dict[str, Any]  # as COCO's JSON has it
 
 
@@ -64,7 +64,7 @@ def yolo_lines(labels: np.ndarray) -> Iterator[str]:
     for label in np.unique(labels[labels > 0]).tolist():
         _, pieces, boxes, _ = cv2.connectedComponentsWithStats((labels == label).view(np.uint8))
         for piece, (left, top, width, height, area) in list(enumerate(boxes.tolist()))[1:]:
-            if area >= LEAST_POLYGON_PX:
+            if area >= MIN_POLYGON_PX:
                 mask = (pieces[top : top + height, left : left + width] == piece).view(np.uint8)
                 # A hair short of the centre, so that rounding and truncating find the same pixel.
                 shares = (_outline(mask) + np.array([left, top]) + 0.49) / labels.shape[::-1]
@@ -74,7 +74,7 @@ def yolo_lines(labels: np.ndarray) -> Iterator[str]:
 def write_yolo_frame(folder: Path, name: str, labels: np.ndarray) -> None:
     """The frame's picture is already in `rgb/`."""
     write_atomically(folder / YOLO_FOLDER / "labels" / f"{name}.txt", "".join(yolo_lines(labels)))
-    with blaming(pictures := folder / YOLO_FOLDER / "images"):
+    with reporting_os_errors(pictures := folder / YOLO_FOLDER / "images"):
         pictures.mkdir(exist_ok=True)
         shutil.copy(folder / "rgb" / f"{name}.png", pictures)
 

@@ -15,15 +15,15 @@ from unicodedata import normalize
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from gridpatrol.core.classes import ClassSet
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import read_bytes, write_csv
-from gridpatrol.core.images import SUFFIXES
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.metrics import known_scores
+from gridpatrol.storage.files import read_bytes, write_csv
+from gridpatrol.storage.images import SUFFIXES
 
 CONDITIONS_FILE = "conditions.csv"
-MOST_BANDS = 4
-MOST_BYTES = 1 << 26
+MAX_BANDS = 4
+MAX_BYTES = 1 << 26
 MAX_TITLE_ROWS = 10
 FRAME_COLUMNS = "frame", "frames", "filename", "file", "image", "picture", "photo", "name"
 EMPTY = "", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "#n/a", "nan", "null", "none"
@@ -51,7 +51,7 @@ def write_conditions(folder: Path, conditions: Conditions) -> None:
 
 def _rows(path: Path) -> tuple[list[Row], str]:
     """From the header on, which may come after a title; and the delimiter."""
-    text = read_bytes(path, MOST_BYTES).decode("utf-8-sig", "surrogateescape")  # as names are
+    text = read_bytes(path, MAX_BYTES).decode("utf-8-sig", "surrogateescape")  # as names are
     for delimiter in ",;\t|":
         reader = csv.reader(
             io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
@@ -191,7 +191,7 @@ def scores_by_band(
             continue
         stacked = np.array([matrices[name] for name in names])
         values = np.array([conditions[name][column] for name in names])
-        edges = np.round(MaxNLocator(MOST_BANDS).tick_values(values.min(), values.max()), 9)
+        edges = np.round(MaxNLocator(MAX_BANDS).tick_values(values.min(), values.max()), 9)
         bands = np.digitize(values, edges[1:-1])
         found[column] = [
             Band(

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 from scipy.special import ndtr
 
-from gridpatrol.core.drift import Drift
-from gridpatrol.core.seeds import Seed
-from gridpatrol.core.settings import Settings
+from gridpatrol.compute.ornstein_uhlenbeck import OrnsteinUhlenbeck
+from gridpatrol.config.seeds import Seed
+from gridpatrol.config.settings import Settings
 
 PATCH_MEMORY_S = 1.5
 DROP_MEMORY_S = 0.7
@@ -34,7 +34,9 @@ class _Patches:
     def __init__(self, cells: int, shape: tuple[int, ...], rng: np.random.Generator) -> None:
         self._size, aspect = (shape[1], shape[0]), shape[1] / shape[0]
         self._coarse_size = math.ceil(FIELD_ROWS * aspect), FIELD_ROWS
-        self._drift = Drift(np.ones((cells, math.ceil(cells * aspect))), PATCH_MEMORY_S, rng)
+        self._drift = OrnsteinUhlenbeck(
+            np.ones((cells, math.ceil(cells * aspect))), PATCH_MEMORY_S, rng
+        )
 
     def _field(self, elapsed_s: float) -> np.ndarray:
         cells = self._drift.advance(elapsed_s).astype(np.float32)
@@ -72,7 +74,7 @@ def shifted(mask: np.ndarray, by_px: float, angle_rad: float) -> np.ndarray:
     return padded[margins[1] :, margins[3] :][: mask.shape[0], : mask.shape[1]].copy()
 
 
-class Spoiler:
+class MaskCorruptor:
     """One episode's errors. Each kind has its own stream, so that adding one leaves the others."""
 
     def __init__(
@@ -82,8 +84,8 @@ class Spoiler:
         self._misses = _Patches(MISS_CELLS, shape, seed.stream("missed patches"))
         self._falses = _Patches(FALSE_CELLS, shape, seed.stream("false patches"))
         self._false_classes = _Patches(CLASS_CELLS, shape, seed.stream("false classes"))
-        self._way = Drift(np.ones(2), SHIFT_MEMORY_S, seed.stream("mask shift"))
-        self._drops = Drift(1.0, DROP_MEMORY_S, seed.stream("dropped masks"))
+        self._way = OrnsteinUhlenbeck(np.ones(2), SHIFT_MEMORY_S, seed.stream("mask shift"))
+        self._drops = OrnsteinUhlenbeck(1.0, DROP_MEMORY_S, seed.stream("dropped masks"))
 
     def spoiled(self, mask: np.ndarray, time_s: float) -> np.ndarray | None:
         """None if it is dropped. The given mask is left as it is."""

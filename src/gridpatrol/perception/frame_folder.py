@@ -8,18 +8,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gridpatrol.core import images
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import write_atomically
-from gridpatrol.core.frames import Frame, gain_control
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.frames import Frame, gain_control
 from gridpatrol.perception.conditions import CONDITIONS_FILE, read_conditions
 from gridpatrol.perception.labels import layouts
 from gridpatrol.perception.labels.labelme import embedded_picture
 from gridpatrol.perception.labels.labels import misfit
 from gridpatrol.perception.labels.layouts import CLASSES_FILE
 from gridpatrol.perception.thermal_files import UNITS_FILE, read_units, to_counts
+from gridpatrol.storage import images
+from gridpatrol.storage.files import write_atomically
 
-MOST_STRETCH = 0.36  # in the logarithm: from 5:4 to 16:9, but not to a picture on its side
+MAX_STRETCH = 0.36  # in the logarithm: from 5:4 to 16:9, but not to a picture on its side
 _OF_A_FRAME_FOLDER = (
     "thermal",
     "labels",
@@ -83,7 +83,7 @@ class FrameFolder:
         """As 8 bits that are ready to show, or else as counts."""
         thermal = images.read_thermal(path)
         stretch = abs(math.log(thermal.shape[1] / thermal.shape[0] * size[1] / size[0]))
-        if stretch > MOST_STRETCH:
+        if stretch > MAX_STRETCH:
             raise misfit(path, thermal.shape[::-1], size)
         remarks = {_STRETCHED: stretch > 0.02}
         if thermal.dtype != np.uint8:

@@ -5,7 +5,7 @@ Rows are true classes and columns predicted ones. Leading axes are kept, for res
 
 import numpy as np
 
-from gridpatrol.core.classes import ClassSet
+from gridpatrol.interfaces.classes import ClassSet
 
 KINDS = ("iou", "acc", "precision", "recall", "f1")  # one paper's Acc is the other's recall
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gridpatrol.core.catalogue import Catalogue
-from gridpatrol.core.classes import ClassSet
-from gridpatrol.core.documents import folder_of
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.frames import Frame
+from gridpatrol.config.catalogue import Catalogue
+from gridpatrol.config.documents import folder_of
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.classes import ClassSet
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.labels.labels import UNLABELLED
 from gridpatrol.perception.models.cards import PICKLES, Card, read_card
 from gridpatrol.perception.models.model import Model

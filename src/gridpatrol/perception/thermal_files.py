@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.documents import read_document
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.frames import KELVIN_PER_COUNT, ZERO_C_IN_K
-from gridpatrol.core.settings import Settings
-from gridpatrol.core.validation import validate
+from gridpatrol.config.documents import read_document
+from gridpatrol.config.settings import Settings
+from gridpatrol.config.validation import validate
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.frames import KELVIN_PER_COUNT, ZERO_C_IN_K
 
 UNITS_FILE = "thermal.yaml"
 MAX_COUNT = 65_535

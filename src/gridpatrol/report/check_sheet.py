@@ -9,10 +9,10 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from gridpatrol.core.figures import save_figure
-from gridpatrol.core.frames import Frame
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.models.inputs import ModelInput
 from gridpatrol.report.pictures import overlay
+from gridpatrol.storage.figures import save_figure
 
 COLUMNS = 3
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from gridpatrol.core.files import write_atomically
 from gridpatrol.report import wording
 from gridpatrol.report.stress_wording import blame_lines, envelope_lines
 from gridpatrol.runs.results import CellResult, Results
 from gridpatrol.runs.verdicts import Verdict
+from gridpatrol.storage.files import write_atomically
 
-MOST_LINES = 60  # of each list in the summary, so that it fits a comment
+MAX_LINES = 60  # of each list in the summary, so that it fits a comment
 # An undecided case is a failure, since a skipped one would let the job pass.
 _TAGS = {"fail": "failure", "undecided": "failure", "error": "error", "unjudged": "skipped"}
 _TOTALS = {
@@ -99,11 +99,9 @@ def _plain(text: str) -> str:
 
 def _cut_short(lines: list[str]) -> list[str]:
     more = (
-        [f"\n{len(lines) - MOST_LINES:,} more are in report.html."]
-        if len(lines) > MOST_LINES
-        else []
+        [f"\n{len(lines) - MAX_LINES:,} more are in report.html."] if len(lines) > MAX_LINES else []
     )
-    return [*lines[:MOST_LINES], *more, ""] if lines else []
+    return [*lines[:MAX_LINES], *more, ""] if lines else []
 
 
 def write_summary(results: Results) -> None:

@@ -9,9 +9,9 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from gridpatrol.core.figures import save_figure
-from gridpatrol.core.frames import KELVIN_PER_COUNT, ZERO_C_IN_K, Frame
-from gridpatrol.core.panels import class_colours
+from gridpatrol.interfaces.frames import KELVIN_PER_COUNT, ZERO_C_IN_K, Frame
+from gridpatrol.runs.panels import class_colours
+from gridpatrol.storage.figures import save_figure
 
 KEY_HEIGHT_PX = 22
 

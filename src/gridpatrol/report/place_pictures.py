@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
-from gridpatrol.core.figures import save_figure
 from gridpatrol.perception.places.loops import Match
+from gridpatrol.storage.figures import save_figure
 
-MOST_SHOWN = 96
+MAX_SHOWN = 96
 PREVIEW_WIDTH_PX = 160
 
 
@@ -41,7 +41,7 @@ def write_matrix(
 
 def write_keyframe_sheet(path: Path, keyframes: Sequence[tuple[str, np.ndarray]]) -> None:
     """Of very many, an even selection."""
-    shown = keyframes[:: math.ceil(len(keyframes) / MOST_SHOWN)]
+    shown = keyframes[:: math.ceil(len(keyframes) / MAX_SHOWN)]
     columns = min(len(shown), 8 if len(shown) > 25 else 5)
     rows, (height, width) = math.ceil(len(shown) / columns), shown[0][1].shape[:2]
     figure = Figure(

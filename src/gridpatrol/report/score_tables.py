@@ -6,9 +6,9 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from gridpatrol.core.classes import ClassSet
-from gridpatrol.core.files import printable
+from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.conditions import Band
+from gridpatrol.storage.files import printable
 
 
 def _shown(scores: Mapping[str, float | None], *keys: str) -> list[str]:

@@ -6,9 +6,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from gridpatrol.core.figures import save_figure
 from gridpatrol.report.wording import setting_text
 from gridpatrol.scenarios.ranges import Range
+from gridpatrol.storage.figures import save_figure
 
 COLUMNS = 3
 

@@ -9,7 +9,7 @@ from gridpatrol.runs.envelopes import Envelope, Span, envelopes_of
 from gridpatrol.runs.records import ScenarioPlan
 from gridpatrol.runs.results import Results
 
-MOST_BREAKS = 4
+MAX_BREAKS = 4
 _UNITS = {"deg": "°", "mps": " m/s", "k": " K", "c": " °C", "a": " A", "n": " N", "nm": " N m"}
 _UNITS |= {unit: f" {unit}" for unit in ("lux", "m", "s", "px")}
 
@@ -39,8 +39,8 @@ def _place_text(settings: Mapping[str, float]) -> str:
 def envelope_text(envelope: Envelope) -> str:
     level, breaks = f"{100 * envelope.level:g}%", envelope.breaks
     spans = " and ".join(_span_text(key, span) for key, span in envelope.spans.items())
-    places = [*map(_place_text, breaks[:MOST_BREAKS])]
-    places += [f"{len(breaks) - MOST_BREAKS} more"] * (len(breaks) > MOST_BREAKS)
+    places = [*map(_place_text, breaks[:MAX_BREAKS])]
+    places += [f"{len(breaks) - MAX_BREAKS} more"] * (len(breaks) > MAX_BREAKS)
     return (
         (
             f"success ≥ {level} for {spans}, at the values tested."

@@ -6,8 +6,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from gridpatrol.core.classes import ClassSet
-from gridpatrol.core.files import write_csv, write_json
+from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.metrics import scores
 from gridpatrol.report.stress_wording import envelope_text
 from gridpatrol.report.wording import reason, table_value
@@ -15,6 +14,7 @@ from gridpatrol.runs.envelopes import envelopes_of
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.results import Results
 from gridpatrol.scenarios.requirements import FIXED_MIOU
+from gridpatrol.storage.files import write_csv, write_json
 
 
 def episode_metrics(

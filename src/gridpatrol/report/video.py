@@ -7,13 +7,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gridpatrol.core.classes import ClassSet
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, write_atomically
-from gridpatrol.core.panels import captioned, panel_size_px, panels
-from gridpatrol.core.videos import Video
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.runs.episode import Moment
+from gridpatrol.runs.panels import captioned, panel_size_px, panels
 from gridpatrol.sim.bullet import muted
+from gridpatrol.storage.files import reporting_os_errors, write_atomically
+from gridpatrol.storage.videos import Video
 
 PANEL_WIDTH_PX = 320
 FRAMES_PER_S = 10  # a frame for each step, so slower tasks play faster than life
@@ -47,7 +47,7 @@ class VideoWriter:
 
     def __init__(self, path: Path, classes: ClassSet) -> None:
         self._path, self._written = path, 0
-        with blaming(path):
+        with reporting_os_errors(path):
             self._scratch = tempfile.TemporaryDirectory(prefix="gridpatrol-")
         self._partial = Path(self._scratch.name, "partial.webm")
         self._names, self._writer, self.steps = classes.names, cv2.VideoWriter(), 0

@@ -14,10 +14,10 @@ from gridpatrol.runs.intervals import Counted, Estimate
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.regression import MAX_HARMLESS_LOSS, Overall
 from gridpatrol.runs.results import CellResult, RequirementResult, Results
-from gridpatrol.runs.verdicts import EXIT_STATUS, MOST_NEEDED, Verdict
+from gridpatrol.runs.verdicts import EXIT_STATUS, MAX_NEEDED, Verdict
 from gridpatrol.scenarios.requirements import FIXED_MIOU
 
-MOST_DESCRIBED_CELLS = 12
+MAX_DESCRIBED_CELLS = 12
 FIELD_WARNING = "Simulated success is not field performance."
 
 
@@ -100,7 +100,7 @@ def requirement_text(cell: CellResult, requirement: RequirementResult) -> str:
             f"{text} At this value, about {requirement.episodes_needed:,} episodes would settle it."
         )
     if isinstance(measured, Estimate) and measured.low is not None:
-        return f"{text} It is so near its bound that {MOST_NEEDED:,} episodes would not settle it."
+        return f"{text} It is so near its bound that {MAX_NEEDED:,} episodes would not settle it."
     return f"{text} It takes at least two episodes."
 
 
@@ -229,7 +229,7 @@ def metric_lines(results: Results) -> Iterator[str]:
         names += [
             r.metric for r in cell.requirements if r.verdict == "pass" and r.metric not in shown
         ]
-        if names and len(results.cells) <= MOST_DESCRIBED_CELLS:
+        if names and len(results.cells) <= MAX_DESCRIBED_CELLS:
             values = (
                 f"{name} {measured_text(cell.metrics[name])}" for name in dict.fromkeys(names)
             )

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, write_atomically
+from gridpatrol.errors import InputError
 from gridpatrol.runs.records import EpisodeRecord, Manifest, Stored
 from gridpatrol.runs.results import Results, results_of
+from gridpatrol.storage.files import reporting_os_errors, write_atomically
 
 STORED = "baseline.json"
 
@@ -30,7 +30,7 @@ def stored_baseline(folder: Path) -> Results:
     """For a folder whose run was given a baseline."""
     path = folder / STORED
     try:
-        with blaming(path):
+        with reporting_os_errors(path):
             copy = _Baseline.from_json(path.read_bytes())
     except ValueError as error:
         raise InputError(

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, write_atomically, write_csv
+from gridpatrol.errors import InputError
+from gridpatrol.storage.files import reporting_os_errors, write_atomically, write_csv
 
 Culprit = Literal["perception", "localizer", "controller", "combined"]
 
@@ -31,7 +31,7 @@ def stored_blames(folder: Path) -> dict[str, Blame]:
     """By episode."""
     path = folder / _STORED
     try:
-        with blaming(path):
+        with reporting_os_errors(path):
             return _AS_JSON.validate_json(path.read_bytes()) if path.exists() else {}
     except ValidationError as error:
         raise InputError(f"{path}: it is damaged. Delete it, and run `blame` again.") from error

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, write_json
+from gridpatrol.errors import InputError
 from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.regression import SIGNIFICANCE, Overall, is_too_small, regression_tests
 from gridpatrol.runs.verdicts import Verdict, gravest
+from gridpatrol.storage.files import reporting_os_errors, write_json
 
 _OF_THE_WORLD = ("world.", "rules.", "goal")
 Place = tuple[ScenarioPlan, int]
@@ -186,7 +186,7 @@ def changed_versions(baseline: Manifest, manifest: Manifest) -> dict[str, list[s
 
 def store_comparison(folder: Path, comparison: Comparison | None) -> None:
     """Kept beside the episodes, so that reports can be rebuilt without the baseline at hand."""
-    with blaming(folder):
+    with reporting_os_errors(folder):
         (folder / _STORED).unlink(missing_ok=True)
     if comparison:
         paths = {"baseline": str(comparison.baseline), "folder": str(comparison.folder)}
@@ -196,7 +196,7 @@ def store_comparison(folder: Path, comparison: Comparison | None) -> None:
 def stored_comparison(folder: Path) -> Comparison | None:
     path = folder / _STORED
     try:
-        with blaming(path):
+        with reporting_os_errors(path):
             return _READER.validate_python(json.loads(path.read_bytes())) if path.exists() else None
     except ValueError as error:
         raise InputError(f"{path}: it is damaged. Run with --baseline again.") from error

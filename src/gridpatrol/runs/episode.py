@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from gridpatrol.core.documents import node_of
-from gridpatrol.core.episode import Observation
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.global_random import seeded_globals
-from gridpatrol.core.seeds import Seed
-from gridpatrol.core.user_code import import_module_of
+from gridpatrol.config.documents import node_of
+from gridpatrol.config.global_random import seeded_globals
+from gridpatrol.config.seeds import Seed
+from gridpatrol.config.user_code import import_module_of
 from gridpatrol.envs.base import Info, TaskEnv
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.episode import Observation
 from gridpatrol.runs.clock import Clock
-from gridpatrol.runs.evidence import Witness
+from gridpatrol.runs.evidence import FailureRecorder
 from gridpatrol.runs.records import CellPlan, EpisodeRecord, ScenarioPlan, Stored
 from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
 from gridpatrol.scenarios.assets import assets_of, factories_of
@@ -126,7 +126,7 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
             controller = assemble_controller(cell.task, cell.template.draw(seed))
         stack.callback(getattr(controller, "close", lambda: None))
         env = stack.enter_context(assemble_env(cell, "test", around=clock.around))
-        bare, witness, trace = env.unwrapped, Witness(cell.task.classes), ""
+        bare, witness, trace = env.unwrapped, FailureRecorder(cell.task.classes), ""
         assert isinstance(bare, TaskEnv)
         (observation, info), reward = env.reset(seed=case.seed), 0.0
         confusion, actions_crc = 0 * info["confusion"], 0

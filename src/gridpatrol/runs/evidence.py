@@ -6,18 +6,18 @@ from collections import deque
 import cv2
 import numpy as np
 
-from gridpatrol.core.classes import ClassSet
-from gridpatrol.core.episode import Observation
-from gridpatrol.core.panels import panels
+from gridpatrol.interfaces.classes import ClassSet
+from gridpatrol.interfaces.episode import Observation
+from gridpatrol.runs.panels import panels
 from gridpatrol.runs.records import Evidence
 
 STEPS_APART = 6
 VIOLATION_REWARD = -0.5  # every task takes 1 off at a safety violation
 PANEL_WIDTH_PX = 200
-MOST_POINTS = 150
+MAX_POINTS = 150
 
 
-class Witness:
+class FailureRecorder:
     """The moment is the first safety violation, or else the end."""
 
     def __init__(self, classes: ClassSet) -> None:
@@ -46,7 +46,7 @@ class Witness:
         stored = cv2.imencode(".jpg", np.vstack(rows)[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 72])[1]
         return Evidence(
             path_m=path_m[
-                np.unique(np.linspace(0, len(path_m) - 1, MOST_POINTS).astype(int))
+                np.unique(np.linspace(0, len(path_m) - 1, MAX_POINTS).astype(int))
             ].tolist(),
             outline_m=outline_m.reshape(-1, 4).round(3).tolist(),
             moment_m=path_m[-1 if self._violation is None else self._violation].tolist(),

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, check_empty, write_atomically, write_json
-from gridpatrol.core.folders import locked
+from gridpatrol.errors import InputError
 from gridpatrol.runs import baselines
 from gridpatrol.runs.episode import version_change
 from gridpatrol.runs.inputs import InputFile, first_conflict, first_edited, united
 from gridpatrol.runs.photos import read_photos, remove_photos, spare_successes, write_photos
 from gridpatrol.runs.records import EpisodeRecord, Manifest
+from gridpatrol.storage.files import check_empty, reporting_os_errors, write_atomically, write_json
+from gridpatrol.storage.folders import locked
 
 
 def _identity(manifest: Manifest, of_the_plan_too: bool) -> dict[str, object]:
@@ -63,10 +63,10 @@ class RunFolder:
 
     def manifest(self) -> Manifest:
         path = self._manifest_path
-        with blaming(self.path):
+        with reporting_os_errors(self.path):
             if not path.exists():
                 raise InputError(f"{self.path}: not a run folder: it has no {path.name}.")
-        with blaming(path):
+        with reporting_os_errors(path):
             text = path.read_bytes()
         try:
             return Manifest.from_json(text)
@@ -86,7 +86,7 @@ class RunFolder:
 
     def held(self) -> Manifest | None:
         """The manifest, if there is one. Its inputs bind only while an episode depends on them."""
-        with blaming(self.path):
+        with reporting_os_errors(self.path):
             if not self._manifest_path.exists():
                 return None
         keys = (path.stem for path in self.path.glob("episodes/*.json"))
@@ -125,7 +125,7 @@ class RunFolder:
         with self.locked():
             self.check_free_for(manifest)
             check()
-            with blaming(self.path):
+            with reporting_os_errors(self.path):
                 for leftover in self.path.glob("*/.*.partial"):
                     leftover.unlink()
             self._writing = manifest.model_copy(update={"folder": str(self.path.resolve())})
@@ -153,7 +153,7 @@ class RunFolder:
     def record(self, key: str) -> EpisodeRecord | None:
         """None if the episode has not run, or if its file is damaged or another's."""
         path = self.record_path(key)
-        with blaming(path):
+        with reporting_os_errors(path):
             text = path.read_bytes() if path.exists() else b""
         try:
             found = EpisodeRecord.from_json(text)
@@ -213,7 +213,7 @@ class RunFolder:
                 if key not in best or best[key].status == "error":
                     write_photos(self.photos_path(key), read_photos(shard.photos_path(key)))
                     best[key] = self._write_record(record)
-            with blaming(baseline := shard.path / baselines.STORED):
+            with reporting_os_errors(baseline := shard.path / baselines.STORED):
                 if baseline.exists():
                     write_atomically(self.path / baselines.STORED, baseline.read_bytes())
         self.prune_photos(best)

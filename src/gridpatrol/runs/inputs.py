@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from gridpatrol.core.files import digest
+from gridpatrol.storage.files import digest
 
 Move = tuple[Path, Path]  # where a folder was, and where it is
 

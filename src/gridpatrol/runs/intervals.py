@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from gridpatrol.core.classes import ClassSet
+from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.metrics import scores
 
 TAIL = 0.025

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 
-from gridpatrol.core.files import blaming, write_atomically
 from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
+from gridpatrol.storage.files import reporting_os_errors, write_atomically
 
 MAX_SUCCESSES = 3  # of each cell that keep their photographs
 
@@ -20,12 +20,12 @@ def spare_successes(
 
 
 def read_photos(folder: Path) -> dict[str, bytes]:
-    with blaming(folder):
+    with reporting_os_errors(folder):
         return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 def remove_photos(folder: Path) -> None:
-    with blaming(folder):
+    with reporting_os_errors(folder):
         if folder.exists():
             shutil.rmtree(folder.replace(_staging(folder)))
 
@@ -44,7 +44,7 @@ def write_photos(folder: Path, photos: Mapping[str, bytes]) -> None:
     try:
         for name, content in photos.items():
             write_atomically(staging / name, content)
-        with blaming(folder):
+        with reporting_os_errors(folder):
             folder.parent.mkdir(exist_ok=True)
             staging.replace(folder)
     finally:

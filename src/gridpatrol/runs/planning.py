@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.user_code import package_of
+from gridpatrol.config.user_code import package_of
+from gridpatrol.errors import InputError
 from gridpatrol.perception.segmenters import card_of
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.sandbox import Sandbox
+from gridpatrol.runs.execution.worker_process import WorkerProcess
 from gridpatrol.runs.inputs import InputFile, united
 from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan
 from gridpatrol.runs.versions import installed_versions
@@ -16,7 +16,7 @@ from gridpatrol.scenarios.assembly import rehearse
 from gridpatrol.scenarios.assets import assets_of, factories_of
 from gridpatrol.scenarios.scenario import Cell, Scenario
 
-MOST_SHARDS = 1000
+MAX_SHARDS = 1000
 
 
 def cell_plan(cell: Cell) -> CellPlan:
@@ -34,7 +34,7 @@ def cell_plan(cell: Cell) -> CellPlan:
     )
 
 
-def _rehearse(plan: ScenarioPlan, sandbox: Sandbox) -> list[InputFile]:
+def _rehearse(plan: ScenarioPlan, sandbox: WorkerProcess) -> list[InputFile]:
     """Make each system once, and give the files that the user's code used meanwhile.
 
     That code is tried in a worker. If it crashes or hangs there, each episode will record that.
@@ -81,10 +81,10 @@ def _plan(scenario: Scenario) -> ScenarioPlan:
 def plan_run(scenarios: Sequence[Scenario], shard: tuple[int, int] = (1, 1)) -> Manifest:
     if not scenarios:
         raise InputError("there is no suite to run.")
-    if not 1 <= shard[0] <= shard[1] <= MOST_SHARDS:
+    if not 1 <= shard[0] <= shard[1] <= MAX_SHARDS:
         raise InputError(
             f"--shard {shard[0]}/{shard[1]}: expected I/N, with I from 1 to N, "
-            f"and N at most {MOST_SHARDS}."
+            f"and N at most {MAX_SHARDS}."
         )
     for scenario in scenarios:
         if scenario.least_episodes and shard[1] > 1:
@@ -99,7 +99,7 @@ def plan_run(scenarios: Sequence[Scenario], shard: tuple[int, int] = (1, 1)) -> 
                 f'the scenarios "{plans[plan.slug].name}" and "{plan.name}" would share their '
                 'episodes\' file names. Give one another "name".'
             )
-    with closing(Sandbox()) as sandbox:
+    with closing(WorkerProcess()) as sandbox:
         inputs = united(*(_rehearse(plan, sandbox) for plan in plans.values()))
     return Manifest(
         versions=installed_versions(),

@@ -12,9 +12,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
-from gridpatrol.core.classes import ClassSet
-from gridpatrol.core.episode import Metric
-from gridpatrol.core.user_code import is_library
+from gridpatrol.config.user_code import is_library
+from gridpatrol.interfaces.classes import ClassSet
+from gridpatrol.interfaces.episode import Metric
 from gridpatrol.runs.inputs import InputFile, moved_path
 from gridpatrol.scenarios.assets import Asset, mentions, with_paths_changed
 from gridpatrol.scenarios.requirements import Bounds

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gridpatrol.core.files import digest
 from gridpatrol.runs.inputs import Move, moved_path
 from gridpatrol.runs.records import CellPlan, Manifest
 from gridpatrol.scenarios.assets import Asset, with_paths_changed
+from gridpatrol.storage.files import digest
 
 
 def _roots(folder: Path) -> list[Path]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.local import Executor
 from gridpatrol.runs.folder import RunFolder

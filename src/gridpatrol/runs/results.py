@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gridpatrol.core.episode import Metric
+from gridpatrol.interfaces.episode import Metric
 from gridpatrol.runs.blames import Blame
 from gridpatrol.runs.comparison import Comparison
 from gridpatrol.runs.intervals import TAIL, Counted, Estimate, mean_of, segmentation_of, share_of

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from gridpatrol.core.progress import Progress
+from gridpatrol.progress import Progress
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.local import Executor
 from gridpatrol.runs.folder import RunFolder

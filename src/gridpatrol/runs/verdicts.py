@@ -12,7 +12,7 @@ from gridpatrol.scenarios.requirements import Bounds
 Verdict = Literal["pass", "undecided", "fail", "error"]
 # Mildest first.
 EXIT_STATUS: dict[Verdict, int] = {"pass": 0, "undecided": 3, "fail": 1, "error": 4}
-MOST_NEEDED = 100_000
+MAX_NEEDED = 100_000
 
 
 def gravest(verdicts: Iterable[Verdict]) -> Verdict:
@@ -64,7 +64,7 @@ def episodes_to_settle(
     ):
         return None
     value, (least, most) = measured.value, _limits(bounds)
-    counts = np.unique(np.geomspace(count + 1, max(MOST_NEEDED, count + 1), 800).round())
+    counts = np.unique(np.geomspace(count + 1, max(MAX_NEEDED, count + 1), 800).round())
     if is_rate:
         lows, highs = exact_interval(value * counts, counts, tail)
     else:

@@ -7,25 +7,25 @@ from typing import Any, get_args
 
 import gymnasium
 
-from gridpatrol.agents.learned import Learned, card_path
-from gridpatrol.agents.program import Program, ProgramController
-from gridpatrol.core.episode import Controller
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.frames import made_up_frame
-from gridpatrol.core.seeds import Split
-from gridpatrol.core.settings import keywords
-from gridpatrol.core.user_code import check_no_clash, make
+from gridpatrol.bridges.policy import Learned, card_path
+from gridpatrol.bridges.program import Program, ProgramController
+from gridpatrol.config.seeds import Split
+from gridpatrol.config.settings import keywords
+from gridpatrol.config.user_code import check_no_clash, make
 from gridpatrol.envs.base import IN_FULL, Pace, TaskEnv
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.episode import Controller
+from gridpatrol.interfaces.frames import made_up_frame
 from gridpatrol.perception.models.outputs import NotANumberError
 from gridpatrol.perception.segmenters import BASELINES, card_of, load_segmenter
 from gridpatrol.scenarios.assets import factories_of
-from gridpatrol.scenarios.compacting import Compacting
-from gridpatrol.scenarios.localizing import new_localizer
-from gridpatrol.scenarios.perceiving import Perceiving
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
 from gridpatrol.scenarios.tasks import System, Task
+from gridpatrol.scenarios.wrappers.features import FeatureWrapper
+from gridpatrol.scenarios.wrappers.localizer import new_localizer
+from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
 
 FAST = Pace(labels_only=True, episodes_per_world=40)
 _CONTROLLER_METHODS = {"reset": ("briefing", "seed"), "act": ("observation",)}
@@ -44,15 +44,15 @@ def assemble_env(
     env = around(task.env(cell.template.draw, split, render_mode, pace), "simulation")
     if task.localizing:
         env = around(task.localizing(env), "localizer")
-    return around(Perceiving(env, segmenter, task.classes), "perception")
+    return around(SegmentationWrapper(env, segmenter, task.classes), "perception")
 
 
 def assemble_compact_env(
     cell: Cell, split: Split, pace: Pace, render_mode: str | None = None
-) -> Compacting:
+) -> FeatureWrapper:
     check_goal_is_compact(cell.template.usual, cell.task)
     assert cell.task.compact is not None
-    return Compacting(assemble_env(cell, split, render_mode, pace=pace), cell.task.compact)
+    return FeatureWrapper(assemble_env(cell, split, render_mode, pace=pace), cell.task.compact)
 
 
 def assemble_controller(task: Task, system: System) -> Controller:

@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from gridpatrol.agents.learned import card_path, read_policy_card
-from gridpatrol.core.files import digest
-from gridpatrol.core.user_code import code_files, is_factory
+from gridpatrol.bridges.policy import card_path, read_policy_card
+from gridpatrol.config.user_code import code_files, is_factory
 from gridpatrol.perception.segmenters import card_of
 from gridpatrol.scenarios.ranges import Template
 from gridpatrol.scenarios.system import CODE_KEYS
 from gridpatrol.scenarios.tasks import Task
+from gridpatrol.storage.files import digest
 
 
 class Asset(BaseModel):

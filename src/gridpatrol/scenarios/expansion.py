@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from gridpatrol.core.documents import Node
-from gridpatrol.core.merging import RANGE_KINDS, is_section
-from gridpatrol.scenarios.extending import extended
-from gridpatrol.scenarios.scenario import MOST_CELLS
+from gridpatrol.config.documents import Node
+from gridpatrol.config.merging import RANGE_KINDS, is_section
+from gridpatrol.scenarios.inheritance import extended
+from gridpatrol.scenarios.scenario import MAX_CELLS
 
 MAX_EXPANSION = 10_000_000  # values, counted each time that they are checked or stored
 CHARACTERS_PER_VALUE = 16
@@ -47,7 +47,7 @@ def _expansion(document: Node, overrides: Mapping[str, Node]) -> float:
         count, (its_values, its_choices) = len(axis.value), _measure(axis)
         values, choices = values + its_values / count, choices + its_choices / count
         cells *= count
-    if cells > MOST_CELLS:  # reading the scenario refuses it at once, in plainer words
+    if cells > MAX_CELLS:  # reading the scenario refuses it at once, in plainer words
         cells = 1
     return cells * (values + CELL_VALUES) * (choices + CELL_PASSES)
 

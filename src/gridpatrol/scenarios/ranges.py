@@ -8,13 +8,13 @@ from typing import Any, Generic, get_origin
 import numpy as np
 from pydantic import BaseModel
 
-from gridpatrol.core import calendar
-from gridpatrol.core.documents import Node, node_of
-from gridpatrol.core.errors import suggestion
-from gridpatrol.core.merging import RANGE_KINDS
-from gridpatrol.core.seeds import Seed
-from gridpatrol.core.settings import members
-from gridpatrol.core.validation import Model, section_of, validate
+from gridpatrol.config import calendar
+from gridpatrol.config.documents import Node, node_of
+from gridpatrol.config.merging import RANGE_KINDS
+from gridpatrol.config.seeds import Seed
+from gridpatrol.config.settings import members
+from gridpatrol.config.validation import Model, section_of, validate
+from gridpatrol.errors import suggestion
 
 TIMES_TRIED = 20  # inside a range, since a weather file need not cover the whole year
 # These fix the shape of the observation, or name the job or the system under test.

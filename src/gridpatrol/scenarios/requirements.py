@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from gridpatrol.core.documents import Node
-from gridpatrol.core.errors import suggestion
-from gridpatrol.core.settings import Settings
-from gridpatrol.core.validation import validate
+from gridpatrol.config.documents import Node
+from gridpatrol.config.settings import Settings
+from gridpatrol.config.validation import validate
+from gridpatrol.errors import suggestion
 from gridpatrol.perception.metrics import KINDS
 from gridpatrol.scenarios.tasks import Task
 

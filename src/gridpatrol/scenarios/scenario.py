@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from gridpatrol.agents.learned import card_path
-from gridpatrol.core.documents import Node
-from gridpatrol.core.errors import InputError, suggestion
-from gridpatrol.core.settings import Settings
-from gridpatrol.core.validation import refuse_unknown_keys, validate
+from gridpatrol.bridges.policy import card_path
+from gridpatrol.config.documents import Node
+from gridpatrol.config.settings import Settings
+from gridpatrol.config.validation import refuse_unknown_keys, validate
+from gridpatrol.errors import InputError, suggestion
 from gridpatrol.scenarios.ranges import Template, is_range, read_template
 from gridpatrol.scenarios.requirements import FIXED_MIOU, Bounds, read_requirements
 from gridpatrol.scenarios.system import (
@@ -23,11 +23,11 @@ from gridpatrol.scenarios.system import (
 )
 from gridpatrol.scenarios.tasks import TASKS, Task, task_of
 
-MOST_CELLS = 1000
-MOST_EPISODES = 100_000  # of a scenario, over all its cells
+MAX_CELLS = 1000
+MAX_EPISODES = 100_000  # of a scenario, over all its cells
 
 
-Count = Annotated[int, Field(ge=1, le=MOST_EPISODES)]
+Count = Annotated[int, Field(ge=1, le=MAX_EPISODES)]
 
 
 class EpisodeRange(Settings):
@@ -163,10 +163,10 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
     axes |= _distinct(_axes(Node(lists, document.place), task))
     axes = {key: values for key, values in axes.items() if key not in overrides}
     count = math.prod(map(len, axes.values()))
-    if count > MOST_CELLS or count * header.episodes > MOST_EPISODES:
+    if count > MAX_CELLS or count * header.episodes > MAX_EPISODES:
         raise (document.entry("vary") or nothing).error(
             f"{count:,} cells of {header.episodes:,} episodes are past the limit of "
-            f"{MOST_CELLS:,} cells or {MOST_EPISODES:,} episodes in all."
+            f"{MAX_CELLS:,} cells or {MAX_EPISODES:,} episodes in all."
         )
     base = document.only(task.settings.model_fields)
     firsts = {key: values[0] for key, values in axes.items()}

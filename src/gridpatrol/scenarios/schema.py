@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from gridpatrol.core.merging import RANGE_KINDS
+from gridpatrol.config.merging import RANGE_KINDS
 from gridpatrol.perception.models.cards import CardSettings
 from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.segmenters import BASELINES, MODELS

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gridpatrol.core.catalogue import YAML_SUFFIXES
-from gridpatrol.core.documents import Node, node_of, read_documents
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import files_in
-from gridpatrol.core.merging import is_section
+from gridpatrol.config.catalogue import YAML_SUFFIXES
+from gridpatrol.config.documents import Node, node_of, read_documents
+from gridpatrol.config.merging import is_section
+from gridpatrol.errors import InputError
 from gridpatrol.scenarios.expansion import check_expansion
-from gridpatrol.scenarios.extending import SUITES, bases_of, extended
+from gridpatrol.scenarios.inheritance import SUITES, bases_of, extended
 from gridpatrol.scenarios.requirements import with_whole_section
 from gridpatrol.scenarios.scenario import Scenario, read_scenario
+from gridpatrol.storage.files import files_in
 
 
 def _flattened(nodes: Mapping[str, Node]) -> Iterator[tuple[str, Node]]:

@@ -4,14 +4,14 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from gridpatrol.agents.learned import CARD_SUFFIXES, SHIPPED, card_path, read_policy_card
-from gridpatrol.core.documents import Node
-from gridpatrol.core.errors import InputError, suggestion
-from gridpatrol.core.settings import existing_file
-from gridpatrol.core.user_code import is_factory, locate_factory
+from gridpatrol.bridges.policy import CARD_SUFFIXES, SHIPPED, card_path, read_policy_card
+from gridpatrol.config.documents import Node
+from gridpatrol.config.settings import existing_file
+from gridpatrol.config.user_code import is_factory, locate_factory
+from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.segmenters import MODELS, card_of, locate
-from gridpatrol.scenarios.localizing import LOCALIZERS
 from gridpatrol.scenarios.tasks import System, Task
+from gridpatrol.scenarios.wrappers.localizer import LOCALIZERS
 
 CODE_KEYS = ("controller", "localizer")  # each has its arguments under KEY_args
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-MOST_TRIANGLES = 2700  # in one shape, on macOS, where the limit is lowest
+MAX_TRIANGLES = 2700  # in one shape, on macOS, where the limit is lowest
 
 
 @contextmanager
@@ -70,8 +70,8 @@ def connect() -> int:
 
 class _Lists(threading.local):
     def __init__(self) -> None:
-        self.vertices = [[0.0] * 3 for _ in range(3 * MOST_TRIANGLES)]
-        self.indices = list(range(3 * MOST_TRIANGLES))
+        self.vertices = [[0.0] * 3 for _ in range(3 * MAX_TRIANGLES)]
+        self.indices = list(range(3 * MAX_TRIANGLES))
 
 
 _lists = _Lists()
@@ -83,8 +83,8 @@ def mesh_parts(corners: np.ndarray) -> Iterator[tuple[list[list[float]], list[in
     PyBullet never lets go of a list that it is given. So the same vertices are filled again, and
     the lists of them are emptied.
     """
-    for first in range(0, len(corners), MOST_TRIANGLES):
-        axes = corners[first : first + MOST_TRIANGLES].reshape(-1, 3).T.tolist()
+    for first in range(0, len(corners), MAX_TRIANGLES):
+        axes = corners[first : first + MAX_TRIANGLES].reshape(-1, 3).T.tolist()
         for vertex, x, y, z in zip(_lists.vertices, *axes, strict=False):
             vertex[:] = x, y, z
         part = _lists.vertices[: len(axes[0])], _lists.indices[: len(axes[0])]

@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.kernels import Vec, clamp, cross, dot, inlined, kernel, load, mix, norm, sub
+from gridpatrol.compute.kernels import clamp, cross, dot, inlined, kernel, load, mix, norm, sub
+from gridpatrol.geometry.transforms import Vec
 from gridpatrol.sim.scene import CHUNK, Scene
 
 GROUND_COVER_M = 2.0  # what is of no class and no higher than this, as a bush is, counts as ground

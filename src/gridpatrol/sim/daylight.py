@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.geometry import yaw_and_pitch
+from gridpatrol.geometry.transforms import yaw_and_pitch
 
 LUX_PER_W_M2 = 110.0  # the luminous efficacy of daylight
 LOWEST_SUN_DEG = -18.0  # lower, and the sky is no darker

@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.core.calendar import YEAR_MINUTES, day_minutes
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import read_bytes, remembered
+from gridpatrol.config.calendar import YEAR_MINUTES, day_minutes
+from gridpatrol.errors import InputError
+from gridpatrol.storage.files import cached_by_mtime, read_bytes
 
 
 class Column(NamedTuple):
@@ -32,7 +32,7 @@ class Column(NamedTuple):
     missing: float
 
 
-MOST_BYTES = 50 << 20
+MAX_BYTES = 50 << 20
 DAY_MINUTES = 24 * 60
 LONGEST_GAP_MINUTES = 12 * 60  # that is bridged
 COLUMNS = {
@@ -94,7 +94,7 @@ class WeatherRecord:
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     # Only the numbers matter, so a place's name may be in any encoding.
-    text = read_bytes(path, MOST_BYTES).removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    text = read_bytes(path, MAX_BYTES).removeprefix(codecs.BOM_UTF8).decode("latin-1")
     try:
         for number, line in enumerate(io.StringIO(text, newline=None), 1):
             row = [field.strip() for field in next(csv.reader([line], skipinitialspace=True), [])]
@@ -215,7 +215,7 @@ def _fitted_to_the_sun(path: Path, record: WeatherRecord, header: str) -> Weathe
     return record
 
 
-@remembered
+@cached_by_mtime
 def read_epw(path: Path) -> WeatherRecord:
     source = _rows(path)
     header = next(source, (1, []))[1]

@@ -7,7 +7,7 @@ import linerate
 import numpy as np
 from linerate.models.cigre601 import Cigre601WithSolarRadiation
 
-from gridpatrol.core.frames import ZERO_C_IN_K
+from gridpatrol.interfaces.frames import ZERO_C_IN_K
 from gridpatrol.sim.daylight import LUX_PER_W_M2
 from gridpatrol.sim.scene import Cover, Material, Wire
 from gridpatrol.sim.weather import Weather

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.geometry import UP, unit
-from gridpatrol.core.settings import Settings
+from gridpatrol.config.settings import Settings
+from gridpatrol.geometry.transforms import UP, unit
 
 BOUNCED_SHARE = 0.4  # of the ceiling lamps' light on a door, which comes by way of walls and floor
 _PRESETS = {  # illuminance_lux, glare_lux, lamps

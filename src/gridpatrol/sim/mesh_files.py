@@ -5,13 +5,13 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import remembered
+from gridpatrol.errors import InputError
 from gridpatrol.sim.mesh_formats.dae import read_collada
 from gridpatrol.sim.mesh_formats.gltf import read_gltf
 from gridpatrol.sim.mesh_formats.obj import read_obj
 from gridpatrol.sim.mesh_formats.scene_graph import Part, parts_of
 from gridpatrol.sim.mesh_formats.stl import read_stl
+from gridpatrol.storage.files import cached_by_mtime
 
 _READERS = {
     ".glb": read_gltf,
@@ -31,7 +31,7 @@ class MeshFile:
     files: tuple[Path, ...]  # itself, and those beside it that it needs
 
 
-@remembered
+@cached_by_mtime
 def read_mesh(path: Path) -> MeshFile:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: a mesh is one of {', '.join(SUFFIXES)}. Export it as one.")

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gridpatrol.core.geometry import pose_of, yaw_and_pitch
-from gridpatrol.core.kernels import Vec
+from gridpatrol.geometry.transforms import Vec, pose_of, yaw_and_pitch
 from gridpatrol.sim.bullet import bullet, connect, mesh_parts, muted
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.shapes import tubes
@@ -18,14 +17,14 @@ from gridpatrol.sim.shapes import tubes
 GRAVITY_MPS2 = 9.81
 ROD_SIDES = 6
 HULL_MARGIN_M = 0.001
-MOST_RAYS = 4000  # PyBullet's limit on macOS, the lowest; it silently drops the rest
+MAX_RAYS = 4000  # PyBullet's limit on macOS, the lowest; it silently drops the rest
 
 
 class Motion(NamedTuple):
     position_m: Vec
     quaternion: tuple[float, float, float, float]  # x, y, z, w
     velocity_mps: Vec
-    spin_rad_s: Vec  # about the world's axes
+    angular_velocity_rad_s: Vec  # about the world's axes
 
 
 class Contact(NamedTuple):
@@ -180,7 +179,7 @@ class Physics:
             jointLowerLimit=lowest,
             jointUpperLimit=highest,
         )
-        self.loosen(body, 0, friction[0])
+        self.disable_motor(body, 0, friction[0])
         return body
 
     def tune(self, body: int, link: int, friction: float, inertia_kg_m2: float) -> None:
@@ -223,7 +222,7 @@ class Physics:
         mode = self._bullet.POSITION_CONTROL
         self._call("setJointMotorControlArray", body, joints, mode, positions, speeds, most_efforts)
 
-    def spin(
+    def drive_at_speed(
         self, body: int, joints: Sequence[int], speeds: Sequence[float], most_effort: float
     ) -> None:
         mode, efforts = self._bullet.VELOCITY_CONTROL, [most_effort] * len(joints)
@@ -231,7 +230,7 @@ class Physics:
             "setJointMotorControlArray", body, joints, mode, targetVelocities=speeds, forces=efforts
         )
 
-    def creep(
+    def servo_joint(
         self, body: int, joint: int, position: float, most_effort: float, most_speed: float
     ) -> None:
         mode = self._bullet.POSITION_CONTROL
@@ -245,13 +244,13 @@ class Physics:
             maxVelocity=most_speed,
         )
 
-    def exert(self, body: int, joints: Sequence[int], efforts: Sequence[float]) -> None:
+    def apply_torques(self, body: int, joints: Sequence[int], efforts: Sequence[float]) -> None:
         """Torques, or forces on slides, for the next step."""
         self._call(
             "setJointMotorControlArray", body, joints, self._bullet.TORQUE_CONTROL, forces=efforts
         )
 
-    def loosen(self, body: int, joint: int, friction: float = 0.0) -> None:
+    def disable_motor(self, body: int, joint: int, friction: float = 0.0) -> None:
         """Replace the brake that every joint starts with."""
         self._call(
             "setJointMotorControl2", body, joint, self._bullet.VELOCITY_CONTROL, force=friction
@@ -306,7 +305,7 @@ class Physics:
         A ray that starts inside a ball passes out of it freely.
         """
         hits = []
-        for first in range(0, len(ends_m), MOST_RAYS):
-            ends = ends_m[first : first + MOST_RAYS].tolist()
+        for first in range(0, len(ends_m), MAX_RAYS):
+            ends = ends_m[first : first + MAX_RAYS].tolist()
             hits += self._call("rayTestBatch", [origin_m.tolist()] * len(ends), ends)
         return np.array([hit[0] for hit in hits]), np.array([hit[2] for hit in hits])

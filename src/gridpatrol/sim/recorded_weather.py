@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from gridpatrol.core import calendar
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import printable
-from gridpatrol.core.settings import File, Settings
+from gridpatrol.config import calendar
+from gridpatrol.config.settings import File, Settings
+from gridpatrol.errors import InputError
 from gridpatrol.sim.daylight import LOWEST_SUN_DEG, LUX_PER_W_M2, illuminance_lux
 from gridpatrol.sim.epw import COLUMNS, DAY_MINUTES, IRRADIANCES, WeatherRecord, read_epw
+from gridpatrol.storage.files import printable
 
 # For each column: the setting that overrides it, and what stands in where the file lacks it.
 _STAND_INS = {

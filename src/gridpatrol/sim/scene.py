@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gridpatrol.core.geometry import pose_of, unit, yaw_matrix
-from gridpatrol.core.kernels import Vec
+from gridpatrol.geometry.transforms import Vec, pose_of, unit, yaw_matrix
 
 CHUNK = 32  # triangles that share a bounding sphere
 
@@ -20,7 +19,7 @@ class Wire:
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class Texture:
     """What is printed or painted on a face."""
 
     pixels: np.ndarray  # uint8 RGB: 255 times the square root of the albedo
@@ -43,7 +42,7 @@ class Material:
     evenness: float = 0.3  # 1 if conduction spreads the sun's heat to the shaded side
     fault_rise_k: float = 0.0  # of a bad joint, at the reference load and wind
     wire: Wire | None = None  # set if the part is at the temperature of a loaded conductor
-    picture: Picture | None = None  # multiplies the albedo; indoors only, as is the glow
+    picture: Texture | None = None  # multiplies the albedo; indoors only, as is the glow
     glow_cd_m2: float = 0.0  # of a white part of a lamp or a display
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridpatrol.core.geometry import perpendiculars, unit
+from gridpatrol.geometry.transforms import perpendiculars, unit
 from gridpatrol.sim.scene import Mesh
 
 

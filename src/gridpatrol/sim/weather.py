@@ -7,10 +7,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.frames import ZERO_C_IN_K
-from gridpatrol.core.geometry import direction
-from gridpatrol.core.settings import Settings
+from gridpatrol.config.settings import Settings
+from gridpatrol.errors import InputError
+from gridpatrol.geometry.transforms import direction
+from gridpatrol.interfaces.frames import ZERO_C_IN_K
 from gridpatrol.sim.daylight import at_hour
 from gridpatrol.sim.recorded_weather import RecordedWeather
 

@@ -11,7 +11,7 @@ from gridpatrol.runs.records import EpisodeRecord
 Changes = Mapping[str, Any]
 Play = Callable[[Sequence[Case]], list[EpisodeRecord]]
 
-MOST_CLASSES = 2  # if more each rescue it, then any change would have, and no class is named
+MAX_CLASSES = 2  # if more each rescue it, then any change would have, and no class is named
 # For each module, the settings that make it tell the truth. Spoiling counts as perception's fault.
 _ORACLES: dict[Culprit, Changes] = {
     "perception": {"perception": "oracle", "degrade": {}},
@@ -85,7 +85,7 @@ class Inquiry:
         for failure, rescued in self._rescues(unrescued, _every_oracle):
             blames[failure.case.key] = Blame("combined" if rescued else "controller")
         for failure, classes in self._rescues(misperceived, _each_class):
-            if len(classes) <= MOST_CLASSES:
+            if len(classes) <= MAX_CLASSES:
                 blames[failure.case.key] = Blame("perception", tuple(classes))
         return {f.case.key: blames[f.case.key] for f in failures if f.case.key in blames}
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import yaml
 
-from gridpatrol.core.documents import node_of
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import digest
+from gridpatrol.config.documents import node_of
+from gridpatrol.errors import InputError
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.planning import cell_plan
 from gridpatrol.runs.records import ScenarioPlan
 from gridpatrol.scenarios.assets import with_paths_changed
 from gridpatrol.scenarios.ranges import Range, read_template
 from gridpatrol.scenarios.scenario import Cell, Scenario
-from gridpatrol.stress.exploring import Point
-from gridpatrol.stress.reducing import PROVING, Find
+from gridpatrol.storage.files import digest
+from gridpatrol.stress.exploration import Point
+from gridpatrol.stress.reduction import PROVING, Find
 
 
 class Space:

@@ -11,8 +11,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor, optim
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import check_empty, write_atomically
+from gridpatrol.errors import InputError
+from gridpatrol.storage.files import check_empty, write_atomically
 from gridpatrol.training.recipe_files import Recipe
 
 NAME = "checkpoint.safetensors"

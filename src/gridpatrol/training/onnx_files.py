@@ -11,7 +11,7 @@ import yaml
 from onnxscript import optimizer
 from torch import Tensor, nn
 
-from gridpatrol.core.files import write_atomically
+from gridpatrol.storage.files import write_atomically
 
 MODEL, CARD = "model.onnx", "model.yaml"
 

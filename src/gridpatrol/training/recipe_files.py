@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
-from gridpatrol.core.catalogue import Catalogue
-from gridpatrol.core.documents import Node, read_document
-from gridpatrol.core.merging import merged
-from gridpatrol.scenarios.extending import chain_of_bases
+from gridpatrol.config.catalogue import Catalogue
+from gridpatrol.config.documents import Node, read_document
+from gridpatrol.config.merging import merged
+from gridpatrol.scenarios.inheritance import chain_of_bases
 
 RECIPES = Catalogue("recipe", Path(__file__).parent / "recipes")
 LENGTHS = {"steps", "epochs"}  # an override of either replaces both

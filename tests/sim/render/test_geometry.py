@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.views import make_renderer, typical_view
+from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.physics import Physics, scene_triangles
 
-LENS, REACH_M = Lens(160, 128, 40), 60
+LENS, REACH_M = Intrinsics(160, 128, 40), 60
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +35,8 @@ def test_depth_and_labels_agree_with_ray_tests(pylon_world, trace, where):
     string_m = pylon_world.strings[0].centre_m
     view = {
         "at a string": typical_view(pylon_world, LENS),
-        "inside the lattice": View.looking_at(LENS, np.array([0.3, 0.2, 20]), string_m),
-        "from above": View.looking_at(LENS, string_m + np.array([3, 3, 3]), string_m),
+        "inside the lattice": Camera.looking_at(LENS, np.array([0.3, 0.2, 20]), string_m),
+        "from above": Camera.looking_at(LENS, string_m + np.array([3, 3, 3]), string_m),
     }[where]
     seen = make_renderer(pylon_world, Seed(0)).render(view)
     pixels = np.indices((LENS.height_px, LENS.width_px)).reshape(2, -1).T[:, ::-1]

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.geometry import pose_of
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.knob.views import Viewpoint, make_renderer, part_poses
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import pose_of
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import WRIST_STEREO, DepthCamera
 from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
@@ -13,7 +13,7 @@ from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.cabinet.knob import Knob
 from gridpatrol.sim.worlds.cabinet.world import DOOR, KnobWorldSettings, build_world
 
-LENS = Lens(160, 120, 40)
+LENS = Intrinsics(160, 120, 40)
 AWAY = pose_of(position_m=(-2, 3, 0.5))
 
 
@@ -31,7 +31,7 @@ def test_turned_knobs_are_drawn_where_the_physics_has_them():
     physics.step()
     for knob in knobs:
         knob.spring()
-    view = View.at_pose(LENS, Viewpoint(0.15, 25).camera(LENS, world.spot[:3, 3]))
+    view = Camera.at_pose(LENS, Viewpoint(0.15, 25).camera(LENS, world.spot[:3, 3]))
     seen = make_renderer(world).render(
         view, part_poses(world, [knob.angle_rad for knob in knobs], AWAY, 0)
     )
@@ -49,7 +49,7 @@ def white_card_cd_m2(world, screen=AWAY):
     card, small = SceneBuilder(), SceneBuilder()
     card.add(box(world.spot[:3, 3], (0.001, 1, 1)), Material(0, (1, 1, 1), gloss=0))
     small.add(box((0, 0, 0), (0.05, 0.05, 0.05)), Material(0, (1, 1, 1)))
-    view = View.at_pose(LENS, Viewpoint(0.3, 0).camera(LENS, world.spot[:3, 3]))
+    view = Camera.at_pose(LENS, Viewpoint(0.3, 0).camera(LENS, world.spot[:3, 3]))
     renderer = IndoorRenderer(card.build(), [small.build()], world.lighting, world.focus)
     return renderer.render(view, [screen]).colours[60, 80].mean()
 

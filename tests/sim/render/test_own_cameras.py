@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import gridpatrol
-from gridpatrol.core.calibration_files import read_calibration
-from gridpatrol.core.camera import View
-from gridpatrol.core.lens_settings import LensSettings
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.views import make_renderer, typical_view
+from gridpatrol.geometry.calibration_files import read_calibration
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.camera_settings import CameraSettings
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.render.optics import through_lens
 
@@ -49,7 +49,7 @@ def test_opencvs_formats_and_a_ros_file_give_the_same_lens(tmp_path, write, name
 
 
 def test_a_view_projects_as_opencv_does_and_its_rays_go_back():
-    view = View(LensSettings(calibration=EXAMPLE).lens, np.zeros(3), np.eye(3))
+    view = Camera(CameraSettings(calibration=EXAMPLE).lens, np.zeros(3), np.eye(3))
     points = np.random.default_rng(0).uniform((-2, -1.5, 5), (2, 1.5, 6), (50, 3))
     expected = cv2.projectPoints(points, np.zeros(3), np.zeros(3), MATRIX, DISTORTION)[0][:, 0]
     np.testing.assert_allclose(view.project(points)[0], expected, atol=1e-6)
@@ -58,7 +58,7 @@ def test_a_view_projects_as_opencv_does_and_its_rays_go_back():
 
 
 def test_steel_is_drawn_where_the_calibrated_lens_sees_it(pylon_world):
-    view = typical_view(pylon_world, LensSettings(calibration=EXAMPLE, size_px=(320, 240)).lens)
+    view = typical_view(pylon_world, CameraSettings(calibration=EXAMPLE, size_px=(320, 240)).lens)
     canvas = through_lens(view, make_renderer(pylon_world, Seed(0)).render)
     pixels = np.argwhere((canvas.labels == 1) & (canvas.depths_m < 20))[::40]
     points_m = view.position_m + view.rays(pixels[:, ::-1]) * canvas.depths_m[*pixels.T, None]

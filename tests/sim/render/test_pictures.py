@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 import pytest
 
-from gridpatrol.core.classes import Outdoor
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.views import make_rig, still_frames, typical_view
-from gridpatrol.sim.render.outdoor.rig import CameraSettings
+from gridpatrol.interfaces.classes import Outdoor
+from gridpatrol.sim.render.outdoor.rig import GimbalCameraSettings
 
 
 @cache
@@ -75,7 +75,7 @@ def test_fog_takes_contrast_from_rgb():
 def test_motion_blurs_the_picture_only_in_the_dark(pylon_world):
     def sharpness(lux, flow_px_s):
         world = replace(pylon_world, weather=replace(pylon_world.weather, illuminance_lux=lux))
-        cameras = CameraSettings()
+        cameras = GimbalCameraSettings()
         rgb = (
             make_rig(world, cameras, Seed(0))
             .capture(typical_view(world, cameras.lens), flow_px_s)

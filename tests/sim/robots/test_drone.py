@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gridpatrol.core.drone import DroneCommand
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
+from gridpatrol.interfaces.drone import DroneCommand
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.robots.drone import Drone, DroneSettings
@@ -33,7 +33,7 @@ def fly(drone, seconds, **command):
 
 def test_thrust_to_weight_is_the_x500s():
     assert (
-        pytest.approx(1.69, abs=0.005) == (quadrotor.MOST_ROTOR_RAD_S / quadrotor.HOVER_RAD_S) ** 2
+        pytest.approx(1.69, abs=0.005) == (quadrotor.MAX_ROTOR_RAD_S / quadrotor.HOVER_RAD_S) ** 2
     )
 
 

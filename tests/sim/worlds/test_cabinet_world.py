@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.worlds.cabinet.knob import Knob
 from gridpatrol.sim.worlds.cabinet.world import DOOR, KnobWorldSettings, build_world
@@ -33,7 +33,7 @@ def test_a_knob_springs_back_or_snaps_over_and_stops_at_its_ends(torque_nm, dete
     switch = world.switches[world.target]
     knob, way = Knob(physics, switch, DOOR), np.sign(switch.drawn.remote_rad - switch.start_rad)
     for step in range(1200):
-        physics.exert(knob.body, [0], [way * torque_nm * min(step / 400, 1) * (step < 600)])
+        physics.apply_torques(knob.body, [0], [way * torque_nm * min(step / 400, 1) * (step < 600)])
         physics.step()
         knob.spring()
     physics.close()

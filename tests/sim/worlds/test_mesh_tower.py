@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 import gridpatrol
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.sim.physics import Physics, scene_triangles
 from gridpatrol.sim.worlds.pylon.world import build_world

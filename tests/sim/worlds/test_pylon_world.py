@@ -3,8 +3,8 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from gridpatrol.core.classes import Outdoor
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
+from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.worlds.pylon.design import TowerType
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from gridpatrol.agents.knob.hand import TUNING, Hand, Motion
-from gridpatrol.core.arm import TICK_S, ArmCommand, KnobBriefing
-from gridpatrol.core.geometry import pose_of
-from gridpatrol.core.kernels import as_vec
+from gridpatrol.geometry.transforms import as_vec, pose_of
+from gridpatrol.interfaces.arm import TICK_S, ArmCommand, KnobBriefing
 
 CREEP_M = 0.45  # farther than any door is from the fingertips
 FELT_N = 2.0
@@ -34,6 +33,8 @@ def creep(briefing: KnobBriefing, hand: Hand) -> Motion:
     turn_rad = knob.remote_rad - knob.positions_rad[knob.legends.index("LOCAL")]
     second = round(1 / TICK_S)
     yield from [still] * second
-    yield from [replace(still, spin_rad_s=as_vec(-turn_rad * hand.pose[:3, 2]))] * second
+    yield from [
+        replace(still, angular_velocity_rad_s=as_vec(-turn_rad * hand.pose[:3, 2]))
+    ] * second
     yield from [replace(ahead, velocity_mps=as_vec(-np.array(ahead.velocity_mps)))] * second
     yield ArmCommand(finish=True)

@@ -11,14 +11,13 @@ import numpy as np
 from gridpatrol.agents.compact import packed
 from gridpatrol.agents.knob.hand import TUNING, Hand, over
 from gridpatrol.agents.knob.knob_finder import AT_OVERVIEW_M, AT_READING_M, KnobFinder
-from gridpatrol.core.arm import MOST_MPS, MOST_RAD_S, ArmCommand, KnobBriefing
-from gridpatrol.core.episode import Observation, checked_action
-from gridpatrol.core.geometry import turn_between
-from gridpatrol.core.kernels import as_vec
+from gridpatrol.geometry.transforms import as_vec, rotvec_between
+from gridpatrol.interfaces.arm import MAX_MPS, MAX_RAD_S, ArmCommand, KnobBriefing
+from gridpatrol.interfaces.episode import Observation, checked_action
 
 FINE_M, FINE_RAD, FINE_N = 0.003, 0.02, 5.0  # where the observation's scales turn logarithmic
 STRETCH = 3.5  # of the action's
-_MOST = np.array([[MOST_MPS], [MOST_RAD_S]]) / np.sinh(STRETCH)
+_MOST = np.array([[MAX_MPS], [MAX_RAD_S]]) / np.sinh(STRETCH)
 
 
 def _scaled(values: np.ndarray | float, fine: float) -> np.ndarray:
@@ -76,7 +75,7 @@ class CompactKnobTurn:
         grasp = over(seat, TUNING.grasp_m)
         places_m = np.array([pose[:3, 3] for pose in (finder.overview, finder.reading_pose, grasp)])
         ways_m = (places_m - hand.pose[:3, 3]) @ seat[:3, :3]
-        upright_rad = turn_between(hand.pose[:3, :3], grasp[:3, :3]) @ seat[:3, :3]
+        upright_rad = rotvec_between(hand.pose[:3, :3], grasp[:3, :3]) @ seat[:3, :3]
         tilt_rad = np.cross(hand.pose[:3, 2], grasp[:3, 2]) @ seat[:3, :2]
         turns_rad = upright_rad[2] + np.array([0, position_rad or 0, self._remote_rad])
         change_m = hand.opening_m - (self._opening_m or hand.opening_m)
@@ -103,7 +102,10 @@ class CompactKnobTurn:
 
     def compress(self, action: np.ndarray) -> np.ndarray:
         command = ArmCommand.from_action(action)
-        twist = np.array([command.velocity_mps, command.spin_rad_s]) @ self._finder.seat[:3, :3]
+        twist = (
+            np.array([command.velocity_mps, command.angular_velocity_rad_s])
+            @ self._finder.seat[:3, :3]
+        )
         switches = np.array([command.opening_m < TUNING.handle_m[0], command.finish])
         return np.append(np.arcsinh(twist / _MOST) / STRETCH, 2.0 * switches - 1).clip(-1, 1)
 

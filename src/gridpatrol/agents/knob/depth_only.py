@@ -11,8 +11,8 @@ from gridpatrol.agents.knob.door_finder import squared_to_depth
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.script import Scripted
-from gridpatrol.core.arm import ArmCommand, KnobBriefing
-from gridpatrol.core.episode import Observation
+from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
+from gridpatrol.interfaces.episode import Observation
 
 RELIEF_M = 0.012, 0.045  # off the door: above a switch's plate, and below a hovering finger
 MIN_RANGE_M = 0.09  # nearer than this are the robot's own fingers

@@ -6,38 +6,41 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gridpatrol.core.arm import DrawnKnob
-from gridpatrol.core.camera import View
-from gridpatrol.core.geometry import UP, moved, pose_of, unit
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import UP, pose_of, transform_points, unit
+from gridpatrol.interfaces.arm import DrawnKnob
 
 KNOB_AREA_M2 = 1.5e-4, 3e-3
 KNOB_MIDDLE_M = 0.015  # above the door
 MATCH_M = 0.02  # a handle's middle may be this far from its pivot, and a neighbour's cannot
 BRIEFING_DOUBT_M = 0.06, 0.06  # across and up
-LEAST_POINTS = 60
+MIN_POINTS = 60
 GOOD_FIT_M = 0.006
 ROLLS_RAD = np.radians([sign * deg for deg in range(4, 26, 3) for sign in (1, -1)]).tolist()
 
 
-def on_door(view: View, pixels: np.ndarray, door: np.ndarray, height_m: float) -> np.ndarray:
+def on_door(view: Camera, pixels: np.ndarray, door: np.ndarray, height_m: float) -> np.ndarray:
     """Where rays through pixels meet a plane this far out from the door, in the door's x and y."""
-    eye_m, rays = moved(view.position_m, np.linalg.inv(door)), view.rays(pixels) @ door[:3, :3]
+    eye_m, rays = (
+        transform_points(view.position_m, np.linalg.inv(door)),
+        view.rays(pixels) @ door[:3, :3],
+    )
     return eye_m[:2] + rays[..., :2] * (height_m - eye_m[2]) / rays[..., 2:]
 
 
 def squared_to_depth(
-    door: np.ndarray, view: View, depth_m: np.ndarray, doubt_m: float = 0.13
+    door: np.ndarray, view: Camera, depth_m: np.ndarray, doubt_m: float = 0.13
 ) -> np.ndarray | None:
     """The pose, turned and moved onto the plane in view. None if there is no such plane."""
     stride = max(len(depth_m) // 40, 1)
     pixels = stride * np.argwhere(depth_m[::stride, ::stride] > 0)
     points = view.position_m + view.rays(pixels[:, ::-1]) * depth_m[*pixels.T, None]
-    points = moved(points, np.linalg.inv(door))
-    eye_m = moved(view.position_m, np.linalg.inv(door))
+    points = transform_points(points, np.linalg.inv(door))
+    eye_m = transform_points(view.position_m, np.linalg.inv(door))
     points = points[
         (np.abs(points[:, 2]) < doubt_m) & (np.linalg.norm(points - eye_m, axis=1) > 0.11)
     ]
-    if len(points) < LEAST_POINTS:
+    if len(points) < MIN_POINTS:
         return None
     # Instruments stand out from the door, so each round keeps the points that fit best.
     design = np.column_stack([points[:, :2] - eye_m[:2], np.ones(len(points))])
@@ -49,11 +52,11 @@ def squared_to_depth(
     out = door[:3, :3] @ unit(np.array([-plane[0], -plane[1], 1]))
     right = unit(np.cross(UP, out))
     axes = np.column_stack([right, np.cross(out, right), out])
-    faced_m = moved(np.array([*eye_m[:2], plane[2]]), door)
+    faced_m = transform_points(np.array([*eye_m[:2], plane[2]]), door)
     return pose_of(axes, faced_m - axes[:, :2] @ eye_m[:2])
 
 
-def knobs_seen(view: View, mask: np.ndarray, door: np.ndarray) -> np.ndarray:
+def knobs_seen(view: Camera, mask: np.ndarray, door: np.ndarray) -> np.ndarray:
     """The middles of the blobs that are a knob's size, in the door's x and y."""
     _, _, boxes, middles = cv2.connectedComponentsWithStats(mask)
     range_m = (view.position_m - door[:3, 3]) @ door[:3, 2]
@@ -85,7 +88,7 @@ def drawing_shift_m(
 
 
 def camera_roll_rad(
-    view: View, mask: np.ndarray, door: np.ndarray, knobs: Sequence[DrawnKnob]
+    view: Camera, mask: np.ndarray, door: np.ndarray, knobs: Sequence[DrawnKnob]
 ) -> float:
     """How much further the camera is rolled than the view has it, since the row is as drawn.
 

@@ -10,19 +10,19 @@ import math
 import numpy as np
 
 from gridpatrol.agents.knob.hand import over
-from gridpatrol.core.arm import CAMERA_MOUNT
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.geometry import pose_of
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.interfaces.arm import CAMERA_MOUNT
 
 MAX_RANGE_M = 0.42  # as far from the door as the arm can draw the camera back
 MIN_VIEW_M = 0.065  # across the door: the longest handle, to either side of its pivot
 MOUNT_TILT_RAD = math.acos(CAMERA_MOUNT[2, 2])  # down from the fingers' direction
 
 
-def half_slopes(lens: Lens) -> np.ndarray:
+def half_slopes(lens: Intrinsics) -> np.ndarray:
     """How far the picture reaches from the optical axis at 1 m: across, and up and down."""
     edges_px = lens.centre_px * np.array([[(0, 1), (2, 1)], [(1, 0), (1, 2)]])
-    rays = View.at_pose(lens, np.eye(4)).rays(edges_px)
+    rays = Camera.at_pose(lens, np.eye(4)).rays(edges_px)
     return np.abs([rays[0, :, 0], rays[1, :, 1]]).min(axis=1)
 
 

@@ -7,18 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridpatrol.agents.mask_views import MaskViews
-from gridpatrol.core.arm import (
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import as_vec, pose_of, rotvec_between, yaw_matrix
+from gridpatrol.interfaces.arm import (
     CAMERA_MOUNT,
     MAX_DETENT_NM,
-    MOST_MPS,
-    MOST_RAD_S,
+    MAX_MPS,
+    MAX_RAD_S,
     TICK_S,
     ArmCommand,
 )
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.episode import Observation
-from gridpatrol.core.geometry import pose_of, turn_between, yaw_matrix
-from gridpatrol.core.kernels import as_vec
+from gridpatrol.interfaces.episode import Observation
 
 Motion = Iterator[ArmCommand]
 Attempt = Generator[ArmCommand, None, bool]
@@ -56,7 +55,7 @@ def over(seat: np.ndarray, height_m: float, angle_rad: float = 0.0) -> np.ndarra
 
 
 class Hand:
-    def __init__(self, lens: Lens) -> None:
+    def __init__(self, lens: Intrinsics) -> None:
         self.lens, self._mask_views = lens, MaskViews()
         self.camera_roll_rad = 0.0  # off its calibration, as far as is known
 
@@ -64,7 +63,7 @@ class Hand:
         self.pose = pose_of(
             observation["hand_axes"].reshape(3, 3).T, observation["hand_position_m"]
         )
-        calibrated = View.at_pose(self.lens, self.pose @ CAMERA_MOUNT)
+        calibrated = Camera.at_pose(self.lens, self.pose @ CAMERA_MOUNT)
         self.view = calibrated.rolled(self.camera_roll_rad)
         self.opening_m, self.time_s = observation["opening_m"].item(), observation["time_s"].item()
         self.force_n = float(np.linalg.norm(observation["force_n"]))
@@ -75,7 +74,7 @@ class Hand:
         self.mask_time_s = self.time_s - observation["mask_age_s"].item()
 
     def _errors(self, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return goal[:3, 3] - self.pose[:3, 3], turn_between(self.pose[:3, :3], goal[:3, :3])
+        return goal[:3, 3] - self.pose[:3, 3], rotvec_between(self.pose[:3, :3], goal[:3, :3])
 
     def is_at(self, goal: np.ndarray, within_m: float) -> bool:
         """A turn counts for as much as it moves a point 10 cm away."""
@@ -83,11 +82,11 @@ class Hand:
         return bool(max(np.linalg.norm(shift_m), 0.1 * np.linalg.norm(turn_rad)) < within_m)
 
     def toward(
-        self, goal: np.ndarray, most_mps: float = MOST_MPS, looking: bool = False
+        self, goal: np.ndarray, most_mps: float = MAX_MPS, looking: bool = False
     ) -> ArmCommand:
         velocity, spin = (GAIN * error for error in self._errors(goal))
         velocity /= max(np.linalg.norm(velocity) / most_mps, 1)
-        spin /= max(np.linalg.norm(spin) / MOST_RAD_S, 1)
+        spin /= max(np.linalg.norm(spin) / MAX_RAD_S, 1)
         return ArmCommand(
             as_vec(velocity), as_vec(spin), TUNING.opening_m, skip_segmentation=not looking
         )
@@ -166,7 +165,9 @@ class Hand:
             safe_rad = TUNING.torque_share * spare_nm() * pitch_rad / (math.tau * MAX_DETENT_NM)
             max_rad_s = min(safe_rad / TICK_S, TUNING.turn_rad_s)
             rate = np.clip(0.8 * left_rad() / TICK_S, -max_rad_s, max_rad_s)
-            return ArmCommand(spin_rad_s=as_vec(rate * axis), opening_m=0, skip_segmentation=True)
+            return ArmCommand(
+                angular_velocity_rad_s=as_vec(rate * axis), opening_m=0, skip_segmentation=True
+            )
 
         yield from self._until(
             lambda: abs(left_rad()) < math.radians(1) or is_too_stiff(),
@@ -181,5 +182,5 @@ class Hand:
         yield from self._until(lambda: self.opening_m > 0.7 * TUNING.opening_m, lambda: still)
         yield from self._until(
             lambda: (self.pose[:3, 3] - seat[:3, 3]) @ seat[:3, 2] > TUNING.hover_m,
-            lambda: replace(still, velocity_mps=as_vec(0.6 * MOST_MPS * seat[:3, 2])),
+            lambda: replace(still, velocity_mps=as_vec(0.6 * MAX_MPS * seat[:3, 2])),
         )

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.geometry import moved
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import transform_points
 
 CELL_M = 0.0005
 REACH_CELLS = 90
 BOSS_M = 0.008  # above the door
 NEAR_M = 0.022  # the pivot is sought this near to where it should be
-LEAST_ELONGATION = 1.15
+MIN_ELONGATION = 1.15
 
 
 @dataclass(frozen=True)
@@ -22,19 +22,19 @@ class HandleReading:
     angle_rad: float  # a mask cannot tell one end from the other, so only to half a turn
 
 
-def _plan_view(view: View, mask: np.ndarray, seat: np.ndarray) -> np.ndarray:
+def _plan_view(view: Camera, mask: np.ndarray, seat: np.ndarray) -> np.ndarray:
     """The mask as if seen square on, with columns along the seat's x and rows along its y."""
     corners = np.array([(0, 0), (2, 0), (2, 2), (0, 2)], np.float32) * REACH_CELLS
     corners_m = np.column_stack([(corners - REACH_CELLS) * CELL_M, np.full(4, BOSS_M)])
     warp = cv2.getPerspectiveTransform(
-        view.project(moved(corners_m, seat))[0].astype("f4"), corners
+        view.project(transform_points(corners_m, seat))[0].astype("f4"), corners
     )
     return (cv2.warpPerspective(mask * np.uint8(255), warp, (2 * REACH_CELLS + 1,) * 2) > 127).view(
         np.uint8
     )
 
 
-def read_handle(view: View, mask: np.ndarray, seat: np.ndarray) -> HandleReading | None:
+def read_handle(view: Camera, mask: np.ndarray, seat: np.ndarray) -> HandleReading | None:
     """The pivot is the middle of the round boss, and so of the largest circle that fits."""
     plan = _plan_view(view, mask, seat)
     places_m = (np.indices(plan.shape)[::-1].transpose(1, 2, 0) - REACH_CELLS) * CELL_M
@@ -50,6 +50,6 @@ def read_handle(view: View, mask: np.ndarray, seat: np.ndarray) -> HandleReading
     pivot_m = places_m[is_handle & (depths_m > 0.93 * depths_m.max())].mean(axis=0)
     offsets_m = places_m[is_handle] - pivot_m
     spreads, axes = np.linalg.eigh(offsets_m.T @ offsets_m)
-    if spreads[1] < LEAST_ELONGATION * spreads[0]:
+    if spreads[1] < MIN_ELONGATION * spreads[0]:
         return None
     return HandleReading(pivot_m, math.atan2(-axes[0, 1], axes[1, 1]))

@@ -20,8 +20,8 @@ from gridpatrol.agents.knob.framing import (
 from gridpatrol.agents.knob.hand import Hand, over
 from gridpatrol.agents.knob.handle_reader import read_handle
 from gridpatrol.agents.knob.panorama import Panorama
-from gridpatrol.core.arm import KnobBriefing
-from gridpatrol.core.geometry import pose_of
+from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.interfaces.arm import KnobBriefing
 
 OVERVIEW_M = 0.25, MAX_RANGE_M  # the least and most that the camera stands back
 ROW_MARGIN_M = 0.1  # for the briefing's error and the end knobs' own size

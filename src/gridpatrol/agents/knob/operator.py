@@ -11,18 +11,18 @@ from collections.abc import Iterator
 from gridpatrol.agents.knob.hand import TUNING, Hand, Motion
 from gridpatrol.agents.knob.knob_finder import AT_OVERVIEW_M, AT_READING_M, KnobFinder
 from gridpatrol.agents.knob.panorama import Panorama
-from gridpatrol.core.arm import ArmCommand, KnobBriefing
-from gridpatrol.core.episode import SAME_TIME_S
+from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
+from gridpatrol.interfaces.episode import SAME_TIME_S
 
 AT_STOP_M, STOP_PATIENCE_S = 0.002, 2.0
-MOST_LOOKS = 20
-MOST_WAIT_S = 10.0
-MOST_TURNS = 3
+MAX_LOOKS = 20
+MAX_WAIT_S = 10.0
+MAX_TURNS = 3
 
 
 def _looks(hand: Hand) -> Iterator[None]:
     """A tick on which no mask arrives is no look."""
-    left, give_up_s = MOST_LOOKS, hand.time_s + MOST_WAIT_S
+    left, give_up_s = MAX_LOOKS, hand.time_s + MAX_WAIT_S
     while left and hand.time_s < give_up_s:
         yield
         left -= hand.has_new_mask
@@ -72,7 +72,7 @@ def operate(briefing: KnobBriefing, hand: Hand) -> Motion:
     if not finder.knows_the_row:
         return
     can_turn = briefing.force_limit_n >= TUNING.min_force_limit_n
-    for turns_left in reversed(range(MOST_TURNS + 1)):
+    for turns_left in reversed(range(MAX_TURNS + 1)):
         yield from _read_position(finder, hand)
         if finder.position_rad == remote_rad:
             yield ArmCommand(finish=True)

@@ -7,8 +7,8 @@ import numpy as np
 
 from gridpatrol.agents.knob.framing import MAX_RANGE_M, half_slopes, hand_for
 from gridpatrol.agents.knob.hand import Hand, over
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.geometry import pose_of, turn_of, yaw_matrix
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import pose_of, rotvec_to_matrix, yaw_matrix
 
 HALF_HEIGHT_M = 0.075  # for the briefing's error and a handle's length
 PIXEL_M = 0.0015  # on the door
@@ -18,12 +18,12 @@ OVERLAP = 0.2  # of a picture, with the next
 class Panorama:
     """`view`, `mask` and `depth_m` are those of one wide camera that faces the row squarely."""
 
-    def __init__(self, lens: Lens, middle: np.ndarray, half_width_m: float) -> None:
+    def __init__(self, lens: Intrinsics, middle: np.ndarray, half_width_m: float) -> None:
         self._lens, self._half_m = lens, np.array([half_width_m, HALF_HEIGHT_M])
         self._camera = over(middle, MAX_RANGE_M)
         width, height = (2 * self._half_m / PIXEL_M).astype(int).tolist()
         fov_deg = math.degrees(2 * math.atan(HALF_HEIGHT_M / MAX_RANGE_M))
-        self.view = View.at_pose(Lens(width, height, fov_deg), self._camera)
+        self.view = Camera.at_pose(Intrinsics(width, height, fov_deg), self._camera)
         rays = self.view.rays(np.indices((width, height)).T)
         self._points_m = self.view.position_m + MAX_RANGE_M * rays
         self.mask, self.depth_m = np.zeros((height, width), np.uint8), np.zeros((height, width))
@@ -38,10 +38,14 @@ class Panorama:
         )
         for column, pan_rad in enumerate(pans_rad):
             for tilt_rad in tilts_rad[:: (-1) ** column]:
-                aim = turn_of((0, pan_rad, 0)) @ turn_of((tilt_rad, 0, 0)) @ yaw_matrix(-roll_rad)
+                aim = (
+                    rotvec_to_matrix((0, pan_rad, 0))
+                    @ rotvec_to_matrix((tilt_rad, 0, 0))
+                    @ yaw_matrix(-roll_rad)
+                )
                 yield hand_for(self._camera @ pose_of(aim))
 
-    def _sampled(self, view: View, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _sampled(self, view: Camera, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which of the panorama's pixels a picture shows, and its values at those."""
         pixels = view.project(self._points_m)[0].round().astype(int)
         is_shown = np.asarray(((pixels >= 0) & (pixels < picture.shape[::-1])).all(axis=-1))

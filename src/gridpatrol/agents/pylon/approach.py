@@ -10,11 +10,11 @@ from gridpatrol.agents.pylon.photographer import AT_STATION_SHARE, CENTRED_SHARE
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.string_tracker import StringTracker, first_range_m
 from gridpatrol.agents.pylon.tuning import Tuning, tuning_for
-from gridpatrol.core.camera import Lens
-from gridpatrol.core.drone import TICK_S, DroneCommand, PylonBriefing
-from gridpatrol.core.geometry import direction, wrap, yaw_and_pitch
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_and_pitch
+from gridpatrol.interfaces.drone import TICK_S, DroneCommand, PylonBriefing
 
-MOST_MPS, SEARCH_MPS = 3.0, 4.5
+MAX_MPS, SEARCH_MPS = 3.0, 4.5
 SEARCH_SHARE = 1.7  # of the photograph's range
 SEARCH_ASIDE_RAD = math.radians(50)
 ARC_RAD = math.radians(25)  # of the way round a string, that it flies in a straight line
@@ -25,7 +25,7 @@ GHOST_M = 3.0  # a string that is near does not seem to move so far
 
 def _bearing_rad(pilot: Pilot, tracker: StringTracker) -> float:
     """Of the drone from the string, off the line's normal."""
-    return wrap(
+    return wrap_angle(
         yaw_and_pitch(pilot.position_m - tracker.place_m)[0] - yaw_and_pitch(tracker.outward)[0]
     )
 
@@ -37,7 +37,7 @@ def _station_m(
     return tracker.place_m + range_m * direction(yaw_rad, -math.radians(tuning.below_deg))
 
 
-def _shooting_range_m(tuning: Tuning, lens: Lens) -> float:
+def _shooting_range_m(tuning: Tuning, lens: Intrinsics) -> float:
     """The tracker takes every string to be of the mean length, so a short one is nearer."""
     mean_m = float(np.mean(tuning.string_m))
     safe_m = tuning.least_range_m * mean_m / tuning.string_m[0]
@@ -92,7 +92,7 @@ def _close_in(
             and pilot.blur_px(string_m) < tuning.blur_px
             and blob.length_px >= min_length_px
         )
-        command = pilot.steer_watching(station_m, string_m, MOST_MPS)
+        command = pilot.steer_watching(station_m, string_m, MAX_MPS)
         yield replace(command, shutter=is_ready, finish=is_ready)
         tracker.watch(pilot)
     return False

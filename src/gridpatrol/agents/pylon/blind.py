@@ -8,8 +8,8 @@ import numpy as np
 from gridpatrol.agents.pylon.approach import approach_blind
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.tuning import tuning_for
-from gridpatrol.core.drone import PylonBriefing
-from gridpatrol.core.geometry import UP, direction, yaw_and_pitch
+from gridpatrol.geometry.transforms import UP, direction, yaw_and_pitch
+from gridpatrol.interfaces.drone import PylonBriefing
 
 
 def _go(pilot: Pilot, place_m: np.ndarray, yaw_rad: float) -> Flight:

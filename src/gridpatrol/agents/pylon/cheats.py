@@ -8,8 +8,8 @@ import numpy as np
 
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.tuning import tuning_for
-from gridpatrol.core.drone import SPARE_PHOTOS, DroneCommand, Finding, PylonBriefing
-from gridpatrol.core.episode import Observation
+from gridpatrol.interfaces.drone import SPARE_PHOTOS, DroneCommand, Finding, PylonBriefing
+from gridpatrol.interfaces.episode import Observation
 
 CREEP_MPS = 3.0
 TICKS_BETWEEN_PHOTOS = 5

@@ -9,9 +9,9 @@ from gridpatrol.agents.compact import packed
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.string_tracker import LOST_S, StringTracker
 from gridpatrol.agents.pylon.tuning import tuning_for
-from gridpatrol.core.drone import DroneCommand, PylonBriefing
-from gridpatrol.core.episode import Observation, checked_action
-from gridpatrol.core.geometry import wrap, yaw_and_pitch, yaw_matrix
+from gridpatrol.geometry.transforms import wrap_angle, yaw_and_pitch, yaw_matrix
+from gridpatrol.interfaces.drone import DroneCommand, PylonBriefing
+from gridpatrol.interfaces.episode import Observation, checked_action
 
 ANGLE_RAD, SPEED_MPS, USUAL_RANGE_M = 0.2, 2.0, 7.5  # about what 1 means in the observation
 _ACTION_SCALES = np.array([4.0, 4.0, 4.0, 0.8, 0.3])  # m/s, rad/s, and radians a tick
@@ -45,10 +45,10 @@ class CompactApproach:
         pilot, tracker = self._pilot, self._tracker
         yaw_rad, pitch_rad = yaw_and_pitch(tracker.place_m - pilot.position_m)
         angles_rad = (
-            wrap(yaw_rad - pilot.heading_rad),
+            wrap_angle(yaw_rad - pilot.heading_rad),
             pitch_rad - pilot.gimbal_pitch_rad,
             pitch_rad,
-            wrap(yaw_rad + math.pi - self._outward_rad) / 2,
+            wrap_angle(yaw_rad + math.pi - self._outward_rad) / 2,
         )
         ratio = max(pilot.distance_m(tracker.place_m), 0.1) / self._range_m
         unseen = min((pilot.time_s - tracker.seen_s) / LOST_S, 2)

@@ -11,25 +11,25 @@ from dataclasses import replace
 import numpy as np
 
 from gridpatrol.agents.pylon.line_finder import LineFinder
+from gridpatrol.agents.pylon.occupancy_grid import LOOKING_PITCH_RAD, OccupancyGrid
 from gridpatrol.agents.pylon.photographer import Photographer
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
-from gridpatrol.agents.pylon.steel_map import LOOKING_PITCH_RAD, SteelMap
 from gridpatrol.agents.pylon.string_finder import StringSurvey
 from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.pylon.tower_finder import BRIEFING_DOUBT_M, Panorama, TowerFinder
 from gridpatrol.agents.pylon.tuning import tuning_for
-from gridpatrol.core.drone import (
+from gridpatrol.geometry.transforms import UP, direction, unit, wrap_angle, yaw_and_pitch
+from gridpatrol.interfaces.drone import (
     GIMBAL_RANGE_RAD,
-    MOST_CLIMB_MPS,
+    MAX_CLIMB_MPS,
     SPARE_PHOTOS,
     DroneCommand,
     PylonBriefing,
 )
-from gridpatrol.core.geometry import UP, direction, unit, wrap, yaw_and_pitch
 
 PARTNER_M = 3.3  # two hanging strings this close are on one arm
 REPLAN_S = 0.75
-MOST_PEEKS = 3
+MAX_PEEKS = 3
 BLIND_SHARE = 0.3  # of the survey's speed, while no mask arrives
 # Where a survey may climb, in order of preference: out and along, as shares of its gap.
 _STATIONS = [
@@ -46,7 +46,9 @@ class Inspection:
         self._briefing, self._pilot = briefing, pilot
         self._tuning = tuning_for(briefing)
         self._tower = TowerFinder(briefing, self._tuning.base_radius_m)
-        self._map = SteelMap(self._tower.axis_m, self._tuning.base_radius_m, self._tuning.spare_m)
+        self._map = OccupancyGrid(
+            self._tower.axis_m, self._tuning.base_radius_m, self._tuning.spare_m
+        )
         self._line = LineFinder(briefing.line_yaw_rad)
         self.thermographer = Thermographer(pilot, sum(self._tuning.string_m) / 2)
         self._side = 1  # of the line, that is being worked
@@ -58,7 +60,7 @@ class Inspection:
 
     def fly(self) -> Flight:
         home_m = np.append(self._pilot.position_m[:2], self._tuning.transit_height_m)
-        for _ in range(MOST_PEEKS):
+        for _ in range(MAX_PEEKS):
             yield from self._look_around(home_m)
             if self._tower.is_found:
                 break
@@ -155,7 +157,7 @@ class Inspection:
         # A mast beyond the station may have been out of sight, and its jib would be overhead.
         here_m = np.append(pilot.position_m[:2], tuning.transit_height_m)
         outward_rad = yaw_and_pitch(self._outward)[0]
-        first_rad = math.copysign(SWEEP_RAD, wrap(pilot.heading_rad - outward_rad))
+        first_rad = math.copysign(SWEEP_RAD, wrap_angle(pilot.heading_rad - outward_rad))
         for turn_rad in (first_rad, -first_rad):
             yield from self._turn_to(outward_rad + turn_rad, here_m, 25)
         yield from self._go_to_station()
@@ -198,7 +200,7 @@ class Inspection:
         is_among_arms = 0.7 < below_top_m / self._tuning.arm_spacing_m < 4.5 or (
             way > 0 and self._line.is_found
         )
-        speed_mps = self._tuning.survey_mps if is_among_arms else MOST_CLIMB_MPS
+        speed_mps = self._tuning.survey_mps if is_among_arms else MAX_CLIMB_MPS
         speed_mps *= 1 if pilot.has_new_mask else BLIND_SHARE
         speed_mps /= max(pilot.distance_m(station_m) / 1.5, 1) ** 2
         place_m = np.append(station_m, pilot.position_m[2])

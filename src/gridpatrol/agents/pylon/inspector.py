@@ -4,7 +4,7 @@ from gridpatrol.agents.pylon.approach import approach
 from gridpatrol.agents.pylon.inspection import Inspection
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.script import Scripted
-from gridpatrol.core.drone import DroneCommand, Finding, PylonBriefing
+from gridpatrol.interfaces.drone import DroneCommand, Finding, PylonBriefing
 
 
 class Inspector(Scripted[Pilot]):

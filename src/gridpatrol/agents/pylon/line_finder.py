@@ -8,16 +8,16 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.classes import Outdoor
-from gridpatrol.core.geometry import UP, direction, unit
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import UP, direction, unit
+from gridpatrol.interfaces.classes import Outdoor
 
 SAG_SLOPE = 0.11  # at which wires leave a tower
-LEAST_ELEVATION = 0.2  # seen level, a wire looks the same at any bearing
+MIN_ELEVATION = 0.2  # seen level, a wire looks the same at any bearing
 BIN_RAD = math.radians(0.8)
-MOST_RAYS = 500
-LEAST_RAYS = 40
-LEAST_FRAMES = 2
+MAX_RAYS = 500
+MIN_RAYS = 40
+MIN_FRAMES = 2
 _TURNS_RAD = np.radians(np.arange(-18, 19, 1.5))  # a little more than the briefing's error
 _BINS = math.ceil(math.pi / BIN_RAD) + 1
 
@@ -39,14 +39,14 @@ class LineFinder:
 
     @property
     def is_found(self) -> bool:
-        return self._frames >= LEAST_FRAMES
+        return self._frames >= MIN_FRAMES
 
-    def watch(self, view: View, mask: np.ndarray, arm_m: np.ndarray) -> None:
+    def watch(self, view: Camera, mask: np.ndarray, arm_m: np.ndarray) -> None:
         """`arm_m` is about where the near wires leave the tower, sloping down each way."""
         pixels = np.argwhere(mask == Outdoor.CONDUCTOR)[:, ::-1]
-        rays = unit(view.rays(pixels[:: len(pixels) // MOST_RAYS + 1]))
-        rays = rays[rays[:, 2] > LEAST_ELEVATION]
-        if len(rays) < LEAST_RAYS:
+        rays = unit(view.rays(pixels[:: len(pixels) // MAX_RAYS + 1]))
+        rays = rays[rays[:, 2] > MIN_ELEVATION]
+        if len(rays) < MIN_RAYS:
             return
         leftward = np.cross(UP, np.append(arm_m - view.position_m[:2], 0))
         alongs = self._alongs * np.sign(direction(self.yaw_rad) @ leftward)

@@ -10,7 +10,7 @@ from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.string_finder import Blob, find_blobs
 from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.pylon.tuning import Tuning
-from gridpatrol.core.drone import TICK_S, DroneCommand
+from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 
 CENTRED_SHARE = 0.09  # of the picture, each way; the rule allows a sixth
 AT_STATION_SHARE, NEAR_STATION_SHARE = 0.13, 0.25  # of the photograph's range

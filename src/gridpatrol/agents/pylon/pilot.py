@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from gridpatrol.agents.mask_views import MaskViews
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.drone import MOST_CLIMB_MPS, MOST_LEVEL_MPS, TICK_S, DroneCommand
-from gridpatrol.core.episode import Observation
-from gridpatrol.core.geometry import wrap, yaw_and_pitch, yaw_matrix
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import wrap_angle, yaw_and_pitch, yaw_matrix
+from gridpatrol.interfaces.drone import MAX_CLIMB_MPS, MAX_LEVEL_MPS, TICK_S, DroneCommand
+from gridpatrol.interfaces.episode import Observation
 
 Flight = Iterator[DroneCommand]
 
@@ -23,7 +23,7 @@ LONGEST_EXPOSURE_S = 1 / 30  # of a video camera
 class Pilot:
     """The drone's own idea of where it is, and what it last saw, from `view`."""
 
-    def __init__(self, lens: Lens) -> None:
+    def __init__(self, lens: Intrinsics) -> None:
         self.lens, self._mask_views = lens, MaskViews()
         self._headings_rad: deque[float] = deque(maxlen=2)
 
@@ -34,7 +34,7 @@ class Pilot:
         self._headings_rad.append(self.heading_rad)
         self.time_s = observation["time_s"].item()
         self.gimbal_pitch_rad = observation["gimbal_pitch_rad"].item()
-        now = View.aimed(self.lens, self.position_m, self.heading_rad, self.gimbal_pitch_rad)
+        now = Camera.aimed(self.lens, self.position_m, self.heading_rad, self.gimbal_pitch_rad)
         self.mask, self.view = observation["mask"], self._mask_views.of(observation, now)
         self.thermal_raw = observation.get("thermal_raw")  # which the fast mode lacks
         self.has_new_mask = self._mask_views.is_new
@@ -48,11 +48,11 @@ class Pilot:
         return math.atan2(north, east)
 
     def is_facing(self, yaw_rad: float, within_deg: float) -> bool:
-        return abs(wrap(yaw_rad - self.heading_rad)) < math.radians(within_deg)
+        return abs(wrap_angle(yaw_rad - self.heading_rad)) < math.radians(within_deg)
 
     def blur_px(self, subject_m: np.ndarray) -> float:
         """How far a subject would move in a photograph taken now, in the poorest light."""
-        yaw_rate_rad_s = wrap(self._headings_rad[-1] - self._headings_rad[0]) / TICK_S
+        yaw_rate_rad_s = wrap_angle(self._headings_rad[-1] - self._headings_rad[0]) / TICK_S
         sliding_rad_s = self.view.axes[:2] @ self.velocity_mps / self.distance_m(subject_m)
         drift_rad_s = np.linalg.norm(sliding_rad_s - (yaw_rate_rad_s, 0))
         return float(drift_rad_s) * self.lens.focal_px * LONGEST_EXPOSURE_S
@@ -62,17 +62,17 @@ class Pilot:
         to_m: np.ndarray,
         yaw_rad: float,
         pitch_rad: float = 0.0,
-        most_mps: float = MOST_LEVEL_MPS,
+        most_mps: float = MAX_LEVEL_MPS,
     ) -> DroneCommand:
         """Fly in a straight line."""
         velocity = POSITION_GAIN * (to_m - self.position_m - LEAD_S * self.velocity_mps)
-        velocity /= max(np.linalg.norm(velocity) / most_mps, abs(velocity[2]) / MOST_CLIMB_MPS, 1)
-        yaw_rate = YAW_GAIN * wrap(yaw_rad - self.heading_rad)
+        velocity /= max(np.linalg.norm(velocity) / most_mps, abs(velocity[2]) / MAX_CLIMB_MPS, 1)
+        yaw_rate = YAW_GAIN * wrap_angle(yaw_rad - self.heading_rad)
         forward, left, up = yaw_matrix(-self.heading_rad) @ velocity
         return DroneCommand((forward, left, up), yaw_rate, pitch_rad)
 
     def steer_watching(
-        self, to_m: np.ndarray, subject_m: np.ndarray, most_mps: float = MOST_LEVEL_MPS
+        self, to_m: np.ndarray, subject_m: np.ndarray, most_mps: float = MAX_LEVEL_MPS
     ) -> DroneCommand:
         ahead_m = self.position_m + LEAD_S * self.velocity_mps
         return self.steer(to_m, *yaw_and_pitch(subject_m - ahead_m), most_mps)

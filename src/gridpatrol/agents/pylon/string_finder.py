@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 
 from gridpatrol.agents.pylon.tuning import Span
-from gridpatrol.core.camera import View
-from gridpatrol.core.classes import Outdoor
-from gridpatrol.core.geometry import unit
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import unit
+from gridpatrol.interfaces.classes import Outdoor
 
-LEAST_RAYS = 3
-LEAST_PARALLAX = 0.12  # radians
-LEAST_SEEN_SHARE = 0.4  # of the frames that should have shown it
-MOST_SIGHTINGS = 500  # the longest are kept, so that a noisy mask cannot stall the search
+MIN_RAYS = 3
+MIN_PARALLAX = 0.12  # radians
+MIN_SEEN_SHARE = 0.4  # of the frames that should have shown it
+MAX_SIGHTINGS = 500  # the longest are kept, so that a noisy mask cannot stall the search
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Blob:
 
 
 def find_blobs(
-    view: View, mask: np.ndarray, range_m: float, least_m: float, joining_m: float
+    view: Camera, mask: np.ndarray, range_m: float, least_m: float, joining_m: float
 ) -> list[Blob]:
     """Blobs that would be at least `least_m` long at this range."""
     metre_px = view.lens.focal_px / range_m
@@ -66,13 +66,13 @@ class StringSurvey:
     """Collects sightings along a flight, and then finds the strings that explain them."""
 
     def __init__(self, string_m: Span, joining_m: float, standoff: float = 1.0) -> None:
-        self._least_parallax = LEAST_PARALLAX / standoff
+        self._least_parallax = MIN_PARALLAX / standoff
         self._string_m, self._joining_m = string_m, joining_m
         self._miss_m = 0.25 + 0.1 * string_m[0]
-        self._views: list[View] = []
+        self._views: list[Camera] = []
         self._sightings: list[tuple[float, ...]] = []  # origin, unit ray, length in radians
 
-    def watch(self, view: View, mask: np.ndarray, range_m: float) -> None:
+    def watch(self, view: Camera, mask: np.ndarray, range_m: float) -> None:
         self._views.append(view)
         for blob in find_blobs(view, mask, range_m, 0.35 * self._string_m[0], self._joining_m):
             if not blob.is_cut[1]:
@@ -109,13 +109,13 @@ class StringSurvey:
     ) -> list[np.ndarray]:
         """Greedy consensus: the point that most rays pass takes them, and the rest try again."""
         sightings = np.array(self._sightings).reshape(-1, 7)
-        sightings = sightings[np.argsort(-sightings[:, 6], kind="stable")[:MOST_SIGHTINGS]]
+        sightings = sightings[np.argsort(-sightings[:, 6], kind="stable")[:MAX_SIGHTINGS]]
         ranges_m = np.arange(3, farthest_m, 1.5 * self._miss_m)[:, None, None]
         points = (sightings[:, :3] + ranges_m * sightings[:, 3:6]).reshape(-1, 3)
         points = points[is_plausible(points)]
         votes = np.maximum(1 - (self._misses_m(points, sightings) / self._miss_m) ** 2, 0)
         is_free, found = np.ones(len(sightings), bool), []
-        while len(points) and (support := votes @ is_free).max() > LEAST_RAYS - 1:
+        while len(points) and (support := votes @ is_free).max() > MIN_RAYS - 1:
             best = support.argmax()
             voters = is_free & (votes[best] > 0)
             rays = sightings[voters, 3:6]
@@ -123,7 +123,7 @@ class StringSurvey:
             is_free &= ~voters
             if (
                 np.linalg.norm(np.ptp(rays, axis=0)) > self._least_parallax
-                and voters.sum() >= LEAST_SEEN_SHARE * self._frames_showing(point)
+                and voters.sum() >= MIN_SEEN_SHARE * self._frames_showing(point)
                 and is_plausible(point[None])[0]
             ):
                 found.append(point)

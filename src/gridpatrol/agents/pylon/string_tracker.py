@@ -8,9 +8,9 @@ import numpy as np
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.string_finder import Blob, find_blobs
 from gridpatrol.agents.pylon.tuning import Tuning
-from gridpatrol.core.camera import View
-from gridpatrol.core.drone import PylonBriefing
-from gridpatrol.core.geometry import direction
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import direction
+from gridpatrol.interfaces.drone import PylonBriefing
 
 FIRST_RANGE_IN_STRINGS, MAX_FIRST_RANGE_M = 9, 60.0
 SHORT_BY_M = 2.0  # a guess from the briefing, which is only for a far start, errs on the safe side
@@ -52,7 +52,7 @@ class StringTracker:
     def _is_on_this_side(self, place_m: np.ndarray) -> bool:
         return self.off_line_m(place_m) > -BEYOND_M
 
-    def _place_of(self, blob: Blob, view: View) -> np.ndarray:
+    def _place_of(self, blob: Blob, view: Camera) -> np.ndarray:
         depth_m = self._length_m * view.lens.focal_px / blob.length_px
         return view.position_m + depth_m * view.rays(blob.centre_px)
 
@@ -73,7 +73,7 @@ class StringTracker:
                 return blob
         return None
 
-    def _take(self, blob: Blob, view: View) -> None:
+    def _take(self, blob: Blob, view: Camera) -> None:
         self._placed_m.append(self._place_of(blob, view))
         # A mask that misses part of the string puts it too far off, and would draw the drone in.
         depths_m = np.sort(view.project(np.array(self._placed_m))[1])

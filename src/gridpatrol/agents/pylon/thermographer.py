@@ -8,15 +8,14 @@ import cv2
 import numpy as np
 
 from gridpatrol.agents.pylon.pilot import Pilot
-from gridpatrol.core.classes import Outdoor
-from gridpatrol.core.drone import Finding
-from gridpatrol.core.frames import KELVIN_PER_COUNT
-from gridpatrol.core.geometry import UP
-from gridpatrol.core.kernels import as_vec
+from gridpatrol.geometry.transforms import UP, as_vec
+from gridpatrol.interfaces.classes import Outdoor
+from gridpatrol.interfaces.drone import Finding
+from gridpatrol.interfaces.frames import KELVIN_PER_COUNT
 
 # How far beyond a string's end its clamps lie, and within what radius of there.
 HANGING_CLAMP_M, TENSION_CLAMP_M = (0.55, 0.8), (0.75, 0.9)
-LEAST_LOOKS, LAST_LOOKS = 2, 4  # the last are the nearest and the stillest
+MIN_LOOKS, LAST_LOOKS = 2, 4  # the last are the nearest and the stillest
 ALARM_K = 2.7  # as the camera reads it; in the sun, sound clamps differ by up to about 2 K
 OVER_BACKDROP_K = 1.0  # a reading no warmer than the land behind it may be the land's
 # Zinc shows only part of its heat, and a clamp is few pixels wide. Fitted on training worlds.
@@ -66,7 +65,7 @@ class Thermographer:
 
     def leave_string(self) -> None:
         looks, self._looks = self._looks[-LAST_LOOKS:], []
-        if len(looks) >= LEAST_LOOKS:
+        if len(looks) >= MIN_LOOKS:
             kelvins, backdrops_k, places_m = zip(*looks, strict=True)
             self._readings.append(
                 _Reading(median(kelvins), median(backdrops_k), np.median(places_m, axis=0))

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import least_squares
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.classes import Outdoor
-from gridpatrol.core.drone import PylonBriefing
-from gridpatrol.core.floor import wrapped
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.planar import wrap_angles
+from gridpatrol.interfaces.classes import Outdoor
+from gridpatrol.interfaces.drone import PylonBriefing
 
 BRIEFING_SIGMA_M = 2.5
 BRIEFING_DOUBT_M = 5.5  # its own worst error, and the navigation's
@@ -21,7 +21,7 @@ PEAK_HALF_WIDTH_M = 2.0
 MIN_PANORAMA_STEEL = 0.5  # in whole columns of a panorama
 
 
-def _column_of(view: View, place_m: np.ndarray) -> float:
+def _column_of(view: Camera, place_m: np.ndarray) -> float:
     """Where a vertical crosses the middle row of the picture."""
     range_m = np.linalg.norm(place_m - view.position_m[:2])
     rise_m = range_m * view.axes[2, 2] / np.linalg.norm(view.axes[2, :2])
@@ -30,7 +30,7 @@ def _column_of(view: View, place_m: np.ndarray) -> float:
 
 
 def _steel_around(
-    view: View, mask: np.ndarray, place_m: np.ndarray, reach_m: float, margin: float = 0.2
+    view: Camera, mask: np.ndarray, place_m: np.ndarray, reach_m: float, margin: float = 0.2
 ) -> tuple[np.ndarray, int]:
     """The strip of the steel's mask around a vertical, and the strip's first column."""
     column = _column_of(view, place_m)
@@ -41,7 +41,7 @@ def _steel_around(
     return mask[:, first : int(column + reach_px) + 1] == Outdoor.PYLON, first
 
 
-def _body_bearing(view: View, steel: np.ndarray, first_column: int) -> float | None:
+def _body_bearing(view: Camera, steel: np.ndarray, first_column: int) -> float | None:
     """The median over bands of rows, so that an arm or a crane in a few of them does not count."""
     middles = []
     for rows in np.array_split(np.arange(len(steel)), BANDS):
@@ -63,10 +63,10 @@ class Panorama:
         self._middle_rad, self._edges_rad = middle_rad, np.linspace(-reach_rad, reach_rad, 121)
         self._steel, self._looks = np.zeros((2, len(self._edges_rad) - 1))
 
-    def watch(self, view: View, mask: np.ndarray) -> None:
+    def watch(self, view: Camera, mask: np.ndarray) -> None:
         columns = np.arange(view.lens.width_px)
         rays = view.rays(np.column_stack([columns, np.full(len(columns), view.lens.centre_px[1])]))
-        turns_rad = wrapped(np.arctan2(rays[:, 1], rays[:, 0]) - self._middle_rad)
+        turns_rad = wrap_angles(np.arctan2(rays[:, 1], rays[:, 0]) - self._middle_rad)
         shares = (mask == Outdoor.PYLON).mean(axis=0)
         self._steel += np.histogram(turns_rad, self._edges_rad, weights=shares)[0]
         self._looks += np.histogram(turns_rad, self._edges_rad)[0]
@@ -92,7 +92,7 @@ class TowerFinder:
     def is_found(self) -> bool:
         return len(self._bearings) >= 3
 
-    def watch_axis(self, view: View, mask: np.ndarray, time_s: float) -> None:
+    def watch_axis(self, view: Camera, mask: np.ndarray, time_s: float) -> None:
         place_m = view.position_m[:2]
         for *last_m, _, last_s in self._bearings[-1:]:
             if math.dist(place_m, last_m) < NEW_VIEWPOINT_M and time_s - last_s < NEW_BEARING_S:
@@ -125,7 +125,7 @@ class TowerFinder:
         )
         return np.append(across_m / sigmas_m, (axis_m - self._briefed_m) / BRIEFING_SIGMA_M)
 
-    def watch_top(self, view: View, mask: np.ndarray) -> None:
+    def watch_top(self, view: Camera, mask: np.ndarray) -> None:
         steel, _ = _steel_around(view, mask, self.axis_m, PEAK_HALF_WIDTH_M, margin=0.05)
         range_m = np.linalg.norm(self.axis_m - view.position_m[:2])
         metre_px = math.ceil(view.lens.focal_px / range_m)

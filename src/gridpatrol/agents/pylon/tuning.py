@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from gridpatrol.core.camera import Lens
-from gridpatrol.core.drone import PylonBriefing
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.interfaces.drone import PylonBriefing
 
 Span = tuple[float, float]
 USUAL_CLEARANCE_M, USUAL_FOV_DEG = 2.5, 40.0  # that the choices below are made for
@@ -61,7 +61,7 @@ class Tuning:
     def is_narrow(self) -> bool:
         return self.zoom > NARROW_ZOOM
 
-    def photo_range_m(self, lens: Lens) -> float:
+    def photo_range_m(self, lens: Intrinsics) -> float:
         view_per_m = 2 * math.tan(math.radians(lens.vertical_fov_deg) / 2)
         wanted_m = self.string_m[0] / self.photo_height_share / view_per_m
         nearest_m = max(self.least_range_m, self.string_m[1] / MAX_HEIGHT_SHARE / view_per_m)

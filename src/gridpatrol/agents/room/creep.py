@@ -5,7 +5,12 @@ from collections.abc import Iterator
 from gridpatrol.agents.knob import blind
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.room.driver import Drive, Driver
-from gridpatrol.core.rover import PARKING_M, RoomBriefing, RoverCommand, SwitchoverCommand
+from gridpatrol.interfaces.mobile_base import (
+    PARKING_M,
+    RoomBriefing,
+    RoverCommand,
+    SwitchoverCommand,
+)
 
 CREEP_M = 0.5
 

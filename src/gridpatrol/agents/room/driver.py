@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from gridpatrol.agents.knob.hand import Hand
-from gridpatrol.core.camera import Lens
-from gridpatrol.core.episode import Observation
-from gridpatrol.core.floor import between, compose
-from gridpatrol.core.rover import MOST_RAD_S, RoverCommand
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.geometry.planar import se2_between, se2_compose
+from gridpatrol.interfaces.episode import Observation
+from gridpatrol.interfaces.mobile_base import MAX_RAD_S, RoverCommand
 
 Drive = Iterator[RoverCommand]
 
@@ -20,14 +20,14 @@ FACING_RAD = 0.6  # past this it turns on the spot
 class Driver:
     """`pose` is the localizer's, and may jump. `travelled` is odometry since the start."""
 
-    def __init__(self, lens: Lens) -> None:
+    def __init__(self, lens: Intrinsics) -> None:
         self.travelled, self._keyframes = np.zeros(3), {-1.0}
         self.hand: Hand | None = None  # once there is work for it
 
     def read(self, observation: Observation) -> None:
         self.observation, self.time_s = observation, observation["time_s"].item()
         self.pose, self.sigmas = observation["pose"].astype(float), observation["pose_sigmas"]
-        self.travelled = compose(self.travelled, observation["odometry"].astype(float))
+        self.travelled = se2_compose(self.travelled, observation["odometry"].astype(float))
         self.is_at_new_keyframe = observation["keyframe"].item() not in self._keyframes
         self._keyframes.add(observation["keyframe"].item())
         if self.hand:
@@ -35,28 +35,28 @@ class Driver:
 
     def move(self, speed_mps: float, turn_rad_s: float) -> RoverCommand:
         """On the way, a frame is worth segmenting only where a new keyframe has been recognised."""
-        turn_rad_s = min(max(turn_rad_s, -MOST_RAD_S), MOST_RAD_S)
+        turn_rad_s = min(max(turn_rad_s, -MAX_RAD_S), MAX_RAD_S)
         return RoverCommand(speed_mps, turn_rad_s, skip_segmentation=not self.is_at_new_keyframe)
 
     def toward(
         self, pose: np.ndarray, place_m: np.ndarray, left_m: float, most_mps: float
     ) -> RoverCommand:
         """Slowing so as to stop in `left_m`."""
-        ahead_m, aside_m, _ = between(pose, np.append(place_m, 0))
+        ahead_m, aside_m, _ = se2_between(pose, np.append(place_m, 0))
         bearing_rad = math.atan2(aside_m, ahead_m)
         speed_mps = min(SPEED_GAIN * left_m, most_mps) * max(1 - (bearing_rad / FACING_RAD) ** 2, 0)
         return self.move(speed_mps, TURN_GAIN * bearing_rad)
 
     def turn_by(self, angle_rad: float) -> Drive:
         """And come to rest."""
-        goal = compose(self.travelled, np.array([0, 0, angle_rad]))
-        while abs(left_rad := between(self.travelled, goal)[2]) > math.radians(2):
+        goal = se2_compose(self.travelled, np.array([0, 0, angle_rad]))
+        while abs(left_rad := se2_between(self.travelled, goal)[2]) > math.radians(2):
             yield self.move(0, TURN_GAIN * left_rad)
         yield self.move(0, 0)
 
     def roll(self, distance_m: float) -> Drive:
         """Straight ahead, or back, by odometry."""
-        goal = compose(self.travelled, np.array([distance_m, 0, 0]))
-        while abs((left := between(self.travelled, goal))[0]) > 0.025:
+        goal = se2_compose(self.travelled, np.array([distance_m, 0, 0]))
+        while abs((left := se2_between(self.travelled, goal))[0]) > 0.025:
             speed_mps = min(SPEED_GAIN * abs(left[0]) + 0.02, 0.4)
             yield self.move(math.copysign(speed_mps, left[0]), TURN_GAIN * left[2])

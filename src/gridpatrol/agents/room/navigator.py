@@ -17,13 +17,13 @@ from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.room.driver import Drive, Driver
 from gridpatrol.agents.room.route import Route, front_of
-from gridpatrol.core.arm import TARGET_ROLE, door_pose
-from gridpatrol.core.camera import Lens
-from gridpatrol.core.floor import between, compose, placed
-from gridpatrol.core.geometry import pose_of, yaw_and_pitch
-from gridpatrol.core.rover import (
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.geometry.planar import se2_apply, se2_between, se2_compose
+from gridpatrol.geometry.transforms import pose_of, yaw_and_pitch
+from gridpatrol.interfaces.arm import TARGET_ROLE, door_pose
+from gridpatrol.interfaces.mobile_base import (
     CAMERA_M,
-    MOST_MPS,
+    MAX_MPS,
     PARKING_M,
     SURE_SIGMA_M,
     RoomBriefing,
@@ -47,7 +47,7 @@ MAX_SIGHTING_M = 1.8  # any farther back, and it could not turn in the narrowest
 KNOB_REACH_M = 0.02  # from its pivot: what must be in view to find its middle
 
 
-def sighting_range_m(lens: Lens, row_width_m: float, row_height_m: float) -> float:
+def sighting_range_m(lens: Intrinsics, row_width_m: float, row_height_m: float) -> float:
     """How far from the door the base must stand for a row of knobs to fit in the picture."""
     needed_m = np.array([row_width_m / 2, abs(row_height_m - CAMERA_M[2])]) + KNOB_REACH_M
     return float(CAMERA_M[0] + (needed_m / half_slopes(lens)).max())
@@ -58,7 +58,7 @@ class Navigation:
         self._briefing, self._driver, self._front = briefing, driver, front_of(briefing)
         right_m = next(knob.place_m[0] for knob in briefing.knobs if knob.role == TARGET_ROLE)
         self._parking = np.array([-PARKING_M, -right_m, 0])  # in the front's axes
-        self._stop_m = placed(self._front, self._parking[:2]) * (1, 0)
+        self._stop_m = se2_apply(self._front, self._parking[:2]) * (1, 0)
 
     @property
     def _is_sure(self) -> bool:
@@ -71,7 +71,7 @@ class Navigation:
         """Turn toward the way that the lap ran here, and on round if need be."""
         driver = self._driver
         way = math.copysign(
-            1, between(driver.pose, np.append(self._route().advance(driver.pose[:2])[0], 0))[1]
+            1, se2_between(driver.pose, np.append(self._route().advance(driver.pose[:2])[0], 0))[1]
         )
         while driver.sigmas[1] > SURE_SIGMA_M and driver.time_s < SEARCH_S:
             yield driver.move(0, way * SEARCH_RAD_S)
@@ -89,13 +89,13 @@ class Navigation:
             if left_m < 0.5:  # hold the aisle's line, where a near point would swing it about
                 carrot_m = carrot_m + np.array([math.copysign(0.5, math.cos(driver.pose[2])), 0])
             yield driver.toward(
-                driver.pose, carrot_m, left_m + ARRIVED_M, MOST_MPS if self._is_sure else UNSURE_MPS
+                driver.pose, carrot_m, left_m + ARRIVED_M, MAX_MPS if self._is_sure else UNSURE_MPS
             )
 
     def _front_in_view(self) -> np.ndarray | None:
         """The doors' pose in the robot's axes, from depth and the row of knobs."""
         seen, view = self._driver.observation, camera_view(self._briefing.lens)
-        x_m, y_m, yaw_rad = between(self._driver.pose, self._front)
+        x_m, y_m, yaw_rad = se2_between(self._driver.pose, self._front)
         door = door_pose((x_m, y_m, 0), yaw_rad)
         squared = squared_to_depth(door, view, seen["depth_m"], DOOR_DOUBT_M)
         if squared is None:
@@ -111,35 +111,35 @@ class Navigation:
         """A knob may be too small to find, or out of frame, so it tries other stances."""
         driver = self._driver
         rights_m, heights_m = np.transpose([knob.place_m for knob in self._briefing.knobs])
-        row = compose(self._front, np.array([0, -rights_m.mean(), 0]))
+        row = se2_compose(self._front, np.array([0, -rights_m.mean(), 0]))
         fitting_m = sighting_range_m(self._briefing.lens, np.ptp(rights_m), heights_m[0])
         back_m = max(fitting_m - STANCES[1][0], 0)  # for a narrow lens
         nearer = [NEAREST_STANCE] if fitting_m < NEAREST_STANCE[0] else []
         for range_m, aside_rad in (*STANCES, *nearer):
             yield from driver.roll(
-                between(driver.pose, self._front)[0] - min(range_m + back_m, MAX_SIGHTING_M)
+                se2_between(driver.pose, self._front)[0] - min(range_m + back_m, MAX_SIGHTING_M)
             )
             if aside_rad is not None:
-                ahead_m, left_m, _ = between(driver.pose, row)
+                ahead_m, left_m, _ = se2_between(driver.pose, row)
                 yield from driver.turn_by(math.atan2(left_m, ahead_m) + aside_rad)
             for _ in range(LOOKS):
                 yield RoverCommand()
                 if (front := self._front_in_view()) is not None:
                     return front
-            yield from driver.turn_by(between(driver.pose, self._front)[2])
+            yield from driver.turn_by(se2_between(driver.pose, self._front)[2])
         return None
 
     def _dock(self, parking: np.ndarray) -> Drive:
         """It cannot move sideways, so a large error costs a shunt."""
         driver = self._driver
-        if abs(between(parking, driver.travelled)[1]) > ASIDE_M:
+        if abs(se2_between(parking, driver.travelled)[1]) > ASIDE_M:
             yield from driver.roll(-SHUNT_M)
-            ahead_m, left_m, _ = between(driver.travelled, parking)
+            ahead_m, left_m, _ = se2_between(driver.travelled, parking)
             yield from driver.turn_by(math.atan2(left_m, ahead_m))
         else:
-            yield from driver.turn_by(between(driver.travelled, parking)[2])
-        yield from driver.roll(between(driver.travelled, parking)[0])
-        yield from driver.turn_by(between(driver.travelled, parking)[2])
+            yield from driver.turn_by(se2_between(driver.travelled, parking)[2])
+        yield from driver.roll(se2_between(driver.travelled, parking)[0])
+        yield from driver.turn_by(se2_between(driver.travelled, parking)[2])
 
     def park(self, is_blind: bool = False) -> Generator[RoverCommand, None, np.ndarray | None]:
         """Gives the doors' pose from where it has parked, or None if it is lost."""
@@ -147,14 +147,18 @@ class Navigation:
         if not (yield from self._find_itself()):
             return None
         yield from self._follow_aisles()
-        yield from driver.turn_by(between(driver.pose, self._front)[2])
-        seen = between(driver.pose, self._front) if is_blind else (yield from self._sighted_front())
+        yield from driver.turn_by(se2_between(driver.pose, self._front)[2])
+        seen = (
+            se2_between(driver.pose, self._front)
+            if is_blind
+            else (yield from self._sighted_front())
+        )
         if seen is None:
             return None
-        front = compose(driver.travelled, seen)
-        yield from self._dock(compose(front, self._parking))
+        front = se2_compose(driver.travelled, seen)
+        yield from self._dock(se2_compose(front, self._parking))
         yield RoverCommand(parked=True)
-        return between(driver.travelled, front)
+        return se2_between(driver.travelled, front)
 
 
 def _by_dead_reckoning(
@@ -163,7 +167,7 @@ def _by_dead_reckoning(
     """The same drive, on the briefing's guess and odometry alone."""
     drive = Navigation(briefing, driver).park(is_blind=True)
     while True:
-        driver.pose = compose(np.array(briefing.start), driver.travelled)
+        driver.pose = se2_compose(np.array(briefing.start), driver.travelled)
         driver.sigmas = np.zeros(3)
         try:
             yield next(drive)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gridpatrol.core.floor import FloorPlan
-from gridpatrol.core.rover import RoomBriefing
+from gridpatrol.interfaces.floor_plan import FloorPlan
+from gridpatrol.interfaces.mobile_base import RoomBriefing
 
 SPACING_M = 0.1
 LOOK_AHEAD_M = 0.8

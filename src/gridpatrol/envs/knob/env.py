@@ -6,18 +6,17 @@ from dataclasses import replace
 import numpy as np
 from gymnasium import spaces
 
-from gridpatrol.core.arm import ACTION_SIZE, CAMERA_MOUNT, TICK_S, ArmCommand, KnobBriefing
-from gridpatrol.core.camera import View
-from gridpatrol.core.episode import Observation
-from gridpatrol.core.floor import lifted
-from gridpatrol.core.geometry import moved, yaw_and_pitch
-from gridpatrol.core.kernels import as_vec
-from gridpatrol.core.rover import PARKING_M
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.knob.job import KnobJob, arm_spaces
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.envs.knob.views import start_viewpoint
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.planar import se2_to_se3
+from gridpatrol.geometry.transforms import as_vec, transform_points, yaw_and_pitch
+from gridpatrol.interfaces.arm import ACTION_SIZE, CAMERA_MOUNT, TICK_S, ArmCommand, KnobBriefing
+from gridpatrol.interfaces.episode import Observation
+from gridpatrol.interfaces.mobile_base import PARKING_M
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import WRIST_STEREO
 from gridpatrol.sim.robots.mobile_arm import ARM_BELOW_KNOB_M, RATE_HZ, MobileArm
@@ -51,7 +50,7 @@ def _place_robot(
     camera = replace(viewpoint, aim_rad=(yaw, pitch, roll)).camera(settings.cameras.lens, knob_m)
     return MobileArm(
         physics,
-        lifted(base),
+        se2_to_se3(base),
         knob_m[2] - ARM_BELOW_KNOB_M + up_m,
         camera @ np.linalg.inv(CAMERA_MOUNT),
     )
@@ -114,7 +113,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
     def _sense(self, segment: bool) -> tuple[Observation, Info]:
         pictures, labels = self._capture()
         briefing, target = self._briefing, self._briefing.target
-        knob_m = moved(np.array([*target.place_m, 0]), briefing.door)
+        knob_m = transform_points(np.array([*target.place_m, 0]), briefing.door)
         numbers = readings(
             **vars(self._arm.readings(self._rng)),
             time_s=self._job.time_s,
@@ -144,10 +143,10 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
             [[(*s.drawn.place_m, 0), (*s.drawn.place_m, s.handle.height_m)] for s in world.switches]
         )
         door = axes[[0, -1], 0] + np.array([(-0.2, 0, 0), (0.2, 0, 0)])
-        return moved(np.concatenate([axes, door[None]]), world.door)[..., :2]
+        return transform_points(np.concatenate([axes, door[None]]), world.door)[..., :2]
 
     def _onlooker_m(self) -> np.ndarray:
         return self._job.onlooker_m
 
-    def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         return self._job.seen_from(view)

@@ -6,16 +6,22 @@ from collections.abc import Collection
 import numpy as np
 from gymnasium import spaces
 
-from gridpatrol.core.arm import CAMERA_MOUNT, TICK_S, ArmCommand
-from gridpatrol.core.camera import View
-from gridpatrol.core.frames import Frame
-from gridpatrol.core.geometry import UP, moved, pose_of, turn_of, yaw_matrix
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Shot, bounded
 from gridpatrol.envs.knob.judge import Ending, KnobJudge
 from gridpatrol.envs.knob.settings import Limits
 from gridpatrol.envs.knob.views import make_rig, moving_parts, part_poses
 from gridpatrol.envs.knob.workcell import Workcell
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import (
+    UP,
+    pose_of,
+    rotvec_to_matrix,
+    transform_points,
+    yaw_matrix,
+)
+from gridpatrol.interfaces.arm import CAMERA_MOUNT, TICK_S, ArmCommand
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import WRIST_STEREO, DepthCamera, expected_grey
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
@@ -66,7 +72,8 @@ class KnobJob:
         self.judge.note_hand(self._cell.gap_m)
         twist, shift = seed.stream("mounting").standard_normal((2, 3))
         error = pose_of(
-            turn_of(twist * math.radians(cameras.mount_error_deg)), shift * cameras.mount_error_m
+            rotvec_to_matrix(twist * math.radians(cameras.mount_error_deg)),
+            shift * cameras.mount_error_m,
         )
         self._mount, self._ticks = CAMERA_MOUNT @ error @ pose_of(yaw_matrix(cameras.roll_rad)), 0
 
@@ -80,14 +87,14 @@ class KnobJob:
 
     @property
     def onlooker_m(self) -> np.ndarray:
-        return moved(np.array([-0.42, 0.16, 0.36]), self._world.spot)
+        return transform_points(np.array([-0.42, 0.16, 0.36]), self._world.spot)
 
-    def seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+    def seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         return self._rig.renderer.render(view, self._poses()).colours, np.zeros((0, 2, 3))
 
     @property
-    def _view(self) -> View:
-        return View.at_pose(self._lens, self._arm.hand @ self._mount)
+    def _view(self) -> Camera:
+        return Camera.at_pose(self._lens, self._arm.hand @ self._mount)
 
     def capture_labels(self) -> tuple[np.ndarray, np.ndarray]:
         """And depth, in place of `capture`, if the job was made for labels only."""
@@ -106,8 +113,8 @@ class KnobJob:
         return Shot(self._world.scene, self._view, UP, self.capture)
 
     def advance(self, command: ArmCommand, time_limit_s: float) -> tuple[float, Ending | None]:
-        """Gives the gain in the judge's `standing`, and how the job has ended, if it has."""
-        judge, before = self.judge, self.judge.standing
+        """Gives the gain in the judge's `potential`, and how the job has ended, if it has."""
+        judge, before = self.judge, self.judge.potential
         for instant in self._cell.advance(command):
             judge.note(instant)
         judge.note_hand(self._cell.gap_m)
@@ -118,6 +125,6 @@ class KnobJob:
             "finished": command.finish,
             "timeout": self.time_s >= time_limit_s,
         }
-        return judge.standing - before, next(
+        return judge.potential - before, next(
             (e for e, has_come in endings.items() if has_come), None
         )

@@ -9,8 +9,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from gridpatrol.core.episode import MARGIN, Metric, Outcome
 from gridpatrol.envs.knob.settings import Limits
+from gridpatrol.interfaces.episode import MARGIN, Metric, Outcome
 
 Ending = Literal["finished", "declined", "timeout", "stopped"]
 
@@ -97,7 +97,7 @@ class KnobJudge:
         return abs(self._angle_rad - self._remote_rad)
 
     @property
-    def standing(self) -> float:
+    def potential(self) -> float:
         """What the reward is the change in: reaching the knob, turning it, and then leaving it."""
         if self.error_rad < IN_DETENT_RAD:
             return LEAVING_WORTH * min(self._gap_m / WITHDRAWN_M, 1) - self.error_rad

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from gridpatrol.core.arm import FORCE_LIMIT_N, TORQUE_LIMIT_NM
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.settings import Settings
+from gridpatrol.config.settings import Settings
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.arm import FORCE_LIMIT_N, TORQUE_LIMIT_NM
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
 from gridpatrol.sim.worlds.cabinet.world import USUAL_DETENT_NM, CabinetSettings, KnobWorldSettings
 

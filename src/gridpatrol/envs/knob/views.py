@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gridpatrol.core.arm import CAMERA_MOUNT
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.frames import Frame, ViewKind
-from gridpatrol.core.geometry import direction, pose_of, yaw_and_pitch
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.knob.settings import KnobSettings
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import direction, pose_of, yaw_and_pitch
+from gridpatrol.interfaces.arm import CAMERA_MOUNT
+from gridpatrol.interfaces.frames import Frame, ViewKind
 from gridpatrol.sim.render.depth_camera import WRIST_STEREO
 from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
 from gridpatrol.sim.render.indoor.rig import IndoorRig, WristCameraSettings
@@ -58,10 +58,10 @@ class Viewpoint:
     elevation_deg: float = 0.0
     aim_rad: tuple[float, float, float] = (0.0, 0.0, 0.0)  # yaw, pitch, roll
 
-    def camera(self, lens: Lens, knob_m: np.ndarray) -> np.ndarray:
+    def camera(self, lens: Intrinsics, knob_m: np.ndarray) -> np.ndarray:
         toward = direction(math.radians(self.bearing_deg), -math.radians(self.elevation_deg))
         yaw, pitch, roll = np.add((*yaw_and_pitch(toward), 0), self.aim_rad)
-        view = View.aimed(lens, knob_m - self.distance_m * toward, yaw, pitch, roll)
+        view = Camera.aimed(lens, knob_m - self.distance_m * toward, yaw, pitch, roll)
         return pose_of(view.axes.T, view.position_m)
 
     @property
@@ -113,5 +113,5 @@ def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator
             opening_m = rng.uniform(0, 0.08)
         poses = part_poses(world, angles_rad, camera @ np.linalg.inv(CAMERA_MOUNT), opening_m)
         conditions = {"distance_m": viewpoint.distance_m, "angle_deg": viewpoint.off_normal_deg}
-        view = View.at_pose(lens, camera).rolled(settings.cameras.roll_rad)
+        view = Camera.at_pose(lens, camera).rolled(settings.cameras.roll_rad)
         yield replace(rig.capture(view, poses), conditions=conditions)

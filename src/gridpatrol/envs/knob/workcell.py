@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from gridpatrol.core.arm import TICK_S, ArmCommand
-from gridpatrol.core.geometry import moved
 from gridpatrol.envs.knob.contacts import load_on_knob, net_force_n, total_force_n
 from gridpatrol.envs.knob.judge import Instant
+from gridpatrol.geometry.transforms import transform_points
+from gridpatrol.interfaces.arm import TICK_S, ArmCommand
 from gridpatrol.sim.physics import Contact, Physics
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
 from gridpatrol.sim.worlds.cabinet.knob import Knob
@@ -62,6 +62,6 @@ class Workcell:
     def gap_m(self) -> float:
         """From the fingertips to the space that the local/remote handle sweeps."""
         handle = self._world.switches[self._world.target].handle
-        x, y, z = moved(self.arm.hand[:3, 3], np.linalg.inv(self._world.spot))
+        x, y, z = transform_points(self.arm.hand[:3, 3], np.linalg.inv(self._world.spot))
         radius_m = np.linalg.norm(handle.outline_m, axis=1).max()
         return math.hypot(max(math.hypot(x, y) - radius_m, 0), max(z - handle.height_m, 0))

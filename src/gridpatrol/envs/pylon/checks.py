@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from gridpatrol.core.drone import MIN_HEIGHT_SHARE
-from gridpatrol.core.errors import InputError
 from gridpatrol.envs.pylon.judge import CEILING_M, SITE_RADIUS_M
 from gridpatrol.envs.pylon.settings import PylonSettings
-from gridpatrol.envs.pylon.starts import MOST_BEARING_DEG
+from gridpatrol.envs.pylon.starts import MAX_BEARING_DEG
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.drone import MIN_HEIGHT_SHARE
 from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
 from gridpatrol.sim.worlds.pylon.design import DISC_PITCH_M, VOLTAGES
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
@@ -78,9 +78,9 @@ def _check_line_is_there(world: PylonWorldSettings, tower: MeshTower) -> None:
 
 
 def check_job(settings: PylonSettings) -> None:
-    if settings.goal == "approach" and abs(settings.world.view_angle_deg or 0) > MOST_BEARING_DEG:
+    if settings.goal == "approach" and abs(settings.world.view_angle_deg or 0) > MAX_BEARING_DEG:
         raise InputError(
-            f'for an approach, "world.view_angle_deg" is within {MOST_BEARING_DEG} of 0. '
+            f'for an approach, "world.view_angle_deg" is within {MAX_BEARING_DEG} of 0. '
             "Further round, the drone would start among the wires."
         )
     if isinstance(tower := settings.world.tower, MeshTower):

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.classes import Outdoor
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.sim.render.outdoor.rig import BandPicture
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 
@@ -17,7 +17,7 @@ MIN_PIXELS = 3
 _BACKGROUND, _STEEL = 64, 128  # added to a stretch's number, for the pixels beside it
 
 
-def stretch_map(string: InsulatorString, view: View, labels: np.ndarray) -> np.ndarray:
+def stretch_map(string: InsulatorString, view: Camera, labels: np.ndarray) -> np.ndarray:
     """Number the string's pixels by stretch, from 1. Those beside it get an offset."""
     pixels = np.indices(labels.shape)[::-1].reshape(2, -1).T
     ends_px, depths_m = view.project(string.ends_m)

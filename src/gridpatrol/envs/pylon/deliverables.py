@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gridpatrol.core.drone import Finding, PhotoRule
-from gridpatrol.core.geometry import yaw_and_pitch
 from gridpatrol.envs.pylon.judge import JudgedPhoto
 from gridpatrol.envs.pylon.photos import PhotoQuality
+from gridpatrol.geometry.transforms import yaw_and_pitch
+from gridpatrol.interfaces.drone import Finding, PhotoRule
 
 
 def _ruling(index: int, quality: PhotoQuality, rule: PhotoRule) -> dict[str, object]:

@@ -9,11 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from scipy.spatial.distance import pdist
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.drone import ACTION_SIZE, TICK_S, DroneCommand, PylonBriefing, TypeSheet
-from gridpatrol.core.episode import Observation
-from gridpatrol.core.geometry import direction, pose_of, wrap, yaw_and_pitch, yaw_matrix
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.pylon.checks import check_job
 from gridpatrol.envs.pylon.deliverables import inspection_files
@@ -23,6 +19,10 @@ from gridpatrol.envs.pylon.photos import Photo
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import approach_start, launch_start
 from gridpatrol.envs.pylon.views import make_renderer
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import direction, pose_of, wrap_angle, yaw_and_pitch, yaw_matrix
+from gridpatrol.interfaces.drone import ACTION_SIZE, TICK_S, DroneCommand, PylonBriefing, TypeSheet
+from gridpatrol.interfaces.episode import Observation
 from gridpatrol.sim.physics import Physics, scene_triangles
 from gridpatrol.sim.render.labels import LabelRenderer
 from gridpatrol.sim.render.outdoor.renderer import Renderer
@@ -60,7 +60,7 @@ def brief(
     return PylonBriefing(
         tower_m=(east, north),
         height_m=world.design.height_m * rng.uniform(0.8, 1.2),
-        line_yaw_rad=wrap(world.line_yaw_rad + math.radians(rng.uniform(-15, 15))),
+        line_yaw_rad=wrap_angle(world.line_yaw_rad + math.radians(rng.uniform(-15, 15))),
         voltage_kv=world.design.voltage_kv,
         strings=len(world.strings) if settings.goal == "inspect" else 1,
         goal=settings.goal,
@@ -135,11 +135,13 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         )
         if isinstance(self._renderer, Renderer):
             self._rig = CameraRig(self._renderer, settings.cameras, world.weather.air_k, seed)
-        self._time_s, self._standing = 0.0, self._judge.standing(self._drone.view(lens))
+        self._time_s, self._standing = 0.0, self._judge.potential(self._drone.view(lens))
         observation, info = self._sense(segment=True)
         return observation, info | {"briefing": briefing}
 
-    def _capture(self, view: View, flow_px_s: np.ndarray) -> tuple[Observation, np.ndarray | None]:
+    def _capture(
+        self, view: Camera, flow_px_s: np.ndarray
+    ) -> tuple[Observation, np.ndarray | None]:
         """The pictures, and their labels."""
         if isinstance(self._renderer, LabelRenderer):
             return {}, self._renderer.render(view)[0]
@@ -182,8 +184,8 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         terminated = command.finish or judge.must_stop
         truncated = not terminated and self._time_s >= self._briefing.time_limit_s
         observation, info = self._sense(segment=not command.skip_segmentation)
-        standing = judge.standing(self._view)
-        reward, self._standing = standing - self._standing, standing
+        potential = judge.potential(self._view)
+        reward, self._standing = potential - self._standing, potential
         if terminated or truncated:
             info["outcome"] = judge.outcome(self._time_s, self._briefing.time_limit_s, truncated)
         return observation, reward, terminated, truncated, info
@@ -227,7 +229,7 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
             yaw_and_pitch(self._drone.position_m)[0] + 0.5, 0.25
         )
 
-    def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         pose = pose_of(yaw_matrix(self._drone.heading_rad), self._drone.position_m)
         reach_m = quadrotor.ARM_M + 0.14
         gaze = self._drone.view(self._briefing.lens)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from gridpatrol.core.drone import Finding
-from gridpatrol.core.episode import Metric
 from gridpatrol.envs.pylon.settings import PylonRules
+from gridpatrol.interfaces.drone import Finding
+from gridpatrol.interfaces.episode import Metric
 from gridpatrol.sim.heat import fault_rise_k
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.drone import MIN_HEIGHT_SHARE
-from gridpatrol.core.geometry import perpendiculars, unit
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import perpendiculars, unit
+from gridpatrol.interfaces.drone import MIN_HEIGHT_SHARE
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 
-LEAST_VISIBLE_SHARE = 0.8
+MIN_VISIBLE_SHARE = 0.8
 _RAYS_ALONG, _RAYS_ACROSS = 40, 5
 _SKIN_M = 0.02
 
@@ -17,7 +17,7 @@ def _axis(string: InsulatorString) -> np.ndarray:
     return unit(string.ends_m[0, 1] - string.ends_m[0, 0])
 
 
-def framing_slack(string: InsulatorString, view: View) -> float:
+def framing_slack(string: InsulatorString, view: Camera) -> float:
     """At least 0 if it is wholly in frame, centred in the middle third, and long enough."""
     size = np.array([view.lens.width_px, view.lens.height_px])
     first, second = perpendiculars(_axis(string))
@@ -55,9 +55,9 @@ def visible_share(string: InsulatorString, eye_m: np.ndarray, physics: Physics) 
     return float(is_on_column.any(axis=1).mean())
 
 
-def view_slack(string: InsulatorString, view: View, physics: Physics) -> float:
+def view_slack(string: InsulatorString, view: Camera, physics: Physics) -> float:
     """By how much a view frames the string, unobstructed; below 0, it does not."""
     if (framing := framing_slack(string, view)) < 0:
         return framing
     visible = visible_share(string, view.position_m, physics)
-    return min(framing, (visible - LEAST_VISIBLE_SHARE) / (1 - LEAST_VISIBLE_SHARE))
+    return min(framing, (visible - MIN_VISIBLE_SHARE) / (1 - MIN_VISIBLE_SHARE))

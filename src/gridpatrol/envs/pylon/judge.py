@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.drone import SPARE_PHOTOS
-from gridpatrol.core.episode import MARGIN, Metric, Outcome
 from gridpatrol.envs.pylon.framing import view_slack
 from gridpatrol.envs.pylon.photos import BANDS, Photo, PhotoQuality, measure_photo
 from gridpatrol.envs.pylon.settings import PylonRules
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.interfaces.drone import SPARE_PHOTOS
+from gridpatrol.interfaces.episode import MARGIN, Metric, Outcome
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
@@ -102,7 +102,7 @@ class PylonJudge:
         """Whether a string was framed well, but no photograph shows its discs."""
         return any(self._photo_slacks[i] < 0 for _, qualities in self.photos for i in qualities)
 
-    def standing(self, view: View) -> float:
+    def potential(self, view: Camera) -> float:
         """What the reward is the change in: coverage, and how near the next photograph is."""
         offsets_m = self._centres_m - view.position_m
         ranges_m = np.linalg.norm(offsets_m, axis=1)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.drone import PhotoRule
-from gridpatrol.core.frames import Frame
 from gridpatrol.envs.pylon.contrast import contrast_to_noise, stretch_map
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.interfaces.drone import PhotoRule
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.sim.render.outdoor.rig import BandPicture
 from gridpatrol.sim.robots.drone import OpticalFlow
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
@@ -22,7 +22,7 @@ class Photo:
     """One release of the shutter. In the fast mode it has no frame and no bands."""
 
     time_s: float
-    view: View
+    view: Camera
     flow: OpticalFlow
     frame: Frame | None = None
     bands: Mapping[str, BandPicture] = field(default_factory=dict)

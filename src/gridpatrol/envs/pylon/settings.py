@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gridpatrol.core.drone import PhotoRule
-from gridpatrol.core.settings import Settings
-from gridpatrol.sim.render.outdoor.rig import CameraSettings
+from gridpatrol.config.settings import Settings
+from gridpatrol.interfaces.drone import PhotoRule
+from gridpatrol.sim.render.outdoor.rig import GimbalCameraSettings
 from gridpatrol.sim.robots.drone import DroneSettings
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings
 
@@ -27,7 +27,7 @@ class PylonRules(Settings):
 class PylonSettings(Settings):
     goal: Literal["inspect", "approach"] = "inspect"  # every string, or one that is in view
     world: PylonWorldSettings = PylonWorldSettings()
-    cameras: CameraSettings = CameraSettings()
+    cameras: GimbalCameraSettings = GimbalCameraSettings()
     drone: DroneSettings = DroneSettings()
     rules: PylonRules = PylonRules()
 

@@ -5,24 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridpatrol.core.geometry import direction, wrap, yaw_and_pitch
-from gridpatrol.envs.pylon.framing import LEAST_VISIBLE_SHARE, visible_share
+from gridpatrol.envs.pylon.framing import MIN_VISIBLE_SHARE, visible_share
 from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_and_pitch
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
 HEIGHTS_IN_STRINGS = 5.1, 8.0  # of the picture at the string; a photograph has at most 4
-LEAST_RANGE_M, MAX_RANGE_M = 8.0, 70.0
-BEARING_DEG, MOST_BEARING_DEG = 40, 60  # off the line's normal: by default, and when asked for
+MIN_RANGE_M, MAX_RANGE_M = 8.0, 70.0
+BEARING_DEG, MAX_BEARING_DEG = 40, 60  # off the line's normal: by default, and when asked for
 ELEVATION_DEG = -20, 10
 # Of the field of view. The least is outside the middle third, so flying straight on frames nothing.
 AIM_ERROR_SHARES = 0.19, 0.27
 LOWEST_M = 5.0
 APPROACH_ROOM_M, LAUNCH_ROOM_M = 2.5, HULL_RADIUS_M + 0.5  # beyond the clearance
 MAX_LAUNCH_SHIFT_M = 15
-MOST_DRAWS = 50
+MAX_DRAWS = 50
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,11 @@ def approach_start(
     if not any(string.centre_m @ normal > 0 for string in world.strings):
         normal = -normal
     strings = [string for string in world.strings if string.centre_m @ normal >= 0]
-    for _ in range(MOST_DRAWS):
+    for _ in range(MAX_DRAWS):
         string = strings[rng.integers(len(strings))]
         height_m = string.length_m * rng.uniform(*HEIGHTS_IN_STRINGS)
         range_m = height_m * lens.focal_px / lens.height_px
-        range_m = min(max(range_m, LEAST_RANGE_M, 1.5 * clear_m), MAX_RANGE_M)
+        range_m = min(max(range_m, MIN_RANGE_M, 1.5 * clear_m), MAX_RANGE_M)
         bearing_deg, elevation_deg = rng.uniform(-1, 1) * BEARING_DEG, rng.uniform(*ELEVATION_DEG)
         if settings.view_angle_deg is not None:
             bearing_deg = settings.view_angle_deg
@@ -74,7 +74,7 @@ def approach_start(
         place_m[2] = max(place_m[2], LOWEST_M)
         if (
             clearance_m(world.scene, place_m[None], clear_m) >= clear_m
-            and visible_share(string, place_m, physics) >= LEAST_VISIBLE_SHARE
+            and visible_share(string, place_m, physics) >= MIN_VISIBLE_SHARE
         ):
             break
     fields_rad = 2 * np.arctan(lens.centre_px / lens.focal_px)
@@ -82,4 +82,4 @@ def approach_start(
     farther = np.abs(shares).argmax()
     shares[farther] = math.copysign(rng.uniform(*AIM_ERROR_SHARES), shares[farther])
     aim = yaw_and_pitch(string.centre_m - place_m) + shares * fields_rad
-    return Start(place_m, wrap(aim[0]), float(aim[1]))
+    return Start(place_m, wrap_angle(aim[0]), float(aim[1]))

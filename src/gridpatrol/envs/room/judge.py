@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.episode import MARGIN, Metric
-from gridpatrol.core.floor import between, compose
-from gridpatrol.core.rover import PARKING_M
 from gridpatrol.envs.room.map_scores import MAP_METRICS
+from gridpatrol.geometry.planar import se2_between, se2_compose
+from gridpatrol.interfaces.episode import MARGIN, Metric
+from gridpatrol.interfaces.mobile_base import PARKING_M
 from gridpatrol.sim.worlds.room.world import RoomWorld
 
 REACH = np.array([0.1, 0.25, math.radians(15)])  # from the ideal pose: forward, sideways, turn
@@ -26,7 +26,7 @@ DRIVING_METRICS = (
 def parking_errors(world: RoomWorld, pose: np.ndarray) -> np.ndarray:
     """For each cabinet, the pose in the axes of the ideal place before its local/remote knob."""
     right_m = world.switches[world.knob].drawn.place_m[0]
-    return between(compose(world.plan.fronts, np.array([-PARKING_M, -right_m, 0])), pose)
+    return se2_between(se2_compose(world.plan.fronts, np.array([-PARKING_M, -right_m, 0])), pose)
 
 
 def nearest_cabinet(world: RoomWorld, pose: np.ndarray) -> int:

@@ -5,12 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from gridpatrol.core.drift import Drift
-from gridpatrol.core.floor import FloorPlan, between, wrapped
-from gridpatrol.core.rover import Lap
-from gridpatrol.core.seeds import Seed
+from gridpatrol.compute.ornstein_uhlenbeck import OrnsteinUhlenbeck
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.views import NavigationCamera
+from gridpatrol.geometry.planar import se2_between, wrap_angles
+from gridpatrol.interfaces.floor_plan import FloorPlan
+from gridpatrol.interfaces.mobile_base import Lap
 from gridpatrol.sim.lighting import LightingSettings
 from gridpatrol.sim.robots.odometer import Odometer
 from gridpatrol.sim.scene import Scene
@@ -27,7 +28,7 @@ def lap_poses(plan: FloorPlan, rng: np.random.Generator) -> np.ndarray:
     """The truth. Its driver wanders a little from the line, and turns on the spot at corners."""
     dock_m = plan.circuit_m(1)[0]
     corners_m = [*plan.circuit_m(1), *plan.circuit_m(-1), dock_m, dock_m + np.array([OVERLAP_M, 0])]
-    poses, wander = [np.append(dock_m, 0.0)], Drift([WANDER_M] * 2, WANDER_S, rng)
+    poses, wander = [np.append(dock_m, 0.0)], OrnsteinUhlenbeck([WANDER_M] * 2, WANDER_S, rng)
     for start_m, end_m in pairwise(corners_m):
         count = round(math.dist(start_m, end_m) / STEP_M)
         offsets_m = np.array([wander.advance(FRAME_S) for _ in range(count + 4)])
@@ -35,7 +36,7 @@ def lap_poses(plan: FloorPlan, rng: np.random.Generator) -> np.ndarray:
         for place_m in np.linspace(start_m, end_m, count + 1)[1:] + smooth_m:
             # A wheeled base faces the way that it goes.
             east, north = place_m - poses[-1][:2]
-            turn_rad = float(wrapped(math.atan2(north, east) - poses[-1][2]))
+            turn_rad = float(wrap_angles(math.atan2(north, east) - poses[-1][2]))
             turns = math.ceil(abs(turn_rad) / TURN_RAD) if abs(turn_rad) > 2 * TURN_RAD else 0
             poses += list(poses[-1] + np.outer(np.linspace(0, 1, turns + 1)[1:], (0, 0, turn_rad)))
             poses.append(np.append(place_m, math.atan2(north, east)))
@@ -57,7 +58,7 @@ def record_lap(
     poses, odometer = lap_poses(world.plan, rng), Odometer(seed.stream("lap odometry"))
     light = LightingSettings(illuminance_lux=rng.uniform(*LAP_LUX[rng.integers(2)]))
     camera = NavigationCamera(world, scene, settings, light, seed, "lap")
-    steps = between(poses[:-1], poses[1:])
+    steps = se2_between(poses[:-1], poses[1:])
     width, height = settings.cameras.size_px
     rgb = np.empty((len(poses), height, width, 3), np.uint8)
     depth_m = np.empty((len(poses), height, width), np.float16)

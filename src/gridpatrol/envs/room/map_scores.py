@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.camera import Lens
-from gridpatrol.core.episode import Metric
-from gridpatrol.core.floor import FloorPlan, between, dead_reckoning
-from gridpatrol.core.rover import Lap, MapReport, camera_view
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.geometry.planar import dead_reckoning, se2_between
+from gridpatrol.interfaces.episode import Metric
+from gridpatrol.interfaces.floor_plan import FloorPlan
+from gridpatrol.interfaces.mobile_base import Lap, MapReport, camera_view
 
 LOOP_ERROR = np.array([0.3, 0.3, math.radians(10)])  # well under a cabinet's width
 RETURN_M, RETURN_RAD, RETURN_FRAMES = 0.5, math.radians(20), 30
@@ -25,7 +26,7 @@ MAP_METRICS = (
 )
 
 
-def _cabinets_shown(plan: FloorPlan, lens: Lens, pose: np.ndarray) -> np.ndarray:
+def _cabinets_shown(plan: FloorPlan, lens: Intrinsics, pose: np.ndarray) -> np.ndarray:
     """Whether the middle of each one's doors is in the picture, near, and not behind a row."""
     view, doors_m = camera_view(lens, pose), plan.fronts * (1, 0.99, 0) + (0, 0, 1.5)
     pixels, depths_m = view.project(doors_m)
@@ -39,7 +40,7 @@ def _cabinets_shown(plan: FloorPlan, lens: Lens, pose: np.ndarray) -> np.ndarray
 
 
 def map_scores(
-    report: MapReport, lap: Lap, truth: np.ndarray, plan: FloorPlan, lens: Lens
+    report: MapReport, lap: Lap, truth: np.ndarray, plan: FloorPlan, lens: Intrinsics
 ) -> dict[str, float]:
     """A loop is true only if the step that it measured is right, not just its pair of frames.
 
@@ -54,11 +55,13 @@ def map_scores(
         for loop in report.loops
         if 0 <= loop.earlier_frame <= loop.frame - RETURN_FRAMES
         and (
-            np.abs(between(between(truth[loop.earlier_frame], truth[loop.frame]), loop.step))
+            np.abs(
+                se2_between(se2_between(truth[loop.earlier_frame], truth[loop.frame]), loop.step)
+            )
             < LOOP_ERROR
         ).all()
     ]
-    apart = between(truth[None], truth[:, None])
+    apart = se2_between(truth[None], truth[:, None])
     is_near = (np.linalg.norm(apart[..., :2], axis=2) < RETURN_M) & (
         np.abs(apart[..., 2]) < RETURN_RAD
     )

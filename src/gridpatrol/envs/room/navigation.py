@@ -6,12 +6,19 @@ from itertools import pairwise
 import numpy as np
 from gymnasium import spaces
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.episode import Observation, Outcome
-from gridpatrol.core.floor import compose, lifted, placed, wrapped
-from gridpatrol.core.frames import Frame
-from gridpatrol.core.geometry import moved
-from gridpatrol.core.rover import (
+from gridpatrol.config.seeds import Seed
+from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
+from gridpatrol.envs.room import judge
+from gridpatrol.envs.room.lap import record_lap
+from gridpatrol.envs.room.map_scores import map_scores
+from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.envs.room.views import NavigationCamera
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.planar import se2_apply, se2_compose, se2_to_se3, wrap_angles
+from gridpatrol.geometry.transforms import transform_points
+from gridpatrol.interfaces.episode import Observation, Outcome
+from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.mobile_base import (
     ACTION_SIZE,
     CAMERA_M,
     PARKING_M,
@@ -20,13 +27,6 @@ from gridpatrol.core.rover import (
     RoomBriefing,
     RoverCommand,
 )
-from gridpatrol.core.seeds import Seed
-from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
-from gridpatrol.envs.room import judge
-from gridpatrol.envs.room.lap import record_lap
-from gridpatrol.envs.room.map_scores import map_scores
-from gridpatrol.envs.room.settings import RoomSettings
-from gridpatrol.envs.room.views import NavigationCamera
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import NAVIGATION_STEREO
 from gridpatrol.sim.render.outside import box_lines_m
@@ -66,7 +66,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         self._controls = physics.add_fixed(scene.corners[is_control & ~is_handle])
         world, handles = self._world, self._world.handles().build().corners
         self._handles = [
-            physics.add_fixed(moved(handles, world.door(cabinet)))
+            physics.add_fixed(transform_points(handles, world.door(cabinet)))
             for cabinet in range(len(world.names))
         ]
 
@@ -75,7 +75,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         scene, self._physics = world.scene(), Physics(RATE_HZ)
         self._make_solid(self._physics, scene)
         knob_m = world.switches[world.knob].drawn.place_m[1]
-        self._robot = MobileArm(self._physics, lifted(world.start), knob_m - ARM_BELOW_KNOB_M)
+        self._robot = MobileArm(self._physics, se2_to_se3(world.start), knob_m - ARM_BELOW_KNOB_M)
         self._base = BaseDrive(self._physics, self._robot, seed.stream("odometry"))
         self._camera = NavigationCamera(world, scene, settings, settings.world, seed, "job")
         lap, self._lap_poses = record_lap(world, scene, settings, seed)
@@ -84,7 +84,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             cabinet=world.names[world.target],
             plan=world.plan,
             lap=lap,
-            start=(float(x_m), float(y_m), float(wrapped(yaw_rad))),
+            start=(float(x_m), float(y_m), float(wrap_angles(yaw_rad))),
             knobs=tuple(switch.drawn for switch in world.switches),
             time_limit_s=settings.rules.time_limit_s,
             lens=settings.cameras.navigation_lens,
@@ -135,7 +135,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _way_left_m(self) -> float:
         """In a straight line, to the parking place."""
         front = self._world.plan.fronts[self._world.target]
-        return math.dist(compose(front, np.array([-PARKING_M, 0, 0]))[:2], self._base.pose[:2])
+        return math.dist(se2_compose(front, np.array([-PARKING_M, 0, 0]))[:2], self._base.pose[:2])
 
     def _drive(self, command: RoverCommand) -> tuple[Observation, Info, float, dict[str, bool]]:
         """One tick. Also gives its reward, and the faults that end an episode before it parks."""
@@ -180,7 +180,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         """The walls and the cabinets, with the named one crossed."""
         plan, square = self._world.plan, np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
         width_m, depth_m = plan.cabinet_m
-        boxes = placed(
+        boxes = se2_apply(
             plan.fronts[:, None], (square + np.array([1, 0])) * (depth_m / 2, width_m / 2)
         )
         rings = [
@@ -198,10 +198,10 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         place_m = self._base.pose[:2]
         return np.append(place_m - (math.copysign(2.6, place_m[0]), 0), 3.0)
 
-    def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         (length_m, width_m, _), base = BODY_M, self._robot.base
         body = box_lines_m(
             base, (-length_m / 2, -width_m / 2, 0), (length_m / 2, width_m / 2, DECK_M)
         )
-        mast = moved(np.array([[CAMERA_M * (1, 1, 0.2), CAMERA_M]]), base)
+        mast = transform_points(np.array([[CAMERA_M * (1, 1, 0.2), CAMERA_M]]), base)
         return self._camera.rig.renderer.render(view, []).colours, np.concatenate([body, mast])

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from gridpatrol.core.camera import Lens
-from gridpatrol.core.lens_settings import FieldOfView
-from gridpatrol.core.settings import Settings
+from gridpatrol.config.settings import Settings
 from gridpatrol.envs.knob.settings import KnobRules
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.geometry.camera_settings import FieldOfView
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
 from gridpatrol.sim.worlds.room.world import RoomWorldSettings
 
@@ -23,8 +23,8 @@ class RoomCameraSettings(WristCameraSettings):
     navigation_fov_deg: FieldOfView = 65.0
 
     @property
-    def navigation_lens(self) -> Lens:
-        return Lens(*self.size_px, self.navigation_fov_deg)
+    def navigation_lens(self) -> Intrinsics:
+        return Intrinsics(*self.size_px, self.navigation_fov_deg)
 
 
 class RoomRules(KnobRules):

@@ -5,17 +5,17 @@ from itertools import chain
 import numpy as np
 from gymnasium import spaces
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.episode import MARGIN, Observation, Outcome
-from gridpatrol.core.frames import Frame
-from gridpatrol.core.rover import SWITCHOVER_ACTION_SIZE, TICK_S, SwitchoverCommand
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, bounded, readings, sensors
 from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob.job import KnobJob, arm_spaces
 from gridpatrol.envs.room import judge
 from gridpatrol.envs.room.navigation import RoomNavigationEnv
 from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.interfaces.episode import MARGIN, Observation, Outcome
+from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.mobile_base import SWITCHOVER_ACTION_SIZE, TICK_S, SwitchoverCommand
 
 VERSION = 2  # raise it when the worlds or a judge change
 METRICS = tuple(
@@ -120,5 +120,5 @@ class SwitchoverEnv(RoomNavigationEnv):
     def _onlooker_m(self) -> np.ndarray:
         return self._job.onlooker_m if self._job else super()._onlooker_m()
 
-    def _seen_from(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         return self._job.seen_from(view) if self._job else super()._seen_from(view)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gridpatrol.core.floor import lifted
-from gridpatrol.core.frames import Frame, ViewKind
-from gridpatrol.core.geometry import UP, pose_of
-from gridpatrol.core.rover import camera_view
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Shot
 from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.geometry.planar import se2_to_se3
+from gridpatrol.geometry.transforms import UP, pose_of
+from gridpatrol.interfaces.frames import Frame, ViewKind
+from gridpatrol.interfaces.mobile_base import camera_view
 from gridpatrol.sim.lighting import LightingSettings, make_strip_lighting
 from gridpatrol.sim.render.depth_camera import NAVIGATION_STEREO
 from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
@@ -34,7 +34,7 @@ class NavigationCamera:
     ) -> None:
         plan, self._lens = world.plan, settings.cameras.navigation_lens
         self._scene, self._roll_rad = scene, settings.cameras.roll_rad
-        spot = lifted(plan.fronts[0] * (0, 1, 1)) @ DOOR @ pose_of(position_m=(0, 1.8, 0))
+        spot = se2_to_se3(plan.fronts[0] * (0, 1, 1)) @ DOOR @ pose_of(position_m=(0, 1.8, 0))
         lighting = make_strip_lighting(
             light, strips_m(plan), plan.half_m[0] - 1, spot, seed.stream(f"{occasion} light")
         )

@@ -10,7 +10,7 @@ import numpy as np
 from pycocotools import mask as rle
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
 from gridpatrol.perception.labels.labels import (
     BACKGROUND,
     UNLABELLED,

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gridpatrol.core import images
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import read_text
+from gridpatrol.errors import InputError
 from gridpatrol.perception.labels.labels import BACKGROUND, IGNORE, Labels, class_key
+from gridpatrol.storage import images
+from gridpatrol.storage.files import read_text
 
 Colour = tuple[int, ...]
 LABELMAP = "labelmap.txt"

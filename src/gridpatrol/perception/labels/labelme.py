@@ -8,8 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 from pydantic import Base64Bytes, BaseModel, ConfigDict, StringConstraints, model_validator
 
-from gridpatrol.core import images
-from gridpatrol.core.errors import InputError, suggestion
+from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.labels.labels import (
     BACKGROUND,
     ClassName,
@@ -20,6 +19,7 @@ from gridpatrol.perception.labels.labels import (
     parsed,
     read_json,
 )
+from gridpatrol.storage import images
 
 LINE_WIDTH_PX, POINT_RADIUS_PX = 10, 5
 MIN_POINTS = {

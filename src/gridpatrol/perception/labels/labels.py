@@ -10,9 +10,9 @@ from unicodedata import category, normalize
 import numpy as np
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from gridpatrol.core.classes import OUTDOOR
-from gridpatrol.core.errors import InputError, suggestion
-from gridpatrol.core.files import read_bytes, read_text
+from gridpatrol.errors import InputError, suggestion
+from gridpatrol.interfaces.classes import OUTDOOR
+from gridpatrol.storage.files import read_bytes, read_text
 
 UNLABELLED = 255
 BACKGROUND, IGNORE = "background", "__ignore__"

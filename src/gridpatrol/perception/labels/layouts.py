@@ -5,9 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
-from gridpatrol.core import images
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, files_in
+from gridpatrol.errors import InputError
 from gridpatrol.perception.labels.coco import is_coco, read_coco
 from gridpatrol.perception.labels.label_pictures import (
     LABELMAP,
@@ -26,6 +24,8 @@ from gridpatrol.perception.labels.labels import (
     read_json,
     read_names,
 )
+from gridpatrol.storage import images
+from gridpatrol.storage.files import files_in, reporting_os_errors
 
 CLASSES_FILE = "classes.txt"
 # Each in lower case, with the preferred name first.
@@ -38,7 +38,7 @@ BY_PRODUCTS = "segmentation", "imagesets", "visualization", "annotations", "coco
 
 def entries(folder: Path) -> dict[str, Path]:
     """What a folder holds, by name in lower case, without hidden files."""
-    with blaming(folder):
+    with reporting_os_errors(folder):
         paths = sorted(folder.iterdir())
     return {
         path.name.lower(): path for path in paths if not path.name.startswith((".", "__MACOSX"))
@@ -110,7 +110,7 @@ def _coco_picture(found: Layout, file: Path, written: str) -> Path:
         if (tail := Path(*steps[first:])).is_absolute() or ".." in tail.parts:
             continue
         for path in (home / middle / tail for home in homes for middle in (subset, "")):
-            with blaming(path):
+            with reporting_os_errors(path):
                 if path.is_file():
                     return path
     raise InputError(f'{file}: its picture "{written}" is not in {found.root}.')
@@ -204,7 +204,7 @@ def _from_coco_file(path: Path) -> Layout:
 
 def find_layout(path: Path) -> Layout:
     """Of a folder, a COCO file or one photo."""
-    with blaming(path):
+    with reporting_os_errors(path):
         is_file = path.is_file()
     if is_file and path.suffix.lower() != ".json":
         return Layout(path, pictures={path.stem: path})

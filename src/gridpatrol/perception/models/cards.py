@@ -12,14 +12,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 from pydantic_core import to_json
 
-from gridpatrol.core.documents import Node, read_document
-from gridpatrol.core.errors import InputError, suggestion
-from gridpatrol.core.files import blaming, digest, printable
-from gridpatrol.core.settings import Arguments, Settings, existing_file
-from gridpatrol.core.user_code import code_files, is_factory, locate_factory
-from gridpatrol.core.validation import validate
+from gridpatrol.config.documents import Node, read_document
+from gridpatrol.config.settings import Arguments, Settings, existing_file
+from gridpatrol.config.user_code import code_files, is_factory, locate_factory
+from gridpatrol.config.validation import validate
+from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.labels.labels import class_key
 from gridpatrol.perception.models.inputs import ModelInput, Placement, Size, TensorSide
+from gridpatrol.storage.files import digest, printable, reporting_os_errors
 
 PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
 # How protobuf spells the name of a file that holds an ONNX model's weights apart from it.
@@ -120,7 +120,7 @@ class CardSettings(Settings):
 
 
 def _onnx_files(path: Path) -> list[Path]:
-    with blaming(path), path.open("rb") as file:
+    with reporting_os_errors(path), path.open("rb") as file:
         if not path.stat().st_size:
             return [path]
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from gridpatrol.core.errors import InputError, suggestion
-from gridpatrol.core.frames import KELVIN_PER_COUNT, ZERO_C_IN_K, Frame
-from gridpatrol.core.settings import Settings
+from gridpatrol.config.settings import Settings
+from gridpatrol.errors import InputError, suggestion
+from gridpatrol.interfaces.frames import KELVIN_PER_COUNT, ZERO_C_IN_K, Frame
 
 CHANNELS = {"rgb": 3, "thermal": 1, "thermal-raw": 1, "thermal-celsius": 1}
 EIGHT_BIT = ("rgb", "thermal")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.frames import Frame
-from gridpatrol.core.user_code import is_factory
+from gridpatrol.config.user_code import is_factory
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.models.cards import Card
 from gridpatrol.perception.models.inputs import ModelInput, Placement
 from gridpatrol.perception.models.onnx_model import OnnxModel

@@ -3,7 +3,7 @@
 import numpy as np
 import onnxruntime
 
-from gridpatrol.core.onnx_sessions import open_session
+from gridpatrol.compute.onnx_sessions import open_session
 from gridpatrol.perception.models.cards import Card
 
 _DTYPES = {"float": "float32", "double": "float64"}

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from gridpatrol.core.errors import InputError, suggestion
-from gridpatrol.core.kernels import kernel
+from gridpatrol.compute.kernels import kernel
+from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.models.cards import Card
 from gridpatrol.perception.models.inputs import Placement
 
-MOST_DETECTIONS = 300
+MAX_DETECTIONS = 300
 Outputs = dict[str, np.ndarray]
 
 
@@ -145,7 +145,7 @@ def _detections(
             f"names {count}, so detections should have 4 + {count} + {prototypes} rows, and "
             f"the model gives {len(table)}. YOLO has no class for the background.",
         )
-    for index in kept[np.argsort(scores[kept], kind="stable")][-MOST_DETECTIONS:]:
+    for index in kept[np.argsort(scores[kept], kind="stable")][-MAX_DETECTIONS:]:
         yield corners[index], kinds[index], weights[index]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.user_code import fault_text, make
+from gridpatrol.config.user_code import fault_text, make
+from gridpatrol.errors import InputError
 from gridpatrol.perception.models.cards import Card
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
 
 
 def find_device(name: str) -> torch.device:

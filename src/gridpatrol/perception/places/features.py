@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 WORKING_SIDE_PX = 320, 512  # the longer side is brought into this range
-MOST_FEATURES = 500
+MAX_FEATURES = 500
 CONTRAST = 0.015  # indoor walls are plain, so this is well under SIFT's usual threshold
 DESCRIPTOR_SIZE = 128
 
@@ -39,7 +39,7 @@ def find_features(rgb: np.ndarray) -> Features:
     grey = resized_grey(
         rgb, (max(round(rgb.shape[1] * zoom), 8), max(round(rgb.shape[0] * zoom), 8))
     )
-    sift = cv2.SIFT.create(MOST_FEATURES, contrastThreshold=CONTRAST, enable_precise_upscale=True)
+    sift = cv2.SIFT.create(MAX_FEATURES, contrastThreshold=CONTRAST, enable_precise_upscale=True)
     points, descriptors = sift.detectAndCompute(grey, None)
     found = np.array([(*point.pt, point.size) for point in points], np.float32).reshape(-1, 3)
     descriptors = np.asarray(descriptors if points else [], np.float32).reshape(-1, DESCRIPTOR_SIZE)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gridpatrol.core import images, videos
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming, files_in, printable
+from gridpatrol.errors import InputError
+from gridpatrol.storage import images, videos
+from gridpatrol.storage.files import files_in, printable, reporting_os_errors
 
-MOST_FRAMES = 3000
+MAX_FRAMES = 3000
 MAX_HIDDEN_FRAMES = 1000  # that a trimmed video may store and not show
 
 
@@ -26,7 +26,7 @@ class Footage:
 
     def __init__(self, path: Path, every: int = 1) -> None:
         self._path, self._every = path, every
-        with blaming(path):
+        with reporting_os_errors(path):
             path.stat()
         if path.is_dir():
             folder = path / "rgb" if (path / "rgb").is_dir() else path
@@ -37,7 +37,7 @@ class Footage:
             self._check(self.count)
         elif path.suffix.lower() in videos.SUFFIXES:
             self._files, self._video = [], videos.Video(path)
-            stored = self._video.stored_frames((MOST_FRAMES + 1) * every + MAX_HIDDEN_FRAMES)
+            stored = self._video.stored_frames((MAX_FRAMES + 1) * every + MAX_HIDDEN_FRAMES)
             self._check((stored - MAX_HIDDEN_FRAMES) // every)
             self.count = -(-stored // every)  # at most; only decoding tells
         else:
@@ -46,9 +46,9 @@ class Footage:
             )
 
     def _check(self, count: int) -> None:
-        if count > MOST_FRAMES:
+        if count > MAX_FRAMES:
             raise InputError(
-                f"{self._path}: past the limit of {MOST_FRAMES:,} frames. Thin them with --every N."
+                f"{self._path}: past the limit of {MAX_FRAMES:,} frames. Thin them with --every N."
             )
 
     def __iter__(self) -> Iterator[tuple[str, np.ndarray]]:

@@ -24,7 +24,7 @@ LEFT_BEHIND_SHARE = 0.25  # of the last view's similarity, above the usual: then
 CANDIDATES = 3
 # Unrelated corridors reach about 16 agreeing features by chance. So a loop needs a sure one at a
 # neighbouring view that lands near it.
-LEAST_AGREEING, SURE_AGREEING = 14, 24
+MIN_AGREEING, SURE_AGREEING = 14, 24
 SUPPORT_VIEWS = 2
 SUPPORT_SPREAD = 3
 
@@ -38,14 +38,14 @@ class Match(NamedTuple):
 def _is_same_view(first: Features, frame: Features) -> bool:
     shifts = agreeing_shifts(frame, first)
     max_shift = MAX_VIEW_SHIFT if len(shifts) >= SAME_VIEW_SHARE * len(first) else MAX_STILL_SHIFT
-    return len(shifts) >= LEAST_AGREEING and float(np.median(shifts)) < max_shift
+    return len(shifts) >= MIN_AGREEING and float(np.median(shifts)) < max_shift
 
 
 def _view_starts(frames: Sequence[Features]) -> list[int]:
     """Each view's first frame. A frame that is dark or blurred past knowing starts none."""
     starts = [0]
     for index, frame in enumerate(frames[1:], 1):
-        is_clear = np.sum(frame.sizes_px > MIN_FEATURE_SIZE * frame.side_px) >= LEAST_AGREEING
+        is_clear = np.sum(frame.sizes_px > MIN_FEATURE_SIZE * frame.side_px) >= MIN_AGREEING
         if is_clear and not _is_same_view(frames[starts[-1]], frame):
             starts.append(index)
     return starts
@@ -66,7 +66,7 @@ class _Views:
         self.spans = list(pairwise([*starts, len(frames)]))
         self.of_frame = np.searchsorted(starts, np.arange(len(frames)), "right") - 1
         self._overlap = functools.cache(
-            lambda a, b: agreeing_features(frames[starts[a]], frames[starts[b]]) >= LEAST_AGREEING
+            lambda a, b: agreeing_features(frames[starts[a]], frames[starts[b]]) >= MIN_AGREEING
         )
 
     def candidates(self, frame: int, row: np.ndarray) -> list[int]:
@@ -102,7 +102,7 @@ def find_loops(frames: Sequence[Features], similarities: np.ndarray) -> list[Mat
             Match(frame, other, float(row[other])): agreeing_features(frames[frame], frames[other])
             for other in views.candidates(frame, row)
         }
-        verified = [m for m, n in counts.items() if n >= LEAST_AGREEING and views.has_been_away(m)]
+        verified = [m for m, n in counts.items() if n >= MIN_AGREEING and views.has_been_away(m)]
         if verified:
             loops.append(best := max(verified, key=lambda match: counts[match] * match.score))
             if counts[best] >= SURE_AGREEING:

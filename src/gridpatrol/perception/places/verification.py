@@ -9,9 +9,9 @@ from gridpatrol.perception.places.features import Features
 
 RATIO = 0.82  # of the nearest descriptor's distance to the second's
 EPIPOLAR_SHARE = 0.005  # of the picture's longer side
-LEAST_MATCHES = 10
-LEAST_SHARE = 0.3  # of very many matches, a good few fit any geometry by chance
-MOST_ZOOM = 2.0  # far things match from the whole length of a corridor, but at another size
+MIN_MATCHES = 10
+MIN_SHARE = 0.3  # of very many matches, a good few fit any geometry by chance
+MAX_ZOOM = 2.0  # far things match from the whole length of a corridor, but at another size
 
 
 def clear_matches(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -43,17 +43,17 @@ def agreeing_shifts(first: Features, second: Features) -> np.ndarray:
     """
     ours, theirs = clear_matches(first.descriptors @ second.descriptors.T)
     zooms = first.sizes_px[ours] / first.side_px / (second.sizes_px[theirs] / second.side_px)
-    is_alike = np.abs(np.log(zooms)) < np.log(MOST_ZOOM)
-    if is_alike.sum() < LEAST_MATCHES:
+    is_alike = np.abs(np.log(zooms)) < np.log(MAX_ZOOM)
+    if is_alike.sum() < MIN_MATCHES:
         return np.zeros(0)
     here = first.pixels[ours[is_alike]] / first.side_px
     there = second.pixels[theirs[is_alike]] / second.side_px
     # SIFT gives one point twice if it has two directions; that is not more evidence.
     here, there = np.hsplit(np.unique(np.hstack([here, there]), axis=0), 2)
-    if len(here) < LEAST_MATCHES:
+    if len(here) < MIN_MATCHES:
         return np.zeros(0)
     agrees = _inliers(1000 * here, 1000 * there, 1000 * EPIPOLAR_SHARE)
-    return np.linalg.norm(here - there, axis=1)[agrees & (agrees.mean() >= LEAST_SHARE)]
+    return np.linalg.norm(here - there, axis=1)[agrees & (agrees.mean() >= MIN_SHARE)]
 
 
 def agreeing_features(first: Features, second: Features) -> int:

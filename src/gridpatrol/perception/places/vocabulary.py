@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from gridpatrol.core.arrays import Shapes, load_arrays, save_arrays
 from gridpatrol.perception.places.features import DESCRIPTOR_SIZE, Features
+from gridpatrol.storage.arrays import Shapes, load_arrays, save_arrays
 
 WORDS = 1024
 SAMPLES_PER_WORD = 20

@@ -13,9 +13,9 @@ from gridpatrol.runs.intervals import Counted, Estimate
 from gridpatrol.runs.records import Evidence
 from gridpatrol.runs.results import CellResult
 
-MOST_SERIES = 6
-MOST_HEAT_MAPS = 12
-MOST_HEAT_MAP_SIDE = 24
+MAX_SERIES = 6
+MAX_HEAT_MAPS = 12
+MAX_HEAT_MAP_SIDE = 24
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def _plot(cells: list[CellResult], key: str, headline: Headline) -> Plot:
             series[others].append((across[setting_text(cell.settings[key])], cell.metrics[metric]))
     shown = {
         name: sorted(points, key=lambda p: p[0])
-        for name, points in list(series.items())[:MOST_SERIES]
+        for name, points in list(series.items())[:MAX_SERIES]
     }
     ticks = sorted((place, text) for text, place in across.items())[:: len(across) // 9 + 1]
     return Plot(f"{headline.title} by {key}", ticks, shown, is_continuous, len(series) - len(shown))
@@ -80,7 +80,7 @@ def _heat_maps(cells: list[CellResult], keys: tuple[str, str]) -> Iterator[HeatM
         tables[others][setting_text(cell.settings[keys[0]])].append(cell)
     for others, rows in tables.items():
         columns = [setting_text(cell.settings[keys[1]]) for cell in next(iter(rows.values()))]
-        if min(len(rows), len(columns)) > 1 and max(len(rows), len(columns)) <= MOST_HEAT_MAP_SIDE:
+        if min(len(rows), len(columns)) > 1 and max(len(rows), len(columns)) <= MAX_HEAT_MAP_SIDE:
             for headline in headlines(cells):
                 title = ", ".join(filter(None, [headline.title, others]))
                 yield HeatMap(title, headline, keys, columns, dict(rows))
@@ -89,7 +89,7 @@ def _heat_maps(cells: list[CellResult], keys: tuple[str, str]) -> Iterator[HeatM
 def heat_maps_of(cells: list[CellResult]) -> list[HeatMap]:
     """For the cells of one scenario."""
     pairs = combinations(cells[0].settings, 2)
-    return list(islice((m for keys in pairs for m in _heat_maps(cells, keys)), MOST_HEAT_MAPS))
+    return list(islice((m for keys in pairs for m in _heat_maps(cells, keys)), MAX_HEAT_MAPS))
 
 
 def plan_view(evidence: Evidence) -> dict[str, object]:

@@ -8,7 +8,6 @@ from urllib.parse import quote
 import jinja2
 import numpy as np
 
-from gridpatrol.core.files import write_atomically
 from gridpatrol.report import wording
 from gridpatrol.report.budget import budgets_of
 from gridpatrol.report.page.charts import heat_maps_of, plan_view, plots_of
@@ -17,10 +16,11 @@ from gridpatrol.report.tables import episode_metrics
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
 from gridpatrol.runs.results import CellResult, Results
+from gridpatrol.storage.files import write_atomically
 
-MOST_PICTURED = 60  # failures whose frames are in the page; each costs about 60 kB
-MOST_DETAILED_CELLS = 24
-MOST_LISTED = 30
+MAX_PICTURED = 60  # failures whose frames are in the page; each costs about 60 kB
+MAX_DETAILED_CELLS = 24
+MAX_LISTED = 30
 TRACEBACK_CHARACTERS = 3000
 
 
@@ -29,7 +29,7 @@ def _pictured(results: Results) -> set[str]:
     turns = zip_longest(
         *([r.episode for r in cell.records if r.status != "success"] for cell in results.cells)
     )
-    return set([key for turn in turns for key in turn if key][:MOST_PICTURED])
+    return set([key for turn in turns for key in turn if key][:MAX_PICTURED])
 
 
 def _details(record: EpisodeRecord, is_pictured: bool, videos: set[str]) -> dict[str, object]:
@@ -105,7 +105,7 @@ def _scenario(plan: ScenarioPlan, results: Results) -> dict[str, object]:
             module: sum(t.get(module, 0) for t in timed) / len(timed)
             for module in (timed[0] if timed else ())
         },
-        "detailed": [(cell, _confusion(cell)) for cell in cells[:MOST_DETAILED_CELLS]],
+        "detailed": [(cell, _confusion(cell)) for cell in cells[:MAX_DETAILED_CELLS]],
     }
 
 
@@ -124,7 +124,7 @@ def write_page(results: Results) -> None:
         findings=wording.findings(results),
         envelopes=list(envelope_lines(results)),
         budgets=list(budgets_of(results)),
-        most_listed=MOST_LISTED,
+        most_listed=MAX_LISTED,
         scenarios=[_scenario(plan, results) for plan in results.manifest.scenarios],
         episodes=_episodes(results),
     )

@@ -16,17 +16,17 @@ from typing import Any
 
 from distributed import Client
 
-from gridpatrol.core.errors import InputError, WorkerLostError
+from gridpatrol.errors import InputError, WorkerLostError
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.luggage import Luggage, pack, unpack
-from gridpatrol.runs.execution.sandbox import Sandbox
+from gridpatrol.runs.execution.file_bundle import FileBundle, pack, unpack
+from gridpatrol.runs.execution.worker_process import WorkerProcess
 from gridpatrol.runs.records import CellPlan, EpisodeRecord
 from gridpatrol.runs.versions import installed_versions, version_difference
 from gridpatrol.scenarios.assets import with_paths_changed
 
 CONNECT_S = 15
 WORKERLESS_S = 120  # how long a cluster may have no worker
-Bag = tuple[str, str, Luggage]  # a setting's key, a name for its files, and the files
+Bag = tuple[str, str, FileBundle]  # a setting's key, a name for its files, and the files
 _on_worker = threading.local()
 
 
@@ -40,12 +40,12 @@ def _check_versions(versions: dict[str, str]) -> None:
 def _play_on_worker(versions: dict[str, str], case_json: str, *bags: Bag) -> str:
     _check_versions(versions)  # the worker may have joined since the run began
     if not hasattr(_on_worker, "sandbox"):
-        _on_worker.sandbox = Sandbox()
+        _on_worker.sandbox = WorkerProcess()
         _on_worker.folder = Path(tempfile.mkdtemp(prefix="gridpatrol-")).resolve()
         atexit.register(shutil.rmtree, _on_worker.folder, ignore_errors=True)
     case = Case.from_json(case_json)
-    for key, name, luggage in bags:
-        moved, (*sections, last) = unpack(luggage, _on_worker.folder / name), key.split(".")
+    for key, name, bundle in bags:
+        moved, (*sections, last) = unpack(bundle, _on_worker.folder / name), key.split(".")
         section = case.cell.setting(".".join(sections)) if sections else case.cell.resolved
         section[last] = with_paths_changed(section[last], moved)
     record = _on_worker.sandbox.run(case)
@@ -92,11 +92,11 @@ class ClusterExecutor:
         """As a task: scattered data would be lost with the worker that held it."""
         which = key, *cell.assets[key].files
         if which not in self._bags:
-            luggage = pack(cell, key)
-            packed = key, uuid.uuid4().hex, tuple(luggage), *luggage.values()
+            bundle = pack(cell, key)
+            packed = key, uuid.uuid4().hex, tuple(bundle), *bundle.values()
             with warnings.catch_warnings(action="ignore"):  # about the size of a model
                 self._bags[which] = (
-                    [self._client.submit(_bag, *packed, pure=False)] if luggage else []
+                    [self._client.submit(_bag, *packed, pure=False)] if bundle else []
                 )
         return self._bags[which]
 

@@ -17,11 +17,11 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from gridpatrol.core.files import digest
-from gridpatrol.core.user_code import is_library
+from gridpatrol.config.user_code import is_library
 from gridpatrol.runs.execution.named_files import named_files, strings_in
 from gridpatrol.runs.inputs import InputFile
 from gridpatrol.runs.records import CellPlan
+from gridpatrol.storage.files import digest
 
 CLOCK_TICK_S = 0.02  # by which a file's time may lag behind the clock
 _OF_THE_SYSTEM = re.compile(

@@ -6,7 +6,7 @@ from queue import LifoQueue
 from typing import Protocol
 
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.sandbox import Sandbox
+from gridpatrol.runs.execution.worker_process import WorkerProcess
 from gridpatrol.runs.records import EpisodeRecord
 
 
@@ -21,8 +21,8 @@ class Executor(Protocol):
 class LocalExecutor:
     def __init__(self, workers: int) -> None:
         self._threads = ThreadPoolExecutor(workers)
-        self._sandboxes = [Sandbox() for _ in range(workers)]
-        self._idle: LifoQueue[Sandbox] = LifoQueue()
+        self._sandboxes = [WorkerProcess() for _ in range(workers)]
+        self._idle: LifoQueue[WorkerProcess] = LifoQueue()
         for sandbox in self._sandboxes:
             self._idle.put(sandbox)
 

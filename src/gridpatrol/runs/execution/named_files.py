@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gridpatrol.agents.program import SCRIPTS
-from gridpatrol.core.user_code import is_library
+from gridpatrol.bridges.program import SCRIPTS
+from gridpatrol.config.user_code import is_library
 
 MAX_SCANNED_BYTES = 1 << 22  # of each file
 _OF_A_RUN = ("manifest.json", "episodes")

@@ -18,9 +18,9 @@ from typing import BinaryIO, TextIO
 
 import numpy as np
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.global_random import seeded_globals
-from gridpatrol.core.workers import on_one_thread
+from gridpatrol.compute.workers import on_one_thread
+from gridpatrol.config.global_random import seeded_globals
+from gridpatrol.errors import InputError
 from gridpatrol.runs.episode import Case, Moment, play
 from gridpatrol.runs.execution.file_watch import FileWatch, watching
 from gridpatrol.runs.execution.forking import Forker, flush_files

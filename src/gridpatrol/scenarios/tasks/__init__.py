@@ -1,7 +1,7 @@
 """The list of tasks."""
 
-from gridpatrol.core.documents import Node
-from gridpatrol.core.errors import suggestion
+from gridpatrol.config.documents import Node
+from gridpatrol.errors import suggestion
 from gridpatrol.scenarios.tasks.knob import KNOB_TURN
 from gridpatrol.scenarios.tasks.pylon import PYLON_INSPECTION
 from gridpatrol.scenarios.tasks.room import ROOM_NAVIGATION, SWITCHOVER

@@ -11,12 +11,12 @@ from gridpatrol.agents.knob.framing import MAX_RANGE_M, MIN_VIEW_M, half_slopes
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.script import Scripted
-from gridpatrol.core import arm
-from gridpatrol.core.errors import InputError
 from gridpatrol.envs.knob import env as knob_env
 from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob import views as knob_views
 from gridpatrol.envs.knob.settings import KnobSettings
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces import arm
 from gridpatrol.scenarios.tasks.task import System, Task
 
 

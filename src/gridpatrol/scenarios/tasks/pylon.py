@@ -12,14 +12,14 @@ from gridpatrol.agents.pylon.inspector import Inspector
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.tuning import nearest_range_m
 from gridpatrol.agents.script import Scripted
-from gridpatrol.core import drone
-from gridpatrol.core.classes import OUTDOOR, ClassSet
-from gridpatrol.core.errors import InputError
 from gridpatrol.envs.pylon import checks, findings
 from gridpatrol.envs.pylon import env as pylon_env
 from gridpatrol.envs.pylon import judge as pylon_judge
 from gridpatrol.envs.pylon import views as pylon_views
 from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces import drone
+from gridpatrol.interfaces.classes import OUTDOOR, ClassSet
 from gridpatrol.scenarios.tasks.task import System, Task
 
 

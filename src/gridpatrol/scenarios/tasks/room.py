@@ -10,16 +10,16 @@ from gridpatrol.agents.room.creep import creep, creep_and_turn
 from gridpatrol.agents.room.driver import Driver
 from gridpatrol.agents.room.navigator import MAX_SIGHTING_M, navigate, sighting_range_m, switch_over
 from gridpatrol.agents.script import Scripted
-from gridpatrol.core import rover
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.settings import Arguments
+from gridpatrol.config.settings import Arguments
 from gridpatrol.envs.room import judge as room_judge
 from gridpatrol.envs.room import navigation, switchover
 from gridpatrol.envs.room import views as room_views
 from gridpatrol.envs.room.settings import AT_THE_CABINET, RoomSettings
-from gridpatrol.scenarios.localizing import Localizing
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces import mobile_base as rover
 from gridpatrol.scenarios.tasks.knob import check_knob_job
 from gridpatrol.scenarios.tasks.task import System, Task
+from gridpatrol.scenarios.wrappers.localizer import LocalizerWrapper
 from gridpatrol.sim.worlds.cabinet.switches import MAX_ROW_M
 from gridpatrol.sim.worlds.cabinet.world import KNOB_HEIGHT_M
 
@@ -63,7 +63,7 @@ ROOM_NAVIGATION = Task(
     },
     stills=room_views.still_frames,
     idle_keys=AT_THE_CABINET,
-    localizing=Localizing,
+    localizing=LocalizerWrapper,
     check=_check_parking,
 )
 SWITCHOVER = replace(

@@ -8,15 +8,15 @@ import gymnasium
 from pydantic import Field, field_validator
 
 from gridpatrol.agents.compact import Compact
-from gridpatrol.agents.program import Program
-from gridpatrol.core.classes import INDOOR, ClassSet
-from gridpatrol.core.episode import Controller, Metric
-from gridpatrol.core.errors import InputError, suggestion
-from gridpatrol.core.frames import Frame, ViewKind
-from gridpatrol.core.seeds import Seed
-from gridpatrol.core.settings import GROUP, NAME, NAME_OR_GROUP, Arguments, Settings
-from gridpatrol.core.validation import dotted_keys
+from gridpatrol.bridges.program import Program
+from gridpatrol.config.seeds import Seed
+from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, Arguments, Settings
+from gridpatrol.config.validation import dotted_keys
 from gridpatrol.envs.base import TaskEnv
+from gridpatrol.errors import InputError, suggestion
+from gridpatrol.interfaces.classes import INDOOR, ClassSet
+from gridpatrol.interfaces.episode import Controller, Metric
+from gridpatrol.interfaces.frames import Frame, ViewKind
 from gridpatrol.perception.degrade import DegradeSettings
 
 

@@ -7,14 +7,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from gridpatrol.core.files import read_bytes
 from gridpatrol.sim.mesh_formats.scene_graph import (
-    MOST_BYTES,
+    MAX_BYTES,
     SceneGraph,
     SceneNode,
     Shape,
     check_triangles,
 )
+from gridpatrol.storage.files import read_bytes
 
 _FACE_COUNT = re.compile(rb"<(?:triangles|polylist|polygons)\s[^<>]*?count=[\"'](\d+)")
 
@@ -46,7 +46,7 @@ def read_collada(path: Path) -> SceneGraph:
             pose=node.matrix,
         )
 
-    data = read_bytes(path, MOST_BYTES)
+    data = read_bytes(path, MAX_BYTES)
     check_triangles(path, sum(map(int, _FACE_COUNT.findall(data))), is_whole=False)
     document = collada.Collada(io.BytesIO(data), ignore=[collada.common.DaeUnsupportedError])
     root, about = SceneNode(children=list(map(converted, document.scene.nodes))), document.assetInfo

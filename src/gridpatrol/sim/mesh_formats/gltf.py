@@ -18,9 +18,9 @@ from urllib.parse import unquote
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import read_bytes
-from gridpatrol.sim.mesh_formats.scene_graph import MOST_BYTES, SceneGraph, SceneNode, Shape
+from gridpatrol.errors import InputError
+from gridpatrol.sim.mesh_formats.scene_graph import MAX_BYTES, SceneGraph, SceneNode, Shape
+from gridpatrol.storage.files import read_bytes
 
 DRACO, INSTANCING = "KHR_draco_mesh_compression", "EXT_mesh_gpu_instancing"
 MESHOPT, VISIBILITY = ("EXT_meshopt_compression", "KHR_meshopt_compression"), "KHR_node_visibility"
@@ -64,7 +64,7 @@ def _refuse_version_1(path: Path) -> InputError:
 
 def _opened(path: Path) -> tuple[Json, memoryview]:
     """Its JSON, and the binary chunk of a GLB."""
-    text = data = memoryview(read_bytes(path, MOST_BYTES))
+    text = data = memoryview(read_bytes(path, MAX_BYTES))
     if data[:4] == b"glTF":
         version, length, text_length = struct.unpack_from("<3I", data, 4)
         if version == 1:
@@ -107,13 +107,13 @@ class _Buffers:
 
     def _read_buffer(self, index: int) -> memoryview:
         if file := self.side_files().get(index):
-            return memoryview(read_bytes(file, MOST_BYTES))
+            return memoryview(read_bytes(file, MAX_BYTES))
         uri = self._document["buffers"][index].get("uri")
         return memoryview(base64.b64decode(uri.partition(",")[2])) if uri else self._chunk
 
     def _check_size(self, size_bytes: int) -> None:
-        if size_bytes > MOST_BYTES:
-            raise InputError(f"{self._path}: it unpacks past the limit of {MOST_BYTES:,} bytes.")
+        if size_bytes > MAX_BYTES:
+            raise InputError(f"{self._path}: it unpacks past the limit of {MAX_BYTES:,} bytes.")
 
     def _read_view(self, index: int) -> memoryview:
         view = self._document["bufferViews"][index]

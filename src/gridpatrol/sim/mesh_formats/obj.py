@@ -14,16 +14,16 @@ from pathlib import Path
 
 import numpy as np
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import read_bytes
+from gridpatrol.errors import InputError
 from gridpatrol.sim.mesh_formats.scene_graph import (
-    MOST_BYTES,
-    MOST_TRIANGLES,
+    MAX_BYTES,
+    MAX_TRIANGLES,
     SceneGraph,
     SceneNode,
     Shape,
     check_triangles,
 )
+from gridpatrol.storage.files import read_bytes
 
 
 def _names(own: str, groups: str, material: str) -> tuple[str, ...]:
@@ -32,7 +32,7 @@ def _names(own: str, groups: str, material: str) -> tuple[str, ...]:
 
 
 def read_obj(path: Path) -> SceneGraph:
-    data = read_bytes(path, MOST_BYTES).removeprefix(codecs.BOM_UTF8)
+    data = read_bytes(path, MAX_BYTES).removeprefix(codecs.BOM_UTF8)
     check_triangles(path, data.count(b"\nf "), is_whole=False)
     coordinates, count, carried = array("d"), 0, ""
     current = dict.fromkeys(("o", "g", "usemtl"), "")
@@ -55,7 +55,7 @@ def read_obj(path: Path) -> SceneGraph:
                 triangles = faces[tuple(current.values())]
                 for second, third in pairwise(others):
                     triangles.extend((first, second, third))
-                if (count := count + len(others) - 1) > MOST_TRIANGLES:
+                if (count := count + len(others) - 1) > MAX_TRIANGLES:
                     break
             elif keyword in current:
                 current[keyword] = line.strip().removeprefix(keyword).strip()

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import printable
+from gridpatrol.errors import InputError
+from gridpatrol.storage.files import printable
 
-MOST_BYTES = 500 << 20
-MOST_TRIANGLES = 2_000_000
+MAX_BYTES = 500 << 20
+MAX_TRIANGLES = 2_000_000
 MAX_PARTS = 200_000
 
 Names = tuple[str | None, ...]
@@ -65,10 +65,10 @@ class SceneGraph:
 
 def check_triangles(path: Path, count: int, is_whole: bool = True) -> None:
     """Refuse too many. `is_whole` is false for a count of only some of the file."""
-    if count > MOST_TRIANGLES:
+    if count > MAX_TRIANGLES:
         raise InputError(
             f"{path}: its {count:,} {'' if is_whole else 'or more '}triangles are past the limit "
-            f"of {MOST_TRIANGLES:,}. Leave out small parts such as bolts, or simplify it."
+            f"of {MAX_TRIANGLES:,}. Leave out small parts such as bolts, or simplify it."
         )
 
 

@@ -4,14 +4,14 @@ import codecs
 import io
 from pathlib import Path
 
-from gridpatrol.core.files import read_bytes
 from gridpatrol.sim.mesh_formats.scene_graph import (
-    MOST_BYTES,
+    MAX_BYTES,
     SceneGraph,
     SceneNode,
     Shape,
     check_triangles,
 )
+from gridpatrol.storage.files import read_bytes
 
 HEADER_BYTES, FACET_BYTES = 84, 50
 
@@ -19,7 +19,7 @@ HEADER_BYTES, FACET_BYTES = 84, 50
 def read_stl(path: Path) -> SceneGraph:
     import trimesh
 
-    data = read_bytes(path, MOST_BYTES)
+    data = read_bytes(path, MAX_BYTES)
     count = int.from_bytes(data[HEADER_BYTES - 4 : HEADER_BYTES], "little")
     is_binary = len(data) == HEADER_BYTES + FACET_BYTES * count
     check_triangles(path, count if is_binary else data.count(b"endloop") + data.count(b"ENDLOOP"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gridpatrol.core.camera import Lens
+from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.sim.render.noise_pool import NoisePool
 
 MATCHING_FOCAL_PX = 447.0  # it matches at its own resolution, whatever size it delivers
@@ -39,7 +39,7 @@ def expected_grey(albedo: float) -> int:
 
 class DepthCamera:
     def __init__(
-        self, lens: Lens, stereo: Stereo, noise_scale: float, rng: np.random.Generator
+        self, lens: Intrinsics, stereo: Stereo, noise_scale: float, rng: np.random.Generator
     ) -> None:
         self._stereo = stereo
         self._size = lens.width_px, lens.height_px

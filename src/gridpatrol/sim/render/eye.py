@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.kernels import Vec, add, as_vec, dot, inlined, mix, scale, sub
+from gridpatrol.compute.kernels import add, dot, inlined, mix, scale, sub
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import Vec, as_vec
 
 NEAR_M = 0.01
 
 
-class Eye(NamedTuple):
+class KernelCamera(NamedTuple):
     position: Vec
     right: Vec
     down: Vec
@@ -18,16 +19,16 @@ class Eye(NamedTuple):
     centre_y: float
 
 
-def pixel_eye(view: View) -> Eye:
+def pixel_eye(view: Camera) -> KernelCamera:
     """The view, in pixel coordinates."""
     right, down, forward = map(as_vec, view.axes)
     centre_x, centre_y = map(float, view.lens.centre_px)
-    return Eye(
+    return KernelCamera(
         as_vec(view.position_m), right, down, forward, view.lens.focal_px, centre_x, centre_y
     )
 
 
-def sample_eye(eye: Eye) -> Eye:
+def sample_eye(eye: KernelCamera) -> KernelCamera:
     """The same view on the grid of 2 x 2 samples a pixel.
 
     Sample (2x + 1, 2y + 1) is the centre of pixel (x, y), and the eight around it lie on the
@@ -40,13 +41,13 @@ def sample_eye(eye: Eye) -> Eye:
 
 
 @inlined
-def to_camera(eye: Eye, point: Vec) -> Vec:
+def to_camera(eye: KernelCamera, point: Vec) -> Vec:
     offset = sub(point, eye.position)
     return dot(offset, eye.right), dot(offset, eye.down), dot(offset, eye.forward)
 
 
 @inlined
-def to_screen(eye: Eye, local: Vec) -> Vec:
+def to_screen(eye: KernelCamera, local: Vec) -> Vec:
     """Column, row and nearness (one over depth), which is linear across the screen."""
     nearness = 1.0 / local[2]
     zoom = eye.focal * nearness
@@ -54,7 +55,7 @@ def to_screen(eye: Eye, local: Vec) -> Vec:
 
 
 @inlined
-def on_screen(eye: Eye, start: Vec, end: Vec) -> tuple[bool, Vec, Vec]:
+def on_screen(eye: KernelCamera, start: Vec, end: Vec) -> tuple[bool, Vec, Vec]:
     """Whether any of a segment is beyond the near plane, and that part's ends on the screen."""
     a, b = to_camera(eye, start), to_camera(eye, end)
     if a[2] < b[2]:
@@ -67,7 +68,7 @@ def on_screen(eye: Eye, start: Vec, end: Vec) -> tuple[bool, Vec, Vec]:
 
 
 @inlined
-def ray_through(eye: Eye, x: float, y: float) -> Vec:
+def ray_through(eye: KernelCamera, x: float, y: float) -> Vec:
     """The world direction through a screen point, one metre of depth long."""
     across = add(scale(eye.right, x - eye.centre_x), scale(eye.down, y - eye.centre_y))
     return add(eye.forward, scale(across, 1.0 / eye.focal))

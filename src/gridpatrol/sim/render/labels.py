@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.kernels import kernel, load
-from gridpatrol.sim.render.eye import Eye, on_screen, pixel_eye
-from gridpatrol.sim.render.optics import bent, pinhole_for
+from gridpatrol.compute.kernels import kernel, load
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.sim.render.eye import KernelCamera, on_screen, pixel_eye
+from gridpatrol.sim.render.optics import distort, pinhole_for
 from gridpatrol.sim.render.raster import EMPTY, fill_triangle, rasterise
 from gridpatrol.sim.render.samples import NO_DEPTH_M
 from gridpatrol.sim.scene import Scene, chunk_spheres
@@ -16,7 +16,7 @@ from gridpatrol.sim.scene import Scene, chunk_spheres
 
 @kernel
 def _rasterise_rods(
-    eye: Eye,
+    eye: KernelCamera,
     ends: np.ndarray,
     radii_m: np.ndarray,
     first_name: int,
@@ -48,7 +48,9 @@ class LabelRenderer:
         # The last is what EMPTY indexes.
         self._labels = np.concatenate([fixed.triangle_labels, rods, *moving, [0]]).astype(np.uint8)
 
-    def render(self, view: View, poses: Sequence[np.ndarray] = ()) -> tuple[np.ndarray, np.ndarray]:
+    def render(
+        self, view: Camera, poses: Sequence[np.ndarray] = ()
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Labels, and depths along the optical axis."""
         plain, scene = pinhole_for(view), self._fixed
         eye, shape = pixel_eye(plain), (plain.lens.height_px, plain.lens.width_px)
@@ -60,4 +62,4 @@ class LabelRenderer:
             corners = np.concatenate([p.corners @ at[:3, :3].T + at[:3, 3] for p, at in placed])
             first = len(scene.corners) + len(scene.rod_ends)
             rasterise(eye, corners, chunk_spheres(corners), first, names, near)
-        return bent(self._labels.take(names), view), bent(np.reciprocal(near, out=near), view)
+        return distort(self._labels.take(names), view), distort(np.reciprocal(near, out=near), view)

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.camera import Lens
+from gridpatrol.geometry.camera import Intrinsics
 
 SPARE = 1 << 16
 REFERENCE_SIDE_PX = 320  # the longer side of the picture that the sensors' noise is stated for
 
 
-def noise_scale(lens: Lens) -> float:
+def noise_scale(lens: Intrinsics) -> float:
     """How much noisier each pixel is than a reference one, on a sensor of the same size.
 
     Binning a larger picture down to the reference size then gives the reference noise.

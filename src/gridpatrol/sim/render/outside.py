@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.geometry import moved
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import transform_points
 
 INK = (255, 90, 30)
 _BOX_EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
 
 
-def developed(colours: np.ndarray) -> np.ndarray:
+def tonemap(colours: np.ndarray) -> np.ndarray:
     """Well exposed and free of noise, however dark the world is."""
     relative = colours / (2.5 * float(np.mean(np.sqrt(colours[::4, ::4].clip(0)))) ** 2 + 1e-12)
     return (255 * np.sqrt(np.tanh(relative.clip(0)))).astype(np.uint8)
@@ -20,10 +20,10 @@ def box_lines_m(
     pose: np.ndarray, low_m: tuple[float, ...], high_m: tuple[float, ...]
 ) -> np.ndarray:
     corners = np.where(np.arange(8)[:, None] & (1, 2, 4), high_m, low_m)
-    return moved(corners, pose)[_BOX_EDGES]
+    return transform_points(corners, pose)[_BOX_EDGES]
 
 
-def with_lines(picture: np.ndarray, view: View, lines_m: np.ndarray) -> np.ndarray:
+def with_lines(picture: np.ndarray, view: Camera, lines_m: np.ndarray) -> np.ndarray:
     """The cameras never see the robot's own body, so it has no model, and is sketched in."""
     pixels, depths_m = view.project(lines_m)
     shown = pixels[(depths_m > 0.05).all(axis=1)].clip(-1e4, 1e4).round().astype(np.int32)

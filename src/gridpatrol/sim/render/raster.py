@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.kernels import Vec, clamp, inlined, kernel, load, mix
-from gridpatrol.sim.render.eye import NEAR_M, Eye, to_camera, to_screen
+from gridpatrol.compute.kernels import clamp, inlined, kernel, load, mix
+from gridpatrol.geometry.transforms import Vec
+from gridpatrol.sim.render.eye import NEAR_M, KernelCamera, to_camera, to_screen
 from gridpatrol.sim.scene import CHUNK
 
 EMPTY = -1
@@ -46,14 +47,14 @@ def fill_triangle(a: Vec, b: Vec, c: Vec, name: int, names: np.ndarray, near: np
 
 
 @inlined
-def _cut(eye: Eye, front: Vec, behind: Vec) -> Vec:
+def _cut(eye: KernelCamera, front: Vec, behind: Vec) -> Vec:
     """Where an edge crosses the near plane, on the screen."""
     return to_screen(eye, mix(front, behind, (front[2] - NEAR_M) / (front[2] - behind[2])))
 
 
 @inlined
 def _fill_clipped(
-    eye: Eye, a: Vec, b: Vec, c: Vec, name: int, names: np.ndarray, near: np.ndarray
+    eye: KernelCamera, a: Vec, b: Vec, c: Vec, name: int, names: np.ndarray, near: np.ndarray
 ) -> None:
     """Fill the part of a camera-space triangle that lies beyond the near plane."""
     while not (a[2] >= NEAR_M > c[2]):
@@ -67,7 +68,7 @@ def _fill_clipped(
 
 
 @inlined
-def _in_view(eye: Eye, sphere: np.ndarray) -> bool:
+def _in_view(eye: KernelCamera, sphere: np.ndarray) -> bool:
     x, y, z = to_camera(eye, load(sphere))
     half_x, half_y = (eye.centre_x + 1) / eye.focal, (eye.centre_y + 1) / eye.focal
     return (
@@ -79,7 +80,7 @@ def _in_view(eye: Eye, sphere: np.ndarray) -> bool:
 
 @kernel
 def rasterise(
-    eye: Eye,
+    eye: KernelCamera,
     corners: np.ndarray,
     spheres: np.ndarray,
     first_name: int,

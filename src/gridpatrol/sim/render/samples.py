@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from gridpatrol.core.camera import Lens
-from gridpatrol.core.geometry import unit
-from gridpatrol.core.kernels import (
-    Vec,
+from gridpatrol.compute.kernels import (
     add,
     dot,
     expanded,
@@ -20,7 +17,9 @@ from gridpatrol.core.kernels import (
     scale,
     sub,
 )
-from gridpatrol.sim.render.eye import Eye, ray_through
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.geometry.transforms import Vec, unit
+from gridpatrol.sim.render.eye import KernelCamera, ray_through
 from gridpatrol.sim.render.raster import EMPTY
 
 NO_DEPTH_M = 1e9  # the depth of the sky
@@ -39,7 +38,7 @@ class Canvas(NamedTuple):
     labels: np.ndarray  # at the pixel's centre
 
 
-def clean_canvas(lens: Lens, used: Canvas | None) -> Canvas:
+def clean_canvas(lens: Intrinsics, used: Canvas | None) -> Canvas:
     """It takes over the used one's buffers, but for the labels, which are the caller's to keep."""
     pixels = lens.height_px, lens.width_px
     samples = 2 * lens.height_px + 2, 2 * lens.width_px + 2
@@ -124,7 +123,11 @@ def _spread(canvas: Canvas, x: int, y: int, shade: Shade, corners: int) -> None:
 
 @expanded
 def shade_samples(
-    eye: Eye, canvas: Canvas, labels_of: np.ndarray, shader: Callable[..., Shade], world: Any
+    eye: KernelCamera,
+    canvas: Canvas,
+    labels_of: np.ndarray,
+    shader: Callable[..., Shade],
+    world: Any,
 ) -> None:
     """Shade the samples, once for each triangle in a block of 2 x 2.
 

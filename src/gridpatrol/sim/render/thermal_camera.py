@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from gridpatrol.core.camera import Lens
-from gridpatrol.core.frames import KELVIN_PER_COUNT
-from gridpatrol.core.kernels import kernel
+from gridpatrol.compute.kernels import kernel
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.interfaces.frames import KELVIN_PER_COUNT
 from gridpatrol.sim.render import infrared
 from gridpatrol.sim.render.motion_blur import motion_blur
 from gridpatrol.sim.render.noise_pool import NoisePool, noise_scale
@@ -47,7 +47,7 @@ def _read_out(
 class ThermalCamera:
     def __init__(
         self,
-        lens: Lens,
+        lens: Intrinsics,
         air_k: float,
         noise_k: float,
         misregistration_deg: float,

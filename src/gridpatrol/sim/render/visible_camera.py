@@ -6,8 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.kernels import Vec, kernel
+from gridpatrol.compute.kernels import kernel
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import Vec
 from gridpatrol.sim.render.motion_blur import motion_blur
 from gridpatrol.sim.render.noise_pool import NoisePool, noise_scale
 
@@ -64,7 +65,7 @@ class Exposure(NamedTuple):
 class VisibleCamera:
     def __init__(
         self,
-        lens: Lens,
+        lens: Intrinsics,
         rng: np.random.Generator,
         sun: tuple[Vec, Vec] | None = None,
         sensitivity: float = 1.0,
@@ -79,13 +80,15 @@ class VisibleCamera:
         )
         self._glare_grid = np.stack([across, down], axis=-1)
 
-    def capture(self, colours: np.ndarray, view: View, flow_px_s: np.ndarray | None) -> np.ndarray:
+    def capture(
+        self, colours: np.ndarray, view: Camera, flow_px_s: np.ndarray | None
+    ) -> np.ndarray:
         """An 8-bit RGB picture. Without a flow it is a still, with the exposure settled."""
         colours = self._with_glare(colours, view)
         self.exposure = self._meter(colours, flow_px_s)
         return self._develop(colours, self.exposure, self._noise.deal())
 
-    def without_noise(self, colours: np.ndarray, view: View, exposure: Exposure) -> np.ndarray:
+    def without_noise(self, colours: np.ndarray, view: Camera, exposure: Exposure) -> np.ndarray:
         """The picture that an earlier exposure would have given on a noiseless sensor."""
         silence = np.zeros(self._noise.shape, np.float32)
         return self._develop(self._with_glare(colours, view), exposure, silence)
@@ -112,7 +115,7 @@ class VisibleCamera:
             return cv2.GaussianBlur(picture, (5, 5), 0.15 * math.log(gain))
         return picture
 
-    def _with_glare(self, colours: np.ndarray, view: View) -> np.ndarray:
+    def _with_glare(self, colours: np.ndarray, view: Camera) -> np.ndarray:
         """Add the veil that the sun throws inside the lens, falling off with angle squared."""
         if self._sun is None:
             return colours

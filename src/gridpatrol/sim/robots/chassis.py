@@ -3,7 +3,7 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-from gridpatrol.core.kernels import Vec
+from gridpatrol.geometry.transforms import Vec
 
 BODY_M = 0.738, 0.5, 0.24
 BODY_KG, RISER_KG, WHEEL_KG = 90.0, 15.0, 3.0

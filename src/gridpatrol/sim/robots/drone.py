@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.drift import Drift
-from gridpatrol.core.drone import TICK_S, DroneCommand
-from gridpatrol.core.geometry import direction, wrap, yaw_matrix
-from gridpatrol.core.kernels import as_vec
-from gridpatrol.core.seeds import Seed
-from gridpatrol.core.settings import Settings
+from gridpatrol.compute.ornstein_uhlenbeck import OrnsteinUhlenbeck
+from gridpatrol.config.seeds import Seed
+from gridpatrol.config.settings import Settings
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import as_vec, direction, wrap_angle, yaw_matrix
+from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.weather import Weather
@@ -73,12 +72,12 @@ class Drone:
         self._rotor_speeds = np.full(4, quadrotor.HOVER_RAD_S)
         self._integral = np.zeros(3)
         self._wind_mps = weather.wind_mps * direction(weather.wind_yaw_rad)
-        self._gusts = Drift(
+        self._gusts = OrnsteinUhlenbeck(
             np.multiply(GUST_SHARES, weather.wind_mps), GUST_MEMORY_S, seed.stream("gusts")
         )
         self._rng = seed.stream("navigation")
         level_m, heading_rad = settings.position_error_m, math.radians(settings.heading_error_deg)
-        self._bias = Drift(
+        self._bias = OrnsteinUhlenbeck(
             [level_m, level_m, settings.height_error_m, heading_rad], BIAS_MEMORY_S, self._rng
         )
         self._pitch_rad, self._pitch_rate_rad_s = gimbal_pitch_rad, 0.0
@@ -96,12 +95,12 @@ class Drone:
         x, y, z, w = self._motion.quaternion
         return math.atan2(2 * (x * y + z * w), 1 - 2 * (y * y + z * z))
 
-    def view(self, lens: Lens) -> View:
+    def view(self, lens: Intrinsics) -> Camera:
         """The gimbal takes out the airframe's roll and pitch, and follows its heading."""
-        return View.aimed(lens, self.position_m, self.heading_rad, self._pitch_rad)
+        return Camera.aimed(lens, self.position_m, self.heading_rad, self._pitch_rad)
 
-    def optical_flow(self, lens: Lens) -> OpticalFlow:
-        turning_rad_s = np.array([self._motion.spin_rad_s[2], self._pitch_rate_rad_s])
+    def optical_flow(self, lens: Intrinsics) -> OpticalFlow:
+        turning_rad_s = np.array([self._motion.angular_velocity_rad_s[2], self._pitch_rate_rad_s])
         sliding_mps = -self.view(lens).axes[:2] @ self._motion.velocity_mps
         return OpticalFlow(lens.focal_px * turning_rad_s, lens.focal_px * sliding_mps)
 
@@ -109,7 +108,7 @@ class Drone:
         return Navigation(
             position_m=self.position_m - self.launch_m + self._bias.value[:3],
             velocity_mps=self._rng.normal(self._motion.velocity_mps, VELOCITY_NOISE_MPS),
-            heading_rad=wrap(self.heading_rad + self._bias.value[3]),
+            heading_rad=wrap_angle(self.heading_rad + self._bias.value[3]),
             gimbal_pitch_rad=self._rng.normal(self._pitch_rad, GIMBAL_NOISE_RAD),
         )
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gridpatrol.core.classes import Indoor
-from gridpatrol.core.geometry import pose_of
+from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.interfaces.classes import Indoor
 from gridpatrol.sim.scene import Material, Scene, SceneBuilder
 from gridpatrol.sim.shapes import box, lathe, prism
 

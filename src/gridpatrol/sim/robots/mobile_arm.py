@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridpatrol.core.arm import MOST_OPENING_M, ArmCommand
-from gridpatrol.core.geometry import pose_of
+from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.interfaces.arm import MAX_OPENING_M, ArmCommand
 from gridpatrol.sim.bullet import models_folder
 from gridpatrol.sim.physics import Contact, Physics
 from gridpatrol.sim.robots import panda
@@ -18,7 +18,7 @@ from gridpatrol.sim.robots.chassis import (
 )
 
 RATE_HZ = 240
-ARM_BELOW_KNOB_M = 0.71  # how the riser is set, to suit `core.rover.PARKING_M`
+ARM_BELOW_KNOB_M = 0.71  # how the riser is set, to suit `interfaces.mobile_base.PARKING_M`
 STEPS_PER_JACOBIAN = 8
 GRIP_N = 70.0
 FINGER_MPS = 0.025
@@ -72,7 +72,7 @@ class MobileArm:
         held = [*self._wanted_rad, *[ArmCommand().opening_m / 2] * 2]
         physics.set_joints(self.body, joints, held)
         physics.drive(
-            self.body, joints, held, [0] * len(held), [*panda.MOST_TORQUES_NM, GRIP_N, GRIP_N]
+            self.body, joints, held, [0] * len(held), [*panda.MAX_TORQUES_NM, GRIP_N, GRIP_N]
         )
         for wheel in self.wheels:
             physics.tune(self.body, wheel, TYRE_FRICTION, WHEEL_KG_M2)
@@ -94,12 +94,12 @@ class MobileArm:
         wheels_rad = self._physics.joints(self.body, self.wheels)[0]
         self._physics.drive(self.body, self.wheels, wheels_rad, [0] * 4, [BRAKE_NM] * 4)
         for slide in self._flexure:
-            self._physics.loosen(self.body, slide)
+            self._physics.disable_motor(self.body, slide)
 
     def command(self, command: ArmCommand) -> None:
-        self._asked = np.array([*command.velocity_mps, *command.spin_rad_s])
+        self._asked = np.array([*command.velocity_mps, *command.angular_velocity_rad_s])
         for finger in self.fingers:
-            self._physics.creep(self.body, finger, command.opening_m / 2, GRIP_N, FINGER_MPS)
+            self._physics.servo_joint(self.body, finger, command.opening_m / 2, GRIP_N, FINGER_MPS)
 
     def _force_n(self) -> np.ndarray:
         return sum((touch.force_n for touch in self._touches), np.zeros(3)) @ self._base_axes
@@ -107,7 +107,7 @@ class MobileArm:
     def _spring_wrist(self) -> None:
         states = zip(*self._physics.joints(self.body, self._flexure), strict=True)
         forces_n = [-WRIST_N_PER_M * give - WRIST_N_PER_MPS * speed for give, speed in states]
-        self._physics.exert(self.body, self._flexure, forces_n)
+        self._physics.apply_torques(self.body, self._flexure, forces_n)
 
     def drive(self) -> None:
         """Set the motors for the next physics step."""
@@ -120,12 +120,12 @@ class MobileArm:
             twist[:3] += force_n * (1 - YIELD_FROM_N / size_n) / YIELD_N_PER_MPS
         self.twist += SMOOTHING * (twist - self.twist)
         rates = self._inverse @ self.twist + self._posture
-        rates /= max(np.abs(rates).max() / panda.MOST_RAD_S, 1)
+        rates /= max(np.abs(rates).max() / panda.MAX_RAD_S, 1)
         before_rad = self._wanted_rad
         self._wanted_rad = (before_rad + rates / RATE_HZ).clip(panda.LOWEST_RAD, panda.HIGHEST_RAD)
         speeds = (self._wanted_rad - before_rad) * RATE_HZ
         self._physics.drive(
-            self.body, self._arm, before_rad.tolist(), speeds.tolist(), panda.MOST_TORQUES_NM
+            self.body, self._arm, before_rad.tolist(), speeds.tolist(), panda.MAX_TORQUES_NM
         )
 
     def feel(self) -> list[Contact]:
@@ -142,7 +142,7 @@ class MobileArm:
     @property
     def opening_m(self) -> float:
         opening_m = sum(self._physics.joints(self.body, self.fingers)[0])
-        return min(max(opening_m, 0.0), MOST_OPENING_M)
+        return min(max(opening_m, 0.0), MAX_OPENING_M)
 
     def readings(self, rng: np.random.Generator) -> ArmReadings:
         joints_rad = np.array(self._physics.joints(self.body, self._arm)[0])

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.drift import Drift
+from gridpatrol.compute.ornstein_uhlenbeck import OrnsteinUhlenbeck
 
 WHEEL_SCALE_SIGMA = 0.02  # of tyres that are worn, loaded or slipping
 GYRO_BIAS_RAD_S, GYRO_MEMORY_S = math.radians(0.1), 1000.0
@@ -14,7 +14,7 @@ SPEED_NOISE_MPS, TURN_NOISE_RAD_S = 0.0032, 0.0085
 class Odometer:
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng, self._scale = rng, rng.normal(1, WHEEL_SCALE_SIGMA)
-        self._bias = Drift([GYRO_BIAS_RAD_S], GYRO_MEMORY_S, rng)
+        self._bias = OrnsteinUhlenbeck([GYRO_BIAS_RAD_S], GYRO_MEMORY_S, rng)
 
     def step(self, rolled_m: float, turned_rad: float, time_s: float) -> np.ndarray:
         """Forward, left and turn, as measured. A skid to the side goes unnoticed."""

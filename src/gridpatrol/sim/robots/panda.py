@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.geometry import pose_of, turn_between, turn_of, yaw_matrix
+from gridpatrol.geometry.transforms import pose_of, rotvec_between, rotvec_to_matrix, yaw_matrix
 
 LOWEST_RAD = np.array([-2.8973, -1.7628, -2.8973, -3.0718, -2.8973, -0.0175, -2.8973])
 HIGHEST_RAD = np.array([2.8973, 1.7628, 2.8973, -0.0698, 2.8973, 3.7525, 2.8973])
-MOST_RAD_S = 2.175
-MOST_TORQUES_NM = (87, 87, 87, 87, 12, 12, 12)
+MAX_RAD_S = 2.175
+MAX_TORQUES_NM = (87, 87, 87, 87, 12, 12, 12)
 READY_RAD = np.array([0, -0.5, 0, -1.8, 0, 2.87, 0.785])  # the hand level, pointing forward
-# From the hand's own link to the axes of `core.arm`.
+# From the hand's own link to the axes of `interfaces.arm`.
 FINGERTIPS = pose_of(yaw_matrix(math.pi / 2), (0, 0, 0.1122))
 DAMPING = 0.03  # of the least squares, which keeps joint speeds sane near a singularity
 POSTURE_GAIN = 0.5  # per second, toward the ready pose, in motions that leave the hand still
@@ -27,7 +27,8 @@ _TABLE = [
 ]
 _LINKS = np.array(
     [
-        pose_of(turn_of((quarters * math.pi / 2, 0, 0)), (a, 0, 0)) @ pose_of(position_m=(0, 0, d))
+        pose_of(rotvec_to_matrix((quarters * math.pi / 2, 0, 0)), (a, 0, 0))
+        @ pose_of(position_m=(0, 0, d))
         for a, quarters, d in _TABLE
     ]
 )
@@ -62,7 +63,7 @@ def joints_for(hand: np.ndarray) -> np.ndarray:
     joints_rad = READY_RAD
     for _ in range(120):
         now = kinematics(joints_rad)[0]
-        twist = np.append(hand[:3, 3] - now[:3, 3], turn_between(now[:3, :3], hand[:3, :3]))
+        twist = np.append(hand[:3, 3] - now[:3, 3], rotvec_between(now[:3, :3], hand[:3, :3]))
         inverse, posture = joint_rates(joints_rad)
         step_rad = 0.2 * (inverse @ twist + posture)
         joints_rad = np.clip(

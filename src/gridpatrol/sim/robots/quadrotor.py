@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.kernels import (
-    Vec,
+from gridpatrol.compute.kernels import (
     add,
     clamp,
     cross,
@@ -19,6 +18,7 @@ from gridpatrol.core.kernels import (
     scale,
     sub,
 )
+from gridpatrol.geometry.transforms import Vec
 from gridpatrol.sim.physics import GRAVITY_MPS2, Motion
 
 RATE_HZ = 120
@@ -27,7 +27,7 @@ INERTIA_KG_M2 = (0.0217, 0.0217, 0.040)
 ARM_M = 0.174  # each rotor's offset, forward and sideways
 HULL_RADIUS_M = math.hypot(ARM_M, ARM_M) + 0.279 / 2  # to the propellers' tips
 THRUST_PER_SPEED_SQUARED = 8.549e-6  # N / (rad/s)^2
-MOST_ROTOR_RAD_S = 1000.0
+MAX_ROTOR_RAD_S = 1000.0
 MOMENT_PER_THRUST_M = 0.016
 SPIN_UP_S, SPIN_DOWN_S = 0.0125, 0.025
 HOVER_RAD_S = math.sqrt(MASS_KG * GRAVITY_MPS2 / 4 / THRUST_PER_SPEED_SQUARED)
@@ -35,8 +35,8 @@ HOVER_RAD_S = math.sqrt(MASS_KG * GRAVITY_MPS2 / 4 / THRUST_PER_SPEED_SQUARED)
 ROTOR_DRAG_N_PER_MPS, BODY_DRAG_N_PER_MPS2 = 0.15, 0.03
 
 VELOCITY_GAIN, INTEGRAL_GAIN, ATTITUDE_GAIN, RATE_GAIN = 2.6, 1.0, 8.0, 24.0
-MOST_TILT_RAD = math.radians(35)
-MOST_YAW_TORQUE_NM = 0.16  # more would starve the rotors of room to hold the attitude
+MAX_TILT_RAD = math.radians(35)
+MAX_YAW_TORQUE_NM = 0.16  # more would starve the rotors of room to hold the attitude
 _ROTORS = (
     (1.0, -1.0, -1.0),
     (-1.0, 1.0, -1.0),
@@ -69,7 +69,7 @@ def _wanted_force_n(error_mps: Vec, integral: np.ndarray) -> Vec:
         integral[axis] = clamp(integral[axis] + gathered, -6.0, 6.0)
     east, north, up = add(scale(error_mps, VELOCITY_GAIN), load(integral))
     up = GRAVITY_MPS2 + clamp(up, -4.0, 4.0)
-    share = min(up * math.tan(MOST_TILT_RAD) / (math.hypot(east, north) + 1e-9), 1.0)
+    share = min(up * math.tan(MAX_TILT_RAD) / (math.hypot(east, north) + 1e-9), 1.0)
     return scale((east * share, north * share, up), MASS_KG)
 
 
@@ -81,7 +81,7 @@ def _wanted_torque_nm(axes: Axes, spin: Vec, force_n: Vec, yaw_rate_rad_s: float
     roll, pitch, yaw = mul(
         (dot(error, axes[0]), dot(error, axes[1]), dot(error, axes[2])), INERTIA_KG_M2
     )
-    return roll, pitch, clamp(yaw, -MOST_YAW_TORQUE_NM, MOST_YAW_TORQUE_NM)
+    return roll, pitch, clamp(yaw, -MAX_YAW_TORQUE_NM, MAX_YAW_TORQUE_NM)
 
 
 @inlined
@@ -92,7 +92,7 @@ def _spin_rotors(speeds: np.ndarray, thrust_n: float, torque_nm: Vec) -> tuple[f
         x, y, reaction = _ROTORS[rotor]
         lever = y * ARM_M, -x * ARM_M, reaction * MOMENT_PER_THRUST_M
         share_n = (thrust_n + dot(torque_nm, (1 / lever[0], 1 / lever[1], 1 / lever[2]))) / 4
-        wanted = min(math.sqrt(max(share_n, 0.0) / THRUST_PER_SPEED_SQUARED), MOST_ROTOR_RAD_S)
+        wanted = min(math.sqrt(max(share_n, 0.0) / THRUST_PER_SPEED_SQUARED), MAX_ROTOR_RAD_S)
         lag_s = SPIN_UP_S if wanted > speeds[rotor] else SPIN_DOWN_S
         speeds[rotor] += (wanted - speeds[rotor]) * (1 - math.exp(-1 / (RATE_HZ * lag_s)))
         given_n = THRUST_PER_SPEED_SQUARED * speeds[rotor] ** 2
@@ -110,10 +110,10 @@ def wrench(
     rotor_speeds: np.ndarray,
 ) -> tuple[Vec, Vec]:
     """The force and torque for one physics step, in the world's axes. Updates both arrays."""
-    _, quaternion, velocity_mps, spin_rad_s = motion
+    _, quaternion, velocity_mps, angular_velocity_rad_s = motion
     axes = _axes(quaternion)
     force_n = _wanted_force_n(sub(wanted_mps, velocity_mps), integral)
-    torque_nm = _wanted_torque_nm(axes, spin_rad_s, force_n, yaw_rate_rad_s)
+    torque_nm = _wanted_torque_nm(axes, angular_velocity_rad_s, force_n, yaw_rate_rad_s)
     thrust_n, (roll, pitch, yaw) = _spin_rotors(
         rotor_speeds, force_n[2] / max(axes[2][2], 0.5), torque_nm
     )

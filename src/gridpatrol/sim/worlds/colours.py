@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gridpatrol.core.kernels import Vec, as_vec
+from gridpatrol.geometry.transforms import Vec, as_vec
 
 
 def varied(colours: Sequence[Vec], rng: np.random.Generator, spread: float = 0.2) -> Vec:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import lfilter
 
-from gridpatrol.core.episode import Controller
-from gridpatrol.core.seeds import Seed
-from gridpatrol.core.workers import run_jobs
+from gridpatrol.compute.workers import run_jobs
+from gridpatrol.config.seeds import Seed
+from gridpatrol.interfaces.episode import Controller
 from gridpatrol.scenarios.assembly import assemble_controller
-from gridpatrol.scenarios.compacting import Compacting
+from gridpatrol.scenarios.wrappers.features import FeatureWrapper
 from gridpatrol.training.policies.recipe import PolicyRecipe
 
 EPISODES_PER_JOB = 10
@@ -28,7 +28,7 @@ class Demonstration(NamedTuple):
 
 def _demonstrate(
     recipe: PolicyRecipe,
-    env: Compacting,
+    env: FeatureWrapper,
     teacher: Controller,
     world: int | None,
     rng: np.random.Generator,

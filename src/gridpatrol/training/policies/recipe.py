@@ -6,19 +6,19 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from gridpatrol.agents.compact import Compact
-from gridpatrol.core.documents import Node
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import digest
-from gridpatrol.core.settings import Settings
-from gridpatrol.core.validation import refuse_unknown_keys, validate
+from gridpatrol.config.documents import Node
+from gridpatrol.config.settings import Settings
+from gridpatrol.config.validation import refuse_unknown_keys, validate
 from gridpatrol.envs.base import Pace
+from gridpatrol.errors import InputError
 from gridpatrol.perception.segmenters import BASELINES
 from gridpatrol.scenarios.assembly import FAST, assemble_compact_env, rehearse
 from gridpatrol.scenarios.assets import assets_of
-from gridpatrol.scenarios.compacting import Compacting
 from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
 from gridpatrol.scenarios.tasks import System, task_of
+from gridpatrol.scenarios.wrappers.features import FeatureWrapper
+from gridpatrol.storage.files import digest
 
 Width = Annotated[int, Field(ge=4, le=2048)]
 
@@ -74,7 +74,7 @@ class PolicyRecipe:
         assert self.cell.task.compact is not None
         return self.cell.task.compact
 
-    def make_env(self) -> Compacting:
+    def make_env(self) -> FeatureWrapper:
         """In training worlds, and in the fast mode unless a network needs the pictures."""
         is_fast = self.cell.template.usual.perception in BASELINES
         return assemble_compact_env(

@@ -18,10 +18,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnv
 from torch import nn
 
-from gridpatrol.core.errors import WorkerLostError
-from gridpatrol.core.progress import Progress
-from gridpatrol.core.seeds import Seed
-from gridpatrol.core.workers import become_a_worker, usable_cores
+from gridpatrol.compute.workers import become_a_worker, usable_cores
+from gridpatrol.config.seeds import Seed
+from gridpatrol.errors import WorkerLostError
+from gridpatrol.progress import Progress
 from gridpatrol.training.checkpoints import TrainingFolder, optimiser_state, restore_optimiser
 from gridpatrol.training.onnx_files import MODEL, write_card, write_onnx
 from gridpatrol.training.policies.curves import Point, write_curves

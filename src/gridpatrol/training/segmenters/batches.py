@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.perception.models.inputs import ModelInput
 from gridpatrol.perception.nets.blocks import STRIDE_PX
 from gridpatrol.training.segmenters import augment

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gridpatrol.core.classes import ClassSet
+from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.metrics import confusion, scores
 
 SURE_MARGIN = 4.0  # no offset is large enough to change a pixel won by this much
-MOST_OFFSET = SURE_MARGIN / 2
+MAX_OFFSET = SURE_MARGIN / 2
 STEPS = (0.8, 0.4, 0.2)
 
 
@@ -40,7 +40,7 @@ def fit_offsets(frames: Iterator[tuple[np.ndarray, np.ndarray]], classes: ClassS
     for step in STEPS:
         for change in np.vstack([-np.eye(count)[1:], np.eye(count)[1:]]).astype(np.float32) * step:
             while (
-                np.abs(offsets + change).max() <= MOST_OFFSET
+                np.abs(offsets + change).max() <= MAX_OFFSET
                 and (found := miou(offsets + change)) > reached
             ):
                 offsets, reached = offsets + change, found

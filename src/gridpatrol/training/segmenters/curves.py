@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from gridpatrol.core.figures import save_figure
-from gridpatrol.core.files import write_csv
+from gridpatrol.storage.figures import save_figure
+from gridpatrol.storage.files import write_csv
 
 
 class Point(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import torch
 
-from gridpatrol.core.frames import Frame
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.segmenters import card_of
 from gridpatrol.training.recipe_files import recipe_document

@@ -10,14 +10,14 @@ import torch
 from onnxruntime import quantization
 from torch import nn
 
-from gridpatrol.core.files import blaming, write_atomically
 from gridpatrol.perception.nets.folding import folded
+from gridpatrol.storage.files import reporting_os_errors, write_atomically
 from gridpatrol.training.onnx_files import MODEL
 from gridpatrol.training.segmenters.batches import plain_batch
 from gridpatrol.training.segmenters.examples import Example
 from gridpatrol.training.segmenters.export import write_network
 
-MOST_FRAMES = 64
+MAX_FRAMES = 64
 
 
 class _Frames:
@@ -39,7 +39,7 @@ def write_eight_bit(
     """It takes and gives what the network's own file does."""
     # A picture's whole range, or the darkest and brightest pixels would be clipped.
     whole = {source: [{"rmin": np.float32(-2), "rmax": np.float32(2)}] for source in sources}
-    with blaming(path), tempfile.TemporaryDirectory() as folder:
+    with reporting_os_errors(path), tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, MODEL)
         write_network(draft.parent, folded(network), sources)
         logging.disable(logging.WARNING)  # the quantiser writes its remarks to the root logger
@@ -48,7 +48,7 @@ def write_eight_bit(
             quantization.quantize_static(
                 draft,
                 draft,
-                _Frames(examples[:: len(examples) // MOST_FRAMES + 1], sources),
+                _Frames(examples[:: len(examples) // MAX_FRAMES + 1], sources),
                 per_channel=True,
                 reduce_range=True,  # or sums overflow on processors without VNNI
                 activation_type=quantization.QuantType.QUInt8,

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gridpatrol.core.frames import Frame
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.labels.labels import UNLABELLED
 
 

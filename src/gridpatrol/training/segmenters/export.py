@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from gridpatrol.core.classes import ClassSet
+from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.nets.blocks import STRIDE_PX
 from gridpatrol.training.onnx_files import MODEL, write_onnx

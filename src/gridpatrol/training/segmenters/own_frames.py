@@ -8,10 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gridpatrol.core.classes import ClassSet, class_set
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.frames import Frame
-from gridpatrol.core.lens_settings import MOST_SIDE_PX
+from gridpatrol.errors import InputError
+from gridpatrol.geometry.camera_settings import MAX_SIDE_PX
+from gridpatrol.interfaces.classes import ClassSet, class_set
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.frame_folder import FrameFolder
 from gridpatrol.perception.labels.labels import UNLABELLED, class_key
 from gridpatrol.perception.labels.layouts import CLASSES_FILE
@@ -19,7 +19,7 @@ from gridpatrol.training.segmenters.examples import Example, example_of
 from gridpatrol.training.segmenters.settings import TrainingSettings
 
 HELD_OUT_SHARE = 0.2
-MOST_HELD_OUT = 200  # they are all scored at every checkpoint
+MAX_HELD_OUT = 200  # they are all scored at every checkpoint
 KEPT_BYTES = 4 << 30  # of frames in memory; the rest are read again
 Place = tuple[FrameFolder, str]
 
@@ -68,15 +68,15 @@ class OwnFrames:
             checked.classes = classes.names
             held, self.notes = _labelled(checked, other, 1), self.notes + checked.notes()
         else:
-            count = min(max(round(HELD_OUT_SHARE * len(self._learnt)), 1), MOST_HELD_OUT)
+            count = min(max(round(HELD_OUT_SHARE * len(self._learnt)), 1), MAX_HELD_OUT)
             self._learnt, held = self._learnt[:-count], self._learnt[-count:]
-        self._held = held[:: (len(held) - 1) // MOST_HELD_OUT + 1]
+        self._held = held[:: (len(held) - 1) // MAX_HELD_OUT + 1]
         self._look_through()
 
     def _load(self, place: Place) -> Example:
         folder, name = place
         frame = folder.read(name, len(self.classes.names))
-        return example_of(_reduced(frame, self._training.working_size_px or MOST_SIDE_PX))
+        return example_of(_reduced(frame, self._training.working_size_px or MAX_SIDE_PX))
 
     def _look_through(self) -> None:
         """So that a file that cannot be used stops the training before it starts."""

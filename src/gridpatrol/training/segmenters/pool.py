@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
 from gridpatrol.training.segmenters.examples import Example, example_of
 from gridpatrol.training.segmenters.recipe import Worlds
 from gridpatrol.training.segmenters.settings import TrainingSettings

@@ -8,16 +8,16 @@ from typing import Any
 
 from pydantic import Field
 
-from gridpatrol.core.classes import ClassSet
-from gridpatrol.core.documents import Node, path_in
-from gridpatrol.core.errors import suggestion
-from gridpatrol.core.files import digest
-from gridpatrol.core.merging import merged
-from gridpatrol.core.settings import Settings
-from gridpatrol.core.validation import refuse_unknown_keys, validate
+from gridpatrol.config.documents import Node, path_in
+from gridpatrol.config.merging import merged
+from gridpatrol.config.settings import Settings
+from gridpatrol.config.validation import refuse_unknown_keys, validate
+from gridpatrol.errors import suggestion
+from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.segmenters import card_of
 from gridpatrol.scenarios.ranges import Template, read_template
 from gridpatrol.scenarios.tasks import Task, task_of
+from gridpatrol.storage.files import digest
 from gridpatrol.training.segmenters.own_frames import OwnFrames
 from gridpatrol.training.segmenters.settings import KINDS, TrainingSettings
 

@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from gridpatrol.core.documents import path_in
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import blaming
-from gridpatrol.core.lens_settings import Side
-from gridpatrol.core.settings import Settings
+from gridpatrol.config.documents import path_in
+from gridpatrol.config.settings import Settings
+from gridpatrol.errors import InputError
+from gridpatrol.geometry.camera_settings import Side
 from gridpatrol.perception.segmenters import locate
+from gridpatrol.storage.files import reporting_os_errors
 
 Width = Annotated[int, Field(ge=6, le=2048)]
 Depth = Annotated[int, Field(ge=0, le=24)]
@@ -81,7 +81,7 @@ def _located_model(name: object) -> str:
 def _folder_or_coco_file(value: object) -> Path:
     if not isinstance(value, str | Path) or not str(value).strip():
         raise ValueError("it should be a folder's path")
-    with blaming(path := path_in(value)):
+    with reporting_os_errors(path := path_in(value)):
         if not path.exists():
             raise InputError(f"{path}: there is no such folder.")
     return path

@@ -8,8 +8,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load
 from torch import Tensor, nn
 
-from gridpatrol.core.classes import ClassSet
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.nets.resnet import ResNet50
 from gridpatrol.perception.segmenters import card_of, in_floats

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.progress import Progress
+from gridpatrol.errors import InputError
 from gridpatrol.perception.metrics import confusion, scores
 from gridpatrol.perception.nets.devices import half_precision
 from gridpatrol.perception.nets.fusion import FusionNet
 from gridpatrol.perception.nets.losses import edge_loss, segmentation_loss
 from gridpatrol.perception.nets.unet import KnobNet
+from gridpatrol.progress import Progress
 from gridpatrol.training.checkpoints import Checkpoint, TrainingFolder
 from gridpatrol.training.onnx_files import write_card
 from gridpatrol.training.segmenters.batches import Batch, photo_share, plain_batch, training_batch

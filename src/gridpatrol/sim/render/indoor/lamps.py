@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.kernels import Vec, add, as_vec, dot, inlined, load, scale, sub
+from gridpatrol.compute.kernels import add, dot, inlined, load, scale, sub
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import Vec, as_vec
 from gridpatrol.sim.lighting import Lighting
 from gridpatrol.sim.render.eye import pixel_eye
 from gridpatrol.sim.render.raster import rasterise
@@ -43,8 +44,8 @@ class ShadowCaster:
         rows, self._eyes = np.zeros(len(lighting.lamps), _ROW), []
         for index, lamp in enumerate(lighting.lamps):
             fov_rad = 2 * math.atan(focus[1] / math.dist(focus[0], lamp.position_m))
-            view = View.looking_at(
-                Lens(SIDE, SIDE, math.degrees(fov_rad)), lamp.position_m, focus[0]
+            view = Camera.looking_at(
+                Intrinsics(SIDE, SIDE, math.degrees(fov_rad)), lamp.position_m, focus[0]
             )
             rows[index] = (
                 lamp.position_m,

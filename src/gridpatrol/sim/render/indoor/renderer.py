@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gridpatrol.core.camera import View
+from gridpatrol.geometry.camera import Camera
 from gridpatrol.sim.lighting import Lighting
 from gridpatrol.sim.render.eye import pixel_eye, sample_eye
 from gridpatrol.sim.render.indoor.lamps import ShadowCaster
@@ -43,7 +43,7 @@ class IndoorRenderer:
         fields[:, 2:] = turns @ fields[:, 2:]
         return self._own_corners @ turns.mT + shifts
 
-    def render(self, view: View, poses: Sequence[np.ndarray]) -> Canvas:
+    def render(self, view: Camera, poses: Sequence[np.ndarray]) -> Canvas:
         """The labels are the caller's to keep; the other arrays last until the next call."""
         self._canvas = canvas = clean_canvas(view.lens, self._canvas)
         eye, corners = sample_eye(pixel_eye(view)), self._move_parts(poses)

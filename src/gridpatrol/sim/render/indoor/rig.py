@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.camera import Lens, View
-from gridpatrol.core.frames import Frame
-from gridpatrol.core.lens_settings import FieldOfView, LensSettings, Side
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.camera_settings import CameraSettings, FieldOfView, Side
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.sim.render.depth_camera import DepthCamera, Stereo
 from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
 from gridpatrol.sim.render.optics import through_lens
@@ -17,7 +17,7 @@ from gridpatrol.sim.render.visible_camera import VisibleCamera
 SENSITIVITY = 0.15  # against the drone's larger sensor
 
 
-class WristCameraSettings(LensSettings):
+class WristCameraSettings(CameraSettings):
     size_px: tuple[Side, Side] = (320, 240)
     fov_deg: FieldOfView = 58.0
     depth_noise: float = Field(1.0, ge=0, le=20)  # as a multiple of the real sensor's
@@ -30,7 +30,7 @@ class IndoorRig:
     def __init__(
         self,
         renderer: IndoorRenderer,
-        lens: Lens,
+        lens: Intrinsics,
         stereo: Stereo,
         depth_noise: float,
         rng: np.random.Generator,
@@ -40,7 +40,7 @@ class IndoorRig:
         self._depth = DepthCamera(lens, stereo, depth_noise, rng)
 
     def capture(
-        self, view: View, poses: Sequence[np.ndarray], flow_px_s: np.ndarray | None = None
+        self, view: Camera, poses: Sequence[np.ndarray], flow_px_s: np.ndarray | None = None
     ) -> Frame:
         """A frame of video if the picture's speed is given, and otherwise a settled still."""
         canvas = through_lens(view, lambda plain: self.renderer.render(plain, poses))

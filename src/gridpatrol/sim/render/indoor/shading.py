@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.core.kernels import (
-    Vec,
+from gridpatrol.compute.kernels import (
     add,
     clamp,
     dot,
@@ -19,7 +18,8 @@ from gridpatrol.core.kernels import (
     scale,
     sub,
 )
-from gridpatrol.sim.render.eye import Eye
+from gridpatrol.geometry.transforms import Vec
+from gridpatrol.sim.render.eye import KernelCamera
 from gridpatrol.sim.render.indoor.lamps import Lamps, lit_share
 from gridpatrol.sim.render.indoor.textures import Textures, albedo_at, pack
 from gridpatrol.sim.render.samples import (
@@ -122,6 +122,6 @@ def _shade(
 
 @kernel
 def draw_surfaces(
-    eye: Eye, canvas: Canvas, labels: np.ndarray, surfaces: Surfaces, lamps: Lamps
+    eye: KernelCamera, canvas: Canvas, labels: np.ndarray, surfaces: Surfaces, lamps: Lamps
 ) -> None:
     shade_samples(eye, canvas, labels, _shade, (surfaces, lamps, 2 / eye.focal))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gridpatrol.core.kernels import Vec, clamp, inlined, load, mix, mul, scale
-from gridpatrol.sim.scene import Picture
+from gridpatrol.compute.kernels import clamp, inlined, load, mix, mul, scale
+from gridpatrol.geometry.transforms import Vec
+from gridpatrol.sim.scene import Texture
 
 LEVELS = 6
 
@@ -17,7 +18,7 @@ class Textures(NamedTuple):
     levels: np.ndarray  # pictures x LEVELS: first texel, width, height
 
 
-def pack(pictures: Sequence[Picture]) -> Textures:
+def pack(pictures: Sequence[Texture]) -> Textures:
     planes, levels, first = [np.zeros((0, 3), np.uint8)], [], 0
     for picture in pictures:
         plane = picture.pixels

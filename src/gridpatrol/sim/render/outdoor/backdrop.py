@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gridpatrol.core.kernels import add, dot, inlined, kernel, scale
-from gridpatrol.sim.render.eye import Eye, ray_through
+from gridpatrol.compute.kernels import add, dot, inlined, kernel, scale
+from gridpatrol.sim.render.eye import KernelCamera, ray_through
 from gridpatrol.sim.render.outdoor.land import Land, shade_land
-from gridpatrol.sim.render.outdoor.light import Light, transmission, veiled
+from gridpatrol.sim.render.outdoor.light import Light, apply_haze, transmission
 from gridpatrol.sim.render.outdoor.shadows import Shadows
 from gridpatrol.sim.render.outdoor.sky import place_on_map, sky_at
 from gridpatrol.sim.render.samples import Canvas, accumulate
@@ -19,7 +19,7 @@ ROW_TERMS = 7
 
 
 @inlined
-def _aim_row(eye: Eye, y: int, terms: np.ndarray) -> None:
+def _aim_row(eye: KernelCamera, y: int, terms: np.ndarray) -> None:
     """The ground's depth is negative where a ray meets the sky."""
     height_m = max(eye.position[2], 1e-3)
     for x in range(terms.shape[1]):
@@ -34,7 +34,7 @@ def _aim_row(eye: Eye, y: int, terms: np.ndarray) -> None:
 
 
 @inlined
-def _range_row(eye: Eye, light: Light, y: int, terms: np.ndarray) -> None:
+def _range_row(eye: KernelCamera, light: Light, y: int, terms: np.ndarray) -> None:
     height_m = max(eye.position[2], 1e-3)
     for x in range(terms.shape[1]):
         distance_m = abs(terms[DEPTH, x]) / terms[INVERSE_LENGTH, x]
@@ -48,7 +48,7 @@ def _range_row(eye: Eye, light: Light, y: int, terms: np.ndarray) -> None:
 
 @kernel
 def draw_backdrop(
-    eye: Eye,
+    eye: KernelCamera,
     light: Light,
     shadows: Shadows,
     sky: np.ndarray,
@@ -78,5 +78,5 @@ def draw_backdrop(
                 point = add(eye.position, scale(ray, depth_m))
                 ray = scale(ray, terms[INVERSE_LENGTH, x])
                 shade = shade_land(land, sky, light, shadows, point, ray, terms[FOOTPRINT, x])
-                shade = veiled(light, shade, terms[CLEAR, x], terms[HEAT_CLEAR, x])
+                shade = apply_haze(light, shade, terms[CLEAR, x], terms[HEAT_CLEAR, x])
             accumulate(colours, heats, x, y, shade, share)

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from gridpatrol.core.kernels import Vec, add, inlined, mix, mul, scale
+from gridpatrol.compute.kernels import add, inlined, mix, mul, scale
+from gridpatrol.geometry.transforms import Vec
 from gridpatrol.sim.heat import land_temperature_k
 from gridpatrol.sim.render import infrared
 from gridpatrol.sim.render.outdoor.light import Light

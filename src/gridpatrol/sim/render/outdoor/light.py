@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.core.kernels import Vec, as_vec, inlined, mix
+from gridpatrol.compute.kernels import inlined, mix
+from gridpatrol.geometry.transforms import Vec, as_vec
 from gridpatrol.sim.render import infrared
 from gridpatrol.sim.render.samples import Shade
 from gridpatrol.sim.weather import Weather
@@ -64,7 +65,7 @@ def transmission(optical_depth: float) -> float:
 
 
 @inlined
-def veiled(light: Light, shade: Shade, clear: float, heat_clear: float) -> Shade:
+def apply_haze(light: Light, shade: Shade, clear: float, heat_clear: float) -> Shade:
     """What air that lets these shares through leaves of a surface's light, plus the air's own."""
     colour, heat = shade
     return mix(light.haze, colour, clear), light.air_heat + (heat - light.air_heat) * heat_clear
@@ -73,4 +74,4 @@ def veiled(light: Light, shade: Shade, clear: float, heat_clear: float) -> Shade
 @inlined
 def through_air(light: Light, shade: Shade, distance_m: float) -> Shade:
     clear = transmission(light.haze_per_m * distance_m)
-    return veiled(light, shade, clear, transmission(light.heat_haze_per_m * distance_m))
+    return apply_haze(light, shade, clear, transmission(light.heat_haze_per_m * distance_m))

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.core.kernels import (
-    Vec,
+from gridpatrol.compute.kernels import (
     add,
     clamp,
     dot,
@@ -18,6 +17,7 @@ from gridpatrol.core.kernels import (
     scale,
     sub,
 )
+from gridpatrol.geometry.transforms import Vec
 from gridpatrol.sim.heat import part_temperatures_k
 from gridpatrol.sim.noise import fractal
 from gridpatrol.sim.render import infrared

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.kernels import Vec, inlined, kernel
-from gridpatrol.sim.render.eye import Eye, pixel_eye, sample_eye
+from gridpatrol.compute.kernels import inlined, kernel
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import Vec
+from gridpatrol.sim.render.eye import KernelCamera, pixel_eye, sample_eye
 from gridpatrol.sim.render.outdoor.backdrop import ROW_TERMS, draw_backdrop
 from gridpatrol.sim.render.outdoor.land import prepare_land
 from gridpatrol.sim.render.outdoor.light import Light, make_light
@@ -43,7 +44,9 @@ def _shade(surfaces: _Surfaces, name: int, point: Vec, ray: Vec, distance_m: flo
 
 
 @kernel
-def _draw_triangles(eye: Eye, canvas: Canvas, labels: np.ndarray, surfaces: _Surfaces) -> None:
+def _draw_triangles(
+    eye: KernelCamera, canvas: Canvas, labels: np.ndarray, surfaces: _Surfaces
+) -> None:
     shade_samples(eye, canvas, labels, _shade, surfaces)
 
 
@@ -75,7 +78,7 @@ class Renderer:
         self._rods = Rods(scene.rod_ends, scene.rod_radii_m, scene.rod_materials)
         self._canvas: Canvas | None = None
 
-    def render(self, view: View) -> Canvas:
+    def render(self, view: Camera) -> Canvas:
         """The labels are the caller's to keep; the other arrays last until the next call."""
         self._canvas = canvas = clean_canvas(view.lens, self._canvas)
         scene, surfaces, eye = self._scene, self._surfaces, pixel_eye(view)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.camera import View
-from gridpatrol.core.frames import Frame, gain_control
-from gridpatrol.core.lens_settings import LensSettings
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.camera_settings import CameraSettings
+from gridpatrol.interfaces.frames import Frame, gain_control
 from gridpatrol.sim.render.optics import through_lens
 from gridpatrol.sim.render.outdoor.renderer import Renderer
 from gridpatrol.sim.render.thermal_camera import RESPONSE_S, ThermalCamera
 from gridpatrol.sim.render.visible_camera import Exposure, VisibleCamera
 
 
-class CameraSettings(LensSettings):
+class GimbalCameraSettings(CameraSettings):
     thermal_noise_k: float = Field(0.05, ge=0, le=2)
     misregistration_deg: float = Field(0.1, ge=0, le=3)
     # The shutter closes now and then to recalibrate, and the picture freezes.
@@ -35,7 +35,7 @@ class BandPicture(NamedTuple):
 
 class CameraRig:
     def __init__(
-        self, renderer: Renderer, settings: CameraSettings, air_k: float, seed: Seed
+        self, renderer: Renderer, settings: GimbalCameraSettings, air_k: float, seed: Seed
     ) -> None:
         self.renderer = renderer
         sun = renderer.light.to_sun, renderer.light.sun
@@ -55,7 +55,7 @@ class CameraRig:
         return (time_s + self._freeze_phase * period_s) % period_s < self._settings.thermal_freeze_s
 
     def capture(
-        self, view: View, flow_px_s: np.ndarray | None = None, time_s: float = 0.0
+        self, view: Camera, flow_px_s: np.ndarray | None = None, time_s: float = 0.0
     ) -> Frame:
         """A frame of video if the picture's speed and time are given; otherwise a settled still."""
         radiance = through_lens(view, self.renderer.render)
@@ -69,7 +69,7 @@ class CameraRig:
         """The RGB camera's, in the latest capture."""
         return self._visible.exposure
 
-    def bands(self, frame: Frame, view: View, exposure: Exposure) -> dict[str, BandPicture]:
+    def bands(self, frame: Frame, view: Camera, exposure: Exposure) -> dict[str, BandPicture]:
         """Both pictures of an earlier capture, by band. It draws no random number."""
         assert frame.thermal_raw is not None
         radiance = through_lens(view, self.renderer.render)

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.core.kernels import (
-    Vec,
+from gridpatrol.compute.kernels import (
     add,
     clamp,
     cross,
@@ -23,7 +22,8 @@ from gridpatrol.core.kernels import (
     scale,
     sub,
 )
-from gridpatrol.sim.render.eye import Eye, on_screen, ray_through
+from gridpatrol.geometry.transforms import Vec
+from gridpatrol.sim.render.eye import KernelCamera, on_screen, ray_through
 from gridpatrol.sim.render.outdoor.light import Light
 from gridpatrol.sim.render.outdoor.materials import Palette, shade_surface
 from gridpatrol.sim.render.outdoor.shadows import Shadows
@@ -47,7 +47,7 @@ def _normal(ray: Vec, axis: Vec, off_centre: float, side: Vec) -> Vec:
 
 @kernel
 def draw_rods(
-    eye: Eye,
+    eye: KernelCamera,
     light: Light,
     shadows: Shadows,
     palette: Palette,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gridpatrol.core.geometry import perpendiculars
-from gridpatrol.core.kernels import Vec, add, as_vec, dot, inlined, kernel, load, scale, sub
+from gridpatrol.compute.kernels import add, dot, inlined, kernel, load, scale, sub
+from gridpatrol.geometry.transforms import Vec, as_vec, perpendiculars
 from gridpatrol.sim.render.raster import EMPTY, fill_triangle
 from gridpatrol.sim.scene import Scene
 

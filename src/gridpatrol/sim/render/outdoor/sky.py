@@ -3,12 +3,13 @@
 import cv2
 import numpy as np
 
-from gridpatrol.core.kernels import Vec, inlined
+from gridpatrol.compute.kernels import inlined
+from gridpatrol.geometry.transforms import Vec
 from gridpatrol.sim.noise import fractal
 from gridpatrol.sim.render import infrared
-from gridpatrol.sim.render.lanes import bilinear
 from gridpatrol.sim.render.outdoor.light import Light
 from gridpatrol.sim.render.samples import Shade
+from gridpatrol.sim.render.simd import bilinear
 from gridpatrol.sim.weather import Weather
 
 SIDE = 512

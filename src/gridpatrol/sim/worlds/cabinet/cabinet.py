@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gridpatrol.core.classes import Indoor
+from gridpatrol.interfaces.classes import Indoor
 from gridpatrol.sim.scene import Material
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.cabinet import instruments, printing

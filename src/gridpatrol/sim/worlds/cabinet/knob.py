@@ -40,7 +40,7 @@ class Knob:
         torque_nm = (
             -self._switch.torque_nm * math.sin(phase_rad) - DAMPING_NM_PER_RAD_S * self.speed_rad_s
         )
-        self._physics.exert(self.body, [0], [torque_nm])
+        self._physics.apply_torques(self.body, [0], [torque_nm])
 
 
 def _raised(outline_m: np.ndarray, low_m: float, high_m: float) -> np.ndarray:

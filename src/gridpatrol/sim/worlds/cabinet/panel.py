@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridpatrol.core.classes import Indoor
-from gridpatrol.core.geometry import UP
-from gridpatrol.core.kernels import Vec
-from gridpatrol.sim.scene import Material, Picture, Scene, SceneBuilder
+from gridpatrol.geometry.transforms import UP, Vec
+from gridpatrol.interfaces.classes import Indoor
+from gridpatrol.sim.scene import Material, Scene, SceneBuilder, Texture
 from gridpatrol.sim.shapes import lathe, prism, rounded_rectangle
 
 WHITE = Material(Indoor.BACKGROUND, (0.9, 0.9, 0.9), gloss=0.04, shininess=60)
@@ -20,7 +19,7 @@ def plastic(albedo: Vec, shininess: float = 40.0) -> Material:
     return Material(Indoor.BACKGROUND, albedo, gloss=0.04, shininess=shininess)
 
 
-def printed(picture: Picture, glow_cd_m2: float = 0.0) -> Material:
+def printed(picture: Texture, glow_cd_m2: float = 0.0) -> Material:
     return replace(WHITE, picture=picture, glow_cd_m2=glow_cd_m2)
 
 

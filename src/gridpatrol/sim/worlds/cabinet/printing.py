@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gridpatrol.sim.noise import fractal
-from gridpatrol.sim.scene import Picture
+from gridpatrol.sim.scene import Texture
 
 Ink = tuple[int, int, int]
 Colour = Ink | np.ndarray
@@ -58,19 +58,19 @@ def write_glyphs(
     cv2.polylines(pixels, list(lines), False, ink, max(round(side_px / 12), 1), cv2.LINE_AA)
 
 
-def label(rng: np.random.Generator, paper: Colour, text: str | None = None) -> Picture:
+def label(rng: np.random.Generator, paper: Colour, text: str | None = None) -> Texture:
     pixels, ink = sheet(120, 40, paper), BLACK if np.mean(paper) > 110 else (235, 235, 235)
     if text or rng.random() < 0.4:
         text = text or str(rng.choice(WORDS))
         write(pixels, text, (60, 20), min(125 / len(text), 18), ink)
     else:
         write_glyphs(pixels, int(rng.integers(3, 7)), (60, 20), 16, rng, ink)
-    return Picture(pixels)
+    return Texture(pixels)
 
 
 def switch_face(
     colour: Colour, legends: Sequence[tuple[float, str]], rng: np.random.Generator
-) -> Picture:
+) -> Texture:
     """A legend at each position's angle, on brushed metal or plastic."""
     brushing = rng.normal(0, 3, (160, 1, 1)) + np.linspace(-1, 1, 160)[:, None] * rng.normal(0, 12)
     pixels = (sheet(160, 160, colour) + brushing).clip(0, 255).astype(np.uint8)
@@ -82,10 +82,10 @@ def switch_face(
         else:
             write(pixels, text, centre, 10, ink)
     write_glyphs(pixels, 3, (rng.choice([32, 128]), 146), 9, rng, ink)
-    return Picture(pixels)
+    return Texture(pixels)
 
 
-def dial(rng: np.random.Generator) -> Picture:
+def dial(rng: np.random.Generator) -> Texture:
     """A square meter, whose needle swings about one corner."""
     pixels, hub = sheet(160, 160, rng.uniform(205, 245) + rng.normal(0, 4, 3)), np.array([130, 130])
     for tick, angle in enumerate(np.linspace(0, np.pi / 2, 21)):
@@ -102,10 +102,10 @@ def dial(rng: np.random.Generator) -> Picture:
     cv2.line(pixels, hub.tolist(), tip, BLACK, 2, cv2.LINE_AA)
     cv2.circle(pixels, hub.tolist(), int(rng.integers(8, 30)), BLACK, -1, cv2.LINE_AA)
     write(pixels, str(rng.choice(["A", "kV", "V"])), (24, 22), 18)
-    return Picture(pixels)
+    return Texture(pixels)
 
 
-def screen(rng: np.random.Generator) -> Picture:
+def screen(rng: np.random.Generator) -> Texture:
     looks: list[tuple[Ink, Ink]] = [
         ((170, 205, 130), BLACK),
         ((150, 190, 250), BLACK),
@@ -121,10 +121,10 @@ def screen(rng: np.random.Generator) -> Picture:
             52 / lines,
             ink,
         )
-    return Picture(pixels)
+    return Texture(pixels)
 
 
-def keypad(rng: np.random.Generator) -> Picture:
+def keypad(rng: np.random.Generator) -> Texture:
     """A relay's front: keys, lights and small print."""
     pixels = sheet(240, 200, rng.uniform(50, 200) + rng.normal(0, 18, 3))
     key, radius = rng.uniform(30, 230, 3).tolist(), int(rng.integers(7, 13))
@@ -133,10 +133,10 @@ def keypad(rng: np.random.Generator) -> Picture:
     for y in range(25, 170, 22):
         cv2.circle(pixels, (14, y), 4, (255, 60, 40) if rng.random() < 0.3 else (60, 110, 70), -1)
         write_glyphs(pixels, 2, (36, y), 11, rng, (225, 225, 225))
-    return Picture(pixels)
+    return Texture(pixels)
 
 
-def wires(rng: np.random.Generator) -> Picture:
+def wires(rng: np.random.Generator) -> Texture:
     pixels = sheet(240, 48, np.full(3, rng.uniform(20, 55)))
     for _ in range(rng.integers(25)):
         path = np.column_stack(
@@ -144,10 +144,10 @@ def wires(rng: np.random.Generator) -> Picture:
         )
         colour = rng.uniform(50, 170) * rng.uniform((0.8, 0.5, 0.3), 1.2)
         cv2.polylines(pixels, [path.astype(np.int32)], False, colour.tolist(), 2, cv2.LINE_AA)
-    return Picture(pixels)
+    return Texture(pixels)
 
 
-def notice(rng: np.random.Generator) -> Picture:
+def notice(rng: np.random.Generator) -> Texture:
     """A heading, lines of print, and a diagram of boxes."""
     pixels, accent = sheet(128, 128, rng.uniform(200, 245, 3)), rng.uniform(20, 220, 3).tolist()
     pixels[: rng.integers(14, 30)] = accent
@@ -158,10 +158,10 @@ def notice(rng: np.random.Generator) -> Picture:
         (5, 35, 10, 10), (95, 100, 35, 30), (rng.integers(1, 5), 4)
     ).tolist():
         cv2.rectangle(pixels, (x, y, width, height), rng.uniform(20, 220, 3).tolist(), -1)
-    return Picture(pixels)
+    return Texture(pixels)
 
 
-def warning(rng: np.random.Generator) -> Picture:
+def warning(rng: np.random.Generator) -> Texture:
     pixels, corners = sheet(120, 150, (240, 240, 235)), np.array([(60, 10), (110, 98), (10, 98)])
     cv2.fillConvexPoly(pixels, corners, (250, 220, 40), cv2.LINE_AA)
     cv2.polylines(pixels, [corners], True, BLACK, 6, cv2.LINE_AA)
@@ -169,10 +169,10 @@ def warning(rng: np.random.Generator) -> Picture:
         pixels, [np.array([(66, 38), (52, 66), (68, 62), (56, 88)])], False, BLACK, 5, cv2.LINE_AA
     )
     write_glyphs(pixels, 4, (60, 125), 22, rng, (200, 40, 40))
-    return Picture(pixels)
+    return Texture(pixels)
 
 
-def worn_paint(wear: float, rng: np.random.Generator, side_px: int = 384) -> Picture:
+def worn_paint(wear: float, rng: np.random.Generator, side_px: int = 384) -> Texture:
     """Nearly white, to multiply a paint's colour: grime, scratches, chips and tape marks."""
     grime = np.maximum(fractal(rng, side_px, 1.5) - 0.3, 0)[..., None] * np.array(
         [14, 16, 20], "f4"
@@ -190,4 +190,4 @@ def worn_paint(wear: float, rng: np.random.Generator, side_px: int = 384) -> Pic
             1,
             cv2.LINE_AA,
         )
-    return Picture(pixels)
+    return Texture(pixels)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gridpatrol.core.arm import DrawnKnob
-from gridpatrol.core.classes import Indoor
-from gridpatrol.core.geometry import pose_of, yaw_matrix
+from gridpatrol.geometry.transforms import pose_of, yaw_matrix
+from gridpatrol.interfaces.arm import DrawnKnob
+from gridpatrol.interfaces.classes import Indoor
 from gridpatrol.sim.scene import Material
 from gridpatrol.sim.shapes import prism
 from gridpatrol.sim.worlds.cabinet import printing

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.arm import MAX_DETENT_NM, TARGET_ROLE, door_pose
-from gridpatrol.core.geometry import pose_of
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
+from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.interfaces.arm import MAX_DETENT_NM, TARGET_ROLE, door_pose
 from gridpatrol.sim.lighting import Lighting, LightingSettings, make_lighting
 from gridpatrol.sim.scene import Scene, SceneBuilder
 from gridpatrol.sim.shapes import box

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from gridpatrol.core.kernels import Vec
+from gridpatrol.geometry.transforms import Vec
 from gridpatrol.sim.noise import fractal
 from gridpatrol.sim.scene import Cover
 

@@ -29,7 +29,7 @@ InsulatorType = Literal["porcelain", "glass", "composite"]
 Span = tuple[float, float]
 
 DISC_PITCH_M = 0.146
-LEAST_SAG_M = 0.8
+MIN_SAG_M = 0.8
 SAG_PER_SPAN_SQUARED = 8e-5  # w / 8H, at a fifth of the breaking load
 
 
@@ -99,7 +99,7 @@ class TowerDesign:
 def longest_span_m(voltage_kv: int, lowest_arm_m: float, discs: int) -> float:
     """That keeps the lowest wire clear of the ground, if any span can."""
     sag_m = lowest_arm_m - discs * DISC_PITCH_M - 1 - VOLTAGES[voltage_kv].ground_clearance_m
-    return math.sqrt(max(sag_m, LEAST_SAG_M) / SAG_PER_SPAN_SQUARED)
+    return math.sqrt(max(sag_m, MIN_SAG_M) / SAG_PER_SPAN_SQUARED)
 
 
 def draw_design(

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gridpatrol.core.classes import Outdoor
-from gridpatrol.core.kernels import Vec
+from gridpatrol.geometry.transforms import Vec
+from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.sim.scene import Material
 from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.pylon.design import TowerDesign

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridpatrol.core.geometry import UP, unit
+from gridpatrol.geometry.transforms import UP, unit
 from gridpatrol.sim.scene import Material, Mesh, SceneBuilder
 from gridpatrol.sim.shapes import box, join, lathe
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridpatrol.core.geometry import perpendiculars
+from gridpatrol.geometry.transforms import perpendiculars
 from gridpatrol.sim.scene import SceneBuilder
 from gridpatrol.sim.shapes import join, lathe
 from gridpatrol.sim.worlds.pylon.design import DISC_PITCH_M, TowerDesign

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from gridpatrol.core.kernels import Vec
+from gridpatrol.geometry.transforms import Vec
 from gridpatrol.sim.noise import fractal
 from gridpatrol.sim.scene import Ground
 from gridpatrol.sim.worlds.colours import varied

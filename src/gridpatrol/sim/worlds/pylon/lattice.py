@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gridpatrol.core.geometry import unit
+from gridpatrol.geometry.transforms import unit
 from gridpatrol.sim.scene import Material, SceneBuilder
 from gridpatrol.sim.shapes import angle_sections
 

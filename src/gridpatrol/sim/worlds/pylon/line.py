@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gridpatrol.core.geometry import UP, direction, unit
+from gridpatrol.geometry.transforms import UP, direction, unit
 from gridpatrol.sim.scene import Material, SceneBuilder
 from gridpatrol.sim.worlds.pylon import fittings
 from gridpatrol.sim.worlds.pylon.design import TowerDesign

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridpatrol.core.classes import Outdoor
+from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.sim.scene import Material, Mesh, SceneBuilder
 from gridpatrol.sim.worlds.pylon.design import (
     InsulatorType,

@@ -12,15 +12,15 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from gridpatrol.core.errors import InputError
+from gridpatrol.errors import InputError
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 
 CELL_M = 0.04
 JOINING_M = 0.2  # discs nearer than this are of one cluster
-MOST_STRINGS = 48
-MAX_CLUSTERS = 10 * MOST_STRINGS
+MAX_STRINGS = 48
+MAX_CLUSTERS = 10 * MAX_STRINGS
 MAX_SHELLS = 1000  # in a cluster that is taken apart
-MOST_RADIUS_M, MOST_LENGTH_M = 0.8, 15.0
+MAX_RADIUS_M, MAX_LENGTH_M = 0.8, 15.0
 PARALLEL = 0.95  # the cosine between two axes
 
 
@@ -171,7 +171,7 @@ def _string_of(columns: list[_Column]) -> InsulatorString:
     ends_m = []
     for column in columns:
         length_m, radius_m = column.length_m, column.radius_m
-        if radius_m > min(MOST_RADIUS_M, length_m) or length_m > MOST_LENGTH_M:
+        if radius_m > min(MAX_RADIUS_M, length_m) or length_m > MAX_LENGTH_M:
             raise InputError(
                 f"a part of the class insulator at a height of {column.centre_m[2]:.1f} m is "
                 f"{length_m:.2g} m long and {2 * radius_m:.2g} m thick, which is no string. Check "
@@ -185,7 +185,7 @@ def _string_of(columns: list[_Column]) -> InsulatorString:
 def _check_count(count: int, limit: int) -> None:
     if count > limit:
         raise InputError(
-            f"the insulator parts make {count} strings, past the limit of {MOST_STRINGS}."
+            f"the insulator parts make {count} strings, past the limit of {MAX_STRINGS}."
         )
 
 
@@ -199,6 +199,6 @@ def strings_in(corners: np.ndarray, steel_corners: np.ndarray) -> tuple[Insulato
     columns = [piece for piece in pieces if not _is_fitting(piece, pieces)]
     pairs = combinations(range(len(columns)), 2)
     twins = _components(len(columns), [p for p in pairs if _are_twins(*(columns[i] for i in p))])
-    _check_count(len(twins), MOST_STRINGS)
+    _check_count(len(twins), MAX_STRINGS)
     strings = (_string_of([columns[index] for index in group]) for group in twins)
     return tuple(sorted(strings, key=lambda string: string.centre_m.round(2).tolist()))

@@ -12,18 +12,17 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 from scipy.spatial import KDTree
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.files import printable
-from gridpatrol.core.geometry import yaw_matrix
-from gridpatrol.core.kernels import Vec
-from gridpatrol.core.settings import File, Settings
+from gridpatrol.config.settings import File, Settings
+from gridpatrol.errors import InputError
+from gridpatrol.geometry.transforms import Vec, yaw_matrix
 from gridpatrol.sim.mesh_files import MeshFile, read_mesh
 from gridpatrol.sim.mesh_formats.scene_graph import Part
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.mesh_strings import strings_in
+from gridpatrol.storage.files import printable
 
 HEIGHT_M = 6, 100  # the drone's ceiling is 120 m
-MOST_ATTACHMENT_GAP_M = 1.0
+MAX_ATTACHMENT_GAP_M = 1.0
 UNITS_M = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 _UNIT_WORDS = {"meter": "m", "metre": "m", "inch": "in", "inche": "in", "foot": "ft", "feet": "ft"}
 _TO_Z_UP = {"z": np.eye(3), "y": np.eye(3)[[2, 0, 1]], "x": np.eye(3)[[1, 2, 0]]}
@@ -198,7 +197,7 @@ def _near_each_other(corners: np.ndarray) -> np.ndarray:
 def _check_attached(tower: MeshTower, points_m: np.ndarray, vertices_m: np.ndarray) -> None:
     given = (*tower.attachments, *tower.earth_wires)
     for point, point_m in zip(given, points_m, strict=True):
-        if (gap_m := np.linalg.norm(vertices_m - point_m, axis=1).min()) > MOST_ATTACHMENT_GAP_M:
+        if (gap_m := np.linalg.norm(vertices_m - point_m, axis=1).min()) > MAX_ATTACHMENT_GAP_M:
             raise InputError(
                 f"the point {list(point)} is {gap_m:.1f} m from the nearest corner of "
                 f"{tower.mesh.name}. Give it in the mesh's own axes and units."

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from gridpatrol.core.classes import Outdoor
-from gridpatrol.core.geometry import UP, direction
+from gridpatrol.geometry.transforms import UP, direction
+from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.sim.scene import Material, SceneBuilder
 from gridpatrol.sim.shapes import box, lathe
 from gridpatrol.sim.worlds.colours import varied

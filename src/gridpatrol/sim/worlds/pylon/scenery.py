@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from gridpatrol.core.classes import Outdoor
-from gridpatrol.core.geometry import direction, unit, yaw_matrix
+from gridpatrol.geometry.transforms import direction, unit, yaw_matrix
+from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.sim.scene import Ground, Material, Mesh, SceneBuilder
 from gridpatrol.sim.shapes import box, split_quads
 from gridpatrol.sim.worlds.colours import varied

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gridpatrol.core.geometry import UP
+from gridpatrol.geometry.transforms import UP
 from gridpatrol.sim.scene import Mesh
 from gridpatrol.sim.shapes import split_quads
 from gridpatrol.sim.worlds.pylon.design import TowerDesign

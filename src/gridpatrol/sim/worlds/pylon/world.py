@@ -7,10 +7,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, field_validator
 
-from gridpatrol.core.errors import InputError
-from gridpatrol.core.geometry import UP, direction, yaw_matrix
-from gridpatrol.core.seeds import Seed
-from gridpatrol.core.settings import GROUP, NAME, NAME_OR_GROUP
+from gridpatrol.config.seeds import Seed
+from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP
+from gridpatrol.errors import InputError
+from gridpatrol.geometry.transforms import UP, direction, yaw_matrix
 from gridpatrol.sim.mesh_files import SUFFIXES
 from gridpatrol.sim.scene import Scene, SceneBuilder
 from gridpatrol.sim.weather import Weather, WeatherSettings, make_weather

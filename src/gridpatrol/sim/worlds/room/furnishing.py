@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridpatrol.core.floor import FloorPlan, lifted
-from gridpatrol.core.geometry import pose_of
+from gridpatrol.geometry.planar import se2_to_se3
+from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.sim.scene import SceneBuilder
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.cabinet import instruments, printing
@@ -88,7 +89,9 @@ def furnish(builder: SceneBuilder, plan: FloorPlan, rng: Rng) -> None:
     (x_m, y_m), colour = plan.half_m, varied([(0.7, 0.7, 0.66), (0.55, 0.62, 0.58)], rng, 0.08)
     for quarter in range(4):
         out_m, length_m = (x_m, 2 * y_m) if quarter % 2 == 0 else (y_m, 2 * x_m)
-        facing = lifted(np.array([0, 0, quarter * math.pi / 2])) @ pose_of(position_m=(out_m, 0, 0))
+        facing = se2_to_se3(np.array([0, 0, quarter * math.pi / 2])) @ pose_of(
+            position_m=(out_m, 0, 0)
+        )
         builder.pose(_wall(length_m, quarter % 2 == 0, colour, rng), facing @ DOOR)
     level = Panel()
     floor = replace(

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
-from gridpatrol.core.floor import FloorPlan, lifted
-from gridpatrol.core.geometry import pose_of, turn_of
-from gridpatrol.core.seeds import Seed
+from gridpatrol.config.seeds import Seed
+from gridpatrol.geometry.planar import se2_to_se3
+from gridpatrol.geometry.transforms import pose_of, rotvec_to_matrix
+from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.sim.lighting import make_lighting
 from gridpatrol.sim.scene import Scene, SceneBuilder
 from gridpatrol.sim.worlds.cabinet import printing
@@ -55,7 +56,7 @@ class RoomWorld:
         return target_of(self.switches)
 
     def door(self, cabinet: int) -> np.ndarray:
-        return lifted(self.plan.fronts[cabinet]) @ DOOR
+        return se2_to_se3(self.plan.fronts[cabinet]) @ DOOR
 
     def handles(self) -> SceneBuilder:
         """One cabinet's row of handles, in its door's axes."""
@@ -135,13 +136,16 @@ def build_room(settings: RoomWorldSettings, seed: Seed) -> RoomWorld:
     names = tuple(f"AH{number + 1:02d}" for number in rng.permutation(len(plan.fronts)))
     pattern = build_cabinet(design, switches, seed.stream("cabinet"))
     back = _back(design, seed.stream("backs"))
-    behind, builder = pose_of(turn_of((0, math.pi, 0)), (0, 0, -plan.cabinet_m[1])), SceneBuilder()
+    behind, builder = (
+        pose_of(rotvec_to_matrix((0, math.pi, 0)), (0, 0, -plan.cabinet_m[1])),
+        SceneBuilder(),
+    )
     for front, name in zip(plan.fronts, names, strict=True):
         own = seed.stream(f"cabinet {name}")
         for face, pose in ((pattern, np.eye(4)), (back, behind)):
             panel = face.individual(own)
             _add_own_marks(panel, design, name, own)
-            builder.pose(panel, lifted(front) @ DOOR @ pose)
+            builder.pose(panel, se2_to_se3(front) @ DOOR @ pose)
     furnish(builder, plan, seed.stream("furnishing"))
     job = seed.stream("work order")
     return RoomWorld(

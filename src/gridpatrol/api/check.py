@@ -1,0 +1,81 @@
+"""`gridpatrol.check`."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gridpatrol.config.seeds import Seed
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.classes import ClassSet
+from gridpatrol.interfaces.frames import Frame
+from gridpatrol.perception.frame_folder import FrameFolder
+from gridpatrol.perception.metrics import confusion, known_scores
+from gridpatrol.perception.models.cards import Card
+from gridpatrol.perception.models.model import Model
+from gridpatrol.perception.segmenters import card_of, locate
+from gridpatrol.report.check_sheet import write_check_sheet
+from gridpatrol.scenarios.scenario import Cell
+from gridpatrol.scenarios.suites import as_overrides, read_suite
+from gridpatrol.scenarios.tasks import TASKS
+from gridpatrol.storage.files import write_atomically
+from gridpatrol.storage.folders import filling
+
+SHEET, TENSORS = "check.png", "inputs.npz"
+
+
+@dataclass(frozen=True)
+class Check:
+    card: Card
+    classes: ClassSet
+    tensors: dict[str, np.ndarray]  # exactly as the model received them
+    output_shapes: dict[str, tuple[int, ...]]
+    own_mask: np.ndarray  # indices into the card's `own_names`
+    mask: np.ndarray  # indices into `classes`
+    scores: dict[str, float | None] | None  # on a rendered view
+    sheet: Path
+
+
+def _cell_for(card: Card, name: str, scenario: str | Path | None) -> Cell:
+    """By default, of the task that shares most classes with the card."""
+    mapped = set(card.settings.mapped_names)
+    task = max(TASKS.values(), key=lambda task: len(mapped & set(task.classes.names)))
+    card.check_classes(task.classes.names if scenario is None else list(mapped))
+    return read_suite(scenario or f"suite:{task.name}", as_overrides(perception=name))[0].cells[0]
+
+
+def _frame(card: Card, cell: Cell, picture: str | Path | None) -> Frame:
+    if picture is None:
+        return next(cell.task.stills(cell.template.draw(Seed(0)), Seed(0), "typical"))
+    folder = FrameFolder(Path(picture), card.settings.reads_celsius)
+    return folder.read_pictures(folder.names[0])
+
+
+def check(
+    card: str | Path,
+    out: str | Path | None = None,
+    picture: str | Path | None = None,
+    scenario: str | Path | None = None,
+) -> Check:
+    """Check a card against its model on one frame: a rendered view, or the user's `picture`."""
+    if (found := card_of(name := locate(str(card)))) is None:
+        raise InputError(f'"{name}" is no model, and has no card to check.')
+    folder = Path(out or Path("runs", f"check-{found.path.stem}"))
+    cell = _cell_for(found, name, scenario)
+    model, frame, classes = Model(found), _frame(found, cell, picture), cell.task.classes
+    tensors = model.tensors(frame)
+    outputs = model.run({key: tensor.copy() for key, tensor in tensors.items()})
+    own_mask = model.mask(frame, outputs)
+    mask = np.array([classes.names.index(n) for n in found.settings.mapped_names], np.uint8)[
+        own_mask
+    ]
+    stored = io.BytesIO()
+    np.savez(stored, *(), **tensors)  # type: ignore[arg-type]
+    with filling(folder, replacing="check") as new:
+        write_check_sheet(new / SHEET, frame, found.settings.inputs, tensors, mask, classes.names)
+        write_atomically(new / TENSORS, stored.getvalue())
+    matrix = None if frame.labels is None else confusion(frame.labels, mask, len(classes.names))
+    scores = None if matrix is None else known_scores(matrix, classes)
+    shapes = {key: output.shape for key, output in outputs.items()}
+    return Check(found, classes, tensors, shapes, own_mask, mask, scores, folder / SHEET)

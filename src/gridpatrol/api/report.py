@@ -1,0 +1,110 @@
+"""`gridpatrol.rebuild`, `gridpatrol.merge` and `gridpatrol.compare`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gridpatrol.errors import InputError
+from gridpatrol.report.writing import remove_reports, write_reports
+from gridpatrol.runs.blames import store_blames, stored_blames
+from gridpatrol.runs.comparison import (
+    Comparison,
+    changed_versions,
+    compare_records,
+    pair_cells,
+    store_comparison,
+    stored_comparison,
+)
+from gridpatrol.runs.folder import RunFolder, first_difference
+from gridpatrol.runs.records import Manifest
+from gridpatrol.runs.results import Results, results_of
+from gridpatrol.runs.verdicts import gravest
+
+
+def stored_results(folder: RunFolder, is_shard: bool = False) -> Results:
+    """With the comparison, if the folder's run was given a baseline."""
+    manifest = folder.manifest()
+    results = results_of(folder.path, manifest, folder.records(manifest), is_shard)
+    results = replace(results, blames=stored_blames(folder.path))
+    if not (comparison := stored_comparison(folder.path) if manifest.baseline else None):
+        return results
+    cells = [
+        replace(cell, verdict=gravest([cell.verdict, against.verdict]))
+        for cell, against in zip(results.cells, comparison.cells, strict=True)
+    ]
+    return replace(results, cells=cells, comparison=comparison)
+
+
+def finished_results(folder: str | Path) -> Results:
+    results = stored_results(RunFolder(Path(folder)))
+    if results.missing:
+        raise InputError(
+            f"{folder}: {results.missing:,} of its episodes are missing. "
+            "Finish the run, or merge its shards, first."
+        )
+    return results
+
+
+def compared(baseline: Results, results: Results) -> Comparison:
+    partners = pair_cells(baseline.manifest, results.manifest)
+    paired = zip(partners, results.manifest.cells(), strict=True)
+    unpaired = len(baseline.cells) - len({(plan.name, index) for plan, index in partners})
+    before, now = (
+        {r.episode: r for cell in run.cells for r in cell.records} for run in (baseline, results)
+    )
+    cells, overall = compare_records(list(paired), before, now)
+    versions = changed_versions(baseline.manifest, results.manifest)
+    return Comparison(baseline.folder, results.folder, cells, unpaired, overall, versions)
+
+
+def rebuild_reports(folder: RunFolder, is_shard: bool = False) -> Results:
+    results = stored_results(folder, is_shard)
+    write_reports(results)
+    return results
+
+
+def compare(baseline: str | Path, folder: str | Path) -> Comparison:
+    """Pair two finished runs' episodes by world. A significant regression fails its `verdict`."""
+    return compared(finished_results(baseline), finished_results(folder))
+
+
+def _merged_manifest(shards: Sequence[RunFolder]) -> Manifest:
+    first, *others = manifests = [shard.manifest() for shard in shards]
+    for shard, manifest in zip(shards[1:], others, strict=True):
+        if difference := first_difference(first, manifest, of_the_plan_too=True):
+            raise InputError(
+                f"{shard.path}: it is no shard of the same run as {shards[0].path}: "
+                f"it has another {difference}."
+            )
+    return first.model_copy(
+        update={
+            "shards": sorted({n for manifest in manifests for n in manifest.shards}),
+            "baseline": next(filter(None, (manifest.baseline for manifest in manifests)), None),
+        }
+    )
+
+
+def rebuild(folder: str | Path) -> Results:
+    """Write a folder's reports anew from its stored episodes."""
+    run = RunFolder(Path(folder))
+    run.manifest()
+    with run.locked():
+        return rebuild_reports(run)
+
+
+def merge(*folders: str | Path, out: str | Path | None) -> Results:
+    """Gather the episodes of a run's shards in one folder, and judge them."""
+    if not folders or out is None:
+        raise InputError("to merge shards, give their folders, and --out for the whole.")
+    shards, merged = [RunFolder(Path(folder)) for folder in folders], RunFolder(Path(out))
+    manifest = _merged_manifest(shards)
+    comparison = stored_comparison(shards[0].path) if len(shards) == 1 else None
+    with merged.writing(manifest):
+        remove_reports(merged.path)
+        store_comparison(merged.path, comparison)
+        merged.gather(shards)
+        if blames := {
+            k: v for run in (merged, *shards) for k, v in stored_blames(run.path).items()
+        }:
+            store_blames(merged.path, blames)
+        return rebuild_reports(merged)

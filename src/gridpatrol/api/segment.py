@@ -1,0 +1,151 @@
+"""`gridpatrol.segment`."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.classes import INDOOR, OUTDOOR, ClassSet, class_set
+from gridpatrol.perception.conditions import Band, scores_by_band
+from gridpatrol.perception.frame_folder import FrameFolder, write_classes
+from gridpatrol.perception.labels.labels import class_key
+from gridpatrol.perception.metrics import confusion, known_scores
+from gridpatrol.perception.models.cards import Card, CardSettings
+from gridpatrol.perception.models.model import Model
+from gridpatrol.perception.segmenters import BASELINES, card_of, locate, relabelled
+from gridpatrol.progress import Progress, silent
+from gridpatrol.report.pictures import overlay
+from gridpatrol.storage.files import write_json
+from gridpatrol.storage.folders import filling
+from gridpatrol.storage.images import write_picture
+
+LARGE_PX = 1280
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    classes: ClassSet
+    frames: int
+    labelled: int
+    ignored: list[str]  # the model's classes that the folder does without, taken as its first
+    not_predicted: list[str]  # the folder's classes that the model lacks
+    thermal_absent: int  # frames that had none for a model that reads it
+    notes: list[str]  # on missing partners and stray files
+    scores: dict[str, float | None] | None  # pooled over the labelled frames
+    bands: dict[str, list[Band]]  # the same, by each column of the folder's conditions
+
+
+def _usual_classes(card: CardSettings | None) -> tuple[str, ...]:
+    """A task's, if the model's are among them."""
+    mapped = dict.fromkeys(card.mapped_names if card else ())
+    fitting = (known.names for known in (OUTDOOR, INDOOR) if set(mapped) <= set(known.names))
+    return next(fitting, tuple(mapped))
+
+
+def _indices(card: CardSettings, names: tuple[str, ...], listing: Path) -> list[int | None]:
+    """Of the model's classes among the folder's, by our names for them or else by its own.
+
+    A class may be missing there only if the model has all the rest; else one may be misspelt.
+    """
+    known = [class_key(name) for name in names]
+    for own in (card.mapped_names, [class_key(name) for name in card.own_names]):
+        spare = set(own) - set(known)
+        if not spare or (set(known) <= set(own) and "background" not in spare):
+            return [known.index(name) if name in known else None for name in own]
+    unknown = ", ".join(name for name in names if class_key(name) not in card.mapped_names)
+    raise InputError(
+        f'{listing}: it lacks "{min(set(card.mapped_names) - set(known))}", a class of the model. '
+        f"Those are: {', '.join(dict.fromkeys(card.mapped_names))}."
+        + (
+            f' And the model lacks: {unknown}. If one class has two names, "map" it in the '
+            "card. If not, list both the model's classes and the labels' in classes.txt."
+            if unknown
+            else ""
+        )
+    )
+
+
+def _size_notes(card: Card | None, longest_px: int) -> list[str]:
+    if card is None or all(feed.size_px for feed in card.settings.inputs.values()):
+        return []
+    feed = next(feed for feed in card.settings.inputs.values() if not feed.size_px)
+    fed_px = card.settings.placement(feed, (longest_px,) * 2)[1].scaled_px[0]
+    if fed_px < longest_px:
+        return [f"Photos were reduced to {fed_px} px for the model; masks have the photos' size."]
+    if fed_px > LARGE_PX and not card.settings.working_size_px:
+        return [
+            f"The model saw photos of up to {fed_px:,} px at their full size. If it learnt on "
+            'smaller ones, give their longer side as "working_size_px" in its card.'
+        ]
+    return []
+
+
+def _write_scores(path: Path, found: Segmentation, pooled: np.ndarray) -> None:
+    about = {
+        "format": 1,
+        "frames": found.labelled,
+        "thermal_absent": found.thermal_absent,
+        "mean_over": found.classes.scored,
+        "not_predicted": found.not_predicted,
+    }
+    by = {column: [asdict(band) for band in bands] for column, bands in found.bands.items()}
+    write_json(path, {**about, **(found.scores or {}), "confusion": pooled.tolist(), "by": by})
+
+
+def segment(
+    model: str | Path, frames: str | Path, out: str | Path, progress: Progress = silent
+) -> Segmentation:
+    """Run a model on a frame folder or a folder of photos, and score it where there are labels.
+
+    Masks hold the classes that the folder names; if it names none, those of the model's task.
+    """
+    card = card_of(name := locate(str(model)))
+    source = FrameFolder(Path(frames), bool(card and card.settings.reads_celsius))
+    classes = class_set(source.classes or _usual_classes(card.settings if card else None))
+    count, ignored, lacking = len(classes.names), [], []
+    if card:
+        indices = _indices(card.settings, classes.names, source.classes_from or Path(frames))
+        ignored = [n for n, i in zip(card.settings.own_names, indices, strict=True) if i is None]
+        lacking = [n for index, n in enumerate(classes.names) if index not in indices]
+    segmenter = relabelled(Model(card), [i or 0 for i in indices]) if card else BASELINES[name]
+    matrices, absent, has_unlabelled = {}, 0, False
+    longest_px = 0
+    with filling(Path(out)) as folder:
+        write_classes(folder, classes.names)
+        for done, stem in enumerate(source.names, 1):
+            frame = source.read(stem, count)
+            try:
+                mask = segmenter(frame)
+            except InputError as error:
+                raise InputError(f"{error} (On the frame {stem}.)") from error
+            write_picture(folder / "masks" / f"{stem}.png", mask)
+            write_picture(
+                folder / "overlays" / f"{stem}.png", overlay(frame.rgb, mask, classes.names)
+            )
+            longest_px = max(longest_px, *mask.shape)
+            absent += bool(card and card.settings.reads_thermal and frame.thermal is None)
+            if frame.labels is not None:
+                matrices[stem] = confusion(frame.labels, mask, count)
+                has_unlabelled |= matrices[stem].sum() < mask.size
+            progress(done, len(source.names), "")
+        pooled = sum(matrices.values(), np.zeros((count, count), np.int64))
+        if has_unlabelled and not pooled[1:].any():
+            raise InputError(
+                f"{frames}: its labels hold only 0 and 255, and 255 means unlabelled. "
+                f"Save class indices: 1 for {classes.names[1]}."
+            )
+        found = Segmentation(
+            classes=classes,
+            frames=len(source.names),
+            labelled=len(matrices),
+            ignored=ignored,
+            not_predicted=lacking,
+            thermal_absent=absent,
+            notes=[*source.notes(), *_size_notes(card, longest_px)],
+            scores=known_scores(pooled, classes) if matrices else None,
+            bands=scores_by_band(source.conditions, matrices, classes),
+        )
+        if found.scores:
+            _write_scores(folder / "scores.json", found, pooled)
+    return found

@@ -1,0 +1,1 @@
+"""Adapters that make a controller of a program or of a trained policy."""

@@ -1,0 +1,1 @@
+"""Compiled kernels, random processes, worker processes and ONNX sessions."""

@@ -1,0 +1,88 @@
+"""How the package compiles its numba kernels, and the vector arithmetic that they share."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+
+from gridpatrol.geometry.transforms import Vec
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels work in buffers that their callers own, so reference counting (_nrt) is pure cost.
+_OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point, and cache it on disk. It may not allocate or check bounds."""
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # a read-only install with no home folder: each process compiles its own
+        return numba.njit(**_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a small function for use inside kernels."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def expanded(function: Function) -> Function:
+    """For a function that takes another: written out in its caller, which can then be cached."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
+@inlined
+def load(array: np.ndarray) -> Vec:
+    return np.float64(array[0]), np.float64(array[1]), np.float64(array[2])
+
+
+@inlined
+def add(a: Vec, b: Vec) -> Vec:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@inlined
+def sub(a: Vec, b: Vec) -> Vec:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inlined
+def mul(a: Vec, b: Vec) -> Vec:
+    return a[0] * b[0], a[1] * b[1], a[2] * b[2]
+
+
+@inlined
+def scale(a: Vec, factor: float) -> Vec:
+    return a[0] * factor, a[1] * factor, a[2] * factor
+
+
+@inlined
+def mix(a: Vec, b: Vec, share_of_b: float) -> Vec:
+    return add(a, scale(sub(b, a), share_of_b))
+
+
+@inlined
+def dot(a: Vec, b: Vec) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inlined
+def cross(a: Vec, b: Vec) -> Vec:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inlined
+def norm(a: Vec) -> float:
+    return math.sqrt(dot(a, a))
+
+
+@inlined
+def normalised(a: Vec) -> Vec:
+    return scale(a, 1.0 / math.sqrt(dot(a, a) + 1e-30))
+
+
+@inlined
+def clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)

@@ -1,0 +1,1 @@
+"""YAML with line numbers, typed settings, seeds, and loading users' code."""

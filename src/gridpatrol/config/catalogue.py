@@ -1,0 +1,81 @@
+"""Built-in YAML files, which a user can name in place of a path."""
+
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+from gridpatrol.errors import InputError, suggestion
+from gridpatrol.storage.files import files_in, read_text, reporting_os_errors
+
+YAML_SUFFIXES = (".yaml", ".yml")
+_TRAINING_MARKER = "recipe.yaml"  # no other command puts YAML at the top of its folder
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    kind: str
+    folder: Path
+
+    def paths(self) -> dict[str, Path]:
+        return {path.stem: path for path in sorted(self.folder.glob("*.yaml"))}
+
+    def summaries(self) -> dict[str, str]:
+        """Each file's first line, which is a comment."""
+        return {
+            name: read_text(path).split("\n")[0].lstrip("# ") for name, path in self.paths().items()
+        }
+
+    def _is_users_folder(self, path: Path) -> bool:
+        """Whether it may hold files of this kind. Of the commands' outputs, only models count."""
+        if not (path.is_dir() and files_in(path, YAML_SUFFIXES)):
+            return False
+        return self.kind == "model" or not (path / _TRAINING_MARKER).exists()
+
+    def _check_shadowing(self, name: str, folder: Path, takes_folder: bool, place: str) -> None:
+        """Refuse a built-in's name that is also a usable path. Warn of one that is nearly so."""
+        path, way_out = folder / name, f'"{self.kind}:{name}" for the built-in one'
+        with reporting_os_errors(path):
+            is_folder = self._is_users_folder(path)
+            if path.is_file() or (is_folder and takes_folder):
+                raise InputError(
+                    f'"{name}" is both a built-in {self.kind} and your {path.absolute()}. '
+                    f'Write "./{name}" for yours, or {way_out}.'
+                )
+            files = [folder / f"{name}{suffix}" for suffix in YAML_SUFFIXES]
+            namesakes = [f for f in files if f.is_file() and not place.startswith(f"{f}:")]
+        if namesake := path if is_folder else next(iter(namesakes), None):
+            warnings.warn(
+                f'"{name}" is the built-in {self.kind}, and not your {namesake.absolute()}. '
+                f"Write a file's whole name for yours, or {way_out}.",
+                stacklevel=1,
+            )
+
+    def find(
+        self,
+        name: str | Path,
+        folder: Path = Path(),
+        others: tuple[str, ...] = (),
+        *,
+        takes_folder: bool = False,
+        place: str = "",
+    ) -> Path:
+        """`KIND:NAME` is always a built-in, and `./NAME` always a path. `NAME` is never both.
+
+        `others` are further names to suggest. `place` is the `file:line` that gave the name,
+        since a file may be called after the built-in that it extends.
+        """
+        typed = str(name).strip()
+        bare = typed.lower().removeprefix(f"{self.kind}:")
+        if isinstance(name, str) and bare in self.paths():
+            if bare == typed.lower() and folder.resolve() != self.folder.resolve():
+                self._check_shadowing(typed, folder, takes_folder, place)
+            return self.paths()[bare]
+        path = folder / os.path.expanduser(name)  # noqa: PTH111 (pathlib's raises for ~nobody)
+        with reporting_os_errors(path):
+            if typed and path.exists():
+                return path
+        if path.suffix or Path(name).name != str(name):
+            raise InputError(f"{path}: there is no such file or folder.")
+        hint = suggestion(bare, [*self.paths(), *others])
+        raise InputError(f'"{name}" is neither a built-in {self.kind} nor a file. {hint}')

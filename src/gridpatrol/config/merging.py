@@ -1,0 +1,23 @@
+"""One document laid over another."""
+
+from gridpatrol.config.documents import Node
+
+RANGE_KINDS = ("uniform", "log_uniform", "choice")
+_ONE_VALUE = {*RANGE_KINDS, "min", "max"}
+
+
+def is_section(node: Node) -> bool:
+    """A range and a pair of bounds are mappings too, but each is one value."""
+    return isinstance(node.value, dict) and not (node.value and set(node.value) <= _ONE_VALUE)
+
+
+def merged(base: Node, top: Node) -> Node:
+    """Sections merge key by key, with new keys first, and `null` removes a key of the base."""
+    children = {key: node for key, node in top.value.items() if key not in base.value}
+    for key, under in base.value.items():
+        node = top.value.get(key)
+        if node is None or (node.is_blank and node.value is None):
+            children[key] = under
+        elif node.value is not None:
+            children[key] = merged(under, node) if is_section(under) and is_section(node) else node
+    return Node(children, top.place)

@@ -1,0 +1,114 @@
+"""The base of every group of settings that a user can write in a file."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Tag,
+    ValidationInfo,
+    field_validator,
+)
+
+from gridpatrol.config.documents import path_in
+from gridpatrol.errors import InputError
+from gridpatrol.storage.files import reporting_os_errors
+
+
+def members(annotation: Any) -> list[Any]:
+    """The types that a setting may have, without their unions and annotations."""
+    if get_origin(annotation) is Annotated:
+        return members(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [member for part in get_args(annotation) for member in members(part)]
+    return [annotation]
+
+
+def existing_file(value: object) -> Path:
+    if not isinstance(value, str | Path) or not str(value).strip():
+        raise ValueError("it should be a file's path")
+    with reporting_os_errors(path := path_in(value)):
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such file.")
+    return path
+
+
+def _with_each_file(value: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, list | tuple):
+        return [_with_each_file(item, change) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if set(value) == {"file"}:
+        return change(value["file"])
+    return {key: _with_each_file(item, change) for key, item in value.items()}
+
+
+def _with_files_found(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {
+        k: _with_each_file(v, lambda f: {"file": existing_file(f)}) for k, v in arguments.items()
+    }
+
+
+def keywords(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Arguments as a factory gets them: each `{file: NAME}` is the file's full path."""
+    return {name: _with_each_file(value, str) for name, value in arguments.items()}
+
+
+File = Annotated[Path, BeforeValidator(existing_file)]
+Arguments = Annotated[dict[str, Any], AfterValidator(_with_files_found)]
+# For a setting that is a name or else a group of keys, so that only one of the two complains.
+NAME, GROUP = Tag("<name>"), Tag("<group>")
+NAME_OR_GROUP = Discriminator(
+    lambda value: GROUP.tag if isinstance(value, dict | BaseModel) else NAME.tag
+)
+
+
+def _files_in(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, Settings):
+        yield from value.files()
+    elif isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        yield from (path for item in items for path in _files_in(item))
+
+
+class Settings(BaseModel):
+    """Frozen and strict about keys; built-in names ignore letter case."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_people_type_it(cls, value: Any, info: ValidationInfo) -> Any:
+        annotation = cls.model_fields[str(info.field_name)].annotation
+        is_section = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+        if value is None and (is_section or get_origin(annotation) is dict):
+            return {}  # a section whose keys are all commented out
+        if isinstance(value, bool) and annotation is not bool:
+            raise ValueError("expected a number or a name, not true or false")
+        if isinstance(value, str) and any(get_origin(m) is Literal for m in members(annotation)):
+            return value.strip().lower()
+        return value
+
+    def files(self) -> list[Path]:
+        """The user's files that these settings read."""
+        return list(_files_in(dict(self)))
+
+    def files_by_key(self, prefix: str = "") -> Iterator[tuple[str, list[Path]]]:
+        """The same, for each setting of the sections."""
+        for name, value in self:
+            if type(self).model_fields[name].annotation is type(value) and isinstance(
+                value, Settings
+            ):
+                yield from value.files_by_key(f"{prefix}{name}.")
+            elif found := list(_files_in(value)):
+                yield prefix + name, found

@@ -1,1 +1,0 @@
-"""Value types and file handling that every layer shares."""

@@ -1,0 +1,1 @@
+"""Transforms, planar poses, cameras and their calibration."""

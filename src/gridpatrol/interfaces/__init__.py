@@ -1,0 +1,1 @@
+"""All that an env and its controllers share: briefings, actions, classes and frames."""

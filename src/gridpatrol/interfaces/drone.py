@@ -1,0 +1,104 @@
+"""What a drone's controller and its env agree on: the briefing, the action and its limits."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from gridpatrol.config.settings import Settings
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.interfaces.episode import checked_action
+
+TICK_S = 0.25
+MAX_LEVEL_MPS = 6.0
+MAX_CLIMB_MPS = 4.0
+MAX_YAW_RAD_S = math.radians(90)
+GIMBAL_RANGE_RAD = math.radians(-90), math.radians(35)
+ACTION_SIZE = 8
+SPARE_PHOTOS = 2  # beyond one for each string
+MIN_HEIGHT_SHARE = 0.25  # of a photograph, that a string's length must fill
+
+
+class PhotoRule(Settings):
+    """What a well-framed photograph must also meet to show a string's discs."""
+
+    band: Literal["either", "visible", "thermal", "both"] = "either"
+    mm_per_px: float = Field(45.0, ge=1, le=1000)  # at most, at the string
+    blur_px: float = Field(1.0, ge=0.1, le=100)  # at most, of motion blur
+    contrast_to_noise: float = Field(3.0, ge=0, le=100)  # at least
+
+    def max_range_m(self, lens: Intrinsics) -> float:
+        """The distance at which a pixel covers `mm_per_px`."""
+        return self.mm_per_px / 1000 * lens.focal_px
+
+
+@dataclass(frozen=True)
+class TypeSheet:
+    """The sizes of a kind of tower that is none of the usual ones. Pairs are least and most."""
+
+    string_m: tuple[float, float]  # long
+    arm_m: tuple[float, float]  # from the tower's axis out to a string
+    below_top_m: tuple[float, float]  # from its top down to a string
+    string_gap_m: float  # between the two nearest
+    is_suspension: bool
+    has_wires: bool
+    base_radius_m: float
+
+
+@dataclass(frozen=True)
+class PylonBriefing:
+    """The work order, as inexact as a real one, and the drone's own camera.
+
+    Positions are east and north of the launch point; yaws are anticlockwise from east.
+    """
+
+    tower_m: tuple[float, float]  # to 4 m each way
+    height_m: float  # to 20%
+    line_yaw_rad: float  # to 15 degrees
+    voltage_kv: int
+    strings: int
+    time_limit_s: float
+    lens: Intrinsics
+    sheet: TypeSheet | None = None  # for a user's own tower
+    goal: str = "inspect"  # or "approach"
+    clearance_m: float = 2.5  # from the propellers' tips to any obstacle
+    photo: PhotoRule = PhotoRule()  # noqa: RUF009
+
+
+class Finding(NamedTuple):
+    """An overheating clamp, as a controller's `report()` lists it."""
+
+    place_m: tuple[float, float, float]  # east, north and up from the launch point
+    rise_k: float  # over a sound clamp
+
+
+@dataclass(frozen=True)
+class DroneCommand:
+    """An action in physical units."""
+
+    velocity_mps: tuple[float, float, float] = (0.0, 0.0, 0.0)  # forward, left, up
+    yaw_rate_rad_s: float = 0.0
+    gimbal_pitch_rad: float = 0.0
+    shutter: bool = False  # keeps the frame that was just observed
+    finish: bool = False
+    skip_segmentation: bool = False  # of the next frame
+
+    def to_action(self) -> np.ndarray:
+        flags = self.shutter, self.finish, self.skip_segmentation
+        values = *self.velocity_mps, self.yaw_rate_rad_s, self.gimbal_pitch_rad, *flags
+        return np.clip(np.array(values) / _SCALES, -1, 1).astype(np.float32)
+
+    @classmethod
+    def from_action(cls, action: np.ndarray) -> Self:
+        values = checked_action(action, ACTION_SIZE)
+        forward, left, up, yaw_rate, pitch, *flags = (values * _SCALES).tolist()
+        slowing = max(math.hypot(forward, left) / MAX_LEVEL_MPS, 1)
+        velocity = forward / slowing, left / slowing, up
+        return cls(velocity, yaw_rate, min(pitch, GIMBAL_RANGE_RAD[1]), *(x > 0.5 for x in flags))
+
+
+_SCALES = np.array(
+    [MAX_LEVEL_MPS, MAX_LEVEL_MPS, MAX_CLIMB_MPS, MAX_YAW_RAD_S, -GIMBAL_RANGE_RAD[0], 1, 1, 1]
+)

@@ -1,0 +1,75 @@
+"""What every task's env, controller and judge have in common."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from statistics import harmonic_mean
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+Observation = dict[str, np.ndarray]
+SAME_TIME_S = 1e-3  # an observation's clock is in single precision
+MIN_MARGIN = 1e-3
+UNMEASURED_MARGIN = -0.5  # of a failure that used up no allowance
+
+
+class Controller(Protocol):
+    def reset(self, briefing: Any, seed: int) -> None: ...
+
+    def act(self, observation: Observation) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A judge's ruling. An env gives it as `info["outcome"]` on its last step."""
+
+    cause: str | None  # of the failure; None for a success
+    metrics: Mapping[str, float]
+
+    @classmethod
+    def of(
+        cls,
+        faults: Mapping[str, bool],
+        slacks: Iterable[float],
+        time_s: float,
+        limit_s: float,
+        **metrics: float,
+    ) -> "Outcome":
+        """The first of the faults that happened is the cause.
+
+        Each slack is the share of one allowance that was left: 0 at its limit, and less past it.
+        A success's `margin` is their harmonic mean, which feels each and falls to 0 with any.
+        A failure's is the least of them, and always below 0.
+        """
+        cause = next((cause for cause, happened in faults.items() if happened), None)
+        left = np.clip([*slacks, 1 - time_s / limit_s], -1, 1)
+        if cause is None:
+            margin = harmonic_mean(left.clip(MIN_MARGIN).tolist())
+        else:
+            margin = min(float(left.min()) if left.min() <= 0 else UNMEASURED_MARGIN, -MIN_MARGIN)
+        return cls(cause, {**metrics, "time_s": time_s, MARGIN.name: margin})
+
+    @property
+    def success(self) -> bool:
+        return self.cause is None
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One of a judge's metrics, and how a cell sums it up over its episodes."""
+
+    name: str
+    summary: Literal["count", "mean", "least", "most"]
+    is_share: bool = False
+    is_news: bool = False  # if it is not 0, summaries say so even when nothing requires it
+
+
+MARGIN = Metric("margin", "least")
+
+
+def checked_action(action: np.ndarray, size: int) -> np.ndarray:
+    """Clipped to the range from -1 to 1."""
+    values = np.asarray(action, dtype=float)
+    if values.shape != (size,) or not np.isfinite(values).all():
+        raise ValueError(f"an action is {size} finite numbers, not {action!r}")
+    return values.clip(-1, 1)

@@ -1,0 +1,68 @@
+"""The plan of a distribution room."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+BEHIND_ROW_M = 0.85  # the way keeps near the row, since things stand along the wall
+
+
+@dataclass(frozen=True)
+class FloorPlan:
+    """The origin is the room's middle, and x runs along the rows. It shows no names."""
+
+    cabinets_in_row: int
+    cabinet_m: tuple[float, float]  # width, depth
+    middle_aisle_m: float
+    rear_aisle_m: float
+    end_aisle_m: float
+    obstacles_m: tuple[tuple[float, float, float], ...]  # x, y, radius
+
+    @property
+    def row_half_m(self) -> float:
+        return self.cabinets_in_row * self.cabinet_m[0] / 2
+
+    @property
+    def half_m(self) -> np.ndarray:
+        """From the middle to the walls."""
+        across_m = self.middle_aisle_m / 2 + self.cabinet_m[1] + self.rear_aisle_m
+        return np.array([self.row_half_m + self.end_aisle_m, across_m])
+
+    @property
+    def fronts(self) -> np.ndarray:
+        """For each cabinet, the middle of its doors, facing into it. The row at +y comes first."""
+        along_m = (np.arange(self.cabinets_in_row) + 0.5) * self.cabinet_m[0] - self.row_half_m
+        return np.array(
+            [
+                (s * x, s * self.middle_aisle_m / 2, s * math.pi / 2)
+                for s in (1, -1)
+                for x in along_m
+            ]
+        )
+
+    def from_rows_m(self, points_m: np.ndarray) -> np.ndarray:
+        """How far points are from the nearer row; zero inside one."""
+        depth_m = self.cabinet_m[1]
+        along = np.abs(points_m[..., 0]) - self.row_half_m
+        across = (
+            np.abs(np.abs(points_m[..., 1]) - (self.middle_aisle_m + depth_m) / 2) - depth_m / 2
+        )
+        return np.hypot(np.maximum(along, 0), np.maximum(across, 0))
+
+    def room_m(self, points_m: np.ndarray) -> np.ndarray:
+        """How far points are from anything on the plan."""
+        gaps_m = [
+            self.from_rows_m(points_m),
+            (self.half_m - np.abs(points_m[..., :2])).min(axis=-1),
+        ]
+        gaps_m += [
+            np.linalg.norm(points_m[..., :2] - (x, y), axis=-1) - r for x, y, r in self.obstacles_m
+        ]
+        return np.min(gaps_m, axis=0)
+
+    def circuit_m(self, side: int) -> np.ndarray:
+        """The corners of the way round one row: up the middle aisle, and back behind the row."""
+        end_m = self.row_half_m + self.end_aisle_m / 2
+        rear_m = self.half_m[1] - self.rear_aisle_m + BEHIND_ROW_M
+        return np.array([(-end_m, 0), (end_m, 0), (end_m, side * rear_m), (-end_m, side * rear_m)])

@@ -1,0 +1,138 @@
+"""What the mobile base's controller, its localizer and its env agree on."""
+
+from dataclasses import dataclass, fields
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.planar import se2_apply
+from gridpatrol.geometry.transforms import Vec
+from gridpatrol.interfaces import arm
+from gridpatrol.interfaces.arm import ArmCommand, DrawnKnob, KnobBriefing
+from gridpatrol.interfaces.episode import checked_action
+from gridpatrol.interfaces.floor_plan import FloorPlan
+
+TICK_S = 0.25
+MAX_MPS = 1.0
+MAX_RAD_S = 1.0
+ACTION_SIZE = 5
+SWITCHOVER_ACTION_SIZE = 3 + arm.ACTION_SIZE
+CAMERA_M = np.array([0.3, 0.0, 1.65])  # in the robot's axes: on a mast, looking level ahead
+# A level hand has little room between the wrist's limit and a straight elbow. This centres it.
+PARKING_M = 0.75  # from the base's middle to the door
+SURE_SIGMA_M = 0.12  # three of these fall short of half a cabinet
+ON_THE_SPOT = np.zeros(3)
+
+
+def camera_view(lens: Intrinsics, pose: np.ndarray = ON_THE_SPOT) -> Camera:
+    return Camera.aimed(lens, se2_apply(pose, CAMERA_M), pose[2], 0.0)
+
+
+class Naming(NamedTuple):
+    name: str
+    frame: int  # of the lap, as the cabinet was passed
+    side: int  # 1 on the left, and -1 on the right
+
+
+@dataclass(frozen=True, eq=False)
+class Lap:
+    """A recording of one earlier figure of eight through the aisles."""
+
+    rgb: np.ndarray  # frames x height x width x 3
+    depth_m: np.ndarray  # frames x height x width, float16; 0 where there is no reading
+    steps: np.ndarray  # by odometry, from each frame to the next, in the first one's axes
+    start: np.ndarray  # on the floor plan, exactly: the dock
+    namings: np.ndarray  # for each of `names`: its frame and side
+    names: tuple[str, ...]
+
+    @property
+    def named(self) -> list[Naming]:
+        return [
+            Naming(name, *row) for name, row in zip(self.names, self.namings.tolist(), strict=True)
+        ]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Lap) and all(
+            np.array_equal(getattr(self, field.name), getattr(other, field.name))
+            for field in fields(self)
+        )
+
+
+@dataclass(frozen=True)
+class RoomBriefing:
+    cabinet: str  # the name on the work order
+    plan: FloorPlan
+    lap: Lap
+    start: Vec  # x and y, each to 1 m, and the yaw, to 20 degrees
+    knobs: tuple[DrawnKnob, ...]  # the drawing that all the doors share
+    time_limit_s: float
+    lens: Intrinsics  # of the navigation camera
+    wrist_lens: Intrinsics
+    force_limit_n: float = arm.FORCE_LIMIT_N  # on the knob, besides the grip
+    torque_limit_nm: float = arm.TORQUE_LIMIT_NM  # on the knob, about its axis
+
+    def at_door(self, door_m: Vec, door_yaw_rad: float) -> KnobBriefing:
+        """The arm's part of the job, given where the robot takes the door to be."""
+        limits = self.force_limit_n, self.torque_limit_nm
+        return KnobBriefing(
+            self.knobs, door_m, door_yaw_rad, self.time_limit_s, self.wrist_lens, *limits
+        )
+
+
+class Loop(NamedTuple):
+    frame: int
+    earlier_frame: int
+    step: np.ndarray  # from the earlier frame's pose to the later one's
+
+
+@dataclass(frozen=True)
+class MapReport:
+    """What a localizer made of the lap, for the judge to score."""
+
+    keyframes: list[int]
+    loops: list[Loop]
+    poses: np.ndarray
+    open_poses: np.ndarray  # before the loops were closed
+
+
+@dataclass(frozen=True)
+class RoverCommand:
+    """An action in physical units."""
+
+    speed_mps: float = 0.0
+    turn_rad_s: float = 0.0  # to the left
+    parked: bool = False
+    decline: bool = False
+    skip_segmentation: bool = False  # of the next frame
+
+    def to_action(self) -> np.ndarray:
+        flags = self.parked, self.decline, self.skip_segmentation
+        return np.clip(
+            [self.speed_mps / MAX_MPS, self.turn_rad_s / MAX_RAD_S, *flags], -1, 1
+        ).astype(np.float32)
+
+    @classmethod
+    def from_action(cls, action: np.ndarray) -> Self:
+        speed, turn, *flags = checked_action(action, ACTION_SIZE).tolist()
+        return cls(speed * MAX_MPS, turn * MAX_RAD_S, *(flag > 0.5 for flag in flags))
+
+
+@dataclass(frozen=True)
+class SwitchoverCommand:
+    """The base obeys until it has parked, and then the arm. They share their last two flags."""
+
+    rover: RoverCommand = RoverCommand()
+    arm: ArmCommand = ArmCommand()  # noqa: RUF009
+
+    def to_action(self) -> np.ndarray:
+        driving, working = self.rover.to_action(), self.arm.to_action()
+        return np.concatenate([driving[:3], working[:-2], np.maximum(driving[3:], working[-2:])])
+
+    @classmethod
+    def from_action(cls, action: np.ndarray) -> Self:
+        values = checked_action(action, SWITCHOVER_ACTION_SIZE)
+        return cls(
+            RoverCommand.from_action(np.append(values[:3], values[-2:])),
+            ArmCommand.from_action(values[3:]),
+        )

@@ -1,0 +1,60 @@
+"""The map: a vocabulary, and for each keyframe its pose and its features."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gridpatrol.perception.localization.registration import Cloud
+from gridpatrol.perception.places import vocabulary
+from gridpatrol.perception.places.features import DESCRIPTOR_SIZE
+from gridpatrol.perception.places.index import InvertedIndex
+from gridpatrol.storage.arrays import Shapes, load_arrays, save_arrays
+
+_SHAPES: Shapes = {
+    **vocabulary.SHAPES,
+    "poses": ("keyframes", 3),
+    "vectors": ("keyframes", "words"),
+    "owners": ("features",),
+    "points_m": ("features", 3),
+    "descriptors": ("features", DESCRIPTOR_SIZE),
+}
+
+
+@dataclass(frozen=True)
+class KeyframeMap:
+    words: vocabulary.Vocabulary
+    poses: np.ndarray  # on the floor plan
+    vectors: csr_array
+    clouds: list[Cloud]
+
+    @cached_property
+    def index(self) -> InvertedIndex:
+        return InvertedIndex(self.vectors)
+
+    def save(self, path: Path) -> None:
+        features = {
+            "owners": np.repeat(
+                np.arange(len(self.clouds)), [len(c.points_m) for c in self.clouds]
+            ),
+            "points_m": np.concatenate([cloud.points_m for cloud in self.clouds]),
+            "descriptors": np.concatenate([cloud.descriptors for cloud in self.clouds]),
+        }
+        save_arrays(
+            path,
+            "map",
+            vars(self.words) | features | {"poses": self.poses, "vectors": self.vectors.toarray()},
+        )
+
+
+def load_map(path: Path) -> KeyframeMap:
+    arrays = load_arrays(path, "map", _SHAPES)
+    features, poses = Cloud(arrays["points_m"], arrays["descriptors"]), arrays["poses"]
+    return KeyframeMap(
+        vocabulary.Vocabulary(arrays["centres"], arrays["rarities"]),
+        poses,
+        csr_array(arrays["vectors"]),
+        [features.only(arrays["owners"] == index) for index in range(len(poses))],
+    )

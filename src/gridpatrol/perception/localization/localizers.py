@@ -1,0 +1,155 @@
+"""Localizers: by the bag of words, and the baselines of random scores and of odometry alone."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gridpatrol.geometry.planar import se2_apply, se2_between, se2_compose, wrap_angles
+from gridpatrol.geometry.transforms import yaw_matrix
+from gridpatrol.interfaces.episode import Observation
+from gridpatrol.interfaces.mobile_base import SURE_SIGMA_M, MapReport, RoomBriefing
+from gridpatrol.perception.localization.mapping import build_map, off_the_rows
+from gridpatrol.perception.localization.registration import Cloud, cloud_of, register
+from gridpatrol.perception.places.features import find_features
+from gridpatrol.perception.places.index import InvertedIndex
+
+START_SIGMAS = np.array([0.6, 0.6, math.radians(12)])
+MAP_SIGMAS = np.array([0.04, 0.04, math.radians(0.6)])  # of a keyframe's own pose
+IN_SIGHT = np.array([1.8, 1.0, math.radians(45)])  # from a keyframe, besides the doubt
+CANDIDATES = 2
+AGREEMENT = np.array([0.2, 0.2, math.radians(4)])
+USUAL_SIMILARITY = 0.3  # of two frames that show one place
+ANY_CABINET_M = 10.0  # the deviation along the row, of a fix made on look-alikes
+
+
+class Fix(NamedTuple):
+    pose: np.ndarray
+    sigmas: np.ndarray
+    keyframe: int = -1  # the one last recognised
+
+
+class OdometryLocalizer:
+    """Adds up the steps from the briefing's guess, and never doubts the result."""
+
+    def reset(self, briefing: RoomBriefing, seed: int) -> None:
+        self._pose = np.array(briefing.start)
+
+    def update(self, observation: Observation) -> Fix:
+        self._pose = se2_compose(self._pose, observation["odometry"].astype(float))
+        return Fix(self._pose, np.zeros(3))
+
+
+class WordsLocalizer:
+    """A Kalman filter on odometry, corrected by the keyframes that the bag of words recalls."""
+
+    def _similarities(self, index: InvertedIndex, queries: csr_array) -> np.ndarray:
+        return index.similarities(queries)
+
+    def reset(self, briefing: RoomBriefing, seed: int) -> None:
+        self._plan, self._lens = briefing.plan, briefing.lens
+        self.map, self._report = build_map(
+            briefing.lap, briefing.plan, briefing.lens, self._similarities
+        )
+        self._pose, self._covariance = np.array(briefing.start), np.diag(START_SIGMAS**2)
+        self._last_measured: np.ndarray | None = None
+        self._keyframe = -1
+
+    @property
+    def _sigmas(self) -> np.ndarray:
+        return np.sqrt(self._covariance.diagonal())
+
+    def _predict(self, step: np.ndarray) -> None:
+        east_m, north_m = se2_apply(self._pose * (0, 0, 1), step[:2])
+        slopes = np.array([[1, 0, -north_m], [0, 1, east_m], [0, 0, 1]])
+        slip_m = 0.05 * math.hypot(east_m, north_m) + 0.03 * abs(step[2])
+        self._covariance = (
+            slopes @ self._covariance @ slopes.T + np.diag([slip_m, slip_m, 0.004]) ** 2
+        )
+        self._pose = se2_compose(self._pose, step)
+        if self._last_measured is not None:
+            self._last_measured = se2_compose(self._last_measured, step)
+
+    def _measure(self, cloud: Cloud, keyframe: int) -> tuple[np.ndarray, np.ndarray] | None:
+        """A pose and its covariance. Until it is sure, cabinets only place it across the aisle."""
+        sigmas, origin, known = self._sigmas, self.map.poses[keyframe], self.map.clouds[keyframe]
+        guess = se2_between(origin, self._pose)
+        doubt = (0.1 + 2.4 * sigmas[:2].max(), 0.03 + 2 * sigmas[2])
+        along_m = 0.0
+        found = register(
+            cloud,
+            known if sigmas[0] < SURE_SIGMA_M else off_the_rows(known, origin, self._plan),
+            guess,
+            doubt,
+        )
+        if found is None and sigmas[0] >= SURE_SIGMA_M:
+            found, along_m = register(cloud, known, guess, doubt), ANY_CABINET_M
+        if found is None:
+            return None
+        turn = yaw_matrix(origin[2])
+        covariance = turn @ np.linalg.inv(found.information) @ turn.T + np.diag(
+            MAP_SIGMAS**2 + (along_m**2, 0, 0)
+        )
+        return se2_compose(origin, found.step), covariance
+
+    def _correct(self, pose: np.ndarray, covariance: np.ndarray) -> bool:
+        """While it is unsure, only by a fix that the one before agrees with."""
+        last, self._last_measured = self._last_measured, pose
+        if self._sigmas[:2].max() >= SURE_SIGMA_M:
+            room = AGREEMENT + np.sqrt(covariance.diagonal())
+            if (
+                last is None
+                or (
+                    np.abs(np.append(pose[:2] - last[:2], wrap_angles(pose[2] - last[2]))) > room
+                ).any()
+            ):
+                return False
+        gain = self._covariance @ np.linalg.inv(self._covariance + covariance)
+        self._pose = self._pose + gain @ np.append(
+            pose[:2] - self._pose[:2], wrap_angles(pose[2] - self._pose[2])
+        )
+        self._covariance -= gain @ self._covariance
+        return True
+
+    def _recognise(self, observation: Observation) -> None:
+        doubt = 2 * np.array([self._sigmas[:2].max()] * 2 + [self._sigmas[2]])
+        near = np.flatnonzero(
+            (np.abs(se2_between(self.map.poses, self._pose)) < IN_SIGHT + doubt).all(axis=1)
+        )
+        if not near.size:
+            return
+        features = find_features(observation["rgb"])
+        similarities = self._similarities(self.map.index, self.map.words.vectors([features]))[0]
+        cloud = cloud_of(features, observation["depth_m"], self._lens)
+        for keyframe in near[np.argsort(-similarities[near], kind="stable")[:CANDIDATES]].tolist():
+            if measured := self._measure(cloud, keyframe):
+                self._keyframe = keyframe if self._correct(*measured) else self._keyframe
+                return
+
+    def update(self, observation: Observation) -> Fix:
+        if not observation.get("is_parked", False):
+            self._predict(observation["odometry"].astype(float))
+            if not observation["frame_age_s"]:
+                self._recognise(observation)
+        return Fix(
+            np.append(self._pose[:2], wrap_angles(self._pose[2])), self._sigmas, self._keyframe
+        )
+
+    def report(self) -> MapReport:
+        return self._report
+
+
+class RandomWordsLocalizer(WordsLocalizer):
+    """A baseline that shows what the words are worth: every score that they give is a random one.
+
+    The briefing's guess, odometry and the geometric check remain.
+    """
+
+    def _similarities(self, index: InvertedIndex, queries: csr_array) -> np.ndarray:
+        scores = self._rng.uniform(0, USUAL_SIMILARITY, index.similarities(queries).shape)
+        return (scores + scores.T) / 2 if len(scores) > 1 else scores  # the lap against itself
+
+    def reset(self, briefing: RoomBriefing, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+        super().reset(briefing, seed)

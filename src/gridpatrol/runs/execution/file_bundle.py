@@ -1,0 +1,51 @@
+"""A cell's files, packed for a worker that shares no disk with us."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from gridpatrol.bridges.policy import CARD_SUFFIXES, PolicyCard
+from gridpatrol.config.documents import read_document
+from gridpatrol.config.settings import Settings
+from gridpatrol.config.validation import validate
+from gridpatrol.perception.segmenters import card_of
+from gridpatrol.runs.records import CellPlan
+from gridpatrol.scenarios.assets import with_paths_changed
+from gridpatrol.storage.files import reporting_os_errors, write_atomically
+
+FileBundle = dict[str, bytes]  # files, by their full paths here
+
+
+def _card_of(key: str, value: Any) -> Settings | None:
+    """A card names other files, perhaps by paths that hold only here."""
+    if key == "perception" and (card := card_of(value)):
+        return card.settings
+    is_policy = key == "controller" and str(value).lower().endswith(CARD_SUFFIXES)
+    return validate(PolicyCard, read_document(Path(value))) if is_policy else None
+
+
+def pack(cell: CellPlan, key: str) -> FileBundle:
+    """Nothing for a built-in model or an installed module, whose setting names no file."""
+    files, value = cell.assets[key].files, cell.setting(key)
+    if not cell.named_files(key):
+        return {}
+    bundle = {}
+    for name in files:
+        with reporting_os_errors(Path(name)):
+            bundle[name] = Path(name).read_bytes()
+    if card := _card_of(key, value):
+        relative = {name: os.path.relpath(name, Path(value).parent) for name in files}
+        described = with_paths_changed(card.model_dump(mode="json"), relative)
+        bundle[value] = json.dumps(described, ensure_ascii=False).encode(errors="backslashreplace")
+    return bundle
+
+
+def unpack(bundle: FileBundle, folder: Path) -> dict[str, str]:
+    """The files keep their places relative to each other. Gives the new path of each."""
+    moved = {name: folder / os.path.normpath(name).lstrip("/") for name in bundle}
+    for name, path in moved.items():
+        if not path.exists():
+            write_atomically(path, bundle[name])
+            path.chmod(0o700)  # a controller may be a program
+    return {name: str(path) for name, path in moved.items()}

@@ -1,0 +1,68 @@
+"""`extends`: a scenario laid over another."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gridpatrol.config.catalogue import Catalogue
+from gridpatrol.config.documents import Node, folder_of, read_documents
+from gridpatrol.config.merging import is_section, merged
+from gridpatrol.errors import InputError
+from gridpatrol.scenarios.requirements import by_metric
+
+SUITES = Catalogue("suite", Path(__file__).parent / "built_in")
+MAX_BASES = 20
+
+
+def chain_of_bases(document: Node, built_in: Catalogue = SUITES) -> Iterator[tuple[Path, Node]]:
+    """Its base, that one's base, and so on."""
+    seen: list[Path] = []
+    while (node := document.entry("extends")) and node.value is not None:
+        if not isinstance(node.value, str):
+            raise node.error('"extends" takes one built-in name or file.')
+        try:
+            path = built_in.find(node.value, folder_of(node.value), place=node.place)
+            document, *others = read_documents(path)
+        except InputError as error:
+            raise node.error(f'"extends": {error}') from error
+        if others:
+            raise node.error(f'"extends": {node.value} holds several scenarios, and a base is one.')
+        if path.resolve() in seen or len(seen) == MAX_BASES:
+            circle = " -> ".join(found.name for found in (*seen, path))
+            raise node.error(f'"extends" runs in a circle, or past {MAX_BASES} files: {circle}.')
+        seen.append(path.resolve())
+        yield seen[-1], document
+
+
+def bases_of(document: Node) -> list[Path]:
+    return [path for path, _ in chain_of_bases(document)]
+
+
+def _dotted(section: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
+    for name, node in section.value.items():
+        if is_section(node) and node.value:
+            yield from _dotted(node, f"{prefix}{name}.")
+        else:
+            yield prefix + name, node
+
+
+def _with_dotted_lists(document: Node) -> Node:
+    """So that both spellings of a key meet."""
+    for key, flattened in (("vary", _dotted), ("require", by_metric)):
+        if (node := document.entry(key)) and is_section(node):
+            document = document.with_entry(key, Node(dict(flattened(node)), node.place))
+    return document
+
+
+def _over(base: Node, top: Node) -> Node:
+    """A value in the top ends the base's variation of it, as `--set` does. No name is inherited."""
+    base = _with_dotted_lists(base).only(set(base.value) - {"name"})
+    if (varied := base.entry("vary")) and is_section(varied):
+        base = base.with_entry("vary", varied.only([k for k in varied.value if not top.entry(k)]))
+    return merged(base, _with_dotted_lists(top))
+
+
+def extended(document: Node) -> Node:
+    *tops, whole = document, *(base for _, base in chain_of_bases(document))
+    for top in reversed(tops):
+        whole = _over(whole, top)
+    return whole

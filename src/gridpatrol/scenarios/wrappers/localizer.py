@@ -1,0 +1,78 @@
+"""The wrapper that puts a localizer in the loop."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from gridpatrol.config.user_code import make
+from gridpatrol.envs.base import Info, Step, bounded, readings
+from gridpatrol.envs.room.navigation import RoomNavigationEnv
+from gridpatrol.interfaces.episode import Observation, Outcome
+from gridpatrol.perception.localization.localizers import (
+    OdometryLocalizer,
+    RandomWordsLocalizer,
+    WordsLocalizer,
+)
+
+LOCALIZERS = {
+    "words": WordsLocalizer,
+    "random-words": RandomWordsLocalizer,
+    "odometry": OdometryLocalizer,
+    "oracle": None,
+}
+
+
+def new_localizer(system: Any) -> Any:
+    """None for the oracle."""
+    if system.localizer not in LOCALIZERS:
+        methods = {"reset": ("briefing", "seed"), "update": ("observation",)}
+        return make(system.localizer, system.localizer_args, "localizer_args", methods)
+    return (kind := LOCALIZERS[system.localizer]) and kind()
+
+
+def _as_readings(fix: Any) -> Observation:
+    """A localizer gives a pose, or a pose and its deviations, or those and a keyframe."""
+    try:
+        parts = [fix] if np.ndim(fix[0]) == 0 else list(fix)
+        parts += [np.zeros(3), -1][len(parts) - 1 :]
+        found = readings(**dict(zip(("pose", "pose_sigmas", "keyframe"), parts, strict=True)))
+        values = np.concatenate(list(found.values()))
+        if [len(part) for part in found.values()] == [3, 3, 1] and np.isfinite(values).all():
+            return found
+    except (TypeError, ValueError, LookupError):
+        pass
+    raise ValueError(f"a localizer gives a finite pose (x, y, yaw), or (pose, sigmas), not {fix!r}")
+
+
+class LocalizerWrapper(gymnasium.Wrapper):
+    """Adds `pose`, `pose_sigmas` and `keyframe` to observations, and map scores to the outcome."""
+
+    def __init__(self, env: gymnasium.Env) -> None:
+        super().__init__(env)
+        assert isinstance(env.unwrapped, RoomNavigationEnv)
+        self._room = env.unwrapped
+        assert isinstance(env.observation_space, spaces.Dict)
+        own = {"pose": bounded(1000, 3), "pose_sigmas": bounded(1000, 3), "keyframe": bounded(1000)}
+        self.observation_space = spaces.Dict({**env.observation_space.spaces, **own})
+
+    def _locate(self, observation: Observation, info: Info) -> Observation:
+        fix = info["pose"] if self.localizer is None else self.localizer.update(observation)
+        return observation | _as_readings(fix)
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self.localizer = new_localizer(self._room.settings)
+        if self.localizer is not None:
+            self.localizer.reset(info["briefing"], self._room.world_seed.own("localizer"))
+        return self._locate(observation, info), info
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        if "outcome" in info and hasattr(self.localizer, "report"):
+            outcome, scores = info["outcome"], self._room.map_scores(self.localizer.report())
+            info["outcome"] = Outcome(outcome.cause, {**outcome.metrics, **scores})
+        return self._locate(observation, info), float(reward), terminated, truncated, info

@@ -1,0 +1,1 @@
+"""Atomic writes, output folders and their locks, pictures and arrays."""

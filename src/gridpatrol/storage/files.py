@@ -1,0 +1,122 @@
+"""Reading and writing files so that a mistake is named and nothing is half written."""
+
+import csv
+import functools
+import hashlib
+import io
+import json
+import os
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from gridpatrol.errors import InputError
+
+Read = TypeVar("Read")
+
+
+@contextmanager
+def reporting_os_errors(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to read or write into an error that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}.") from error
+
+
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    with reporting_os_errors(path), path.open("rb") as file:
+        data = file.read(most_bytes + 1)
+    if len(data) > most_bytes:
+        raise InputError(f"{path}: the file is larger than the limit of {most_bytes:,} bytes.")
+    return data
+
+
+def read_text(path: Path, most_bytes: int = 1 << 20) -> str:
+    try:
+        return read_bytes(path, most_bytes).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: the file is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def digest(parts: Iterable[bytes | Path]) -> str:
+    """SHA-256 over bytes and over the contents of files."""
+    total = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, bytes):
+            total.update(hashlib.sha256(part).digest())
+        else:
+            with reporting_os_errors(part), part.open("rb") as file:
+                total.update(hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()
+
+
+def cached_by_mtime(read: Callable[[Path], Read]) -> Callable[[Path], Read]:
+    """For a reader that every episode calls: it reads a file again only if that has changed."""
+
+    @functools.lru_cache(4)
+    def read_once(path: Path, *_: int) -> Read:
+        return read(path)
+
+    @functools.wraps(read)
+    def read_if_changed(path: Path) -> Read:
+        with reporting_os_errors(path):
+            status = path.stat()
+        return read_once(path, status.st_mtime_ns, status.st_size)
+
+    return read_if_changed
+
+
+def printable(text: str) -> str:
+    """Text that any encoder takes: a byte of a file's name that is not UTF-8 becomes an escape."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """A reader finds the old file or the whole new one, even if this process is killed."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    with reporting_os_errors(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(
+                printable(content).encode() if isinstance(content, str) else content
+            )
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_atomically(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet would run text that starts as a formula does; a quote before it stops that."""
+    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula else value
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_as_text, row) for row in (header, *rows))
+    write_atomically(path, text.getvalue())
+
+
+def is_empty(folder: Path) -> bool:
+    """Whether a folder is missing, or holds nothing but hidden files."""
+    with reporting_os_errors(folder):
+        return not folder.exists() or all(path.name.startswith(".") for path in folder.iterdir())
+
+
+def check_empty(folder: Path) -> None:
+    """Refuse an output folder whose files would be overwritten or mixed in."""
+    if not is_empty(folder):
+        raise InputError(f"{folder}: the folder already holds files. Choose a new or empty one.")
+
+
+def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:
+    """Sorted, without hidden files such as those that macOS leaves beside each real one."""
+    with reporting_os_errors(folder):
+        paths = sorted(folder.iterdir())
+    return [p for p in paths if p.suffix.lower() in suffixes and not p.name.startswith(".")]

@@ -1,0 +1,87 @@
+import gymnasium
+import numpy as np
+import pytest
+
+import gridpatrol  # noqa: F401  (registers the envs)
+from gridpatrol.geometry.planar import dead_reckoning, se2_apply, se2_between
+from gridpatrol.perception.localization.keyframe_map import load_map
+from gridpatrol.perception.localization.pose_graph import Edge, optimise
+from gridpatrol.perception.localization.registration import Cloud, register
+
+
+def cloud_of_things(rng, count):
+    descriptors = rng.normal(size=(count, 128))
+    points_m = rng.uniform((1.5, -2, 0.3), (4, 2, 2.5), (count, 3))
+    return Cloud(points_m, descriptors / np.linalg.norm(descriptors, axis=1, keepdims=True))
+
+
+def seen_from(pose, cloud, rng):
+    points_m = se2_apply(se2_between(pose, np.zeros(3)), cloud.points_m)
+    return Cloud(points_m + rng.normal(0, 0.005, points_m.shape), cloud.descriptors)
+
+
+def test_registration_finds_the_step_among_wrong_matches_and_refuses_a_stranger():
+    rng, step = np.random.default_rng(0), np.array([0.4, -0.2, 0.15])
+    fixed = cloud_of_things(rng, 60)
+    moving = seen_from(step, fixed, rng)
+    moving.points_m[:20, :2] += rng.uniform(-0.7, 0.7, (20, 2))
+    np.testing.assert_allclose(register(moving, fixed, np.zeros(3), (1, 0.3)).step, step, atol=0.02)
+    assert register(cloud_of_things(rng, 60), fixed, np.zeros(3), (1, 0.3)) is None
+
+
+def test_look_alikes_are_matched_only_when_the_guess_can_tell_them_apart():
+    rng = np.random.default_rng(0)
+    one = cloud_of_things(rng, 30)
+    row = Cloud(
+        np.vstack([one.points_m + np.array([0.8 * n, 0, 0]) for n in (-1, 0, 1)]),
+        np.tile(one.descriptors, (3, 1)),
+    )
+    moving = seen_from(np.array([0.05, 0, 0]), one, rng)
+    assert register(moving, row, np.zeros(3), (1.2, 0.1)) is None
+    assert register(moving, row, np.zeros(3), (0.15, 0.02)).step[0] == pytest.approx(0.05, abs=0.02)
+
+
+def test_closing_a_loop_takes_out_a_gyros_bias():
+    steps = np.tile([0.3, 0, np.pi / 40], (100, 1))
+    truth, measured = dead_reckoning(np.zeros(3), steps), steps + np.array([0, 0, 0.002])
+    sure = np.diag([0.02, 0.02, 0.005]) ** 2
+    loops = [
+        Edge(i, i + 80, se2_between(truth[i], truth[i + 80]), np.linalg.inv(sure))
+        for i in range(0, 20, 2)
+    ]
+
+    def worst_m(poses):
+        return np.linalg.norm((poses - truth)[:, :2], axis=1).max()
+
+    assert worst_m(optimise(np.zeros(3), measured, [])) > 0.6
+    assert worst_m(optimise(np.zeros(3), measured, loops)) < 0.03
+
+
+@pytest.mark.slow
+def test_a_lap_becomes_a_true_map_that_covers_it_and_saves_and_loads(tmp_path):
+    with gymnasium.make(
+        "gridpatrol/RoomNavigation-v0", settings={"world.cabinets_in_row": 6}
+    ) as env:
+        env.reset(seed=1)
+        scores = env.step(np.array([0, 0, 0, 1, 0], np.float32))[4]["outcome"].metrics
+        built = env.get_wrapper_attr("localizer").map
+        lap = env.unwrapped._lap_poses
+    assert (scores["false_loops"], scores["cabinets_in_keyframes"]) == (0, 1)
+    assert scores["loop_recall"] > 0.5
+    # How many keyframes are kept is a setting. That they stand for the whole lap is the claim.
+    apart = se2_between(built.poses[None], lap[:, None])
+    is_near = (np.linalg.norm(apart[..., :2], axis=2) < 1.5) & (np.abs(apart[..., 2]) < np.pi / 4)
+    assert is_near.any(axis=1).mean() > 0.95
+    assert scores["trajectory_error_m"] < min(
+        scores["odometry_error_m"] / 2, scores["open_trajectory_error_m"]
+    )
+    built.save(tmp_path / "room.npz")
+    loaded = load_map(tmp_path / "room.npz")
+    assert np.array_equal(loaded.poses, built.poses)
+    assert np.array_equal(
+        loaded.index.similarities(built.vectors), built.index.similarities(built.vectors)
+    )
+    assert all(
+        np.array_equal(a.points_m, b.points_m)
+        for a, b in zip(loaded.clouds, built.clouds, strict=True)
+    )

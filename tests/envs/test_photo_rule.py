@@ -12,7 +12,8 @@ import pytest
 import gridpatrol
 from gridpatrol.agents.pylon.inspector import Inspector
 from gridpatrol.config.seeds import Seed
-from gridpatrol.envs.pylon.photos import Photo, measure_photo
+from gridpatrol.envs.drone.judge import Photo
+from gridpatrol.envs.pylon.photos import measure_photo
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.views import make_rig
 from gridpatrol.geometry.camera import Camera

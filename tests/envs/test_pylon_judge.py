@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gridpatrol.envs.drone.judge import Photo
 from gridpatrol.envs.pylon.framing import view_slack, visible_share
 from gridpatrol.envs.pylon.judge import PylonJudge
-from gridpatrol.envs.pylon.photos import Photo
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import UP, unit, yaw_and_pitch

@@ -1,6 +1,6 @@
 """What the envs of all tasks share: how a reset picks its world."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, TypeVar, cast
 
@@ -12,7 +12,7 @@ from gridpatrol.config.seeds import Seed, Split
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.camera_settings import CameraSettings
 from gridpatrol.interfaces.episode import Observation
-from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.frames import Frame, ViewKind
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.outside import tonemap, with_lines
 from gridpatrol.sim.scene import Scene
@@ -66,6 +66,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     Truth goes in `info`: `labels` on every step, and `outcome` on the last. `info["briefing"]`
     comes with the reset. `info["segment"]` says whether the controller wants this frame's mask.
+    After each step, `info["violation"]` says whether a safety rule has been broken by then.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
@@ -105,6 +106,15 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     def deliverables(self, report: Any) -> dict[str, bytes]:
         """The files that the finished job produced, such as photographs, by their names."""
         return {}
+
+    def has_violated(self) -> bool:
+        """Whether the robot has broken a safety rule so far, in a task that goes on after one."""
+        return False
+
+    def still_frames(self, kind: ViewKind) -> Iterator[Frame]:
+        """Take endless stills of the world that was last reset. By default, from the start."""
+        while True:
+            yield self.shot().take()
 
     def whereabouts_m(self) -> np.ndarray:
         """Where the part of the robot that is at work truly is."""
@@ -173,7 +183,9 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         self._is_dropping = self._drops.random() < self.settings.cameras.drop_rate
         observation, reward, terminated, truncated, info = self._advance(action)
         self._is_running = not (terminated or truncated)
+        info["violation"] = self.has_violated()
         if not self._is_running:
+            info["violation"] |= bool(info["outcome"].metrics.get("safety_violations"))
             info["is_success"] = info["outcome"].success  # which Stable-Baselines3 logs
             reward += info["is_success"]
         return self._delivered(observation, info), reward, terminated, truncated, info

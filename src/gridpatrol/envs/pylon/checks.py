@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridpatrol.envs.pylon.judge import CEILING_M, SITE_RADIUS_M
+from gridpatrol.envs.drone.judge import CEILING_M, SITE_RADIUS_M
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import MAX_BEARING_DEG
 from gridpatrol.errors import InputError

@@ -1,35 +1,25 @@
 """A drone inspects one tower. docs/pylon-inspection.md gives its rules."""
 
 import math
-from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium import spaces
 from scipy.spatial.distance import pdist
 
 from gridpatrol.config.seeds import Seed
-from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
+from gridpatrol.envs.base import bounded
+from gridpatrol.envs.drone.env import DroneEnv, Flight
+from gridpatrol.envs.drone.site import Site
 from gridpatrol.envs.pylon.checks import check_job
 from gridpatrol.envs.pylon.deliverables import inspection_files
 from gridpatrol.envs.pylon.findings import finding_scores, read_findings
 from gridpatrol.envs.pylon.judge import PylonJudge
-from gridpatrol.envs.pylon.photos import Photo
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import approach_start, launch_start
-from gridpatrol.envs.pylon.views import make_renderer
-from gridpatrol.geometry.camera import Camera
-from gridpatrol.geometry.transforms import direction, pose_of, wrap_angle, yaw_and_pitch, yaw_matrix
-from gridpatrol.interfaces.drone import ACTION_SIZE, TICK_S, DroneCommand, PylonBriefing, TypeSheet
-from gridpatrol.interfaces.episode import Observation
-from gridpatrol.sim.physics import Physics, scene_triangles
-from gridpatrol.sim.render.labels import LabelRenderer
-from gridpatrol.sim.render.outdoor.renderer import Renderer
-from gridpatrol.sim.render.outdoor.rig import CameraRig
-from gridpatrol.sim.render.outside import box_lines_m
-from gridpatrol.sim.robots import quadrotor
-from gridpatrol.sim.robots.drone import Drone
+from gridpatrol.envs.pylon.views import site_of
+from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_matrix
+from gridpatrol.interfaces.drone import PylonBriefing, TypeSheet
 from gridpatrol.sim.worlds.pylon.line import neighbour_m
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
@@ -72,123 +62,31 @@ def brief(
     )
 
 
-class PylonInspectionEnv(TaskEnv[PylonSettings]):
+class PylonInspectionEnv(DroneEnv[PylonSettings]):
     can_revisit = True
-    _drone: Drone
+    extra_sensors: ClassVar = {"photos": bounded(100), "goal": bounded(200, 5)}
 
-    def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
-        pictures: dict[str, spaces.Space] = {
-            "rgb": spaces.Box(0, 255, (*self.picture_shape, 3), np.uint8),
-            "thermal": spaces.Box(0, 255, self.picture_shape, np.uint8),
-            "thermal_raw": spaces.Box(0, 65535, self.picture_shape, np.uint16),
-        }
-        return bounded(1, ACTION_SIZE), sensors(
-            **({} if self._pace.labels_only else pictures),
-            position_m=bounded(250, 3),
-            velocity_mps=bounded(50, 3),
-            heading_rad=bounded(4),
-            gimbal_pitch_rad=bounded(2),
-            time_s=bounded(2000),
-            photos=bounded(100),
-            goal=bounded(200, 5),
-        )
-
-    def _build(self, settings: PylonSettings, seed: Seed) -> None:
+    def build_site(self, settings: PylonSettings, seed: Seed) -> Site:
         check_job(settings)
-        self._world = world = build_world(settings.world, seed)
-        self._subjects_m, self._physics = world.subjects_m, Physics(quadrotor.RATE_HZ)
-        self._physics.add_fixed(scene_triangles(world.scene)[0])
-        self._renderer = (
-            LabelRenderer(world.scene) if self._pace.labels_only else make_renderer(world, seed)
-        )
+        self._world = build_world(settings.world, seed)
+        return site_of(self._world)
 
-    def _start(self, settings: PylonSettings, seed: Seed) -> tuple[Observation, Info]:
-        if seed.visit:
-            self._drone.remove()
-        else:
-            self._build(settings, seed)
-        world, physics, lens = self._world, self._physics, settings.cameras.lens
+    def plan_flight(self, settings: PylonSettings, seed: Seed) -> Flight:
+        world, physics, rules = self._world, self._physics, settings.rules
         assert physics is not None
         if settings.goal == "approach":
             start = approach_start(world, settings, physics, seed.stream("approach"))
         else:
-            start = launch_start(world, settings.rules.clearance_m)
-        self._drone = Drone(
-            physics,
-            settings.drone,
-            world.weather,
-            start.position_m,
-            start.yaw_rad,
-            seed,
-            start.gimbal_pitch_rad,
-        )
-        self._briefing = briefing = brief(
-            world, start.position_m, settings, seed.stream("briefing")
-        )
-        self._judge = PylonJudge(
-            world,
-            physics,
-            settings.rules,
-            briefing.strings,
-            start.position_m,
-            not self._pace.labels_only,
-        )
-        if isinstance(self._renderer, Renderer):
-            self._rig = CameraRig(self._renderer, settings.cameras, world.weather.air_k, seed)
-        self._time_s, self._standing = 0.0, self._judge.potential(self._drone.view(lens))
-        observation, info = self._sense(segment=True)
-        return observation, info | {"briefing": briefing}
+            start = launch_start(world, rules.clearance_m)
+        self._briefing = brief(world, start.position_m, settings, seed.stream("briefing"))
+        has_pictures, wanted = not self._pace.labels_only, self._briefing.strings
+        self._judge = PylonJudge(world, physics, rules, wanted, start.position_m, has_pictures)
+        return Flight(start, self._briefing, self._judge)
 
-    def _capture(
-        self, view: Camera, flow_px_s: np.ndarray
-    ) -> tuple[Observation, np.ndarray | None]:
-        """The pictures, and their labels."""
-        if isinstance(self._renderer, LabelRenderer):
-            return {}, self._renderer.render(view)[0]
-        self._frame = frame = self._rig.capture(view, flow_px_s, self._time_s)
-        assert frame.thermal is not None and frame.thermal_raw is not None
-        pictures = {"rgb": frame.rgb, "thermal": frame.thermal, "thermal_raw": frame.thermal_raw}
-        return pictures, frame.labels
-
-    def _sense(self, segment: bool) -> tuple[Observation, Info]:
-        briefing, drone = self._briefing, self._drone
-        self._view = drone.view(briefing.lens).rolled(self.settings.cameras.roll_rad)
-        flow = drone.optical_flow(briefing.lens)
-        # The whole picture is drawn with the motion blur of the nearest string.
-        range_m = np.linalg.norm(self._subjects_m - self._view.position_m, axis=1).min()
-        pictures, labels = self._capture(self._view, flow.px_s(range_m))
-        if not self._is_dropping:
-            self._shown = Photo(self._time_s, self._view, flow, self._frame)
-            self._shown_exposure = self._rig.exposure if self._frame else None
-        numbers = readings(
-            **vars(drone.navigation()),
-            time_s=self._time_s,
-            photos=len(self._judge.photos),
-            goal=(*briefing.tower_m, briefing.height_m, briefing.line_yaw_rad, briefing.strings),
-        )
-        return pictures | numbers, {"labels": labels, "segment": segment}
-
-    def _photo(self) -> Photo:
-        """Of the last frame that reached the controller."""
-        photo, exposure = self._shown, self._shown_exposure
-        if photo.frame is None or exposure is None:
-            return photo
-        return replace(photo, bands=self._rig.bands(photo.frame, photo.view, exposure))
-
-    def _advance(self, action: np.ndarray) -> Step:
-        command, judge = DroneCommand.from_action(action), self._judge
-        if command.shutter:
-            judge.note_photo(self._photo())
-        judge.note_flight(self._drone.fly(command), self._drone.has_collided)
-        self._time_s += TICK_S
-        terminated = command.finish or judge.must_stop
-        truncated = not terminated and self._time_s >= self._briefing.time_limit_s
-        observation, info = self._sense(segment=not command.skip_segmentation)
-        potential = judge.potential(self._view)
-        reward, self._standing = potential - self._standing, potential
-        if terminated or truncated:
-            info["outcome"] = judge.outcome(self._time_s, self._briefing.time_limit_s, truncated)
-        return observation, reward, terminated, truncated, info
+    def extra_readings(self) -> dict[str, Any]:
+        job = self._briefing
+        goal = *job.tower_m, job.height_m, job.line_yaw_rad, job.strings
+        return {"photos": len(self._judge.photos), "goal": goal}
 
     def scores_of(self, report: Any) -> dict[str, float]:
         if self.settings.goal != "inspect":
@@ -200,13 +98,6 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
         findings = read_findings(report) if self.settings.goal == "inspect" else []
         rule, launch_m = self.settings.rules.photo, self._drone.launch_m
         return inspection_files(self._judge.photos, findings, rule, launch_m)
-
-    def whereabouts_m(self) -> np.ndarray:
-        return self._drone.position_m
-
-    def shot(self) -> Shot:
-        world, view = self._world, self._view
-        return Shot(world.scene, view, world.weather.to_sun, lambda: self._rig.capture(view))
 
     def outline_m(self) -> np.ndarray:
         """The tower's foot, its arms and their wires."""
@@ -223,16 +114,3 @@ class PylonInspectionEnv(TaskEnv[PylonSettings]):
                 ),
             ]
         return np.array(lines) @ turn[:2, :2].T
-
-    def _onlooker_m(self) -> np.ndarray:
-        return self._drone.position_m + 7 * direction(
-            yaw_and_pitch(self._drone.position_m)[0] + 0.5, 0.25
-        )
-
-    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
-        pose = pose_of(yaw_matrix(self._drone.heading_rad), self._drone.position_m)
-        reach_m = quadrotor.ARM_M + 0.14
-        gaze = self._drone.view(self._briefing.lens)
-        body = box_lines_m(pose, (-reach_m, -reach_m, -0.06), (reach_m, reach_m, 0.06))
-        sight = [(gaze.position_m, gaze.position_m + 2 * gaze.axes[2])]
-        return self._rig.renderer.render(view).colours, np.concatenate([body, sight])

@@ -1,31 +1,17 @@
 """Whether a photograph counts as an inspection of an insulator string."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
+from gridpatrol.envs.drone.judge import Photo
 from gridpatrol.envs.pylon.contrast import contrast_to_noise, stretch_map
-from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.drone import PhotoRule
-from gridpatrol.interfaces.frames import Frame
-from gridpatrol.sim.render.outdoor.rig import BandPicture
-from gridpatrol.sim.robots.drone import OpticalFlow
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 
 BANDS = ("visible", "thermal")
 ROOMY_SLACK = 0.25  # of the pixel's size: finer than this earns no more margin
-
-
-@dataclass(frozen=True)
-class Photo:
-    """One release of the shutter. In the fast mode it has no frame and no bands."""
-
-    time_s: float
-    view: Camera
-    flow: OpticalFlow
-    frame: Frame | None = None
-    bands: Mapping[str, BandPicture] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

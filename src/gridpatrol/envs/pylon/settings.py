@@ -4,18 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gridpatrol.config.settings import Settings
+from gridpatrol.envs.drone.settings import FlightRules, FlightSettings
 from gridpatrol.interfaces.drone import PhotoRule
-from gridpatrol.sim.render.outdoor.rig import GimbalCameraSettings
-from gridpatrol.sim.robots.drone import DroneSettings
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings
 
 TIME_LIMITS_S = {"inspect": 300.0, "approach": 30.0}
 
 
-class PylonRules(Settings):
-    time_limit_s: float | None = Field(None, ge=1, le=1800)  # by default the goal's
-    clearance_m: float = Field(2.5, ge=0, le=20)
+class PylonRules(FlightRules):
     photo: PhotoRule = PhotoRule()
     least_fault_k: float = Field(15.0, ge=0.1, le=150)  # a smaller rise need not be found
     # The least rise over a sound clamp for each grade, after NETA's table 100.18.
@@ -24,11 +20,9 @@ class PylonRules(Settings):
     )
 
 
-class PylonSettings(Settings):
+class PylonSettings(FlightSettings):
     goal: Literal["inspect", "approach"] = "inspect"  # every string, or one that is in view
     world: PylonWorldSettings = PylonWorldSettings()
-    cameras: GimbalCameraSettings = GimbalCameraSettings()
-    drone: DroneSettings = DroneSettings()
     rules: PylonRules = PylonRules()
 
     @property

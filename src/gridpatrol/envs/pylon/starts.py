@@ -1,10 +1,10 @@
 """Where the drone starts: at its launch point, or for an approach, with a string in view."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
+from gridpatrol.envs.drone.env import Start
 from gridpatrol.envs.pylon.framing import MIN_VISIBLE_SHARE, visible_share
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_and_pitch
@@ -23,13 +23,6 @@ LOWEST_M = 5.0
 APPROACH_ROOM_M, LAUNCH_ROOM_M = 2.5, HULL_RADIUS_M + 0.5  # beyond the clearance
 MAX_LAUNCH_SHIFT_M = 15
 MAX_DRAWS = 50
-
-
-@dataclass(frozen=True)
-class Start:
-    position_m: np.ndarray
-    yaw_rad: float
-    gimbal_pitch_rad: float = 0.0
 
 
 def launch_start(world: PylonWorld, rule_m: float) -> Start:

@@ -1,0 +1,1 @@
+"""What every drone task shares: an outdoor site, the flight, the gimbal cameras and clearance."""

@@ -1,0 +1,26 @@
+"""What a scenario can say about any drone task. A task's own settings extend these."""
+
+from pydantic import Field
+
+from gridpatrol.config.settings import Settings
+from gridpatrol.sim.render.outdoor.rig import GimbalCameraSettings
+from gridpatrol.sim.robots.drone import DroneSettings
+from gridpatrol.sim.weather import WeatherSettings
+
+DEFAULT_TIME_LIMIT_S = 60.0
+
+
+class FlightRules(Settings):
+    time_limit_s: float | None = Field(None, ge=1, le=1800)  # by default the task's own
+    clearance_m: float = Field(2.5, ge=0, le=20)
+
+
+class FlightSettings(Settings):
+    world: WeatherSettings = WeatherSettings()
+    cameras: GimbalCameraSettings = GimbalCameraSettings()
+    drone: DroneSettings = DroneSettings()
+    rules: FlightRules = FlightRules()
+
+    @property
+    def time_limit_s(self) -> float:
+        return self.rules.time_limit_s or DEFAULT_TIME_LIMIT_S

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gridpatrol.compute.workers import run_jobs
+from gridpatrol.compute.pool import run_jobs
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.frames import Frame, ViewKind

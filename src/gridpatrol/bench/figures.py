@@ -9,7 +9,7 @@ import numpy as np
 
 from gridpatrol.bench.steps import Network, StepTimes, time_episode
 from gridpatrol.bench.workers import brief, held_mb, memory_mb, seconds_for
-from gridpatrol.compute.workers import on_one_thread
+from gridpatrol.compute.workers import single_threaded
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.worker_process import WorkerProcess
 
@@ -48,11 +48,12 @@ def measure(
     case: Case, network: Network, rounds: int, brief_episodes: int, say: Callable[[str], None]
 ) -> TaskFigures:
     cell, times = case.assembled(), StepTimes()
-    say("warming up")
-    on_one_thread(lambda _: time_episode(cell, 0, network, StepTimes(), most_steps=2), None)
-    for seed in _rounds(rounds):
-        say(f"world {seed + 1} on one core")
-        on_one_thread(lambda world: time_episode(cell, world, network, times), seed)
+    with single_threaded():
+        say("warming up")
+        time_episode(cell, 0, network, StepTimes(), most_steps=2)
+        for seed in _rounds(rounds):
+            say(f"world {seed + 1} on one core")
+            time_episode(cell, seed, network, times)
     with closing(WorkerProcess()) as first, closing(WorkerProcess()) as second:
         seconds_for(brief(case), first, second)
         for seed in _rounds(rounds):

@@ -1,77 +1,86 @@
-"""Running many independent jobs on every core."""
+"""The inside of a worker process: it keeps to one thread, and does not outlive its parent."""
 
+import faulthandler
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed
-from typing import TypeVar
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from typing import Any
 
+import cloudpickle
 import cv2
 import loky
 from threadpoolctl import threadpool_limits
 
-from gridpatrol.errors import WorkerLostError
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+_crash_log = 2  # the file descriptor to which a crash or a time-out writes its stacks
 
 
 def usable_cores() -> int:
-    """Respects a container's CPU limit."""
+    """Count the cores, within a container's CPU limit."""
     return loky.cpu_count()
 
 
-def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
-
-
-def _start_worker(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def become_a_worker() -> None:
-    """For a process that another library started: it keeps to one thread, and to our rules."""
-    _start_worker(os.getppid())
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-
-
-def on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
-    """Jobs share out the cores, so a job's own thread pools would only fight each other."""
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Turn off libraries' thread pools, which would fight each other when jobs share the cores."""
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
         with threadpool_limits(1):
-            return work(job)
+            yield
     finally:
         cv2.setNumThreads(threads)
 
 
-def run_jobs(
-    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None = None
-) -> Iterator[Result]:
-    """Each job's result, as it finishes. One worker means this process."""
-    workers = min(workers or usable_cores(), len(jobs))
-    if workers <= 1:
-        yield from (on_one_thread(work, job) for job in jobs)
-        return
-    # Unlike multiprocessing's pools, loky's needs no __main__ guard in the user's script.
-    pool = loky.ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD
-    )
+def on_one_thread(work: Callable[[Any], Any], job: Any) -> Any:
+    return single_threaded()(work)(job)
+
+
+def set_watchdog(limit_s: float) -> None:
+    """End this worker, and log where it hung, unless this is called again within the limit."""
+    faulthandler.dump_traceback_later(limit_s, exit=True, file=_crash_log)
+
+
+def _exit_after(parent: int) -> None:
+    """Exit once the parent is gone, even by `kill -9`. A pool's worker takes its children along."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    with suppress(ProcessLookupError):  # it leads no process group
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(1)
+
+
+def become_a_worker() -> None:
+    """Make a process that another library started behave as the pool's workers do."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
+    threading.Thread(target=_exit_after, args=(os.getppid(),), daemon=True).start()
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+
+
+def _reply(request: bytes) -> bytes:
     try:
-        for future in as_completed([pool.submit(on_one_thread, work, job) for job in jobs]):
-            yield future.result()
-    except loky.BrokenProcessPool as error:
-        raise WorkerLostError(
-            "A worker process died. If memory ran out, use fewer cores, as with run's --workers."
-        ) from error
-    finally:
-        pool.shutdown(kill_workers=True)
+        function, arguments = cloudpickle.loads(request)
+        with single_threaded():
+            return cloudpickle.dumps((function(*arguments), None))
+    except Exception as error:
+        return cloudpickle.dumps((error, traceback.format_exc()))
+
+
+def main() -> None:
+    """Answer the calls of the `WorkerProcess` that started this process, until it hangs up."""
+    global _crash_log
+    pipe, _crash_log, parent = map(int, sys.argv[1:4])
+    threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()
+    faulthandler.enable(_crash_log)
+    os.set_inheritable(pipe, False)
+    with Connection(pipe) as connection, suppress(EOFError, ConnectionError):
+        while True:
+            connection.send_bytes(_reply(connection.recv_bytes()))
+    os.killpg(0, signal.SIGKILL)

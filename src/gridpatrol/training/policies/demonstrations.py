@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import lfilter
 
-from gridpatrol.compute.workers import run_jobs
+from gridpatrol.compute.pool import run_jobs
 from gridpatrol.config.seeds import Seed
 from gridpatrol.interfaces.episode import Controller
 from gridpatrol.scenarios.assembly import assemble_controller

@@ -13,7 +13,7 @@ from gridpatrol.training.policies.recipe import PolicyRecipe, is_policy_recipe, 
 from gridpatrol.training.recipe_files import recipe_document
 from gridpatrol.training.segmenters.recipe import read_segmenter_recipe
 
-TRAINING_PACKAGES = "torch", "onnx", "onnxscript", "safetensors"
+TRAINING_PACKAGES = "torch", "onnxscript", "safetensors"
 
 
 def train(

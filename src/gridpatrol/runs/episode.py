@@ -136,7 +136,7 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
             confusion += info.get("confusion", 0)
             place_m = bare.whereabouts_m()
             trace += f"{zlib.crc32(place_m.tobytes()) % 16**TRACE_DIGITS:0{TRACE_DIGITS}x}"
-            witness.see(place_m, observation, info["labels"], reward)
+            witness.see(place_m, observation, info["labels"], info.get("violation", False))
             watch(Moment(bare, observation, reward, info))
             if "outcome" in info:
                 break

@@ -12,7 +12,6 @@ from gridpatrol.runs.panels import panels
 from gridpatrol.runs.records import Evidence
 
 STEPS_APART = 6
-VIOLATION_REWARD = -0.5  # every task takes 1 off at a safety violation
 PANEL_WIDTH_PX = 200
 MAX_POINTS = 150
 
@@ -27,11 +26,11 @@ class FailureRecorder:
         self._violation: int | None = None
 
     def see(
-        self, place_m: np.ndarray, observation: Observation, labels: np.ndarray, reward: float
+        self, place_m: np.ndarray, observation: Observation, labels: np.ndarray, has_violated: bool
     ) -> None:
         step = len(self._path_m)
         self._path_m.append(place_m[:2])
-        if self._violation is None and reward <= VIOLATION_REWARD:
+        if self._violation is None and has_violated:
             self._violation = step
         if self._violation is None or step <= self._violation + STEPS_APART:
             self._recent.append((dict(observation), labels))

@@ -192,7 +192,8 @@ def test_a_gpu_is_used_if_it_is_there_and_is_otherwise_an_error(load, model):
         load(changed(model, more="device: cuda:99"))
 
 
-def test_weights_in_a_file_of_their_own_are_loaded_and_hashed(load, tmp_path):
+@pytest.mark.parametrize("name", ["w.data", "weights-" * 20], ids=["short", "long"])
+def test_weights_in_a_file_of_their_own_are_loaded_and_hashed(load, tmp_path, name):
     model = onnx.parser.parse_model(
         '<ir_version: 8, opset_import: ["": 17]>'
         "g (float[1,3,H,W] x) => (float[1,3,H,W] y) {y = Mul(x, w)}"
@@ -201,11 +202,11 @@ def test_weights_in_a_file_of_their_own_are_loaded_and_hashed(load, tmp_path):
         onnx.numpy_helper.from_array(np.ones((3, 1, 1), np.float32), "w")
     )
     onnx.save(
-        model, tmp_path / "m.onnx", save_as_external_data=True, location="w.data", size_threshold=0
+        model, tmp_path / "m.onnx", save_as_external_data=True, location=name, size_threshold=0
     )
     assert load(CARD)(RED_GREEN_BLUE).tolist() == [[2, 0, 1]]
     before = card_of(str(tmp_path / "my.yaml")).digest()
-    (tmp_path / "w.data").write_bytes(bytes(12))
+    (tmp_path / name).write_bytes(bytes(12))
     assert card_of(str(tmp_path / "my.yaml")).digest() != before
 
 

@@ -39,7 +39,7 @@ class Bench:
 def _plain_network(case: Case, has_torch: bool) -> Network:
     name = case.cell.resolved["perception"]
     if not has_torch:
-        return load_segmenter(in_floats(name), TASKS[case.task].classes)
+        return load_segmenter(in_floats(name), case.assembled().task.classes)
     from gridpatrol.training.segmenters.eager import eager_network
 
     return eager_network(name)

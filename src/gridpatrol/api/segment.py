@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gridpatrol.errors import InputError
-from gridpatrol.interfaces.classes import INDOOR, OUTDOOR, ClassSet, class_set
+from gridpatrol.interfaces.classes import ClassSet, class_set
 from gridpatrol.perception.conditions import Band, scores_by_band
 from gridpatrol.perception.frame_folder import FrameFolder, write_classes
 from gridpatrol.perception.labels.labels import class_key
@@ -16,6 +16,7 @@ from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.segmenters import BASELINES, card_of, locate, relabelled
 from gridpatrol.progress import Progress, silent
 from gridpatrol.report.pictures import overlay
+from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.storage.files import write_json
 from gridpatrol.storage.folders import filling
 from gridpatrol.storage.images import write_picture
@@ -39,7 +40,7 @@ class Segmentation:
 def _usual_classes(card: CardSettings | None) -> tuple[str, ...]:
     """A task's, if the model's are among them."""
     mapped = dict.fromkeys(card.mapped_names if card else ())
-    fitting = (known.names for known in (OUTDOOR, INDOOR) if set(mapped) <= set(known.names))
+    fitting = (t.classes.names for t in TASKS.values() if set(mapped) <= set(t.classes.names))
     return next(fitting, tuple(mapped))
 
 

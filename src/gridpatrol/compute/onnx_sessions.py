@@ -1,8 +1,9 @@
-"""Opening an ONNX file to run it."""
+"""Opening an ONNX file to run it, and finding the files that hold its weights."""
 
+import mmap
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import onnxruntime
 
 from gridpatrol.errors import InputError
+from gridpatrol.storage.files import cached_by_mtime, reporting_os_errors
 
 
 class _RawPath:
@@ -38,3 +40,36 @@ def open_session(
         )
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise InputError(f"{path}: not a usable ONNX model: {error}") from error
+
+
+@cached_by_mtime
+def _external_data(path: Path) -> list[str]:
+    import onnx
+    from google.protobuf.message import DecodeError, Message
+
+    def locations(message: Message) -> Iterator[str]:
+        """A tensor may be an initializer or an attribute, in any subgraph or function."""
+        if isinstance(message, onnx.TensorProto):
+            yield from (entry.value for entry in message.external_data if entry.key == "location")
+            return
+        for field, value in message.ListFields():
+            if field.message_type:
+                for child in [value] if isinstance(value, Message) else value:
+                    yield from locations(child)
+
+    try:
+        return sorted(set(map(os.fsdecode, locations(onnx.load_from_string(path.read_bytes())))))
+    except DecodeError:  # `open_session` will say what is wrong with it
+        return []
+
+
+def onnx_files(path: Path) -> list[Path]:
+    """List a model's file, and those within its folder that hold its external data."""
+    with reporting_os_errors(path), path.open("rb") as file:
+        if not path.stat().st_size:
+            return [path]
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            # Most models lack the key, and are spared the slow import of `onnx`.
+            names = _external_data(path) if data.find(b"location") >= 0 else []
+    beside = (path.parent / name for name in names)
+    return [path, *(p for p in beside if ".." not in p.parts and p.is_relative_to(path.parent))]

@@ -5,9 +5,9 @@ from pathlib import Path
 from gridpatrol.errors import InputError
 from gridpatrol.runs.records import EpisodeRecord, Manifest, Stored
 from gridpatrol.runs.results import Results, results_of
-from gridpatrol.storage.files import reporting_os_errors, write_atomically
+from gridpatrol.storage.files import read_json, write_atomically
 
-STORED = "baseline.json"
+FILE = "baseline.json"
 
 
 class _Baseline(Stored):
@@ -23,18 +23,14 @@ def store_baseline(folder: Path, baseline: Results) -> None:
         for record in cell.records
     ]
     copy = _Baseline(folder=str(baseline.folder), manifest=baseline.manifest, records=records)
-    write_atomically(folder / STORED, copy.to_json() + "\n")
+    write_atomically(folder / FILE, copy.to_json() + "\n")
 
 
 def stored_baseline(folder: Path) -> Results:
-    """For a folder whose run was given a baseline."""
-    path = folder / STORED
-    try:
-        with reporting_os_errors(path):
-            copy = _Baseline.from_json(path.read_bytes())
-    except ValueError as error:
+    """Read the baseline of a folder whose run was given one."""
+    if (copy := read_json(folder / FILE, _Baseline, "Give --baseline again.")) is None:
         raise InputError(
-            f"{folder}: its run is compared with a baseline, and {STORED} is missing or damaged. "
+            f"{folder}: its run is compared with a baseline, and {FILE} is missing. "
             "Give --baseline again."
-        ) from error
+        )
     return results_of(Path(copy.folder), copy.manifest, {r.episode: r for r in copy.records})

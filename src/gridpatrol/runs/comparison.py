@@ -1,6 +1,5 @@
 """Two runs, episode against episode in the same worlds."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -8,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from gridpatrol.errors import InputError
 from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.regression import SIGNIFICANCE, Overall, is_too_small, regression_tests
 from gridpatrol.runs.verdicts import Verdict, gravest
-from gridpatrol.storage.files import reporting_os_errors, write_json
+from gridpatrol.storage.files import read_json, reporting_os_errors, write_json
 
-_OF_THE_WORLD = ("world.", "rules.", "goal")
+FILE = "comparison.json"
+# The settings in which two compared runs may differ. Every other one makes or judges the world.
+_SYSTEM_KEYS = {"task", "cameras", "drone", "perception", "degrade", "oracle_classes"}
+_SYSTEM_KEYS |= {"controller", "controller_args", "localizer", "localizer_args"}
 Place = tuple[ScenarioPlan, int]
 
 
@@ -64,9 +65,6 @@ class Comparison:
         return gravest(part.verdict for part in (*self.cells, self.overall) if part)
 
 
-_STORED, _READER = "comparison.json", TypeAdapter(Comparison)
-
-
 def _difference(before: Place, now: Place) -> str | None:
     """Why two cells' worlds are not the same."""
     (old, old_index), (new, new_index) = before, now
@@ -80,7 +78,7 @@ def _difference(before: Place, now: Place) -> str | None:
         )
     was = old.cells[old_index].identity()
     for key, value in new.cells[new_index].identity().items():
-        if key.startswith(_OF_THE_WORLD) and was.get(key) != value:
+        if key.partition(".")[0] not in _SYSTEM_KEYS and was.get(key) != value:
             return f'its "{key}" is {value}, and the baseline\'s {was.get(key)}'
     if max(old.seed, new.seed) >= min(old.seed + old.episodes, new.seed + new.episodes):
         return "it shares no seed with the baseline"
@@ -187,16 +185,11 @@ def changed_versions(baseline: Manifest, manifest: Manifest) -> dict[str, list[s
 def store_comparison(folder: Path, comparison: Comparison | None) -> None:
     """Kept beside the episodes, so that reports can be rebuilt without the baseline at hand."""
     with reporting_os_errors(folder):
-        (folder / _STORED).unlink(missing_ok=True)
+        (folder / FILE).unlink(missing_ok=True)
     if comparison:
         paths = {"baseline": str(comparison.baseline), "folder": str(comparison.folder)}
-        write_json(folder / _STORED, asdict(comparison) | paths)
+        write_json(folder / FILE, asdict(comparison) | paths)
 
 
 def stored_comparison(folder: Path) -> Comparison | None:
-    path = folder / _STORED
-    try:
-        with reporting_os_errors(path):
-            return _READER.validate_python(json.loads(path.read_bytes())) if path.exists() else None
-    except ValueError as error:
-        raise InputError(f"{path}: it is damaged. Run with --baseline again.") from error
+    return read_json(folder / FILE, Comparison, "Run with --baseline again.")

@@ -10,7 +10,13 @@ from gridpatrol.runs.episode import version_change
 from gridpatrol.runs.inputs import InputFile, first_conflict, first_edited, united
 from gridpatrol.runs.photos import read_photos, remove_photos, spare_successes, write_photos
 from gridpatrol.runs.records import EpisodeRecord, Manifest
-from gridpatrol.storage.files import check_empty, reporting_os_errors, write_atomically, write_json
+from gridpatrol.storage.files import (
+    check_empty,
+    read_json,
+    reporting_os_errors,
+    write_atomically,
+    write_json,
+)
 from gridpatrol.storage.folders import locked
 
 
@@ -63,18 +69,10 @@ class RunFolder:
 
     def manifest(self) -> Manifest:
         path = self._manifest_path
-        with reporting_os_errors(self.path):
-            if not path.exists():
-                raise InputError(f"{self.path}: not a run folder: it has no {path.name}.")
-        with reporting_os_errors(path):
-            text = path.read_bytes()
-        try:
-            return Manifest.from_json(text)
-        except ValueError as error:
-            raise InputError(
-                f"{path}: it is damaged, or from a later version of gridpatrol. "
-                "Upgrade, or use a new folder."
-            ) from error
+        remedy = "Or it is from a later version of gridpatrol: upgrade, or use a new folder."
+        if (manifest := read_json(path, Manifest, remedy)) is None:
+            raise InputError(f"{self.path}: not a run folder: it has no {path.name}.")
+        return manifest
 
     def _refusal(self, difference: str) -> InputError:
         return InputError(
@@ -213,7 +211,7 @@ class RunFolder:
                 if key not in best or best[key].status == "error":
                     write_photos(self.photos_path(key), read_photos(shard.photos_path(key)))
                     best[key] = self._write_record(record)
-            with reporting_os_errors(baseline := shard.path / baselines.STORED):
+            with reporting_os_errors(baseline := shard.path / baselines.FILE):
                 if baseline.exists():
-                    write_atomically(self.path / baselines.STORED, baseline.read_bytes())
+                    write_atomically(self.path / baselines.FILE, baseline.read_bytes())
         self.prune_photos(best)

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from pydantic import TypeAdapter
+
 from gridpatrol.errors import InputError
 
 Read = TypeVar("Read")
@@ -85,6 +87,17 @@ def write_atomically(path: Path, content: str | bytes) -> None:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def read_json(path: Path, kind: type[Read], remedy: str) -> Read | None:
+    """Read a file that the product stored, if it exists. `remedy` says what to do about damage."""
+    with reporting_os_errors(path):
+        try:  # Python's parser, unlike pydantic's, keeps a path that is not UTF-8
+            return TypeAdapter(kind).validate_python(json.loads(path.read_bytes()))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except ValueError as error:
+            raise InputError(f"{path}: it is damaged. {remedy}") from error
 
 
 def write_json(path: Path, value: object) -> None:

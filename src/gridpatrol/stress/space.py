@@ -11,7 +11,7 @@ from gridpatrol.config.documents import node_of
 from gridpatrol.errors import InputError
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.planning import cell_plan
-from gridpatrol.runs.records import ScenarioPlan
+from gridpatrol.runs.records import CellPlan, ScenarioPlan
 from gridpatrol.scenarios.assets import with_paths_changed
 from gridpatrol.scenarios.ranges import Range, read_template
 from gridpatrol.scenarios.scenario import Cell, Scenario
@@ -28,6 +28,7 @@ class Space:
                 'Choose with --set, or turn a list under "vary" into a range, {choice: [...]}.'
             )
         self._task, self._plan = scenario.task, plan
+        self._cell_plans: dict[str, CellPlan] = {}
         self.ranges: dict[str, Range] = scenario.cells[0].template.ranges
         if not self.ranges:
             raise InputError(
@@ -40,21 +41,29 @@ class Space:
         for key in self.ranges:
             value = node_of(point.get(key), key)
             document = document.with_entry(key, value) if key in point else document.without(key)
-        return Cell(self._task, {}, read_template(self._task.settings, document))
+        return Cell(self._task, {}, read_template(self._task.settings, document.without("task")))
 
     @staticmethod
     def name_of(point: Point) -> str:
         return digest([json.dumps(point, sort_keys=True).encode()])[:12]
 
+    def _cell_plan(self, point: Point) -> CellPlan:
+        """Check a point's settings and hash its files, once for all the worlds it is played in."""
+        if (name := self.name_of(point)) not in self._cell_plans:
+            self._cell_plans[name] = cell_plan(self._cell(point))
+        return self._cell_plans[name]
+
     def case(self, point: Point, world: int) -> Case:
         seed = self._plan.seed + world
         case = Case.of(self._plan, 0, f"{self.name_of(point)}_s{seed}", seed)
-        return case.brief().model_copy(update={"cell": cell_plan(self._cell(point))})
+        return case.brief().model_copy(update={"cell": self._cell_plan(point)})
 
     def scenario_text(self, find: Find, name: str, folder: Path) -> str:
         """With no setting that is at its default, and with paths relative to the folder."""
         cell = self._cell(find.point)
-        files = (file for asset in cell_plan(cell).assets.values() for file in asset.files)
+        files = (
+            file for asset in self._cell_plan(find.point).assets.values() for file in asset.files
+        )
         relative = {file: f"./{os.path.relpath(file, folder.resolve())}" for file in files}
         settings = cell.template.usual.model_dump(mode="json", exclude_defaults=True)
         if (cameras := cell.template.usual.cameras).calibration:  # which has a size of its own

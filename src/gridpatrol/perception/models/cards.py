@@ -1,8 +1,6 @@
 """Model cards: what a model takes and what it gives."""
 
 import math
-import mmap
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 from pydantic_core import to_json
 
+from gridpatrol.compute.onnx_sessions import onnx_files
 from gridpatrol.config.documents import Node, read_document
 from gridpatrol.config.settings import Arguments, Settings, existing_file
 from gridpatrol.config.user_code import code_files, is_factory, locate_factory
@@ -19,11 +18,9 @@ from gridpatrol.config.validation import validate
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.labels.labels import class_key
 from gridpatrol.perception.models.inputs import ModelInput, Placement, Size, TensorSide
-from gridpatrol.storage.files import digest, printable, reporting_os_errors
+from gridpatrol.storage.files import digest, printable
 
 PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
-# How protobuf spells the name of a file that holds an ONNX model's weights apart from it.
-_EXTERNAL_DATA = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
 YOLO_SIZE_PX, YOLO_STRIDE_PX = 640, 32
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -115,25 +112,8 @@ class CardSettings(Settings):
         return tuple(class_key(self.map.get(name, name)) for name in self.own_names)
 
     def files(self) -> list[Path]:
-        model = code_files(self.model) if is_factory(self.model) else _onnx_files(Path(self.model))
+        model = code_files(self.model) if is_factory(self.model) else onnx_files(Path(self.model))
         return [*model, *super().files()]
-
-
-def _onnx_files(path: Path) -> list[Path]:
-    with reporting_os_errors(path), path.open("rb") as file:
-        if not path.stat().st_size:
-            return [path]
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            names = {data[m.end() : m.end() + m[1][0]] for m in _EXTERNAL_DATA.finditer(data)}
-    beside = (path.parent / os.fsdecode(name) for name in sorted(names))
-    return [
-        path,
-        *(
-            found
-            for found in beside
-            if ".." not in found.parts and found.is_relative_to(path.parent)
-        ),
-    ]
 
 
 def _escaped(value: Any) -> Any:

@@ -37,7 +37,7 @@ def briefing_of(name):
 
 
 def test_every_example_has_a_test_here():
-    names = {path.parent.name for path in EXAMPLES.glob("*/scenario.yaml")}
+    names = {path.parent.name.removesuffix("-task") for path in EXAMPLES.glob("*/scenario.yaml")}
     assert names == {test.split("_")[2] for test in globals() if test.startswith("test_the_")}
 
 
@@ -115,6 +115,18 @@ def test_the_localizer_example_drives_as_odometry_does_unless_its_wheels_are_mis
     )
     odometry, true, misjudged = (np.array(c.records[0].evidence.path_m[-1]) for c in cells)
     assert np.linalg.norm(true - odometry) < 0.01 < 0.05 < np.linalg.norm(misjudged - odometry)
+
+
+@pytest.mark.slow
+def test_the_own_task_example_needs_its_perception(run, tmp_path):
+    (cell,) = run("own-task")
+    assert cell.causes == {}
+    assert cell.metrics["dial_share"].value > 0.2
+    settings = {"perception": "blank", "rules.time_limit_s": 15}
+    results = gridpatrol.run(
+        scenario("own-task"), out=tmp_path, workers=1, episodes=1, settings=settings
+    )
+    assert results.cells[0].causes == {"no_photo": 1}
 
 
 def test_check_shows_the_tensor_that_the_model_receives(cli):

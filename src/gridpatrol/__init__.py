@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
+from gridpatrol.registry import register_envs
 
 if TYPE_CHECKING:
     # ruff: noqa: F401
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from gridpatrol.api.segment import segment
     from gridpatrol.api.train import train
     from gridpatrol.errors import InputError
+    from gridpatrol.perception.localization.keyframe_map import load_map
+    from gridpatrol.scenarios.tasks import register_task
 
 # ONNX Runtime reports usage over the network unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -48,19 +50,11 @@ _HOMES = {
     "run": "api.run",
     "segment": "api.segment",
     "train": "api.train",
+    "load_map": "perception.localization.keyframe_map",
+    "register_task": "scenarios.tasks",
 }
 __all__ = list(_HOMES)
-_TASKS = {
-    "PylonInspection-v0": "pylon-inspection",
-    "KnobTurn-v0": "knob-turn",
-    "RoomNavigation-v0": "room-navigation",
-    "Switchover-v0": "switchover",
-}
-
-for _id, _task in _TASKS.items():
-    gymnasium.register(
-        f"gridpatrol/{_id}", "gridpatrol.scenarios.assembly:make_env", kwargs={"task": _task}
-    )
+register_envs()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 """The built-in suites, models and recipes."""
 
-from gridpatrol.config.catalogue import Catalogue
+from pathlib import Path
+
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.segmenters import BASELINES, MODELS
 from gridpatrol.scenarios.inheritance import SUITES
@@ -20,8 +21,7 @@ def built_ins() -> dict[str, dict[str, str]]:
     }
 
 
-def _text(catalogue: Catalogue, name: str) -> str:
-    path = catalogue.paths()[name]
+def _text(path: Path) -> str:
     text = read_text(path)
     # A copy of a card lies elsewhere, and must still find its model.
     weights = path.with_suffix(".onnx")
@@ -34,8 +34,8 @@ def built_in_text(name: str) -> str:
     wanted = name.strip().lower()
     texts = {name: f"# {about} It has no card.\n" for name, about in _BASELINES.items()}
     for catalogue in (MODELS, RECIPES, SUITES):
-        for found in catalogue.paths():
-            texts[found] = texts[f"{catalogue.kind}:{found}"] = _text(catalogue, found)
+        for found, path in catalogue.paths().items():
+            texts[found] = texts[f"{catalogue.kind}:{found}"] = _text(path)
     if wanted.startswith("schema:") and (kind := wanted.removeprefix("schema:")) in SCHEMAS:
         return schema_text(kind)
     if wanted not in texts:

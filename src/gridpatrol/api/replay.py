@@ -12,7 +12,7 @@ from operator import eq
 from pathlib import Path
 
 from gridpatrol.api.report import stored_results
-from gridpatrol.compute.workers import on_one_thread
+from gridpatrol.compute.workers import single_threaded
 from gridpatrol.config.user_code import fresh_imports
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.progress import Progress, silent
@@ -99,8 +99,8 @@ def replay(
 
     replayed, case = None, case.model_copy(update={"keep_photos": "all"})
     try:
-        with in_a_window(gui), fresh_imports(case.cell.own_packages):
-            replayed = on_one_thread(lambda found: play(found, watch), case)
+        with in_a_window(gui), fresh_imports(case.cell.own_packages), single_threaded():
+            replayed = play(case, watch)
     except (Exception, SystemExit) as error:
         if isinstance(error, InputError) and stored.status != "error":
             raise

@@ -7,10 +7,9 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from typing import Any
 
 import cloudpickle
 import cv2
@@ -36,10 +35,6 @@ def single_threaded() -> Iterator[None]:
             yield
     finally:
         cv2.setNumThreads(threads)
-
-
-def on_one_thread(work: Callable[[Any], Any], job: Any) -> Any:
-    return single_threaded()(work)(job)
 
 
 def set_watchdog(limit_s: float) -> None:

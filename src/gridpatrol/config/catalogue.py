@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,9 +17,14 @@ _TRAINING_MARKER = "recipe.yaml"  # no other command puts YAML at the top of its
 class Catalogue:
     kind: str
     folder: Path
+    plug_ins: Callable[[], dict[str, Path]] = dict  # more files, from code that may be slow to load
+
+    def _own_paths(self) -> dict[str, Path]:
+        return {path.stem: path for path in sorted(self.folder.glob("*.yaml"))}
 
     def paths(self) -> dict[str, Path]:
-        return {path.stem: path for path in sorted(self.folder.glob("*.yaml"))}
+        own = self._own_paths()
+        return own | {name: path for name, path in self.plug_ins().items() if name not in own}
 
     def summaries(self) -> dict[str, str]:
         """Each file's first line, which is a comment."""
@@ -67,15 +73,17 @@ class Catalogue:
         """
         typed = str(name).strip()
         bare = typed.lower().removeprefix(f"{self.kind}:")
-        if isinstance(name, str) and bare in self.paths():
+        is_path = isinstance(name, Path) or Path(bare).suffix or "/" in bare
+        known = self._own_paths() if is_path or bare in self._own_paths() else self.paths()
+        if isinstance(name, str) and bare in known:
             if bare == typed.lower() and folder.resolve() != self.folder.resolve():
                 self._check_shadowing(typed, folder, takes_folder, place)
-            return self.paths()[bare]
+            return known[bare]
         path = folder / os.path.expanduser(name)  # noqa: PTH111 (pathlib's raises for ~nobody)
         with reporting_os_errors(path):
             if typed and path.exists():
                 return path
         if path.suffix or Path(name).name != str(name):
             raise InputError(f"{path}: there is no such file or folder.")
-        hint = suggestion(bare, [*self.paths(), *others])
+        hint = suggestion(bare, [*known, *others])
         raise InputError(f'"{name}" is neither a built-in {self.kind} nor a file. {hint}')

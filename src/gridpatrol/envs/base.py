@@ -71,7 +71,8 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
 
-    can_revisit = False
+    has_thermal = False
+    can_revisit = False  # whether several episodes of training can share one world
     world_seed: Seed
 
     def __init__(

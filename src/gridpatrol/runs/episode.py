@@ -26,16 +26,17 @@ from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
 from gridpatrol.scenarios.assets import assets_of, factories_of
 from gridpatrol.scenarios.ranges import read_template
 from gridpatrol.scenarios.scenario import Cell, EpisodeOptions
-from gridpatrol.scenarios.tasks import TASKS
+from gridpatrol.scenarios.tasks import TASKS, load_task
 
 TRACE_DIGITS = 4
 
 
 def version_change(task: str, version: int) -> str | None:
-    """Why episodes of this version of a task cannot be played here."""
-    if task not in TASKS:
-        return f'Its episodes are of the task "{task}", which this gridpatrol lacks.'
-    if TASKS[task].version == version:
+    """Say why episodes of this version of a built-in task cannot be played here.
+
+    A change to a user's task shows in the hashes of its files.
+    """
+    if task not in TASKS or TASKS[task].version == version:
         return None
     return (
         f"Its episodes are of version {version} of {task}, and this gridpatrol has version "
@@ -75,7 +76,8 @@ class Case(EpisodeOptions, Stored):
         return self.model_copy(update={"fixed_views": 0, "keep_photos": "none"})
 
     def assembled(self) -> Cell:
-        task, document = TASKS[self.task], node_of(self.cell.resolved, "the manifest")
+        task = load_task(self.cell.resolved.get("task", self.task))
+        document = node_of(self.cell.resolved, "the manifest").without("task")
         return Cell(task, {}, read_template(task.settings, document))
 
     def check_playable(self, folder: Path) -> None:
@@ -93,7 +95,8 @@ class Case(EpisodeOptions, Stored):
 
     def change(self) -> str | None:
         """Which setting's files have been edited since the run began."""
-        for key, asset in assets_of(TASKS[self.task], self.assembled().template).items():
+        cell = self.assembled()
+        for key, asset in assets_of(cell.task, cell.template).items():
             if key not in self.cell.assets or asset.sha256 != self.cell.assets[key].sha256:
                 return f'The files of "{key}" are not those that the run began with.'
         return None

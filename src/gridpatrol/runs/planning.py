@@ -21,11 +21,12 @@ MAX_SHARDS = 1000
 
 def cell_plan(cell: Cell) -> CellPlan:
     card, factories = card_of(cell.template.usual.perception), factories_of(cell.template)
+    source = cell.task.source
     for settings in cell.template.extremes():
         cell.task.check(settings)
     return CellPlan(
         settings=cell.varied,
-        resolved=cell.template.resolved(),
+        resolved=cell.template.resolved() | ({"task": source} if source else {}),
         assets={k: a.with_file_hashes() for k, a in assets_of(cell.task, cell.template).items()},
         notes=cell.task.notes(cell.template.usual),
         runs_user_code=bool(factories),

@@ -37,7 +37,7 @@ class Stored(BaseModel):
 
 class CellPlan(BaseModel):
     settings: dict[str, Any]  # the varied ones
-    resolved: dict[str, Any]  # all of them
+    resolved: dict[str, Any]  # all of them, and under "task" the source of a user's task
     assets: dict[str, Asset] = {}  # by the setting that names them
     notes: list[str] = []  # on what was made of the user's files
     runs_user_code: bool = False

@@ -9,6 +9,7 @@ import gymnasium
 
 from gridpatrol.bridges.policy import Learned, card_path
 from gridpatrol.bridges.program import Program, ProgramController
+from gridpatrol.config.documents import Node
 from gridpatrol.config.seeds import Split
 from gridpatrol.config.settings import keywords
 from gridpatrol.config.user_code import check_no_clash, make
@@ -19,10 +20,10 @@ from gridpatrol.interfaces.frames import made_up_frame
 from gridpatrol.perception.models.outputs import NotANumberError
 from gridpatrol.perception.segmenters import BASELINES, card_of, load_segmenter
 from gridpatrol.scenarios.assets import factories_of
-from gridpatrol.scenarios.scenario import Cell
+from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
-from gridpatrol.scenarios.tasks import System, Task
+from gridpatrol.scenarios.tasks import System, Task, load_task
 from gridpatrol.scenarios.wrappers.features import FeatureWrapper
 from gridpatrol.scenarios.wrappers.localizer import new_localizer
 from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
@@ -85,6 +86,21 @@ def checked_split(split: str) -> Split:
     raise InputError(f'the split is "train" or "test", not "{split}".')
 
 
+def _first_cell(task: Task, scenario: str | Path | None, overrides: Mapping[str, Node]) -> Cell:
+    """Without a scenario, read the task's first, or else take its defaults."""
+    if not scenario:
+        overrides = {**as_overrides(task=task.reference), **overrides}
+    if scenario := scenario or next(iter(task.scenarios), None):
+        found = read_one_scenario(scenario, overrides)
+    else:
+        found = read_scenario(Node({}, task.name), task.name, overrides)
+    if found.task.name != task.name:
+        raise InputError(
+            f'{scenario}: its task is "{found.task.name}", and this env\'s "{task.name}".'
+        )
+    return found.cells[0]
+
+
 def make_env(
     task: str,
     scenario: str | Path | None = None,
@@ -96,18 +112,12 @@ def make_env(
     compact: bool = False,
 ) -> gymnasium.Env:
     """What `gymnasium.make` calls: the scenario's first cell, in training worlds by default."""
-    given = as_overrides(settings, perception=perception)
-    found = read_one_scenario(scenario or f"suite:{task}", given)
-    usual = found.task.settings.model_fields["perception"].default
-    if fast and "perception" not in given and found.cells[0].template.usual.perception == usual:
-        found = read_one_scenario(
-            scenario or f"suite:{task}", as_overrides(perception="oracle") | given
-        )
-    if found.task.name != task:
-        raise InputError(f'{scenario}: its task is "{found.task.name}", and this env\'s "{task}".')
-    cell, pace = found.cells[0], FAST if fast else IN_FULL
+    given, wanted = as_overrides(settings, perception=perception), load_task(task)
+    cell, pace = _first_cell(wanted, scenario, given), FAST if fast else IN_FULL
+    if fast and "perception" not in given and cell.template.usual.perception == wanted.perception:
+        cell = _first_cell(wanted, scenario, as_overrides(perception="oracle") | given)
     if fast and cell.task.compact is None:
-        raise InputError(f"{task} has no fast mode, since its localizer needs pictures.")
+        raise InputError(f"{wanted.name} has no fast mode, since it has no compact observation.")
     if fast and (render_mode or cell.template.usual.perception not in BASELINES):
         raise InputError(
             'the fast mode draws no pictures, so it has no "render_mode", and its "perception" is '

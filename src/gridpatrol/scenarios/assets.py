@@ -11,7 +11,7 @@ from gridpatrol.config.user_code import code_files, is_factory
 from gridpatrol.perception.segmenters import card_of
 from gridpatrol.scenarios.ranges import Template
 from gridpatrol.scenarios.system import CODE_KEYS
-from gridpatrol.scenarios.tasks import Task
+from gridpatrol.scenarios.tasks import System, Task
 from gridpatrol.storage.files import digest
 
 
@@ -30,14 +30,18 @@ class Asset(BaseModel):
         return self.model_copy(update={"file_sha256": [digest([Path(f)]) for f in self.files]})
 
 
+def _code_by_key(system: System) -> dict[str, str]:
+    """The user's task, controller and localizer, each as `file.py:NAME` or `module:NAME`."""
+    names = {"task": system.TASK.source} | {key: getattr(system, key, "") for key in CODE_KEYS}
+    return {key: name for key, name in names.items() if isinstance(name, str) and is_factory(name)}
+
+
 def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
     usual, files = template.usual, dict[str, list[Path]]()
     for settings in template.extremes():
         for key, paths in settings.files_by_key():
             files[key] = list(dict.fromkeys([*files.get(key, []), *paths]))
-    for key in CODE_KEYS:
-        if isinstance(name := getattr(usual, key, None), str) and is_factory(name):
-            files[key] = code_files(name)
+    files |= {key: code_files(name) for key, name in _code_by_key(usual).items()}
     assets = {key: Asset.of(paths) for key, paths in files.items()}
     if card := card_of(usual.perception):
         assets["perception"] = Asset.of([card.path, *card.settings.files()], card.digest())
@@ -49,9 +53,9 @@ def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
 
 def factories_of(template: Template[Any]) -> list[str]:
     """The user's code that runs in the worker's own process."""
-    card = card_of(template.usual.perception)
-    names = [card and card.settings.model, *(getattr(template.usual, k, None) for k in CODE_KEYS)]
-    return [name for name in names if isinstance(name, str) and is_factory(name)]
+    model = card.settings.model if (card := card_of(template.usual.perception)) else None
+    models = [model] if isinstance(model, str) and is_factory(model) else []
+    return [*models, *_code_by_key(template.usual).values()]
 
 
 def with_paths_changed(value: Any, changed: dict[str, str]) -> Any:

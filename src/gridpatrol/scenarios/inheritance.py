@@ -8,9 +8,23 @@ from gridpatrol.config.documents import Node, folder_of, read_documents
 from gridpatrol.config.merging import is_section, merged
 from gridpatrol.errors import InputError
 from gridpatrol.scenarios.requirements import by_metric
+from gridpatrol.scenarios.tasks import installed_tasks
+from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES
 
-SUITES = Catalogue("suite", Path(__file__).parent / "built_in")
 MAX_BASES = 20
+
+
+def _plug_in_suites() -> dict[str, Path]:
+    """A task's first scenario goes by the task's name, and each other one by TASK-FILE."""
+    return {
+        f"{task.name}-{path.stem.lower()}" if index else task.name: path
+        for task in installed_tasks()
+        for index, path in enumerate(map(Path, task.scenarios))
+        if path.is_file()
+    }
+
+
+SUITES = Catalogue("suite", BUILT_IN_SUITES, _plug_in_suites)
 
 
 def chain_of_bases(document: Node, built_in: Catalogue = SUITES) -> Iterator[tuple[Path, Node]]:

@@ -155,6 +155,8 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
         {k: n for k, n in overrides.items() if not k.startswith("vary.")}
     )
     task = task_of(document)
+    if taken := sorted(set(task.settings.model_fields) & set(Header.model_fields)):
+        raise document.error(f'"{taken[0]}" is a key of every scenario. Rename it in {task.name}.')
     _refuse_other_tasks_keys(document, task)
     refuse_unknown_keys(document, Header, task.settings)
     header, least = _read_header(document.only(Header.model_fields))

@@ -16,7 +16,7 @@ from gridpatrol.scenarios.ranges import FIXED_KEYS
 from gridpatrol.scenarios.requirements import Bounds, shares_by_metric
 from gridpatrol.scenarios.scenario import EpisodeRange, Header
 from gridpatrol.scenarios.system import built_in_names
-from gridpatrol.scenarios.tasks import TASKS, Task
+from gridpatrol.scenarios.tasks import TASKS, Task, installed_tasks
 
 Schema = dict[str, Any]
 _DIALECT = "http://json-schema.org/draft-07/schema#"  # the one that editors know best
@@ -106,6 +106,8 @@ def _task_schema(task: Task) -> Schema:
 
 
 def scenario_schema() -> Schema:
+    tasks = TASKS | {task.name: task for task in installed_tasks()}
+    own = {"type": "string", "pattern": ":"}  # FILE.py:NAME, whose keys only its code knows
     listed = {"type": "array", "minItems": 1}
     one_range = _group(dict.fromkeys(RANGE_KINDS, listed)) | {
         "minProperties": 1,
@@ -116,18 +118,21 @@ def scenario_schema() -> Schema:
             "if": {"properties": {"task": _any_case([name])}, "required": ["task"]},
             "then": {"$ref": f"#/definitions/{name}"},
         }
-        for name in TASKS
+        for name in tasks
     ]
     return {
         "$schema": _DIALECT,
         "title": "A gridpatrol scenario",
         "type": "object",
-        "properties": {"task": _any_case(list(TASKS)), "extends": {"type": "string"}},
+        "properties": {
+            "task": {"anyOf": [_any_case(list(tasks)), own]},
+            "extends": {"type": "string"},
+        },
         "allOf": by_task,
         "if": {"required": ["task"]},
-        "else": {"anyOf": [{"$ref": f"#/definitions/{name}"} for name in TASKS]},
+        "else": {"anyOf": [{"$ref": f"#/definitions/{name}"} for name in tasks]},
         "definitions": {"range": one_range, "bounds": _schema_of(Bounds)}
-        | {name: _task_schema(task) for name, task in TASKS.items()},
+        | {name: _task_schema(task) for name, task in tasks.items()},
     }
 
 

@@ -44,6 +44,7 @@ class Flight(NamedTuple):
 class DroneEnv(TaskEnv[DroneTaskSettings]):
     """Flies the drone and takes its pictures. A task writes `build_site` and `plan_flight`."""
 
+    has_thermal = True
     extra_sensors: ClassVar[Mapping[str, spaces.Space]] = {}
     _drone: Drone
 

@@ -14,6 +14,7 @@ from gridpatrol.runs.execution.file_watch import FileWatch, watching
 from gridpatrol.runs.execution.forking import call_in_fork, flush_files
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.scenarios.assembly import rehearse
+from gridpatrol.scenarios.tasks import TASKS
 
 SETTING_UP_S = 120.0  # beyond the limit, for the reset, which builds a world and may compile
 _warm_worlds: set[tuple[str, ...]] = set()
@@ -52,10 +53,14 @@ def _run_watched(case: Case) -> EpisodeRecord:
 
 
 def _warm_up(case: Case) -> None:
-    """Load the simulator's kernels and the world's files, which every fork then finds loaded."""
+    """Load the simulator's kernels and the world's files, which every fork then finds loaded.
+
+    A worker never imports a user's task, so the first built-in one stands in for it.
+    """
     with suppress(Exception):  # the episode will meet the same fault, and record it
-        cell = case.assembled()
-        with cell.task.env(cell.template.draw, "test", None) as env:
+        task = TASKS.get(case.task) or next(iter(TASKS.values()))
+        draw = case.assembled().template.draw if case.task in TASKS else lambda _: task.settings()
+        with task.env(draw, "test", None) as env:
             env.reset(seed=case.seed)
             env.step(np.zeros(env.action_space.shape or ()))
 

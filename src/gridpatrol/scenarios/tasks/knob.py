@@ -17,11 +17,8 @@ from gridpatrol.envs.knob import views as knob_views
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces import arm
-from gridpatrol.scenarios.tasks.task import System, Task
-
-
-class KnobCase(KnobSettings, System):
-    perception: str = "knob"
+from gridpatrol.interfaces.classes import INDOOR
+from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 
 
 def check_knob_job(case: Any) -> None:
@@ -40,8 +37,10 @@ def check_knob_job(case: Any) -> None:
 KNOB_TURN = Task(
     name="knob-turn",
     version=knob_env.VERSION,
-    settings=KnobCase,
-    has_thermal=False,
+    settings=KnobSettings,
+    classes=INDOOR,
+    perception="knob",
+    scenarios=(BUILT_IN_SUITES / "knob-turn.yaml",),
     metrics=knob_judge.METRICS,
     env=knob_env.KnobTurnEnv,
     controllers={
@@ -51,7 +50,7 @@ KNOB_TURN = Task(
         "depth-only": DepthOnly,
         "idle": partial(Idle, arm.ACTION_SIZE),
     },
-    stills=knob_views.still_frames,
+    views=knob_views.still_frames,
     compact=CompactKnobTurn,
     check=check_knob_job,
 )

@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import ClassVar
+from typing import Any
 
 from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.pylon.blind import inspect_blind
@@ -19,17 +19,11 @@ from gridpatrol.envs.pylon import views as pylon_views
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces import drone
-from gridpatrol.interfaces.classes import OUTDOOR, ClassSet
-from gridpatrol.scenarios.tasks.task import System, Task
+from gridpatrol.interfaces.classes import OUTDOOR
+from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 
 
-class PylonCase(PylonSettings, System):
-    CLASSES: ClassVar[ClassSet] = OUTDOOR
-
-    perception: str = "fusion"
-
-
-def _check(case: PylonCase) -> None:
+def _check(case: Any) -> None:
     """Also refuse a lens and a clearance between which our own controllers cannot work."""
     checks.check_job(case)
     range_m, tower = checks.framing_range_m(case), case.world.tower
@@ -49,8 +43,10 @@ def _check(case: PylonCase) -> None:
 PYLON_INSPECTION = Task(
     name="pylon-inspection",
     version=pylon_env.VERSION,
-    settings=PylonCase,
-    has_thermal=True,
+    settings=PylonSettings,
+    classes=OUTDOOR,
+    perception="fusion",
+    scenarios=(BUILT_IN_SUITES / "pylon-inspection.yaml",),
     metrics=pylon_judge.METRICS + findings.METRICS,
     env=pylon_env.PylonInspectionEnv,
     controllers={
@@ -60,7 +56,7 @@ PYLON_INSPECTION = Task(
         "constant-report": ConstantReport,
         "idle": partial(Idle, drone.ACTION_SIZE),
     },
-    stills=pylon_views.still_frames,
+    views=pylon_views.still_frames,
     compact=CompactApproach,
     check=_check,
     notes=checks.notes_on,

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from pydantic import Field
 
@@ -17,20 +18,20 @@ from gridpatrol.envs.room import views as room_views
 from gridpatrol.envs.room.settings import AT_THE_CABINET, RoomSettings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces import mobile_base as rover
+from gridpatrol.interfaces.classes import INDOOR
 from gridpatrol.scenarios.tasks.knob import check_knob_job
-from gridpatrol.scenarios.tasks.task import System, Task
+from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 from gridpatrol.scenarios.wrappers.localizer import LocalizerWrapper
 from gridpatrol.sim.worlds.cabinet.switches import MAX_ROW_M
 from gridpatrol.sim.worlds.cabinet.world import KNOB_HEIGHT_M
 
 
-class RoomCase(RoomSettings, System):
-    perception: str = "knob"
+class LocalizedRoomSettings(RoomSettings):
     localizer: str = "words"
     localizer_args: Arguments = Field({})
 
 
-def _check_parking(case: RoomCase) -> None:
+def _check_parking(case: Any) -> None:
     """Refuse a navigation lens through which the row of knobs cannot be seen from the aisle."""
     height_m = case.world.knob_height_m or KNOB_HEIGHT_M[1]
     needed_m = sighting_range_m(case.cameras.navigation_lens, MAX_ROW_M, height_m)
@@ -42,7 +43,7 @@ def _check_parking(case: RoomCase) -> None:
         )
 
 
-def _check_switchover(case: RoomCase) -> None:
+def _check_switchover(case: Any) -> None:
     _check_parking(case)
     check_knob_job(case)
 
@@ -51,8 +52,10 @@ _GIVE_UP = rover.RoverCommand(decline=True)
 ROOM_NAVIGATION = Task(
     name="room-navigation",
     version=navigation.VERSION,
-    settings=RoomCase,
-    has_thermal=False,
+    settings=LocalizedRoomSettings,
+    classes=INDOOR,
+    perception="knob",
+    scenarios=(BUILT_IN_SUITES / "room-navigation.yaml",),
     metrics=room_judge.DRIVING_METRICS,
     env=navigation.RoomNavigationEnv,
     controllers={
@@ -61,7 +64,7 @@ ROOM_NAVIGATION = Task(
         "creep": partial(Scripted, Driver, creep, rover.RoverCommand(parked=True)),
         "idle": partial(Idle, rover.ACTION_SIZE),
     },
-    stills=room_views.still_frames,
+    views=room_views.still_frames,
     idle_keys=AT_THE_CABINET,
     localizing=LocalizerWrapper,
     check=_check_parking,
@@ -72,6 +75,7 @@ SWITCHOVER = replace(
     version=switchover.VERSION,
     metrics=switchover.METRICS,
     env=switchover.SwitchoverEnv,
+    scenarios=(BUILT_IN_SUITES / "switchover.yaml",),
     idle_keys=(),
     check=_check_switchover,
     controllers={

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import gymnasium
-from pydantic import Field, field_validator
+from pydantic import Field, create_model, field_validator
 
 from gridpatrol.agents.compact import Compact
 from gridpatrol.bridges.program import Program
@@ -14,20 +16,23 @@ from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, Arguments, Se
 from gridpatrol.config.validation import dotted_keys
 from gridpatrol.envs.base import TaskEnv
 from gridpatrol.errors import InputError, suggestion
-from gridpatrol.interfaces.classes import INDOOR, ClassSet
-from gridpatrol.interfaces.episode import Controller, Metric
+from gridpatrol.interfaces.classes import ClassSet
+from gridpatrol.interfaces.episode import MARGIN, Controller, Metric
 from gridpatrol.interfaces.frames import Frame, ViewKind
 from gridpatrol.perception.degrade import DegradeSettings
+from gridpatrol.registry import TASK_NAME, gym_id
+
+BUILT_IN_SUITES = Path(__file__).parents[1] / "built_in"
 
 
 class System(Settings):
-    """What is under test."""
+    """What is under test. Every task's settings gain these keys."""
 
-    CLASSES: ClassVar[ClassSet] = INDOOR
+    TASK: ClassVar["Task"]
 
     perception: str
     degrade: DegradeSettings = DegradeSettings()
-    oracle_classes: tuple[str, ...] = ()  # put right in every mask, after it is spoiled
+    oracle_classes: tuple[str, ...] = ()  # put right in every mask, after `degrade`
     controller: Annotated[Annotated[str, NAME] | Annotated[Program, GROUP], NAME_OR_GROUP] = (
         "default"
     )
@@ -35,36 +40,94 @@ class System(Settings):
 
     @field_validator("oracle_classes")
     @classmethod
-    def _are_the_tasks(cls, given: tuple[str, ...]) -> tuple[str, ...]:
-        names, known = tuple(name.strip().lower() for name in given), cls.CLASSES.names[1:]
+    def _check_classes(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        names, known = tuple(name.strip().lower() for name in given), cls.TASK.classes.names[1:]
         if unknown := [name for name in names if name not in known]:
             raise InputError(
                 f'"{unknown[0]}" is no class to put right. {suggestion(unknown[0], known)}'
             )
         return names
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as plain data, since another process must first load the task."""
+        return _restore_settings, (self.TASK, self.model_dump(mode="json"))
 
-@dataclass(frozen=True)
+
+def _restore_settings(task: "Task", values: dict[str, Any]) -> System:
+    return task.settings.model_validate(values)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Task:
+    """All that gridpatrol knows of a task. docs/add-a-task.md describes each field."""
+
     name: str
-    version: int
-    settings: type[System]
-    has_thermal: bool
+    version: int = 1  # raise it when the worlds or the judge change
+    settings: type[Any]  # a `Settings` class, which becomes one with `System`'s keys too
+    env: type[TaskEnv[Any]]  # which holds the judge
     metrics: tuple[Metric, ...]
-    env: type[TaskEnv[Any]]
+    classes: ClassSet
+    perception: str = "oracle"  # unless a scenario names another
     controllers: Mapping[str, Callable[[], Controller]]
-    stills: Callable[[Any, Seed, ViewKind], Iterator[Frame]]
+    scenarios: tuple[Path, ...] = ()  # files that come with it; the first is its default
+    views: Callable[[Any, Seed, ViewKind], Iterator[Frame]] | None = None  # by default the env's
     idle_keys: tuple[str, ...] = ()  # of its settings, those that only another task acts on
     compact: type[Compact] | None = None  # if a policy can be trained for it
     localizing: Callable[[Any], gymnasium.Env] | None = None
     check: Callable[[Any], None] = lambda settings: None  # refuses those that set no job
     notes: Callable[[Any], list[str]] = lambda settings: []  # on what it made of the user's files
+    source: str = ""  # set on loading a user's task: `/path/file.py:NAME` or `module:NAME`
+
+    def __post_init__(self) -> None:
+        self._check_fields()
+        bases = (self.settings,) if issubclass(self.settings, System) else (self.settings, System)
+        model = create_model(self.name, __base__=bases, perception=(str, self.perception))
+        model.TASK = self
+        object.__setattr__(self, "settings", model)
+
+    def _check_fields(self) -> None:
+        def is_a(value: object, kind: type) -> bool:
+            return isinstance(value, type) and issubclass(value, kind)
+
+        has_cameras = is_a(self.settings, Settings) and "cameras" in self.settings.model_fields
+        rules = {
+            '"name" must be lower-case words with hyphens between': TASK_NAME.fullmatch(self.name),
+            '"settings" must be a Settings class with "cameras"': has_cameras,
+            '"env" must be a TaskEnv class': is_a(self.env, TaskEnv),
+            '"classes" must be a ClassSet': isinstance(self.classes, ClassSet),
+            '"metrics" must hold MARGIN, as FLIGHT_METRICS does': MARGIN in self.metrics,
+            '"controllers" must have a "default"': "default" in self.controllers,
+        }
+        if broken := [rule for rule, holds in rules.items() if not holds]:
+            raise InputError(f"a task's {broken[0]}.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle by reference, so that another process imports the task itself."""
+        return import_module(__package__).load_task, (self.reference,)
+
+    @property
+    def reference(self) -> str:
+        """What a scenario gives as its `task`."""
+        return self.source or self.name
+
+    @property
+    def gym_id(self) -> str:
+        return gym_id(self.name)
+
+    @property
+    def has_thermal(self) -> bool:
+        return self.env.has_thermal
 
     @property
     def keys(self) -> list[str]:
-        """Of its settings, dotted."""
+        """The dotted keys of its settings."""
         return [key for key in dotted_keys(self.settings) if key not in self.idle_keys]
 
-    @property
-    def classes(self) -> ClassSet:
-        return self.settings.CLASSES
+    def stills(self, settings: Any, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
+        """Take endless still frames of one world."""
+        if self.views:
+            yield from self.views(settings, seed, kind)
+            return
+        with self.env(lambda _: settings, seed.split) as env:
+            env.reset(seed=seed.number)
+            yield from env.still_frames(kind)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.interfaces.arm import ArmCommand
 from gridpatrol.perception.localization.localizers import RandomWordsLocalizer
 from gridpatrol.perception.places.index import InvertedIndex
@@ -72,7 +73,7 @@ def test_depth_is_mostly_holes_on_a_black_knob(fast):
     with gymnasium.make("gridpatrol/KnobTurn-v0", fast=fast, settings=settings) as env:
         env.reset(seed=0)
         assert all(max(s.handle.material.albedo) < 0.03 for s in env.unwrapped._world.switches)
-        observation, *_ = env.step(ArmCommand().to_action())
+        observation, *_ = env.step(ArmCommand().to_action(KnobSettings.robot))
     is_read, is_knob = observation["depth_m"] > 0, observation["mask"] > 0
     assert is_read[is_knob].mean() < 0.5 < is_read[~is_knob].mean()
 

@@ -7,7 +7,6 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common import env_checker
 
 import gridpatrol
-from gridpatrol.interfaces.mobile_base import PARKING_M
 from gridpatrol.scenarios.tasks import TASKS
 
 APPROACH = "gridpatrol/PylonInspection-v0", {"goal": "approach"}
@@ -118,7 +117,7 @@ def test_driving_is_paid_for_the_way_that_it_gains():
             _, reward, _, _, info = env.step(np.float32([0.3, 0, 0, 0, 0]))
             poses, rewards = [*poses, info["pose"]], [*rewards, reward]
         front = briefing.plan.fronts[env.unwrapped._world.target]
-    place_m = front[:2] - PARKING_M * np.array([np.cos(front[2]), np.sin(front[2])])
+    place_m = front[:2] - 0.75 * np.array([np.cos(front[2]), np.sin(front[2])])
     first_m, last_m = (np.linalg.norm(pose[:2] - place_m) for pose in (poses[0], poses[-1]))
     assert sum(rewards) == pytest.approx(0.1 * (first_m - last_m))
     assert sum(rewards) != 0

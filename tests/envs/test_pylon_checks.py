@@ -6,6 +6,7 @@ import trimesh
 
 import gridpatrol
 from gridpatrol.config.seeds import Seed
+from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import launch_start
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world
@@ -48,6 +49,9 @@ def test_more_hot_clamps_than_a_mesh_has_phases_are_refused(plan):
 
 def test_a_launch_point_inside_the_clearance_is_moved_out_of_it():
     world = build_world(PylonWorldSettings(start_distance_m=15), Seed(0, "train"))
-    assert np.array_equal(launch_start(world, 2.5).position_m, world.start_m)
+    assert np.array_equal(launch_start(world, PylonSettings.robot, 2.5).position_m, world.start_m)
     assert clearance_m(world.scene, world.start_m[None]) < 14
-    assert clearance_m(world.scene, launch_start(world, 14).position_m[None]) > 14.39
+    assert (
+        clearance_m(world.scene, launch_start(world, PylonSettings.robot, 14).position_m[None])
+        > 14.39
+    )

@@ -6,12 +6,11 @@ import pytest
 from gridpatrol.envs.drone.judge import Photo
 from gridpatrol.envs.pylon.framing import view_slack, visible_share
 from gridpatrol.envs.pylon.judge import PylonJudge
-from gridpatrol.envs.pylon.settings import PylonRules
+from gridpatrol.envs.pylon.settings import PylonRules, PylonSettings
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import UP, unit, yaw_and_pitch
 from gridpatrol.sim.physics import Physics, scene_triangles
 from gridpatrol.sim.robots.drone import OpticalFlow
-from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
 from gridpatrol.sim.scene import SceneBuilder
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.pylon.obstacles import CONCRETE
@@ -120,7 +119,7 @@ def test_clearance_runs_from_the_propellers_tips(pylon_world, judge, gap_m, caus
         judge.note_flight(place[None], has_collided=False)
         if judge.least_clearance_m < gap_m:
             break
-    assert place[2] - top_m == pytest.approx(gap_m + HULL_RADIUS_M, abs=0.3)
+    assert place[2] - top_m == pytest.approx(gap_m + PylonSettings.robot.radius_m, abs=0.3)
     judge.note_flight((place + 20 * UP)[None], has_collided=False)
     assert judge.outcome(60, 300, timed_out=False).cause == cause
 

@@ -11,7 +11,7 @@ from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.views import NavigationCamera
 from gridpatrol.geometry.planar import se2_between, se2_compose
 from gridpatrol.interfaces.arm import ArmCommand
-from gridpatrol.interfaces.mobile_base import Loop, MapReport, RoverCommand, SwitchoverCommand
+from gridpatrol.interfaces.mobile_base import RoverCommand, SwitchoverCommand
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.worlds.room.world import RoomWorldSettings, build_room
 
@@ -50,9 +50,13 @@ def test_a_knob_already_at_remote_is_no_success_from_afar():
         _, info = env.reset(seed=0)
         assert info["briefing"].lap.start.base is None  # or it would lead to the true poses
         world = env.unwrapped._world
-        env.unwrapped._world = replace(world, target=nearest_cabinet(world, world.start))
-        env.step(SwitchoverCommand(RoverCommand(parked=True)).to_action())
-        info = env.step(SwitchoverCommand(arm=ArmCommand(finish=True)).to_action())[4]
+        env.unwrapped._world = replace(
+            world, target=nearest_cabinet(world, RoomSettings.robot, world.start)
+        )
+        env.step(SwitchoverCommand(RoverCommand(parked=True)).to_action(RoomSettings.robot))
+        info = env.step(
+            SwitchoverCommand(arm=ArmCommand(finish=True)).to_action(RoomSettings.robot)
+        )[4]
     assert info["outcome"].cause == "out_of_reach"
 
 
@@ -113,7 +117,7 @@ def env():
 def test_each_way_to_end_has_its_cause(env, command, cause):
     _, info = env.reset(seed=0)
     while "outcome" not in info:
-        *_, info = env.step(command.to_action())
+        *_, info = env.step(command.to_action(RoomSettings.robot))
     assert (info["outcome"].cause, info["outcome"].metrics["collisions"]) == (
         cause,
         cause == "collision",
@@ -124,19 +128,42 @@ def test_odometry_follows_the_wheels_but_not_exactly(env):
     _, info = env.reset(seed=0)
     start, reckoned = info["pose"], np.zeros(3)
     for command in [RoverCommand(0, 0.8)] * 16 + [RoverCommand(0.1, 0)] * 6:
-        observation, *_, info = env.step(command.to_action())
+        observation, *_, info = env.step(command.to_action(RoomSettings.robot))
         reckoned = se2_compose(reckoned, observation["odometry"])
     moved = se2_between(start, info["pose"])
     assert abs(moved[2]) > 2.8 and np.hypot(*moved[:2]) > 0.08
     assert 1e-3 < np.abs(se2_between(moved, reckoned)).max() < 0.2
 
 
+def report_of(loops, poses, open_poses):
+    return {"keyframes": np.array([0]), "loops": loops, "poses": poses, "open_poses": open_poses}
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"poses": [[0, 0, 0]]}, "has that many poses"),
+        ({"keyframes": [10_000]}, "names no frame past"),
+        ({"keyframes": [-1]}, "keyframes.0"),
+        ({"loops": [(40, 2, (0, 0, np.nan))]}, "finite"),
+        ({"posse": []}, "posse"),
+    ],
+)
+def test_a_malformed_map_report_is_refused_with_its_cause(env, change, said):
+    if not hasattr(env.unwrapped, "_lap_poses"):
+        env.reset(seed=0)
+    truth = env.unwrapped._lap_poses
+    with pytest.raises(ValueError, match=said):
+        env.unwrapped.map_scores(report_of([], truth, truth) | change)
+
+
 def test_a_loop_that_slips_by_one_cabinet_is_false(env):
     env.reset(seed=0)
     truth = env.unwrapped._lap_poses
     step = se2_between(truth[3], truth[-2])
-    loops = [Loop(len(truth) - 2, 3, step), Loop(len(truth) - 2, 3, step + np.array([0.8, 0, 0]))]
-    scores = env.unwrapped.map_scores(MapReport([0], loops, truth, truth + np.array([0.3, 0.4, 0])))
+    slipped = {"frame": len(truth) - 2, "earlier_frame": 3, "step": step + np.array([0.8, 0, 0])}
+    loops = [(len(truth) - 2, 3, step), slipped]
+    scores = env.unwrapped.map_scores(report_of(loops, truth, truth + np.array([0.3, 0.4, 0])))
     assert (scores["false_loops"], scores["loop_precision"], scores["trajectory_error_m"]) == (
         1,
         0.5,
@@ -149,8 +176,8 @@ def test_a_loop_that_slips_by_one_cabinet_is_false(env):
 def test_a_step_to_the_frame_before_is_no_loop(env):
     env.reset(seed=0)
     truth = env.unwrapped._lap_poses
-    loops = [Loop(i, i - 1, se2_between(truth[i - 1], truth[i])) for i in range(1, len(truth))]
-    scores = env.unwrapped.map_scores(MapReport([0], loops, truth, truth))
+    loops = [(i, i - 1, se2_between(truth[i - 1], truth[i])) for i in range(1, len(truth))]
+    scores = env.unwrapped.map_scores(report_of(loops, truth, truth))
     assert (scores["loop_recall"], scores["loop_precision"]) == (0, 0)
 
 
@@ -170,8 +197,14 @@ def test_reach_ends_where_the_rules_say(env):
     ideal = se2_compose(world.plan.fronts[world.target], np.array([-0.75, -right_m, 0]))
     for edge in np.diag([0.1, 0.25, np.radians(15)]):
         for sign in (1, -1):
-            assert cabinet_in_reach(world, se2_compose(ideal, 0.95 * sign * edge)) == world.target
-            assert cabinet_in_reach(world, se2_compose(ideal, 1.05 * sign * edge)) is None
+            assert (
+                cabinet_in_reach(world, RoomSettings.robot, se2_compose(ideal, 0.95 * sign * edge))
+                == world.target
+            )
+            assert (
+                cabinet_in_reach(world, RoomSettings.robot, se2_compose(ideal, 1.05 * sign * edge))
+                is None
+            )
 
 
 @pytest.mark.parametrize(("turn_rad_s", "cause"), [(0, None), (0.8, "out_of_reach")])
@@ -179,6 +212,6 @@ def test_a_base_that_is_still_moving_has_not_parked(env, monkeypatch, turn_rad_s
     env.reset(seed=0)
     target = env.unwrapped._world.target
     monkeypatch.setattr("gridpatrol.envs.room.judge.cabinet_in_reach", lambda *_: target)
-    env.step(RoverCommand(0, turn_rad_s).to_action())
-    info = env.step(RoverCommand(0, turn_rad_s, parked=True).to_action())[4]
+    env.step(RoverCommand(0, turn_rad_s).to_action(RoomSettings.robot))
+    info = env.step(RoverCommand(0, turn_rad_s, parked=True).to_action(RoomSettings.robot))[4]
     assert info["outcome"].cause == cause

@@ -1,3 +1,5 @@
+import json
+
 import gymnasium
 import numpy as np
 import pytest
@@ -7,6 +9,8 @@ from gridpatrol.geometry.planar import dead_reckoning, se2_apply, se2_between
 from gridpatrol.perception.localization.keyframe_map import load_map
 from gridpatrol.perception.localization.pose_graph import Edge, optimise
 from gridpatrol.perception.localization.registration import Cloud, register
+
+CAMERA_M = np.array([0.3, 0, 1.65])
 
 
 def cloud_of_things(rng, count):
@@ -25,8 +29,10 @@ def test_registration_finds_the_step_among_wrong_matches_and_refuses_a_stranger(
     fixed = cloud_of_things(rng, 60)
     moving = seen_from(step, fixed, rng)
     moving.points_m[:20, :2] += rng.uniform(-0.7, 0.7, (20, 2))
-    np.testing.assert_allclose(register(moving, fixed, np.zeros(3), (1, 0.3)).step, step, atol=0.02)
-    assert register(cloud_of_things(rng, 60), fixed, np.zeros(3), (1, 0.3)) is None
+    np.testing.assert_allclose(
+        register(moving, fixed, np.zeros(3), (1, 0.3), CAMERA_M).step, step, atol=0.02
+    )
+    assert register(cloud_of_things(rng, 60), fixed, np.zeros(3), (1, 0.3), CAMERA_M) is None
 
 
 def test_look_alikes_are_matched_only_when_the_guess_can_tell_them_apart():
@@ -37,8 +43,10 @@ def test_look_alikes_are_matched_only_when_the_guess_can_tell_them_apart():
         np.tile(one.descriptors, (3, 1)),
     )
     moving = seen_from(np.array([0.05, 0, 0]), one, rng)
-    assert register(moving, row, np.zeros(3), (1.2, 0.1)) is None
-    assert register(moving, row, np.zeros(3), (0.15, 0.02)).step[0] == pytest.approx(0.05, abs=0.02)
+    assert register(moving, row, np.zeros(3), (1.2, 0.1), CAMERA_M) is None
+    assert register(moving, row, np.zeros(3), (0.15, 0.02), CAMERA_M).step[0] == pytest.approx(
+        0.05, abs=0.02
+    )
 
 
 def test_closing_a_loop_takes_out_a_gyros_bias():
@@ -65,9 +73,11 @@ def test_a_lap_becomes_a_true_map_that_covers_it_and_saves_and_loads(tmp_path):
         env.reset(seed=1)
         scores = env.step(np.array([0, 0, 0, 1, 0], np.float32))[4]["outcome"].metrics
         built = env.get_wrapper_attr("localizer").map
+        report = env.get_wrapper_attr("localizer").report()
         lap = env.unwrapped._lap_poses
     assert (scores["false_loops"], scores["cabinets_in_keyframes"]) == (0, 1)
     assert scores["loop_recall"] > 0.5
+    assert len(json.loads(json.dumps(report))["poses"]) == len(lap)  # it is plain data
     # How many keyframes are kept is a setting. That they stand for the whole lap is the claim.
     apart = se2_between(built.poses[None], lap[:, None])
     is_near = (np.linalg.norm(apart[..., :2], axis=2) < 1.5) & (np.abs(apart[..., 2]) < np.pi / 4)

@@ -5,12 +5,11 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.interfaces.episode import Observation
 
 
 class Command(Protocol):
-    def to_action(self) -> np.ndarray: ...
+    def to_action(self, robot: Any) -> np.ndarray: ...
 
 
 class Senses(Protocol):
@@ -25,7 +24,7 @@ class Scripted(Generic[Robot]):
 
     def __init__(
         self,
-        robot: Callable[[Intrinsics], Robot],
+        robot: Callable[[Any], Robot],
         script: Callable[[Any, Robot], Iterator[Command]],
         last: Command,
     ) -> None:
@@ -37,10 +36,9 @@ class Scripted(Generic[Robot]):
 
     def act(self, observation: Observation) -> np.ndarray:
         if self._running is None:
-            robot = self._robot(self._briefing.lens)
+            robot = self._robot(self._briefing)
             robot.read(observation)
             self._running = robot, self._script(self._briefing, robot)
         else:
             self._running[0].read(observation)
-        commands = self._running[1]
-        return next(commands, self._last).to_action()
+        return next(self._running[1], self._last).to_action(self._briefing.robot)

@@ -22,7 +22,6 @@ from gridpatrol.config.documents import Text, folder_of, path_in
 from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, File, Settings
 from gridpatrol.config.user_code import with_its_imports
 from gridpatrol.errors import InputError
-from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.interfaces.episode import Observation
 
 PROTOCOL = 1
@@ -31,6 +30,7 @@ MAX_LISTED = 64  # numbers of a vector; longer arrays go in base64
 SCRIPTS = (".py", ".sh", ".js", ".jl", ".rb", ".lua", ".jar")
 INTERPRETERS = r"(python|pypy|bash|sh|env|node|julia|ruby|lua|java|conda|uv)[0-9.]*"
 MAX_SHEBANG_BYTES = 256
+DERIVED = "focal_px", "centre_px", "camera_mount"  # properties that are sent beside the fields
 GRACE_S = 1.0  # to end by itself, once its input has closed
 ERROR_TAIL_CHARACTERS = 3000
 
@@ -99,7 +99,7 @@ class ProgramError(RuntimeError):
     """The other process broke the protocol, ended, or took too long."""
 
 
-def _plain(value: Any) -> Any:
+def _to_json(value: Any) -> Any:
     """What JSON lacks."""
     if isinstance(value, np.generic) or (
         isinstance(value, np.ndarray) and value.ndim < 2 and value.size <= MAX_LISTED
@@ -110,7 +110,7 @@ def _plain(value: Any) -> Any:
         return {"dtype": value.dtype.name, "shape": value.shape, "base64": data}
     if isinstance(value, BaseModel):
         return value.model_dump()
-    derived = ["focal_px", "centre_px"] * isinstance(value, Intrinsics)
+    derived = [name for name in DERIVED if hasattr(value, name)]
     names = [*(field.name for field in dataclasses.fields(value)), *derived]
     return {name: getattr(value, name) for name in names}
 
@@ -132,7 +132,7 @@ class ProgramController:
     def _ask(self, message: dict[str, Any], timeout_s: float) -> dict[str, Any]:
         process, kind, lines = self._process, message["type"], list[bytes]()
         assert process is not None
-        line = json.dumps(message, default=_plain).encode() + b"\n"
+        line = json.dumps(message, default=_to_json).encode() + b"\n"
 
         def exchange() -> None:  # in a thread, since writing to a stuck program blocks too
             assert process.stdin and process.stdout

@@ -12,19 +12,15 @@ from typing import Self
 import numpy as np
 
 from gridpatrol.geometry.camera import Intrinsics
-from gridpatrol.geometry.transforms import Vec, pose_of, rotvec_to_matrix
+from gridpatrol.geometry.transforms import Vec, as_vec, pose_of
 from gridpatrol.interfaces.episode import checked_action
+from gridpatrol.interfaces.robots import ArmSpec
 
 TICK_S = 0.1
-MAX_MPS = 0.25
-MAX_RAD_S = 1.5
-MAX_OPENING_M = 0.08
 ACTION_SIZE = 10
 TARGET_ROLE = "local-remote"
 FORCE_LIMIT_N, TORQUE_LIMIT_NM = 80.0, 1.0  # on the knob, unless a scenario sets others
 MAX_DETENT_NM = 1.5  # of the stiffest switch that there is
-# The camera on the hand, as calibrated: above and behind the fingers, and tipped toward them.
-CAMERA_MOUNT = pose_of(rotvec_to_matrix((-math.radians(15), 0, 0)), (0, -0.055, -0.075))
 
 
 def door_pose(origin_m: Vec, yaw_rad: float) -> np.ndarray:
@@ -56,8 +52,14 @@ class KnobBriefing:
     door_yaw_rad: float  # of the way into the door, to 8 degrees
     time_limit_s: float
     lens: Intrinsics
+    robot: ArmSpec
     force_limit_n: float = FORCE_LIMIT_N  # on the knob, besides the grip
     torque_limit_nm: float = TORQUE_LIMIT_NM  # on the knob, about its axis
+
+    @property
+    def camera_mount(self) -> np.ndarray:
+        """The wrist camera's calibrated pose in the hand's axes, as a 4 x 4 matrix."""
+        return self.robot.camera.pose
 
     @property
     def target(self) -> DrawnKnob:
@@ -74,26 +76,27 @@ class ArmCommand:
 
     velocity_mps: Vec = (0.0, 0.0, 0.0)
     angular_velocity_rad_s: Vec = (0.0, 0.0, 0.0)
-    opening_m: float = MAX_OPENING_M / 2
+    opening_m: float = 0.04  # wider than any handle
     finish: bool = False
     decline: bool = False
     skip_segmentation: bool = False  # of the next frame
 
-    def to_action(self) -> np.ndarray:
-        closing = 1 - 2 * self.opening_m / MAX_OPENING_M
-        flags = (self.finish, self.decline, self.skip_segmentation)
-        values = [
-            *np.divide(self.velocity_mps, MAX_MPS),
-            *np.divide(self.angular_velocity_rad_s, MAX_RAD_S),
-            closing,
-            *flags,
-        ]
-        return np.clip(values, -1, 1).astype(np.float32)
+    def to_action(self, robot: ArmSpec) -> np.ndarray:
+        velocity = np.divide(self.velocity_mps, robot.hand.max_mps)
+        spin = np.divide(self.angular_velocity_rad_s, robot.hand.max_rad_s)
+        closing = 1 - 2 * self.opening_m / robot.gripper.max_opening_m
+        flags = self.finish, self.decline, self.skip_segmentation
+        return np.clip([*velocity, *spin, closing, *flags], -1, 1).astype(np.float32)
 
     @classmethod
-    def from_action(cls, action: np.ndarray) -> Self:
+    def from_action(cls, action: np.ndarray, robot: ArmSpec) -> Self:
         values = checked_action(action, ACTION_SIZE)
-        x, y, z = (values[:3] * MAX_MPS / max(np.linalg.norm(values[:3]), 1)).tolist()
-        roll, pitch, yaw = (values[3:6] * MAX_RAD_S / max(np.linalg.norm(values[3:6]), 1)).tolist()
-        opening_m = float(1 - values[6]) * MAX_OPENING_M / 2
-        return cls((x, y, z), (roll, pitch, yaw), opening_m, *(values[7:] > 0.5).tolist())
+        velocity, spin = (
+            as_vec(part * limit / max(np.linalg.norm(part), 1))
+            for part, limit in (
+                (values[:3], robot.hand.max_mps),
+                (values[3:6], robot.hand.max_rad_s),
+            )
+        )
+        opening_m = float(1 - values[6]) * robot.gripper.max_opening_m / 2
+        return cls(velocity, spin, opening_m, *(values[7:] > 0.5).tolist())

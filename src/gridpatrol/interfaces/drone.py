@@ -10,12 +10,9 @@ from pydantic import Field
 from gridpatrol.config.settings import Settings
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.interfaces.episode import checked_action
+from gridpatrol.interfaces.robots import DroneSpec
 
 TICK_S = 0.25
-MAX_LEVEL_MPS = 6.0
-MAX_CLIMB_MPS = 4.0
-MAX_YAW_RAD_S = math.radians(90)
-GIMBAL_RANGE_RAD = math.radians(-90), math.radians(35)
 ACTION_SIZE = 8
 SPARE_PHOTOS = 2  # beyond one for each string
 MIN_HEIGHT_SHARE = 0.25  # of a photograph, that a string's length must fill
@@ -61,6 +58,7 @@ class PylonBriefing:
     strings: int
     time_limit_s: float
     lens: Intrinsics
+    robot: DroneSpec
     sheet: TypeSheet | None = None  # for a user's own tower
     goal: str = "inspect"  # or "approach"
     clearance_m: float = 2.5  # from the propellers' tips to any obstacle
@@ -85,20 +83,24 @@ class DroneCommand:
     finish: bool = False
     skip_segmentation: bool = False  # of the next frame
 
-    def to_action(self) -> np.ndarray:
+    def to_action(self, robot: DroneSpec) -> np.ndarray:
         flags = self.shutter, self.finish, self.skip_segmentation
         values = *self.velocity_mps, self.yaw_rate_rad_s, self.gimbal_pitch_rad, *flags
-        return np.clip(np.array(values) / _SCALES, -1, 1).astype(np.float32)
+        return np.clip(np.array(values) / _action_scales(robot), -1, 1).astype(np.float32)
 
     @classmethod
-    def from_action(cls, action: np.ndarray) -> Self:
+    def from_action(cls, action: np.ndarray, robot: DroneSpec) -> Self:
         values = checked_action(action, ACTION_SIZE)
-        forward, left, up, yaw_rate, pitch, *flags = (values * _SCALES).tolist()
-        slowing = max(math.hypot(forward, left) / MAX_LEVEL_MPS, 1)
+        forward, left, up, yaw_rate, pitch, *flags = (values * _action_scales(robot)).tolist()
+        slowing = max(math.hypot(forward, left) / robot.max_level_mps, 1)
         velocity = forward / slowing, left / slowing, up
-        return cls(velocity, yaw_rate, min(pitch, GIMBAL_RANGE_RAD[1]), *(x > 0.5 for x in flags))
+        pitch = min(
+            max(pitch, math.radians(robot.min_gimbal_deg)), math.radians(robot.max_gimbal_deg)
+        )
+        return cls(velocity, yaw_rate, pitch, *(x > 0.5 for x in flags))
 
 
-_SCALES = np.array(
-    [MAX_LEVEL_MPS, MAX_LEVEL_MPS, MAX_CLIMB_MPS, MAX_YAW_RAD_S, -GIMBAL_RANGE_RAD[0], 1, 1, 1]
-)
+def _action_scales(robot: DroneSpec) -> np.ndarray:
+    """Return what 1 means in each element of an action."""
+    level_mps, yaw_rad_s = robot.max_level_mps, math.radians(robot.max_yaw_deg_s)
+    return np.array([level_mps, level_mps, robot.max_climb_mps, yaw_rad_s, math.pi / 2, 1, 1, 1])

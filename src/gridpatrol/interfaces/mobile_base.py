@@ -12,21 +12,18 @@ from gridpatrol.interfaces import arm
 from gridpatrol.interfaces.arm import ArmCommand, DrawnKnob, KnobBriefing
 from gridpatrol.interfaces.episode import checked_action
 from gridpatrol.interfaces.floor_plan import FloorPlan
+from gridpatrol.interfaces.robots import ArmSpec
 
 TICK_S = 0.25
-MAX_MPS = 1.0
-MAX_RAD_S = 1.0
 ACTION_SIZE = 5
 SWITCHOVER_ACTION_SIZE = 3 + arm.ACTION_SIZE
-CAMERA_M = np.array([0.3, 0.0, 1.65])  # in the robot's axes: on a mast, looking level ahead
-# A level hand has little room between the wrist's limit and a straight elbow. This centres it.
-PARKING_M = 0.75  # from the base's middle to the door
 SURE_SIGMA_M = 0.12  # three of these fall short of half a cabinet
 ON_THE_SPOT = np.zeros(3)
 
 
-def camera_view(lens: Intrinsics, pose: np.ndarray = ON_THE_SPOT) -> Camera:
-    return Camera.aimed(lens, se2_apply(pose, CAMERA_M), pose[2], 0.0)
+def camera_view(lens: Intrinsics, robot: ArmSpec, pose: np.ndarray = ON_THE_SPOT) -> Camera:
+    """Return the navigation camera of a robot that stands at a planar pose."""
+    return Camera.aimed(lens, se2_apply(pose, np.array(robot.base.camera_m)), pose[2], 0.0)
 
 
 class Naming(NamedTuple):
@@ -69,31 +66,27 @@ class RoomBriefing:
     time_limit_s: float
     lens: Intrinsics  # of the navigation camera
     wrist_lens: Intrinsics
+    robot: ArmSpec
     force_limit_n: float = arm.FORCE_LIMIT_N  # on the knob, besides the grip
     torque_limit_nm: float = arm.TORQUE_LIMIT_NM  # on the knob, about its axis
+
+    @property
+    def camera_mount(self) -> np.ndarray:
+        """The wrist camera's calibrated pose in the hand's axes, as a 4 x 4 matrix."""
+        return self.robot.camera.pose
 
     def at_door(self, door_m: Vec, door_yaw_rad: float) -> KnobBriefing:
         """The arm's part of the job, given where the robot takes the door to be."""
         limits = self.force_limit_n, self.torque_limit_nm
         return KnobBriefing(
-            self.knobs, door_m, door_yaw_rad, self.time_limit_s, self.wrist_lens, *limits
+            self.knobs,
+            door_m,
+            door_yaw_rad,
+            self.time_limit_s,
+            self.wrist_lens,
+            self.robot,
+            *limits,
         )
-
-
-class Loop(NamedTuple):
-    frame: int
-    earlier_frame: int
-    step: np.ndarray  # from the earlier frame's pose to the later one's
-
-
-@dataclass(frozen=True)
-class MapReport:
-    """What a localizer made of the lap, for the judge to score."""
-
-    keyframes: list[int]
-    loops: list[Loop]
-    poses: np.ndarray
-    open_poses: np.ndarray  # before the loops were closed
 
 
 @dataclass(frozen=True)
@@ -106,16 +99,17 @@ class RoverCommand:
     decline: bool = False
     skip_segmentation: bool = False  # of the next frame
 
-    def to_action(self) -> np.ndarray:
+    def to_action(self, robot: ArmSpec) -> np.ndarray:
         flags = self.parked, self.decline, self.skip_segmentation
-        return np.clip(
-            [self.speed_mps / MAX_MPS, self.turn_rad_s / MAX_RAD_S, *flags], -1, 1
-        ).astype(np.float32)
+        motion = self.speed_mps / robot.base.max_mps, self.turn_rad_s / robot.base.max_rad_s
+        return np.clip([*motion, *flags], -1, 1).astype(np.float32)
 
     @classmethod
-    def from_action(cls, action: np.ndarray) -> Self:
+    def from_action(cls, action: np.ndarray, robot: ArmSpec) -> Self:
         speed, turn, *flags = checked_action(action, ACTION_SIZE).tolist()
-        return cls(speed * MAX_MPS, turn * MAX_RAD_S, *(flag > 0.5 for flag in flags))
+        return cls(
+            speed * robot.base.max_mps, turn * robot.base.max_rad_s, *(x > 0.5 for x in flags)
+        )
 
 
 @dataclass(frozen=True)
@@ -125,14 +119,14 @@ class SwitchoverCommand:
     rover: RoverCommand = RoverCommand()
     arm: ArmCommand = ArmCommand()  # noqa: RUF009
 
-    def to_action(self) -> np.ndarray:
-        driving, working = self.rover.to_action(), self.arm.to_action()
+    def to_action(self, robot: ArmSpec) -> np.ndarray:
+        driving, working = self.rover.to_action(robot), self.arm.to_action(robot)
         return np.concatenate([driving[:3], working[:-2], np.maximum(driving[3:], working[-2:])])
 
     @classmethod
-    def from_action(cls, action: np.ndarray) -> Self:
+    def from_action(cls, action: np.ndarray, robot: ArmSpec) -> Self:
         values = checked_action(action, SWITCHOVER_ACTION_SIZE)
         return cls(
-            RoverCommand.from_action(np.append(values[:3], values[-2:])),
-            ArmCommand.from_action(values[3:]),
+            RoverCommand.from_action(np.append(values[:3], values[-2:]), robot),
+            ArmCommand.from_action(values[3:], robot),
         )

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gridpatrol.config.seeds import Seed
+from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.envs.knob.views import Viewpoint, make_renderer, part_poses
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import pose_of
@@ -32,7 +33,7 @@ def test_turned_knobs_are_drawn_where_the_physics_has_them():
     for knob in knobs:
         knob.spring()
     view = Camera.at_pose(LENS, Viewpoint(0.15, 25).camera(LENS, world.spot[:3, 3]))
-    seen = make_renderer(world).render(
+    seen = make_renderer(world, KnobSettings.robot).render(
         view, part_poses(world, [knob.angle_rad for knob in knobs], AWAY, 0)
     )
     pixels = np.indices(seen.labels.shape).reshape(2, -1).T[:, ::-1]

@@ -5,10 +5,14 @@ import pytest
 
 from gridpatrol.config.seeds import Seed
 from gridpatrol.interfaces.drone import DroneCommand
+from gridpatrol.interfaces.robots import DroneSpec
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots import quadrotor
+from gridpatrol.sim.robots.cards import shipped_robot
 from gridpatrol.sim.robots.drone import Drone, DroneSettings
 from gridpatrol.sim.shapes import tubes
+
+X500 = shipped_robot("x500", DroneSpec)
 
 
 @pytest.fixture
@@ -20,7 +24,7 @@ def launch(pylon_world):
             physics.add_fixed(obstacle.corners)
         weather = replace(pylon_world.weather, wind_mps=wind_mps, wind_yaw_rad=0.0)
         return Drone(
-            physics, DroneSettings(), weather, np.array([0, north_m, 20.0]), 0.0, Seed(seed)
+            physics, X500, DroneSettings(), weather, np.array([0, north_m, 20.0]), 0.0, Seed(seed)
         )
 
     yield make
@@ -33,7 +37,8 @@ def fly(drone, seconds, **command):
 
 def test_thrust_to_weight_is_the_x500s():
     assert (
-        pytest.approx(1.69, abs=0.005) == (quadrotor.MAX_ROTOR_RAD_S / quadrotor.HOVER_RAD_S) ** 2
+        pytest.approx(1.69, abs=0.005)
+        == (X500.airframe.max_rotor_rad_s / quadrotor.hover_rad_s(X500.airframe)) ** 2
     )
 
 
@@ -76,4 +81,4 @@ def test_it_cannot_pass_through_an_earth_wire_at_full_speed(launch):
         if drone.has_collided:
             break
     assert drone.has_collided
-    assert drone.position_m[0] == pytest.approx(15 - quadrotor.HULL_RADIUS_M, abs=0.1)
+    assert drone.position_m[0] == pytest.approx(15 - X500.radius_m, abs=0.1)

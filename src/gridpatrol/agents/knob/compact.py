@@ -12,12 +12,11 @@ from gridpatrol.agents.compact import packed
 from gridpatrol.agents.knob.hand import TUNING, Hand, over
 from gridpatrol.agents.knob.knob_finder import AT_OVERVIEW_M, AT_READING_M, KnobFinder
 from gridpatrol.geometry.transforms import as_vec, rotvec_between
-from gridpatrol.interfaces.arm import MAX_MPS, MAX_RAD_S, ArmCommand, KnobBriefing
+from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
 from gridpatrol.interfaces.episode import Observation, checked_action
 
 FINE_M, FINE_RAD, FINE_N = 0.003, 0.02, 5.0  # where the observation's scales turn logarithmic
 STRETCH = 3.5  # of the action's
-_MOST = np.array([[MAX_MPS], [MAX_RAD_S]]) / np.sinh(STRETCH)
 
 
 def _scaled(values: np.ndarray | float, fine: float) -> np.ndarray:
@@ -34,21 +33,14 @@ class CompactKnobTurn:
         *("hover_z", "tilt_x", "tilt_y", "to_upright", "to_handle", "to_remote"),
         *("opening", "opening_rate", "force"),
     )
-    ACTION: ClassVar[tuple[str, ...]] = (
-        "x",
-        "y",
-        "z",
-        "spin_x",
-        "spin_y",
-        "spin_z",
-        "grip",
-        "finish",
-    )
+    ACTION: ClassVar[tuple[str, ...]] = (*"xyz", "spin_x", "spin_y", "spin_z", "grip", "finish")
 
     def __init__(self, briefing: KnobBriefing) -> None:
-        self._hand, self._remote_rad = Hand(briefing.lens), briefing.target.remote_rad
+        self._hand, self._remote_rad = Hand(briefing), briefing.target.remote_rad
         self._finder, self._is_looking = KnobFinder(briefing, self._hand), False
         self._opening_m: float | None = None
+        limits = briefing.robot.hand
+        self._twist_scales = np.array([[limits.max_mps], [limits.max_rad_s]]) / np.sinh(STRETCH)
 
     def _look(self) -> None:
         """From the two places that give a good view, for as long as there is something to learn."""
@@ -93,21 +85,18 @@ class CompactKnobTurn:
     def expand(self, action: np.ndarray) -> np.ndarray:
         """Its motions are in the door's axes."""
         values = checked_action(action, len(self.ACTION))
-        twist = np.sinh(STRETCH * values[:6]).reshape(2, 3) * _MOST
+        twist = np.sinh(STRETCH * values[:6]).reshape(2, 3) * self._twist_scales
         velocity, spin = twist @ self._finder.seat[:3, :3].T
         opening_m = 0.0 if values[6] > 0 else TUNING.opening_m
-        return ArmCommand(
-            as_vec(velocity), as_vec(spin), opening_m, bool(values[7] > 0)
-        ).to_action()
+        command = ArmCommand(as_vec(velocity), as_vec(spin), opening_m, bool(values[7] > 0))
+        return command.to_action(self._hand.robot)
 
     def compress(self, action: np.ndarray) -> np.ndarray:
-        command = ArmCommand.from_action(action)
-        twist = (
-            np.array([command.velocity_mps, command.angular_velocity_rad_s])
-            @ self._finder.seat[:3, :3]
-        )
+        command = ArmCommand.from_action(action, self._hand.robot)
+        twist = np.array([command.velocity_mps, command.angular_velocity_rad_s])
+        motion = np.arcsinh(twist @ self._finder.seat[:3, :3] / self._twist_scales) / STRETCH
         switches = np.array([command.opening_m < TUNING.handle_m[0], command.finish])
-        return np.append(np.arcsinh(twist / _MOST) / STRETCH, 2.0 * switches - 1).clip(-1, 1)
+        return np.append(motion, 2.0 * switches - 1).clip(-1, 1)
 
     def gives_up(self, action: np.ndarray) -> bool:
-        return ArmCommand.from_action(action).decline
+        return ArmCommand.from_action(action, self._hand.robot).decline

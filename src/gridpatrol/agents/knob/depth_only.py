@@ -4,6 +4,8 @@ A knob stands out from a flat door, so this does fairly well for an honest reaso
 of a success rate is the segmenter's own.
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -15,7 +17,6 @@ from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
 from gridpatrol.interfaces.episode import Observation
 
 RELIEF_M = 0.012, 0.045  # off the door: above a switch's plate, and below a hovering finger
-MIN_RANGE_M = 0.09  # nearer than this are the robot's own fingers
 GAP_M = 0.003  # holes this small are filled
 
 
@@ -23,7 +24,9 @@ class DepthOnly:
     """It never reads `rgb` or `mask`."""
 
     def reset(self, briefing: KnobBriefing, seed: int) -> None:
-        self._door, self._hand = briefing.door, Hand(briefing.lens)
+        self._door, self._hand = briefing.door, Hand(briefing)
+        # Anything nearer than the fingertips, to the centimetre, is the robot's own hand.
+        self._min_range_m = round(math.hypot(*briefing.robot.camera.position_m), 2)
         self._pixels = np.indices((briefing.lens.width_px, briefing.lens.height_px)).T
         self._operator = Scripted(Hand, operate, ArmCommand(decline=True))
         self._operator.reset(briefing, seed)
@@ -34,7 +37,8 @@ class DepthOnly:
             return np.zeros(depth_m.shape, np.uint8)
         range_m = (view.position_m - door[:3, 3]) @ door[:3, 2]
         relief_m = range_m + depth_m * (view.rays(self._pixels) @ door[:3, 2])
-        stands_out = (depth_m > MIN_RANGE_M) & (relief_m > RELIEF_M[0]) & (relief_m < RELIEF_M[1])
+        stands_out = (relief_m > RELIEF_M[0]) & (relief_m < RELIEF_M[1])
+        stands_out &= depth_m > self._min_range_m
         gap_px = int(np.clip(GAP_M * view.lens.focal_px / range_m, 2, 30)) | 1
         return cv2.morphologyEx(
             stands_out.view(np.uint8), cv2.MORPH_CLOSE, np.ones((gap_px, gap_px), np.uint8)

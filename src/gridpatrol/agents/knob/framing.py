@@ -6,19 +6,18 @@ rolled on its side, where swinging it round puts the optical axis square to the 
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
-from gridpatrol.agents.knob.hand import over
+from gridpatrol.agents.knob.hand import Hand, over
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import pose_of
-from gridpatrol.interfaces.arm import CAMERA_MOUNT
 
-MAX_RANGE_M = 0.42  # as far from the door as the arm can draw the camera back
 MIN_VIEW_M = 0.065  # across the door: the longest handle, to either side of its pivot
-MOUNT_TILT_RAD = math.acos(CAMERA_MOUNT[2, 2])  # down from the fingers' direction
 
 
+@lru_cache(8)
 def half_slopes(lens: Intrinsics) -> np.ndarray:
     """How far the picture reaches from the optical axis at 1 m: across, and up and down."""
     edges_px = lens.centre_px * np.array([[(0, 1), (2, 1)], [(1, 0), (1, 2)]])
@@ -26,16 +25,17 @@ def half_slopes(lens: Intrinsics) -> np.ndarray:
     return np.abs([rays[0, :, 0], rays[1, :, 1]]).min(axis=1)
 
 
-def level_range_m(slopes: np.ndarray, beside_m: float, above_m: float) -> float:
+def level_range_m(hand: Hand, beside_m: float, above_m: float) -> float:
     """The least range at which a level hand sees this far around the point ahead of it."""
-    above_rad = math.atan(slopes[1]) - MOUNT_TILT_RAD
+    slopes, tilt_rad = half_slopes(hand.lens), math.acos(hand.camera_mount[2, 2])
+    above_rad = math.atan(slopes[1]) - tilt_rad
     return max(beside_m / slopes[0], above_m / math.tan(above_rad)) if above_rad > 0 else math.inf
 
 
-def level_pose(seat: np.ndarray, range_m: float) -> np.ndarray:
+def level_pose(hand: Hand, seat: np.ndarray, range_m: float) -> np.ndarray:
     """The pose of a level hand whose camera is on the seat's axis."""
-    return over(seat, range_m) @ pose_of(position_m=-CAMERA_MOUNT[:3, 3])
+    return over(seat, range_m) @ pose_of(position_m=-hand.camera_mount[:3, 3])
 
 
-def hand_for(camera: np.ndarray) -> np.ndarray:
-    return camera @ np.linalg.inv(CAMERA_MOUNT)
+def hand_for(hand: Hand, camera: np.ndarray) -> np.ndarray:
+    return camera @ np.linalg.inv(hand.camera_mount)

@@ -7,16 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridpatrol.agents.mask_views import MaskViews
-from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import as_vec, pose_of, rotvec_between, yaw_matrix
-from gridpatrol.interfaces.arm import (
-    CAMERA_MOUNT,
-    MAX_DETENT_NM,
-    MAX_MPS,
-    MAX_RAD_S,
-    TICK_S,
-    ArmCommand,
-)
+from gridpatrol.interfaces.arm import MAX_DETENT_NM, TICK_S, ArmCommand, KnobBriefing
 from gridpatrol.interfaces.episode import Observation
 
 Motion = Iterator[ArmCommand]
@@ -55,15 +48,16 @@ def over(seat: np.ndarray, height_m: float, angle_rad: float = 0.0) -> np.ndarra
 
 
 class Hand:
-    def __init__(self, lens: Intrinsics) -> None:
-        self.lens, self._mask_views = lens, MaskViews()
+    def __init__(self, briefing: KnobBriefing) -> None:
+        self.lens, self.robot, self._mask_views = briefing.lens, briefing.robot, MaskViews()
+        self.camera_mount = briefing.camera_mount
         self.camera_roll_rad = 0.0  # off its calibration, as far as is known
 
     def read(self, observation: Observation) -> None:
         self.pose = pose_of(
             observation["hand_axes"].reshape(3, 3).T, observation["hand_position_m"]
         )
-        calibrated = Camera.at_pose(self.lens, self.pose @ CAMERA_MOUNT)
+        calibrated = Camera.at_pose(self.lens, self.pose @ self.camera_mount)
         self.view = calibrated.rolled(self.camera_roll_rad)
         self.opening_m, self.time_s = observation["opening_m"].item(), observation["time_s"].item()
         self.force_n = float(np.linalg.norm(observation["force_n"]))
@@ -82,11 +76,11 @@ class Hand:
         return bool(max(np.linalg.norm(shift_m), 0.1 * np.linalg.norm(turn_rad)) < within_m)
 
     def toward(
-        self, goal: np.ndarray, most_mps: float = MAX_MPS, looking: bool = False
+        self, goal: np.ndarray, most_mps: float = math.inf, looking: bool = False
     ) -> ArmCommand:
         velocity, spin = (GAIN * error for error in self._errors(goal))
-        velocity /= max(np.linalg.norm(velocity) / most_mps, 1)
-        spin /= max(np.linalg.norm(spin) / MAX_RAD_S, 1)
+        velocity /= max(np.linalg.norm(velocity) / min(most_mps, self.robot.hand.max_mps), 1)
+        spin /= max(np.linalg.norm(spin) / self.robot.hand.max_rad_s, 1)
         return ArmCommand(
             as_vec(velocity), as_vec(spin), TUNING.opening_m, skip_segmentation=not looking
         )
@@ -180,7 +174,7 @@ class Hand:
         """Open, and back straight out."""
         still = ArmCommand(opening_m=TUNING.opening_m, skip_segmentation=True)
         yield from self._until(lambda: self.opening_m > 0.7 * TUNING.opening_m, lambda: still)
+        back = replace(still, velocity_mps=as_vec(0.6 * self.robot.hand.max_mps * seat[:3, 2]))
         yield from self._until(
-            lambda: (self.pose[:3, 3] - seat[:3, 3]) @ seat[:3, 2] > TUNING.hover_m,
-            lambda: replace(still, velocity_mps=as_vec(0.6 * MAX_MPS * seat[:3, 2])),
+            lambda: (self.pose[:3, 3] - seat[:3, 3]) @ seat[:3, 2] > TUNING.hover_m, lambda: back
         )

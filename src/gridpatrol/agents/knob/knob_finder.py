@@ -10,20 +10,14 @@ from gridpatrol.agents.knob.door_finder import (
     knobs_seen,
     squared_to_depth,
 )
-from gridpatrol.agents.knob.framing import (
-    MAX_RANGE_M,
-    half_slopes,
-    hand_for,
-    level_pose,
-    level_range_m,
-)
+from gridpatrol.agents.knob.framing import half_slopes, hand_for, level_pose, level_range_m
 from gridpatrol.agents.knob.hand import Hand, over
 from gridpatrol.agents.knob.handle_reader import read_handle
 from gridpatrol.agents.knob.panorama import Panorama
 from gridpatrol.geometry.transforms import pose_of
 from gridpatrol.interfaces.arm import KnobBriefing
 
-OVERVIEW_M = 0.25, MAX_RANGE_M  # the least and most that the camera stands back
+MIN_OVERVIEW_M = 0.25  # the least that the camera stands back from the door
 ROW_MARGIN_M = 0.1  # for the briefing's error and the end knobs' own size
 ROW_SPARE_M = 0.03  # of that margin, what the picture may lack
 ROW_ABOVE_M = 0.06  # the same margin, above the row
@@ -41,7 +35,7 @@ class KnobFinder:
     def __init__(self, briefing: KnobBriefing, hand: Hand) -> None:
         self._briefing, self._hand, self._knob = briefing, hand, briefing.target
         self._door = briefing.door
-        self._slopes = half_slopes(hand.lens)
+        self._max_range_m = briefing.robot.workspace.max_camera_range_m
         # The side that is nearer to the handle's positions, so that the wrist never goes round.
         self.sideways_rad = math.copysign(math.pi / 2, sum(self._knob.positions_rad))
         self._is_squared = False  # once and for all, by a panorama
@@ -68,24 +62,27 @@ class KnobFinder:
 
     @property
     def row_fits_in_view(self) -> bool:
-        return level_range_m(self._slopes, self.row[1] - ROW_SPARE_M, ROW_ABOVE_M) <= MAX_RANGE_M
+        range_m = level_range_m(self._hand, self.row[1] - ROW_SPARE_M, ROW_ABOVE_M)
+        return range_m <= self._max_range_m
 
     @property
     def overview(self) -> np.ndarray:
         """The hand's pose from which the whole row shows, or as much of it as can."""
         middle, half_m = self.row
-        range_m = np.clip(level_range_m(self._slopes, half_m, ROW_ABOVE_M), *OVERVIEW_M)
-        return level_pose(middle, range_m)
+        range_m = max(level_range_m(self._hand, half_m, ROW_ABOVE_M), MIN_OVERVIEW_M)
+        return level_pose(self._hand, middle, min(range_m, self._max_range_m))
 
     @property
     def reading_pose(self) -> np.ndarray:
         """The hand's pose that has the camera on the knob's axis, and the whole handle in view."""
         near_m = np.clip(READING_PIXEL_M * self._hand.lens.focal_px, *READING_M)
-        range_m = level_range_m(self._slopes, HANDLE_REACH_M, HANDLE_REACH_M)
+        range_m = level_range_m(self._hand, HANDLE_REACH_M, HANDLE_REACH_M)
         if range_m <= MAX_LEVEL_READING_M:
-            return level_pose(self.seat, max(range_m, near_m))
-        range_m = np.clip(HANDLE_REACH_M / self._slopes.min(), near_m, MAX_RANGE_M)
-        return hand_for(over(self.seat, range_m, self.sideways_rad))
+            return level_pose(self._hand, self.seat, max(range_m, near_m))
+        range_m = max(HANDLE_REACH_M / half_slopes(self._hand.lens).min(), near_m)
+        return hand_for(
+            self._hand, over(self.seat, min(range_m, self._max_range_m), self.sideways_rad)
+        )
 
     def _square_up(self) -> bool:
         door = squared_to_depth(self._door, self._hand.view, self._hand.depth_m)

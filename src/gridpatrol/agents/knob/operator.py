@@ -30,7 +30,7 @@ def _looks(hand: Hand) -> Iterator[None]:
 
 def _pan_over_row(finder: KnobFinder, hand: Hand) -> Motion:
     """Look at the row a piece at a time, through a lens too narrow to hold it."""
-    panorama = Panorama(hand.lens, *finder.row)
+    panorama = Panorama(hand, *finder.row)
     for stop in panorama.stops(finder.sideways_rad):
         yield from hand.go(stop, AT_STOP_M, STOP_PATIENCE_S)
         arrived_s = hand.time_s

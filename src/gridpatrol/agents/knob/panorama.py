@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gridpatrol.agents.knob.framing import MAX_RANGE_M, half_slopes, hand_for
+from gridpatrol.agents.knob.framing import half_slopes, hand_for
 from gridpatrol.agents.knob.hand import Hand, over
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import pose_of, rotvec_to_matrix, yaw_matrix
@@ -18,32 +18,29 @@ OVERLAP = 0.2  # of a picture, with the next
 class Panorama:
     """`view`, `mask` and `depth_m` are those of one wide camera that faces the row squarely."""
 
-    def __init__(self, lens: Intrinsics, middle: np.ndarray, half_width_m: float) -> None:
-        self._lens, self._half_m = lens, np.array([half_width_m, HALF_HEIGHT_M])
-        self._camera = over(middle, MAX_RANGE_M)
+    def __init__(self, hand: Hand, middle: np.ndarray, half_width_m: float) -> None:
+        self._hand, self._half_m = hand, np.array([half_width_m, HALF_HEIGHT_M])
+        self._range_m = hand.robot.workspace.max_camera_range_m
+        self._camera = over(middle, self._range_m)
         width, height = (2 * self._half_m / PIXEL_M).astype(int).tolist()
-        fov_deg = math.degrees(2 * math.atan(HALF_HEIGHT_M / MAX_RANGE_M))
+        fov_deg = math.degrees(2 * math.atan(HALF_HEIGHT_M / self._range_m))
         self.view = Camera.at_pose(Intrinsics(width, height, fov_deg), self._camera)
         rays = self.view.rays(np.indices((width, height)).T)
-        self._points_m = self.view.position_m + MAX_RANGE_M * rays
+        self._points_m = self.view.position_m + self._range_m * rays
         self.mask, self.depth_m = np.zeros((height, width), np.uint8), np.zeros((height, width))
 
     def stops(self, roll_rad: float) -> Iterator[np.ndarray]:
         """Poses of a hand rolled on its side whose pictures cover the row, column by column."""
-        seen_rad = (1 - OVERLAP) * np.arctan(half_slopes(self._lens)[::-1])
-        wanted_rad = np.arctan(self._half_m / MAX_RANGE_M)
+        seen_rad = (1 - OVERLAP) * np.arctan(half_slopes(self._hand.lens)[::-1])
+        wanted_rad = np.arctan(self._half_m / self._range_m)
         pans_rad, tilts_rad = (
             np.linspace(-1, 1, math.ceil(wanted / seen)) * max(wanted - seen, 0)
             for wanted, seen in zip(wanted_rad, seen_rad, strict=True)
         )
         for column, pan_rad in enumerate(pans_rad):
             for tilt_rad in tilts_rad[:: (-1) ** column]:
-                aim = (
-                    rotvec_to_matrix((0, pan_rad, 0))
-                    @ rotvec_to_matrix((tilt_rad, 0, 0))
-                    @ yaw_matrix(-roll_rad)
-                )
-                yield hand_for(self._camera @ pose_of(aim))
+                aim = rotvec_to_matrix((0, pan_rad, 0)) @ rotvec_to_matrix((tilt_rad, 0, 0))
+                yield hand_for(self._hand, self._camera @ pose_of(aim @ yaw_matrix(-roll_rad)))
 
     def _sampled(self, view: Camera, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which of the panorama's pixels a picture shows, and its values at those."""

@@ -34,7 +34,7 @@ class ConstantReport:
         self._briefing = briefing
 
     def act(self, observation: Observation) -> np.ndarray:
-        return DroneCommand(finish=True).to_action()
+        return DroneCommand(finish=True).to_action(self._briefing.robot)
 
     def report(self) -> list[Finding]:
         (east_m, north_m), height_m = self._briefing.tower_m, self._briefing.height_m

@@ -37,7 +37,7 @@ class CompactApproach:
 
     def __init__(self, briefing: PylonBriefing) -> None:
         tuning = tuning_for(briefing)
-        self._pilot, self._tracker = Pilot(briefing.lens), StringTracker(briefing, tuning)
+        self._pilot, self._tracker = Pilot(briefing), StringTracker(briefing, tuning)
         self._range_m = tuning.photo_range_m(briefing.lens)
         self._outward_rad = yaw_and_pitch(self._tracker.outward)[0]
 
@@ -76,13 +76,14 @@ class CompactApproach:
         values = checked_action(action, len(self.ACTION))
         forward, left, up, yaw_rate, change_rad = (values[:5] * _ACTION_SCALES).tolist()
         pitch_rad, shoots = self._pilot.gimbal_pitch_rad + change_rad, bool(values[5] > 0)
-        return DroneCommand((forward, left, up), yaw_rate, pitch_rad, shoots, shoots).to_action()
+        command = DroneCommand((forward, left, up), yaw_rate, pitch_rad, shoots, shoots)
+        return command.to_action(self._pilot.robot)
 
     def compress(self, action: np.ndarray) -> np.ndarray:
-        command = DroneCommand.from_action(action)
+        command = DroneCommand.from_action(action, self._pilot.robot)
         change_rad = command.gimbal_pitch_rad - self._pilot.gimbal_pitch_rad
         motion = np.array([*command.velocity_mps, command.yaw_rate_rad_s, change_rad])
         return np.append(motion / _ACTION_SCALES, 2 * command.shutter - 1).clip(-1, 1)
 
     def gives_up(self, action: np.ndarray) -> bool:
-        return DroneCommand.from_action(action).finish
+        return DroneCommand.from_action(action, self._pilot.robot).finish

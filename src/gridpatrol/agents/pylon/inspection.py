@@ -19,13 +19,7 @@ from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.pylon.tower_finder import BRIEFING_DOUBT_M, Panorama, TowerFinder
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.geometry.transforms import UP, direction, unit, wrap_angle, yaw_and_pitch
-from gridpatrol.interfaces.drone import (
-    GIMBAL_RANGE_RAD,
-    MAX_CLIMB_MPS,
-    SPARE_PHOTOS,
-    DroneCommand,
-    PylonBriefing,
-)
+from gridpatrol.interfaces.drone import SPARE_PHOTOS, DroneCommand, PylonBriefing
 
 PARTNER_M = 3.3  # two hanging strings this close are on one arm
 REPLAN_S = 0.75
@@ -132,14 +126,12 @@ class Inspection:
             return
         range_m, middle_rad = pilot.distance_m(tower.axis_m), pilot.yaw_to(tower.axis_m)
         reach_rad = math.atan((self._tuning.base_radius_m / 2 + BRIEFING_DOUBT_M) / range_m)
-        pitch_rad = min(math.atan(0.35 * tower.lowest_top_m / range_m), GIMBAL_RANGE_RAD[1])
-        panorama, field_rad = (
-            Panorama(middle_rad, reach_rad),
-            pilot.lens.width_px / pilot.lens.focal_px,
-        )
-        for yaw_rad in middle_rad + np.arange(
-            reach_rad - field_rad / 3, -reach_rad, -field_rad / 2
-        ):
+        max_pitch_rad = math.radians(pilot.robot.max_gimbal_deg)
+        pitch_rad = min(math.atan(0.35 * tower.lowest_top_m / range_m), max_pitch_rad)
+        panorama = Panorama(middle_rad, reach_rad)
+        field_rad = pilot.lens.width_px / pilot.lens.focal_px
+        offsets_rad = np.arange(reach_rad - field_rad / 3, -reach_rad, -field_rad / 2)
+        for yaw_rad in middle_rad + offsets_rad:
             while not pilot.is_facing(yaw_rad, math.degrees(field_rad) / 3):
                 yield pilot.steer(place_m, yaw_rad, pitch_rad)
                 if pilot.has_new_mask and pilot.gimbal_pitch_rad > 0.9 * pitch_rad:
@@ -200,7 +192,7 @@ class Inspection:
         is_among_arms = 0.7 < below_top_m / self._tuning.arm_spacing_m < 4.5 or (
             way > 0 and self._line.is_found
         )
-        speed_mps = self._tuning.survey_mps if is_among_arms else MAX_CLIMB_MPS
+        speed_mps = self._tuning.survey_mps if is_among_arms else pilot.robot.max_climb_mps
         speed_mps *= 1 if pilot.has_new_mask else BLIND_SHARE
         speed_mps /= max(pilot.distance_m(station_m) / 1.5, 1) ** 2
         place_m = np.append(station_m, pilot.position_m[2])
@@ -329,7 +321,7 @@ class Inspection:
             tried.add(self._station)
             while pilot.distance_m(station_m) > 1.5:
                 is_far = pilot.distance_m(station_m) > 5
-                command = pilot.steer(station_m, yaw_rad, GIMBAL_RANGE_RAD[0])
+                command = pilot.steer(station_m, yaw_rad, math.radians(pilot.robot.min_gimbal_deg))
                 yield replace(command, skip_segmentation=is_far)
                 if pilot.has_new_mask and pilot.view.axes[2, 2] < -0.95:
                     self._map.watch_below(pilot.view, pilot.mask, is_clear_of_line)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from gridpatrol.agents.mask_views import MaskViews
-from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import wrap_angle, yaw_and_pitch, yaw_matrix
-from gridpatrol.interfaces.drone import MAX_CLIMB_MPS, MAX_LEVEL_MPS, TICK_S, DroneCommand
+from gridpatrol.interfaces.drone import TICK_S, DroneCommand, PylonBriefing
 from gridpatrol.interfaces.episode import Observation
 
 Flight = Iterator[DroneCommand]
@@ -23,8 +23,8 @@ LONGEST_EXPOSURE_S = 1 / 30  # of a video camera
 class Pilot:
     """The drone's own idea of where it is, and what it last saw, from `view`."""
 
-    def __init__(self, lens: Intrinsics) -> None:
-        self.lens, self._mask_views = lens, MaskViews()
+    def __init__(self, briefing: PylonBriefing) -> None:
+        self.lens, self.robot, self._mask_views = briefing.lens, briefing.robot, MaskViews()
         self._headings_rad: deque[float] = deque(maxlen=2)
 
     def read(self, observation: Observation) -> None:
@@ -58,21 +58,18 @@ class Pilot:
         return float(drift_rad_s) * self.lens.focal_px * LONGEST_EXPOSURE_S
 
     def steer(
-        self,
-        to_m: np.ndarray,
-        yaw_rad: float,
-        pitch_rad: float = 0.0,
-        most_mps: float = MAX_LEVEL_MPS,
+        self, to_m: np.ndarray, yaw_rad: float, pitch_rad: float = 0.0, most_mps: float = math.inf
     ) -> DroneCommand:
         """Fly in a straight line."""
         velocity = POSITION_GAIN * (to_m - self.position_m - LEAD_S * self.velocity_mps)
-        velocity /= max(np.linalg.norm(velocity) / most_mps, abs(velocity[2]) / MAX_CLIMB_MPS, 1)
+        speed_share = np.linalg.norm(velocity) / min(most_mps, self.robot.max_level_mps)
+        velocity /= max(speed_share, abs(velocity[2]) / self.robot.max_climb_mps, 1)
         yaw_rate = YAW_GAIN * wrap_angle(yaw_rad - self.heading_rad)
         forward, left, up = yaw_matrix(-self.heading_rad) @ velocity
         return DroneCommand((forward, left, up), yaw_rate, pitch_rad)
 
     def steer_watching(
-        self, to_m: np.ndarray, subject_m: np.ndarray, most_mps: float = MAX_LEVEL_MPS
+        self, to_m: np.ndarray, subject_m: np.ndarray, most_mps: float = math.inf
     ) -> DroneCommand:
         ahead_m = self.position_m + LEAD_S * self.velocity_mps
         return self.steer(to_m, *yaw_and_pitch(subject_m - ahead_m), most_mps)

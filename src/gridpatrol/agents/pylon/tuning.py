@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.interfaces.drone import PylonBriefing
+from gridpatrol.interfaces.robots import DroneSpec
 
 Span = tuple[float, float]
-USUAL_CLEARANCE_M, USUAL_FOV_DEG = 2.5, 40.0  # that the choices below are made for
-# From a string's axis, beyond the clearance: the propellers, the wires and the range's error.
-STANDING_ROOM_M = 2.1
-TIGHT_ROOM_M = 0.7  # where a string's known length gives its range
+USUAL_KEEP_OUT_M, USUAL_FOV_DEG = 2.9, 40.0  # that the choices below are made for
+STANDING_ROOM_M = 1.7  # from a string's axis, beyond the keep-out: the wires and the range's error
+TIGHT_ROOM_M = 0.3  # where a string's known length gives its range
 MAX_SURVEY_GAP_M = 30.0
 SPARE_ROOM_SHARE = 0.25  # of further clearance: from aside, the wires are nearer than the string
 CRAMPED_SHARE = 1.3  # of the least range
@@ -77,16 +77,22 @@ TUNINGS = {
 }
 
 
-def nearest_range_m(clearance_m: float, has_known_strings: bool) -> float:
-    """The nearest to a string's axis that a photograph is taken from."""
+def _keep_out_m(clearance_m: float, robot: DroneSpec) -> float:
+    """Return the least distance from the drone's centre to anything, its radius rounded up."""
+    return clearance_m + math.ceil(10 * robot.radius_m) / 10
+
+
+def nearest_range_m(clearance_m: float, robot: DroneSpec, has_known_strings: bool) -> float:
+    """Return the least distance from a string's axis at which a photograph is taken."""
+    keep_out_m = _keep_out_m(clearance_m, robot)
     room_m = TIGHT_ROOM_M if has_known_strings else STANDING_ROOM_M
-    return clearance_m + room_m + SPARE_ROOM_SHARE * max(clearance_m - USUAL_CLEARANCE_M, 0)
+    return keep_out_m + room_m + SPARE_ROOM_SHARE * max(keep_out_m - USUAL_KEEP_OUT_M, 0)
 
 
 def tuning_for(briefing: PylonBriefing) -> Tuning:
     """Suit the tower, and stand as far off as the clearance and a narrow lens call for."""
     usual, lens = _tower_tuning(briefing), briefing.lens
-    spare_m = max(briefing.clearance_m - USUAL_CLEARANCE_M, 0.0)
+    spare_m = max(_keep_out_m(briefing.clearance_m, briefing.robot) - USUAL_KEEP_OUT_M, 0.0)
     zoom = 2 * math.tan(math.radians(USUAL_FOV_DEG) / 2) * lens.focal_px / lens.height_px
     gap_m = max(usual.survey_gap_m + spare_m, min(usual.survey_gap_m * zoom, MAX_SURVEY_GAP_M))
     standoff = gap_m / usual.survey_gap_m
@@ -99,7 +105,9 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
         passing_gap_m=usual.passing_gap_m + spare_m,
         crossing_gap_m=usual.crossing_gap_m + spare_m,
         below_deg=usual.below_deg / math.sqrt(standoff),
-        least_range_m=nearest_range_m(briefing.clearance_m, usual.has_known_strings),
+        least_range_m=nearest_range_m(
+            briefing.clearance_m, briefing.robot, usual.has_known_strings
+        ),
         most_range_m=RESOLUTION_SHARE * briefing.photo.max_range_m(lens),
         blur_px=briefing.photo.blur_px,
     )

@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from gridpatrol.agents.knob import blind
-from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.room.driver import Drive, Driver
-from gridpatrol.interfaces.mobile_base import (
-    PARKING_M,
-    RoomBriefing,
-    RoverCommand,
-    SwitchoverCommand,
-)
+from gridpatrol.interfaces.mobile_base import RoomBriefing, RoverCommand, SwitchoverCommand
 
 CREEP_M = 0.5
 
@@ -22,7 +18,4 @@ def creep(briefing: RoomBriefing, driver: Driver) -> Drive:
 
 def creep_and_turn(briefing: RoomBriefing, driver: Driver) -> Iterator[SwitchoverCommand]:
     yield from (SwitchoverCommand(rover=command) for command in creep(briefing, driver))
-    driver.hand = hand = Hand(briefing.wrist_lens)
-    hand.read(driver.observation)
-    at_the_door = briefing.at_door((PARKING_M, 0, 0), 0)
-    yield from (SwitchoverCommand(arm=command) for command in blind.creep(at_the_door, hand))
+    yield from driver.work(np.array([briefing.robot.workspace.parking_m, 0, 0]), blind.creep)

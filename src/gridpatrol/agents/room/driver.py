@@ -1,15 +1,15 @@
 """The base's own idea of where it is, and its ways of moving."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from gridpatrol.agents.knob.hand import Hand
-from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.agents.knob.hand import Hand, Motion
 from gridpatrol.geometry.planar import se2_between, se2_compose
+from gridpatrol.interfaces.arm import KnobBriefing
 from gridpatrol.interfaces.episode import Observation
-from gridpatrol.interfaces.mobile_base import MAX_RAD_S, RoverCommand
+from gridpatrol.interfaces.mobile_base import RoomBriefing, RoverCommand, SwitchoverCommand
 
 Drive = Iterator[RoverCommand]
 
@@ -20,7 +20,8 @@ FACING_RAD = 0.6  # past this it turns on the spot
 class Driver:
     """`pose` is the localizer's, and may jump. `travelled` is odometry since the start."""
 
-    def __init__(self, lens: Intrinsics) -> None:
+    def __init__(self, briefing: RoomBriefing) -> None:
+        self._briefing, self._max_rad_s = briefing, briefing.robot.base.max_rad_s
         self.travelled, self._keyframes = np.zeros(3), {-1.0}
         self.hand: Hand | None = None  # once there is work for it
 
@@ -33,9 +34,18 @@ class Driver:
         if self.hand:
             self.hand.read(observation)
 
+    def work(
+        self, front: np.ndarray, script: Callable[[KnobBriefing, Hand], Motion]
+    ) -> Iterator[SwitchoverCommand]:
+        """Run an arm's script at the door whose planar pose, in the robot's axes, is `front`."""
+        briefing = self._briefing.at_door((front[0], front[1], 0), front[2])
+        self.hand = Hand(briefing)
+        self.hand.read(self.observation)
+        return (SwitchoverCommand(arm=command) for command in script(briefing, self.hand))
+
     def move(self, speed_mps: float, turn_rad_s: float) -> RoverCommand:
         """On the way, a frame is worth segmenting only where a new keyframe has been recognised."""
-        turn_rad_s = min(max(turn_rad_s, -MAX_RAD_S), MAX_RAD_S)
+        turn_rad_s = min(max(turn_rad_s, -self._max_rad_s), self._max_rad_s)
         return RoverCommand(speed_mps, turn_rad_s, skip_segmentation=not self.is_at_new_keyframe)
 
     def toward(

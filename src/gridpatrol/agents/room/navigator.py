@@ -13,7 +13,6 @@ import numpy as np
 from gridpatrol.agents.knob.blind import operate_blind
 from gridpatrol.agents.knob.door_finder import drawing_shift_m, knobs_seen, squared_to_depth
 from gridpatrol.agents.knob.framing import half_slopes
-from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.room.driver import Drive, Driver
 from gridpatrol.agents.room.route import Route, front_of
@@ -22,15 +21,15 @@ from gridpatrol.geometry.planar import se2_apply, se2_between, se2_compose
 from gridpatrol.geometry.transforms import pose_of, yaw_and_pitch
 from gridpatrol.interfaces.arm import TARGET_ROLE, door_pose
 from gridpatrol.interfaces.mobile_base import (
-    CAMERA_M,
-    MAX_MPS,
-    PARKING_M,
     SURE_SIGMA_M,
     RoomBriefing,
     RoverCommand,
     SwitchoverCommand,
     camera_view,
 )
+from gridpatrol.interfaces.robots import ArmSpec
+
+Parking = Generator[RoverCommand, None, np.ndarray | None]  # returns the doors' pose, if found
 
 SEARCH_RAD_S = 0.7
 SEARCH_S = 20.0
@@ -47,17 +46,23 @@ MAX_SIGHTING_M = 1.8  # any farther back, and it could not turn in the narrowest
 KNOB_REACH_M = 0.02  # from its pivot: what must be in view to find its middle
 
 
-def sighting_range_m(lens: Intrinsics, row_width_m: float, row_height_m: float) -> float:
+def sighting_range_m(
+    lens: Intrinsics, robot: ArmSpec, row_width_m: float, row_height_m: float
+) -> float:
     """How far from the door the base must stand for a row of knobs to fit in the picture."""
-    needed_m = np.array([row_width_m / 2, abs(row_height_m - CAMERA_M[2])]) + KNOB_REACH_M
-    return float(CAMERA_M[0] + (needed_m / half_slopes(lens)).max())
+    ahead_m, _, height_m = robot.base.camera_m
+    needed_m = np.array([row_width_m / 2, abs(row_height_m - height_m)]) + KNOB_REACH_M
+    return float(ahead_m + (needed_m / half_slopes(lens)).max())
 
 
 class Navigation:
     def __init__(self, briefing: RoomBriefing, driver: Driver) -> None:
         self._briefing, self._driver, self._front = briefing, driver, front_of(briefing)
         right_m = next(knob.place_m[0] for knob in briefing.knobs if knob.role == TARGET_ROLE)
-        self._parking = np.array([-PARKING_M, -right_m, 0])  # in the front's axes
+        self._lens, self._robot = briefing.lens, briefing.robot
+        self._parking = np.array(
+            [-self._robot.workspace.parking_m, -right_m, 0]
+        )  # in the front's axes
         self._stop_m = se2_apply(self._front, self._parking[:2]) * (1, 0)
 
     @property
@@ -88,13 +93,12 @@ class Navigation:
                 return
             if left_m < 0.5:  # hold the aisle's line, where a near point would swing it about
                 carrot_m = carrot_m + np.array([math.copysign(0.5, math.cos(driver.pose[2])), 0])
-            yield driver.toward(
-                driver.pose, carrot_m, left_m + ARRIVED_M, MAX_MPS if self._is_sure else UNSURE_MPS
-            )
+            most_mps = self._robot.base.max_mps if self._is_sure else UNSURE_MPS
+            yield driver.toward(driver.pose, carrot_m, left_m + ARRIVED_M, most_mps)
 
     def _front_in_view(self) -> np.ndarray | None:
         """The doors' pose in the robot's axes, from depth and the row of knobs."""
-        seen, view = self._driver.observation, camera_view(self._briefing.lens)
+        seen, view = self._driver.observation, camera_view(self._lens, self._robot)
         x_m, y_m, yaw_rad = se2_between(self._driver.pose, self._front)
         door = door_pose((x_m, y_m, 0), yaw_rad)
         squared = squared_to_depth(door, view, seen["depth_m"], DOOR_DOUBT_M)
@@ -107,12 +111,12 @@ class Navigation:
         door = squared @ pose_of(position_m=(shift_m[0], 0, 0))
         return np.append(door[:2, 3], yaw_and_pitch(-door[:3, 2])[0])
 
-    def _sighted_front(self) -> Generator[RoverCommand, None, np.ndarray | None]:
+    def _sighted_front(self) -> Parking:
         """A knob may be too small to find, or out of frame, so it tries other stances."""
         driver = self._driver
         rights_m, heights_m = np.transpose([knob.place_m for knob in self._briefing.knobs])
         row = se2_compose(self._front, np.array([0, -rights_m.mean(), 0]))
-        fitting_m = sighting_range_m(self._briefing.lens, np.ptp(rights_m), heights_m[0])
+        fitting_m = sighting_range_m(self._lens, self._robot, np.ptp(rights_m), heights_m[0])
         back_m = max(fitting_m - STANCES[1][0], 0)  # for a narrow lens
         nearer = [NEAREST_STANCE] if fitting_m < NEAREST_STANCE[0] else []
         for range_m, aside_rad in (*STANCES, *nearer):
@@ -141,7 +145,7 @@ class Navigation:
         yield from driver.roll(se2_between(driver.travelled, parking)[0])
         yield from driver.turn_by(se2_between(driver.travelled, parking)[2])
 
-    def park(self, is_blind: bool = False) -> Generator[RoverCommand, None, np.ndarray | None]:
+    def park(self, is_blind: bool = False) -> Parking:
         """Gives the doors' pose from where it has parked, or None if it is lost."""
         driver = self._driver
         if not (yield from self._find_itself()):
@@ -161,9 +165,7 @@ class Navigation:
         return se2_between(driver.travelled, front)
 
 
-def _by_dead_reckoning(
-    briefing: RoomBriefing, driver: Driver
-) -> Generator[RoverCommand, None, np.ndarray | None]:
+def _by_dead_reckoning(briefing: RoomBriefing, driver: Driver) -> Parking:
     """The same drive, on the briefing's guess and odometry alone."""
     drive = Navigation(briefing, driver).park(is_blind=True)
     while True:
@@ -175,9 +177,7 @@ def _by_dead_reckoning(
             return stop.value
 
 
-def navigate(
-    briefing: RoomBriefing, driver: Driver, is_blind: bool = False
-) -> Generator[RoverCommand, None, np.ndarray | None]:
+def navigate(briefing: RoomBriefing, driver: Driver, is_blind: bool = False) -> Parking:
     return _by_dead_reckoning(briefing, driver) if is_blind else Navigation(briefing, driver).park()
 
 
@@ -191,10 +191,4 @@ def switch_over(
     except StopIteration as stop:
         front = stop.value
     if front is not None:
-        driver.hand = hand = Hand(briefing.wrist_lens)
-        hand.read(driver.observation)
-        at_the_door = briefing.at_door((front[0], front[1], 0), front[2])
-        yield from (
-            SwitchoverCommand(arm=c)
-            for c in (operate_blind if is_blind else operate)(at_the_door, hand)
-        )
+        yield from driver.work(front, operate_blind if is_blind else operate)

@@ -90,9 +90,11 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
             self._build(settings, seed)
         assert self._physics is not None
         start, briefing, self.judge = self.plan_flight(settings, seed)
+        self.judge.robot = settings.robot
         weather, self._lens = self.site.weather, settings.cameras.lens
         self._drone = Drone(
             self._physics,
+            settings.robot,
             settings.drone,
             weather,
             start.position_m,
@@ -138,7 +140,7 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
         return replace(photo, bands=self._rig.bands(photo.frame, photo.view, exposure))
 
     def _advance(self, action: np.ndarray) -> Step:
-        command, judge = DroneCommand.from_action(action), self.judge
+        command, judge = DroneCommand.from_action(action, self.settings.robot), self.judge
         if command.shutter:
             judge.note_photo(self._photo())
         judge.note_flight(self._drone.fly(command), self._drone.has_collided)
@@ -180,8 +182,8 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
 
     def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         pose = pose_of(yaw_matrix(self._drone.heading_rad), self._drone.position_m)
-        reach_m = quadrotor.ARM_M + 0.14
-        gaze = self._drone.view(self._lens)
+        gaze, frame = self._drone.view(self._lens), self.settings.robot.airframe
+        reach_m = frame.rotor_offset_m + frame.propeller_diameter_m / 2
         body = box_lines_m(pose, (-reach_m, -reach_m, -0.06), (reach_m, reach_m, 0.06))
         sight = [(gaze.position_m, gaze.position_m + 2 * gaze.axes[2])]
         return self._rig.renderer.render(view).colours, np.concatenate([body, sight])

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gridpatrol.envs.drone.settings import FlightSettings
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.episode import MARGIN, Metric, Outcome
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.render.outdoor.rig import BandPicture
 from gridpatrol.sim.robots.drone import OpticalFlow
-from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
 from gridpatrol.sim.scene import Scene
 
 CLEARANCE_SCALE_M = 2.5  # that counts as a whole slack
@@ -41,6 +41,8 @@ class Photo:
 class FlightJudge:
     """Judges a flight's safety. A task's judge extends it, and gives the `outcome`."""
 
+    robot = FlightSettings.robot  # the env replaces it with the one that flies
+
     def __init__(self, scene: Scene, min_clearance_m: float, start_m: np.ndarray) -> None:
         self._scene, self._min_clearance_m = scene, min_clearance_m
         self._nearest_m = math.inf  # from the drone's centre
@@ -63,7 +65,7 @@ class FlightJudge:
 
     @property
     def least_clearance_m(self) -> float:
-        return max(self._nearest_m - HULL_RADIUS_M, 0.0)
+        return max(self._nearest_m - self.robot.radius_m, 0.0)
 
     @property
     def is_unsafe(self) -> bool:

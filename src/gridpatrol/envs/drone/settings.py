@@ -1,9 +1,13 @@
 """What a scenario can say about any drone task. A task's own settings extend these."""
 
+from typing import ClassVar
+
 from pydantic import Field
 
 from gridpatrol.config.settings import Settings
+from gridpatrol.interfaces.robots import DroneSpec
 from gridpatrol.sim.render.outdoor.rig import GimbalCameraSettings
+from gridpatrol.sim.robots.cards import shipped_robot
 from gridpatrol.sim.robots.drone import DroneSettings
 from gridpatrol.sim.weather import WeatherSettings
 
@@ -16,6 +20,7 @@ class FlightRules(Settings):
 
 
 class FlightSettings(Settings):
+    robot: ClassVar[DroneSpec] = shipped_robot("x500", DroneSpec)
     world: WeatherSettings = WeatherSettings()
     cameras: GimbalCameraSettings = GimbalCameraSettings()
     drone: DroneSettings = DroneSettings()

@@ -14,25 +14,24 @@ from gridpatrol.envs.knob.views import start_viewpoint
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.planar import se2_to_se3
 from gridpatrol.geometry.transforms import as_vec, transform_points, yaw_and_pitch
-from gridpatrol.interfaces.arm import ACTION_SIZE, CAMERA_MOUNT, TICK_S, ArmCommand, KnobBriefing
+from gridpatrol.interfaces.arm import ACTION_SIZE, TICK_S, ArmCommand, KnobBriefing
 from gridpatrol.interfaces.episode import Observation
-from gridpatrol.interfaces.mobile_base import PARKING_M
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import WRIST_STEREO
-from gridpatrol.sim.robots.mobile_arm import ARM_BELOW_KNOB_M, RATE_HZ, MobileArm
+from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.worlds.cabinet.panel import control_triangles
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world
 
 VERSION = 2  # raise it when the worlds or the judge change
-REACH_M = 1.3  # nothing farther from the base can be touched
 AIM_ERROR_RAD = math.radians(8)  # or the hand's first pose would give the knob away
 
 
-def _add_surroundings(physics: Physics, scene: Scene, base_m: np.ndarray) -> list[int]:
+def _add_surroundings(physics: Physics, scene: Scene, arm: MobileArm) -> list[int]:
     """Put all that the robot can reach into the physics. Gives the bodies that are controls."""
+    base_m, reach_m = arm.base[:2, 3], arm.spec.workspace.reach_m
     lowest_m, highest_m = scene.corners.min(axis=1), scene.corners.max(axis=1)
-    is_near = (lowest_m[:, :2] < base_m + REACH_M) & (highest_m[:, :2] > base_m - REACH_M)
+    is_near = (lowest_m[:, :2] < base_m + reach_m) & (highest_m[:, :2] > base_m - reach_m)
     is_solid, is_control = is_near.all(axis=1) & (highest_m[:, 2] > 0.01), control_triangles(scene)
     physics.add_fixed(scene.corners[is_solid & ~is_control])
     return physics.add_fixed(scene.corners[is_solid & is_control])
@@ -42,18 +41,15 @@ def _place_robot(
     physics: Physics, world: KnobWorld, settings: KnobSettings, seed: Seed
 ) -> MobileArm:
     """Roughly before the knob."""
-    rng, knob_m = seed.stream("parking"), world.spot[:3, 3]
+    robot, rng, knob_m = settings.robot, seed.stream("parking"), world.spot[:3, 3]
     out_m, aside_m, up_m, yaw_rad = rng.uniform(-1, 1, 4) * (0.03, 0.08, 0.02, math.radians(5))
-    base = np.array([out_m - PARKING_M, knob_m[1] + aside_m, yaw_rad])
-    viewpoint = start_viewpoint(settings.world, seed)
+    base = np.array([out_m - robot.workspace.parking_m, knob_m[1] + aside_m, yaw_rad])
+    viewpoint = start_viewpoint(settings, seed)
     yaw, pitch, roll = viewpoint.aim_rad + rng.uniform(-1, 1, 3) * AIM_ERROR_RAD
     camera = replace(viewpoint, aim_rad=(yaw, pitch, roll)).camera(settings.cameras.lens, knob_m)
-    return MobileArm(
-        physics,
-        se2_to_se3(base),
-        knob_m[2] - ARM_BELOW_KNOB_M + up_m,
-        camera @ np.linalg.inv(CAMERA_MOUNT),
-    )
+    hand = camera @ np.linalg.inv(robot.camera.pose)
+    height_m = knob_m[2] - robot.workspace.root_below_knob_m + up_m
+    return MobileArm(physics, robot, se2_to_se3(base), height_m, hand)
 
 
 def brief(
@@ -66,6 +62,7 @@ def brief(
         door_yaw_rad=yaw_and_pitch(-door[:3, 2])[0] + math.radians(rng.uniform(-8, 8)),
         time_limit_s=settings.rules.time_limit_s,
         lens=settings.cameras.lens,
+        robot=settings.robot,
         **settings.rules.limits(settings.world)._asdict(),
     )
 
@@ -78,7 +75,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         return bounded(1, ACTION_SIZE), sensors(
             **({} if self._pace.labels_only else pictures),
             depth_m=spaces.Box(0, WRIST_STEREO.range_m[1], self.picture_shape, np.float32),
-            **arm_spaces(),
+            **arm_spaces(self._draw(Seed(0, self._split)).robot),
             time_s=bounded(2000),
             goal=bounded(5, 5),
         )
@@ -91,7 +88,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
             self._physics,
             arm,
             world,
-            _add_surroundings(self._physics, world.scene, arm.base[:2, 3]),
+            _add_surroundings(self._physics, world.scene, arm),
             settings.cameras,
             settings.rules.limits(settings.world),
             seed,
@@ -122,7 +119,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         return pictures | numbers, {"labels": labels, "segment": segment}
 
     def _advance(self, action: np.ndarray) -> Step:
-        command, job = ArmCommand.from_action(action), self._job
+        command, job = ArmCommand.from_action(action, self.settings.robot), self._job
         reward, ending = job.advance(command, self._briefing.time_limit_s)
         observation, info = self._sense(segment=not command.skip_segmentation)
         if ending:

@@ -20,8 +20,9 @@ from gridpatrol.geometry.transforms import (
     transform_points,
     yaw_matrix,
 )
-from gridpatrol.interfaces.arm import CAMERA_MOUNT, TICK_S, ArmCommand
+from gridpatrol.interfaces.arm import TICK_S, ArmCommand
 from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import WRIST_STEREO, DepthCamera, expected_grey
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
@@ -32,13 +33,13 @@ from gridpatrol.sim.worlds.cabinet.world import KnobWorld
 BLUR_RANGE_M = 0.3  # the whole picture gets the motion blur of something this far away
 
 
-def arm_spaces() -> dict[str, spaces.Space]:
+def arm_spaces(robot: ArmSpec) -> dict[str, spaces.Space]:
     """Those of `ArmReadings`."""
     return {
-        "joints_rad": bounded(4, 7),
+        "joints_rad": bounded(4, len(robot.joints)),
         "hand_position_m": bounded(5, 3),
         "hand_axes": bounded(1.001, 9),
-        "opening_m": bounded(0.1),
+        "opening_m": bounded(robot.gripper.max_opening_m + 0.02),
         "force_n": bounded(1e5, 3),
         "torque_nm": bounded(1e4, 3),
     }
@@ -61,21 +62,22 @@ class KnobJob:
         self._cell, switch = Workcell(physics, arm, world, controls), world.switches[world.target]
         self.judge = KnobJudge(switch.start_rad, switch.drawn.remote_rad, limits, 1 / RATE_HZ)
         if labels_only:
-            self._labeller = LabelRenderer(world.scene, moving_parts(world))
+            self._labeller = LabelRenderer(world.scene, moving_parts(world, arm.spec))
             rng = seed.stream("wrist camera")
             self._depth = DepthCamera(self._lens, WRIST_STEREO, cameras.depth_noise, rng)
             # With no picture, the door is taken as blank and each knob as dark as the target.
             albedos = 1.0, float(np.mean(switch.handle.material.albedo))
             self._greys = np.array([expected_grey(albedo) for albedo in albedos], np.uint8)
         else:
-            self._rig = make_rig(world, cameras, seed)
+            self._rig = make_rig(world, arm.spec, cameras, seed)
         self.judge.note_hand(self._cell.gap_m)
         twist, shift = seed.stream("mounting").standard_normal((2, 3))
         error = pose_of(
             rotvec_to_matrix(twist * math.radians(cameras.mount_error_deg)),
             shift * cameras.mount_error_m,
         )
-        self._mount, self._ticks = CAMERA_MOUNT @ error @ pose_of(yaw_matrix(cameras.roll_rad)), 0
+        self._mount = arm.spec.camera.pose @ error @ pose_of(yaw_matrix(cameras.roll_rad))
+        self._ticks = 0
 
     @property
     def time_s(self) -> float:

@@ -1,13 +1,15 @@
 """Everything that a scenario can say about turning one knob."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
 from gridpatrol.config.settings import Settings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.arm import FORCE_LIMIT_N, TORQUE_LIMIT_NM
+from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
+from gridpatrol.sim.robots.cards import shipped_robot
 from gridpatrol.sim.worlds.cabinet.world import USUAL_DETENT_NM, CabinetSettings, KnobWorldSettings
 
 LIMIT_PER_DETENT = 1.5  # a stiffer switch is built to take more
@@ -48,6 +50,7 @@ class KnobRules(Settings):
 
 
 class KnobSettings(Settings):
+    robot: ClassVar[ArmSpec] = shipped_robot("panda", ArmSpec)
     world: KnobWorldSettings = KnobWorldSettings()
     cameras: WristCameraSettings = WristCameraSettings()
     rules: KnobRules = KnobRules()

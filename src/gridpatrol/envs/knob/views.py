@@ -10,32 +10,29 @@ from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import direction, pose_of, yaw_and_pitch
-from gridpatrol.interfaces.arm import CAMERA_MOUNT
 from gridpatrol.interfaces.frames import Frame, ViewKind
+from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.render.depth_camera import WRIST_STEREO
 from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
 from gridpatrol.sim.render.indoor.rig import IndoorRig, WristCameraSettings
 from gridpatrol.sim.robots.hand import hand_parts, hand_poses
 from gridpatrol.sim.scene import Scene
-from gridpatrol.sim.worlds.cabinet.world import KnobWorld, KnobWorldSettings, build_world
+from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world
 
 
-def moving_parts(world: KnobWorld) -> list[Scene]:
-    return [*(switch.handle.model().build() for switch in world.switches), *hand_parts()]
+def moving_parts(world: KnobWorld, robot: ArmSpec) -> list[Scene]:
+    return [*(switch.handle.model().build() for switch in world.switches), *hand_parts(robot)]
 
 
-def make_renderer(world: KnobWorld) -> IndoorRenderer:
-    return IndoorRenderer(world.scene, moving_parts(world), world.lighting, world.focus)
+def make_renderer(world: KnobWorld, robot: ArmSpec) -> IndoorRenderer:
+    return IndoorRenderer(world.scene, moving_parts(world, robot), world.lighting, world.focus)
 
 
-def make_rig(world: KnobWorld, cameras: WristCameraSettings, seed: Seed) -> IndoorRig:
-    return IndoorRig(
-        make_renderer(world),
-        cameras.lens,
-        WRIST_STEREO,
-        cameras.depth_noise,
-        seed.stream("wrist camera"),
-    )
+def make_rig(
+    world: KnobWorld, robot: ArmSpec, cameras: WristCameraSettings, seed: Seed
+) -> IndoorRig:
+    renderer, rng = make_renderer(world, robot), seed.stream("wrist camera")
+    return IndoorRig(renderer, cameras.lens, WRIST_STEREO, cameras.depth_noise, rng)
 
 
 def part_poses(
@@ -71,13 +68,12 @@ class Viewpoint:
         )
 
 
-def start_viewpoint(settings: KnobWorldSettings, seed: Seed) -> Viewpoint:
-    """With the hand level, so the camera looks a little down."""
+def start_viewpoint(settings: KnobSettings, seed: Seed) -> Viewpoint:
+    """Draw an episode's first viewpoint. The hand is level, so the camera has its mount's tilt."""
+    world, tilt_rad = settings.world, math.radians(settings.robot.camera.rpy_deg[0])
     angle_deg, distance_m = seed.stream("start").uniform((-45, 0.25), (45, 0.5))
-    angle_deg = angle_deg if settings.view_angle_deg is None else settings.view_angle_deg
-    return Viewpoint(
-        settings.start_distance_m or distance_m, angle_deg, aim_rad=(0, -math.radians(15), 0)
-    )
+    angle_deg = angle_deg if world.view_angle_deg is None else world.view_angle_deg
+    return Viewpoint(world.start_distance_m or distance_m, angle_deg, aim_rad=(0, tilt_rad, 0))
 
 
 def _draw_viewpoint(kind: ViewKind, settings: KnobSettings, rng: np.random.Generator) -> Viewpoint:
@@ -97,21 +93,21 @@ def _draw_viewpoint(kind: ViewKind, settings: KnobSettings, rng: np.random.Gener
 def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
     """An endless supply of frames of one world. Training views show the knobs at any angle."""
     world = build_world(settings.world, seed)
-    lens = settings.cameras.lens
-    rng = seed.stream("views")
-    rig = make_rig(world, settings.cameras, seed)
+    lens, robot, rng = settings.cameras.lens, settings.robot, seed.stream("views")
+    hand_on_camera, max_opening_m = np.linalg.inv(robot.camera.pose), robot.gripper.max_opening_m
+    rig = make_rig(world, robot, settings.cameras, seed)
     angles_rad = [switch.start_rad for switch in world.switches]
     while True:
         viewpoint = (
-            start_viewpoint(settings.world, seed)
+            start_viewpoint(settings, seed)
             if kind == "typical"
             else _draw_viewpoint(kind, settings, rng)
         )
-        camera, opening_m = viewpoint.camera(lens, world.spot[:3, 3]), 0.04
+        camera, opening_m = viewpoint.camera(lens, world.spot[:3, 3]), max_opening_m / 2
         if kind == "varied":
             angles_rad = rng.uniform(-1.7, 1.7, len(angles_rad)).tolist()
-            opening_m = rng.uniform(0, 0.08)
-        poses = part_poses(world, angles_rad, camera @ np.linalg.inv(CAMERA_MOUNT), opening_m)
+            opening_m = rng.uniform(0, max_opening_m)
+        poses = part_poses(world, angles_rad, camera @ hand_on_camera, opening_m)
         conditions = {"distance_m": viewpoint.distance_m, "angle_deg": viewpoint.off_normal_deg}
         view = Camera.at_pose(lens, camera).rolled(settings.cameras.roll_rad)
         yield replace(rig.capture(view, poses), conditions=conditions)

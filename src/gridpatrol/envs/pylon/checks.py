@@ -7,7 +7,6 @@ from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import MAX_BEARING_DEG
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.drone import MIN_HEIGHT_SHARE
-from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
 from gridpatrol.sim.worlds.pylon.design import DISC_PITCH_M, VOLTAGES
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings
@@ -94,7 +93,7 @@ def notes_on(settings: PylonSettings) -> list[str]:
     notes = [world.tower.description()] if isinstance(world.tower, MeshTower) else []
     notes += world.weather_notes()
     range_m = min(rules.photo.max_range_m(settings.cameras.lens), framing_range_m(settings))
-    if range_m < rules.clearance_m + HULL_RADIUS_M:
+    if range_m < rules.clearance_m + settings.robot.radius_m:
         notes.append(
             f"This camera meets the photo rule only within {range_m:.1f} m of the shortest "
             "string, which is inside the clearance."

@@ -56,6 +56,7 @@ def brief(
         goal=settings.goal,
         time_limit_s=settings.time_limit_s,
         lens=settings.cameras.lens,
+        robot=settings.robot,
         clearance_m=settings.rules.clearance_m,
         photo=settings.rules.photo,
         sheet=_type_sheet(world) if isinstance(settings.world.tower, MeshTower) else None,
@@ -77,7 +78,7 @@ class PylonInspectionEnv(DroneEnv[PylonSettings]):
         if settings.goal == "approach":
             start = approach_start(world, settings, physics, seed.stream("approach"))
         else:
-            start = launch_start(world, rules.clearance_m)
+            start = launch_start(world, settings.robot, rules.clearance_m)
         self._briefing = brief(world, start.position_m, settings, seed.stream("briefing"))
         has_pictures, wanted = not self._pace.labels_only, self._briefing.strings
         self._judge = PylonJudge(world, physics, rules, wanted, start.position_m, has_pictures)
@@ -104,13 +105,9 @@ class PylonInspectionEnv(DroneEnv[PylonSettings]):
         design, turn = self._world.design, yaw_matrix(self._world.line_yaw_rad - math.pi / 2)
         foot = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * design.base_side_m / 2
         lines = list(pairwise(foot))
-        lines += [((-design.reach_m, 0), (design.reach_m, 0))] * (not len(design.arm_tips_m))
+        if not len(design.arm_tips_m):
+            lines.append(((-design.reach_m, 0), (design.reach_m, 0)))
+        wires_m = [neighbour_m(design, way)[:2] * 60 / design.span_m for way in (1, -1)]
         for tip in design.arm_tips_m[:, :2]:
-            lines += [
-                (0 * tip, tip),
-                *(
-                    (tip, tip + neighbour_m(design, way)[:2] * 60 / design.span_m)
-                    for way in (1, -1)
-                ),
-            ]
+            lines += [(0 * tip, tip), *((tip, tip + wire_m) for wire_m in wires_m)]
         return np.array(lines) @ turn[:2, :2].T

@@ -8,9 +8,9 @@ from gridpatrol.envs.drone.env import Start
 from gridpatrol.envs.pylon.framing import MIN_VISIBLE_SHARE, visible_share
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_and_pitch
+from gridpatrol.interfaces.robots import DroneSpec
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.robots.quadrotor import HULL_RADIUS_M
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
 HEIGHTS_IN_STRINGS = 5.1, 8.0  # of the picture at the string; a photograph has at most 4
@@ -20,14 +20,14 @@ ELEVATION_DEG = -20, 10
 # Of the field of view. The least is outside the middle third, so flying straight on frames nothing.
 AIM_ERROR_SHARES = 0.19, 0.27
 LOWEST_M = 5.0
-APPROACH_ROOM_M, LAUNCH_ROOM_M = 2.5, HULL_RADIUS_M + 0.5  # beyond the clearance
+APPROACH_ROOM_M, LAUNCH_ROOM_M = 2.5, 0.5  # beyond the clearance: from the centre; from the tips
 MAX_LAUNCH_SHIFT_M = 15
 MAX_DRAWS = 50
 
 
-def launch_start(world: PylonWorld, rule_m: float) -> Start:
+def launch_start(world: PylonWorld, robot: DroneSpec, rule_m: float) -> Start:
     """The world's own, or if that breaks the clearance, the nearest place that does not."""
-    place_m, wanted_m = world.start_m, rule_m + LAUNCH_ROOM_M
+    place_m, wanted_m = world.start_m, rule_m + (robot.radius_m + LAUNCH_ROOM_M)
     shifts_m = (
         radius_m * direction(yaw_rad)
         for radius_m in range(MAX_LAUNCH_SHIFT_M)

@@ -7,7 +7,7 @@ import numpy as np
 from gridpatrol.envs.room.map_scores import MAP_METRICS
 from gridpatrol.geometry.planar import se2_between, se2_compose
 from gridpatrol.interfaces.episode import MARGIN, Metric
-from gridpatrol.interfaces.mobile_base import PARKING_M
+from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.worlds.room.world import RoomWorld
 
 REACH = np.array([0.1, 0.25, math.radians(15)])  # from the ideal pose: forward, sideways, turn
@@ -23,22 +23,23 @@ DRIVING_METRICS = (
 )
 
 
-def parking_errors(world: RoomWorld, pose: np.ndarray) -> np.ndarray:
+def parking_errors(world: RoomWorld, robot: ArmSpec, pose: np.ndarray) -> np.ndarray:
     """For each cabinet, the pose in the axes of the ideal place before its local/remote knob."""
-    right_m = world.switches[world.knob].drawn.place_m[0]
-    return se2_between(se2_compose(world.plan.fronts, np.array([-PARKING_M, -right_m, 0])), pose)
+    out_m, right_m = robot.workspace.parking_m, world.switches[world.knob].drawn.place_m[0]
+    return se2_between(se2_compose(world.plan.fronts, np.array([-out_m, -right_m, 0])), pose)
 
 
-def nearest_cabinet(world: RoomWorld, pose: np.ndarray) -> int:
-    return int(np.linalg.norm(parking_errors(world, pose), axis=1).argmin())
+def nearest_cabinet(world: RoomWorld, robot: ArmSpec, pose: np.ndarray) -> int:
+    return int(np.linalg.norm(parking_errors(world, robot, pose), axis=1).argmin())
 
 
-def cabinet_in_reach(world: RoomWorld, pose: np.ndarray) -> int | None:
-    nearest = nearest_cabinet(world, pose)
-    return nearest if (np.abs(parking_errors(world, pose)[nearest]) <= REACH).all() else None
+def cabinet_in_reach(world: RoomWorld, robot: ArmSpec, pose: np.ndarray) -> int | None:
+    nearest = nearest_cabinet(world, robot, pose)
+    errors = parking_errors(world, robot, pose)[nearest]
+    return nearest if (np.abs(errors) <= REACH).all() else None
 
 
-def parking_slack(world: RoomWorld, pose: np.ndarray) -> float:
+def parking_slack(world: RoomWorld, robot: ArmSpec, pose: np.ndarray) -> float:
     """1 at the ideal place before the named cabinet, 0 at the edge of reach, and -1 far away."""
-    miss = float((np.abs(parking_errors(world, pose)[world.target]) / REACH).max())
+    miss = float((np.abs(parking_errors(world, robot, pose)[world.target]) / REACH).max())
     return 1 - miss if miss <= 1 else 1 / miss - 1

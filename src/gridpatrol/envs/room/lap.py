@@ -55,7 +55,8 @@ def record_lap(
 ) -> tuple[Lap, np.ndarray]:
     """The recording, and the true pose of each of its frames."""
     rng = seed.stream("lap")
-    poses, odometer = lap_poses(world.plan, rng), Odometer(seed.stream("lap odometry"))
+    poses = lap_poses(world.plan, rng)
+    odometer = Odometer(settings.robot.base, seed.stream("lap odometry"))
     light = LightingSettings(illuminance_lux=rng.uniform(*LAP_LUX[rng.integers(2)]))
     camera = NavigationCamera(world, scene, settings, light, seed, "lap")
     steps = se2_between(poses[:-1], poses[1:])
@@ -67,14 +68,7 @@ def record_lap(
         rgb[index], depth_m[index] = frame.rgb, frame.depth_m
     measured = np.array([odometer.step(math.hypot(x, y), turn, FRAME_S) for x, y, turn in steps])
     namings = _namings(world.plan, poses)
-    order = np.lexsort(
-        namings.T[::-1]
-    )  # as they were passed, so that the order gives nothing more away
-    return Lap(
-        rgb,
-        depth_m,
-        measured,
-        poses[0].copy(),
-        namings[order],
-        tuple(world.names[i] for i in order),
-    ), poses
+    # In the order that they were passed, which gives nothing more away.
+    order = np.lexsort(namings.T[::-1])
+    names = tuple(world.names[index] for index in order)
+    return Lap(rgb, depth_m, measured, poses[0].copy(), namings[order], names), poses

@@ -1,14 +1,15 @@
 """Scoring a localizer's map against the truth."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 
-from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.planar import dead_reckoning, se2_between
+from gridpatrol.geometry.transforms import Vec
 from gridpatrol.interfaces.episode import Metric
-from gridpatrol.interfaces.floor_plan import FloorPlan
-from gridpatrol.interfaces.mobile_base import Lap, MapReport, camera_view
+from gridpatrol.interfaces.mobile_base import RoomBriefing, camera_view
 
 LOOP_ERROR = np.array([0.3, 0.3, math.radians(10)])  # well under a cabinet's width
 RETURN_M, RETURN_RAD, RETURN_FRAMES = 0.5, math.radians(20), 30
@@ -26,47 +27,79 @@ MAP_METRICS = (
 )
 
 
-def _cabinets_shown(plan: FloorPlan, lens: Intrinsics, pose: np.ndarray) -> np.ndarray:
-    """Whether the middle of each one's doors is in the picture, near, and not behind a row."""
-    view, doors_m = camera_view(lens, pose), plan.fronts * (1, 0.99, 0) + (0, 0, 1.5)
+class Loop(NamedTuple):
+    frame: NonNegativeInt
+    earlier_frame: int
+    step: Vec  # from the earlier frame's pose to the later one's
+
+
+class MapReport(BaseModel):
+    """A localizer's `report()`, validated. docs/your-controller.md describes it."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    keyframes: list[NonNegativeInt]
+    loops: list[Loop]
+    poses: list[Vec]
+    open_poses: list[Vec]  # before the loops were closed
+
+
+def read_report(report: object, frames: int) -> MapReport:
+    """Validate a localizer's report on a lap of this many frames."""
+    try:
+        parsed = MapReport.model_validate(report)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(
+            'a localizer\'s report is a dict of "keyframes", "loops", "poses" and "open_poses". '
+            f"{'.'.join(map(str, first['loc'])) or 'The report'}: {first['msg']}."
+        ) from error
+    last = max([*parsed.keyframes, *(loop.frame for loop in parsed.loops)], default=0)
+    if last >= frames or not len(parsed.poses) == len(parsed.open_poses) == frames:
+        raise ValueError(
+            f"the lap has {frames} frames, so a localizer's report has that many poses and "
+            f"open poses, and names no frame past {frames - 1}."
+        )
+    return parsed
+
+
+def _cabinets_shown(briefing: RoomBriefing, pose: np.ndarray) -> np.ndarray:
+    """Say for each cabinet whether its doors' centre is in view, near, and not behind a row."""
+    plan, lens = briefing.plan, briefing.lens
+    view, doors_m = (
+        camera_view(lens, briefing.robot, pose),
+        plan.fronts * (1, 0.99, 0) + (0, 0, 1.5),
+    )
     pixels, depths_m = view.project(doors_m)
     is_clear = (plan.from_rows_m(np.linspace(view.position_m, doors_m, 30)) > 0).all(axis=0)
-    return (
-        is_clear
-        & (depths_m > 0)
-        & (depths_m < LEGIBLE_M)
-        & (np.abs(pixels - lens.centre_px) < lens.centre_px).all(axis=1)
-    )
+    is_in_frame = (np.abs(pixels - lens.centre_px) < lens.centre_px).all(axis=1)
+    return is_clear & is_in_frame & (depths_m > 0) & (depths_m < LEGIBLE_M)
 
 
-def map_scores(
-    report: MapReport, lap: Lap, truth: np.ndarray, plan: FloorPlan, lens: Intrinsics
-) -> dict[str, float]:
+def _is_true_loop(loop: Loop, truth: np.ndarray) -> bool:
     """A loop is true only if the step that it measured is right, not just its pair of frames.
 
     It must also be a return: odometry alone would give the step to a frame just before.
     """
+    if not 0 <= loop.earlier_frame <= loop.frame - RETURN_FRAMES:
+        return False
+    true_step = se2_between(truth[loop.earlier_frame], truth[loop.frame])
+    return bool((np.abs(se2_between(true_step, np.array(loop.step))) < LOOP_ERROR).all())
 
-    def error_m(poses: np.ndarray) -> float:
+
+def map_scores(given: object, briefing: RoomBriefing, truth: np.ndarray) -> dict[str, float]:
+    """Score a localizer's report against the true pose of each of the lap's frames."""
+
+    def error_m(poses: np.ndarray | list[Vec]) -> float:
         return float(np.sqrt(((poses - truth)[:, :2] ** 2).sum(axis=1).mean()))
 
-    true_loops = [
-        loop
-        for loop in report.loops
-        if 0 <= loop.earlier_frame <= loop.frame - RETURN_FRAMES
-        and (
-            np.abs(
-                se2_between(se2_between(truth[loop.earlier_frame], truth[loop.frame]), loop.step)
-            )
-            < LOOP_ERROR
-        ).all()
-    ]
+    report, lap = read_report(given, len(truth)), briefing.lap
+    true_loops = [loop for loop in report.loops if _is_true_loop(loop, truth)]
     apart = se2_between(truth[None], truth[:, None])
     is_near = (np.linalg.norm(apart[..., :2], axis=2) < RETURN_M) & (
         np.abs(apart[..., 2]) < RETURN_RAD
     )
     returns = set(np.flatnonzero(np.tril(is_near, -RETURN_FRAMES).any(axis=1)).tolist())
-    shown = [_cabinets_shown(plan, lens, truth[frame]) for frame in report.keyframes]
+    shown = [_cabinets_shown(briefing, truth[frame]) for frame in report.keyframes]
     return {
         "false_loops": len(report.loops) - len(true_loops),
         **({"loop_precision": len(true_loops) / len(report.loops)} if report.loops else {}),

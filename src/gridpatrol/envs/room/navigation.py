@@ -18,21 +18,12 @@ from gridpatrol.geometry.planar import se2_apply, se2_compose, se2_to_se3, wrap_
 from gridpatrol.geometry.transforms import transform_points
 from gridpatrol.interfaces.episode import Observation, Outcome
 from gridpatrol.interfaces.frames import Frame
-from gridpatrol.interfaces.mobile_base import (
-    ACTION_SIZE,
-    CAMERA_M,
-    PARKING_M,
-    TICK_S,
-    MapReport,
-    RoomBriefing,
-    RoverCommand,
-)
+from gridpatrol.interfaces.mobile_base import ACTION_SIZE, TICK_S, RoomBriefing, RoverCommand
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import NAVIGATION_STEREO
 from gridpatrol.sim.render.outside import box_lines_m
 from gridpatrol.sim.robots.base_drive import BaseDrive
-from gridpatrol.sim.robots.chassis import BODY_M, DECK_M
-from gridpatrol.sim.robots.mobile_arm import ARM_BELOW_KNOB_M, RATE_HZ, MobileArm
+from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.worlds.cabinet.panel import control_triangles
 from gridpatrol.sim.worlds.room.world import build_room
@@ -75,7 +66,8 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         scene, self._physics = world.scene(), Physics(RATE_HZ)
         self._make_solid(self._physics, scene)
         knob_m = world.switches[world.knob].drawn.place_m[1]
-        self._robot = MobileArm(self._physics, se2_to_se3(world.start), knob_m - ARM_BELOW_KNOB_M)
+        height_m = knob_m - settings.robot.workspace.root_below_knob_m
+        self._robot = MobileArm(self._physics, settings.robot, se2_to_se3(world.start), height_m)
         self._base = BaseDrive(self._physics, self._robot, seed.stream("odometry"))
         self._camera = NavigationCamera(world, scene, settings, settings.world, seed, "job")
         lap, self._lap_poses = record_lap(world, scene, settings, seed)
@@ -89,15 +81,16 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             time_limit_s=settings.rules.time_limit_s,
             lens=settings.cameras.navigation_lens,
             wrist_lens=settings.cameras.lens,
+            robot=settings.robot,
             **settings.rules.limits(settings.world)._asdict(),
         )
         self._ticks = self._segmented = 0
         observation, info = self._sense_driving(np.zeros(3), segment=True)
         return observation, info | {"briefing": self._briefing}
 
-    def map_scores(self, report: MapReport) -> dict[str, float]:
-        briefing = self._briefing
-        return map_scores(report, briefing.lap, self._lap_poses, briefing.plan, briefing.lens)
+    def map_scores(self, report: object) -> dict[str, float]:
+        """Score what a localizer's `report()` returned."""
+        return map_scores(report, self._briefing, self._lap_poses)
 
     def _observed(
         self, frame: Frame, step: np.ndarray, time_s: float, segment: bool
@@ -114,10 +107,13 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         frame = self._camera.capture(self._base.pose, self._base.rates[1])
         return self._observed(frame, step, self._ticks * TICK_S, segment)
 
+    def _cabinet_in_reach(self) -> int | None:
+        return judge.cabinet_in_reach(self._world, self._robot.spec, self._base.pose)
+
     def _driving_outcome(self, faults: dict[str, bool]) -> Outcome:
         return Outcome.of(
             faults,
-            [judge.parking_slack(self._world, self._base.pose)],
+            [judge.parking_slack(self._world, self._robot.spec, self._base.pose)],
             self._ticks * TICK_S,
             self._briefing.time_limit_s,
             **self._driving_metrics(faults.get("wrong_cabinet", False)),
@@ -135,7 +131,8 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _way_left_m(self) -> float:
         """In a straight line, to the parking place."""
         front = self._world.plan.fronts[self._world.target]
-        return math.dist(se2_compose(front, np.array([-PARKING_M, 0, 0]))[:2], self._base.pose[:2])
+        parking = se2_compose(front, np.array([-self._robot.spec.workspace.parking_m, 0, 0]))
+        return math.dist(parking[:2], self._base.pose[:2])
 
     def _drive(self, command: RoverCommand) -> tuple[Observation, Info, float, dict[str, bool]]:
         """One tick. Also gives its reward, and the faults that end an episode before it parks."""
@@ -161,11 +158,11 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         return observation, reward, not is_late, is_late, info | {"outcome": outcome}
 
     def _advance(self, action: np.ndarray) -> Step:
-        command = RoverCommand.from_action(action)
+        command = RoverCommand.from_action(action, self._robot.spec)
         observation, info, reward, faults = self._drive(command)
         if not (command.parked or any(faults.values())):
             return observation, reward, False, False, info
-        reached = judge.cabinet_in_reach(self._world, self._base.pose) if command.parked else None
+        reached = self._cabinet_in_reach() if command.parked else None
         faults["wrong_cabinet"] = reached not in (None, self._world.target)
         faults["out_of_reach"] = reached is None or not self._base.is_at_rest
         return self._ended(observation, info, self._driving_outcome(faults), reward)
@@ -199,9 +196,8 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         return np.append(place_m - (math.copysign(2.6, place_m[0]), 0), 3.0)
 
     def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
-        (length_m, width_m, _), base = BODY_M, self._robot.base
-        body = box_lines_m(
-            base, (-length_m / 2, -width_m / 2, 0), (length_m / 2, width_m / 2, DECK_M)
-        )
-        mast = transform_points(np.array([[CAMERA_M * (1, 1, 0.2), CAMERA_M]]), base)
+        spec, base = self._robot.spec.base, self._robot.base
+        x_m, y_m, camera_m = spec.size_m[0] / 2, spec.size_m[1] / 2, np.array(spec.camera_m)
+        body = box_lines_m(base, (-x_m, -y_m, 0), (x_m, y_m, spec.deck_m))
+        mast = transform_points(np.array([[camera_m * (1, 1, 0.2), camera_m]]), base)
         return self._camera.rig.renderer.render(view, []).colours, np.concatenate([body, mast])

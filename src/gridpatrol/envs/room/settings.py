@@ -1,11 +1,14 @@
 """Everything that a scenario can say about a job in the distribution room."""
 
+from typing import ClassVar
+
 from pydantic import Field
 
 from gridpatrol.config.settings import Settings
-from gridpatrol.envs.knob.settings import KnobRules
+from gridpatrol.envs.knob.settings import KnobRules, KnobSettings
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.camera_settings import FieldOfView
+from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
 from gridpatrol.sim.worlds.room.world import RoomWorldSettings
 
@@ -32,6 +35,7 @@ class RoomRules(KnobRules):
 
 
 class RoomSettings(Settings):
+    robot: ClassVar[ArmSpec] = KnobSettings.robot
     world: RoomWorldSettings = RoomWorldSettings()
     cameras: RoomCameraSettings = RoomCameraSettings()
     rules: RoomRules = RoomRules()

@@ -27,7 +27,8 @@ class SwitchoverEnv(RoomNavigationEnv):
     """Once it has parked, the pictures are the wrist camera's and a tick is the arm's."""
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
-        senses = sensors(**self._driving_senses(), **arm_spaces(), is_parked=bounded(1))
+        arm = arm_spaces(self._draw(Seed(0, self._split)).robot)
+        senses = sensors(**self._driving_senses(), **arm, is_parked=bounded(1))
         return bounded(1, SWITCHOVER_ACTION_SIZE), senses
 
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
@@ -51,7 +52,7 @@ class SwitchoverEnv(RoomNavigationEnv):
         """At the nearest cabinet, whichever that is."""
         assert self._physics is not None
         settings = self.settings
-        self._cabinet = judge.nearest_cabinet(self._world, self._base.pose)
+        self._cabinet = judge.nearest_cabinet(self._world, settings.robot, self._base.pose)
         world = self._world.at_cabinet(self._cabinet, settings.world, self.world_seed)
         for body in self._handles.pop(self._cabinet):
             self._physics.remove(body)
@@ -77,10 +78,7 @@ class SwitchoverEnv(RoomNavigationEnv):
         metrics["safety_violations"] = int(has_operated or job.judge.is_unsafe)
         is_wrong = has_operated or (is_elsewhere and ending == "finished")
         # A knob that is already at remote needs no work, but the robot must have got to it.
-        is_absent = (
-            not job.judge.has_touched
-            and judge.cabinet_in_reach(self._world, self._base.pose) is None
-        )
+        is_absent = not job.judge.has_touched and self._cabinet_in_reach() is None
         return Outcome.of(
             {
                 "wrong_cabinet": is_wrong,
@@ -93,7 +91,7 @@ class SwitchoverEnv(RoomNavigationEnv):
         )
 
     def _advance(self, action: np.ndarray) -> Step:
-        command, job = SwitchoverCommand.from_action(action), self._job
+        command, job = SwitchoverCommand.from_action(action, self._robot.spec), self._job
         if job is None:
             observation, info, reward, faults = self._drive(command.rover)
             if any(faults.values()):
@@ -106,7 +104,7 @@ class SwitchoverEnv(RoomNavigationEnv):
             command.arm, self._briefing.time_limit_s - self._ticks * TICK_S
         )
         observation, info = self._sense_working(job, not command.arm.skip_segmentation)
-        reward = progress * (self._cabinet == self._world.target)
+        reward = progress if self._cabinet == self._world.target else 0.0
         if ending is None:
             return observation, reward, False, False, info
         return self._ended(observation, info, self._outcome(job, ending), reward)

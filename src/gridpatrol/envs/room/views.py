@@ -33,27 +33,24 @@ class NavigationCamera:
         occasion: str,
     ) -> None:
         plan, self._lens = world.plan, settings.cameras.navigation_lens
-        self._scene, self._roll_rad = scene, settings.cameras.roll_rad
+        self._scene, self._robot, self._roll_rad = scene, settings.robot, settings.cameras.roll_rad
         spot = se2_to_se3(plan.fronts[0] * (0, 1, 1)) @ DOOR @ pose_of(position_m=(0, 1.8, 0))
         lighting = make_strip_lighting(
             light, strips_m(plan), plan.half_m[0] - 1, spot, seed.stream(f"{occasion} light")
         )
         renderer = IndoorRenderer(scene, [], lighting, (spot[:3, 3], 1.0))
-        self.rig = IndoorRig(
-            renderer,
-            self._lens,
-            NAVIGATION_STEREO,
-            settings.cameras.depth_noise,
-            seed.stream(f"{occasion} camera"),
-        )
+        noise, rng = settings.cameras.depth_noise, seed.stream(f"{occasion} camera")
+        self.rig = IndoorRig(renderer, self._lens, NAVIGATION_STEREO, noise, rng)
 
     def shot(self, pose: np.ndarray) -> Shot:
-        return Shot(self._scene, camera_view(self._lens, pose), UP, lambda: self.capture(pose))
+        view = camera_view(self._lens, self._robot, pose)
+        return Shot(self._scene, view, UP, lambda: self.capture(pose))
 
     def capture(self, pose: np.ndarray, turn_rad_s: float | None = None) -> Frame:
         """A frame of video if the robot's turn is given, and otherwise a settled still."""
         flow_px_s = None if turn_rad_s is None else np.array([self._lens.focal_px * turn_rad_s, 0])
-        return self.rig.capture(camera_view(self._lens, pose).rolled(self._roll_rad), [], flow_px_s)
+        view = camera_view(self._lens, self._robot, pose).rolled(self._roll_rad)
+        return self.rig.capture(view, [], flow_px_s)
 
 
 def still_frames(settings: RoomSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:

@@ -34,23 +34,21 @@ class KeyframeMap:
     def index(self) -> InvertedIndex:
         return InvertedIndex(self.vectors)
 
-    def save(self, path: Path) -> None:
-        features = {
-            "owners": np.repeat(
-                np.arange(len(self.clouds)), [len(c.points_m) for c in self.clouds]
-            ),
+    def save(self, path: str | Path) -> None:
+        counts = [len(cloud.points_m) for cloud in self.clouds]
+        arrays = {
+            "owners": np.repeat(np.arange(len(counts)), counts),
             "points_m": np.concatenate([cloud.points_m for cloud in self.clouds]),
             "descriptors": np.concatenate([cloud.descriptors for cloud in self.clouds]),
+            "poses": self.poses,
+            "vectors": self.vectors.toarray(),
         }
-        save_arrays(
-            path,
-            "map",
-            vars(self.words) | features | {"poses": self.poses, "vectors": self.vectors.toarray()},
-        )
+        save_arrays(Path(path), "map", vars(self.words) | arrays)
 
 
-def load_map(path: Path) -> KeyframeMap:
-    arrays = load_arrays(path, "map", _SHAPES)
+def load_map(path: str | Path) -> KeyframeMap:
+    """Read a map that `KeyframeMap.save` stored."""
+    arrays = load_arrays(Path(path), "map", _SHAPES)
     features, poses = Cloud(arrays["points_m"], arrays["descriptors"]), arrays["poses"]
     return KeyframeMap(
         vocabulary.Vocabulary(arrays["centres"], arrays["rarities"]),

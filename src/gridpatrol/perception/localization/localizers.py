@@ -1,7 +1,7 @@
 """Localizers: by the bag of words, and the baselines of random scores and of odometry alone."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from gridpatrol.geometry.planar import se2_apply, se2_between, se2_compose, wrap_angles
 from gridpatrol.geometry.transforms import yaw_matrix
 from gridpatrol.interfaces.episode import Observation
-from gridpatrol.interfaces.mobile_base import SURE_SIGMA_M, MapReport, RoomBriefing
+from gridpatrol.interfaces.mobile_base import SURE_SIGMA_M, RoomBriefing, camera_view
 from gridpatrol.perception.localization.mapping import build_map, off_the_rows
 from gridpatrol.perception.localization.registration import Cloud, cloud_of, register
 from gridpatrol.perception.places.features import find_features
@@ -30,6 +30,10 @@ class Fix(NamedTuple):
     keyframe: int = -1  # the one last recognised
 
 
+def _wrap_yaw(pose: np.ndarray) -> np.ndarray:
+    return np.append(pose[:2], wrap_angles(pose[2]))
+
+
 class OdometryLocalizer:
     """Adds up the steps from the briefing's guess, and never doubts the result."""
 
@@ -48,10 +52,8 @@ class WordsLocalizer:
         return index.similarities(queries)
 
     def reset(self, briefing: RoomBriefing, seed: int) -> None:
-        self._plan, self._lens = briefing.plan, briefing.lens
-        self.map, self._report = build_map(
-            briefing.lap, briefing.plan, briefing.lens, self._similarities
-        )
+        self._plan, self._view = briefing.plan, camera_view(briefing.lens, briefing.robot)
+        self.map, self._report = build_map(briefing, self._similarities)
         self._pose, self._covariance = np.array(briefing.start), np.diag(START_SIGMAS**2)
         self._last_measured: np.ndarray | None = None
         self._keyframe = -1
@@ -76,15 +78,11 @@ class WordsLocalizer:
         sigmas, origin, known = self._sigmas, self.map.poses[keyframe], self.map.clouds[keyframe]
         guess = se2_between(origin, self._pose)
         doubt = (0.1 + 2.4 * sigmas[:2].max(), 0.03 + 2 * sigmas[2])
-        along_m = 0.0
-        found = register(
-            cloud,
-            known if sigmas[0] < SURE_SIGMA_M else off_the_rows(known, origin, self._plan),
-            guess,
-            doubt,
-        )
-        if found is None and sigmas[0] >= SURE_SIGMA_M:
-            found, along_m = register(cloud, known, guess, doubt), ANY_CABINET_M
+        camera_m, is_sure = self._view.position_m, sigmas[0] < SURE_SIGMA_M
+        trusted = known if is_sure else off_the_rows(known, origin, self._plan)
+        found, along_m = register(cloud, trusted, guess, doubt, camera_m), 0.0
+        if found is None and not is_sure:
+            found, along_m = register(cloud, known, guess, doubt, camera_m), ANY_CABINET_M
         if found is None:
             return None
         turn = yaw_matrix(origin[2])
@@ -97,18 +95,11 @@ class WordsLocalizer:
         """While it is unsure, only by a fix that the one before agrees with."""
         last, self._last_measured = self._last_measured, pose
         if self._sigmas[:2].max() >= SURE_SIGMA_M:
-            room = AGREEMENT + np.sqrt(covariance.diagonal())
-            if (
-                last is None
-                or (
-                    np.abs(np.append(pose[:2] - last[:2], wrap_angles(pose[2] - last[2]))) > room
-                ).any()
-            ):
+            tolerance = AGREEMENT + np.sqrt(covariance.diagonal())
+            if last is None or (np.abs(_wrap_yaw(pose - last)) > tolerance).any():
                 return False
         gain = self._covariance @ np.linalg.inv(self._covariance + covariance)
-        self._pose = self._pose + gain @ np.append(
-            pose[:2] - self._pose[:2], wrap_angles(pose[2] - self._pose[2])
-        )
+        self._pose = self._pose + gain @ _wrap_yaw(pose - self._pose)
         self._covariance -= gain @ self._covariance
         return True
 
@@ -121,7 +112,7 @@ class WordsLocalizer:
             return
         features = find_features(observation["rgb"])
         similarities = self._similarities(self.map.index, self.map.words.vectors([features]))[0]
-        cloud = cloud_of(features, observation["depth_m"], self._lens)
+        cloud = cloud_of(features, observation["depth_m"], self._view)
         for keyframe in near[np.argsort(-similarities[near], kind="stable")[:CANDIDATES]].tolist():
             if measured := self._measure(cloud, keyframe):
                 self._keyframe = keyframe if self._correct(*measured) else self._keyframe
@@ -132,11 +123,9 @@ class WordsLocalizer:
             self._predict(observation["odometry"].astype(float))
             if not observation["frame_age_s"]:
                 self._recognise(observation)
-        return Fix(
-            np.append(self._pose[:2], wrap_angles(self._pose[2])), self._sigmas, self._keyframe
-        )
+        return Fix(_wrap_yaw(self._pose), self._sigmas, self._keyframe)
 
-    def report(self) -> MapReport:
+    def report(self) -> dict[str, Any]:
         return self._report
 
 

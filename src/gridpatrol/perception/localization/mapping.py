@@ -6,14 +6,14 @@ pose is already known to well under a cabinet's width. Loops are closed on the r
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.planar import dead_reckoning, se2_apply, se2_between, se2_compose
 from gridpatrol.interfaces.floor_plan import FloorPlan
-from gridpatrol.interfaces.mobile_base import Lap, Loop, MapReport
+from gridpatrol.interfaces.mobile_base import RoomBriefing, camera_view
 from gridpatrol.perception.localization.keyframe_map import KeyframeMap
 from gridpatrol.perception.localization.pose_graph import Edge, optimise
 from gridpatrol.perception.localization.registration import Cloud, cloud_of, register
@@ -41,44 +41,33 @@ def off_the_rows(cloud: Cloud, pose: np.ndarray, plan: FloorPlan) -> Cloud:
     return cloud.only(plan.from_rows_m(se2_apply(pose, cloud.points_m)) > OFF_THE_ROWS_M)
 
 
-def _tracking_edges(clouds: Sequence[Cloud], poses: np.ndarray) -> list[Edge]:
+def _tracking_edges(clouds: Sequence[Cloud], poses: np.ndarray, camera_m: np.ndarray) -> list[Edge]:
     edges = []
-    for start in range(len(clouds) - TRACKING_FRAMES):
-        end = start + TRACKING_FRAMES
-        if found := register(
-            clouds[end], clouds[start], se2_between(poses[start], poses[end]), TRACKING_DOUBT
-        ):
+    for start, end in enumerate(range(TRACKING_FRAMES, len(clouds))):
+        guess = se2_between(poses[start], poses[end])
+        if found := register(clouds[end], clouds[start], guess, TRACKING_DOUBT, camera_m):
             edges.append(Edge(start, end, found.step, found.information))
     return edges
 
 
-def _loop_edge(
-    frame: int,
+def _loops(
     clouds: Sequence[Cloud],
     poses: np.ndarray,
     similarities: np.ndarray,
     doubt: tuple[float, float],
-) -> Edge | None:
-    guesses = se2_between(poses[: frame - LOOP_FRAMES], poses[frame])
-    near = np.flatnonzero((np.abs(guesses) < LOOP_REACH).all(axis=1))
-    for earlier in near[
-        np.argsort(-similarities[frame, near], kind="stable")[:CANDIDATES]
-    ].tolist():
-        found = register(clouds[frame], clouds[earlier], guesses[earlier], doubt)
-        if found and np.linalg.norm(found.step[:2]) < LOOP_STEP_M and found.sigma_m < LOOP_SIGMA_M:
-            return Edge(earlier, frame, found.step, found.information)
-    return None
-
-
-def _loops(
-    clouds: Sequence[Cloud], poses: np.ndarray, similarities: np.ndarray, doubt: tuple[float, float]
+    camera_m: np.ndarray,
 ) -> list[Edge]:
-    """Only those that ask for the same correction as a loop at a neighbouring frame."""
-    found = (
-        _loop_edge(frame, clouds, poses, similarities, doubt)
-        for frame in range(LOOP_FRAMES, len(clouds))
-    )
-    loops = [edge for edge in found if edge]
+    """Find loop closures, and keep those that a loop at a neighbouring frame agrees with."""
+    loops = []
+    for frame in range(LOOP_FRAMES, len(clouds)):
+        guesses = se2_between(poses[: frame - LOOP_FRAMES], poses[frame])
+        near = np.flatnonzero((np.abs(guesses) < LOOP_REACH).all(axis=1))
+        candidates = near[np.argsort(-similarities[frame, near], kind="stable")[:CANDIDATES]]
+        for earlier in candidates.tolist():
+            fit = register(clouds[frame], clouds[earlier], guesses[earlier], doubt, camera_m)
+            if fit and np.linalg.norm(fit.step[:2]) < LOOP_STEP_M and fit.sigma_m < LOOP_SIGMA_M:
+                loops.append(Edge(earlier, frame, fit.step, fit.information))
+                break
 
     def agree(first: Edge, second: Edge) -> bool:
         by_first = se2_compose(
@@ -96,37 +85,34 @@ def _loops(
 
 
 def build_map(
-    lap: Lap,
-    plan: FloorPlan,
-    lens: Intrinsics,
-    similarities_of: Callable[[InvertedIndex, csr_array], np.ndarray] = InvertedIndex.similarities,
-) -> tuple[KeyframeMap, MapReport]:
+    briefing: RoomBriefing, similarities_of: Callable[[InvertedIndex, csr_array], np.ndarray]
+) -> tuple[KeyframeMap, dict[str, Any]]:
+    """Map the briefing's lap. Also return what a localizer's `report()` gives."""
+    lap, plan, view = briefing.lap, briefing.plan, camera_view(briefing.lens, briefing.robot)
     features = [find_features(rgb) for rgb in lap.rgb]
-    clouds = [
-        cloud_of(found, depth_m, lens) for found, depth_m in zip(features, lap.depth_m, strict=True)
-    ]
+    clouds = [cloud_of(*frame, view) for frame in zip(features, lap.depth_m, strict=True)]
     words = learn_vocabulary(features)
     vectors = words.vectors(features)
     similarities = similarities_of(InvertedIndex(vectors), vectors)
-    tracking = _tracking_edges(clouds, dead_reckoning(lap.start, lap.steps))
+    tracking = _tracking_edges(clouds, dead_reckoning(lap.start, lap.steps), view.position_m)
     drifting = optimise(lap.start, lap.steps, tracking)
     telling = [
         off_the_rows(cloud, pose, plan) for cloud, pose in zip(clouds, drifting, strict=True)
     ]
-    loops, poses = _loops(telling, drifting, similarities, LOOP_DOUBT), drifting
+    loops, poses = _loops(telling, drifting, similarities, LOOP_DOUBT, view.position_m), drifting
     if loops:  # the poses are now near enough for the cabinets' own features to be trusted
         closed = optimise(lap.start, lap.steps, tracking + loops)
-        loops = _loops(clouds, closed, similarities, CLOSED_DOUBT) or loops
+        loops = _loops(clouds, closed, similarities, CLOSED_DOUBT, view.position_m) or loops
         poses = optimise(lap.start, lap.steps, tracking + loops)
     apart = np.linalg.norm(
         se2_between(poses[None], poses[:, None]) / (PLACE_M, PLACE_M, PLACE_RAD), axis=2
     )
     keyframes = choose_keyframes(similarities - apart, KEYFRAME_SHARE)
-    return (
-        KeyframeMap(
-            words, poses[keyframes], vectors[keyframes], [clouds[frame] for frame in keyframes]
-        ),
-        MapReport(
-            keyframes, [Loop(edge.end, edge.start, edge.step) for edge in loops], poses, drifting
-        ),
-    )
+    report = {
+        "keyframes": keyframes,
+        "loops": [(edge.end, edge.start, edge.step.tolist()) for edge in loops],
+        "poses": poses.tolist(),
+        "open_poses": drifting.tolist(),
+    }
+    kept = [clouds[frame] for frame in keyframes]
+    return KeyframeMap(words, poses[keyframes], vectors[keyframes], kept), report

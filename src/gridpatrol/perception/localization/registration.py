@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.planar import se2_apply
-from gridpatrol.interfaces.mobile_base import CAMERA_M, camera_view
 from gridpatrol.perception.places.features import Features
 from gridpatrol.perception.places.verification import clear_matches
 
@@ -40,18 +39,16 @@ class Registration:
         return float(np.sqrt(np.linalg.inv(self.information)[:2, :2].trace()))
 
 
-def cloud_of(features: Features, depth_m: np.ndarray, lens: Intrinsics) -> Cloud:
+def cloud_of(features: Features, depth_m: np.ndarray, view: Camera) -> Cloud:
+    """Back-project features through a camera that is posed in the robot's axes."""
     columns, rows = features.pixels.round().astype(int).clip(0, np.array(depth_m.shape[::-1]) - 1).T
-    view, depths_m = camera_view(lens), depth_m[rows, columns].astype(float)
-    cloud = Cloud(
-        view.position_m + view.rays(features.pixels) * depths_m[:, None], features.descriptors
-    )
-    return cloud.only((depths_m > 0) & (depths_m < FARTHEST_M))
+    depths_m = depth_m[rows, columns].astype(float)
+    points_m = view.position_m + view.rays(features.pixels) * depths_m[:, None]
+    return Cloud(points_m, features.descriptors).only((depths_m > 0) & (depths_m < FARTHEST_M))
 
 
-def _errors_m(points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _errors_m(rays_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One standard deviation: along each point's ray as a level vector, and across it."""
-    rays_m = (points_m - CAMERA_M)[:, :2]
     return DEPTH_SIGMA_PER_M * rays_m * rays_m[:, :1], MIN_SIGMA_M + ACROSS_SIGMA_RAD * rays_m[:, 0]
 
 
@@ -90,9 +87,12 @@ def _consensus(
     return np.array([shifts[best].real, shifts[best].imag, yaws_rad[best]]), is_inlier[best]
 
 
-def _refined(moving_m: np.ndarray, fixed_m: np.ndarray, step: np.ndarray) -> Registration:
+def _refined(
+    moving_m: np.ndarray, fixed_m: np.ndarray, step: np.ndarray, camera_m: np.ndarray
+) -> Registration:
     """Gauss-Newton, trusting each point far more across its ray than along it."""
-    (ours_m, our_across_m), (theirs_m, their_across_m) = _errors_m(moving_m), _errors_m(fixed_m)
+    ours_m, our_across_m = _errors_m((moving_m - camera_m)[:, :2])
+    theirs_m, their_across_m = _errors_m((fixed_m - camera_m)[:, :2])
     along_m = np.stack([se2_apply(step * (0, 0, 1), ours_m), theirs_m], axis=2)
     weights = np.linalg.inv(
         along_m @ along_m.mT + (our_across_m**2 + their_across_m**2)[:, None, None] * np.eye(2)
@@ -109,7 +109,7 @@ def _refined(moving_m: np.ndarray, fixed_m: np.ndarray, step: np.ndarray) -> Reg
 
 
 def register(
-    moving: Cloud, fixed: Cloud, guess: np.ndarray, doubt: tuple[float, float]
+    moving: Cloud, fixed: Cloud, guess: np.ndarray, doubt: tuple[float, float], camera_m: np.ndarray
 ) -> Registration | None:
     """The pose of `moving` in the axes of `fixed`, within `doubt` (metres, radians) of a guess."""
     if min(len(moving.points_m), len(fixed.points_m)) < MIN_INLIERS:
@@ -120,4 +120,4 @@ def register(
     step, is_inlier = _consensus(moving_m, fixed_m, guess, doubt[1])
     if is_inlier.sum() < max(MIN_INLIERS, len(moving_m) / 2):
         return None
-    return _refined(moving_m[is_inlier], fixed_m[is_inlier], step)
+    return _refined(moving_m[is_inlier], fixed_m[is_inlier], step, camera_m)

@@ -7,7 +7,7 @@ from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.knob.blind import creep, operate_blind
 from gridpatrol.agents.knob.compact import CompactKnobTurn
 from gridpatrol.agents.knob.depth_only import DepthOnly
-from gridpatrol.agents.knob.framing import MAX_RANGE_M, MIN_VIEW_M, half_slopes
+from gridpatrol.agents.knob.framing import MIN_VIEW_M, half_slopes
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.script import Scripted
@@ -26,7 +26,8 @@ def check_knob_job(case: Any) -> None:
     case.rules.check_torque(case.world)
     if case.controller != "default":
         return
-    if (seen_m := 2 * MAX_RANGE_M * half_slopes(case.cameras.lens).min()) < MIN_VIEW_M:
+    range_m = case.robot.workspace.max_camera_range_m
+    if (seen_m := 2 * range_m * half_slopes(case.cameras.lens).min()) < MIN_VIEW_M:
         raise InputError(
             "the job is impossible for the default controller: from as far back as the arm goes, "
             f"the wrist camera shows {1000 * seen_m:.0f} mm of the door, and a handle takes "

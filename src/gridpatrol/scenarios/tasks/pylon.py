@@ -28,7 +28,7 @@ def _check(case: Any) -> None:
     checks.check_job(case)
     range_m, tower = checks.framing_range_m(case), case.world.tower
     has_known_strings = not isinstance(tower, str) and not tower.attachments
-    needed_m = nearest_range_m(case.rules.clearance_m, has_known_strings)
+    needed_m = nearest_range_m(case.rules.clearance_m, case.robot, has_known_strings)
     if case.controller in ("default", "learned") and range_m < needed_m:
         lens = case.cameras.lens
         widest_rad = 2 * math.atan(lens.height_px / 2 / lens.focal_px * range_m / needed_m)

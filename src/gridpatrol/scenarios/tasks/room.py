@@ -34,7 +34,7 @@ class LocalizedRoomSettings(RoomSettings):
 def _check_parking(case: Any) -> None:
     """Refuse a navigation lens through which the row of knobs cannot be seen from the aisle."""
     height_m = case.world.knob_height_m or KNOB_HEIGHT_M[1]
-    needed_m = sighting_range_m(case.cameras.navigation_lens, MAX_ROW_M, height_m)
+    needed_m = sighting_range_m(case.cameras.navigation_lens, case.robot, MAX_ROW_M, height_m)
     if case.controller == "default" and needed_m > MAX_SIGHTING_M:
         raise InputError(
             "the job is impossible for the default controller, which docks on the row of knobs: "

@@ -1,5 +1,6 @@
 """The wrapper that puts a localizer in the loop."""
 
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -8,8 +9,7 @@ from gymnasium import spaces
 
 from gridpatrol.config.user_code import make
 from gridpatrol.envs.base import Info, Step, bounded, readings
-from gridpatrol.envs.room.navigation import RoomNavigationEnv
-from gridpatrol.interfaces.episode import Observation, Outcome
+from gridpatrol.interfaces.episode import Observation
 from gridpatrol.perception.localization.localizers import (
     OdometryLocalizer,
     RandomWordsLocalizer,
@@ -51,8 +51,6 @@ class LocalizerWrapper(gymnasium.Wrapper):
 
     def __init__(self, env: gymnasium.Env) -> None:
         super().__init__(env)
-        assert isinstance(env.unwrapped, RoomNavigationEnv)
-        self._room = env.unwrapped
         assert isinstance(env.observation_space, spaces.Dict)
         own = {"pose": bounded(1000, 3), "pose_sigmas": bounded(1000, 3), "keyframe": bounded(1000)}
         self.observation_space = spaces.Dict({**env.observation_space.spaces, **own})
@@ -65,14 +63,15 @@ class LocalizerWrapper(gymnasium.Wrapper):
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self.localizer = new_localizer(self._room.settings)
+        self.localizer = new_localizer(self.get_wrapper_attr("settings"))
         if self.localizer is not None:
-            self.localizer.reset(info["briefing"], self._room.world_seed.own("localizer"))
+            own_seed = self.get_wrapper_attr("world_seed").own("localizer")
+            self.localizer.reset(info["briefing"], own_seed)
         return self._locate(observation, info), info
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
         if "outcome" in info and hasattr(self.localizer, "report"):
-            outcome, scores = info["outcome"], self._room.map_scores(self.localizer.report())
-            info["outcome"] = Outcome(outcome.cause, {**outcome.metrics, **scores})
+            scores = self.get_wrapper_attr("map_scores")(self.localizer.report())
+            info["outcome"] = replace(info["outcome"], metrics=info["outcome"].metrics | scores)
         return self._locate(observation, info), float(reward), terminated, truncated, info

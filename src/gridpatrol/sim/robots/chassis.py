@@ -1,25 +1,21 @@
-"""The mobile arm as one URDF: a four-wheel base, a riser, and PyBullet's Panda on top."""
+"""The mobile arm as one URDF: a four-wheel base, a riser, and the spec's arm on top."""
 
-from pathlib import Path
 from xml.etree import ElementTree
 
 from gridpatrol.geometry.transforms import Vec
+from gridpatrol.interfaces.robots import ArmSpec
+from gridpatrol.sim.bullet import models_folder
 
-BODY_M = 0.738, 0.5, 0.24
-BODY_KG, RISER_KG, WHEEL_KG = 90.0, 15.0, 3.0
-WHEEL_RADIUS_M = 0.11
-WHEEL_KG_M2 = 0.4  # with its geared motor; a bare wheel is too light for the solver to settle
-TYRE_FRICTION = 1.6  # PyBullet multiplies it by the floor's 0.5
-DECK_M = 0.338
-WHEELS_M = {
-    "front_left": (0.2, 0.29),
-    "front_right": (0.2, -0.29),
-    "rear_left": (-0.2, 0.29),
-    "rear_right": (-0.2, -0.29),
+# The signs of each wheel's offset forward and to the left.
+WHEELS = {
+    "front_left": (1, 1),
+    "front_right": (1, -1),
+    "rear_left": (-1, 1),
+    "rear_right": (-1, -1),
 }
-
-
 FLEXURE_AXES = {"flexure_x": "1 0 0", "flexure_y": "0 1 0", "flexure_z": "0 0 1"}
+_BOX = '<box size="{} {} {}"/>'
+_SLIDE_LIMIT = '<limit lower="-0.01" upper="0.01" effort="1" velocity="1"/>'
 
 
 def _inertial(mass_kg: float, origin: str) -> str:
@@ -35,7 +31,7 @@ def _link(name: str, mass_kg: float, shape: str, height_m: float = 0.0) -> str:
 
 
 def _joint(parent: str, child: str, kind: str, at_m: Vec, axis: str = "0 1 0") -> str:
-    limit = '<limit lower="-0.01" upper="0.01" effort="1" velocity="1"/>' * (kind == "prismatic")
+    limit = _SLIDE_LIMIT if kind == "prismatic" else ""
     return (
         f'<joint name="{child}_mount" type="{kind}"><parent link="{parent}"/>'
         f'<child link="{child}"/><origin xyz="{at_m[0]} {at_m[1]} {at_m[2]}"/>'
@@ -43,9 +39,9 @@ def _joint(parent: str, child: str, kind: str, at_m: Vec, axis: str = "0 1 0") -
     )
 
 
-def _flexure(robot: ElementTree.Element) -> list[str]:
+def _flexure(urdf: ElementTree.Element, hand_link: str) -> list[str]:
     """Three slides between the flange and the hand, to be sprung."""
-    flange = robot.find("joint[@name='panda_hand_joint']/parent")
+    flange = urdf.find(f"joint/child[@link='{hand_link}']/../parent")
     assert flange is not None
     parts, parent = [], flange.attrib["link"]
     for name, axis in FLEXURE_AXES.items():
@@ -56,24 +52,26 @@ def _flexure(robot: ElementTree.Element) -> list[str]:
     return parts
 
 
-def mobile_arm_urdf(models: Path, arm_height_m: float) -> str:
-    """`models` is PyBullet's data folder. The origin is on the floor."""
-    folder, riser_m = models / "franka_panda", arm_height_m - DECK_M
-    robot = ElementTree.parse(folder / "panda.urdf").getroot()
-    for mesh in robot.iter("mesh"):
-        mesh.set("filename", str(folder / mesh.attrib["filename"].removeprefix("package://")))
-    for link in robot.iter("link"):
+def mobile_arm_urdf(robot: ArmSpec, arm_height_m: float) -> str:
+    """Join the base, the riser and the arm. The origin is on the floor."""
+    path, base = models_folder() / robot.urdf, robot.base
+    urdf, riser_m = ElementTree.parse(path).getroot(), arm_height_m - base.deck_m
+    for mesh in urdf.iter("mesh"):
+        mesh.set("filename", str(path.parent / mesh.attrib["filename"].removeprefix("package://")))
+    for link in urdf.iter("link"):
         for visual in link.findall("visual"):
             link.remove(visual)
+    side_m, (ahead_m, aside_m) = base.riser_side_m, base.wheel_offset_m
     parts = [
-        _link("chassis", BODY_KG, '<box size="{} {} {}"/>'.format(*BODY_M), DECK_M - BODY_M[2] / 2),
-        _link("riser", RISER_KG, f'<box size="0.2 0.2 {riser_m}"/>', riser_m / 2),
-        _joint("chassis", "riser", "fixed", (0, 0, DECK_M)),
-        _joint("riser", "panda_link0", "fixed", (0, 0, riser_m)),
+        _link("chassis", base.mass_kg, _BOX.format(*base.size_m), base.deck_m - base.size_m[2] / 2),
+        _link("riser", base.riser_kg, _BOX.format(side_m, side_m, riser_m), riser_m / 2),
+        _joint("chassis", "riser", "fixed", (0, 0, base.deck_m)),
+        _joint("riser", robot.root_link, "fixed", (0, 0, riser_m)),
     ]
-    for name, (x_m, y_m) in WHEELS_M.items():
-        parts.append(_link(name, WHEEL_KG, f'<sphere radius="{WHEEL_RADIUS_M}"/>'))
-        parts.append(_joint("chassis", name, "continuous", (x_m, y_m, WHEEL_RADIUS_M)))
-    parts += _flexure(robot)
-    robot.extend(ElementTree.fromstring(part) for part in parts)
-    return ElementTree.tostring(robot, "unicode")
+    for name, (x, y) in WHEELS.items():
+        hub_m = x * ahead_m, y * aside_m, base.wheel_radius_m
+        parts.append(_link(name, base.wheel_kg, f'<sphere radius="{base.wheel_radius_m}"/>'))
+        parts.append(_joint("chassis", name, "continuous", hub_m))
+    parts += _flexure(urdf, robot.hand.link)
+    urdf.extend(ElementTree.fromstring(part) for part in parts)
+    return ElementTree.tostring(urdf, "unicode")

@@ -12,11 +12,11 @@ from gridpatrol.config.settings import Settings
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import as_vec, direction, wrap_angle, yaw_matrix
 from gridpatrol.interfaces.drone import TICK_S, DroneCommand
+from gridpatrol.interfaces.robots import DroneSpec
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.weather import Weather
 
-GIMBAL_RAD_S = math.radians(120)
 GUST_SHARES = (0.25, 0.25, 0.1)  # of the mean wind: east, north, up
 GUST_MEMORY_S = 3.0
 BIAS_MEMORY_S = 200.0
@@ -57,6 +57,7 @@ class Drone:
     def __init__(
         self,
         physics: Physics,
+        robot: DroneSpec,
         settings: DroneSettings,
         weather: Weather,
         start_m: np.ndarray,
@@ -65,11 +66,13 @@ class Drone:
         gimbal_pitch_rad: float = 0.0,
     ) -> None:
         self._physics, self.launch_m = physics, start_m * (1, 1, 0)
+        self.robot, frame = robot, robot.airframe
+        self._airframe = quadrotor.KernelAirframe(**dict(frame))
         self._body = physics.add_ball(
-            quadrotor.HULL_RADIUS_M, quadrotor.MASS_KG, quadrotor.INERTIA_KG_M2, start_m, yaw_rad
+            robot.radius_m, frame.mass_kg, frame.inertia_kg_m2, start_m, yaw_rad
         )
         self._motion = physics.motion(self._body)
-        self._rotor_speeds = np.full(4, quadrotor.HOVER_RAD_S)
+        self._rotor_speeds = np.full(4, quadrotor.hover_rad_s(frame))
         self._integral = np.zeros(3)
         self._wind_mps = weather.wind_mps * direction(weather.wind_yaw_rad)
         self._gusts = OrnsteinUhlenbeck(
@@ -121,6 +124,7 @@ class Drone:
         path = []
         for _ in range(round(TICK_S * quadrotor.RATE_HZ)):
             force, torque = quadrotor.wrench(
+                self._airframe,
                 self._motion,
                 wanted,
                 command.yaw_rate_rad_s,
@@ -138,6 +142,7 @@ class Drone:
         return np.array(path)
 
     def _slew(self, wanted_rad: float) -> None:
-        gap, reach = wanted_rad - self._pitch_rad, GIMBAL_RAD_S * TICK_S
+        rate_rad_s = math.radians(self.robot.max_gimbal_deg_s)
+        gap, reach = wanted_rad - self._pitch_rad, rate_rad_s * TICK_S
         self._pitch_rad += min(max(gap, -reach), reach)
-        self._pitch_rate_rad_s = math.copysign(GIMBAL_RAD_S, gap) * (abs(gap) > reach)
+        self._pitch_rate_rad_s = math.copysign(rate_rad_s, gap) if abs(gap) > reach else 0.0

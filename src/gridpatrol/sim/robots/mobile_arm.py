@@ -5,27 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridpatrol.geometry.transforms import pose_of
-from gridpatrol.interfaces.arm import MAX_OPENING_M, ArmCommand
-from gridpatrol.sim.bullet import models_folder
+from gridpatrol.interfaces.arm import ArmCommand
+from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.physics import Contact, Physics
-from gridpatrol.sim.robots import panda
-from gridpatrol.sim.robots.chassis import (
-    FLEXURE_AXES,
-    TYRE_FRICTION,
-    WHEEL_KG_M2,
-    WHEELS_M,
-    mobile_arm_urdf,
-)
+from gridpatrol.sim.robots.chassis import FLEXURE_AXES, WHEELS, mobile_arm_urdf
+from gridpatrol.sim.robots.kinematics import Kinematics
 
 RATE_HZ = 240
-ARM_BELOW_KNOB_M = 0.71  # how the riser is set, to suit `interfaces.mobile_base.PARKING_M`
 STEPS_PER_JACOBIAN = 8
-GRIP_N = 70.0
-FINGER_MPS = 0.025
-BRAKE_NM = 200.0
-# The hand gives way like a damper to any force past the sensor's noise.
+# Admittance control: the hand gives way like a damper to any force past the sensor's noise.
 YIELD_N_PER_MPS, YIELD_FROM_N = 400.0, 2.0
-FORCE_NOISE_N, TORQUE_NOISE_NM = 0.3, 0.01
 SMOOTHING = 0.25  # the share of a change of velocity that is taken up each step
 # PyBullet's motors are perfectly rigid, and a rigid hand chatters against a rigid knob at the
 # limit of friction. A sprung wrist stands in for the give of real joints and the force sensor.
@@ -50,32 +39,34 @@ class MobileArm:
     def __init__(
         self,
         physics: Physics,
+        spec: ArmSpec,
         base: np.ndarray,
         arm_height_m: float,
         hand: np.ndarray | None = None,
     ) -> None:
         """The hand starts at this pose in the world, or else tucked in for driving."""
         self._physics, self._mount = physics, pose_of(position_m=(0, 0, arm_height_m))
-        self.body, links = physics.add_robot(mobile_arm_urdf(models_folder(), arm_height_m), base)
-        self._shoulder, self._hand = links["panda_link0"], links["panda_hand"]
-        self._arm = [links[f"panda_link{number}"] for number in range(1, 8)]
-        self._flexure, self.wheels = (
-            [links[name] for name in names] for names in (FLEXURE_AXES, WHEELS_M)
+        self.spec, self._fingertips = spec, spec.hand.fingertips.pose
+        self._kinematics = kinematics = Kinematics(spec)
+        self.body, links = physics.add_robot(mobile_arm_urdf(spec, arm_height_m), base)
+        self._shoulder, self._hand = links[spec.root_link], links[spec.hand.link]
+        self._arm = [links[joint.link] for joint in spec.joints]
+        self._flexure, self.wheels, self.fingers = (
+            [links[name] for name in own] for own in (FLEXURE_AXES, WHEELS, spec.gripper.fingers)
         )
-        self.fingers = links["panda_leftfinger"], links["panda_rightfinger"]
-        self._wanted_rad = (
-            panda.READY_RAD
-            if hand is None
-            else panda.joints_for(np.linalg.inv(base @ self._mount) @ hand)
+        self._wanted_rad = kinematics.ready_rad
+        if hand is not None:
+            self._wanted_rad = kinematics.inverse(np.linalg.inv(base @ self._mount) @ hand)
+        self._max_torques_nm = [joint.max_torque_nm for joint in spec.joints]
+        joints, efforts = (
+            self._arm + self.fingers,
+            self._max_torques_nm + [spec.gripper.force_n] * 2,
         )
-        joints = [*self._arm, *self.fingers]
-        held = [*self._wanted_rad, *[ArmCommand().opening_m / 2] * 2]
+        held = [*self._wanted_rad, *[spec.gripper.max_opening_m / 4] * 2]  # half open
         physics.set_joints(self.body, joints, held)
-        physics.drive(
-            self.body, joints, held, [0] * len(held), [*panda.MAX_TORQUES_NM, GRIP_N, GRIP_N]
-        )
+        physics.drive(self.body, joints, held, [0] * len(held), efforts)
         for wheel in self.wheels:
-            physics.tune(self.body, wheel, TYRE_FRICTION, WHEEL_KG_M2)
+            physics.tune(self.body, wheel, spec.base.tyre_friction, spec.base.wheel_inertia_kg_m2)
         physics.couple(self.body, *self.fingers)
         self._base_axes = base[:3, :3]
         self._asked = np.zeros(6)
@@ -92,14 +83,16 @@ class MobileArm:
         """Set the brakes, and free the wrist."""
         self._base_axes = self.base[:3, :3]
         wheels_rad = self._physics.joints(self.body, self.wheels)[0]
-        self._physics.drive(self.body, self.wheels, wheels_rad, [0] * 4, [BRAKE_NM] * 4)
+        brakes_nm = [self.spec.base.brake_torque_nm] * 4
+        self._physics.drive(self.body, self.wheels, wheels_rad, [0] * 4, brakes_nm)
         for slide in self._flexure:
             self._physics.disable_motor(self.body, slide)
 
     def command(self, command: ArmCommand) -> None:
         self._asked = np.array([*command.velocity_mps, *command.angular_velocity_rad_s])
+        limits = self.spec.gripper.force_n, self.spec.gripper.finger_mps
         for finger in self.fingers:
-            self._physics.servo_joint(self.body, finger, command.opening_m / 2, GRIP_N, FINGER_MPS)
+            self._physics.servo_joint(self.body, finger, command.opening_m / 2, *limits)
 
     def _force_n(self) -> np.ndarray:
         return sum((touch.force_n for touch in self._touches), np.zeros(3)) @ self._base_axes
@@ -113,19 +106,19 @@ class MobileArm:
         """Set the motors for the next physics step."""
         self._spring_wrist()
         if self._steps % STEPS_PER_JACOBIAN == 0:
-            self._inverse, self._posture = panda.joint_rates(self._wanted_rad)
+            self._inverse, self._posture = self._kinematics.resolve_rates(self._wanted_rad)
         self._steps += 1
         twist = self._asked.copy()
         if self._touches and (size_n := np.linalg.norm(force_n := self._force_n())) > YIELD_FROM_N:
             twist[:3] += force_n * (1 - YIELD_FROM_N / size_n) / YIELD_N_PER_MPS
         self.twist += SMOOTHING * (twist - self.twist)
         rates = self._inverse @ self.twist + self._posture
-        rates /= max(np.abs(rates).max() / panda.MAX_RAD_S, 1)
-        before_rad = self._wanted_rad
-        self._wanted_rad = (before_rad + rates / RATE_HZ).clip(panda.LOWEST_RAD, panda.HIGHEST_RAD)
+        rates /= max(np.abs(rates).max() / self.spec.max_joint_rad_s, 1)
+        before_rad, limits = self._wanted_rad, (self._kinematics.min_rad, self._kinematics.max_rad)
+        self._wanted_rad = (before_rad + rates / RATE_HZ).clip(*limits)
         speeds = (self._wanted_rad - before_rad) * RATE_HZ
         self._physics.drive(
-            self.body, self._arm, before_rad.tolist(), speeds.tolist(), panda.MAX_TORQUES_NM
+            self.body, self._arm, before_rad.tolist(), speeds.tolist(), self._max_torques_nm
         )
 
     def feel(self) -> list[Contact]:
@@ -137,12 +130,12 @@ class MobileArm:
     @property
     def hand(self) -> np.ndarray:
         """Its true pose in the world."""
-        return self._physics.link_pose(self.body, self._hand) @ panda.FINGERTIPS
+        return self._physics.link_pose(self.body, self._hand) @ self._fingertips
 
     @property
     def opening_m(self) -> float:
         opening_m = sum(self._physics.joints(self.body, self.fingers)[0])
-        return min(max(opening_m, 0.0), MAX_OPENING_M)
+        return min(max(opening_m, 0.0), self.spec.gripper.max_opening_m)
 
     def readings(self, rng: np.random.Generator) -> ArmReadings:
         joints_rad = np.array(self._physics.joints(self.body, self._arm)[0])
@@ -153,6 +146,6 @@ class MobileArm:
             hand_position_m=hand[:3, 3],
             hand_axes=hand[:3, :3].T.ravel(),
             opening_m=self.opening_m,
-            force_n=rng.normal(self._force_n(), FORCE_NOISE_N),
-            torque_nm=rng.normal(torque_nm @ self._base_axes, TORQUE_NOISE_NM),
+            force_n=rng.normal(self._force_n(), self.spec.hand.force_noise_n),
+            torque_nm=rng.normal(torque_nm @ self._base_axes, self.spec.hand.torque_noise_nm),
         )

@@ -5,22 +5,22 @@ import math
 import numpy as np
 
 from gridpatrol.compute.ornstein_uhlenbeck import OrnsteinUhlenbeck
+from gridpatrol.interfaces.robots import MobileBase
 
-WHEEL_SCALE_SIGMA = 0.02  # of tyres that are worn, loaded or slipping
-GYRO_BIAS_RAD_S, GYRO_MEMORY_S = math.radians(0.1), 1000.0
-SPEED_NOISE_MPS, TURN_NOISE_RAD_S = 0.0032, 0.0085
+GYRO_MEMORY_S = 1000.0
 
 
 class Odometer:
-    def __init__(self, rng: np.random.Generator) -> None:
-        self._rng, self._scale = rng, rng.normal(1, WHEEL_SCALE_SIGMA)
-        self._bias = OrnsteinUhlenbeck([GYRO_BIAS_RAD_S], GYRO_MEMORY_S, rng)
+    def __init__(self, base: MobileBase, rng: np.random.Generator) -> None:
+        self._rng, self._scale = rng, rng.normal(1, base.wheel_scale_sigma)
+        self._bias = OrnsteinUhlenbeck([math.radians(base.gyro_bias_deg_s)], GYRO_MEMORY_S, rng)
+        self._noise_mps, self._noise_rad_s = base.odometry_noise
 
     def step(self, rolled_m: float, turned_rad: float, time_s: float) -> np.ndarray:
         """Forward, left and turn, as measured. A skid to the side goes unnoticed."""
-        distance_m = self._rng.normal(self._scale * rolled_m, SPEED_NOISE_MPS * time_s)
+        distance_m = self._rng.normal(self._scale * rolled_m, self._noise_mps * time_s)
         turn_rad = self._rng.normal(
-            turned_rad + self._bias.advance(time_s)[0] * time_s, TURN_NOISE_RAD_S * time_s
+            turned_rad + self._bias.advance(time_s)[0] * time_s, self._noise_rad_s * time_s
         )
         return np.array(
             [distance_m * math.cos(turn_rad / 2), distance_m * math.sin(turn_rad / 2), turn_rad]

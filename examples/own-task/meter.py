@@ -64,6 +64,7 @@ class MeterEnv(tk.DroneEnv):
             meter_m=tuple((self.site.subjects_m[0] - launch_m + rng.uniform(-1, 1, 3)).tolist()),
             yaw_rad=float(self.yaw_rad + rng.uniform(-0.15, 0.15)),
             min_height_share=rules.min_height_share,
+            robot=settings.robot,
         )
         judge = MeterJudge(self.site, tk.direction(self.yaw_rad), rules, start.position_m)
         return tk.Flight(start, briefing, judge)

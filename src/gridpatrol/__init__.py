@@ -33,26 +33,23 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 if _imported_first := sys.modules.get("onnxruntime"):
     _imported_first.disable_telemetry_events()
 
-_HOMES = {
-    "InputError": "errors",
-    "benchmark": "api.bench",
-    "blame": "api.blame",
-    "search": "api.search",
-    "check": "api.check",
-    "dataset": "api.dataset",
-    "places": "api.places",
-    "compare": "api.report",
-    "merge": "api.report",
-    "rebuild": "api.report",
-    "plan": "api.run",
-    "replay": "api.replay",
-    "render": "api.dataset",
-    "run": "api.run",
-    "segment": "api.segment",
-    "train": "api.train",
-    "load_map": "perception.localization.keyframe_map",
-    "register_task": "scenarios.tasks",
+_EXPORTS = {
+    "api.bench": "benchmark",
+    "api.blame": "blame",
+    "api.check": "check",
+    "api.dataset": "dataset render",
+    "api.places": "places",
+    "api.replay": "replay",
+    "api.report": "compare merge rebuild",
+    "api.run": "plan run",
+    "api.search": "search",
+    "api.segment": "segment",
+    "api.train": "train",
+    "errors": "InputError",
+    "perception.localization.keyframe_map": "load_map",
+    "scenarios.tasks": "register_task",
 }
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = list(_HOMES)
 register_envs()
 

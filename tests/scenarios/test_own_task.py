@@ -10,6 +10,7 @@ from pathlib import Path
 import gymnasium
 import pytest
 import yaml
+from distributed import LocalCluster
 
 import gridpatrol
 from gridpatrol.scenarios.tasks import load_task
@@ -153,6 +154,17 @@ def test_a_search_writes_a_failing_scenario_that_names_the_tasks_file(project):
     path = found.failures[0].path
     assert yaml.safe_load(path.read_text())["task"] == "./../../a/project/meter.py:METER"
     assert gridpatrol.plan(path).scenarios[0].task == "read-meter"
+
+
+@pytest.mark.slow
+def test_its_code_travels_to_a_dask_worker(project):
+    is_a_copy = f"float(not __file__.startswith({str(project)!r}))"
+    edit(project / "meter.py", "dial_share=self.share", f"dial_share={is_a_copy}")
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, processes=False, **local) as cluster:
+        there = {"scheduler": cluster.scheduler_address, "episodes": 1}
+        (cell,) = gridpatrol.run(project / "scenario.yaml", settings=BRIEF, **there).cells
+    assert (cell.causes, cell.metrics["dial_share"].value) == ({"no_photo": 1}, 1)
 
 
 @pytest.mark.slow

@@ -13,7 +13,7 @@ _BASELINES = {name: str(segmenter.__doc__) for name, segmenter in BASELINES.item
 
 
 def built_ins() -> dict[str, dict[str, str]]:
-    """For each kind, each name and a line about it."""
+    """List the suites, models and recipes, each with a line about it."""
     return {
         "Suites": SUITES.summaries(),
         "Models": MODELS.summaries() | _BASELINES,
@@ -29,7 +29,7 @@ def _text(path: Path) -> str:
 
 
 def built_in_text(name: str) -> str:
-    """A built-in file, to start one's own from. A model and its recipe share a name, which
+    """Give a built-in file to start from. A model and its recipe share a name, which
     means the recipe; `model:NAME` is the card."""
     wanted = name.strip().lower()
     texts = {name: f"# {about} It has no card.\n" for name, about in _BASELINES.items()}

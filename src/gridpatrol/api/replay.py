@@ -49,7 +49,7 @@ def _divergence(stored: EpisodeRecord, replayed: EpisodeRecord, steps: int) -> i
 
 
 def reported_results(run: RunFolder) -> Results:
-    """Judged as the folder's reports last were: as one shard, or as a whole that lacks the rest."""
+    """Judge a folder as its reports last did: as one shard, or as an unfinished whole."""
     manifest, path = run.manifest(), run.path / "results.json"
     results = stored_results(run, is_shard=len(manifest.shards) == 1 < manifest.shard_count)
     with suppress(OSError, ValueError, KeyError):

@@ -61,7 +61,7 @@ def executor_for(scheduler: str | None, workers: int | None) -> Executor:
 
 
 def _baseline(baseline: str | Path | None, out: str | Path | None) -> Results | None:
-    """The one that is given, or else the one that the folder's run was compared with before."""
+    """Read the given baseline, or else the one that the folder's run was compared with."""
     if baseline:
         return finished_results(baseline)
     held = None if out is None else RunFolder(Path(out)).held()

@@ -27,13 +27,13 @@ class Catalogue:
         return own | {name: path for name, path in self.plug_ins().items() if name not in own}
 
     def summaries(self) -> dict[str, str]:
-        """Each file's first line, which is a comment."""
+        """Read each file's first line, which is a comment."""
         return {
             name: read_text(path).split("\n")[0].lstrip("# ") for name, path in self.paths().items()
         }
 
     def _is_users_folder(self, path: Path) -> bool:
-        """Whether it may hold files of this kind. Of the commands' outputs, only models count."""
+        """Whether a folder may hold files of this kind. Of our outputs, only models count."""
         if not (path.is_dir() and files_in(path, YAML_SUFFIXES)):
             return False
         return self.kind == "model" or not (path / _TRAINING_MARKER).exists()
@@ -66,7 +66,7 @@ class Catalogue:
         takes_folder: bool = False,
         place: str = "",
     ) -> Path:
-        """`KIND:NAME` is always a built-in, and `./NAME` always a path. `NAME` is never both.
+        """Find a file. `KIND:NAME` is a built-in, and `./NAME` a path. `NAME` is never both.
 
         `others` are further names to suggest. `place` is the `file:line` that gave the name,
         since a file may be called after the built-in that it extends.

@@ -36,7 +36,7 @@ def file_of(name: str) -> Path | None:
 
 
 def package_of(name: str) -> str:
-    """The top-level package or module of a factory. Empty for a factory in a file."""
+    """Name a factory's top-level package or module. It is empty for one in a file."""
     return "" if file_of(name) else name.rpartition(":")[0].partition(".")[0]
 
 
@@ -49,7 +49,7 @@ def is_library(path: str, own_packages: Container[str] = ()) -> bool:
 
 
 def locate_factory(name: str) -> str:
-    """With its file's full path. Runs no code."""
+    """Give `file.py:NAME` its full path, or check that a module exists. Runs no code."""
     source, _, factory = name.strip().rpartition(":")
     if file_of(name.strip()):
         return f"{existing_file(Text(source, folder_of(name)))}:{factory}"
@@ -66,7 +66,7 @@ def locate_factory(name: str) -> str:
 
 
 def _files_along(root: Path, module: str) -> Iterator[Path]:
-    """What importing a dotted name from this folder would run."""
+    """Yield the files that importing a dotted name from this folder would run."""
     for part in filter(None, module.split(".")):
         root = root / part
         yield from (p for p in (root / "__init__.py", root.with_suffix(".py")) if p.is_file())
@@ -87,7 +87,7 @@ def _imports(path: Path, root: Path) -> Iterator[Path]:
 
 
 def with_its_imports(paths: list[Path], root: Path, within: Path | None = None) -> list[Path]:
-    """And all that they import from the folder `root`, found by reading them."""
+    """List these files and all that they import from the folder `root`, by reading them."""
     found = list(paths)
     for path in found:
         new = (
@@ -98,7 +98,7 @@ def with_its_imports(paths: list[Path], root: Path, within: Path | None = None) 
 
 
 def code_files(name: str) -> list[Path]:
-    """The user's own code behind a factory: not the libraries that it uses."""
+    """List the user's own files behind a factory, without the libraries that it uses."""
     if path := file_of(name):
         return with_its_imports([path], path.parent)
     module = name.rpartition(":")[0]
@@ -112,13 +112,13 @@ def code_files(name: str) -> list[Path]:
 
 
 def _top_names(path: Path) -> set[str]:
-    """Of the modules that a file imports from beside it."""
+    """Name the top-level modules that a file imports from its own folder."""
     beside = with_its_imports([path], path.parent)[1:]
     return {file.relative_to(path.parent).parts[0].removesuffix(".py") for file in beside}
 
 
 def check_no_clash(factories: list[str]) -> None:
-    """One process has only one module of a name."""
+    """Refuse two files that each import their own module of one name."""
     paths = [path for name in factories if (path := file_of(name))]
     for first, second in combinations(paths, 2):
         if first.parent != second.parent and (both := _top_names(first) & _top_names(second)):
@@ -149,7 +149,7 @@ def _import_file(path: Path) -> Any:
 
 
 def fault_text(error: BaseException) -> str:
-    """One line for an exception in a user's code, with the place that it came from."""
+    """Describe an exception in a user's code in one line, with the place that raised it."""
     frames = [f for f in traceback.extract_tb(error.__traceback__)[1:] if f.filename[0] != "<"]
     frames = [f for f in frames if Path(f.filename).parent != Path(__file__).parent]
     own = [f for f in frames if not {*_INSTALLED} & set(Path(f.filename).parts[-5:])]
@@ -157,7 +157,7 @@ def fault_text(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}{where}"
 
 
-def _misfit(function: Any, /, *given: object, **named: object) -> str | None:
+def _signature_error(function: Any, /, *given: object, **named: object) -> str | None:
     try:
         inspect.signature(function).bind(*given, **named)
     except TypeError as error:
@@ -168,7 +168,7 @@ def _misfit(function: Any, /, *given: object, **named: object) -> str | None:
 
 
 def import_module_of(name: str) -> Any:
-    """The module that holds a factory."""
+    """Import the module that holds a factory."""
     source = name.rpartition(":")[0]
     try:
         return _import_file(path) if (path := file_of(name)) else importlib.import_module(source)
@@ -205,15 +205,15 @@ def fresh_imports(packages: Collection[str]) -> Iterator[None]:
 
 
 def _find_factory(name: str, arguments: dict[str, Any], arguments_key: str) -> Any:
-    """Imports it, and checks that it takes these arguments."""
+    """Import a factory, and check that it takes these arguments."""
     (source, _, attribute), module = name.rpartition(":"), import_module_of(name)
     factory = getattr(module, attribute, None)
     if not callable(factory):
         known = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
         hint = suggestion(attribute, known) if known else ""
         raise InputError(f'{source}: it has no class or function "{attribute}". {hint}'.strip())
-    if misfit := _misfit(factory, **arguments):
-        raise InputError(f'"{arguments_key}" does not fit {name}: {misfit}.')
+    if mismatch := _signature_error(factory, **arguments):
+        raise InputError(f'"{arguments_key}" does not fit {name}: {mismatch}.')
     return factory
 
 
@@ -222,6 +222,6 @@ def make(name: str, arguments: dict[str, Any], arguments_key: str, methods: Meth
     for method, parameters in methods.items():
         if not callable(found := getattr(made, method, None)):
             raise InputError(f'{name}: it gives a {type(made).__name__}, which has no "{method}".')
-        if parameters and _misfit(found, *parameters):
+        if parameters and _signature_error(found, *parameters):
             raise InputError(f'{name}: its "{method}" must take ({", ".join(parameters)}).')
     return made

@@ -1,4 +1,4 @@
-"""What the envs of all tasks share: how a reset picks its world."""
+"""The base of every task's env: how a reset picks its world, and how frames are dropped."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -91,7 +91,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         self._is_running = False
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
-        """Of the action and the observation."""
+        """Give the action space and the observation space."""
         raise NotImplementedError
 
     def _start(self, settings: TaskSettings, seed: Seed) -> tuple[Observation, Info]:
@@ -101,11 +101,11 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         raise NotImplementedError
 
     def scores_of(self, report: Any) -> dict[str, float]:
-        """Metrics for what the controller's `report()` gave at the end, or for None."""
+        """Score what the controller's `report()` gave at the end, which may be None."""
         return {}
 
     def deliverables(self, report: Any) -> dict[str, bytes]:
-        """The files that the finished job produced, such as photographs, by their names."""
+        """Give the files that the finished job produced, such as photographs, by name."""
         return {}
 
     def has_violated(self) -> bool:
@@ -118,26 +118,26 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
             yield self.shot().take()
 
     def whereabouts_m(self) -> np.ndarray:
-        """Where the part of the robot that is at work truly is."""
+        """Give the true position of the part of the robot that is at work."""
         raise NotImplementedError
 
     def shot(self) -> Shot:
         raise NotImplementedError
 
     def outline_m(self) -> np.ndarray:
-        """The surroundings from above, as lines x 2 x 2."""
+        """Sketch the surroundings from above, as an array of lines x 2 x 2."""
         raise NotImplementedError
 
     def _onlooker_m(self) -> np.ndarray:
-        """A good place to watch the robot from."""
+        """Choose a place from which to watch the robot."""
         raise NotImplementedError
 
     def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
-        """The world's luminance, and the robot's body as lines."""
+        """Render the world's luminance from outside, and give the robot's body as lines."""
         raise NotImplementedError
 
     def outside_view(self) -> np.ndarray:
-        """A picture of the robot at work, for a replay."""
+        """Draw the robot at work, for a replay."""
         assert self._frame is not None
         height, width = self._frame.rgb.shape[:2]
         view = Camera.looking_at(
@@ -161,14 +161,14 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
             self.close()
             world = Seed(int(self.np_random.integers(2**31)) if seed is None else seed, self._split)
             self.settings, self.world_seed = self._draw(world), world
-            self._visits_left = self.can_revisit * (self._pace.episodes_per_world - 1)
+            self._visits_left = self._pace.episodes_per_world - 1 if self.can_revisit else 0
         self._drops, self._is_dropping = world.stream("dropped frames"), False
         observation, info = self._start(self.settings, world)
         self._is_running = True
-        return self._delivered(observation, info), info
+        return self._deliver(observation, info), info
 
-    def _delivered(self, observation: Observation, info: Info) -> Observation:
-        """A dropped frame leaves the last pictures in place, with nothing new to segment."""
+    def _deliver(self, observation: Observation, info: Info) -> Observation:
+        """Repeat the last pictures if this frame is dropped, and add their age."""
         if self._is_dropping:
             info |= {"labels": self._held_labels.copy(), "segment": False}
         else:
@@ -189,10 +189,10 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
             info["violation"] |= bool(info["outcome"].metrics.get("safety_violations"))
             info["is_success"] = info["outcome"].success  # which Stable-Baselines3 logs
             reward += info["is_success"]
-        return self._delivered(observation, info), reward, terminated, truncated, info
+        return self._deliver(observation, info), reward, terminated, truncated, info
 
     def render(self) -> Any:
-        """What the RGB camera last saw."""
+        """Give the RGB camera's last picture."""
         return None if self.render_mode is None or self._frame is None else self._frame.rgb.copy()
 
     def close(self) -> None:

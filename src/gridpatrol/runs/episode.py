@@ -67,12 +67,12 @@ class Case(EpisodeOptions, Stored):
         )
 
     def with_settings(self, changes: Mapping[str, Any]) -> "Case":
-        """Top-level keys are replaced whole."""
+        """Copy the case, with these top-level settings replaced whole."""
         cell = self.cell.model_copy(update={"resolved": {**self.cell.resolved, **changes}})
         return self.model_copy(update={"cell": cell})
 
     def brief(self) -> "Case":
-        """The same episode, for its outcome alone."""
+        """Copy the case without its fixed views and photographs."""
         return self.model_copy(update={"fixed_views": 0, "keep_photos": "none"})
 
     def assembled(self) -> Cell:
@@ -94,7 +94,7 @@ class Case(EpisodeOptions, Stored):
                     )
 
     def change(self) -> str | None:
-        """Which setting's files have been edited since the run began."""
+        """Say which setting's files have been edited since the run began, if any."""
         cell = self.assembled()
         for key, asset in assets_of(cell.task, cell.template).items():
             if key not in self.cell.assets or asset.sha256 != self.cell.assets[key].sha256:
@@ -102,7 +102,7 @@ class Case(EpisodeOptions, Stored):
         return None
 
     def error(self, cause: str, traceback: str) -> EpisodeRecord:
-        """An error is neither a success nor a failure."""
+        """Record an error, which is neither a success nor a failure."""
         return EpisodeRecord(
             episode=self.key, seed=self.seed, status="error", cause=cause, traceback=traceback
         )
@@ -117,7 +117,7 @@ class Moment:
 
 
 def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
-    """`watch` is shown every step, from the reset on."""
+    """Play one episode, and show `watch` every step from the reset on."""
     cell, clock, seed = case.assembled(), Clock(), Seed(case.seed)
     with ExitStack() as stack:
         # Importing is the same in every episode, and a seed that it sets does not last beyond it.
@@ -129,18 +129,18 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
             controller = assemble_controller(cell.task, cell.template.draw(seed))
         stack.callback(getattr(controller, "close", lambda: None))
         env = stack.enter_context(assemble_env(cell, "test", around=clock.around))
-        bare, witness, trace = env.unwrapped, FailureRecorder(cell.task.classes), ""
-        assert isinstance(bare, TaskEnv)
+        task_env, recorder, trace = env.unwrapped, FailureRecorder(cell.task.classes), ""
+        assert isinstance(task_env, TaskEnv)
         (observation, info), reward = env.reset(seed=case.seed), 0.0
         confusion, actions_crc = 0 * info["confusion"], 0
         with clock.timing("controller"):
             controller.reset(info["briefing"], seed.own("controller"))
         while True:
             confusion += info.get("confusion", 0)
-            place_m = bare.whereabouts_m()
+            place_m = task_env.whereabouts_m()
             trace += f"{zlib.crc32(place_m.tobytes()) % 16**TRACE_DIGITS:0{TRACE_DIGITS}x}"
-            witness.see(place_m, observation, info["labels"], info.get("violation", False))
-            watch(Moment(bare, observation, reward, info))
+            recorder.see(place_m, observation, info["labels"], info.get("violation", False))
+            watch(Moment(task_env, observation, reward, info))
             if "outcome" in info:
                 break
             with clock.timing("controller"):
@@ -148,10 +148,10 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
             observation, reward, _, _, info = env.step(action)  # type: ignore[assignment]
             actions_crc = zlib.crc32(action.astype(float).tobytes(), actions_crc)
         outcome, report = info["outcome"], getattr(controller, "report", lambda: None)()
-        scores = bare.scores_of(report)
-        photos = {} if case.keep_photos == "none" else bare.deliverables(report)
-        stills = islice(cell.task.stills(bare.settings, seed, "fixed"), case.fixed_views)
-        fixed_confusion = env.get_wrapper_attr("still_confusion")(stills)
+        scores = task_env.scores_of(report)
+        photos = {} if case.keep_photos == "none" else task_env.deliverables(report)
+        stills = islice(cell.task.stills(task_env.settings, seed, "fixed"), case.fixed_views)
+        score_stills = env.get_wrapper_attr("still_confusion")
         return EpisodeRecord(
             episode=case.key,
             seed=case.seed,
@@ -160,10 +160,10 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
             cause=outcome.cause,
             metrics={**outcome.metrics, **scores},
             confusion=confusion.tolist(),
-            fixed_confusion=fixed_confusion.tolist() if case.fixed_views else None,
+            fixed_confusion=score_stills(stills).tolist() if case.fixed_views else None,
             trace=trace,
             actions_crc=actions_crc,
             photos={name: base64.b64encode(data).decode() for name, data in photos.items()},
-            evidence=None if outcome.success else witness.evidence(bare.outline_m()),
+            evidence=None if outcome.success else recorder.evidence(task_env.outline_m()),
             wall_s={module: round(seconds, 3) for module, seconds in clock.seconds.items()},
         )

@@ -18,7 +18,7 @@ class InputFile(BaseModel):
 
 
 def united(*lists: Iterable[InputFile]) -> list[InputFile]:
-    """Each file once, as it was first seen, unless the code was ever seen to write it."""
+    """List each file once, as it was first seen, unless the code was ever seen to write it."""
     found: dict[str, InputFile] = {}
     for file in (file for files in lists for file in files):
         if file.path not in found or file.sha256 is None:
@@ -27,7 +27,7 @@ def united(*lists: Iterable[InputFile]) -> list[InputFile]:
 
 
 def first_conflict(known: Sequence[InputFile], new: Sequence[InputFile]) -> str | None:
-    """The path of a file that has other content in `new`, or that took another's place in setup."""
+    """Find a file that has other content in `new`, or that took another's place in setup."""
     hashes = {file.path: file.sha256 for file in united(known, new)}
     known, new = ([file for file in files if hashes[file.path]] for files in (known, new))
     if edited := [file.path for file in new if file.sha256 != hashes[file.path]]:
@@ -38,7 +38,7 @@ def first_conflict(known: Sequence[InputFile], new: Sequence[InputFile]) -> str 
 
 
 def first_edited(files: Iterable[InputFile]) -> str | None:
-    """The path of a file that now has other content on this machine."""
+    """Find a file that now has other content on this machine."""
     for file in files:
         if file.sha256 and (path := Path(file.path)).is_file() and digest([path]) != file.sha256:
             return file.path
@@ -46,7 +46,7 @@ def first_edited(files: Iterable[InputFile]) -> str | None:
 
 
 def moved_path(path: str, moves: Iterable[Move], known: Iterable[str] = ()) -> str:
-    """Where a file is, given that it kept its place relative to the nearest folder that moved.
+    """Find a file, given that it kept its place relative to the nearest folder that moved.
 
     Only a path that exists, or is among `known`, is taken. Without one the file has not moved.
     """

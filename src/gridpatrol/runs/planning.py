@@ -35,27 +35,24 @@ def cell_plan(cell: Cell) -> CellPlan:
     )
 
 
-def _rehearse(plan: ScenarioPlan, sandbox: WorkerProcess) -> list[InputFile]:
+def _system_of(cell: CellPlan) -> str:
+    """Summarise the settings that decide whether a cell's parts fit together."""
+    settings = cell.identity().items()
+    return str([v for k, v in settings if "." not in k or "_args." in k or "size_px" in k])
+
+
+def _rehearse(plan: ScenarioPlan, worker: WorkerProcess) -> list[InputFile]:
     """Make each system once, and give the files that the user's code used meanwhile.
 
     That code is tried in a worker. If it crashes or hangs there, each episode will record that.
     """
-    systems = {
-        str(
-            [
-                v
-                for k, v in cell.identity().items()
-                if "." not in k or "_args." in k or "size_px" in k
-            ]
-        ): i
-        for i, cell in enumerate(plan.cells)
-    }
+    systems = {_system_of(cell): index for index, cell in enumerate(plan.cells)}
     inputs = []
     for index in systems.values():
         case = Case.of(plan, index, "", plan.seed).model_copy(update={"is_rehearsal": True})
         if not case.cell.runs_user_code:
             rehearse(case.assembled())
-        elif (record := sandbox.run(case)).cause == InputError.__name__:
+        elif (record := worker.run(case)).cause == InputError.__name__:
             raise InputError(record.traceback)
         else:
             inputs += [file.model_copy(update={"is_for_setup": True}) for file in record.inputs]
@@ -100,8 +97,8 @@ def plan_run(scenarios: Sequence[Scenario], shard: tuple[int, int] = (1, 1)) -> 
                 f'the scenarios "{plans[plan.slug].name}" and "{plan.name}" would share their '
                 'episodes\' file names. Give one another "name".'
             )
-    with closing(WorkerProcess()) as sandbox:
-        inputs = united(*(_rehearse(plan, sandbox) for plan in plans.values()))
+    with closing(WorkerProcess()) as worker:
+        inputs = united(*(_rehearse(plan, worker) for plan in plans.values()))
     return Manifest(
         versions=installed_versions(),
         scenarios=list(plans.values()),

@@ -53,17 +53,17 @@ class CellPlan(BaseModel):
 
     @property
     def interpreter(self) -> str | None:
-        """A program's first word, if that is a full path and none of the hashed files."""
+        """The first word of a program's command, if it is the full path of no hashed file."""
         first = self.resolved["controller"]["command"][0] if self.runs_program else ""
         is_hashed = any(first in asset.files for asset in self.assets.values())
         return first if first.startswith("/") and not is_hashed else None
 
     def named_files(self, key: str) -> list[str]:
-        """The files that a setting gives by their paths."""
+        """List the files that a setting itself gives by their paths."""
         return [file for file in self.assets[key].files if mentions(self.setting(key), file)]
 
     def identity(self) -> dict[str, Any]:
-        """Each setting by its dotted key, with files told by their content and not their place."""
+        """Give each setting by its dotted key, with a hash in place of each file's path."""
         found: dict[str, Any] = {}
         unplaced = {self.interpreter: Path(self.interpreter).name} if self.interpreter else {}
         for name, value in with_paths_changed(self.resolved, unplaced).items():
@@ -115,7 +115,7 @@ class ScenarioPlan(EpisodeOptions):
         )
 
     def keys_of(self, cell: int) -> list[str]:
-        """In the order of their seeds."""
+        """Name a cell's episodes, in the order of their seeds."""
         slug = self.slug
         return [
             f"{slug}_c{cell + 1}_s{seed}" for seed in range(self.seed, self.seed + self.episodes)
@@ -141,7 +141,7 @@ class Manifest(Stored):
         return self.model_copy(update={"scenarios": plans})
 
     def input_paths_in(self, other: "Manifest") -> dict[str, str]:
-        """The path that each of `inputs` has for the same run, planned in another place."""
+        """Map each of `inputs` to its path in the same run, planned in another place."""
         cells = ([cell for plan in run.scenarios for cell in plan.cells] for run in (self, other))
         moves = dict.fromkeys(
             (Path(old).parent, Path(new).parent)
@@ -157,7 +157,7 @@ class Manifest(Stored):
         return {file.path: moved_path(file.path, moves, known) for file in self.inputs}
 
     def with_inputs_at(self, paths: Mapping[str, str]) -> Self:
-        """Also where a plain argument is the full path of one."""
+        """Move `inputs` to these paths, also where an argument is the full path of one."""
 
         def moved(cell: CellPlan) -> CellPlan:
             own = {k: v for k, v in cell.resolved.items() if k.endswith("_args")}
@@ -173,7 +173,7 @@ class Manifest(Stored):
         return self.with_inputs_at(self.input_paths_in(other))
 
     def holds(self, cell_number: int, episode: int) -> bool:
-        """Episodes are dealt out in turn, with each cell starting at the next shard."""
+        """Whether an episode is this folder's. Each cell is dealt out from the next shard."""
         return (cell_number + episode) % self.shard_count + 1 in self.shards
 
     @property

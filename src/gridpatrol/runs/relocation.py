@@ -13,7 +13,7 @@ from gridpatrol.storage.files import digest
 
 
 def _roots(folder: Path) -> list[Path]:
-    """The working folder, the run folder and all above them; then their neighbours."""
+    """List the working folder, the run folder and all above them; then their neighbours."""
     here = Path.cwd()
     roots = [here, *here.parents, folder, *folder.parents]
     for parent in (here, *folder.parents[:2], here.parent):
@@ -30,7 +30,7 @@ class _Finder:
         self._found: dict[tuple[str, str], str] = {}
 
     def _candidates(self, path: Path) -> Iterator[Path]:
-        """Under each root, the path without one or more of its leading folders."""
+        """Yield the path under each root, without one or more of its leading folders."""
         for root in self._roots:
             if root.parent != root:
                 yield from (root.joinpath(*path.parts[n:]) for n in range(1, len(path.parts)))
@@ -41,7 +41,7 @@ class _Finder:
         return is_there and self._digest(Path(path)) == sha256
 
     def _best(self, file: str, asset: Asset) -> str:
-        """Of the files of that name, the one around which the most of the run's files match."""
+        """Choose the file of that name around which most of the run's files match."""
         own = dict(zip(asset.files, asset.file_sha256, strict=False))
         wanted = {other.path: other.sha256 for other in self._inputs} | own
 
@@ -54,7 +54,7 @@ class _Finder:
         return str(max(exact, key=matches, default=file))
 
     def find(self, file: str, asset: Asset) -> str:
-        """The path stays if no file matches, or if neither the run nor the file has moved."""
+        """Find a file. Its path stays if none matches, or if nothing has moved."""
         if not self._has_moved and os.path.lexists(file):
             return file
         if (file, asset.sha256) not in self._found:
@@ -62,7 +62,7 @@ class _Finder:
         return self._found[file, asset.sha256]
 
     def interpreter(self, path: str, moves: list[Move]) -> str:
-        """It has no hash, so one that kept its place beside the user's files comes first."""
+        """Find a program's interpreter, which has no hash: first beside the user's files."""
         beside = moved_path(path, moves)
         tails = (c for c in self._candidates(Path(path)) if c.parts[-3:] == Path(path).parts[-3:])
         return next((c for c in (beside, *map(str, tails)) if os.access(c, os.X_OK)), path)
@@ -87,7 +87,7 @@ class _Finder:
 
 
 def relocated(manifest: Manifest, folder: Path) -> Manifest:
-    """The manifest of the run in `folder`, with the paths that its files have on this machine."""
+    """Give a run's manifest the paths that its files have on this machine."""
     here = manifest.with_cells(_Finder(manifest, folder.resolve()).cell)
     here = here.model_copy(update={"working_folder": str(Path.cwd()), "inputs": []})
     paths = manifest.input_paths_in(here)

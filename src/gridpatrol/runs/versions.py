@@ -23,7 +23,7 @@ _PACKAGES = (
 
 
 def installed_versions() -> dict[str, str]:
-    """A conda build may go by another name, and is then left out."""
+    """Look up the versions here. A conda build that goes by another name is left out."""
     versions = {"python": platform.python_version()}
     for name in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
@@ -34,6 +34,6 @@ def installed_versions() -> dict[str, str]:
 def version_difference(
     first: Mapping[str, str], second: Mapping[str, str]
 ) -> tuple[str, str, str] | None:
-    """The first library whose versions differ, with both of them. Python's own may differ."""
+    """Find the first library whose versions differ, and give both. Python's may differ."""
     pairs = ((n, first.get(n, "(none)"), second.get(n, "(none)")) for n in _PACKAGES)
     return next((pair for pair in pairs if pair[1] != pair[2]), None)

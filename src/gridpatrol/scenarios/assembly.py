@@ -30,14 +30,16 @@ from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
 
 FAST = Pace(labels_only=True, episodes_per_world=40)
 _CONTROLLER_METHODS = {"reset": ("briefing", "seed"), "act": ("observation",)}
-Around = Callable[[gymnasium.Env, str], gymnasium.Env]  # wraps each module's layer, given its name
+LayerHook = Callable[
+    [gymnasium.Env, str], gymnasium.Env
+]  # wraps each module's layer, given its name
 
 
 def assemble_env(
     cell: Cell,
     split: Split,
     render_mode: str | None = None,
-    around: Around = lambda env, _: env,
+    around: LayerHook = lambda env, _: env,
     pace: Pace = IN_FULL,
 ) -> gymnasium.Env:
     task, usual = cell.task, cell.template.usual
@@ -111,7 +113,7 @@ def make_env(
     fast: bool = False,
     compact: bool = False,
 ) -> gymnasium.Env:
-    """What `gymnasium.make` calls: the scenario's first cell, in training worlds by default."""
+    """Make the env of a scenario's first cell, for `gymnasium.make`."""
     given, wanted = as_overrides(settings, perception=perception), load_task(task)
     cell, pace = _first_cell(wanted, scenario, given), FAST if fast else IN_FULL
     if fast and "perception" not in given and cell.template.usual.perception == wanted.perception:

@@ -16,7 +16,7 @@ from gridpatrol.storage.files import digest
 
 
 class Asset(BaseModel):
-    """What lies behind one setting."""
+    """The files behind one setting, with their hashes."""
 
     files: list[str]
     sha256: str
@@ -52,14 +52,14 @@ def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
 
 
 def factories_of(template: Template[Any]) -> list[str]:
-    """The user's code that runs in the worker's own process."""
+    """List the user's code that runs in the worker's own process."""
     model = card.settings.model if (card := card_of(template.usual.perception)) else None
     models = [model] if isinstance(model, str) and is_factory(model) else []
     return [*models, *_code_by_key(template.usual).values()]
 
 
 def with_paths_changed(value: Any, changed: dict[str, str]) -> Any:
-    """Wherever a setting is one of these paths, or a factory in one."""
+    """Replace each of these paths in a nested value, also where it begins `file.py:NAME`."""
     if isinstance(value, dict):
         return {key: with_paths_changed(item, changed) for key, item in value.items()}
     if isinstance(value, list):

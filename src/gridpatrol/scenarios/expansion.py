@@ -1,10 +1,10 @@
 """A limit on what `extends`, `vary` and ranges multiply a suite into, checked before they do."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from gridpatrol.config.documents import Node
-from gridpatrol.config.merging import RANGE_KINDS, is_section
-from gridpatrol.scenarios.inheritance import extended
+from gridpatrol.config.merging import RANGE_KINDS
+from gridpatrol.scenarios.inheritance import dotted_entries, extended
 from gridpatrol.scenarios.scenario import MAX_CELLS
 
 MAX_EXPANSION = 10_000_000  # values, counted each time that they are checked or stored
@@ -13,7 +13,7 @@ CELL_VALUES, CELL_PASSES = 20, 10  # what even an empty cell costs
 
 
 def _measure(node: Node) -> tuple[float, float]:
-    """How many values it holds, and how many of them are a range's ends or choices."""
+    """Count a node's values, and those of them that are a range's ends or choices."""
     if not isinstance(node.value, dict | list):
         return 1 + len(str(node.value)) / CHARACTERS_PER_VALUE, 0
     entries = node.value.items() if isinstance(node.value, dict) else (("", n) for n in node.value)
@@ -26,24 +26,17 @@ def _measure(node: Node) -> tuple[float, float]:
     return values, choices
 
 
-def _axes(node: Node, key: str = "") -> Iterator[tuple[str, Node]]:
-    if is_section(node):
-        for name, child in node.value.items():
-            yield from _axes(child, f"{key}.{name}" if key else name)
-    elif isinstance(node.value, list) and node.value:
-        yield key, node
-
-
 def _expansion(document: Node, overrides: Mapping[str, Node]) -> float:
-    """Each cell is checked once for every end or choice of its ranges."""
-    axes = dict(_axes(document.entry("vary") or Node(None, "")))
+    """Count a scenario's values. Each cell is checked once for each end or choice of a range."""
+    entries = dict(dotted_entries(document.only({"vary"})))
     for key, node in overrides.items():
-        axes.pop(key, None)
-        axes.update(_axes(node, key.partition(".")[2]) if key.startswith("vary.") else ())
+        entries.pop(f"vary.{key}", None)
+        entries.update(dotted_entries(Node({key: node}, "")) if key.startswith("vary.") else ())
+    axes = [node for node in entries.values() if isinstance(node.value, list) and node.value]
     fixed = {key: node for key, node in overrides.items() if not key.startswith("vary.")}
     values, choices = _measure(Node(document.without("vary").value | fixed, document.place))
     cells = 1
-    for axis in axes.values():
+    for axis in axes:
         count, (its_values, its_choices) = len(axis.value), _measure(axis)
         values, choices = values + its_values / count, choices + its_choices / count
         cells *= count

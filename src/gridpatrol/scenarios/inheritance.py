@@ -28,7 +28,7 @@ SUITES = Catalogue("suite", BUILT_IN_SUITES, _plug_in_suites)
 
 
 def chain_of_bases(document: Node, built_in: Catalogue = SUITES) -> Iterator[tuple[Path, Node]]:
-    """Its base, that one's base, and so on."""
+    """Yield the file that a document extends, the file that that one extends, and so on."""
     seen: list[Path] = []
     while (node := document.entry("extends")) and node.value is not None:
         if not isinstance(node.value, str):
@@ -47,36 +47,32 @@ def chain_of_bases(document: Node, built_in: Catalogue = SUITES) -> Iterator[tup
         yield seen[-1], document
 
 
-def bases_of(document: Node) -> list[Path]:
-    return [path for path, _ in chain_of_bases(document)]
-
-
-def _dotted(section: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
+def dotted_entries(section: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
     for name, node in section.value.items():
         if is_section(node) and node.value:
-            yield from _dotted(node, f"{prefix}{name}.")
+            yield from dotted_entries(node, f"{prefix}{name}.")
         else:
             yield prefix + name, node
 
 
-def _with_dotted_lists(document: Node) -> Node:
-    """So that both spellings of a key meet."""
-    for key, flattened in (("vary", _dotted), ("require", by_metric)):
+def _dot_keys(document: Node) -> Node:
+    """Spell the keys of `vary` and `require` with dots, so that both spellings merge."""
+    for key, flatten in (("vary", dotted_entries), ("require", by_metric)):
         if (node := document.entry(key)) and is_section(node):
-            document = document.with_entry(key, Node(dict(flattened(node)), node.place))
+            document = document.with_entry(key, Node(dict(flatten(node)), node.place))
     return document
 
 
-def _over(base: Node, top: Node) -> Node:
-    """A value in the top ends the base's variation of it, as `--set` does. No name is inherited."""
-    base = _with_dotted_lists(base).only(set(base.value) - {"name"})
+def _overlay(base: Node, top: Node) -> Node:
+    """Lay a scenario over its base. A value ends the base's variation of it, as `--set` does."""
+    base = _dot_keys(base).only(set(base.value) - {"name"})
     if (varied := base.entry("vary")) and is_section(varied):
         base = base.with_entry("vary", varied.only([k for k in varied.value if not top.entry(k)]))
-    return merged(base, _with_dotted_lists(top))
+    return merged(base, _dot_keys(top))
 
 
 def extended(document: Node) -> Node:
     *tops, whole = document, *(base for _, base in chain_of_bases(document))
     for top in reversed(tops):
-        whole = _over(whole, top)
+        whole = _overlay(whole, top)
     return whole

@@ -36,7 +36,7 @@ class Range:
     is_whole: bool
 
     def at(self, share: float) -> Any:
-        """The value this far through it, from 0 to 1. Even shares give an even draw."""
+        """Give the range's quantile at a share from 0 to 1."""
 
         def one_of(count: int) -> int:
             return min(int(share * count), count - 1)
@@ -123,7 +123,7 @@ class Template(Generic[Model]):
         return _value_at(self.usual, dotted_key)
 
     def drawn(self, seed: Seed) -> dict[str, Any]:
-        """Each key has its own stream, so that adding a range leaves the other draws alone."""
+        """Draw each range from its own stream, so that a new range leaves other draws alone."""
         return {
             key: span.at(seed.stream(f"range {key}").random()) for key, span in self.ranges.items()
         }
@@ -134,14 +134,14 @@ class Template(Generic[Model]):
         )
 
     def extremes(self) -> Iterator[Model]:
-        """The usual settings, and then each range at each other end or choice."""
+        """Yield the usual settings, and then each range at each other end or choice."""
         yield self.usual
         for key, span in self.ranges.items():
             for value in span.values[1:]:
                 yield type(self.usual).model_validate(self._with({key: value}))
 
     def resolved(self) -> dict[str, Any]:
-        """Every setting, defaults included, as a scenario file would give it."""
+        """Give every setting, defaults included, as a scenario file would."""
         return self._with({key: {span.kind: span.values} for key, span in self.ranges.items()})
 
 

@@ -18,7 +18,7 @@ class Bounds(Settings):
 
 
 def shares_by_metric(task: Task) -> dict[str, bool]:
-    """Every metric that a cell of this task has, and whether it runs from 0 to 1."""
+    """List every metric of a cell of this task, with whether it runs from 0 to 1."""
     of_classes = [f"{kind}.{name}" for kind in KINDS for name in task.classes.names]
     return (
         {"success_rate": True, "failures": False}
@@ -41,7 +41,7 @@ def _entries(section: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
 
 
 def by_metric(section: Node) -> dict[str, Node]:
-    """Each metric's bounds under its dotted name, however the section spells it."""
+    """Put each metric's bounds under its dotted name, however the section spells it."""
     found: dict[str, Node] = {}
     for name, node in _entries(section):
         if name in found:
@@ -51,7 +51,7 @@ def by_metric(section: Node) -> dict[str, Node]:
 
 
 def with_whole_section(document: Node, overrides: Mapping[str, Node]) -> dict[str, Node]:
-    """The overrides, with those of `require` laid over the file's. Each changes one metric."""
+    """Fold the overrides of `require` into the file's section. Each changes one metric."""
     own = {k.removeprefix("require."): n for k, n in overrides.items() if k.startswith("require.")}
     if not own:
         return dict(overrides)

@@ -99,7 +99,7 @@ def _refuse_other_tasks_keys(document: Node, task: Task) -> None:
                 raise node.error(f'"{key}" belongs to {other.name}, and this task is {task.name}.')
 
 
-def _distinct(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]]:
+def _unique_axes(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]]:
     found: dict[str, list[Node]] = {}
     for key, values in axes:
         if found.setdefault(key, values) is not values:
@@ -108,32 +108,28 @@ def _distinct(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]]:
 
 
 def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
-    template = read_template(task.settings, with_system_located(base.with_entries(choices), task))
+    given = base.with_entries(choices)
+    template = read_template(task.settings, with_system_located(given, task))
     if card_path(template.usual.controller, task.compact):
         try:
             check_goal_is_compact(template.usual, task)
         except InputError as error:
-            given = base.with_entries(choices)
-            raise (given.entry("goal") or given.entry("controller") or base).error(
-                str(error)
-            ) from error
+            node = given.entry("goal") or given.entry("controller") or base
+            raise node.error(str(error)) from error
 
     def label(key: str, node: Node) -> Any:
-        """As typed, but for a built-in name's letter case."""
+        """Label a varied value as it was typed, but a built-in name in lower case."""
         if not isinstance(node.value, str):
             return node.plain()
         value = str(node.value) if "_args." in key else template.value_of(key)
-        return (
-            value
-            if not isinstance(value, str) or value == node.value.strip().lower()
-            else str(node.value)
-        )
+        is_built_in = not isinstance(value, str) or value == node.value.strip().lower()
+        return value if is_built_in else str(node.value)
 
     return Cell(task, {key: label(key, node) for key, node in choices.items()}, template)
 
 
 def _read_header(document: Node) -> tuple[Header, int | None]:
-    """Also gives the least number of episodes, if that is a range."""
+    """Read the header, and the least number of episodes if `episodes` is a range."""
     node = document.entry("episodes")
     if node is None or not isinstance(node.value, dict):
         return validate(Header, document), None
@@ -145,7 +141,7 @@ def _read_header(document: Node) -> tuple[Header, int | None]:
 
 
 def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Node]) -> Scenario:
-    """An override of a varied setting ends its variation, or with `vary.`, replaces its list."""
+    """Check a scenario. An override ends a key's variation, or as `vary.KEY` replaces it."""
     if node := overrides.get("extends"):
         raise node.error('"extends" can only be given in a file.')
     lists = {
@@ -161,8 +157,8 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
     refuse_unknown_keys(document, Header, task.settings)
     header, least = _read_header(document.only(Header.model_fields))
     nothing = Node(None, document.place)
-    axes = _distinct(_axes(document.entry("vary") or nothing, task))
-    axes |= _distinct(_axes(Node(lists, document.place), task))
+    axes = _unique_axes(_axes(document.entry("vary") or nothing, task))
+    axes |= _unique_axes(_axes(Node(lists, document.place), task))
     axes = {key: values for key, values in axes.items() if key not in overrides}
     count = math.prod(map(len, axes.values()))
     if count > MAX_CELLS or count * header.episodes > MAX_EPISODES:

@@ -29,22 +29,24 @@ def _any_case(names: list[str]) -> Schema:
     return {"anyOf": [{"enum": names}, {"type": "string", "pattern": f"^({'|'.join(spelt)})$"}]}
 
 
-def _plain(schema: Any, definitions: Schema) -> Any:
-    """Self-contained, in draft 7."""
+def _to_draft7(schema: Any, definitions: Schema) -> Any:
+    """Turn pydantic's schema into one of draft 7, without references."""
     if isinstance(schema, list):
-        return [_plain(item, definitions) for item in schema]
+        return [_to_draft7(item, definitions) for item in schema]
     if not isinstance(schema, dict):
         return schema
     if "$ref" in schema:
-        return _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+        return _to_draft7(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     renamed = {"prefixItems": "items", "oneOf": "anyOf"}
     found = {
-        renamed.get(key, key): _plain(value, definitions)
+        renamed.get(key, key): _to_draft7(value, definitions)
         for key, value in schema.items()
         if key not in (*_OF_PYDANTIC, "properties")
     }
     if "properties" in schema:
-        found["properties"] = {k: _plain(v, definitions) for k, v in schema["properties"].items()}
+        found["properties"] = {
+            k: _to_draft7(v, definitions) for k, v in schema["properties"].items()
+        }
     if found.get("type") == "object":
         found["type"] = ["object", "null"]
     if found.get("type") == "string" and "enum" in found:
@@ -54,7 +56,7 @@ def _plain(schema: Any, definitions: Schema) -> Any:
 
 def _schema_of(model: type[BaseModel]) -> Schema:
     schema = model.model_json_schema()
-    return _plain(schema, schema.get("$defs", {}))
+    return _to_draft7(schema, schema.get("$defs", {}))
 
 
 def _group(properties: Schema) -> Schema:
@@ -62,7 +64,7 @@ def _group(properties: Schema) -> Schema:
 
 
 def _with_ranges(schema: Schema, key: str, leaves: Schema) -> Schema:
-    """Notes each setting in `leaves`, by its dotted key."""
+    """Let each setting be a range too, and note it in `leaves` by its dotted key."""
     groups = [option for option in schema.get("anyOf", [schema]) if "properties" in option]
     for group in groups:
         group.pop("required", None)  # a base may give it
@@ -76,7 +78,7 @@ def _with_ranges(schema: Schema, key: str, leaves: Schema) -> Schema:
 
 
 def _require_schema(task: Task) -> Schema:
-    """A dotted metric may also be nested, beside any bounds of the metric that it is part of."""
+    """Describe `require`, where a dotted metric may also be nested under its first part."""
     bounds, names = {"$ref": "#/definitions/bounds"}, shares_by_metric(task)
     groups: Schema = {}
     for group, _, part in (name.partition(".") for name in names if "." in name):

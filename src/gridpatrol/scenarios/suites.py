@@ -9,14 +9,14 @@ from gridpatrol.config.documents import Node, node_of, read_documents
 from gridpatrol.config.merging import is_section
 from gridpatrol.errors import InputError
 from gridpatrol.scenarios.expansion import check_expansion
-from gridpatrol.scenarios.inheritance import SUITES, bases_of, extended
+from gridpatrol.scenarios.inheritance import SUITES, chain_of_bases, extended
 from gridpatrol.scenarios.requirements import with_whole_section
 from gridpatrol.scenarios.scenario import Scenario, read_scenario
 from gridpatrol.storage.files import files_in
 
 
-def _flattened(nodes: Mapping[str, Node]) -> Iterator[tuple[str, Node]]:
-    """A mapping for a top-level section changes the keys that it names, and leaves the rest."""
+def _flatten_sections(nodes: Mapping[str, Node]) -> Iterator[tuple[str, Node]]:
+    """Turn a top-level section into dotted keys, so that it overrides only those."""
     for key, node in nodes.items():
         if "." not in key and is_section(node):
             yield from ((f"{key}.{inner}", entry) for inner, entry in node.value.items())
@@ -25,19 +25,19 @@ def _flattened(nodes: Mapping[str, Node]) -> Iterator[tuple[str, Node]]:
 
 
 def as_overrides(settings: Mapping[str, Any] | None = None, **named: Any) -> dict[str, Node]:
-    """Dotted keys and values from Python or the command line. A named None is left out."""
+    """Make overrides from dotted keys and values. A keyword that is None is left out."""
     given = {
         **(settings or {}),
         **{key: value for key, value in named.items() if value is not None},
     }
     nodes = {key: node_of(value, f"the argument {key}") for key, value in given.items()}
-    return dict(_flattened(nodes))
+    return dict(_flatten_sections(nodes))
 
 
 def read_suite(
     suite: str | Path, overrides: Mapping[str, Node], only: Sequence[str] = ()
 ) -> list[Scenario]:
-    """Those with any of `only` in their name. The overrides need not suit the others."""
+    """Read the scenarios with any of `only` in their name. Overrides need not suit the rest."""
     found = SUITES.find(suite, takes_folder=True)
     paths = files_in(found, YAML_SUFFIXES) if found.is_dir() else [found]
     if not paths:
@@ -45,7 +45,7 @@ def read_suite(
     documents = [
         (path, n, found) for path in paths for n, found in enumerate(read_documents(path), 1)
     ]
-    bases = {base for *_, document in documents for base in bases_of(document)}
+    bases = {base for *_, document in documents for base, _ in chain_of_bases(document)}
     documents = [
         (path, number, document)
         for path, number, document in documents
@@ -53,7 +53,7 @@ def read_suite(
     ]
     chosen = []
     for path, number, document in documents:
-        name = path.stem + f"-{number}" * (number > 1)
+        name = f"{path.stem}-{number}" if number > 1 else path.stem
         called = str((document.entry("name") or Node(name, "")).value).lower()
         if not only or any(text.lower() in called for text in only):
             chosen.append((path, number, name, document))

@@ -17,7 +17,7 @@ CODE_KEYS = ("controller", "localizer")  # each has its arguments under KEY_args
 
 
 def built_in_names(task: Task) -> dict[str, Collection[str]]:
-    controllers = [*task.controllers, *[SHIPPED] * bool(task.compact)]
+    controllers = [*task.controllers, SHIPPED] if task.compact else list(task.controllers)
     return {"controller": controllers} | ({"localizer": LOCALIZERS} if task.localizing else {})
 
 
@@ -67,7 +67,7 @@ def check_arguments_are_used(settings: Node, task: Task) -> None:
 
 
 def with_system_located(document: Node, task: Task) -> Node:
-    """Built-in names in lower case, and files by their full paths."""
+    """Put the system's built-in names in lower case, and give its files their full paths."""
     built_in = built_in_names(task)
     finders = {
         "perception": partial(_locate_perception, task=task),

@@ -70,7 +70,7 @@ class Space:
             settings["cameras"]["size_px"] = list(cameras.size_px)
         document: dict[str, Any] = {
             "name": name,
-            "task": self._task.name,
+            "task": with_paths_changed(self._task.reference, relative),
             "seed": self._plan.seed + PROVING.start,
             "episodes": len(PROVING),
             **self._plan.model_dump(include={"hang_limit_s"}, exclude_defaults=True),

@@ -16,6 +16,7 @@ from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_matrix
 from gridpatrol.interfaces.classes import OUTDOOR, ClassSet
 from gridpatrol.interfaces.drone import DroneCommand
 from gridpatrol.interfaces.episode import MARGIN, Metric, Outcome
+from gridpatrol.interfaces.robots import DroneSpec
 from gridpatrol.scenarios.tasks import Task
 from gridpatrol.sim.scene import Material, SceneBuilder
 from gridpatrol.sim.shapes import box, lathe

@@ -26,34 +26,34 @@ from gridpatrol.scenarios.assets import with_paths_changed
 
 CONNECT_S = 15
 WORKERLESS_S = 120  # how long a cluster may have no worker
-Bag = tuple[str, str, FileBundle]  # a setting's key, a name for its files, and the files
+NamedBundle = tuple[str, str, FileBundle]  # a setting's key, a name for its files, and the files
 _on_worker = threading.local()
 
 
 def _check_versions(versions: dict[str, str]) -> None:
-    """On a worker, against the versions of the machine that started the run."""
+    """Check a worker's versions against those of the machine that started the run."""
     if difference := version_difference(versions, installed_versions()):
         name, ours, theirs = difference
         raise InputError(f"a worker has {name} {theirs}, and this machine has {ours}")
 
 
-def _play_on_worker(versions: dict[str, str], case_json: str, *bags: Bag) -> str:
+def _play_on_worker(versions: dict[str, str], case_json: str, *bundles: NamedBundle) -> str:
     _check_versions(versions)  # the worker may have joined since the run began
-    if not hasattr(_on_worker, "sandbox"):
-        _on_worker.sandbox = WorkerProcess()
+    if not hasattr(_on_worker, "process"):
+        _on_worker.process = WorkerProcess()
         _on_worker.folder = Path(tempfile.mkdtemp(prefix="gridpatrol-")).resolve()
         atexit.register(shutil.rmtree, _on_worker.folder, ignore_errors=True)
     case = Case.from_json(case_json)
-    for key, name, bundle in bags:
+    for key, name, bundle in bundles:
         moved, (*sections, last) = unpack(bundle, _on_worker.folder / name), key.split(".")
         section = case.cell.setting(".".join(sections)) if sections else case.cell.resolved
         section[last] = with_paths_changed(section[last], moved)
-    record = _on_worker.sandbox.run(case)
+    record = _on_worker.process.run(case)
     record.inputs = [f for f in record.inputs if not Path(f.path).is_relative_to(_on_worker.folder)]
     return record.to_json()
 
 
-def _bag(key: str, name: str, paths: tuple[str, ...], *contents: bytes) -> Bag:
+def _named_bundle(key: str, name: str, paths: tuple[str, ...], *contents: bytes) -> NamedBundle:
     return key, name, dict(zip(paths, contents, strict=True))
 
 
@@ -68,7 +68,7 @@ class ClusterExecutor:
             raise InputError(
                 f"--scheduler {address}: no Dask scheduler answers there: {error}"
             ) from error
-        self._bags: dict[tuple[str, ...], list[Any]] = {}
+        self._bundles: dict[tuple[str, ...], list[Any]] = {}
         try:
             self._client.wait_for_workers(1, timeout=WORKERLESS_S)
         except TimeoutError as error:
@@ -88,22 +88,24 @@ class ClusterExecutor:
             "Install the same versions on every machine."
         )
 
-    def _bags_for(self, cell: CellPlan, key: str) -> list[Any]:
-        """As a task: scattered data would be lost with the worker that held it."""
+    def _bundles_for(self, cell: CellPlan, key: str) -> list[Any]:
+        """Send a setting's files as a Dask task, since scattered data dies with its worker."""
         which = key, *cell.assets[key].files
-        if which not in self._bags:
+        if which not in self._bundles:
             bundle = pack(cell, key)
             packed = key, uuid.uuid4().hex, tuple(bundle), *bundle.values()
             with warnings.catch_warnings(action="ignore"):  # about the size of a model
-                self._bags[which] = (
-                    [self._client.submit(_bag, *packed, pure=False)] if bundle else []
+                self._bundles[which] = (
+                    [self._client.submit(_named_bundle, *packed, pure=False)] if bundle else []
                 )
-        return self._bags[which]
+        return self._bundles[which]
 
     def _submit(self, case: Case) -> Any:
-        bags = [bag for key in case.cell.assets for bag in self._bags_for(case.cell, key)]
+        bundles = [
+            future for key in case.cell.assets for future in self._bundles_for(case.cell, key)
+        ]
         return self._client.submit(
-            _play_on_worker, self._versions, case.to_json(), *bags, pure=False
+            _play_on_worker, self._versions, case.to_json(), *bundles, pure=False
         )
 
     def _lost(self, what: str) -> WorkerLostError:
@@ -121,7 +123,7 @@ class ClusterExecutor:
                 raise self._lost("has no workers left") from error
 
     def run(self, cases: Sequence[Case]) -> Iterator[EpisodeRecord]:
-        """Dask itself runs a lost worker's episodes again elsewhere."""
+        """Yield each record as it comes. Dask runs a lost worker's episodes again elsewhere."""
         waiting, finished = {self._submit(case): case for case in cases}, SimpleQueue[Any]()
         for future in waiting:
             future.add_done_callback(finished.put)

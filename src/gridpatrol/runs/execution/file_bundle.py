@@ -18,7 +18,7 @@ FileBundle = dict[str, bytes]  # files, by their full paths here
 
 
 def _card_of(key: str, value: Any) -> Settings | None:
-    """A card names other files, perhaps by paths that hold only here."""
+    """Read the card that a setting names, if any. Its own paths may hold only here."""
     if key == "perception" and (card := card_of(value)):
         return card.settings
     is_policy = key == "controller" and str(value).lower().endswith(CARD_SUFFIXES)
@@ -26,7 +26,7 @@ def _card_of(key: str, value: Any) -> Settings | None:
 
 
 def pack(cell: CellPlan, key: str) -> FileBundle:
-    """Nothing for a built-in model or an installed module, whose setting names no file."""
+    """Read a setting's files. A built-in model or an installed module has none to send."""
     files, value = cell.assets[key].files, cell.setting(key)
     if not cell.named_files(key):
         return {}
@@ -42,7 +42,7 @@ def pack(cell: CellPlan, key: str) -> FileBundle:
 
 
 def unpack(bundle: FileBundle, folder: Path) -> dict[str, str]:
-    """The files keep their places relative to each other. Gives the new path of each."""
+    """Write the files in their places relative to each other, and give their new paths."""
     moved = {name: folder / os.path.normpath(name).lstrip("/") for name in bundle}
     for name, path in moved.items():
         if not path.exists():

@@ -31,7 +31,7 @@ _OF_THE_SYSTEM = re.compile(
 
 
 def _is_importing_a_library(frame: FrameType | None) -> bool:
-    """What a library opens then, such as its settings or a cache of fonts, is not the user's."""
+    """Whether a library is being imported, and so opens files that are not the user's."""
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
     return frame is not None and is_library(frame.f_code.co_filename)
@@ -54,7 +54,7 @@ class FileWatch:
     def _is_new(self, path: str) -> bool:
         return Path(path).stat().st_ctime >= self._started
 
-    def _see(self, name: Any, is_written: bool = False) -> None:
+    def _record(self, name: Any, is_written: bool = False) -> None:
         path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100
         if path.endswith(".pyc") and "/__pycache__/" in path:
             path = source_from_cache(path)
@@ -65,31 +65,31 @@ class FileWatch:
         elif path not in self._hashes and Path(path).is_file() and not self._is_new(path):
             self._hashes[path] = digest([Path(path)])
 
-    def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if getattr(self._hashing, "is_busy", False):
             return
         self._hashing.is_busy = True
         try:
             with suppress(OSError, TypeError, ValueError):  # the call itself reports what is wrong
                 if event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT):
-                    self._see(arguments[0], is_written=True)
+                    self._record(arguments[0], is_written=True)
                 elif event == "open" and arguments[2] & os.O_RDWR:  # as numpy.memmap does to read
                     self._writable.add(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100
                 elif event == "os.rename":
-                    self._see(arguments[1], is_written=True)
+                    self._record(arguments[1], is_written=True)
                 elif event == "subprocess.Popen":
                     self._names.update(strings_in(arguments[1]))
                 elif not _is_importing_a_library(sys._getframe()):
-                    self._see(arguments[1 if event == "import" else 0])
+                    self._record(arguments[1 if event == "import" else 0])
         finally:
             self._hashing.is_busy = False
 
     def files(self) -> list[InputFile]:
-        """Call it once the watch has ended. A named file that changed meanwhile is an output."""
+        """List the files, after the watch. A named file that changed meanwhile is an output."""
         named = named_files(self._names, [*self._assets, *filter(self._hashes.get, self._hashes)])
         for path in (named - set(self._hashes)) | self._writable:
             with suppress(OSError, ValueError):
-                self._see(path, is_written=self._is_new(path))
+                self._record(path, is_written=self._is_new(path))
         kept = (path for path in self._hashes if self._hashes[path] or os.path.lexists(path))
         return [InputFile(path=path, sha256=self._hashes[path]) for path in kept]
 
@@ -99,13 +99,13 @@ _EVENTS = {"open", "import", "os.rename", "ctypes.dlopen", "subprocess.Popen"}
 
 @functools.cache
 def _listeners() -> list[FileWatch]:
-    """An audit hook cannot be removed, so a process gets one, which tells these."""
+    """Add the process's one audit hook, which cannot be removed, and give its listeners."""
     listeners: list[FileWatch] = []
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _EVENTS:
             for listener in listeners:
-                listener.hear(event, arguments)
+                listener.on_event(event, arguments)
 
     sys.addaudithook(hook)
     return listeners

@@ -21,7 +21,7 @@ _IMPORTED = re.compile(r"^[ \t]*(?:from|import) +(\w[\w.]*)", re.MULTILINE)
 
 
 def strings_in(value: Any) -> Iterator[str]:
-    """Each string of a nested value, and what follows its "=", as in `--weights=best.pt`."""
+    """Yield each string of a nested value, and what follows its "=", as in `--weights=best.pt`."""
     if isinstance(value, str | os.PathLike):
         yield from (os.fspath(value), os.fspath(value).partition("=")[2])
     elif isinstance(value, dict | list | tuple):
@@ -36,21 +36,21 @@ def _text(path: Path) -> str:
 
 
 def _names_in(path: Path) -> list[str]:
-    """Outside Python a name may lack quotes, as in a shell script, a card or a compiled program."""
+    """List what may be file names in a file. Outside Python, a name may lack quotes."""
     text = _text(path)
     if path.suffix != ".py":
         return _QUOTED.findall(text) + _BARE.findall(text)
     return _QUOTED.findall(text) + [f"{m.replace('.', '/')}.py" for m in _IMPORTED.findall(text)]
 
 
-def _is_gridpatrols(path: Path) -> bool:
-    """A script that starts a run names its scenario and its reports, which no episode reads."""
+def _is_run_file(path: Path) -> bool:
+    """Whether a file is a scenario or a run's output, which no episode reads."""
     is_scenario = path.suffix in _YAML and re.search(r"(?m)^(task|extends):", _text(path))
     return bool(is_scenario) or all(path.with_name(n).exists() for n in _OF_A_RUN)
 
 
 def named_files(names: Iterable[str], sources: Iterable[str]) -> set[str]:
-    """The files among these names and those in the sources, and in the scripts that they name.
+    """Find the files among these names and those in the sources, and in the scripts that they name.
 
     A name is tried in the working folder, beside each source, and in any folder that is named.
     """
@@ -62,7 +62,7 @@ def named_files(names: Iterable[str], sources: Iterable[str]) -> set[str]:
         return set()
 
     def existing(folders: Iterable[str]) -> set[str]:
-        """Listing a folder once is much quicker than asking it for thousands of strings."""
+        """Find the wanted names by listing each folder, which is quicker than trying each."""
         return {
             os.path.normpath(Path(folder, name))
             for folder in folders
@@ -81,4 +81,4 @@ def named_files(names: Iterable[str], sources: Iterable[str]) -> set[str]:
         near = existing(folders)
         files = set(filter(os.path.isfile, near | existing(filter(os.path.isdir, near))))
         if not (unread := {p for p in map(Path, files) if p.suffix in SCRIPTS} - scanned):
-            return {file for file in files if not _is_gridpatrols(Path(file))}
+            return {file for file in files if not _is_run_file(Path(file))}

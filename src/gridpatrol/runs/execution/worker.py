@@ -22,7 +22,7 @@ _warm_worlds: set[tuple[str, ...]] = set()
 
 def _run(case: Case) -> EpisodeRecord:
     def watch(moment: Moment) -> None:
-        views = case.fixed_views * ("outcome" in moment.info)  # which come after the last step
+        views = case.fixed_views if "outcome" in moment.info else 0  # taken after the last step
         set_watchdog((1 + views) * case.hang_limit_s + (SETTING_UP_S if views else 0))
 
     try:
@@ -42,7 +42,7 @@ def _run(case: Case) -> EpisodeRecord:
 
 
 def _run_watched(case: Case) -> EpisodeRecord:
-    """With the files that the user's code used."""
+    """Run a case, and record the files that the user's code used."""
     if not (case.cell.runs_user_code or case.cell.runs_program):
         return _run(case)
     watch = FileWatch(case.cell)

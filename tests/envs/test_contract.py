@@ -14,7 +14,11 @@ pytestmark = pytest.mark.parametrize("task", TASKS)
 
 def small(task):
     """Small frames, because a room renders a whole lap at each reset."""
-    room = {"world.cabinets_in_row": 6, "localizer": "odometry"} if TASKS[task].localizing else {}
+    room = (
+        {"world.cabinets_in_row": 6, "localizer": "odometry"}
+        if TASKS[task].localizer_wrapper
+        else {}
+    )
     return {"cameras.size_px": [48, 32], "rules.time_limit_s": 3} | room
 
 

@@ -45,8 +45,8 @@ def assemble_env(
     task, usual = cell.task, cell.template.usual
     segmenter = load_segmenter(usual.perception, task.classes)
     env = around(task.env(cell.template.draw, split, render_mode, pace), "simulation")
-    if task.localizing:
-        env = around(task.localizing(env), "localizer")
+    if task.localizer_wrapper:
+        env = around(task.localizer_wrapper(env), "localizer")
     return around(SegmentationWrapper(env, segmenter, task.classes), "perception")
 
 
@@ -73,7 +73,7 @@ def rehearse(cell: Cell) -> None:
     task, usual = cell.task, cell.template.usual
     check_no_clash(factories_of(cell.template))
     getattr(assemble_controller(task, usual), "close", lambda: None)()
-    if task.localizing:
+    if task.localizer_wrapper:
         new_localizer(usual)
     if card_of(usual.perception):
         segmenter = load_segmenter(usual.perception, task.classes)

@@ -19,7 +19,7 @@ from gridpatrol.scenarios.requirements import FIXED_MIOU, Bounds, read_requireme
 from gridpatrol.scenarios.system import (
     check_arguments_are_used,
     check_goal_is_compact,
-    with_system_located,
+    locate_system,
 )
 from gridpatrol.scenarios.tasks import TASKS, Task, task_of
 
@@ -109,7 +109,7 @@ def _unique_axes(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]
 
 def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
     given = base.with_entries(choices)
-    template = read_template(task.settings, with_system_located(given, task))
+    template = read_template(task.settings, locate_system(given, task))
     if card_path(template.usual.controller, task.compact):
         try:
             check_goal_is_compact(template.usual, task)

@@ -18,7 +18,9 @@ CODE_KEYS = ("controller", "localizer")  # each has its arguments under KEY_args
 
 def built_in_names(task: Task) -> dict[str, Collection[str]]:
     controllers = [*task.controllers, SHIPPED] if task.compact else list(task.controllers)
-    return {"controller": controllers} | ({"localizer": LOCALIZERS} if task.localizing else {})
+    return {"controller": controllers} | (
+        {"localizer": LOCALIZERS} if task.localizer_wrapper else {}
+    )
 
 
 def _locate_code(name: str, built_in: Collection[str]) -> str:
@@ -66,7 +68,7 @@ def check_arguments_are_used(settings: Node, task: Task) -> None:
             raise given.error(f'"{key}_args" are for your own {key}, and "{key}" names none.')
 
 
-def with_system_located(document: Node, task: Task) -> Node:
+def locate_system(document: Node, task: Task) -> Node:
     """Put the system's built-in names in lower case, and give its files their full paths."""
     built_in = built_in_names(task)
     finders = {

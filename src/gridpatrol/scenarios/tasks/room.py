@@ -65,8 +65,8 @@ ROOM_NAVIGATION = Task(
         "idle": partial(Idle, rover.ACTION_SIZE),
     },
     views=room_views.still_frames,
-    idle_keys=AT_THE_CABINET,
-    localizing=LocalizerWrapper,
+    unused_keys=AT_THE_CABINET,
+    localizer_wrapper=LocalizerWrapper,
     check=_check_parking,
 )
 SWITCHOVER = replace(
@@ -76,7 +76,7 @@ SWITCHOVER = replace(
     metrics=switchover.METRICS,
     env=switchover.SwitchoverEnv,
     scenarios=(BUILT_IN_SUITES / "switchover.yaml",),
-    idle_keys=(),
+    unused_keys=(),
     check=_check_switchover,
     controllers={
         "default": partial(Scripted, Driver, switch_over, rover.SwitchoverCommand(_GIVE_UP)),

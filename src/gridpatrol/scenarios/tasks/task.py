@@ -71,9 +71,9 @@ class Task:
     controllers: Mapping[str, Callable[[], Controller]]
     scenarios: tuple[Path, ...] = ()  # files that come with it; the first is its default
     views: Callable[[Any, Seed, ViewKind], Iterator[Frame]] | None = None  # by default the env's
-    idle_keys: tuple[str, ...] = ()  # of its settings, those that only another task acts on
+    unused_keys: tuple[str, ...] = ()  # of its settings, those that only another task acts on
     compact: type[Compact] | None = None  # if a policy can be trained for it
-    localizing: Callable[[Any], gymnasium.Env] | None = None
+    localizer_wrapper: Callable[[Any], gymnasium.Env] | None = None
     check: Callable[[Any], None] = lambda settings: None  # refuses those that set no job
     notes: Callable[[Any], list[str]] = lambda settings: []  # on what it made of the user's files
     source: str = ""  # set on loading a user's task: `/path/file.py:NAME` or `module:NAME`
@@ -121,7 +121,7 @@ class Task:
     @property
     def keys(self) -> list[str]:
         """The dotted keys of its settings."""
-        return [key for key in dotted_keys(self.settings) if key not in self.idle_keys]
+        return [key for key in dotted_keys(self.settings) if key not in self.unused_keys]
 
     def stills(self, settings: Any, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
         """Take endless still frames of one world."""

@@ -11,7 +11,7 @@ from gridpatrol.perception.nets.fusion import GIB, HLFB, IAB, LLFB, FusionNet
 from gridpatrol.perception.nets.losses import segmentation_loss
 
 
-def randomised(block):
+def randomise(block):
     torch.manual_seed(0)
     for tensor in block.double().eval().state_dict().values():
         if tensor.is_floating_point():
@@ -56,14 +56,14 @@ def norm(layer, x):
     ids=["LLFB, formulas 1-4", "HLFB, formulas 5-7"],
 )
 def test_a_fusion_block_follows_its_formulas(kind, pool):
-    block, r, t = randomised(kind(6)), features(6, 5, 1), features(6, 5, 2)
+    block, r, t = randomise(kind(6)), features(6, 5, 1), features(6, 5, 2)
     v_r, v_t = np.tanh(pool(conv(block.rgb_conv, r))), np.tanh(pool(conv(block.thermal_conv, t)))
     expected = norm(block.norm, conv(block.merge, np.concatenate([r * v_r + t, t * v_t + r])))
     np.testing.assert_allclose(run(block, r, t), expected, atol=1e-9)
 
 
 def test_the_gib_merges_five_dilated_branches_and_a_skip():
-    block, x = randomised(GIB(12)), features(12, 9, 1)
+    block, x = randomise(GIB(12)), features(12, 9, 1)
     branches = [conv(layer, x, d) for layer, d in zip(block.branches, (1, 1, 2, 1, 2), strict=True)]
     assert [layer.kernel_size[0] for layer in block.branches] == [1, 3, 3, 5, 5]
     expected = norm(block.norm, x + conv(block.merge, np.concatenate(branches)))
@@ -74,7 +74,7 @@ def test_the_iab_adds_every_deeper_stage_to_the_fused_features():
     def doubled(x):
         return np.stack([cv2.resize(plane, None, fx=2, fy=2) for plane in x])
 
-    block = randomised(IAB(3, [4, 5, 6], 7))
+    block = randomise(IAB(3, [4, 5, 6], 7))
     fused, deeper = features(3, 16, 0), [features(4, 8, 1), features(5, 4, 2), features(6, 2, 3)]
     guides = doubled(conv(block.guides[0], deeper[1])) + doubled(
         doubled(conv(block.guides[1], deeper[2]))

@@ -13,7 +13,7 @@ from gridpatrol.perception.places.features import find_features
 from gridpatrol.perception.places.index import InvertedIndex
 from gridpatrol.perception.places.keyframes import choose_keyframes
 from gridpatrol.perception.places.loops import find_loops
-from gridpatrol.perception.places.verification import agreeing_features
+from gridpatrol.perception.places.verification import count_inliers
 from gridpatrol.perception.places.vocabulary import learn_vocabulary, load_vocabulary
 
 
@@ -58,9 +58,9 @@ def test_the_index_gives_the_l1_score_of_tf_idf_vectors(wall):
 
 def test_verification_rejects_the_same_features_in_another_arrangement(wall):
     first, second = (find_features(seen_from(wall, place)) for place in (0, 0.5))
-    assert agreeing_features(first, second) > 100
+    assert count_inliers(first, second) > 100
     np.random.default_rng(0).shuffle(second.pixels)
-    assert agreeing_features(first, second) == 0
+    assert count_inliers(first, second) == 0
 
 
 def test_a_return_is_a_loop_but_a_lone_glimpse_and_a_halt_are_not(wall, tmp_path):

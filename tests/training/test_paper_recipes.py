@@ -29,7 +29,7 @@ def size_of(module):
 
 def learns_and_exports(trainer, folder):
     before = trainer.network.classifier.weight.clone()
-    assert np.isfinite(trainer.learn(0))
+    assert np.isfinite(trainer.train_step(0))
     assert not torch.equal(before, trainer.network.classifier.weight)
     trainer.export(folder)
     model = Model(card_of(str(folder / "model.yaml")))

@@ -13,7 +13,7 @@ from gridpatrol.interfaces.classes import INDOOR, OUTDOOR
 from gridpatrol.interfaces.frames import Frame, made_up_frame
 from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.models.model import Model
-from gridpatrol.perception.nets.folding import folded
+from gridpatrol.perception.nets.folding import fold_for_quantisation
 from gridpatrol.perception.nets.losses import segmentation_loss
 from gridpatrol.perception.segmenters import card_of, load_segmenter
 from gridpatrol.scenarios.suites import as_overrides
@@ -22,11 +22,11 @@ from gridpatrol.storage.folders import locked
 from gridpatrol.training.checkpoints import Checkpoint, TrainingFolder
 from gridpatrol.training.recipe_files import recipe_document
 from gridpatrol.training.segmenters import trainer as trainer_module
-from gridpatrol.training.segmenters.batches import plain_batch
+from gridpatrol.training.segmenters.batches import whole_frame_batch
 from gridpatrol.training.segmenters.calibration import fit_offsets
+from gridpatrol.training.segmenters.pretrained import load_pretrained
 from gridpatrol.training.segmenters.recipe import read_segmenter_recipe
-from gridpatrol.training.segmenters.starting import load_model
-from gridpatrol.training.segmenters.trainer import Trainer, new_network
+from gridpatrol.training.segmenters.trainer import Trainer, build_network
 
 CPU, AFRESH = torch.device("cpu"), Checkpoint([], {})
 TINY = {
@@ -51,7 +51,7 @@ def recipe_of(name, settings):
 
 
 def logits_of(trainer, example, sources):
-    inputs = plain_batch(example, CPU).inputs
+    inputs = whole_frame_batch(example, CPU).inputs
     return trainer.network.eval()(*(inputs[source] for source in sources))[0].detach().numpy()
 
 
@@ -75,7 +75,7 @@ def test_the_exported_model_and_its_card_give_the_networks_masks(trained):
     recipe = recipe_of(name, TINY)
     trainer = Trainer(recipe, CPU, TrainingFolder(folder, recipe).open())
     trainer.calibrate()
-    example = trainer.held_out[0]
+    example = trainer.validation_set[0]
     expected = logits_of(trainer, example, recipe.training.network.sources).argmax(0)
     frame = Frame(example.pictures[..., :3].copy(), thermal=example.pictures[..., 3].copy())
     mask = load_segmenter(str(folder / "model.yaml"), recipe.frames.classes)(frame)
@@ -200,7 +200,7 @@ def test_a_gpu_without_bfloat16_learns_in_scaled_float16(own_frames, monkeypatch
     }
     trainer = Trainer(recipe_of("own-frames", own_frames | small), CPU, AFRESH)
     before = trainer.network.classifier.weight.clone()
-    assert all(np.isfinite(trainer.learn(step)) for step in range(5))
+    assert all(np.isfinite(trainer.train_step(step)) for step in range(5))
     assert all(weight.isfinite().all() for weight in trainer.network.parameters())
     assert not torch.equal(before, trainer.network.classifier.weight)
 
@@ -215,10 +215,12 @@ def test_the_eight_bit_network_gives_nearly_the_masks_of_the_floating_point_one(
 @pytest.mark.parametrize("name", ["fusion", "knob"])
 def test_folding_leaves_a_networks_logits_as_they_were(name):
     recipe = recipe_of(name, {})
-    network = new_network(recipe).eval()
-    load_model(network, recipe.frames.classes, name)
+    network = build_network(recipe).eval()
+    load_pretrained(network, recipe.frames.classes, name)
     pictures = [torch.randn(1, CHANNELS[s], 64, 96) for s in recipe.training.network.sources]
-    torch.testing.assert_close(folded(network)(*pictures), network(*pictures), atol=1e-3, rtol=0)
+    torch.testing.assert_close(
+        fold_for_quantisation(network)(*pictures), network(*pictures), atol=1e-3, rtol=0
+    )
 
 
 def test_large_frames_in_a_coco_file_are_reduced_to_the_working_size(write):
@@ -233,7 +235,7 @@ def test_large_frames_in_a_coco_file_are_reduced_to_the_working_size(write):
     given = {"frames": path, "validation_frames": path}
     assert recipe_of("own-frames", given).working_size_px == 2048
     recipe = recipe_of("own-frames", given | {"working_size_px": 400})
-    labels = recipe.frames.held_out()[0].pictures[..., 4]
+    labels = recipe.frames.validation_set()[0].pictures[..., 4]
     assert (recipe.working_size_px, recipe.frames.classes.names) == (400, ("background", "knob"))
     assert labels.shape == (200, 400) and labels[:, :200].all() and not labels[:, 200:].any()
 

@@ -1,4 +1,4 @@
-"""A real lens, as OpenCV's calibration describes it."""
+"""A camera's intrinsics and distortion, in OpenCV's model."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,13 +6,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-_UNTIL_EXACT = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-6
+_UNDISTORT_CRITERIA = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-6
 MAX_SLOPE = 2.2  # of a ray at the picture's edge: about 65 degrees off the axis
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """A ray's slopes are how far right and down it goes for each metre forward."""
+    """A calibrated camera. Slopes are normalised image coordinates: x / z and y / z."""
 
     size_px: tuple[int, int]
     focal_px: tuple[float, float]
@@ -39,22 +39,24 @@ class Calibration:
             return np.zeros(pixels.shape)
         points, distortion = pixels.reshape(-1, 1, 2).astype(float), np.array(self.distortion)
         undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 4, and 5
-        found = undistort(points, self.matrix, distortion, R=None, P=None, criteria=_UNTIL_EXACT)
+        found = undistort(
+            points, self.matrix, distortion, R=None, P=None, criteria=_UNDISTORT_CRITERIA
+        )
         return found.reshape(pixels.shape)
 
     def pixels(self, slopes: np.ndarray) -> np.ndarray:
-        """Outside the picture the polynomial may fold back, so there it goes on in a line."""
+        """Project slopes to pixels: linearly outside the image, where the polynomial may fold."""
         if not slopes.size:
             return np.zeros(slopes.shape)
         flat = slopes.reshape(-1, 2)
         beyond = np.maximum(np.abs(flat / self.widest_slopes).max(axis=1, keepdims=True), 1)
-        rays, still = np.column_stack([flat / beyond, np.ones(len(flat))]), np.zeros(3)
-        found = cv2.projectPoints(rays, still, still, self.matrix, np.array(self.distortion))[0]
+        rays, zero = np.column_stack([flat / beyond, np.ones(len(flat))]), np.zeros(3)
+        found = cv2.projectPoints(rays, zero, zero, self.matrix, np.array(self.distortion))[0]
         offsets_px = (found.reshape(-1, 2) - self.principal_px) * beyond
         return (offsets_px + self.principal_px).reshape(slopes.shape)
 
     def is_usable(self) -> bool:
-        """Each pixel has one ray, and a pinhole can draw them all."""
+        """Whether the distortion is invertible, and the view narrow enough for a pinhole."""
         return max(self.widest_slopes) < MAX_SLOPE and bool(
             np.abs(self.pixels(self.slopes(self._border_px)) - self._border_px).max() < 0.5
         )

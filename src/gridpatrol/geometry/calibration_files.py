@@ -30,20 +30,20 @@ _DISTORTION = (
     "d",
 )
 _RESOLUTION = "resolution", "camera_resolution"
-_DRAWN_MODELS = re.compile(
+_SUPPORTED_MODELS = re.compile(
     r"plumbbob|rationalpolynomial|radtan|radialtangential|brownconrady|none|"
 )
 _FISHEYE_MODELS = re.compile(r".*(fisheye|equi|kannala|omni|doublesphere).*|kb[48]|fov|ds|eucm|mei")
 # ROS 2 reports lost messages without ending its line.
-_DIVIDER = re.compile(r"^(?:[ \t]+total count: \d+)?---[ \t]*$", re.MULTILINE)
+_MESSAGE_SEPARATOR = re.compile(r"^(?:[ \t]+total count: \d+)?---[ \t]*$", re.MULTILINE)
 
 
-def _key(name: object) -> str:
+def _normalise_key(name: object) -> str:
     return re.sub(r"[-_ ]", "", str(name).lower())
 
 
 def _numbers(value: Any) -> list[float]:
-    """Of a number, nested lists, a matrix with `data`, or an array as Python prints one."""
+    """Flatten a number, nested lists, a matrix with `data`, or an array as Python prints one."""
     if isinstance(value, dict):
         return _numbers(value.get("data", "no data"))
     if isinstance(value, list):
@@ -58,13 +58,16 @@ class _Entries:
     """One camera's entries in a file."""
 
     def __init__(self, path: Path, mapping: dict[str, Any]) -> None:
-        self.path, self._values = path, {_key(name): value for name, value in mapping.items()}
+        self.path, self._values = (
+            path,
+            {_normalise_key(name): value for name, value in mapping.items()},
+        )
 
     def has(self, *names: str) -> bool:
-        return any(_key(name) in self._values for name in names)
+        return any(_normalise_key(name) in self._values for name in names)
 
     def get(self, *names: str) -> Any:
-        return next((self._values[_key(name)] for name in names if self.has(name)), None)
+        return next((self._values[_normalise_key(name)] for name in names if self.has(name)), None)
 
     def numbers(self, names: tuple[str, ...], *counts: int) -> list[float]:
         try:
@@ -80,7 +83,7 @@ class _Entries:
         raise InputError(f'{self.path}: it needs "{name}", with {wanted} number(s).{hint}')
 
     def camera(self) -> "_Entries":
-        """Itself, or the section that holds the camera: in Kalibr's chain, the first."""
+        """Find the section that holds the camera: this one, or the first in a Kalibr chain."""
         if self.has(*_MATRIX) or isinstance(self.get(*_INTRINSICS), list):
             return self
         sections = {
@@ -97,9 +100,9 @@ class _Entries:
 def _check_model(entries: _Entries) -> None:
     for name in ("camera_model", "model_type", "distortion_model"):
         model = entries.get(name) or ""
-        if _FISHEYE_MODELS.fullmatch(_key(model)):
+        if _FISHEYE_MODELS.fullmatch(_normalise_key(model)):
             cause = f'its "{name}" is "{model}", a fisheye\'s'
-        elif name == "distortion_model" and not _DRAWN_MODELS.fullmatch(_key(model)):
+        elif name == "distortion_model" and not _SUPPORTED_MODELS.fullmatch(_normalise_key(model)):
             cause = f'its "{name}" is "{str(model)[:40]}"'
         elif entries.get("fisheye_model") or entries.has("xi"):
             cause = "it is of a fisheye"
@@ -113,7 +116,7 @@ def _check_model(entries: _Entries) -> None:
 
 
 def _distortion(entries: _Entries) -> tuple[float, ...]:
-    model = _key(entries.get("distortion_model") or "")
+    model = _normalise_key(entries.get("distortion_model") or "")
     if model == "none":
         return (0.0,) * 5
     found = entries.numbers(_DISTORTION, 0, 4, 5, 8, 12, 14)
@@ -125,28 +128,24 @@ def _distortion(entries: _Entries) -> tuple[float, ...]:
     return (*found, *[0.0] * (5 - len(found)))
 
 
-def _as_delivered(whole: Calibration, entries: _Entries) -> Calibration:
-    """A ROS message describes the whole sensor, and then says how pictures are cut and binned."""
+def _apply_roi_and_binning(sensor: Calibration, entries: _Entries) -> Calibration:
+    """Apply a ROS message's region of interest and binning to its full-sensor calibration."""
     if isinstance(region := entries.get("roi"), dict) and region.get("width"):
-        names = "x_offset", "y_offset", "width", "height"
-        x, y, width, height = (
-            round(_Entries(entries.path, region).numbers((n,), 1)[0]) for n in names
-        )
-        if (
-            min(x, y, width - 1, height - 1) < 0
-            or np.greater((x + width, y + height), whole.size_px).any()
-        ):
+        roi, names = _Entries(entries.path, region), ("x_offset", "y_offset", "width", "height")
+        x, y, width, height = (round(roi.numbers((name,), 1)[0]) for name in names)
+        overflows = np.greater((x + width, y + height), sensor.size_px).any()
+        if min(x, y, width - 1, height - 1) < 0 or overflows:
             raise InputError(f'{entries.path}: its "roi" does not lie inside its picture.')
-        cx, cy = whole.principal_px
-        whole = replace(whole, size_px=(width, height), principal_px=(cx - x, cy - y))
+        cx, cy = sensor.principal_px
+        sensor = replace(sensor, size_px=(width, height), principal_px=(cx - x, cy - y))
     across, down = (
         max(round(side / max(entries.numbers((name,), 1)[0], 1)), 1) if entries.has(name) else side
-        for side, name in zip(whole.size_px, ("binning_x", "binning_y"), strict=True)
+        for side, name in zip(sensor.size_px, ("binning_x", "binning_y"), strict=True)
     )
-    return whole if (across, down) == whole.size_px else whole.resized((across, down))
+    return sensor if (across, down) == sensor.size_px else sensor.resized((across, down))
 
 
-def _calibration(path: Path, document: Any) -> Calibration:
+def _parse_calibration(path: Path, document: Any) -> Calibration:
     if not isinstance(document, dict):
         raise InputError(
             f'{path}: a calibration holds "key: value" pairs, as ROS\'s ost.yaml does.'
@@ -158,9 +157,7 @@ def _calibration(path: Path, document: Any) -> Calibration:
     else:
         fx, _, cx, _, fy, cy, *_ = entries.numbers(_MATRIX, 9)
     if not (fx or fy):
-        raise InputError(
-            f"{path}: its camera matrix is all zeros, so the camera is not calibrated."
-        )
+        raise InputError(f"{path}: its camera matrix is all zeros: the camera is not calibrated.")
     distortion = _distortion(entries)
     if entries.has(*_RESOLUTION) and not entries.has("image_width", "width"):
         size = entries.numbers(_RESOLUTION, 2)
@@ -170,7 +167,9 @@ def _calibration(path: Path, document: Any) -> Calibration:
     off_centre = np.abs([cx - width / 2, cy - height / 2]) >= MAX_OFF_CENTRE * np.array(size)
     if min(fx, fy, width, height) <= 0 or max(size) > MAX_SIDE_PX or off_centre.any():
         raise InputError(f"{path}: its camera matrix does not fit a picture of {width} x {height}.")
-    found = _as_delivered(Calibration((width, height), (fx, fy), (cx, cy), distortion), entries)
+    found = _apply_roi_and_binning(
+        Calibration((width, height), (fx, fy), (cx, cy), distortion), entries
+    )
     if not found.is_usable():
         raise InputError(
             f"{path}: its distortion folds back inside the picture, or it is over 130 degrees "
@@ -179,32 +178,36 @@ def _calibration(path: Path, document: Any) -> Calibration:
     return found
 
 
-def _plain(node: cv2.FileNode) -> Any:
-    """Long lists, such as the corners that were found, are left out."""
+def _node_to_python(node: cv2.FileNode) -> Any:
+    """Convert a FileStorage node to plain data, without long lists such as detected corners."""
     if node.isMap():
-        return {key: _plain(node.getNode(key)) for key in node.keys()}  # noqa: SIM118
+        return {key: _node_to_python(node.getNode(key)) for key in node.keys()}  # noqa: SIM118
     if node.isSeq():
-        return [_plain(node.at(index)) for index in range(node.size()) if node.size() <= 16]
+        return [
+            _node_to_python(node.at(index)) for index in range(node.size()) if node.size() <= 16
+        ]
     return node.string() if node.isString() else None if node.isNone() else node.real()
 
 
-def _read_by_opencv(text: str) -> Any:
-    """None if it cannot."""
+def _read_file_storage(text: str) -> Any:
+    """Parse text with OpenCV's FileStorage, or give None if it cannot."""
     try:
         storage = cv2.FileStorage(text.lstrip(), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-        return _plain(storage.root())
+        return _node_to_python(storage.root())
     except (cv2.error, SystemError, RecursionError):
         return None
 
 
 def _read_yaml(path: Path, text: str) -> set[Calibration]:
-    """One or more. Of an echoed topic's messages, any that is cut short is passed over."""
+    """Read every calibration in a YAML stream, skipping echoed messages that are cut short."""
     found, errors, lines = set[Calibration](), list[InputError](), 0
     text = re.sub(r"^[ \t]*%YAML.*", "", text, flags=re.MULTILINE)  # OpenCV's is not valid YAML
-    for message in _DIVIDER.split(text, MAX_MESSAGES)[:MAX_MESSAGES]:
+    for message in _MESSAGE_SEPARATOR.split(text, MAX_MESSAGES)[:MAX_MESSAGES]:
         try:
             documents = parse("\n" * lines + message, str(path))
-            found.update(_calibration(path, d.plain()) for d in documents if d.value is not None)
+            found.update(
+                _parse_calibration(path, d.plain()) for d in documents if d.value is not None
+            )
         except InputError as error:
             errors.append(error)
         lines += message.count("\n")
@@ -215,7 +218,7 @@ def _read_yaml(path: Path, text: str) -> set[Calibration]:
 
 @cached_by_mtime
 def read_calibration(path: Path) -> Calibration:
-    """OpenCV's YAML, XML or JSON; a ROS camera_info, saved or echoed; or Kalibr's chain."""
+    """Read OpenCV's YAML, XML or JSON; a ROS camera_info, saved or echoed; or Kalibr's chain."""
     # Only the numbers matter, so a camera's name may be in any encoding.
     text = read_bytes(path, MAX_BYTES).decode("utf-8-sig", errors="replace")
     if "\0" in text:
@@ -224,18 +227,18 @@ def read_calibration(path: Path) -> Calibration:
     if text.lstrip().startswith("{"):  # JSON may be indented with tabs, which YAML forbids
         text = text.expandtabs()
     if text.lstrip().startswith("<"):
-        if (document := _read_by_opencv(text)) is None:
+        if (document := _read_file_storage(text)) is None:
             raise InputError(f"{path}: OpenCV cannot read it as XML.")
-        return _calibration(path, document)
+        return _parse_calibration(path, document)
     try:
         first, *others = _read_yaml(path, text)
     except InputError:
         # OpenCV also writes what is not YAML: Base64 matrices, comments in JSON, its own escapes.
-        document = _read_by_opencv(text) if text.lstrip().startswith(("%YAML", "{")) else None
+        document = _read_file_storage(text) if text.lstrip().startswith(("%YAML", "{")) else None
         matrix = _Entries(path, document).get(*_MATRIX) if isinstance(document, dict) else None
         if not isinstance(matrix, dict | list):
             raise
-        return _calibration(path, document)
+        return _parse_calibration(path, document)
     if others:
         raise InputError(f"{path}: it holds {len(others) + 1} different calibrations. Keep one.")
     return first

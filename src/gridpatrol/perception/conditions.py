@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
@@ -26,9 +25,21 @@ MAX_BANDS = 4
 MAX_BYTES = 1 << 26
 MAX_TITLE_ROWS = 10
 FRAME_COLUMNS = "frame", "frames", "filename", "file", "image", "picture", "photo", "name"
-EMPTY = "", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "#n/a", "nan", "null", "none"
+MISSING_VALUES = (
+    "",
+    "-",
+    "\N{EN DASH}",
+    "\N{EM DASH}",
+    "?",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+)
 Row = tuple[int, list[str]]  # with its line's number
-Cell = tuple[int, str]  # the same
+Cell = tuple[int, str]  # with its line's number
 Conditions = Mapping[str, Mapping[str, float]]  # by frame, then by column
 
 
@@ -43,19 +54,16 @@ class Band:
 def write_conditions(folder: Path, conditions: Conditions) -> None:
     columns = list(dict.fromkeys(column for row in conditions.values() for column in row))
     if columns:
-        rows = (
-            [name, *(round(row[c], 3) for c in columns)] for name, row in sorted(conditions.items())
-        )
+        rows = ([n, *(round(conditions[n][c], 3) for c in columns)] for n in sorted(conditions))
         write_csv(folder / CONDITIONS_FILE, ["frame", *columns], rows)
 
 
-def _rows(path: Path) -> tuple[list[Row], str]:
-    """From the header on, which may come after a title; and the delimiter."""
+def _read_rows(path: Path) -> tuple[list[Row], str]:
+    """Read the rows from the header on, skipping any title above it, and find the delimiter."""
     text = read_bytes(path, MAX_BYTES).decode("utf-8-sig", "surrogateescape")  # as names are
     for delimiter in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
+        file = io.StringIO(text, newline="")
+        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
         try:
             rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
         except csv.Error as error:
@@ -74,8 +82,8 @@ def _frame_column(header: Sequence[str]) -> int | None:
     return next((names.index(name) for name in FRAME_COLUMNS if name in names), None)
 
 
-def _loosely(name: str) -> str | Decimal:
-    """A spreadsheet drops a number's zeros, and people do not mind a name's case."""
+def _loose_key(name: str) -> str | Decimal:
+    """Make a frame's name comparable without its case, or the zeros that a spreadsheet drops."""
     is_number = re.fullmatch(r"[0-9]+([.,][0-9]+)?", name)
     return Decimal(name.replace(",", ".")) if is_number else normalize("NFC", name).casefold()
 
@@ -83,38 +91,37 @@ def _loosely(name: str) -> str | Decimal:
 def _frame_finder(frames: Collection[str]) -> Callable[[str, str], str]:
     alike = defaultdict(list)
     for name in frames:
-        alike[_loosely(name)].append(name)
+        alike[_loose_key(name)].append(name)
 
     def find(cell: str, place: str) -> str:
         file = PureWindowsPath(cell.removeprefix("'"))
         spellings = cell, file.name, file.stem if file.suffix.lower() in SUFFIXES else cell
-        fitting = [name for name in spellings if name in frames][:1] or next(
-            (alike[key] for key in map(_loosely, spellings) if key in alike), []
+        matches = [name for name in spellings if name in frames][:1] or next(
+            (alike[key] for key in map(_loose_key, spellings) if key in alike), []
         )
-        if len(fitting) != 1:
-            cause = f"could be {' or '.join(fitting)}" if fitting else "has no picture"
+        if len(matches) != 1:
+            cause = f"could be {' or '.join(matches)}" if matches else "has no picture"
             raise InputError(f'{place}: the frame "{cell}" {cause}.')
-        return fitting[0]
+        return matches[0]
 
     return find
 
 
-def _readings(cell: str) -> dict[str, float]:
-    """The number in a cell, by each decimal mark with which it is one."""
+def _parse_candidates(cell: str) -> dict[str, float]:
+    """Parse a cell with each decimal mark, and give the numbers by the marks that work."""
     text, found = cell.replace("\N{MINUS SIGN}", "-"), {}
     for mark, other in (".,", ",."):
         group = f"[{other}' \xa0\u202f\u2019]"
         whole = f"([0-9]*|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+)"
-        if re.fullmatch(
-            f"[-+]?(?=[{mark}]?[0-9]){whole}([{mark}][0-9]*)?([eE][-+]?[0-9]{{1,2}})?", text
-        ):
+        pattern = f"[-+]?(?=[{mark}]?[0-9]){whole}([{mark}][0-9]*)?([eE][-+]?[0-9]{{1,2}})?"
+        if re.fullmatch(pattern, text):
             found[mark] = float(re.sub(group, "", text).replace(mark, "."))
     return {mark: number for mark, number in found.items() if math.isfinite(number)}
 
 
-def _number(cell: str, marks: Collection[str], delimiter: str, place: str) -> float:
-    """`marks` are the decimal marks that the file's other cells prove to be in use."""
-    readings = _readings(cell)
+def _parse_number(cell: str, marks: Collection[str], delimiter: str, place: str) -> float:
+    """Parse a cell, given the decimal `marks` that the file's other cells prove to be in use."""
+    readings = _parse_candidates(cell)
     if not readings:
         raise InputError(f'{place}: expected a number or an empty cell, not "{cell}".')
     if len(set(readings.values())) == 1:
@@ -131,15 +138,17 @@ def _number(cell: str, marks: Collection[str], delimiter: str, place: str) -> fl
     )
 
 
-def _without_unit(cells: dict[str, Cell]) -> dict[str, Cell]:
-    """A spreadsheet saves a formatted cell as it is shown, such as "12 m" or "45%"."""
+def _strip_unit(cells: dict[str, Cell]) -> dict[str, Cell]:
+    """Remove a unit that a whole column shares, as a spreadsheet saves "12 m" or "45%"."""
     units = {re.sub(r"^.*[0-9]", "", cell) for _, cell in cells.values()}
     unit = units.pop() if len(units) == 1 else ""
     return {frame: (line, cell.removesuffix(unit)) for frame, (line, cell) in cells.items()}
 
 
-def _columns(path: Path, rows: list[Row], frames: Collection[str]) -> dict[str, dict[str, Cell]]:
-    """The cells that hold something, by column and then by frame."""
+def _cells_by_column(
+    path: Path, rows: list[Row], frames: Collection[str]
+) -> dict[str, dict[str, Cell]]:
+    """Collect the cells that hold a value, by column and then by frame."""
     header, find, seen = rows[0][1], _frame_finder(frames), set()
     key = _frame_column(header) or 0
     names = [
@@ -157,34 +166,34 @@ def _columns(path: Path, rows: list[Row], frames: Collection[str]) -> dict[str, 
             raise InputError(f'{path}:{line}: the frame "{frame}" is repeated.')
         seen.add(frame)
         for name, cell in zip(names, cells, strict=False):
-            if name in columns and cell.lower() not in EMPTY:
+            if name in columns and cell.lower() not in MISSING_VALUES:
                 columns[name][frame] = line, cell
-    return {name: _without_unit(cells) for name, cells in columns.items()}
+    return {name: _strip_unit(cells) for name, cells in columns.items()}
 
 
 def read_conditions(path: Path, frames: Collection[str]) -> tuple[Conditions, list[str]]:
-    """The numbers; and the names of the columns that hold mostly text, which are left out."""
-    rows, delimiter = _rows(path)
-    columns, texts, marks = _columns(path, rows, frames), [], set[str]()
+    """Read the numeric columns, and name those that are left out as mostly text."""
+    rows, delimiter = _read_rows(path)
+    columns, text_columns, marks = _cells_by_column(path, rows, frames), [], set[str]()
     for name, cells in list(columns.items()):
-        readings = [_readings(cell) for _, cell in cells.values()]
+        readings = [_parse_candidates(cell) for _, cell in cells.values()]
         if cells and 2 * sum(map(bool, readings)) <= len(cells):
-            texts.append(name)
+            text_columns.append(name)
             del columns[name]
         else:
-            marks.update(mark for found in readings if len(found) == 1 for mark in found)
-    found: dict[str, dict[str, float]] = defaultdict(dict)
+            marks.update(mark for parsed in readings if len(parsed) == 1 for mark in parsed)
+    conditions: dict[str, dict[str, float]] = defaultdict(dict)
     for name, cells in columns.items():
         for frame, (line, cell) in cells.items():
-            found[frame][name] = _number(cell, marks, delimiter, f"{path}:{line}")
-    return dict(found), texts
+            conditions[frame][name] = _parse_number(cell, marks, delimiter, f"{path}:{line}")
+    return dict(conditions), text_columns
 
 
 def scores_by_band(
     conditions: Conditions, matrices: Mapping[str, np.ndarray], classes: ClassSet
 ) -> dict[str, list[Band]]:
-    """For each column, a few bands with round edges, each scored on its own pooled frames."""
-    found = {}
+    """Bin the frames by each column, with round edges, and score each bin's pooled matrix."""
+    by_column: dict[str, list[Band]] = {}
     for column in dict.fromkeys(column for row in conditions.values() for column in row):
         names = [name for name in matrices if column in conditions.get(name, ())]
         if not names:
@@ -193,14 +202,8 @@ def scores_by_band(
         values = np.array([conditions[name][column] for name in names])
         edges = np.round(MaxNLocator(MAX_BANDS).tick_values(values.min(), values.max()), 9)
         bands = np.digitize(values, edges[1:-1])
-        found[column] = [
-            Band(
-                low,
-                high,
-                int(np.sum(bands == i)),
-                known_scores(stacked[bands == i].sum(axis=0), classes),
-            )
-            for i, (low, high) in enumerate(pairwise(edges.tolist()))
-            if i in bands
-        ]
-    return found
+        for index in np.unique(bands):
+            members, (low, high) = stacked[bands == index], edges[index : index + 2].tolist()
+            scores = known_scores(members.sum(axis=0), classes)
+            by_column.setdefault(column, []).append(Band(low, high, len(members), scores))
+    return by_column

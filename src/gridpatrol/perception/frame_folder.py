@@ -12,22 +12,15 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces.frames import Frame, gain_control
 from gridpatrol.perception.conditions import CONDITIONS_FILE, read_conditions
 from gridpatrol.perception.labels import layouts
-from gridpatrol.perception.labels.labelme import embedded_picture
-from gridpatrol.perception.labels.labels import misfit
+from gridpatrol.perception.labels.labelme import read_embedded_picture
+from gridpatrol.perception.labels.labels import size_mismatch
 from gridpatrol.perception.labels.layouts import CLASSES_FILE
 from gridpatrol.perception.thermal_files import UNITS_FILE, read_units, to_counts
 from gridpatrol.storage import images
 from gridpatrol.storage.files import write_atomically
 
 MAX_STRETCH = 0.36  # in the logarithm: from 5:4 to 16:9, but not to a picture on its side
-_OF_A_FRAME_FOLDER = (
-    "thermal",
-    "labels",
-    "label_names.txt",
-    "label_viz.png",
-    CONDITIONS_FILE,
-    UNITS_FILE,
-)
+_OWN_ENTRIES = "thermal", "labels", "label_names.txt", "label_viz.png", CONDITIONS_FILE, UNITS_FILE
 _STRETCHED = "Thermal has another shape than its photo, and was stretched to fit"
 _UNKNOWN_UNIT = f"Thermal's unit is not known (give it in {UNITS_FILE}), so only its order is used"
 _TEXT_COLUMNS = f"Columns of {CONDITIONS_FILE} that hold text, and so break no scores down"
@@ -39,7 +32,7 @@ def write_classes(folder: Path, names: Sequence[str]) -> None:
 
 
 def planes_of(frame: Frame) -> dict[str, np.ndarray]:
-    """What is stored of a frame, by the name that it is stored under."""
+    """Give a frame's images by the subfolder that each is stored in."""
     planes = {"rgb": frame.rgb, "thermal": frame.thermal_raw, "labels": frame.labels}
     return {kind: plane for kind, plane in planes.items() if plane is not None}
 
@@ -56,8 +49,8 @@ class FrameFolder:
     """
 
     def __init__(self, folder: Path, needs_temperatures: bool = False) -> None:
-        self._layout = found = layouts.find_layout(folder)
-        self._rgb, self._labels, parts = found.pictures, found.labels, found.parts
+        self._layout = layout = layouts.find_layout(folder)
+        self._rgb, self._labels, parts = layout.pictures, layout.labels, layout.parts
         self._thermal = layouts.pictures_in(parts.get("thermal"))
         for name, path in self._thermal.items():
             if name not in self._rgb:
@@ -65,44 +58,42 @@ class FrameFolder:
         self._units = read_units(parts[UNITS_FILE]) if UNITS_FILE in parts else None
         self._needs_temperatures = needs_temperatures
         listed = parts.get(CONDITIONS_FILE)
-        self.conditions, self._text_columns = (
-            read_conditions(listed, self._rgb) if listed else ({}, [])
-        )
-        self.names, self.classes, self.classes_from = (
-            list(self._rgb),
-            found.classes,
-            found.classes_from,
-        )
+        conditions = read_conditions(listed, self._rgb) if listed else ({}, [])
+        self.conditions, self._text_columns = conditions
+        self.names = list(self._rgb)
+        self.classes, self.classes_from = layout.classes, layout.classes_from
         self.labelled = [name for name in self._rgb if name in self._labels]
-        self._remarks: dict[str, list[str]] = {_STRETCHED: [], _UNKNOWN_UNIT: [], _SATURATED: []}
+        self._warnings: dict[str, list[str]] = {_STRETCHED: [], _UNKNOWN_UNIT: [], _SATURATED: []}
 
     def path_of(self, name: str) -> Path:
         return self._rgb[name]
 
     def _read_thermal(self, path: Path, size: tuple[int, int]) -> np.ndarray:
-        """As 8 bits that are ready to show, or else as counts."""
+        """Read a thermal picture at `size`: 8 bits as they are, anything else as 16-bit counts."""
         thermal = images.read_thermal(path)
         stretch = abs(math.log(thermal.shape[1] / thermal.shape[0] * size[1] / size[0]))
         if stretch > MAX_STRETCH:
-            raise misfit(path, thermal.shape[::-1], size)
-        remarks = {_STRETCHED: stretch > 0.02}
+            raise size_mismatch(path, thermal.shape[::-1], size)
+        warnings = {_STRETCHED: stretch > 0.02}
         if thermal.dtype != np.uint8:
-            thermal, is_known, remarks[_SATURATED] = to_counts(thermal, self._units, path)
-            remarks[_UNKNOWN_UNIT] = not is_known
+            thermal, is_known, warnings[_SATURATED] = to_counts(thermal, self._units, path)
+            warnings[_UNKNOWN_UNIT] = not is_known
             if self._needs_temperatures and not is_known:
                 raise InputError(
                     f"{path}: the model needs temperatures, and this picture's unit is not known. "
                     f"Give it in {self._layout.root / UNITS_FILE}: for tenths of a degree, "
                     '"{unit: celsius, scale: 0.1}".'
                 )
-        for remark in filter(remarks.get, remarks):
-            self._remarks[remark].append(path.name)
+        for warning in filter(warnings.get, warnings):
+            self._warnings[warning].append(path.name)
         return cv2.resize(thermal, size)  # a thermal camera has fewer pixels
 
     def read_pictures(self, name: str) -> Frame:
-        """Without its labels."""
+        """Read a frame's RGB and thermal pictures, without its labels."""
         path = self._rgb[name]
-        rgb = embedded_picture(path) if path.suffix.lower() == ".json" else images.read_rgb(path)
+        rgb = (
+            read_embedded_picture(path) if path.suffix.lower() == ".json" else images.read_rgb(path)
+        )
         if name not in self._thermal:
             return Frame(rgb)
         thermal = self._read_thermal(self._thermal[name], (rgb.shape[1], rgb.shape[0]))
@@ -110,7 +101,7 @@ class FrameFolder:
         return Frame(rgb, thermal, gain_control(thermal)) if is_raw else Frame(rgb, None, thermal)
 
     def read(self, name: str, classes: int) -> Frame:
-        """Its labels are indices into `self.classes`, of which there are `classes`."""
+        """Read a frame, with labels that index `self.classes`, of which there are `classes`."""
         frame = self.read_pictures(name)
         if name not in self._labels:
             return frame
@@ -118,41 +109,33 @@ class FrameFolder:
         return replace(frame, labels=self._labels[name].read(size, self.classes, classes))
 
     def notes(self) -> list[str]:
-        """All that was passed over or made to fit, by name."""
+        """Name each file that was skipped or adjusted, and say why."""
         parts = self._layout.parts
+        unpaired = self._frames_without(self._thermal) if "thermal" in parts else []
+        unlabelled = self._frames_without(self._labels) if self._labels or "labels" in parts else []
         lists = {
-            "No thermal partner for": self._lacking(self._thermal) if "thermal" in parts else [],
-            "No labels, and so no score, for": self._lacking(self._labels)
-            if self._labels or "labels" in parts
-            else [],
-            **self._remarks,
+            "No thermal partner for": unpaired,
+            "No labels, and so no score, for": unlabelled,
+            **self._warnings,
             _TEXT_COLUMNS: self._text_columns,
-            "Not read, being neither pictures nor their labels": self._strays(),
+            "Not read, being neither pictures nor their labels": self._unread_files(),
         }
-        listed = (
-            f"{about}: {', '.join(dict.fromkeys(names))}."
-            for about, names in lists.items()
-            if names
-        )
+        listed = (f"{text}: {', '.join(dict.fromkeys(v))}." for text, v in lists.items() if v)
         return [*self._layout.notes, *listed]
 
-    def _lacking(self, partners: Container[str]) -> list[str]:
+    def _frames_without(self, partners: Container[str]) -> list[str]:
         return [path.name for name, path in self._rgb.items() if name not in partners]
 
-    def _strays(self) -> list[str]:
+    def _unread_files(self) -> list[str]:
         root, parts = self._layout.root, self._layout.parts
         labels = (labels.path for labels in self._labels.values())
         used = {*self._rgb.values(), *self._thermal.values(), *labels, self.classes_from}
-        used |= {
-            path
-            for name, path in parts.items()
-            if name in _OF_A_FRAME_FOLDER or name.startswith(layouts.BY_PRODUCTS)
-        }
-        homes = {parent for path in used if path for parent in path.parents} if parts else set()
-        homes |= {parts[kind] for kind in ("thermal", "labels") if kind in parts}
+        used |= {parts[n] for n in parts if n in _OWN_ENTRIES or n.startswith(layouts.TOOL_OUTPUTS)}
+        folders = {parent for path in used if path for parent in path.parents} if parts else set()
+        folders |= {parts[kind] for kind in ("thermal", "labels") if kind in parts}
         return [
             str(path.relative_to(root))
-            for home in sorted(home for home in homes if home.is_relative_to(root))
-            for path in sorted(home.glob("[!.]*"))
-            if path not in used and path not in homes and path.name not in _OF_A_FRAME_FOLDER
+            for folder in sorted(folder for folder in folders if folder.is_relative_to(root))
+            for path in sorted(folder.glob("[!.]*"))
+            if path not in used and path not in folders and path.name not in _OWN_ENTRIES
         ]

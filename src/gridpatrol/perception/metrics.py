@@ -11,7 +11,7 @@ KINDS = ("iou", "acc", "precision", "recall", "f1")  # one paper's Acc is the ot
 
 
 def confusion(labels: np.ndarray, mask: np.ndarray, classes: int) -> np.ndarray:
-    """Pixel counts. A label that is no class's index, such as 255, is left out."""
+    """Count pixels by true and predicted class. A label such as 255 is left out."""
     # Most pixels are background in both, and counting a long run of one value is slow.
     others = np.flatnonzero((labels | mask) != 0)
     pairs = labels.take(others).astype(np.intp) * classes + mask.take(others)
@@ -24,7 +24,7 @@ def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.where(whole > 0, part / np.maximum(whole, 1), np.nan)
 
 
-def _mean_of_known(values: np.ndarray) -> np.ndarray:
+def _nanmean(values: np.ndarray) -> np.ndarray:
     return _ratio(np.nansum(values, axis=-1), np.isfinite(values).sum(axis=-1))
 
 
@@ -34,26 +34,26 @@ def scores(matrix: np.ndarray, classes: ClassSet) -> dict[str, np.ndarray]:
     A class that was neither there nor predicted has NaN, and is left out of both means. One
     that was predicted but not there counts as 0 in both, as in scikit-learn's macro averages.
     """
-    right = np.diagonal(matrix, axis1=-2, axis2=-1)
+    hits = np.diagonal(matrix, axis1=-2, axis2=-1)
     true, predicted = matrix.sum(axis=-1), matrix.sum(axis=-2)
-    recall = np.where(true + predicted > 0, right / np.maximum(true, 1), np.nan)
-    each = {
-        "iou": _ratio(right, true + predicted - right),
+    recall = np.where(true + predicted > 0, hits / np.maximum(true, 1), np.nan)
+    per_class = {
+        "iou": _ratio(hits, true + predicted - hits),
         "acc": recall,
-        "precision": _ratio(right, predicted),
+        "precision": _ratio(hits, predicted),
         "recall": recall,
-        "f1": _ratio(2 * right, true + predicted),
+        "f1": _ratio(2 * hits, true + predicted),
     }
     scored = [classes.names.index(name) for name in classes.scored]
-    means = {f"m{kind}": _mean_of_known(each[kind][..., scored]) for kind in ("iou", "acc")}
+    means = {f"m{kind}": _nanmean(per_class[kind][..., scored]) for kind in ("iou", "acc")}
     return means | {
         f"{kind}.{name}": values[..., index]
-        for kind, values in each.items()
+        for kind, values in per_class.items()
         for index, name in enumerate(classes.names)
     }
 
 
 def known_scores(matrix: np.ndarray, classes: ClassSet) -> dict[str, float | None]:
-    """The scores of one matrix, with None for those that have no value."""
-    found = scores(matrix, classes)
-    return {name: None if np.isnan(value) else float(value) for name, value in found.items()}
+    """Give one matrix's scores as floats, with None for NaN."""
+    values = scores(matrix, classes)
+    return {name: None if np.isnan(value) else float(value) for name, value in values.items()}

@@ -1,4 +1,4 @@
-"""Finding a segmenter by name or by its card, and the two that need no model."""
+"""Finding a segmenter by its name or card, and the two baselines that need no model."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -20,14 +20,14 @@ MODELS = Catalogue("model", Path(__file__).parent / "weights")
 
 
 def oracle(frame: Frame) -> np.ndarray:
-    """The true labels, with background where there is none."""
+    """Give the true labels as the mask, with unlabelled pixels as background."""
     if frame.labels is None:
         raise InputError('"oracle" gives the true labels, and these frames have none.')
     return np.where(frame.labels == UNLABELLED, 0, frame.labels)
 
 
 def blank(frame: Frame) -> np.ndarray:
-    """All background."""
+    """Give a mask that is all background."""
     return np.zeros(frame.rgb.shape[:2], np.uint8)
 
 
@@ -35,38 +35,36 @@ BASELINES: dict[str, Segmenter] = {"oracle": oracle, "blank": blank}
 
 
 def locate(name: str) -> str:
-    """A built-in's name in lower case, or else the full path of a card that exists."""
+    """Resolve a segmenter's name to a built-in's in lower case, or to its card's full path."""
     if (baseline := name.strip().lower()) in BASELINES:
         return baseline
     path = MODELS.find(name, folder_of(name), tuple(BASELINES))
     if MODELS.paths().get(path.stem) == path and Path(name).name == name:
         return path.stem
     if path.is_dir() or path.suffix.lower() in (".onnx", *PICKLES):
-        raise InputError(
-            f"{path}: give the model's card, a YAML file, as docs/your-model.md shows."
-        )
+        raise InputError(f"{path}: give the model's card, a YAML file (see docs/your-model.md).")
     return str(path.resolve())
 
 
 def in_floats(name: str) -> str:
-    """A shipped model that is in 8 bits has a twin that is not."""
+    """Name a shipped 8-bit model's floating-point version; any other name is unchanged."""
     return twin if (twin := f"{name}-float") in MODELS.paths() else name
 
 
 def card_of(name: str) -> Card | None:
-    """None for a baseline. The name is one that `locate` gave."""
+    """Read the card for a name that `locate` gave. A baseline has none."""
     return None if name in BASELINES else read_card(MODELS.paths().get(name) or Path(name))
 
 
 def relabelled(model: Model, indices: Sequence[int]) -> Segmenter:
-    """`indices` has one for each of the card's `own_names`."""
+    """Wrap a model so that each of its card's `own_names` becomes the index given for it."""
     table = np.zeros(256, np.uint8)
     table[: len(indices)] = indices
     return lambda frame: cv2.LUT(model(frame), table)
 
 
 def load_segmenter(name: str, classes: ClassSet) -> Segmenter:
-    """A segmenter whose masks hold indices into `classes`."""
+    """Load a segmenter whose masks hold indices into `classes`."""
     card = card_of(name)
     if card is None:
         return BASELINES[name]

@@ -1,4 +1,4 @@
-"""A user's thermal pictures, in whatever numbers they were exported, as a frame's counts."""
+"""Converting a user's thermal pictures, in whatever unit, to a frame's 16-bit counts."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -42,20 +42,20 @@ def read_units(path: Path) -> ThermalUnits:
     return validate(ThermalUnits, read_document(path))
 
 
-def _with_gaps_filled(pixels: np.ndarray, path: Path) -> np.ndarray:
-    """Where a floating-point picture has no reading, it gets its coldest one."""
+def _fill_gaps(pixels: np.ndarray, path: Path) -> np.ndarray:
+    """Fill the pixels of a floating-point picture that have no reading with its coldest."""
     values = pixels.astype(np.float64)
     if pixels.dtype.kind != "f":
         return values
-    is_read = np.isfinite(values) & (values > NO_DATA_BELOW)
-    if not is_read.any():
+    is_valid = np.isfinite(values) & (values > NO_DATA_BELOW)
+    if not is_valid.any():
         raise InputError(f"{path}: no pixel holds a reading.")
-    coldest, hottest = values[is_read].min(), values[is_read].max()
+    coldest, hottest = values[is_valid].min(), values[is_valid].max()
     return np.nan_to_num(values, nan=coldest).clip(coldest, hottest)
 
 
-def _fitted(values: np.ndarray) -> np.ndarray:
-    """Values of an unknown unit as counts: shifted to fit, and squeezed only if they must be."""
+def _fit_to_uint16(values: np.ndarray) -> np.ndarray:
+    """Shift values of an unknown unit into 16 bits, and scale them only if they do not fit."""
     shifted = values + round(ZERO_C_IN_K / KELVIN_PER_COUNT)
     if shifted.min() < 0 or shifted.max() > MAX_COUNT:
         shifted = (values - values.min()) * MAX_COUNT / max(np.ptp(values), MAX_COUNT)
@@ -63,10 +63,10 @@ def _fitted(values: np.ndarray) -> np.ndarray:
 
 
 def to_counts(pixels: np.ndarray, units: ThermalUnits | None, path: Path) -> Counts:
-    """Without `units`, floats are °C and integers 0.01 K, if that makes a plausible scene."""
-    values, is_float = _with_gaps_filled(pixels, path), pixels.dtype.kind == "f"
-    usual = {"unit": "celsius"} if is_float else {"unit": "kelvin", "scale": KELVIN_PER_COUNT}
-    kelvin = (units or ThermalUnits.model_validate(usual)).kelvin(values)
+    """Convert to counts. Without `units`, floats are °C and integers 0.01 K, if plausible."""
+    values, is_float = _fill_gaps(pixels, path), pixels.dtype.kind == "f"
+    default = {"unit": "celsius"} if is_float else {"unit": "kelvin", "scale": KELVIN_PER_COUNT}
+    kelvin = (units or ThermalUnits.model_validate(default)).kelvin(values)
     counts, median_k = (kelvin / KELVIN_PER_COUNT).round(), float(np.median(kelvin))
     if units and not 0 < median_k < MAX_COUNT * KELVIN_PER_COUNT:
         raise InputError(
@@ -77,4 +77,4 @@ def to_counts(pixels: np.ndarray, units: ThermalUnits | None, path: Path) -> Cou
         return Counts(counts.clip(0, MAX_COUNT).astype(np.uint16), True, counts.max() > MAX_COUNT)
     if pixels.dtype == np.uint16:
         return Counts(pixels, False)
-    return Counts(_fitted(values / KELVIN_PER_COUNT if is_float else values), False)
+    return Counts(_fit_to_uint16(values / KELVIN_PER_COUNT if is_float else values), False)

@@ -5,20 +5,20 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from rich import box
 from rich.table import Table
 from rich.text import Text
 
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.models.inputs import ModelInput
-from gridpatrol.report.pictures import overlay
+from gridpatrol.report.pictures import overlay, show_image
+from gridpatrol.report.score_tables import new_table
 from gridpatrol.storage.figures import save_figure
 
 COLUMNS = 3
 
 
-def _planes(feed: ModelInput, tensor: np.ndarray) -> np.ndarray:
-    """Height x width x channels."""
+def _channels_last(feed: ModelInput, tensor: np.ndarray) -> np.ndarray:
+    """An input tensor as height x width x channels, whatever its layout."""
     planes = (tensor[0] if feed.layout[0] == "n" else tensor).astype(np.float32)
     return planes if feed.layout.endswith("c") else planes.transpose(1, 2, 0)
 
@@ -26,14 +26,19 @@ def _planes(feed: ModelInput, tensor: np.ndarray) -> np.ndarray:
 def _tensor_panels(
     name: str, feed: ModelInput, tensor: np.ndarray
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """Three channels are shown as red, green and blue, so BGR looks swapped, as it is."""
-    planes, first = _planes(feed, tensor), 0
+    """Yield a title and an image for each source. BGR looks swapped, as it is."""
+    planes, first = _channels_last(feed, tensor), 0
     for source in feed.sources:
         last = first + (3 if source == "rgb" else 1)
-        own = planes[..., first:last]
+        values = planes[..., first:last]
         which = f"channels {first}-{last - 1}" if source == "rgb" else f"channel {first}"
-        title = f'Input "{name}", {which}: {own.min():.3g} to {own.max():.3g}'
-        yield title, np.broadcast_to((own - own.min()) / (np.ptp(own) or 1), (*own.shape[:2], 3))
+        title = f'Input "{name}", {which}: {values.min():.3g} to {values.max():.3g}'
+        yield (
+            title,
+            np.broadcast_to(
+                (values - values.min()) / (np.ptp(values) or 1), (*values.shape[:2], 3)
+            ),
+        )
         first = last
 
 
@@ -54,32 +59,26 @@ def write_check_sheet(
     rows = -(-len(panels) // columns)
     figure = Figure(figsize=(4.6 * columns, 4.3 * rows), layout="constrained")
     for number, (title, picture) in enumerate(panels, 1):
-        axes = figure.add_subplot(rows, columns, number)
-        axes.imshow(picture)
-        axes.set_axis_off()
-        axes.set_title(title, size=10, parse_math=False)
+        show_image(figure.add_subplot(rows, columns, number), picture, title)
     save_figure(path, figure)
 
 
 def tensor_table(feeds: Mapping[str, ModelInput], tensors: Mapping[str, np.ndarray]) -> Table:
-    headings = "input tensor", "channel", "least", "mean", "most"
-    table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False)
+    table = new_table("input tensor", "channel", "min", "mean", "max")
     for name, feed in feeds.items():
         tensor, colours = tensors[name], iter(feed.channel_order.upper() * len(feed.sources))
         for index, source in enumerate(feed.channel_sources):
-            plane = _planes(feed, tensor)[..., index]
+            plane = _channels_last(feed, tensor)[..., index]
             table.add_row(
-                Text(f"{name} {list(tensor.shape)} {tensor.dtype}" * (index == 0)),
+                Text(f"{name} {list(tensor.shape)} {tensor.dtype}" if index == 0 else ""),
                 f"{index}: {next(colours) if source == 'rgb' else source}",
                 *(f"{value:.4g}" for value in (plane.min(), plane.mean(), plane.max())),
             )
     return table
 
 
-def class_table(
-    own_names: Sequence[str], mapped_names: Sequence[str], own_mask: np.ndarray
-) -> Table:
-    table = Table("its class", "ours", "share of the frame", box=box.SIMPLE_HEAD, pad_edge=False)
-    for index, names in enumerate(zip(own_names, mapped_names, strict=True)):
+def class_table(own_names: Sequence[str], mapped: Sequence[str], own_mask: np.ndarray) -> Table:
+    table = new_table("model's class", "mapped to", "share of the frame")
+    for index, names in enumerate(zip(own_names, mapped, strict=True)):
         table.add_row(*map(Text, names), f"{np.mean(own_mask == index):.1%}")
     return table

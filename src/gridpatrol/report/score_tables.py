@@ -11,37 +11,32 @@ from gridpatrol.perception.conditions import Band
 from gridpatrol.storage.files import printable
 
 
-def _shown(scores: Mapping[str, float | None], *keys: str) -> list[str]:
+def new_table(*headers: str | Column) -> Table:
+    return Table(*headers, box=box.SIMPLE_HEAD, pad_edge=False)
+
+
+def _format_scores(scores: Mapping[str, float | None], *keys: str) -> list[str]:
     return ["-" if scores[key] is None else f"{scores[key]:.3f}" for key in keys]
 
 
 def class_scores(scores: Mapping[str, float | None], classes: ClassSet) -> Table:
-    table = Table(
-        "class", "Acc (recall)", "IoU", "precision", "F1", box=box.SIMPLE_HEAD, pad_edge=False
-    )
+    table = new_table("class", "Acc (recall)", "IoU", "precision", "F1")
     for name in classes.names:
         keys = (f"{kind}.{name}" for kind in ("acc", "iou", "precision", "f1"))
-        table.add_row(
-            Text(name + ("" if name in classes.scored else " (not in the mean)")),
-            *_shown(scores, *keys),
-        )
-    table.add_row("mean: MAcc, MIoU", *_shown(scores, "macc", "miou"), style="bold")
+        label = name if name in classes.scored else f"{name} (not in the mean)"
+        table.add_row(Text(label), *_format_scores(scores, *keys))
+    table.add_row("mean: MAcc, MIoU", *_format_scores(scores, "macc", "miou"), style="bold")
     return table
 
 
 def band_scores(column: str, bands: list[Band], classes: ClassSet) -> Table:
-    """With one class besides the background, that class's scores stand beside MIoU."""
+    """Tabulate scores by band. With one foreground class, its scores stand beside MIoU."""
     name = classes.names[-1]
-    keys = {"MIoU": "miou"} | (
-        {"precision": f"precision.{name}", "recall": f"recall.{name}", "F1": f"f1.{name}"}
-        if len(classes.names) == 2
-        else {"MAcc": "macc"}
-    )
-    table = Table(
-        Column(Text(printable(column))), "frames", *keys, box=box.SIMPLE_HEAD, pad_edge=False
-    )
+    keys = {"MIoU": "miou", "MAcc": "macc"}
+    if len(classes.names) == 2:
+        keys = {"MIoU": "miou"} | {k: f"{k.lower()}.{name}" for k in ("precision", "recall", "F1")}
+    table = new_table(Column(Text(printable(column))), "frames", *keys)
     for band in bands:
-        table.add_row(
-            f"{band.low:g} to {band.high:g}", str(band.frames), *_shown(band.scores, *keys.values())
-        )
+        values = _format_scores(band.scores, *keys.values())
+        table.add_row(f"{band.low:g} to {band.high:g}", str(band.frames), *values)
     return table

@@ -1,4 +1,4 @@
-"""A search's trials: the margin over each setting."""
+"""The plot of a search's trials: their margin against each setting."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ COLUMNS = 3
 def write_search_plot(
     path: Path, ranges: Mapping[str, Range], trials: Sequence[tuple[Mapping[str, Any], float]]
 ) -> None:
-    """Each trial is its settings and its margin."""
+    """Plot the margin against each searched setting. A trial is (settings, margin)."""
     columns = min(len(ranges), COLUMNS)
     rows = -(-len(ranges) // columns)
     figure = Figure(figsize=(4 * columns, 2.8 * rows + 0.4), layout="constrained")
@@ -27,10 +27,8 @@ def write_search_plot(
             texts = [setting_text(value) for value in values]
             names = sorted(set(texts))
             values, step = list(map(names.index, texts)), len(names) // 8 + 1
-            shown = [name[-24:] for name in names[::step]]
-            axes.set_xticks(
-                range(len(names))[::step], shown, rotation=20, size=8, ha="right", parse_math=False
-            )
+            ticks, labels = range(0, len(names), step), [name[-24:] for name in names[::step]]
+            axes.set_xticks(ticks, labels, rotation=20, size=8, ha="right", parse_math=False)
         elif span.kind == "log_uniform":
             axes.set_xscale("log")
         axes.scatter(values, margins, 18, ["#c8372d" if m < 0 else "#2470c9" for m in margins])

@@ -1,9 +1,9 @@
-"""Envelopes and blame in sentences, as plain text."""
+"""Operating envelopes and blame as sentences of plain text."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from gridpatrol.report.wording import counted, settings_text
+from gridpatrol.report.wording import caveat_lines, counted, metric_lines, name_with_settings
 from gridpatrol.runs.blames import Blame
 from gridpatrol.runs.envelopes import Envelope, Span, envelopes_of
 from gridpatrol.runs.records import ScenarioPlan
@@ -22,7 +22,7 @@ def _name_and_unit(key: str) -> tuple[str, str]:
 
 
 def _span_text(key: str, span: Span) -> str:
-    """It ends on the edge that was found, if one was."""
+    """Describe a setting's passing range, ending on the edge that was found, if one was."""
     (name, unit), low, high = _name_and_unit(key), f"{span.low:,g}", f"{span.high:,g}"
     if span.low == span.high:
         return f"{name} {low}{unit}"
@@ -31,7 +31,7 @@ def _span_text(key: str, span: Span) -> str:
     return f"{name} from {low} up to {high}{unit}"
 
 
-def _place_text(settings: Mapping[str, float]) -> str:
+def _point_text(settings: Mapping[str, float]) -> str:
     named = ((*_name_and_unit(key), value) for key, value in settings.items())
     return " with ".join(f"{name} {value:,g}{unit}" for name, unit, value in named)
 
@@ -39,32 +39,27 @@ def _place_text(settings: Mapping[str, float]) -> str:
 def envelope_text(envelope: Envelope) -> str:
     level, breaks = f"{100 * envelope.level:g}%", envelope.breaks
     spans = " and ".join(_span_text(key, span) for key, span in envelope.spans.items())
-    places = [*map(_place_text, breaks[:MAX_BREAKS])]
-    places += [f"{len(breaks) - MAX_BREAKS} more"] * (len(breaks) > MAX_BREAKS)
-    return (
-        (
-            f"success ≥ {level} for {spans}, at the values tested."
-            if spans
-            else f"success ≥ {level} is not shown anywhere."
-        )
-        + f" It is below that at {'; '.join(places)}." * bool(breaks)
-        + f" More episodes would be needed to judge {counted(envelope.open_cells, 'cell')}."
-        * (envelope.open_cells > 0)
-    )
+    text = f"success ≥ {level} "
+    text += f"for {spans}, at the values tested." if spans else "is not shown anywhere."
+    if breaks:
+        more = f"; {len(breaks) - MAX_BREAKS} more" if len(breaks) > MAX_BREAKS else ""
+        text += f" It is below that at {'; '.join(map(_point_text, breaks[:MAX_BREAKS]))}{more}."
+    if envelope.open_cells:
+        text += f" More episodes would be needed to judge {counted(envelope.open_cells, 'cell')}."
+    return text
 
 
 def envelope_lines(results: Results) -> Iterator[str]:
     for envelope in envelopes_of(results):
-        name = ", ".join(filter(None, [envelope.scenario, settings_text(envelope.given)]))
-        yield f"{name}: {envelope_text(envelope)}"
+        yield f"{name_with_settings(envelope.scenario, envelope.given)}: {envelope_text(envelope)}"
 
 
 def blame_text(blame: Blame) -> str:
-    return blame.culprit + f" ({' or '.join(blame.classes)})" * bool(blame.classes)
+    return f"{blame.culprit} ({' or '.join(blame.classes)})" if blame.classes else blame.culprit
 
 
 def blame_counts(results: Results, plan: ScenarioPlan) -> dict[str, int]:
-    """Of its failures. Empty unless `blame` has been run on some."""
+    """Count a scenario's failures by culprit. Empty unless `blame` has been run on some."""
     failed = [
         results.blames.get(record.episode)
         for cell in results.cells_of(plan)
@@ -78,6 +73,10 @@ def blame_counts(results: Results, plan: ScenarioPlan) -> dict[str, int]:
 def blame_lines(results: Results) -> Iterator[str]:
     for plan in results.manifest.scenarios:
         if counts := blame_counts(results, plan):
-            yield (
-                f"{plan.name}: to blame: " + ", ".join(f"{k} {n}" for k, n in counts.items()) + "."
-            )
+            yield f"{plan.name}: to blame: {', '.join(f'{k} {n}' for k, n in counts.items())}."
+
+
+def note_lines(results: Results) -> Iterator[str]:
+    """Yield all that is said beneath a run's tables."""
+    for lines in (caveat_lines, metric_lines, envelope_lines, blame_lines):
+        yield from lines(results)

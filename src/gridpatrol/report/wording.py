@@ -1,4 +1,4 @@
-"""The sentences that every report shares, as plain text."""
+"""The sentences that the terminal, the page and the CI files share, as plain text."""
 
 import json
 import os
@@ -22,7 +22,7 @@ FIELD_WARNING = "Simulated success is not field performance."
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def setting_text(value: Any) -> str:
@@ -37,16 +37,20 @@ def settings_text(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={setting_text(value)}" for key, value in settings.items())
 
 
+def name_with_settings(name: str, settings: Mapping[str, Any]) -> str:
+    return f"{name}, {settings_text(settings)}" if settings else name
+
+
 def cell_name(cell: CellResult | CellComparison) -> str:
-    return ", ".join(filter(None, [cell.scenario, settings_text(cell.settings)]))
+    return name_with_settings(cell.scenario, cell.settings)
 
 
-def measured_text(measured: Counted | Estimate, form: str = ".4g") -> str:
+def measured_text(measured: Counted | Estimate, spec: str = ".4g") -> str:
     if measured.value is None:
         return "-"
     if isinstance(measured, Counted) or measured.low is None:
-        return f"{measured.value:{form}}"
-    return f"{measured.value:{form}} ({round(measured.low, 6):{form}}-{measured.high:{form}})"
+        return f"{measured.value:{spec}}"
+    return f"{measured.value:{spec}} ({round(measured.low, 6):{spec}}-{measured.high:{spec}})"
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,10 @@ class Headline:
 
     metric: str
     title: str
-    form: str
+    spec: str  # a format specification
 
     def text(self, cell: CellResult) -> str:
-        return measured_text(cell.metrics.get(self.metric, Estimate()), self.form)
+        return measured_text(cell.metrics.get(self.metric, Estimate()), self.spec)
 
 
 _HEADLINES = (
@@ -76,29 +80,26 @@ def causes_of(cell: CellResult) -> dict[str, int]:
     return cell.causes | ({"error": cell.errors} if cell.errors else {})
 
 
+def causes_text(cell: CellResult, separator: str) -> str:
+    return separator.join(f"{cause} {count}" for cause, count in causes_of(cell).items()) or "-"
+
+
 def bounds_text(requirement: RequirementResult) -> str:
     bounds = {"at least": requirement.min, "at most": requirement.max}
-    return " and ".join(
-        f"{words} {limit:g}" for words, limit in bounds.items() if limit is not None
-    )
+    return " and ".join(f"{word} {limit:g}" for word, limit in bounds.items() if limit is not None)
 
 
 def requirement_text(cell: CellResult, requirement: RequirementResult) -> str:
     measured = cell.metrics[requirement.metric]
-    found = (
-        "unknown (no episode gave it a value)"
-        if measured.value is None
-        else measured_text(measured)
-    )
-    text = f"{requirement.metric} is {found}, and must be {bounds_text(requirement)}."
+    unknown = "unknown (no episode gave it a value)"
+    value = unknown if measured.value is None else measured_text(measured)
+    text = f"{requirement.metric} is {value}, and must be {bounds_text(requirement)}."
     if requirement.verdict != "undecided" or measured.value is None:
         return text
     if cell.missing or cell.errors:
         return f"{text} It waits for {cell.missing + cell.errors} of its {cell.planned} episodes."
-    if requirement.episodes_needed:
-        return (
-            f"{text} At this value, about {requirement.episodes_needed:,} episodes would settle it."
-        )
+    if needed := requirement.episodes_needed:
+        return f"{text} At this value, about {needed:,} episodes would settle it."
     if isinstance(measured, Estimate) and measured.low is not None:
         return f"{text} It is so near its bound that {MAX_NEEDED:,} episodes would not settle it."
     return f"{text} It takes at least two episodes."
@@ -120,6 +121,7 @@ def error_text(cell: CellResult) -> str | None:
 
 def comparison_text(cell: CellComparison) -> str:
     lost = sum(flip.cause is not None for flip in cell.flips)
+    is_weak = cell.is_too_small and cell.verdict != "fail"
     is_other = cell.baseline_settings and cell.baseline_settings != cell.settings
     which = f" ({settings_text(cell.baseline_settings)})" if is_other else ""
     return (
@@ -127,8 +129,8 @@ def comparison_text(cell: CellComparison) -> str:
         f"against {cell.baseline_successes} in the baseline{which}: "
         f"{lost} lost and {len(cell.flips) - lost} gained "
         f"(p = {cell.p_worse:.2g} that it is so much worse by chance)."
-        + " So few pairs may hide a regression." * (cell.is_too_small and cell.verdict != "fail")
-        + f" Left out for an error: {cell.errors}." * (cell.errors > 0)
+        + (" So few pairs may hide a regression." if is_weak else "")
+        + (f" Left out for an error: {cell.errors}." if cell.errors else "")
     )
 
 
@@ -146,7 +148,7 @@ def overall_text(overall: Overall) -> str:
 
 
 def comparison_notes(comparison: Comparison) -> Iterator[str]:
-    """What a reader must know before trusting a comparison."""
+    """Yield the caveats that a reader must know before trusting a comparison."""
     changes = [
         f"{name} {now or 'absent'} against the baseline's {was or 'absent'}"
         for name, (was, now) in comparison.changed_versions.items()
@@ -160,15 +162,15 @@ def comparison_notes(comparison: Comparison) -> Iterator[str]:
         )
 
 
-def _shell_word(text: str) -> str:
-    """A name that is not UTF-8 is spelt in bytes, as bash and zsh read them."""
+def _shell_quote(text: str) -> str:
+    """Quote text for a shell. A name that is not UTF-8 is spelt in bytes, for bash and zsh."""
     if not re.search("[\udc80-\udcff]", text):
         return shlex.quote(text)
     return "$'" + repr(b'"' + os.fsencode(text))[3:]  # the " makes repr quote with '
 
 
 def replay_command(folder: Path, episode: str) -> str:
-    return f"gridpatrol replay {_shell_word(str(folder))} {_shell_word(episode)}"
+    return f"gridpatrol replay {_shell_quote(str(folder))} {_shell_quote(episode)}"
 
 
 def flip_text(flip: Flip) -> str:
@@ -182,14 +184,14 @@ def comparison_reason(comparison: Comparison) -> str:
             "It is worse than the baseline on balance. That may be chance, but a loss of "
             f"{100 * MAX_HARMLESS_LOSS:g} points is not ruled out."
         )
-    return {
+    text = {
         "error": "An episode of one of the two runs ended in an error.",
         "undecided": undecided,
         "fail": "It is significantly worse than the baseline.",
-    }.get(comparison.verdict, "It is not significantly worse than the baseline.") + (
-        f" The baseline has {counted(comparison.unpaired, 'cell')} that this run lacks."
-        * (comparison.unpaired > 0)
-    )
+    }.get(comparison.verdict, "It is not significantly worse than the baseline.")
+    if comparison.unpaired:
+        text += f" The baseline has {counted(comparison.unpaired, 'cell')} that this run lacks."
+    return text
 
 
 def _findings(results: Results) -> Iterator[tuple[Verdict, str]]:
@@ -197,11 +199,8 @@ def _findings(results: Results) -> Iterator[tuple[Verdict, str]]:
         if text := error_text(cell):
             yield "error", f"{cell_name(cell)}: {text}"
         for requirement in cell.requirements:
-            if requirement.verdict == "fail" or (requirement.verdict != "pass" and not cell.errors):
-                yield (
-                    requirement.verdict,
-                    f"{cell_name(cell)}: {requirement_text(cell, requirement)}",
-                )
+            if (verdict := requirement.verdict) == "fail" or not (verdict == "pass" or cell.errors):
+                yield verdict, f"{cell_name(cell)}: {requirement_text(cell, requirement)}"
     if not (comparison := results.comparison):
         return
     if comparison.overall and comparison.overall.verdict != "pass":
@@ -212,39 +211,35 @@ def _findings(results: Results) -> Iterator[tuple[Verdict, str]]:
 
 
 def findings(results: Results) -> list[tuple[Verdict, str]]:
-    """All that stands in the way of a pass, the gravest first, since long lists are cut short."""
+    """List all that keeps a run from passing, the gravest first, as long lists are cut short."""
     return sorted(_findings(results), key=lambda found: -list(EXIT_STATUS).index(found[0]))
 
 
 def heading(results: Results) -> str:
-    """A run that required nothing has earned no PASS."""
+    """The run's verdict in capitals, or NOT JUDGED if it required nothing."""
     return "NOT JUDGED" if results.is_unjudged else results.verdict.upper()
 
 
 def metric_lines(results: Results) -> Iterator[str]:
-    """What the tables leave out: metrics that are news, or required and met. Not for many cells."""
+    """Yield the notable or required metrics that the tables omit, unless cells are many."""
     shown = {"failures", *(found.metric for found in _HEADLINES)}
     for (plan, _), cell in zip(results.manifest.cells(), results.cells, strict=True):
         names = [m.name for m in plan.metrics if m.is_news and cell.metrics[m.name].value]
-        names += [
-            r.metric for r in cell.requirements if r.verdict == "pass" and r.metric not in shown
-        ]
-        if names and len(results.cells) <= MAX_DESCRIBED_CELLS:
-            values = (
-                f"{name} {measured_text(cell.metrics[name])}" for name in dict.fromkeys(names)
-            )
-            yield f"{cell_name(cell)}: {', '.join(values)}."
+        met = [r.metric for r in cell.requirements if r.verdict == "pass" and r.metric not in shown]
+        values = {name: f"{name} {measured_text(cell.metrics[name])}" for name in names + met}
+        if values and len(results.cells) <= MAX_DESCRIBED_CELLS:
+            yield f"{cell_name(cell)}: {', '.join(values.values())}."
 
 
 def lacks_values(results: Results) -> bool:
-    """A required metric has none, as a recall has none with nothing to find."""
+    """Whether a required metric has no value, such as recall with nothing to find."""
     return any(
         cell.metrics[r.metric].value is None for cell in results.cells for r in cell.requirements
     )
 
 
 def gap_text(results: Results) -> str | None:
-    """Which episodes are not there, if any."""
+    """Say which episodes or comparison the run lacks, or give None if it is complete."""
     manifest = results.manifest
     if results.is_shard:
         return (
@@ -260,52 +255,46 @@ def gap_text(results: Results) -> str | None:
 
 
 def reason(results: Results) -> str:
-    """Why the run has its verdict."""
-    own = {found.verdict for cell in results.cells for found in cell.requirements}
-    own |= {"error" for cell in results.cells if cell.errors}
-    comparison = results.comparison
-    if "error" in own or "fail" in own:
-        text = "An episode ended in an error." if "error" in own else "A requirement is not met."
+    """Say why the run has its verdict."""
+    verdicts = {requirement.verdict for cell in results.cells for requirement in cell.requirements}
+    comparison, gap, text = results.comparison, gap_text(results), ""
+    if any(cell.errors for cell in results.cells) or "error" in verdicts:
+        text = "An episode ended in an error."
+    elif "fail" in verdicts:
+        text = "A requirement is not met."
     elif results.verdict == "undecided":
-        text = (
-            "A required metric has no value."
-            if lacks_values(results)
-            else "There are too few episodes to decide."
-        )
-        text *= not gap_text(results)
-        text *= "undecided" in own or not comparison  # else the comparison's own reason says it
-    elif own:
-        text = "Every requirement is met." * (own == {"pass"})
-    else:
-        text = "" if comparison else "Nothing was required, and no episode ended in an error."
-    parts = [text, gap_text(results), comparison_reason(comparison) if comparison else None]
-    return " ".join(
-        filter(None, parts[::-1] if comparison and comparison.verdict != "pass" else parts)
-    )
+        if not gap and ("undecided" in verdicts or not comparison):  # else they give the reason
+            too_few = "There are too few episodes to decide."
+            text = "A required metric has no value." if lacks_values(results) else too_few
+    elif verdicts == {"pass"}:
+        text = "Every requirement is met."
+    elif not verdicts and not comparison:
+        text = "Nothing was required, and no episode ended in an error."
+    parts = [part for part in (text, gap, comparison and comparison_reason(comparison)) if part]
+    return " ".join(parts[::-1] if comparison and comparison.verdict != "pass" else parts)
 
 
 def caveats(cell: CellResult) -> list[str]:
-    """What a reader must know before trusting a cell's figures."""
+    """List what a reader must know before trusting a cell's figures."""
     unseen = [name for name in cell.not_predicted if cell.metrics[f"iou.{name}"].value is None]
+    missed = [name for name in cell.not_predicted if name not in unseen]
     lists = {
         "Used the truth (oracle) for": cell.oracles,
-        "Not predicted by the model, so scored as 0": [
-            name for name in cell.not_predicted if name not in unseen
-        ],
+        "Not predicted by the model, so scored as 0": missed,
         "Not predicted by the model, and never in view, so not scored": unseen,
     }
     return [f"{text}: {', '.join(names)}." for text, names in lists.items() if names] + cell.notes
 
 
 def caveat_lines(results: Results) -> Iterator[str]:
-    """Each once for a scenario, with its cells unless that is all of them."""
+    """Yield each caveat once for a scenario, naming its cells unless it holds for all."""
     for plan in results.manifest.scenarios:
         cells = results.cells_of(plan)
         for text in dict.fromkeys(text for cell in cells for text in caveats(cell)):
-            own = [cell.settings.items() for cell in cells if text in caveats(cell)]
-            shared = {k: v for k, v in own[0] if all((k, v) in others for others in own)}
-            where = settings_text(shared) * (len(own) < len(cells))
-            yield f"{', '.join(filter(None, [plan.name, where]))}: {text}"
+            affected = [cell.settings.items() for cell in cells if text in caveats(cell)]
+            shared = {k: v for k, v in affected[0] if all((k, v) in others for others in affected)}
+            where = shared if len(affected) < len(cells) else {}
+            yield f"{name_with_settings(plan.name, where)}: {text}"
 
 
 def reused_text(count: int) -> str:
@@ -313,7 +302,6 @@ def reused_text(count: int) -> str:
 
 
 def intervals_text(results: Results) -> str:
-    is_widened = any(plan.least_episodes for plan in results.manifest.scenarios)
-    return (
-        "Brackets hold 95% intervals" + ", widened where a cell may stop early" * is_widened + "."
-    )
+    if any(plan.least_episodes for plan in results.manifest.scenarios):
+        return "Brackets hold 95% intervals, widened where a cell may stop early."
+    return "Brackets hold 95% intervals."

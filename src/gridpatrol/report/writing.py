@@ -1,8 +1,8 @@
-"""All of a run's reports."""
+"""Writing and removing all of a run's report files."""
 
 from pathlib import Path
 
-from gridpatrol.report.for_ci import write_junit, write_summary
+from gridpatrol.report.ci_files import write_junit, write_summary
 from gridpatrol.report.page.writer import write_page
 from gridpatrol.report.tables import write_episodes, write_results
 from gridpatrol.runs.results import Results
@@ -12,7 +12,7 @@ REPORTS = ("results.json", "episodes.csv", "junit.xml", "summary.md", "report.ht
 
 
 def remove_reports(folder: Path) -> None:
-    """So that a run which is interrupted leaves no earlier verdict standing."""
+    """Delete the reports, so that an interrupted run leaves no earlier verdict standing."""
     with reporting_os_errors(folder):
         for name in REPORTS:
             (folder / name).unlink(missing_ok=True)

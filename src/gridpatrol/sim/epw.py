@@ -34,7 +34,7 @@ class Column(NamedTuple):
 
 MAX_BYTES = 50 << 20
 DAY_MINUTES = 24 * 60
-LONGEST_GAP_MINUTES = 12 * 60  # that is bridged
+MAX_GAP_MINUTES = 12 * 60  # the longest gap that is interpolated
 COLUMNS = {
     "air_c": Column(6, "air temperature", -70, 70, 99.9),
     "humidity_percent": Column(8, "humidity", 0, 110, 999),
@@ -46,7 +46,7 @@ COLUMNS = {
     "cloud_tenths": Column(22, "cloud cover", 0, 10, 99),
     "visibility_km": Column(24, "visibility", 0, 9998, 9999),
 }
-_CHECKED = (  # the others are read only because they show a shift
+_CHECKED_COLUMNS = (  # the extra ones only help to detect shifted columns
     *COLUMNS.values(),
     Column(7, "dew point", -70, 70, 99.9),
     Column(9, "pressure", 31_000, 120_000, 999_999),
@@ -54,8 +54,8 @@ _CHECKED = (  # the others are read only because they show a shift
     Column(23, "opaque cloud cover", 0, 10, 99),
 )
 IRRADIANCES = ("global_w_m2", "beam_w_m2")
-_OTHER_CODES = (99, 99.9, 999, 999.9, 9900, 9999, 99_999, 999_999)  # of either sign
-MAX_STRAY_SHARE = 0.25  # of a column's values, outside its range
+_OTHER_MISSING_CODES = (99, 99.9, 999, 999.9, 9900, 9999, 99_999, 999_999)  # of either sign
+MAX_OUTLIER_SHARE = 0.25  # of a column's values, outside its range
 MAX_DAYLIGHT_LAG_H = 1.5
 _STATED_OFFSET = re.compile(r"Irradiance Time Offset \(h\)\W*?([-+]?\d*\.?\d+)", re.IGNORECASE)
 
@@ -79,10 +79,10 @@ class WeatherRecord:
         return bool(np.abs(self._offsets(minutes)).min() <= self.step_minutes)
 
     def at(self, name: str, minutes: float) -> float | None:
-        """Between the nearest readings. None if there is none for hours around."""
+        """Interpolate a column at a time of year. None if it has no reading for hours around."""
         offsets, values = self._offsets(minutes, name), self.values[name]
-        near = np.flatnonzero((np.abs(offsets) <= LONGEST_GAP_MINUTES / 2) & ~np.isnan(values))
-        if name in IRRADIANCES:  # the sun does not shine in a line from one reading to a far one
+        near = np.flatnonzero((np.abs(offsets) <= MAX_GAP_MINUTES / 2) & ~np.isnan(values))
+        if name in IRRADIANCES:  # irradiance is not linear between distant readings
             near = near[np.abs(offsets[near]) <= self.step_minutes]
         if not near.size:
             return None
@@ -92,7 +92,7 @@ class WeatherRecord:
         return max(found, 0.0) if name in IRRADIANCES else found
 
 
-def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+def _read_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     # Only the numbers matter, so a place's name may be in any encoding.
     text = read_bytes(path, MAX_BYTES).removeprefix(codecs.BOM_UTF8).decode("latin-1")
     try:
@@ -106,8 +106,8 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
         raise InputError(f"{path}: not an EPW file: {error}.") from error
 
 
-def _location(path: Path, header: list[str]) -> list[float]:
-    """Latitude, longitude and time zone: from the seventh field, or later if a name has commas."""
+def _parse_location(path: Path, header: list[str]) -> list[float]:
+    """Read latitude, longitude and time zone: from field 7, or later if a name has commas."""
     places = []
     for start in range(1, len(header) - 2):
         try:  # away from the usual place, an elevation must follow
@@ -125,13 +125,13 @@ def _location(path: Path, header: list[str]) -> list[float]:
     )
 
 
-def _numbers(row: list[str]) -> list[float]:
-    """A row's hour of the year in minutes, its minute, and then the checked columns."""
+def _parse_row(row: list[str]) -> list[float]:
+    """Parse a row into its hour of the year in minutes, its minute and the checked columns."""
     month, day, hour, minute = (int(field.removesuffix(".0")) for field in row[1:5])
     if not (1 <= hour <= 24 and 0 <= minute <= 60 and len(row) > COLUMNS["wind_mps"].position):
         raise ValueError("its hour runs from 1 to 24, and it has at least 22 fields")
     numbers: list[float] = [day_minutes(month, day) + 60 * hour, minute or 60]
-    for index, (position, title, *_) in enumerate(_CHECKED):
+    for index, (position, title, *_) in enumerate(_CHECKED_COLUMNS):
         text = row[position] if position < len(row) else ""
         try:
             numbers.append(float(text or "nan"))
@@ -146,24 +146,24 @@ def _numbers(row: list[str]) -> list[float]:
     return numbers
 
 
-def _in_range(path: Path, lines: list[tuple[int, int]], readings: np.ndarray) -> np.ndarray:
-    """The readings, with NaN for what is out of range. `lines` has each row's number and length.
+def _mask_outliers(path: Path, lines: list[tuple[int, int]], readings: np.ndarray) -> np.ndarray:
+    """Replace readings that are out of range by NaN. `lines` has each row's number and length.
 
-    One stray value is a bad reading. Several in a row, one in a row of an odd length, or many in a
+    One outlier is a bad reading. Several in a row, one in a row of an odd length, or many in a
     column, mean that the columns are not where the format has them.
     """
-    low, high, missing = np.array([column[2:] for column in _CHECKED]).T
+    low, high, missing = np.array([column[2:] for column in _CHECKED_COLUMNS]).T
     outside = (readings < low) | (readings > high)
-    stray = outside & (readings != missing)
-    uncoded = stray & ~np.isin(np.abs(readings), _OTHER_CODES)
-    spoilt = uncoded.mean(axis=0) > MAX_STRAY_SHARE
-    spoilt[len(COLUMNS) :] = False
+    outlier = outside & (readings != missing)
+    uncoded = outlier & ~np.isin(np.abs(readings), _OTHER_MISSING_CODES)
+    is_bad_column = uncoded.mean(axis=0) > MAX_OUTLIER_SHARE
+    is_bad_column[len(COLUMNS) :] = False
     usual_length = mode(length for _, length in lines)
-    for row in np.flatnonzero(stray.any(axis=1)):
+    for row in np.flatnonzero(outlier.any(axis=1)):
         number, length = lines[row]
-        values = readings[row, stray[row]]
-        if len(set(values)) > 1 or length != usual_length or (uncoded[row] & spoilt).any():
-            columns = (_CHECKED[index] for index in np.flatnonzero(stray[row]))
+        values = readings[row, outlier[row]]
+        if len(set(values)) > 1 or length != usual_length or (uncoded[row] & is_bad_column).any():
+            columns = (_CHECKED_COLUMNS[index] for index in np.flatnonzero(outlier[row]))
             found = "; ".join(
                 f"field {c.position + 1}, the {c.title}, is {value:g} and not {c.low} to {c.high}"
                 for c, value in sorted(zip(columns, values, strict=True))[:3]
@@ -176,7 +176,7 @@ def _in_range(path: Path, lines: list[tuple[int, int]], readings: np.ndarray) ->
 
 
 def _daylight_lag_h(record: WeatherRecord) -> tuple[float, float]:
-    """How long after solar noon the day's irradiance is centred, and its share in the dark."""
+    """Measure the lag of the irradiance's centroid after solar noon, and its share at night."""
     from pvlib import solarposition  # which takes over a second to import
 
     minutes = record.minutes + record.irradiance_offset_minutes
@@ -193,8 +193,8 @@ def _daylight_lag_h(record: WeatherRecord) -> tuple[float, float]:
     return float(np.angle(phase)) * 24 / math.tau, float(np.average(is_dark, weights=weights))
 
 
-def _fitted_to_the_sun(path: Path, record: WeatherRecord, header: str) -> WeatherRecord:
-    """With the irradiance at its stated offset. Refuses sunshine at night.
+def _align_irradiance(path: Path, record: WeatherRecord, header: str) -> WeatherRecord:
+    """Apply the irradiance's stated time offset, and refuse a file with sunshine at night.
 
     PVGIS counts its offset from the end of the hour in UTC even where the rows are an hour on from
     that, as in central Europe. Only the sun can tell.
@@ -217,34 +217,34 @@ def _fitted_to_the_sun(path: Path, record: WeatherRecord, header: str) -> Weathe
 
 @cached_by_mtime
 def read_epw(path: Path) -> WeatherRecord:
-    source = _rows(path)
+    source = _read_rows(path)
     header = next(source, (1, []))[1]
-    latitude_deg, longitude_deg, zone_h = _location(path, header)
+    latitude_deg, longitude_deg, zone_h = _parse_location(path, header)
     lines, table = list[tuple[int, int]](), list[list[float]]()
     for number, row in source:
         if not table and not (row[0][:1].isdigit() and len(row) > 5 and row[1][:1].isdigit()):
             header += row
             continue
         try:
-            table.append(_numbers(row))
+            table.append(_parse_row(row))
         except ValueError as error:
             raise InputError(f"{path}:{number}: not a row of an EPW file: {error}.") from error
         lines.append((number, len(row)))
     if not table:
         raise InputError(f"{path}: it has no rows of weather.")
     rows = np.array(table)
-    rows = np.column_stack([rows[:, :2], _in_range(path, lines, rows[:, 2:])])
+    rows = np.column_stack([rows[:, :2], _mask_outliers(path, lines, rows[:, 2:])])
     missing = dict(zip(COLUMNS, np.isnan(rows[:, 2:]).mean(axis=0).tolist(), strict=True))
-    in_an_hour = len(np.unique(rows[rows[:, 0] == rows[0, 0], 1]))
-    rows[:, 0] += (rows[:, 1] - 60) * (in_an_hour > 1)
+    rows_per_hour = len(np.unique(rows[rows[:, 0] == rows[0, 0], 1]))
+    if rows_per_hour > 1:
+        rows[:, 0] += rows[:, 1] - 60
     days, leap_day = (rows[:, 0] - 1) // DAY_MINUTES, day_minutes(2, 29) // DAY_MINUTES
     if leap_day not in days:  # which a typical year lacks; the 28th stands in
-        rows = np.vstack(
-            [rows, rows[days == leap_day - 1] + DAY_MINUTES * np.eye(rows.shape[1])[0]]
-        )
+        one_day_later = DAY_MINUTES * np.eye(rows.shape[1])[0]
+        rows = np.vstack([rows, rows[days == leap_day - 1] + one_day_later])
     rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
-    values, step = dict(zip(COLUMNS, rows.T[2:], strict=True)), 60 / in_an_hour
+    values, step = dict(zip(COLUMNS, rows.T[2:], strict=True)), 60 / rows_per_hour
     record = WeatherRecord(
         latitude_deg, longitude_deg, zone_h, rows[:, 0], step, -step / 2, values, missing
     )
-    return _fitted_to_the_sun(path, record, ",".join(header))
+    return _align_irradiance(path, record, ",".join(header))

@@ -19,7 +19,7 @@ REFERENCE_WIND_MPS = 3.0  # and in this wind
 
 
 def sky_emissivity(weather: Weather) -> float:
-    """Over the whole spectrum, from the dew point and the cloud (Clark and Allen)."""
+    """The sky's broadband emissivity, from the dew point and the cloud (Clark and Allen)."""
     magnus = math.log(weather.vapour_hpa / 6.112)
     dew_point_k = 243.12 * magnus / (17.62 - magnus) + ZERO_C_IN_K
     tenths = 10 * weather.cloud_cover
@@ -28,12 +28,12 @@ def sky_emissivity(weather: Weather) -> float:
 
 
 def convection_w_per_m2k(size_m: float, wind_mps: float) -> float:
-    """Still air, plus a cylinder of this size in a crosswind."""
+    """The convection coefficient: still air's, plus a cylinder's in a crosswind."""
     reynolds = wind_mps * size_m / 1.5e-5
     return 4.0 + 0.026 / size_m * 0.193 * reynolds**0.618
 
 
-def _balance_k(
+def _equilibrium_k(
     weather: Weather, gain_w_m2: float, loss_w_per_m2k: float, emissivity: float, sky_view: float
 ) -> float:
     """The temperature at which losses match gains, with radiation linearised about the air."""
@@ -43,17 +43,17 @@ def _balance_k(
 
 
 def fault_rise_k(material: Material, weather: Weather, current_a: float) -> float:
-    """Over a sound part like it. It grows with the square of the load, and the wind cools it."""
-    cooling, usual = (
+    """A faulty part's rise over a sound one: as the current squared, and less in wind."""
+    cooling, reference = (
         convection_w_per_m2k(material.size_m, mps) for mps in (weather.wind_mps, REFERENCE_WIND_MPS)
     )
-    return material.fault_rise_k * (current_a / REFERENCE_CURRENT_A) ** 2 / (cooling / usual)
+    return material.fault_rise_k * (current_a / REFERENCE_CURRENT_A) ** 2 / (cooling / reference)
 
 
 def part_temperatures_k(
     material: Material, weather: Weather, current_a: float
 ) -> tuple[float, float]:
-    """Of the side in shade, and of the side that faces the sun."""
+    """The temperatures of a part's shaded side and of its sunlit side."""
     convection = convection_w_per_m2k(material.size_m, weather.wind_mps)
     fault_k = fault_rise_k(material, weather, current_a)
     if material.wire is not None:
@@ -65,24 +65,26 @@ def part_temperatures_k(
         diffuse = (weather.sky_lux + GROUND_ALBEDO * weather.illuminance_lux) / 2
         absorbed = (1 - sum(material.albedo) / 3) * (1 - material.translucency)
         gain = absorbed * (weather.sun_lux * beam + diffuse) / LUX_PER_W_M2
-        return _balance_k(weather, gain, convection, material.emissivity, sky_view=0.5) + fault_k
+        return (
+            _equilibrium_k(weather, gain, convection, material.emissivity, sky_view=0.5) + fault_k
+        )
 
     return side_k(0.0), side_k(1.0)
 
 
 def land_temperature_k(cover: Cover, weather: Weather, light_lux: float) -> float:
-    """Of level land under this much light."""
+    """The surface temperature of level land under a given illuminance."""
     sun = (1 - GROUND_ALBEDO) * (1 - cover.evaporation) * light_lux / LUX_PER_W_M2
     stored = cover.storage_w_per_m2k * weather.ground_offset_k
     loss = 5.7 + 3.8 * weather.wind_mps / 2 + cover.storage_w_per_m2k  # half the wind gets down
-    return _balance_k(weather, sun + stored, loss, cover.emissivity, sky_view=1.0)
+    return _equilibrium_k(weather, sun + stored, loss, cover.emissivity, sky_view=1.0)
 
 
 @lru_cache(maxsize=8)
 def conductor_temperature_c(
     wire: Wire, weather: Weather, current_a: float, attack_deg: float = 60.0
 ) -> float:
-    """By CIGRE TB 601, for one weathered conductor with the wind at an angle to it."""
+    """A weathered conductor's temperature by CIGRE TB 601, in a wind at `attack_deg` to it."""
     conductor = linerate.Conductor(
         core_diameter=0.37 * wire.diameter_m,
         conductor_diameter=wire.diameter_m,

@@ -9,9 +9,9 @@ from gridpatrol.errors import InputError
 from gridpatrol.sim.mesh_formats.dae import read_collada
 from gridpatrol.sim.mesh_formats.gltf import read_gltf
 from gridpatrol.sim.mesh_formats.obj import read_obj
-from gridpatrol.sim.mesh_formats.scene_graph import Part, parts_of
+from gridpatrol.sim.mesh_formats.scene_graph import MAX_BYTES, Part, flatten
 from gridpatrol.sim.mesh_formats.stl import read_stl
-from gridpatrol.storage.files import cached_by_mtime
+from gridpatrol.storage.files import cached_by_mtime, read_bytes
 
 _READERS = {
     ".glb": read_gltf,
@@ -38,8 +38,8 @@ def read_mesh(path: Path) -> MeshFile:
     logging.getLogger("trimesh").setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):
-            scene = _READERS[path.suffix.lower()](path)
-            parts = tuple(parts_of(path, scene.root))
+            scene = _READERS[path.suffix.lower()](path, read_bytes(path, MAX_BYTES))
+            parts = tuple(flatten(path, scene.root))
     except InputError:
         raise
     except RecursionError as error:

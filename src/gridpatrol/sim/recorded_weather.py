@@ -1,4 +1,4 @@
-"""One moment of a weather file, as light and air."""
+"""The weather at one time of year, read from an EPW file."""
 
 import math
 from collections.abc import Container
@@ -11,12 +11,12 @@ from pydantic import Field, model_validator
 from gridpatrol.config import calendar
 from gridpatrol.config.settings import File, Settings
 from gridpatrol.errors import InputError
-from gridpatrol.sim.daylight import LOWEST_SUN_DEG, LUX_PER_W_M2, illuminance_lux
+from gridpatrol.sim.daylight import LUX_PER_W_M2, MIN_SUN_ELEVATION_DEG, illuminance_lux
 from gridpatrol.sim.epw import COLUMNS, DAY_MINUTES, IRRADIANCES, WeatherRecord, read_epw
 from gridpatrol.storage.files import printable
 
 # For each column: the setting that overrides it, and what stands in where the file lacks it.
-_STAND_INS = {
+_FALLBACKS = {
     "air_c": ("air_temperature_c", "24 °C"),
     "humidity_percent": ("humidity", "45%"),
     "global_w_m2": ("illuminance_lux", "an estimate from the sun and the cloud"),
@@ -28,8 +28,8 @@ _STAND_INS = {
 }
 
 
-def _sun_deg(record: WeatherRecord, minutes: int) -> tuple[float, float]:
-    """Its elevation, and its bearing clockwise from north."""
+def _sun_position_deg(record: WeatherRecord, minutes: int) -> tuple[float, float]:
+    """The sun's elevation, and its azimuth clockwise from north."""
     from pvlib.solarposition import get_solarposition  # which takes over a second to import
 
     zone = timezone(timedelta(hours=record.utc_offset_h))
@@ -46,11 +46,8 @@ class RecordedWeather(Settings):
     @property
     def _minutes(self) -> int:
         minutes = calendar.minutes_of(self.time)
-        return (
-            minutes
-            if self.hour is None
-            else minutes - minutes % DAY_MINUTES + round(60 * self.hour)
-        )
+        midnight = minutes - minutes % DAY_MINUTES
+        return minutes if self.hour is None else midnight + round(60 * self.hour)
 
     @model_validator(mode="after")
     def _is_in_the_file(self) -> Self:
@@ -59,40 +56,43 @@ class RecordedWeather(Settings):
         return self
 
     def notes(self, overridden: Container[str] = ()) -> list[str]:
-        """What stands in for each field that the file lacks, at whatever time is drawn from it."""
+        """Say what replaces each column that the file lacks, wholly or in some rows."""
         record, notes = read_epw(self.file), []
-        for name, (setting, stand_in) in _STAND_INS.items():
+        for name, (setting, fallback) in _FALLBACKS.items():
             if not (share := record.missing_shares[name]) or setting in overridden:
                 continue
             title = COLUMNS[name].title
             if share == 1:
-                notes.append(f"{self.file.name} has no {title}, so {stand_in} stands in.")
+                notes.append(f"{self.file.name} has no {title}, so {fallback} stands in.")
                 continue
             rows = f"{100 * share:.2g}%" if share < 0.99 else "nearly all"
             reach = "in the next row" if name in IRRADIANCES else "within six hours"
             notes.append(
                 f"{self.file.name} lacks the {title} in {rows} of its rows. "
-                f"A reading {reach} stands in, or else {stand_in}."
+                f"A reading {reach} stands in, or else {fallback}."
             )
         return [printable(note) for note in notes]
 
     def conditions(self) -> dict[str, float]:
-        """Fields of `Weather`. Those that the file lacks around this time are left out."""
+        """Give the fields of `Weather`, except those that the file lacks around this time."""
         record, minutes = read_epw(self.file), self._minutes
-        read = {k: v for k in record.values if (v := record.at(k, minutes)) is not None}
-        elevation_deg, bearing_deg = _sun_deg(record, minutes)
-        cloud = read.get("cloud_tenths", 2.5) / 10
-        lux = illuminance_lux(read.get("global_w_m2"), elevation_deg, cloud)
-        found = {
-            "sun_elevation_deg": max(elevation_deg, LOWEST_SUN_DEG),
-            "sun_yaw_rad": math.radians(90 - bearing_deg),
+        readings = {k: v for k in record.values if (v := record.at(k, minutes)) is not None}
+        elevation_deg, azimuth_deg = _sun_position_deg(record, minutes)
+        cloud = readings.get("cloud_tenths", 2.5) / 10
+        lux = illuminance_lux(readings.get("global_w_m2"), elevation_deg, cloud)
+        fields = {
+            "sun_elevation_deg": max(elevation_deg, MIN_SUN_ELEVATION_DEG),
+            "sun_yaw_rad": math.radians(90 - azimuth_deg),
             "illuminance_lux": lux,
             "cloud_cover": cloud,
         }
-        if "air_c" in read:  # the soil lags the air, and holds about the last day's mean
+        if "air_c" in readings:  # the soil lags the air, and holds about the last day's mean
             earlier = (record.at("air_c", minutes - 120 * step) for step in range(12))
             mean_c = float(np.mean([air_c for air_c in earlier if air_c is not None]))
-            found |= {"air_temperature_c": read["air_c"], "ground_offset_k": mean_c - read["air_c"]}
+            fields |= {
+                "air_temperature_c": readings["air_c"],
+                "ground_offset_k": mean_c - readings["air_c"],
+            }
         conversions = {
             "humidity_percent": ("humidity", lambda percent: min(max(percent / 100, 0.02), 1)),
             "beam_w_m2": ("beam_share", lambda beam: beam * LUX_PER_W_M2 / lux),
@@ -100,6 +100,7 @@ class RecordedWeather(Settings):
             "wind_from_deg": ("wind_yaw_rad", lambda bearing: math.radians(-90 - bearing)),
             "visibility_km": ("visibility_m", lambda km: min(max(1000 * km, 10), 100_000)),
         }
-        return found | {
-            key: how(read[name]) for name, (key, how) in conversions.items() if name in read
-        }
+        for name, (key, convert) in conversions.items():
+            if name in readings:
+                fields[key] = convert(readings[name])
+        return fields

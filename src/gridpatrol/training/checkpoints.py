@@ -15,7 +15,7 @@ from gridpatrol.errors import InputError
 from gridpatrol.storage.files import check_empty, write_atomically
 from gridpatrol.training.recipe_files import Recipe
 
-NAME = "checkpoint.safetensors"
+CHECKPOINT_FILE = "checkpoint.safetensors"
 State = Mapping[str, Tensor]
 
 
@@ -51,30 +51,31 @@ class TrainingFolder:
         self._identity = {"recipe": json.dumps(self._recipe), "files": recipe.files_digest()}
 
     def open(self) -> Checkpoint:
-        """Its checkpoint; or an empty one, if the folder is free for a new run."""
-        path = self.path / NAME
+        """Load the checkpoint, or give an empty one if the folder is free for a new run."""
+        path = self.path / CHECKPOINT_FILE
         if not path.exists():
             check_empty(self.path)
             return Checkpoint([], {})
         try:
             data = path.read_bytes()  # safetensors opens only paths that are UTF-8
             tensors, header = load(data), data[8 : 8 + int.from_bytes(data[:8], "little")]
-            notes = json.loads(header).get("__metadata__", {})
+            metadata = json.loads(header).get("__metadata__", {})
         except (SafetensorError, OSError) as error:
             raise InputError(f"{path}: the checkpoint cannot be read: {error}.") from error
-        stored, own = json.loads(notes.get("recipe", "{}")), json.loads(self._identity["recipe"])
-        if keys := sorted(key for key in stored | own if stored.get(key) != own.get(key)):
+        stored = json.loads(metadata.get("recipe", "{}"))
+        current = json.loads(self._identity["recipe"])
+        if keys := sorted(key for key in stored | current if stored.get(key) != current.get(key)):
             raise InputError(
                 f"{self.path}: it holds training from another recipe, which differs in: "
                 f"{', '.join(keys)}. To resume that, train {self.path / 'recipe.yaml'}. "
                 "Otherwise choose a new folder."
             )
-        if notes.get("files") != self._identity["files"]:
+        if metadata.get("files") != self._identity["files"]:
             raise InputError(
                 f"{self.path}: it holds training from files that have since changed. "
                 "Choose a new folder."
             )
-        return Checkpoint(json.loads(notes["history"]), tensors)
+        return Checkpoint(json.loads(metadata["history"]), tensors)
 
     def save(self, history: Sequence[Sequence[Any]], parts: Mapping[str, State]) -> None:
         tensors = {
@@ -82,6 +83,6 @@ class TrainingFolder:
             for part, state in parts.items()
             for name, tensor in state.items()
         }
-        notes = self._identity | {"history": json.dumps(history)}
-        write_atomically(self.path / NAME, save(tensors, notes))
+        metadata = self._identity | {"history": json.dumps(history)}
+        write_atomically(self.path / CHECKPOINT_FILE, save(tensors, metadata))
         write_atomically(self.path / "recipe.yaml", yaml.safe_dump(self._recipe, sort_keys=False))

@@ -10,7 +10,7 @@ from gridpatrol.config.merging import merged
 from gridpatrol.scenarios.inheritance import chain_of_bases
 
 RECIPES = Catalogue("recipe", Path(__file__).parent / "recipes")
-LENGTHS = {"steps", "epochs"}  # an override of either replaces both
+DURATION_KEYS = {"steps", "epochs"}  # an override of either replaces both
 
 
 class Recipe(Protocol):
@@ -18,17 +18,17 @@ class Recipe(Protocol):
         """Every setting, as a recipe file would give it."""
 
     def files_digest(self) -> str:
-        """Of all that it reads besides its settings."""
+        """Hash every file that the recipe reads."""
 
 
 def recipe_document(name: str | Path, overrides: Mapping[str, Node]) -> Node:
-    """Laid over the recipes that it extends."""
+    """Read a recipe, merged over those that it extends, with the overrides applied."""
     if node := overrides.get("extends"):
         raise node.error('"extends" can only be given in a file.')
     document = read_document(RECIPES.find(name))
-    *tops, whole = document, *(base for _, base in chain_of_bases(document, RECIPES))
+    *tops, combined = document, *(base for _, base in chain_of_bases(document, RECIPES))
     for top in reversed(tops):
-        whole = merged(whole, top)
-    replaced = LENGTHS if LENGTHS & set(overrides) else set()
-    kept = set(whole.mapping("the file")) - {"extends", *replaced}
-    return whole.only(kept).with_entries(overrides)
+        combined = merged(combined, top)
+    replaced = DURATION_KEYS if DURATION_KEYS & set(overrides) else set()
+    kept = set(combined.mapping("the file")) - {"extends", *replaced}
+    return combined.only(kept).with_entries(overrides)

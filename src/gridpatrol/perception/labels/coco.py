@@ -1,4 +1,4 @@
-"""A COCO file of instances: polygons and run-length codes, filled by pycocotools."""
+"""Reading a COCO instances file: polygons and run-length codes, decoded by pycocotools."""
 
 import warnings
 from collections import defaultdict
@@ -18,8 +18,8 @@ from gridpatrol.perception.labels.labels import (
     Coordinate,
     Labels,
     Size,
-    misfit,
-    parsed,
+    size_mismatch,
+    validate_json,
 )
 
 Count = Annotated[int, Field(ge=0, lt=1 << 31)]
@@ -29,12 +29,12 @@ class _Entry(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)  # an id is a number or text
 
 
-class _Runs(_Entry):
+class _Rle(_Entry):
     size: tuple[Count, Count]  # height and width
     counts: list[Count] | Annotated[str, Field(pattern="^[0-o]*$")]
 
 
-def _nested(value: Any) -> Any:
+def _as_polygon_list(value: Any) -> Any:
     """Some tools write one polygon without the list around it, or null for none."""
     is_flat = isinstance(value, list) and value and not isinstance(value[0], list)
     return [value] if is_flat else value or []
@@ -44,15 +44,15 @@ class _Annotation(_Entry):
     image_id: str
     category_id: str
     segmentation: Annotated[
-        Annotated[list[list[Coordinate]], Tag("polygons")] | Annotated[_Runs, Tag("runs")],
+        Annotated[list[list[Coordinate]], Tag("polygons")] | Annotated[_Rle, Tag("runs")],
         Discriminator(lambda value: "runs" if isinstance(value, dict) else "polygons"),
-        BeforeValidator(_nested),
+        BeforeValidator(_as_polygon_list),
     ] = []
     bbox: Annotated[list[Coordinate], Field(max_length=4)] | None = None
 
     @property
     def has_mask(self) -> bool:
-        return isinstance(self.segmentation, _Runs) or any(self.segmentation)
+        return isinstance(self.segmentation, _Rle) or any(self.segmentation)
 
 
 class _Image(_Entry):
@@ -74,80 +74,75 @@ class _File(_Entry):
     categories: list[_Category]
 
 
-def _mask(found: _Annotation, size: Size) -> np.ndarray:
-    """Raises `ValueError` for a code that does not cover the picture."""
-    shape, (width, height) = found.segmentation, size
-    if not found.has_mask:
-        boxes = np.array([found.bbox if len(found.bbox or ()) == 4 else [0, 0, *size]], float)
-        code = rle.frPyObjects(boxes, height, width)[0]
-    elif isinstance(shape, _Runs):
+def _decode_mask(annotation: _Annotation, size: Size) -> np.ndarray:
+    """Decode an object's mask, or else its box. Raise `ValueError` for a damaged code."""
+    shape, (width, height) = annotation.segmentation, size
+    if not annotation.has_mask:
+        box = annotation.bbox if len(annotation.bbox or ()) == 4 else [0, 0, *size]
+        code = rle.frPyObjects(np.array([box], float), height, width)[0]
+    elif isinstance(shape, _Rle):
         is_packed, code = isinstance(shape.counts, str), shape.model_dump()
-        if shape.size != (height, width) or not (
-            is_packed or sum(code["counts"]) == width * height
-        ):
+        is_complete = is_packed or sum(code["counts"]) == width * height
+        if shape.size != (height, width) or not is_complete:
             raise ValueError
         code = code if is_packed else rle.frPyObjects(code, height, width)
     elif polygons := [points for points in shape if len(points) >= 6]:
         code = rle.merge(rle.frPyObjects(polygons, height, width))
     else:
         return np.zeros((height, width), bool)
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # its own NumPy's
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of pycocotools
         mask = rle.decode(code) > 0
     if np.count_nonzero(mask) != rle.area(code):
         raise ValueError
     return mask
 
 
-def _draw(
+def _rasterise(
     path: Path, image: _Image, objects: list[_Annotation], indices: dict[str, int], size: Size
 ) -> np.ndarray:
-    """COCO has no order of depth, so the smaller object lies on top. A bare box is not scored."""
-    if (own := (image.width or size[0], image.height or size[1])) != size:
-        raise misfit(Path(f"{path}: {image.file_name}"), own, size)
+    """Draw an image's objects, the smaller on top. A box with no mask is left unlabelled."""
+    if (stated := (image.width or size[0], image.height or size[1])) != size:
+        raise size_mismatch(f"{path}: {image.file_name}", stated, size)
     labels, areas = np.zeros(size[::-1], np.uint8), np.full(size[::-1], 1 << 30, np.int32)
-    for found in sorted(objects, key=lambda found: found.has_mask):
+    for annotation in sorted(objects, key=lambda annotation: annotation.has_mask):
         try:
-            mask = _mask(found, size)
+            mask = _decode_mask(annotation, size)
         except ValueError as error:
             raise InputError(
                 f"{path}: a run-length code of {image.file_name} is damaged, or of another size."
             ) from error
-        if found.has_mask:
+        if annotation.has_mask:
             mask &= areas >= (area := np.count_nonzero(mask))
             areas[mask] = area
-        labels[mask] = indices[found.category_id] if found.has_mask else UNLABELLED
+        labels[mask] = indices[annotation.category_id] if annotation.has_mask else UNLABELLED
     return labels
 
 
 def is_coco(value: Any) -> bool:
-    """Of instances. Captions come in a file of the same shape, but with no categories."""
+    """Whether JSON is a COCO instances file. A captions file has no categories."""
     return isinstance(value, dict) and {"images", "annotations", "categories"} <= set(value)
 
 
 def read_coco(path: Path, value: Any) -> list[tuple[str, Labels | None]]:
-    """Each picture's path as the file has it, and its labels; none if the file has no masks.
+    """List each picture's path as written, with its labels, or None if no object has a mask.
 
     A category with no objects that is only the parent of others, as Roboflow adds, is left out.
     """
-    file, objects = parsed(_File, value, path), defaultdict(list)
+    file, objects = validate_json(_File, value, path), defaultdict(list)
     categories, ids = {c.id: c.name for c in file.categories}, {image.id for image in file.images}
     if len(categories) < len(file.categories) or len(ids) < len(file.images):
         raise InputError(f"{path}: two images, or two categories, have the same id.")
-    for number, found in enumerate(file.annotations):
-        if found.category_id not in categories or found.image_id not in ids:
+    for number, annotation in enumerate(file.annotations):
+        if annotation.category_id not in categories or annotation.image_id not in ids:
             raise InputError(f'{path}: at "annotations.{number}": no such image or category.')
-        objects[found.image_id].append(found)
-    used = {found.category_id for found in file.annotations if found.has_mask}
+        objects[annotation.image_id].append(annotation)
+    used = {annotation.category_id for annotation in file.annotations if annotation.has_mask}
     parents = [kind.supercategory for kind in file.categories if kind.supercategory != kind.name]
     kept = [key for key, name in categories.items() if key in used or name not in parents]
     names = [BACKGROUND, *(categories[key] for key in kept)]
     indices = {key: index for index, key in enumerate(kept, 1)}
-    return [
-        (
-            image.file_name,
-            Labels(path, partial(_draw, path, image, objects[image.id], indices), names)
-            if used
-            else None,
-        )
-        for image in file.images
-    ]
+    listed = []
+    for image in file.images:
+        draw = partial(_rasterise, path, image, objects[image.id], indices)
+        listed.append((image.file_name, Labels(path, draw, names) if used else None))
+    return listed

@@ -1,4 +1,4 @@
-"""LabelMe's JSON files: a picture's shapes, filled to the same pixels as LabelMe's own exports."""
+"""Reading LabelMe's JSON files. Shapes are filled to the same pixels as in LabelMe's exports."""
 
 import math
 from pathlib import Path
@@ -15,12 +15,13 @@ from gridpatrol.perception.labels.labels import (
     Coordinate,
     Labels,
     Size,
-    misfit,
-    parsed,
     read_json,
+    size_mismatch,
+    validate_json,
 )
 from gridpatrol.storage import images
 
+ShapeType = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 LINE_WIDTH_PX, POINT_RADIUS_PX = 10, 5
 MIN_POINTS = {
     **dict.fromkeys(("polygon", "oriented_rectangle", "rotation"), 3),
@@ -34,9 +35,7 @@ class _Shape(BaseModel):
 
     label: ClassName
     points: list[tuple[Coordinate, Coordinate]]
-    shape_type: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)] | None = (
-        None
-    )
+    shape_type: ShapeType | None = None
     mask: Base64Bytes | None = None  # a PNG that covers the box of the two points
 
     @model_validator(mode="after")
@@ -83,13 +82,13 @@ def is_labelme(value: Any) -> bool:
 
 
 def read_labelme(path: Path, value: Any) -> tuple[str, Labels]:
-    """The path of the picture as the file has it, and its labels. Later shapes lie on top."""
-    file = parsed(_File, value, path)
+    """Give the picture's path as written, and its labels. Later shapes lie on top."""
+    file = validate_json(_File, value, path)
     names = list(dict.fromkeys([BACKGROUND, *(shape.label for shape in file.shapes)]))
 
     def draw(size: Size) -> np.ndarray:
-        if (own := (file.imageWidth or size[0], file.imageHeight or size[1])) != size:
-            raise misfit(path, own, size)
+        if (stated := (file.imageWidth or size[0], file.imageHeight or size[1])) != size:
+            raise size_mismatch(path, stated, size)
         canvas = Image.new("L", size)
         for shape in file.shapes:
             _fill(canvas, shape, names.index(shape.label), path)
@@ -98,8 +97,8 @@ def read_labelme(path: Path, value: Any) -> tuple[str, Labels]:
     return file.imagePath, Labels(path, draw, names)
 
 
-def embedded_picture(path: Path) -> np.ndarray:
-    """The copy of its picture that a LabelMe file holds by default."""
-    if not (data := parsed(_Embedded, read_json(path), path).imageData):
+def read_embedded_picture(path: Path) -> np.ndarray:
+    """Decode the copy of its picture that a LabelMe file holds by default."""
+    if not (data := validate_json(_Embedded, read_json(path), path).imageData):
         raise InputError(f"{path}: there is no RGB picture of the same name.")
     return images.read_rgb(path, data)

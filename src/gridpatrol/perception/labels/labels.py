@@ -1,4 +1,4 @@
-"""What every label format is read into, and the lists of class names that come with them."""
+"""The common form of every label format, and lists of class names."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
@@ -20,28 +20,27 @@ MAX_JSON_BYTES = 1 << 29
 _SYNONYMS = {"_background_": BACKGROUND, "__background__": BACKGROUND, "_ignore_": IGNORE}
 Size = tuple[int, int]  # width and height
 Coordinate = Annotated[float, Field(ge=-50_000, le=50_000)]
-Parsed = TypeVar("Parsed", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
 
 
 def class_key(name: str) -> str:
-    """The one spelling of a class's name by which it is compared."""
+    """Normalise a class's name for comparison."""
     key = normalize("NFC", name).strip().lower()
     return _SYNONYMS.get(key, key)
 
 
-def _checked_name(name: str) -> str:
+def _check_name(name: str) -> str:
     if not name.strip() or any(category(letter) == "Cc" for letter in name.strip()):
         raise ValueError(f"{name!r} is empty or holds a control character, so it names no class.")
     return name
 
 
-ClassName = Annotated[str, AfterValidator(_checked_name)]
+ClassName = Annotated[str, AfterValidator(_check_name)]
 
 
-def misfit(path: Path, own: Sequence[int], size: Size) -> InputError:
-    return InputError(
-        f"{path}: at {own[0]} x {own[1]} it does not fit its RGB picture of {size[0]} x {size[1]}."
-    )
+def size_mismatch(path: Path | str, size: Sequence[int], rgb_size: Size) -> InputError:
+    given, wanted = (f"{width} x {height}" for width, height in (size, rgb_size))
+    return InputError(f"{path}: at {given} it does not fit its RGB picture of {wanted}.")
 
 
 @dataclass(frozen=True)
@@ -53,22 +52,22 @@ class Labels:
     names: Sequence[str] | None  # without them, the indices are taken as they are
 
     def read(self, size: Size, classes: Sequence[str] | None, count: int) -> np.ndarray:
-        """Indices into `classes`, of which there are `count`."""
+        """Rasterise the labels as indices into `classes`, of which there are `count`."""
         if len(self.names or ()) > UNLABELLED:
             raise InputError(f"{self.path}: past the limit of {UNLABELLED} classes.")
         drawn, count = self.draw(size), len(self.names) if self.names else count
         if drawn.shape != size[::-1]:
-            raise misfit(self.path, drawn.shape[::-1], size)
-        strays = drawn[((drawn >= count) & (drawn != UNLABELLED)) | (drawn < -1)]
-        if strays.size:
+            raise size_mismatch(self.path, drawn.shape[::-1], size)
+        invalid = drawn[((drawn >= count) & (drawn != UNLABELLED)) | (drawn < -1)]
+        if invalid.size:
             raise InputError(
-                f"{self.path}: it holds the label {strays[0]}, but the classes run from 0 to "
+                f"{self.path}: it holds the label {invalid[0]}, but the classes run from 0 to "
                 f"{count - 1}. Name them all in classes.txt."
             )
         indices = drawn.astype(np.uint8)  # LabelMe's -1 becomes 255, and both mean unlabelled
-        return self._table(classes)[indices] if self.names and classes else indices
+        return self._lookup_table(classes)[indices] if self.names and classes else indices
 
-    def _table(self, classes: Sequence[str]) -> np.ndarray:
+    def _lookup_table(self, classes: Sequence[str]) -> np.ndarray:
         known = {BACKGROUND: 0, IGNORE: UNLABELLED}
         known |= {class_key(name): index for index, name in enumerate(classes)}
         table = np.full(256, UNLABELLED, np.uint8)
@@ -80,8 +79,8 @@ class Labels:
         return table
 
 
-def read_names(path: Path) -> tuple[str, ...]:
-    """One name on each line. LabelMe's lists start with `__ignore__`, which is number -1."""
+def read_class_names(path: Path) -> tuple[str, ...]:
+    """Read one name from each line. LabelMe's lists start with `__ignore__`, which is -1."""
     names = [line.strip() for line in read_text(path).strip().splitlines()]
     names = names[1:] if names and class_key(names[0]) == IGNORE else names
     keys = set(map(class_key, names))
@@ -90,8 +89,8 @@ def read_names(path: Path) -> tuple[str, ...]:
     return tuple(_SYNONYMS.get(name.lower(), name) for name in names)
 
 
-def classes_among(names: Iterable[str]) -> tuple[str, ...]:
-    """The background, then the outdoor task's classes in its order, then the rest by name."""
+def order_classes(names: Iterable[str]) -> tuple[str, ...]:
+    """Order class names: the background, the outdoor classes, then the rest alphabetically."""
     keys = {BACKGROUND, *map(class_key, names)} - {IGNORE}
     return (*(name for name in OUTDOOR.names if name in keys), *sorted(keys - set(OUTDOOR.names)))
 
@@ -107,7 +106,7 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: the JSON is nested too deeply.") from error
 
 
-def parsed(model: type[Parsed], value: Any, path: Path) -> Parsed:
+def validate_json(model: type[Schema], value: Any, path: Path) -> Schema:
     try:
         return model.model_validate(value)
     except ValidationError as error:

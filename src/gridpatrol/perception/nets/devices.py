@@ -20,7 +20,7 @@ def find_device(name: str) -> torch.device:
 
 
 def half_precision(device: torch.device) -> torch.dtype | None:
-    """The type for mixed precision; None where that would be emulated, and so slower."""
+    """Choose the type for mixed precision, or None where it would be emulated, and so slower."""
     if device.type == "cuda":
         has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if has_bfloat16 else torch.float16
@@ -29,7 +29,7 @@ def half_precision(device: torch.device) -> torch.dtype | None:
 
 
 def on_arrays(module: nn.Module, device_name: str) -> Callable[..., Any]:
-    """The module in evaluation mode, taking numpy arrays."""
+    """Wrap a module, in evaluation mode on a device, as a function of numpy arrays."""
     device = find_device(device_name)
     module.to(device).eval()
 

@@ -1,4 +1,4 @@
-"""A trained network rewritten to give the same logits from blocks that have 8-bit kernels."""
+"""Rewriting a trained network to give the same logits from operators that have 8-bit kernels."""
 
 import copy
 
@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from gridpatrol.perception.nets.fusion import IAB
 
 
-class Unpacking(nn.Module):
-    """A 1 x 1 convolution that gives each cell a patch of pixels, laid out channels last.
+class SubPixelConv(nn.Module):
+    """A 1 x 1 convolution followed by a pixel shuffle, laid out channels last.
 
     The 8-bit kernels hold a picture that way, so ONNX Runtime drops the outer permutations.
     """
@@ -25,13 +25,12 @@ class Unpacking(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         (rows, columns), side = x.shape[2:], self.side
         patches = self.convolution(x).permute(0, 2, 3, 1).reshape(rows, columns, side, -1)
-        return (
-            patches.transpose(1, 2).reshape(1, rows * side, columns * side, -1).permute(0, 3, 1, 2)
-        )
+        pixels = patches.transpose(1, 2).reshape(1, rows * side, columns * side, -1)
+        return pixels.permute(0, 3, 1, 2)
 
 
 def _fold_norm(block: IAB) -> None:
-    """Into both terms of the sum that it follows."""
+    """Fold a block's batch normalisation into both terms of the sum that it follows."""
     block.lateral = nn.utils.fuse_conv_bn_eval(block.lateral, block.norm)
     assert block.norm.running_var is not None
     gain = block.norm.weight / (block.norm.running_var + block.norm.eps).sqrt()
@@ -40,20 +39,18 @@ def _fold_norm(block: IAB) -> None:
 
 
 @torch.no_grad()
-def folded(network: nn.Module) -> nn.Module:
-    """A copy, for one picture at a time."""
+def fold_for_quantisation(network: nn.Module) -> nn.Module:
+    """Copy a network, with norms folded and sub-pixel upsampling, for a batch size of one."""
     network = copy.deepcopy(network).eval()
     for block in list(network.modules()):
         if isinstance(block, IAB):
             _fold_norm(block)
         if isinstance(up := getattr(block, "up", None), nn.ConvTranspose2d):
             bias = torch.zeros(up.out_channels) if up.bias is None else up.bias
-            block.up = Unpacking(
-                up.weight.permute(1, 2, 3, 0), bias[:, None, None].expand(-1, 2, 2)
-            )
+            biases = bias[:, None, None].expand(-1, 2, 2)
+            block.up = SubPixelConv(up.weight.permute(1, 2, 3, 0), biases)
     side = network.get_submodule("unpack").upscale_factor
-    weight, bias = (
-        p.unflatten(0, (-1, side, side)) for p in network.get_submodule("classifier").parameters()
-    )
-    network.classifier, network.unpack = Unpacking(weight[..., 0, 0], bias), nn.Identity()
+    classifier = network.get_submodule("classifier")
+    weight, bias = (p.unflatten(0, (-1, side, side)) for p in classifier.parameters())
+    network.classifier, network.unpack = SubPixelConv(weight[..., 0, 0], bias), nn.Identity()
     return network

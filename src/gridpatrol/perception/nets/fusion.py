@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gridpatrol.perception.nets import resnet
-from gridpatrol.perception.nets.blocks import conv_block
+from gridpatrol.perception.nets.blocks import conv_block, upsample_2x
 
 LOW_LEVELS = 3
 # The channels of each encoder, for the paper's way to fuse and those that it is compared with.
@@ -71,21 +71,21 @@ class CrossModalFusion(nn.Module):
 
 
 class LLFB(CrossModalFusion):
-    """Lower-level fusion block: attention over places, from the strongest channel at each (1)."""
+    """Lower-level fusion block: spatial attention, from each pixel's strongest channel (1)."""
 
     def pool(self, x: Tensor) -> Tensor:
         return x.amax(dim=1, keepdim=True)
 
 
 class HLFB(CrossModalFusion):
-    """Higher-level fusion block: attention over channels, from each one's mean (5)."""
+    """Higher-level fusion block: channel attention, from each channel's mean (5)."""
 
     def pool(self, x: Tensor) -> Tensor:
         return x.mean(dim=(2, 3), keepdim=True)
 
 
 class Unfused(nn.Module):
-    """What is left of a fusion block where there is one set of features."""
+    """The 1 x 1 convolution that replaces a fusion block where there is only one stream."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -96,17 +96,15 @@ class Unfused(nn.Module):
 
 
 class GIB(nn.Module):
-    """Global information block: five parallel branches of growing reach, and a skip."""
+    """Global information block: five branches of growing receptive field, and a skip."""
 
     BRANCHES = ((1, 1), (3, 1), (3, 2), (5, 1), (5, 2))  # kernel, dilation
 
     def __init__(self, width: int) -> None:
         super().__init__()
         branches = [
-            nn.Conv2d(
-                width, width // 6, kernel, padding=dilation * (kernel // 2), dilation=dilation
-            )
-            for kernel, dilation in self.BRANCHES
+            nn.Conv2d(width, width // 6, size, padding=dilation * (size // 2), dilation=dilation)
+            for size, dilation in self.BRANCHES
         ]
         for branch in branches[2:]:
             # Taps that reach past a training crop get no gradient, and must not be left random.
@@ -137,15 +135,13 @@ class IAB(nn.Module):
         # Guides are summed on the way up, so that only one sum is resized to the finest size.
         context: Tensor | float = 0.0
         for guide, features in reversed(list(zip(self.guides, deeper[1:], strict=True))):
-            context = functional.interpolate(
-                guide(features) + context, scale_factor=2.0, mode="bilinear"
-            )
+            context = upsample_2x(guide(features) + context)
         total = self.lateral(fused) + self.up(deeper[0] + context)
         return self.refine(functional.relu(self.norm(total)))
 
 
 class FusionNet(nn.Module):
-    """Logits at the size of the input. ResNet-50 has its own widths and depths."""
+    """Gives logits at the input's size. A ResNet-50 encoder ignores the widths and depths."""
 
     def __init__(
         self,
@@ -192,7 +188,7 @@ class FusionNet(nn.Module):
             yield fusion(*streams) if self.fusion == "paper" else fusion(streams[0])
 
     def forward(self, *pictures: Tensor) -> Tensor:
-        """RGB and thermal, or the one of them that it reads."""
+        """`pictures` are RGB and thermal, or the only one that the fusion mode reads."""
         stacked = torch.cat(pictures, dim=1) if len(pictures) > 1 else pictures[0]
         *fused, deepest = self._encode([stacked] if self.fusion == "early" else pictures)
         fused[0] = fused[0] + self.detail(stacked)

@@ -5,17 +5,17 @@ from torch import Tensor
 from torch.nn import functional
 
 
-def focal_loss(right: Tensor, weights: Tensor, gamma: float) -> Tensor:
+def focal_loss(p_true: Tensor, weights: Tensor, gamma: float) -> Tensor:
     """The mean of -w (1 - p)^gamma log p, given each pixel's p and w for its true class."""
-    return -(weights * (1 - right) ** gamma * (right + 1e-12).log()).mean()
+    return -(weights * (1 - p_true) ** gamma * (p_true + 1e-12).log()).mean()
 
 
-def dice_loss(right: Tensor, labels: Tensor, predicted: Tensor) -> Tensor:
+def dice_loss(p_true: Tensor, labels: Tensor, predicted: Tensor) -> Tensor:
     """One minus the soft Dice score of the whole batch, averaged over all but the background.
 
     `predicted` is the total probability given to each class.
     """
-    overlap = torch.zeros_like(predicted).index_add(0, labels, right)
+    overlap = torch.zeros_like(predicted).index_add(0, labels, p_true)
     total = predicted + torch.bincount(labels, minlength=len(predicted))
     return 1 - ((2 * overlap + 1) / (total + 1))[1:].mean()
 
@@ -27,15 +27,18 @@ def segmentation_loss(
 
     A label that is no class's index is left out.
     """
-    shares, is_known = logits.contiguous().float().softmax(dim=1), labels < logits.shape[1]
-    if not is_known.all():
-        if not is_known.any():
-            return 0 * shares.sum()
-        shares = shares.transpose(0, 1)[None, :, is_known, None]
-        labels = labels[None, is_known, None]
-    right, flat = shares.gather(1, labels[:, None]).flatten(), labels.flatten()
-    focal = focal_loss(right, class_weights.take(flat), gamma)
-    return focal + dice_weight * dice_loss(right, flat, shares.sum(dim=(0, 2, 3)))
+    probabilities, is_labelled = (
+        logits.contiguous().float().softmax(dim=1),
+        labels < logits.shape[1],
+    )
+    if not is_labelled.all():
+        if not is_labelled.any():
+            return 0 * probabilities.sum()
+        probabilities = probabilities.transpose(0, 1)[None, :, is_labelled, None]
+        labels = labels[None, is_labelled, None]
+    p_true, flat = probabilities.gather(1, labels[:, None]).flatten(), labels.flatten()
+    focal = focal_loss(p_true, class_weights.take(flat), gamma)
+    return focal + dice_weight * dice_loss(p_true, flat, probabilities.sum(dim=(0, 2, 3)))
 
 
 def edge_loss(edge_logits: Tensor, labels: Tensor) -> Tensor:

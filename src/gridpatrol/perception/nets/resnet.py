@@ -16,13 +16,10 @@ class Bottleneck(nn.Module):
         self.conv2 = nn.Conv2d(inner, inner, 3, stride, 1, bias=False)
         self.bn2 = nn.BatchNorm2d(inner)
         self.conv3, self.bn3 = nn.Conv2d(inner, width, 1, bias=False), nn.BatchNorm2d(width)
-        self.downsample = (
-            nn.Identity()
-            if inputs == width
-            else nn.Sequential(
-                nn.Conv2d(inputs, width, 1, stride, bias=False), nn.BatchNorm2d(width)
-            )
-        )
+        self.downsample: nn.Module = nn.Identity()
+        if inputs != width:
+            projection = nn.Conv2d(inputs, width, 1, stride, bias=False)
+            self.downsample = nn.Sequential(projection, nn.BatchNorm2d(width))
 
     def forward(self, x: Tensor) -> Tensor:
         inner = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu())).relu()
@@ -50,9 +47,9 @@ class ResNet50(nn.Module):
         return self.get_submodule(f"layer{level}")(pooled)
 
     def load_imagenet(self, weights: Mapping[str, Tensor]) -> None:
-        """Thermal is read as ImageNet's filters would read a grey picture."""
+        """Load ImageNet's weights. Thermal gets the filters summed over colour, as if grey."""
         colours = weights["conv1.weight"]
         grey = colours.sum(dim=1, keepdim=True)
         first = {1: grey, 3: colours, 4: functional.pad(colours, (0, 0, 0, 0, 0, 1))}
-        own = {name: weights[name] for name in self.state_dict()}
-        self.load_state_dict(own | {"conv1.weight": first[self.conv1.in_channels]})
+        state = {name: weights[name] for name in self.state_dict()}
+        self.load_state_dict(state | {"conv1.weight": first[self.conv1.in_channels]})

@@ -8,17 +8,12 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from gridpatrol.perception.nets.blocks import conv_block
-
-
-def _doubled(x: Tensor) -> Tensor:
-    return functional.interpolate(x, scale_factor=2.0, mode="bilinear")
+from gridpatrol.perception.nets.blocks import conv_block, upsample_2x
 
 
 class SqueezeExcitation(nn.Module):
-    """Weighs each channel (3) by what two layers (2) make of all the channels' means (1)."""
+    """Channel attention: global pooling (1), two layers (2), and each channel rescaled (3)."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -53,9 +48,9 @@ class MultiScaleFusion(nn.Module):
         self.edges = nn.ModuleList(nn.Conv2d(width, classes, 1) for width in (middle, fine))
 
     def forward(self, fine: Tensor, middle: Tensor, coarse: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """The features of result I; and in training, the edge logits of results III and II."""
-        local_2 = _doubled(self.from_coarse(coarse))
-        local_1 = _doubled(self.from_middle(local_2 + middle))
+        """Give result I's features and, in training, the edge logits of results III and II."""
+        local_2 = upsample_2x(self.from_coarse(coarse))
+        local_1 = upsample_2x(self.from_middle(local_2 + middle))
         heads = zip(self.edges, (local_2, local_1), strict=True)
         return self.joined(local_1 + fine), [head(x) for head, x in heads if self.training]
 

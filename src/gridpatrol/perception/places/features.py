@@ -13,7 +13,7 @@ DESCRIPTOR_SIZE = 128
 
 @dataclass(frozen=True)
 class Features:
-    """A featureless frame has none, and is as valid as any other."""
+    """A frame's keypoints and descriptors. A featureless frame has none, and is still valid."""
 
     pixels: np.ndarray  # n x 2, in the picture as it was given
     sizes_px: np.ndarray
@@ -24,25 +24,22 @@ class Features:
         return len(self.pixels)
 
 
-def rooted(descriptors: np.ndarray) -> np.ndarray:
+def root_sift(descriptors: np.ndarray) -> np.ndarray:
     return np.sqrt(descriptors / np.maximum(descriptors.sum(axis=-1, keepdims=True), 1e-9))
 
 
-def resized_grey(rgb: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:
-    way = cv2.INTER_AREA if size_px[0] < rgb.shape[1] else cv2.INTER_CUBIC
-    return cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size_px, interpolation=way)
+def resize_to_grey(rgb: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:
+    method = cv2.INTER_AREA if size_px[0] < rgb.shape[1] else cv2.INTER_CUBIC
+    return cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size_px, interpolation=method)
 
 
 def find_features(rgb: np.ndarray) -> Features:
     side_px = max(rgb.shape[:2])
-    zoom = float(np.clip(side_px, *WORKING_SIDE_PX)) / side_px
-    grey = resized_grey(
-        rgb, (max(round(rgb.shape[1] * zoom), 8), max(round(rgb.shape[0] * zoom), 8))
-    )
+    scale = float(np.clip(side_px, *WORKING_SIDE_PX)) / side_px
+    width, height = (max(round(side * scale), 8) for side in rgb.shape[1::-1])
     sift = cv2.SIFT.create(MAX_FEATURES, contrastThreshold=CONTRAST, enable_precise_upscale=True)
-    points, descriptors = sift.detectAndCompute(grey, None)
-    found = np.array([(*point.pt, point.size) for point in points], np.float32).reshape(-1, 3)
+    points, descriptors = sift.detectAndCompute(resize_to_grey(rgb, (width, height)), None)
+    keypoints = np.array([(*point.pt, point.size) for point in points], np.float32).reshape(-1, 3)
     descriptors = np.asarray(descriptors if points else [], np.float32).reshape(-1, DESCRIPTOR_SIZE)
-    return Features(
-        (found[:, :2] + 0.5) / zoom - 0.5, found[:, 2] / zoom, rooted(descriptors), side_px
-    )
+    pixels = (keypoints[:, :2] + 0.5) / scale - 0.5
+    return Features(pixels, keypoints[:, 2] / scale, root_sift(descriptors), side_px)

@@ -1,4 +1,4 @@
-"""Keyframes: cluster the frames' vectors, and keep the most typical frame of each cluster."""
+"""Keyframe selection: cluster the frames' vectors, and keep each cluster's medoid."""
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -8,7 +8,7 @@ KEYFRAME_SHARE = 0.18
 
 
 def choose_keyframes(similarities: np.ndarray, share: float = KEYFRAME_SHARE) -> list[int]:
-    """At most this share of the frames, but at least one. Featureless frames stand for nothing."""
+    """Choose at most `share` of the frames, and at least one. Featureless frames are skipped."""
     usable = np.flatnonzero(similarities.diagonal() > 0)
     if len(usable) < 2:
         return usable.tolist() or [0]
@@ -18,6 +18,4 @@ def choose_keyframes(similarities: np.ndarray, share: float = KEYFRAME_SHARE) ->
     tree = linkage(squareform(distances, checks=False), "complete")
     clusters = fcluster(tree, max(int(share * len(similarities)), 1), "maxclust")
     groups = (np.flatnonzero(clusters == cluster) for cluster in np.unique(clusters))
-    return sorted(
-        int(usable[group[among[np.ix_(group, group)].sum(axis=1).argmax()]]) for group in groups
-    )
+    return sorted(int(usable[g[among[np.ix_(g, g)].sum(axis=1).argmax()]]) for g in groups)

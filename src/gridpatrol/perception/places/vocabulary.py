@@ -12,27 +12,22 @@ from gridpatrol.storage.arrays import Shapes, load_arrays, save_arrays
 
 WORDS = 1024
 SAMPLES_PER_WORD = 20
-ROUNDS = 6
-SHAPES: Shapes = {
-    "centres": ("words", DESCRIPTOR_SIZE),
-    "rarities": ("words",),
-}
+KMEANS_ITERATIONS = 6
+SHAPES: Shapes = {"centres": ("words", DESCRIPTOR_SIZE), "rarities": ("words",)}
 
 
-def nearest(descriptors: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def assign_words(descriptors: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return (descriptors @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
 
 
-def cluster(descriptors: np.ndarray, count: int) -> np.ndarray:
+def kmeans(descriptors: np.ndarray, count: int) -> np.ndarray:
     """k-means on a sample. One matrix product a round is several times quicker than SciPy's."""
     order = np.random.default_rng(0).permutation(len(descriptors))
     sample = descriptors[order[: max(SAMPLES_PER_WORD * count, 10_000)]]
     centres = sample[:count].copy()
-    for _ in range(ROUNDS):
-        shape, columns = (len(centres), len(sample)), np.arange(len(sample))
-        members = csr_array(
-            (np.ones(len(sample), np.float32), (nearest(sample, centres), columns)), shape
-        )
+    shape, ones = (len(centres), len(sample)), np.ones(len(sample), np.float32)
+    for _ in range(KMEANS_ITERATIONS):
+        members = csr_array((ones, (assign_words(sample, centres), np.arange(len(sample)))), shape)
         sizes = members.sum(axis=1)
         centres[sizes > 0] = (members @ sample)[sizes > 0] / sizes[sizes > 0, None]
     return centres
@@ -44,8 +39,8 @@ class Vocabulary:
     rarities: np.ndarray  # each word's inverse document frequency
 
     def vectors(self, frames: Sequence[Features]) -> csr_array:
-        """A row for each frame, of term frequency times rarity (formula 6), that sums to one."""
-        rows = _counts(frames, self.centres) * self.rarities
+        """Give each frame's TF-IDF vector (formula 6) as a row that sums to one."""
+        rows = _histograms(frames, self.centres) * self.rarities
         return csr_array(rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-12))
 
     def save(self, path: Path) -> None:
@@ -56,19 +51,18 @@ def load_vocabulary(path: Path) -> Vocabulary:
     return Vocabulary(**load_arrays(path, "vocabulary", SHAPES))
 
 
-def _counts(frames: Sequence[Features], centres: np.ndarray) -> np.ndarray:
-    return np.array(
-        [np.bincount(nearest(f.descriptors, centres), minlength=len(centres)) for f in frames]
-    )
+def _histograms(frames: Sequence[Features], centres: np.ndarray) -> np.ndarray:
+    words = (assign_words(frame.descriptors, centres) for frame in frames)
+    return np.array([np.bincount(indices, minlength=len(centres)) for indices in words])
 
 
 def learn_vocabulary(frames: Sequence[Features], words: int = WORDS) -> Vocabulary:
-    """With too few features for so many words, it has fewer."""
+    """Cluster the frames' descriptors into `words` words, or fewer if features are scarce."""
     descriptors = np.concatenate([frame.descriptors for frame in frames])
     if len(descriptors):
-        centres = cluster(descriptors, min(words, len(descriptors) // 4 + 1))
+        centres = kmeans(descriptors, min(words, len(descriptors) // 4 + 1))
     else:
         centres = np.zeros((1, DESCRIPTOR_SIZE), np.float32)
-    # One more frame than there are, or a word that all of two frames share would count for nothing.
-    frames_with = np.maximum((_counts(frames, centres) > 0).sum(axis=0), 1)
-    return Vocabulary(centres, np.log((len(frames) + 1) / frames_with))
+    # The + 1 keeps a word that every frame holds from counting for nothing, even with two frames.
+    document_frequencies = np.maximum((_histograms(frames, centres) > 0).sum(axis=0), 1)
+    return Vocabulary(centres, np.log((len(frames) + 1) / document_frequencies))

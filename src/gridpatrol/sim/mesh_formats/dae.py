@@ -1,4 +1,4 @@
-"""A COLLADA file, by the library that trimesh wraps: trimesh drops the names and the up axis."""
+"""Reading a COLLADA file with pycollada, since trimesh drops the names and the up axis."""
 
 import io
 import re
@@ -7,14 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from gridpatrol.sim.mesh_formats.scene_graph import (
-    MAX_BYTES,
-    SceneGraph,
-    SceneNode,
-    Shape,
-    check_triangles,
-)
-from gridpatrol.storage.files import read_bytes
+from gridpatrol.sim.mesh_formats.scene_graph import SceneGraph, SceneNode, Shape, check_triangles
 
 _FACE_COUNT = re.compile(rb"<(?:triangles|polylist|polygons)\s[^<>]*?count=[\"'](\d+)")
 
@@ -25,29 +18,25 @@ def _shapes(instance: Any) -> Iterator[Shape]:
         faces = primitive.triangleset() if hasattr(primitive, "triangleset") else primitive
         if faces.vertex is not None and faces.vertex_index.shape[1:] == (3,):
             material = materials.get(primitive.material)
-            names = (
-                geometry.name,
-                geometry.id,
-                *(getattr(material, k, None) for k in ("name", "id")),
-            )
+            material_names = getattr(material, "name", None), getattr(material, "id", None)
+            names = geometry.name, geometry.id, *material_names
             yield Shape(names, len(faces), partial(faces.vertex.take, faces.vertex_index, 0))
 
 
-def read_collada(path: Path) -> SceneGraph:
+def read_collada(path: Path, data: bytes) -> SceneGraph:
     import collada
 
     @cache
-    def converted(node: Any) -> SceneNode:
+    def convert(node: Any) -> SceneNode:
         instances = [child for child in node.children if hasattr(child, "geometry")]
         return SceneNode(
-            names=(node.xmlnode.get("name"), node.id)[not node.xmlnode.get("name") :],
+            names=(name, node.id) if (name := node.xmlnode.get("name")) else (node.id,),
             shapes=[shape for instance in instances for shape in _shapes(instance)],
-            children=[converted(child) for child in node.children if hasattr(child, "children")],
+            children=[convert(child) for child in node.children if hasattr(child, "children")],
             pose=node.matrix,
         )
 
-    data = read_bytes(path, MAX_BYTES)
-    check_triangles(path, sum(map(int, _FACE_COUNT.findall(data))), is_whole=False)
+    check_triangles(path, sum(map(int, _FACE_COUNT.findall(data))), is_total=False)
     document = collada.Collada(io.BytesIO(data), ignore=[collada.common.DaeUnsupportedError])
-    root, about = SceneNode(children=list(map(converted, document.scene.nodes))), document.assetInfo
-    return SceneGraph(root, about.unitmeter or 1.0, (about.upaxis or "y")[0].lower())
+    root, asset = SceneNode(children=list(map(convert, document.scene.nodes))), document.assetInfo
+    return SceneGraph(root, asset.unitmeter or 1.0, (asset.upaxis or "y")[0].lower())

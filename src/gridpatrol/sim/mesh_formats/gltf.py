@@ -1,4 +1,4 @@
-"""The geometry and the names in a glTF 2.0 file.
+"""Reading the geometry and the names in a glTF 2.0 file.
 
 trimesh does not check extensions. It drops instances, ignores `normalized` and sparse values and
 decodes everything before it can be counted, so the accessors are read here.
@@ -24,9 +24,9 @@ from gridpatrol.storage.files import read_bytes
 
 DRACO, INSTANCING = "KHR_draco_mesh_compression", "EXT_mesh_gpu_instancing"
 MESHOPT, VISIBILITY = ("EXT_meshopt_compression", "KHR_meshopt_compression"), "KHR_node_visibility"
-_READ = {DRACO, INSTANCING, *MESHOPT, VISIBILITY, "KHR_mesh_quantization"}
+_SUPPORTED = {DRACO, INSTANCING, *MESHOPT, VISIBILITY, "KHR_mesh_quantization"}
 # These change how a mesh looks or moves, or describe it, and leave its triangles alone.
-_HARMLESS = re.compile(
+_IGNORABLE = re.compile(
     r"[^_]+_(.*(texture|material|image|light|technique|animation|audio|physics|metadata|xmp).*"
     r"|blend|lod|mesh_features|instance_features|primitive_outline|interactivity|RTC"
     r"|node_(select|hover)ability|packing_.*)"
@@ -34,7 +34,7 @@ _HARMLESS = re.compile(
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
-_UNMOVED = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+_IDENTITY_TRS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 Json = dict[str, Any]
 
@@ -44,39 +44,39 @@ def _extension(owner: Json, *names: str) -> Json:
     return next((given[name] for name in names if name in given), {})
 
 
-def _poses(translation: Any, rotation: Any, scale: Any, count: int = 1) -> np.ndarray:
+def _trs_matrices(translation: Any, rotation: Any, scale: Any, count: int = 1) -> np.ndarray:
     poses = np.tile(np.eye(4), (count, 1, 1))
     poses[:, :3, :3] = Rotation.from_quat(rotation).as_matrix() * np.reshape(scale, (-1, 1, 3))
     poses[:, :3, 3] = translation
     return poses
 
 
-def _as_floats(values: np.ndarray, accessor: Json) -> np.ndarray:
+def _dequantise(values: np.ndarray, accessor: Json) -> np.ndarray:
     if accessor.get("normalized") and values.dtype.kind != "f":
         return np.maximum(values / np.iinfo(_TYPES[accessor["componentType"]]).max, -1)
     return values
 
 
-def _refuse_version_1(path: Path) -> InputError:
+def _version_1_error(path: Path) -> InputError:
     command = shlex.join(["npx", "gltf-pipeline", "-i", str(path), "-o", "converted.glb"])
     return InputError(f"{path}: it is glTF 1, and only glTF 2 is read. Convert it: {command}")
 
 
-def _opened(path: Path) -> tuple[Json, memoryview]:
-    """Its JSON, and the binary chunk of a GLB."""
-    text = data = memoryview(read_bytes(path, MAX_BYTES))
+def _parse(path: Path, content: bytes) -> tuple[Json, memoryview]:
+    """Split a file into its JSON and a GLB's binary chunk. Refuse what cannot be read."""
+    text = data = memoryview(content)
     if data[:4] == b"glTF":
         version, length, text_length = struct.unpack_from("<3I", data, 4)
         if version == 1:
-            raise _refuse_version_1(path)
+            raise _version_1_error(path)
         if length > len(data):
             raise InputError(f"{path}: it is cut short, at {len(data):,} of {length:,} bytes.")
         text, data = data[20 : 20 + text_length], data[28 + text_length :]
     document = json.loads(str(text, "utf-8-sig", "surrogateescape").rstrip("\0"))
     if str(document.get("asset", {}).get("version", 2)).startswith("1"):
-        raise _refuse_version_1(path)
+        raise _version_1_error(path)
     required = document.get("extensionsRequired", [])
-    if unknown := [n for n in required if n not in _READ and not _HARMLESS.fullmatch(n)]:
+    if unknown := [n for n in required if n not in _SUPPORTED and not _IGNORABLE.fullmatch(n)]:
         command = ["npx", "gltfpack", "-i", str(path), "-o", "converted.glb", "-noq", "-kn", "-km"]
         raise InputError(
             f"{path}: it requires the glTF extension {', '.join(unknown)}, which cannot be read. "
@@ -94,7 +94,7 @@ class _Buffers:
         self.accessor = cache(self._read_accessor)
 
     def side_files(self) -> dict[int, Path]:
-        """By their buffers' numbers. meshopt's fallback buffers are never read."""
+        """The external buffers' files, by index, without meshopt's unused fallback buffers."""
         found = {}
         for index, buffer in enumerate(self._document.get("buffers", [])):
             uri = buffer.get("uri", "data:")
@@ -129,15 +129,15 @@ class _Buffers:
         self._check_size(packed["count"] * packed["byteStride"])
         return memoryview(meshopt.decode_gltf_buffer(bytes(data), *layout).tobytes())
 
-    def _array(self, place: Json, shape: tuple[int, int], component_type: int) -> np.ndarray:
+    def _array(self, source: Json, shape: tuple[int, int], component_type: int) -> np.ndarray:
         kind = np.dtype(_TYPES[component_type])
-        if "bufferView" not in place:
+        if "bufferView" not in source:
             self._check_size(8 * shape[0] * shape[1])
             return np.zeros(shape, kind)
-        view = self._document["bufferViews"][place["bufferView"]]
+        view = self._document["bufferViews"][source["bufferView"]]
         strides = view.get("byteStride") or shape[1] * kind.itemsize, kind.itemsize
-        data = self.view(place["bufferView"])
-        return np.ndarray(shape, kind, data, place.get("byteOffset", 0), strides)
+        data = self.view(source["bufferView"])
+        return np.ndarray(shape, kind, data, source.get("byteOffset", 0), strides)
 
     def _read_accessor(self, index: int) -> np.ndarray:
         accessor = self._document["accessors"][index]
@@ -147,16 +147,16 @@ class _Buffers:
             count, rows, values = sparse["count"], sparse["indices"], values.copy()
             changed = self._array(rows, (count, 1), rows["componentType"]).ravel()
             values[changed] = self._array(sparse["values"], (count, width), kind)
-        return _as_floats(values, accessor)
+        return _dequantise(values, accessor)
 
 
-def _corners(document: Json, buffers: _Buffers, primitive: Json) -> np.ndarray:
+def _decode_triangles(document: Json, buffers: _Buffers, primitive: Json) -> np.ndarray:
     position, mode = primitive["attributes"]["POSITION"], primitive.get("mode", _TRIANGLES)
     if draco := _extension(primitive, DRACO):
         import DracoPy
 
         mesh = DracoPy.decode(bytes(buffers.view(draco["bufferView"])))
-        return _as_floats(np.asarray(mesh.points), document["accessors"][position])[mesh.faces]
+        return _dequantise(np.asarray(mesh.points), document["accessors"][position])[mesh.faces]
     points = buffers.accessor(position)
     if "indices" in primitive:
         points = points[buffers.accessor(primitive["indices"]).ravel()]
@@ -178,8 +178,8 @@ def _triangle_count(document: Json, primitive: Json) -> int:
     return max(count // 3 if mode == _TRIANGLES else count - 2, 0)
 
 
-def _namer() -> Callable[[str], str]:
-    """Gives `disc`, `disc_1` and so on, so that a pattern can pick one of several namesakes."""
+def _unique_namer() -> Callable[[str], str]:
+    """Make a function that gives `disc`, `disc_1` and so on, so a pattern can pick one."""
     from trimesh.util import unique_name
 
     taken, counts = set[str](), dict[str, int]()
@@ -191,9 +191,13 @@ def _namer() -> Callable[[str], str]:
     return name
 
 
-def read_gltf(path: Path) -> SceneGraph:
-    document, chunk = _opened(path)
-    buffers, node_name, shape_name = _Buffers(path, document, chunk), _namer(), _namer()
+def read_gltf(path: Path, data: bytes) -> SceneGraph:
+    document, chunk = _parse(path, data)
+    buffers, node_name, shape_name = (
+        _Buffers(path, document, chunk),
+        _unique_namer(),
+        _unique_namer(),
+    )
     nodes, materials = document.get("nodes", []), document.get("materials", [])
     node_names = [node_name(node.get("name", index)) for index, node in enumerate(nodes)]
 
@@ -201,15 +205,17 @@ def read_gltf(path: Path) -> SceneGraph:
         material = materials[primitive["material"]].get("name") if "material" in primitive else None
         names = shape_name(mesh.get("name", "GLTF")), material, mesh.get("name")
         count = _triangle_count(document, primitive)
-        return Shape(names, count, partial(_corners, document, buffers, primitive))
+        return Shape(names, count, partial(_decode_triangles, document, buffers, primitive))
 
     meshes = [[shape_of(m, p) for p in m["primitives"]] for m in document.get("meshes", [])]
 
     def instance_poses(attributes: Json, count: int) -> np.ndarray:
         given = {
-            k: buffers.accessor(attributes[k.upper()]) for k in _UNMOVED if k.upper() in attributes
+            k: buffers.accessor(attributes[k.upper()])
+            for k in _IDENTITY_TRS
+            if k.upper() in attributes
         }
-        return _poses(**_UNMOVED | given, count=count)
+        return _trs_matrices(**_IDENTITY_TRS | given, count=count)
 
     @cache
     def node_at(index: int) -> SceneNode:
@@ -224,7 +230,9 @@ def read_gltf(path: Path) -> SceneGraph:
             children=[node_at(child) for child in node.get("children", ())],
             pose=np.reshape(node["matrix"], (4, 4)).T
             if "matrix" in node
-            else _poses(*(node.get(key, usual) for key, usual in _UNMOVED.items()))[0],
+            else _trs_matrices(*(node.get(key, default) for key, default in _IDENTITY_TRS.items()))[
+                0
+            ],
             instances=count,
             instance_poses=partial(instance_poses, attributes, count),
         )

@@ -1,4 +1,4 @@
-"""The faces in a Wavefront OBJ file, by object, group and material.
+"""Reading the faces of a Wavefront OBJ file, by object, group and material.
 
 trimesh drops a material's name unless it finds the MTL file, and counts negative indices from the
 end of the file, not from their own line. Only names are wanted, so the MTL file is not read.
@@ -16,42 +16,40 @@ import numpy as np
 
 from gridpatrol.errors import InputError
 from gridpatrol.sim.mesh_formats.scene_graph import (
-    MAX_BYTES,
     MAX_TRIANGLES,
     SceneGraph,
     SceneNode,
     Shape,
     check_triangles,
 )
-from gridpatrol.storage.files import read_bytes
 
 
-def _names(own: str, groups: str, material: str) -> tuple[str, ...]:
-    """A `g` line may name one group with spaces in it, or several."""
-    return own, groups, material, f"{own}_{groups}" if own and groups else "", *groups.split()
+def _names(name: str, groups: str, material: str) -> tuple[str, ...]:
+    """List the names that select a face. A `g` line is one group with spaces, or several."""
+    return name, groups, material, f"{name}_{groups}" if name and groups else "", *groups.split()
 
 
-def read_obj(path: Path) -> SceneGraph:
-    data = read_bytes(path, MAX_BYTES).removeprefix(codecs.BOM_UTF8)
-    check_triangles(path, data.count(b"\nf "), is_whole=False)
-    coordinates, count, carried = array("d"), 0, ""
+def read_obj(path: Path, data: bytes) -> SceneGraph:
+    data = data.removeprefix(codecs.BOM_UTF8)
+    check_triangles(path, data.count(b"\nf "), is_total=False)
+    coordinates, count, continued = array("d"), 0, ""
     current = dict.fromkeys(("o", "g", "usemtl"), "")
     faces: dict[tuple[str, ...], array[int]] = defaultdict(partial(array, "q"))
     # Only the numbers matter, so a name may be in any encoding.
     for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace"), 1):
         if line.endswith("\\\n") and "#" not in line:
-            carried += line[:-2] + " "
+            continued += line[:-2] + " "
             continue
-        line, carried = carried + line, ""
+        line, continued = continued + line, ""
         keyword, *fields = line.partition("#")[0].split() or [""]
         try:
             if keyword == "v":
                 x, y, z = map(float, fields[:3])
                 coordinates.extend((x, y, z))
             elif keyword == "f":
-                known = len(coordinates) // 3
+                vertex_count = len(coordinates) // 3
                 given = [int(field.partition("/")[0]) for field in fields]
-                first, *others = (i - 1 if i >= 0 else known + i for i in given)
+                first, *others = (i - 1 if i >= 0 else vertex_count + i for i in given)
                 triangles = faces[tuple(current.values())]
                 for second, third in pairwise(others):
                     triangles.extend((first, second, third))
@@ -62,7 +60,7 @@ def read_obj(path: Path) -> SceneGraph:
         except ValueError as error:
             wanted = "three numbers with decimal points" if keyword == "v" else "vertices' numbers"
             raise InputError(f'{path}:{number}: "{keyword}" takes {wanted}.') from error
-    check_triangles(path, count, is_whole=False)
+    check_triangles(path, count, is_total=False)
     vertices, shapes = np.reshape(coordinates, (-1, 3)), []
     for key, listed in faces.items():
         indices = np.array(listed).reshape(-1, 3)

@@ -63,16 +63,16 @@ class SceneGraph:
     side_files: Sequence[Path] = ()
 
 
-def check_triangles(path: Path, count: int, is_whole: bool = True) -> None:
-    """Refuse too many. `is_whole` is false for a count of only some of the file."""
+def check_triangles(path: Path, count: int, is_total: bool = True) -> None:
+    """Refuse a mesh past the limit. `is_total` is false if `count` covers only some of it."""
     if count > MAX_TRIANGLES:
         raise InputError(
-            f"{path}: its {count:,} {'' if is_whole else 'or more '}triangles are past the limit "
+            f"{path}: its {count:,} {'' if is_total else 'or more '}triangles are past the limit "
             f"of {MAX_TRIANGLES:,}. Leave out small parts such as bolts, or simplify it."
         )
 
 
-def _placed(
+def _traverse(
     node: SceneNode, pose: np.ndarray, parents: Names
 ) -> Iterator[tuple[Names, Shape, np.ndarray]]:
     if not node.triangles:
@@ -83,24 +83,24 @@ def _placed(
         if shape.triangles:
             yield (*node.names[:1], *shape.names, *node.names[1:], *parents), shape, poses
     for child in node.children:
-        yield from _placed(child, pose, (*node.names, *parents))
+        yield from _traverse(child, pose, (*node.names, *parents))
 
 
-def parts_of(path: Path, root: SceneNode) -> Iterator[Part]:
-    """Every shape wherever it is shown, without the triangles that have no area."""
+def flatten(path: Path, root: SceneNode) -> Iterator[Part]:
+    """Yield every shape at every pose where it is shown, without degenerate triangles."""
     check_triangles(path, root.triangles)
     if root.parts > MAX_PARTS:
         raise InputError(
             f"{path}: its {root.parts:,} parts are past the limit of {MAX_PARTS:,}. Join them."
         )
     count = 0
-    for names, shape, poses in _placed(root, np.eye(4), ()):
+    for names, shape, poses in _traverse(root, np.eye(4), ()):
         count += len(shape.corners) * len(poses)  # compressed data may hold more than it states
-        check_triangles(path, count, is_whole=False)
+        check_triangles(path, count, is_total=False)
         points = shape.corners.reshape(-1, 3) @ poses[:, :3, :3].mT + poses[:, None, :3, 3]
         if not np.isfinite(corners := points.reshape(-1, 3, 3)).all():
             raise InputError(f"{path}: some of its vertices are not numbers.")
         has_area = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).any(1)
         if has_area.any():
-            known = dict.fromkeys(map(printable, [str(n) for n in names if n] or [path.stem]))
-            yield Part(tuple(known), corners[has_area])
+            unique = dict.fromkeys(map(printable, [str(n) for n in names if n] or [path.stem]))
+            yield Part(tuple(unique), corners[has_area])

@@ -1,25 +1,17 @@
-"""An STL file, binary or text. Each solid of a text file is a part."""
+"""Reading an STL file, binary or text. Each solid of a text file is a part."""
 
 import codecs
 import io
 from pathlib import Path
 
-from gridpatrol.sim.mesh_formats.scene_graph import (
-    MAX_BYTES,
-    SceneGraph,
-    SceneNode,
-    Shape,
-    check_triangles,
-)
-from gridpatrol.storage.files import read_bytes
+from gridpatrol.sim.mesh_formats.scene_graph import SceneGraph, SceneNode, Shape, check_triangles
 
 HEADER_BYTES, FACET_BYTES = 84, 50
 
 
-def read_stl(path: Path) -> SceneGraph:
+def read_stl(path: Path, data: bytes) -> SceneGraph:
     import trimesh
 
-    data = read_bytes(path, MAX_BYTES)
     count = int.from_bytes(data[HEADER_BYTES - 4 : HEADER_BYTES], "little")
     is_binary = len(data) == HEADER_BYTES + FACET_BYTES * count
     check_triangles(path, count if is_binary else data.count(b"endloop") + data.count(b"ENDLOOP"))

@@ -1,4 +1,4 @@
-"""How a policy's training went, as a table and a plot."""
+"""A policy's learning curves, as a table and a plot."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from gridpatrol.storage.figures import save_figure
 from gridpatrol.storage.files import write_csv
 
 
-class Point(NamedTuple):
-    """All but the first two are since the last point. In imitation, episodes are the teacher's."""
+class CurvePoint(NamedTuple):
+    """A row of the curves, over the episodes since the last row: in imitation, the teacher's."""
 
     stage: str  # "imitation" or "ppo"
     step: int  # updates in imitation, and the envs' steps in PPO
@@ -27,24 +27,24 @@ class Point(NamedTuple):
         )
 
 
-def write_curves(folder: Path, history: list[Point]) -> None:
-    write_csv(folder / "curves.csv", Point._fields, history)
-    shown, tried = ([p for p in history if p.stage == stage] for stage in ("imitation", "ppo"))
-    count = bool(shown) + 2 * bool(tried)
+def write_curves(folder: Path, history: list[CurvePoint]) -> None:
+    write_csv(folder / "curves.csv", CurvePoint._fields, history)
+    imitation, ppo = ([p for p in history if p.stage == stage] for stage in ("imitation", "ppo"))
+    count = (1 if imitation else 0) + (2 if ppo else 0)
     figure = Figure(figsize=(4.2 * count, 3.8), layout="constrained")
     panels = list(figure.subplots(1, count, squeeze=False)[0])
-    if shown:
+    if imitation:
         axes = panels.pop(0)
-        axes.plot([p.step for p in shown], [p.imitation_loss for p in shown], ".-")
+        axes.plot([p.step for p in imitation], [p.imitation_loss for p in imitation], ".-")
         axes.set(title="Imitation: loss", xlabel="update", ylim=(0, None))
     titles = {"mean_reward": "PPO: reward per episode", "success_rate": "PPO: success"}
     for axes, (field, title) in zip(panels, titles.items(), strict=False):
-        axes.plot([p.step for p in tried], [getattr(p, field) for p in tried], ".-", label="policy")
-        if shown:
-            axes.axhline(getattr(shown[0], field), color="C1", ls="--", label="teacher, with noise")
-        axes.set(
-            title=title, xlabel="step", ylim=(-0.02, 1.02) if field == "success_rate" else None
-        )
+        axes.plot([p.step for p in ppo], [getattr(p, field) for p in ppo], ".-", label="policy")
+        if imitation:
+            teacher = getattr(imitation[0], field)
+            axes.axhline(teacher, color="C1", ls="--", label="teacher, with noise")
+        limits = (-0.02, 1.02) if field == "success_rate" else None
+        axes.set(title=title, xlabel="step", ylim=limits)
         axes.legend()
     for axes in figure.axes:
         axes.set_xlim(left=0)

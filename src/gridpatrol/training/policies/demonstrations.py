@@ -1,6 +1,5 @@
-"""Episodes flown by a teacher, as a policy would have seen them."""
+"""Recording a teacher's episodes, in the observations and actions of a compact policy."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from scipy.signal import lfilter
 from gridpatrol.compute.pool import run_jobs
 from gridpatrol.config.seeds import Seed
 from gridpatrol.interfaces.episode import Controller
+from gridpatrol.progress import Progress
 from gridpatrol.scenarios.assembly import assemble_controller
 from gridpatrol.scenarios.wrappers.features import FeatureWrapper
 from gridpatrol.training.policies.recipe import PolicyRecipe
@@ -35,23 +35,25 @@ def _demonstrate(
 ) -> Demonstration:
     settings = recipe.training.imitation
     motions = len(recipe.compact.ACTION) - recipe.compact.SWITCHES
-    seen, info = env.reset(seed=world)
+    observation, info = env.reset(seed=world)
     teacher.reset(info["briefing"], int(rng.integers(2**31)))
-    rows, has_ended, strength = [], False, rng.uniform(0, 2) * settings.push
+    rows, has_ended, sigma = [], False, rng.uniform(0, 2) * settings.push
     while not has_ended:
-        own = np.asarray(teacher.act(env.whole_observation))
-        action = env.compact.compress(own)
-        pushed = action.copy()
-        pushed[:motions] += rng.normal(0, strength, motions) * (rng.random() < settings.push_share)
-        following, reward, terminated, truncated, info = env.step(pushed)
-        rows.append((seen, action, reward))
+        full_action = np.asarray(teacher.act(env.whole_observation))
+        action = env.compact.compress(full_action)
+        noisy = action.copy()
+        noise = rng.normal(0, sigma, motions)
+        if rng.random() < settings.push_share:
+            noisy[:motions] += noise
+        next_observation, reward, terminated, truncated, info = env.step(noisy)
+        rows.append((observation, action, reward))
+        observation = next_observation
         # A compact action cannot give up, and what follows that would teach nothing.
-        seen, has_ended = following, terminated or truncated or env.compact.gives_up(own)
+        has_ended = terminated or truncated or env.compact.gives_up(full_action)
     observations, actions, rewards = map(np.array, zip(*rows, strict=True))
     returns = lfilter([1], [1, -recipe.training.ppo.discount], rewards[::-1])[::-1]
-    return Demonstration(
-        observations, actions, returns, rewards.sum(), info.get("is_success", False)
-    )
+    is_success = info.get("is_success", False)
+    return Demonstration(observations, actions, returns, rewards.sum(), is_success)
 
 
 def _job(recipe: PolicyRecipe, first: int) -> tuple[int, list[Demonstration]]:
@@ -62,14 +64,13 @@ def _job(recipe: PolicyRecipe, first: int) -> tuple[int, list[Demonstration]]:
     with ExitStack() as stack:
         stack.callback(getattr(teacher, "close", lambda: None))
         env = stack.enter_context(recipe.make_env())
-        shown = [_demonstrate(recipe, env, teacher, world, rng) for world in worlds]
-    return first, shown
+        return first, [_demonstrate(recipe, env, teacher, world, rng) for world in worlds]
 
 
-def demonstrations(recipe: PolicyRecipe, on_episodes: Callable[[int], None]) -> list[Demonstration]:
-    """The same ones in the same order, on any number of cores."""
-    firsts, found = range(0, recipe.training.imitation.episodes, EPISODES_PER_JOB), {}
-    for first, episodes in run_jobs(partial(_job, recipe), firsts):
-        found[first] = episodes
-        on_episodes(sum(map(len, found.values())))
-    return [episode for first in firsts for episode in found[first]]
+def collect_demonstrations(recipe: PolicyRecipe, progress: Progress) -> list[Demonstration]:
+    """Run the teacher in parallel. The episodes and their order do not depend on the cores."""
+    total, by_job = recipe.training.imitation.episodes, {}
+    for first, episodes in run_jobs(partial(_job, recipe), range(0, total, EPISODES_PER_JOB)):
+        by_job[first] = episodes
+        progress(sum(map(len, by_job.values())), total, "demonstrating")
+    return [episode for first in sorted(by_job) for episode in by_job[first]]

@@ -28,7 +28,7 @@ class PolicySettings(Settings):
 
 
 class ImitationSettings(Settings):
-    """Of the recipe's `controller`. It is pushed about, so that it shows how to recover."""
+    """Behaviour cloning of the recipe's `controller`, with noise so that it shows recovery."""
 
     episodes: int = Field(0, ge=0, le=20_000)
     push: float = Field(0.3, ge=0, le=1)  # the standard deviation of a push to the action
@@ -75,11 +75,10 @@ class PolicyRecipe:
         return self.cell.task.compact
 
     def make_env(self) -> FeatureWrapper:
-        """In training worlds, and in the fast mode unless a network needs the pictures."""
+        """Make an env of training worlds, in the fast mode unless a network needs the pictures."""
         is_fast = self.cell.template.usual.perception in BASELINES
-        return assemble_compact_env(
-            self.cell, "train", Pace(is_fast, self.training.episodes_per_world)
-        )
+        pace = Pace(is_fast, self.training.episodes_per_world)
+        return assemble_compact_env(self.cell, "train", pace)
 
     def resolved(self) -> dict[str, Any]:
         own = self.training.model_dump(mode="json")
@@ -91,16 +90,15 @@ class PolicyRecipe:
 
 
 def is_policy_recipe(document: Node) -> bool:
-    """Whether it has a key that no segmenter's recipe may."""
+    """Whether a recipe has a key that only a controller's recipe may have."""
     own = {*PolicyTraining.model_fields, *System.model_fields, "goal"} - {"seed", "steps"}
     return bool(own & set(document.mapping("the file")))
 
 
 def read_policy_recipe(document: Node) -> PolicyRecipe:
     task = task_of(document)
-    refuse_unknown_keys(
-        document.only(set(document.value) - {"task"}), PolicyTraining, task.settings
-    )
+    settings_only = document.only(set(document.value) - {"task"})
+    refuse_unknown_keys(settings_only, PolicyTraining, task.settings)
     training = validate(PolicyTraining, document.only(PolicyTraining.model_fields))
     (cell,) = read_scenario(document.only({"task", *task.settings.model_fields}), "", {}).cells
     try:

@@ -9,7 +9,7 @@ from gridpatrol.storage.figures import save_figure
 from gridpatrol.storage.files import write_csv
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     step: int
     training_loss: float  # the mean since the last point
     validation_loss: float
@@ -20,8 +20,8 @@ class Point(NamedTuple):
         return f"On held-out frames: MAcc {self.macc:.3f}, MIoU {self.miou:.3f}"
 
 
-def write_curves(folder: Path, history: list[Point]) -> None:
-    write_csv(folder / "curves.csv", Point._fields, history)
+def write_curves(folder: Path, history: list[CurvePoint]) -> None:
+    write_csv(folder / "curves.csv", CurvePoint._fields, history)
     steps, training, validation, macc, miou = zip(*history, strict=True)
     figure = Figure(figsize=(10, 4), layout="constrained")
     loss, accuracy = figure.subplots(1, 2)

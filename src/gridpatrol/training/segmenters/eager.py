@@ -8,17 +8,17 @@ from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.segmenters import card_of
 from gridpatrol.training.recipe_files import recipe_document
+from gridpatrol.training.segmenters.pretrained import load_pretrained
 from gridpatrol.training.segmenters.recipe import read_segmenter_recipe
-from gridpatrol.training.segmenters.starting import load_model
-from gridpatrol.training.segmenters.trainer import new_network
+from gridpatrol.training.segmenters.trainer import build_network
 
 
 def eager_network(name: str) -> Callable[[Frame], object]:
-    """On one thread, and channels last, which is torch's faster layout."""
+    """Load a shipped network as a torch segmenter, channels last, which is the faster layout."""
     recipe, card = read_segmenter_recipe(recipe_document(f"recipe:{name}", {}), {}), card_of(name)
     assert card is not None
-    network, model = new_network(recipe), Model(card)
-    load_model(network, recipe.frames.classes, name)
+    network, model = build_network(recipe), Model(card)
+    load_pretrained(network, recipe.frames.classes, name)
     network.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @torch.inference_mode()

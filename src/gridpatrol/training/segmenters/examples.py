@@ -1,4 +1,4 @@
-"""A labelled frame as training holds it, and where such frames come from."""
+"""A training example, and the protocol of the datasets that give them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,35 +13,35 @@ from gridpatrol.perception.labels.labels import UNLABELLED
 @dataclass(frozen=True)
 class Example:
     pictures: np.ndarray  # height x width x 5, uint8: red, green, blue, thermal (or 0), label
-    landmarks: tuple[np.ndarray, ...]  # for each class in the picture, a few of its pixels
+    class_pixels: tuple[np.ndarray, ...]  # for each class in the picture, a few of its pixels
     has_thermal: bool
 
 
-class Source(Protocol):
-    def pick(self, step: int, count: int, rng: np.random.Generator) -> list[Example]:
-        """They depend on the arguments alone, so a resumed run sees the same frames."""
+class Dataset(Protocol):
+    def sample(self, step: int, count: int, rng: np.random.Generator) -> list[Example]:
+        """Draw examples that depend on the arguments alone, so a resumed run sees the same."""
 
-    def held_out(self) -> list[Example]:
-        """Frames that `pick` never gives."""
+    def validation_set(self) -> list[Example]:
+        """Give the examples that `sample` never does."""
 
-    def for_calibration(self) -> Iterator[Example]: ...
+    def calibration_set(self) -> Iterator[Example]: ...
 
 
-def example_of(frame: Frame) -> Example:
+def make_example(frame: Frame) -> Example:
     assert frame.labels is not None
     thermal = np.zeros_like(frame.labels) if frame.thermal is None else frame.thermal
     present = np.flatnonzero(np.bincount(frame.labels.ravel())[1:UNLABELLED]) + 1
     places = (np.argwhere(frame.labels == label) for label in present)
-    landmarks = tuple(found[:: len(found) // 32 + 1].copy() for found in places)
+    class_pixels = tuple(pixels[:: len(pixels) // 32 + 1].copy() for pixels in places)
     pictures = np.dstack([frame.rgb, thermal, frame.labels])
-    return Example(pictures, landmarks, frame.thermal is not None)
+    return Example(pictures, class_pixels, frame.thermal is not None)
 
 
-def grown_to(pictures: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """At least this large. What is added mirrors the picture, and has no labels."""
-    lacking = np.maximum(np.subtract(shape, pictures.shape[:2]), 0)
-    if not lacking.any():
+def pad_to(pictures: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Pad to at least `shape` by mirroring, and leave the padding unlabelled."""
+    padding = np.maximum(np.subtract(shape, pictures.shape[:2]), 0)
+    if not padding.any():
         return pictures
-    grown = np.pad(pictures, [(0, lacking[0]), (0, lacking[1]), (0, 0)], "symmetric")
-    grown[pictures.shape[0] :, :, 4] = grown[:, pictures.shape[1] :, 4] = UNLABELLED
-    return grown
+    padded = np.pad(pictures, [(0, padding[0]), (0, padding[1]), (0, 0)], "symmetric")
+    padded[pictures.shape[0] :, :, 4] = padded[:, pictures.shape[1] :, 4] = UNLABELLED
+    return padded

@@ -10,7 +10,7 @@ WARM_UP_SHARE = 0.02
 
 
 def _as_matrix(weight: Tensor) -> Tensor:
-    """A view of a channels-last convolution's weights, one row for each output."""
+    """View a channels-last convolution's weights as a matrix with a row for each output."""
     return weight.permute(0, 2, 3, 1).view(len(weight), -1)
 
 
@@ -29,37 +29,35 @@ class Optimiser:
             {"params": [p for p in others if p.ndim > 1], "weight_decay": settings.weight_decay},
             {"params": [p for p in others if p.ndim == 1], "weight_decay": 0.0},
         ]
-        self._parts: dict[str, torch.optim.Optimizer] = {
+        self._optimisers: dict[str, torch.optim.Optimizer] = {
             "adamw": torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
         }
         if self._matrices:
-            self._parts["muon"] = torch.optim.Muon(
+            self._optimisers["muon"] = torch.optim.Muon(
                 self._matrices, weight_decay=settings.weight_decay, adjust_lr_fn="match_rms_adamw"
             )
 
     def step(self, loss: Tensor, rate: float, progress: float) -> None:
-        """The rate rises briefly and then falls in a line, to zero when `progress` is one."""
+        """Take a step. The rate warms up, then decays linearly to zero when `progress` is one."""
         self._network.zero_grad()
         self._scaler.scale(loss).backward()
         for matrix, weight in zip(self._matrices, self._hidden, strict=True):
             assert weight.grad is not None
             matrix.grad = _as_matrix(weight.grad)
-        for part in self._parts.values():
-            for group in part.param_groups:
+        for optimiser in self._optimisers.values():
+            for group in optimiser.param_groups:
                 group["lr"] = rate * min(progress / WARM_UP_SHARE, 1 - progress)
-            self._scaler.step(part)
+            self._scaler.step(optimiser)
         self._scaler.update()
 
     def state(self) -> dict[str, State]:
-        return {name: optimiser_state(part) for name, part in self._parts.items()}
+        return {name: optimiser_state(optimiser) for name, optimiser in self._optimisers.items()}
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        for name, part in self._parts.items():
+        for name, optimiser in self._optimisers.items():
             # The fused step needs its state laid out as the weights are.
-            tensors = {
-                key: value.contiguous(memory_format=torch.channels_last)
-                if value.ndim == 4
-                else value
-                for key, value in checkpoint.part(name).items()
-            }
-            restore_optimiser(part, tensors)
+            tensors = checkpoint.part(name)
+            for key, value in tensors.items():
+                if value.ndim == 4:
+                    tensors[key] = value.contiguous(memory_format=torch.channels_last)
+            restore_optimiser(optimiser, tensors)

@@ -18,10 +18,10 @@ from gridpatrol.perception.segmenters import card_of
 from gridpatrol.scenarios.ranges import Template, read_template
 from gridpatrol.scenarios.tasks import Task, task_of
 from gridpatrol.storage.files import digest
-from gridpatrol.training.segmenters.own_frames import OwnFrames
+from gridpatrol.training.segmenters.folder_dataset import FolderDataset
 from gridpatrol.training.segmenters.settings import KINDS, TrainingSettings
 
-HUB = "hf:"
+HUB_PREFIX = "hf:"
 _STAGE_KEYS = ("world", "cameras", "data", "learning")
 _WORLD_KEYS = ("world", "cameras")
 
@@ -39,7 +39,7 @@ class Worlds:
 @dataclass(frozen=True)
 class SegmenterRecipe:
     training: TrainingSettings
-    frames: Worlds | OwnFrames
+    frames: Worlds | FolderDataset
     finish: "SegmenterRecipe | None" = None  # how the last steps are taken
     finish_share: float = 0.0
 
@@ -47,43 +47,44 @@ class SegmenterRecipe:
     def steps(self) -> int:
         training, data = self.training, self.training.data
         rendered = data.pool_worlds * data.frames_per_world
-        frames = len(self.frames) if isinstance(self.frames, OwnFrames) else rendered
+        frames = len(self.frames) if isinstance(self.frames, FolderDataset) else rendered
         return training.steps or (training.epochs or 0) * math.ceil(frames / data.batch)
 
     @property
     def working_size_px(self) -> int:
-        """The longest side that it learns on, is calibrated on, or is told to work at."""
-        if isinstance(self.frames, OwnFrames):
+        """The longest image side in training or calibration, unless the recipe states one."""
+        if isinstance(self.frames, FolderDataset):
             return self.frames.longest_side_px
-        own = *self.frames.template.value_of("cameras.size_px"), *self.training.calibration.size_px
-        last = self.finish.working_size_px if self.finish else 0
-        return self.training.working_size_px or max(*own, last)
+        rendered_px = self.frames.template.value_of("cameras.size_px")
+        finish_px = self.finish.working_size_px if self.finish else 0
+        longest_px = max(*rendered_px, *self.training.calibration.size_px, finish_px)
+        return self.training.working_size_px or longest_px
 
     def stage_at(self, step: int) -> tuple["SegmenterRecipe", float]:
-        """The settings for a step, and how far through their stage it is, from 0 to 1."""
-        turn = round(self.steps * (1 - self.finish_share))
-        if self.finish is None or step < turn:
-            return self, (step + 0.5) / turn
-        return self.finish, (step + 0.5 - turn) / (self.steps - turn)
+        """Give the recipe that holds at a step, and the step's progress through it, from 0 to 1."""
+        switch_step = round(self.steps * (1 - self.finish_share))
+        if self.finish is None or step < switch_step:
+            return self, (step + 0.5) / switch_step
+        return self.finish, (step + 0.5 - switch_step) / (self.steps - switch_step)
 
     def resolved(self) -> dict[str, Any]:
-        own = self.training.model_dump(mode="json", exclude_none=True)
+        values = self.training.model_dump(mode="json", exclude_none=True)
         if isinstance(self.frames, Worlds):
             worlds = self.frames.template.resolved()
-            own |= {key: worlds[key] for key in _WORLD_KEYS}
+            values |= {key: worlds[key] for key in _WORLD_KEYS}
         if self.finish:
             last = {k: v for k, v in self.finish.resolved().items() if k in _STAGE_KEYS}
-            own["finish"] = {"share": self.finish_share} | last
-        return own
+            values["finish"] = {"share": self.finish_share} | last
+        return values
 
     def files_digest(self) -> str:
         card = card_of(self.training.start_from) if self.training.start_from else None
-        own = self.frames.digest if isinstance(self.frames, OwnFrames) else ""
-        return digest([own.encode(), (card.digest() if card else "").encode()])
+        frames = self.frames.digest if isinstance(self.frames, FolderDataset) else ""
+        return digest([frames.encode(), (card.digest() if card else "").encode()])
 
 
 class FinishSettings(Settings):
-    """The last steps' own settings, laid over the recipe's."""
+    """Settings that override the recipe's for the last `share` of the steps."""
 
     share: float = Field(gt=0, lt=1)
     world: Any = None
@@ -97,12 +98,13 @@ def _read_training(document: Node) -> TrainingSettings:
     name = str(kind.plain()).lower()
     if name not in KINDS:
         raise kind.error(f'"network.kind" cannot be "{name}". {suggestion(name, KINDS)}')
-    own = document.only(set(document.value) - {*_WORLD_KEYS, "finish"})
-    weights = own.entry("imagenet_weights")
-    if weights and isinstance(weights.value, str) and not weights.value.startswith(HUB):
-        own = own.with_entry("imagenet_weights", Node(str(path_in(weights.value)), weights.place))
-    refuse_unknown_keys(own, KINDS[name])
-    return validate(KINDS[name], own)
+    training = document.only(set(document.value) - {*_WORLD_KEYS, "finish"})
+    weights = training.entry("imagenet_weights")
+    if weights and isinstance(weights.value, str) and not weights.value.startswith(HUB_PREFIX):
+        located = Node(str(path_in(weights.value)), weights.place)
+        training = training.with_entry("imagenet_weights", located)
+    refuse_unknown_keys(training, KINDS[name])
+    return validate(KINDS[name], training)
 
 
 def _read_worlds(document: Node, training: TrainingSettings) -> Worlds:
@@ -120,24 +122,24 @@ def _read_worlds(document: Node, training: TrainingSettings) -> Worlds:
     return Worlds(task, template)
 
 
-def _read_own_frames(document: Node, training: TrainingSettings) -> OwnFrames:
-    frames = OwnFrames(training, task_of(document).classes if training.task else None)
-    if frames.lacking_thermal and "rgb" not in training.network.sources:
-        lacking = Path(str(training.frames), "thermal", frames.lacking_thermal[0])
+def _read_folder_dataset(document: Node, training: TrainingSettings) -> FolderDataset:
+    frames = FolderDataset(training, task_of(document).classes if training.task else None)
+    if frames.without_thermal and "rgb" not in training.network.sources:
+        lacking = Path(str(training.frames), "thermal", frames.without_thermal[0])
         raise document.error(f"this network reads thermal alone, and there is no {lacking}.")
     return frames
 
 
 def read_segmenter_recipe(document: Node, overrides: Mapping[str, Node]) -> SegmenterRecipe:
-    """The document has the overrides already. They hold for the finish too."""
+    """Read a recipe whose document has `overrides` already; they apply to its finish too."""
     training, finish = _read_training(document), document.entry("finish")
-    own = _read_own_frames(document, training) if training.frames else None
-    recipe = SegmenterRecipe(training, own or _read_worlds(document, training))
+    folder = _read_folder_dataset(document, training) if training.frames else None
+    recipe = SegmenterRecipe(training, folder or _read_worlds(document, training))
     if finish is None or finish.value is None:
         return recipe
     share = validate(FinishSettings, finish).share
     shared = {key: node for key, node in overrides.items() if f"finish.{key}" not in overrides}
     last = merged(document, finish.only(_STAGE_KEYS)).with_entries(shared)
     training = _read_training(last)
-    stage = SegmenterRecipe(training, own or _read_worlds(last, training))
+    stage = SegmenterRecipe(training, folder or _read_worlds(last, training))
     return replace(recipe, finish=stage, finish_share=share)

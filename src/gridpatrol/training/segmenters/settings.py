@@ -1,4 +1,4 @@
-"""What a segmenter's recipe can say: the network, the frames, and how it learns."""
+"""The settings of a segmenter's recipe: the network, the data and the learning."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -74,7 +74,7 @@ class CalibrationSettings(Settings):
     size_px: tuple[Side, Side] = (640, 480)
 
 
-def _located_model(name: object) -> str:
+def _locate_model(name: object) -> str:
     return locate(name if isinstance(name, str) else str(name))
 
 
@@ -95,7 +95,7 @@ class TrainingSettings(Settings):
     frames: Frames | None = None  # in place of the task's worlds
     validation_frames: Frames | None = None
     working_size_px: Side | None = None  # the card's; larger frames of a folder are reduced to it
-    start_from: Annotated[str, BeforeValidator(_located_model)] | None = None
+    start_from: Annotated[str, BeforeValidator(_locate_model)] | None = None
     imagenet_weights: str | None = None  # a safetensors file, or hf:OWNER/NAME to download it
     seed: int = Field(0, ge=0, le=1_000_000)
     steps: int | None = Field(None, ge=1, le=10_000_000)

@@ -17,34 +17,40 @@ from gridpatrol.perception.nets.unet import KnobNet
 from gridpatrol.progress import Progress
 from gridpatrol.training.checkpoints import Checkpoint, TrainingFolder
 from gridpatrol.training.onnx_files import write_card
-from gridpatrol.training.segmenters.batches import Batch, photo_share, plain_batch, training_batch
+from gridpatrol.training.segmenters.batches import (
+    Batch,
+    photo_share,
+    training_batch,
+    whole_frame_batch,
+)
 from gridpatrol.training.segmenters.calibration import fit_offsets
-from gridpatrol.training.segmenters.curves import Point, write_curves
-from gridpatrol.training.segmenters.eight_bit import write_eight_bit
-from gridpatrol.training.segmenters.examples import Example, Source
+from gridpatrol.training.segmenters.curves import CurvePoint, write_curves
+from gridpatrol.training.segmenters.examples import Dataset, Example
 from gridpatrol.training.segmenters.export import network_card, write_network
 from gridpatrol.training.segmenters.optimiser import Optimiser
-from gridpatrol.training.segmenters.pool import Pool
+from gridpatrol.training.segmenters.pretrained import load_imagenet, load_pretrained
+from gridpatrol.training.segmenters.quantisation import write_quantised
 from gridpatrol.training.segmenters.recipe import SegmenterRecipe, Worlds
-from gridpatrol.training.segmenters.starting import load_imagenet, load_model
+from gridpatrol.training.segmenters.rendered_dataset import RenderedDataset
 
 NETWORKS = {"fusion": FusionNet, "unet": KnobNet}
-EIGHT_BIT = "model-8bit"
+QUANTISED_STEM = "model-8bit"
 
 
 def class_weights(examples: list[Example], classes: int, power: float) -> Tensor:
-    """Rarer classes weigh more."""
+    """Weigh each class by its share of the pixels to the power of `-power`."""
     counts = sum(np.bincount(e.pictures[..., 4].ravel(), minlength=256)[:classes] for e in examples)
     return torch.tensor((counts / max(np.sum(counts), 1) + 1e-4) ** -power, dtype=torch.float32)
 
 
-def new_network(recipe: SegmenterRecipe) -> nn.Module:
+def build_network(recipe: SegmenterRecipe) -> nn.Module:
     shape, classes = recipe.training.network, recipe.frames.classes
     return NETWORKS[shape.kind](len(classes.names), **shape.model_dump(exclude={"kind"}))
 
 
-def _source_of(stage: SegmenterRecipe) -> Source:
-    return Pool(stage.frames, stage.training) if isinstance(stage.frames, Worlds) else stage.frames
+def _dataset_of(stage: SegmenterRecipe) -> Dataset:
+    frames = stage.frames
+    return RenderedDataset(frames, stage.training) if isinstance(frames, Worlds) else frames
 
 
 class Trainer:
@@ -52,11 +58,11 @@ class Trainer:
         self._recipe, self._device, self._classes = recipe, device, recipe.frames.classes
         training = recipe.training
         torch.manual_seed(training.seed)
-        network = new_network(recipe)
+        network = build_network(recipe)
         if start.history:
             network.load_state_dict(start.part("network"))
         elif training.start_from:
-            load_model(network, self._classes, training.start_from)
+            load_pretrained(network, self._classes, training.start_from)
         elif training.imagenet_weights:
             load_imagenet(network, training.imagenet_weights)
         self.network: nn.Module = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -64,16 +70,16 @@ class Trainer:
         scaler = torch.GradScaler(device.type, enabled=self._half == torch.float16)
         self.optimiser = Optimiser(self.network, training.learning, scaler)
         self.optimiser.restore(start)
-        self.held_out = _source_of(recipe).held_out()
-        self._begin(recipe)
+        self.validation_set = _dataset_of(recipe).validation_set()
+        self._begin_stage(recipe)
 
-    def _begin(self, stage: SegmenterRecipe) -> None:
-        self._stage, self._source = stage, _source_of(stage)
+    def _begin_stage(self, stage: SegmenterRecipe) -> None:
+        self._stage, self._dataset = stage, _dataset_of(stage)
         power, count = stage.training.learning.class_weighting, len(self._classes.names)
-        self._weights = class_weights(self.held_out, count, power).to(self._device)
+        self._weights = class_weights(self.validation_set, count, power).to(self._device)
 
     def evaluate(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The logits and the loss."""
+        """Run the network on a batch, and give its logits and the loss."""
         training, labels = self._stage.training, batch.labels
         with torch.autocast(self._device.type, self._half, enabled=self._half is not None):
             outputs = self.network(*(batch.inputs[source] for source in training.network.sources))
@@ -84,76 +90,75 @@ class Trainer:
         )
         return logits, loss + learning.edge_weight * sum(edge_loss(edge, labels) for edge in edges)
 
-    def learn(self, step: int) -> float:
+    def train_step(self, step: int) -> float:
         stage, progress = self._recipe.stage_at(step)
         if stage is not self._stage:
-            self._begin(stage)
-        loss = self.evaluate(training_batch(stage.training, self._source, step, self._device))[1]
+            self._begin_stage(stage)
+        loss = self.evaluate(training_batch(stage.training, self._dataset, step, self._device))[1]
         self.optimiser.step(loss, stage.training.learning.rate, progress)
         return loss.item()
 
     @torch.no_grad()
-    def _looked_at(self, example: Example) -> tuple[np.ndarray, np.ndarray, float]:
-        """A whole frame's logits, its labels and the loss."""
-        batch = plain_batch(example, self._device)
+    def _predict(self, example: Example) -> tuple[np.ndarray, np.ndarray, float]:
+        """Give a whole frame's logits, its labels and its loss."""
+        batch = whole_frame_batch(example, self._device)
         logits, loss = self.evaluate(batch)
         return logits[0].float().cpu().numpy(), batch.labels[0].byte().cpu().numpy(), loss.item()
 
     def validate(self) -> tuple[float, float, float]:
-        """Loss, MAcc and MIoU."""
+        """Give the loss, MAcc and MIoU on the validation set."""
         self.network.eval()
         count = len(self._classes.names)
         losses, matrix = [], np.zeros((count, count), np.int64)
-        for logits, labels, loss in map(self._looked_at, self.held_out):
+        for logits, labels, loss in map(self._predict, self.validation_set):
             losses.append(loss)
             matrix += confusion(labels, logits.argmax(axis=0), count)
         self.network.train()
-        found = scores(matrix, self._classes)
-        return float(np.mean(losses)), float(found["macc"]), float(found["miou"])
+        values = scores(matrix, self._classes)
+        return float(np.mean(losses)), float(values["macc"]), float(values["miou"])
 
     @torch.no_grad()
     def calibrate(self) -> None:
-        """The last step: it leaves the network ready to export, and unfit to train on."""
+        """Fold the class offsets into the classifier. No training may follow this."""
         self.network.eval()
         if self._recipe.training.calibration.frames:
-            frames = (self._looked_at(e)[:2] for e in _source_of(self._recipe).for_calibration())
+            frames = (self._predict(e)[:2] for e in _dataset_of(self._recipe).calibration_set())
             offsets = torch.from_numpy(fit_offsets(frames, self._classes))
             bias = self.network.get_parameter("classifier.bias")
             bias.view(len(offsets), -1).add_(offsets[:, None].to(self._device))
 
     def export(self, folder: Path) -> None:
-        """Thermal may be absent later only if some training frames lacked it."""
+        """Write the ONNX file and its card. Thermal is optional if training ever lacked it."""
         training, frames = self._recipe.training, self._recipe.frames
-        has_done_without = photo_share(training) or getattr(frames, "lacking_thermal", None)
-        plain = copy.deepcopy(self.network).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        saw_no_thermal = photo_share(training) or getattr(frames, "without_thermal", None)
+        network = copy.deepcopy(self.network).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         sources = training.network.sources
-        card = network_card(
-            sources, not has_done_without, self._classes, self._recipe.working_size_px
-        )
-        write_network(folder, plain, sources)
+        size_px = self._recipe.working_size_px
+        card = network_card(sources, not saw_no_thermal, self._classes, size_px)
+        write_network(folder, network, sources)
         write_card(folder, card)
         if training.eight_bit:
-            write_eight_bit(folder / f"{EIGHT_BIT}.onnx", plain, sources, self.held_out)
-            write_card(folder, card | {"model": f"{EIGHT_BIT}.onnx"}, f"{EIGHT_BIT}.yaml")
+            name = f"{QUANTISED_STEM}.onnx"
+            write_quantised(folder / name, network, sources, self.validation_set)
+            write_card(folder, card | {"model": name}, f"{QUANTISED_STEM}.yaml")
 
 
 def train_segmenter(
     recipe: SegmenterRecipe, out: Path, device: torch.device, progress: Progress
-) -> list[Point]:
+) -> list[CurvePoint]:
     """Train, or go on from the folder's checkpoint, and export the model."""
     folder, steps = TrainingFolder(out, recipe), recipe.steps
     start = folder.open()
-    trainer, history = Trainer(recipe, device, start), [Point(*row) for row in start.history]
+    trainer, history = Trainer(recipe, device, start), [CurvePoint(*row) for row in start.history]
     every, losses = math.ceil(steps / recipe.training.learning.checkpoints), []
     for step in range(history[-1].step if history else 0, steps):
-        losses.append(trainer.learn(step))
+        losses.append(trainer.train_step(step))
         if not math.isfinite(losses[-1]):
             raise InputError(f'the loss diverged at step {step}. Lower "learning.rate".')
         if (step + 1) % every == 0 or step + 1 == steps:
-            history.append(Point(step + 1, float(np.mean(losses)), *trainer.validate()))
-            folder.save(
-                history, {"network": trainer.network.state_dict(), **trainer.optimiser.state()}
-            )
+            history.append(CurvePoint(step + 1, float(np.mean(losses)), *trainer.validate()))
+            parts = {"network": trainer.network.state_dict(), **trainer.optimiser.state()}
+            folder.save(history, parts)
             write_curves(out, history)
             losses = []
         progress(step + 1, steps, f"MIoU {history[-1].miou:.3f}" if history else "")

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from gridpatrol.config.seeds import Seed
-from gridpatrol.training.segmenters.examples import Example, example_of
+from gridpatrol.training.segmenters.examples import Example, make_example
 from gridpatrol.training.segmenters.recipe import Worlds
 from gridpatrol.training.segmenters.settings import TrainingSettings
 
@@ -14,10 +14,10 @@ WORLDS_PER_SEED = 100_000_000  # each recipe seed has its own run of training wo
 VALIDATION_FRAMES_PER_WORLD = 3
 
 
-class Pool:
+class RenderedDataset:
     def __init__(self, worlds: Worlds, training: TrainingSettings) -> None:
         self._task, self._template, self._training = worlds.task, worlds.template, training
-        self._held: dict[int, list[Example]] = {}
+        self._cache: dict[int, list[Example]] = {}
 
     def _seed(self, world: int) -> Seed:
         return Seed(self._training.seed * WORLDS_PER_SEED + world, "train")
@@ -25,32 +25,31 @@ class Pool:
     def _render(self, world: int, frames: int) -> list[Example]:
         seed = self._seed(world)
         stills = self._task.stills(self._template.draw(seed), seed, "varied")
-        return [example_of(frame) for frame in islice(stills, frames)]
+        return [make_example(frame) for frame in islice(stills, frames)]
 
-    def pick(self, step: int, count: int, rng: np.random.Generator) -> list[Example]:
+    def sample(self, step: int, count: int, rng: np.random.Generator) -> list[Example]:
         data = self._training.data
-        first = data.validation_worlds + (
-            0 if self._training.epochs else step // data.steps_per_world
-        )
-        self._held.pop(first - 1, None)
-        picked = []
+        retired = 0 if self._training.epochs else step // data.steps_per_world
+        first = data.validation_worlds + retired
+        self._cache.pop(first - 1, None)
+        examples = []
         for world in first + rng.integers(data.pool_worlds, size=count):
-            if world not in self._held:
-                self._held[world] = self._render(int(world), data.frames_per_world)
-            picked.append(self._held[world][rng.integers(data.frames_per_world)])
-        return picked
+            if world not in self._cache:
+                self._cache[world] = self._render(int(world), data.frames_per_world)
+            examples.append(self._cache[world][rng.integers(data.frames_per_world)])
+        return examples
 
-    def held_out(self) -> list[Example]:
+    def validation_set(self) -> list[Example]:
         data = self._training.data
         frames = min(VALIDATION_FRAMES_PER_WORLD, data.frames_per_world)
         return [e for world in range(data.validation_worlds) for e in self._render(world, frames)]
 
-    def for_calibration(self) -> Iterator[Example]:
-        """From the far end of the recipe's training worlds, which the pool never reaches."""
+    def calibration_set(self) -> Iterator[Example]:
+        """Render from the far end of the recipe's training worlds, which the pool never reaches."""
         calibration = self._training.calibration
         for index in range(calibration.frames):
             seed = self._seed(WORLDS_PER_SEED - 1 - index)
             drawn = self._template.draw(seed)
             cameras = type(drawn.cameras)(size_px=calibration.size_px)
             settings = drawn.model_copy(update={"cameras": cameras})
-            yield example_of(next(self._task.stills(settings, seed, "close")))
+            yield make_example(next(self._task.stills(settings, seed, "close")))

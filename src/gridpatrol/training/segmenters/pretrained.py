@@ -1,4 +1,4 @@
-"""The weights that a training starts from: ImageNet's, or those of a model trained here."""
+"""Pretrained weights to start from: ImageNet's, or those of a model that gridpatrol trained."""
 
 from pathlib import Path
 
@@ -13,10 +13,10 @@ from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.nets.resnet import ResNet50
 from gridpatrol.perception.segmenters import card_of, in_floats
-from gridpatrol.training.segmenters.recipe import HUB
+from gridpatrol.training.segmenters.recipe import HUB_PREFIX
 
 
-def _downloaded(repository: str) -> str:
+def _download(repository: str) -> str:
     from huggingface_hub import hf_hub_download
 
     try:
@@ -29,7 +29,7 @@ def _downloaded(repository: str) -> str:
 
 
 def load_imagenet(network: nn.Module, name: str) -> None:
-    path = _downloaded(name.removeprefix(HUB)) if name.startswith(HUB) else name
+    path = _download(name.removeprefix(HUB_PREFIX)) if name.startswith(HUB_PREFIX) else name
     try:
         weights = load(Path(path).read_bytes())
         for encoder in network.modules():
@@ -42,20 +42,20 @@ def load_imagenet(network: nn.Module, name: str) -> None:
         ) from error
 
 
-def _carry_classes(
-    own: Tensor, given: Tensor, names: ClassSet, given_names: tuple[str, ...]
+def _copy_class_rows(
+    target: Tensor, source: Tensor, classes: ClassSet, names: tuple[str, ...]
 ) -> None:
-    """A classifier's rows go with their class's name."""
-    rows = own.unflatten(0, (len(names.names), -1))
-    given_rows = given.unflatten(0, (len(given_names), -1))
-    for index, name in enumerate(names.names):
-        if name in given_names and rows.shape[1:] == given_rows.shape[1:]:
-            rows[index] = given_rows[given_names.index(name)]
+    """Copy a classifier's rows by class name. `names` are the classes of `source`."""
+    rows = target.unflatten(0, (len(classes.names), -1))
+    source_rows = source.unflatten(0, (len(names), -1))
+    for index, name in enumerate(classes.names):
+        if name in names and rows.shape[1:] == source_rows.shape[1:]:
+            rows[index] = source_rows[names.index(name)]
 
 
 @torch.no_grad()
-def load_model(network: nn.Module, classes: ClassSet, name: str) -> None:
-    """Layers of the same name and shape take its weights; the rest stay as they were made."""
+def load_pretrained(network: nn.Module, classes: ClassSet, name: str) -> None:
+    """Copy a model's weights into the layers of the same name and shape, and leave the rest."""
     card = card_of(in_floats(name))
     if card is None or Path(card.settings.model).suffix.lower() != ".onnx":
         raise InputError(f'"start_from": {name} has no ONNX weights.')
@@ -64,13 +64,13 @@ def load_model(network: nn.Module, classes: ClassSet, name: str) -> None:
         tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor))
         for tensor in onnx.load(card.settings.model).graph.initializer
     }
-    state, taken = network.state_dict(), 0
+    state, copied = network.state_dict(), 0
     for key in state.keys() & given.keys():
         if key.startswith("classifier."):
-            _carry_classes(state[key], given[key], classes, card.settings.classes)
+            _copy_class_rows(state[key], given[key], classes, card.settings.classes)
         elif state[key].shape == given[key].shape:
-            taken += state[key].copy_(given[key]).numel()
-    if taken < sum(tensor.numel() for tensor in state.values()) / 2:
+            copied += state[key].copy_(given[key]).numel()
+    if copied < sum(tensor.numel() for tensor in state.values()) / 2:
         raise InputError(
             f'"start_from": {name} does not fit this "network". It must be a model that '
             "gridpatrol trained, of the same kind and widths, and not in 8 bits."

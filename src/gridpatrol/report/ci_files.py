@@ -1,0 +1,120 @@
+"""`junit.xml` for a CI's test view, and `summary.md` for a pull request."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from gridpatrol.report import wording
+from gridpatrol.report.stress_wording import note_lines
+from gridpatrol.runs.results import CellResult, Results
+from gridpatrol.runs.verdicts import Verdict
+from gridpatrol.storage.files import write_atomically
+
+MAX_LINES = 60  # of each list in the summary, so that it fits a comment
+# An undecided case is a failure, since a skipped one would let the job pass.
+_TAGS = {"fail": "failure", "undecided": "failure", "error": "error", "unjudged": "skipped"}
+_TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+_MARKDOWN_SYNTAX = re.compile(r"([\\`*\[\]|~$!#@]|(?<!\w)_|_(?!\w)|:(?=/)|(?<=www)\.)")
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+class _TestCase(NamedTuple):
+    group: str
+    name: str
+    verdict: Verdict | Literal["unjudged"]
+    message: str
+    time_s: float = 0.0
+
+
+def _cell_cases(cell: CellResult) -> list[_TestCase]:
+    """Make a test case of each requirement. They share the time that the episodes took."""
+    group, cases = wording.cell_name(cell), []
+    for requirement in cell.requirements:
+        name = f"{requirement.metric} {wording.bounds_text(requirement)}"
+        text = wording.requirement_text(cell, requirement)
+        cases.append(_TestCase(group, name, requirement.verdict, text))
+    if cell.errors:
+        text = wording.error_text(cell) or ""
+        cases.append(_TestCase(group, "no episode ends in an error", "error", text))
+    elif cell.episodes and not cases:
+        cases.append(_TestCase(group, "requirements", "unjudged", "Nothing was required."))
+    time_s = sum(sum(record.wall_s.values()) for record in cell.records)
+    return [case._replace(time_s=time_s / len(cases)) for case in cases]
+
+
+def _cases(results: Results) -> Iterator[_TestCase]:
+    for cell in results.cells:
+        yield from _cell_cases(cell)
+    if (gap := wording.gap_text(results)) and not results.is_shard:
+        yield _TestCase("run", "the run is whole", "undecided", gap)
+    if not (comparison := results.comparison):
+        return
+    name = "no worse than the baseline"
+    for compared in comparison.cells:
+        text = wording.comparison_text(compared)
+        yield _TestCase(wording.cell_name(compared), name, compared.verdict, text)
+    if overall := comparison.overall:
+        yield _TestCase("run", name, overall.verdict, wording.overall_text(overall))
+
+
+def write_junit(results: Results) -> None:
+    root, cases = Element("testsuites"), list(_cases(results))
+    suite = SubElement(root, "testsuite", name="gridpatrol", tests=str(len(cases)))
+    for group, name, verdict, message, time_s in cases:
+        case = SubElement(suite, "testcase", classname=group, name=name, time=f"{time_s:.3f}")
+        if verdict != "pass":
+            SubElement(case, _TAGS[verdict], type=verdict, message=message).text = message
+    for name, tag in _TOTALS.items():
+        suite.set(name, str(len(suite.findall(f"*/{tag}"))))
+    suite.set("time", f"{sum(case.time_s for case in cases):.3f}")
+    indent(root)
+    xml = '<?xml version="1.0" encoding="utf-8"?>\n' + tostring(root, "unicode")
+    write_atomically(results.folder / "junit.xml", _NOT_XML.sub("\ufffd", xml))
+
+
+def _escape_markdown(text: str) -> str:
+    """Escape text so that Markdown, its tables and its HTML all show it as typed."""
+    escaped = _MARKDOWN_SYNTAX.sub(r"\\\1", " ".join(text.split()))
+    return html.escape(escaped, quote=False)
+
+
+def _truncate(lines: list[str]) -> list[str]:
+    if len(lines) > MAX_LINES:
+        lines = [*lines[:MAX_LINES], f"\n{len(lines) - MAX_LINES:,} more are in report.html."]
+    return [*lines, ""] if lines else []
+
+
+def write_summary(results: Results) -> None:
+    headlines, comparison = wording.headlines(results.cells), results.comparison
+    notes = *(wording.comparison_notes(comparison) if comparison else ()), *note_lines(results)
+    findings = [f"- **{v}**: {_escape_markdown(text)}" for v, text in wording.findings(results)]
+    rows = [
+        [
+            wording.cell_name(cell),
+            str(cell.episodes),
+            *(headline.text(cell) for headline in headlines),
+            wording.causes_text(cell, ", "),
+            cell.verdict if cell.requirements or cell.verdict != "pass" else "-",
+        ]
+        for cell in results.cells
+    ]
+    flips = [
+        f"{wording.flip_text(flip)}: {wording.replay_command(results.folder, flip.episode)}"
+        for cell in (comparison.cells if comparison else ())
+        for flip in cell.flips
+    ]
+    lines = [
+        f"## gridpatrol: {wording.heading(results)}\n",
+        f"{_escape_markdown(wording.reason(results))}\n",
+        *_truncate(findings),
+        f"| Cell | Episodes | {' | '.join(h.title for h in headlines)} | Failed by | Verdict |",
+        "|---|--:|" + "---|" * (len(headlines) + 2),
+        *_truncate([f"| {' | '.join(map(_escape_markdown, row))} |" for row in rows]),
+        *_truncate([f"- {_escape_markdown(text)}" for text in notes]),
+        *(["Episodes that flipped against the baseline:\n"] if flips else []),
+        *_truncate([f"- {_escape_markdown(text)}" for text in flips]),
+        f"{wording.intervals_text(results)} {wording.FIELD_WARNING}\n",
+    ]
+    write_atomically(results.folder / "summary.md", "\n".join(lines))

@@ -82,7 +82,7 @@ class PolicyRecipe:
 
     def resolved(self) -> dict[str, Any]:
         own = self.training.model_dump(mode="json")
-        return {"task": self.cell.task.name, **own, **self.cell.template.resolved()}
+        return {"task": self.cell.task.reference, **own, **self.cell.template.resolved()}
 
     def files_digest(self) -> str:
         assets = assets_of(self.cell.task, self.cell.template)

@@ -71,6 +71,7 @@ class SegmenterRecipe:
         values = self.training.model_dump(mode="json", exclude_none=True)
         if isinstance(self.frames, Worlds):
             worlds = self.frames.template.resolved()
+            values["task"] = self.frames.task.source or values["task"]  # a user's, by its full path
             values |= {key: worlds[key] for key in _WORLD_KEYS}
         if self.finish:
             last = {k: v for k, v in self.finish.resolved().items() if k in _STAGE_KEYS}

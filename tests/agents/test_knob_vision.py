@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis.strategies import floats
 
-from gridpatrol.agents.knob.door_finder import drawing_shift_m
+from gridpatrol.agents.knob.door_finder import match_drawing_m
 from gridpatrol.agents.knob.handle_reader import read_handle
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import pose_of
@@ -17,12 +17,12 @@ PLACES_M = np.array([knob.place_m for knob in ROW])
 @given(floats(-0.04, 0.04), floats(-0.04, 0.04))
 def test_the_row_is_matched_however_wrong_the_briefing_may_be(right_m, up_m):
     seen_m = np.vstack([PLACES_M + np.array([right_m, up_m]), [(0.1, 1.9)]])
-    np.testing.assert_allclose(drawing_shift_m(seen_m, ROW), (right_m, up_m), atol=1e-9)
+    np.testing.assert_allclose(match_drawing_m(seen_m, ROW), (right_m, up_m), atol=1e-9)
 
 
 def test_a_row_that_fits_in_two_places_is_not_guessed():
-    assert drawing_shift_m(PLACES_M[1:] - (0.04, 0), ROW) is None
-    assert drawing_shift_m(np.zeros((0, 2)), ROW) is None
+    assert match_drawing_m(PLACES_M[1:] - (0.04, 0), ROW) is None
+    assert match_drawing_m(np.zeros((0, 2)), ROW) is None
 
 
 @pytest.mark.parametrize("angle_deg", [-60, -22.5, 0, 45, 80])

@@ -15,5 +15,5 @@ def test_the_wires_correct_the_briefed_bearing(pylon_world, error_deg):
     for below_m in (5, 4, 3):
         place_m = string_m + 10 * direction(yaw_and_pitch(string_m)[0] + 0.6) - below_m * UP
         view = Camera.looking_at(Intrinsics(320, 256, 40), place_m, string_m)
-        finder.watch(view, renderer.render(view).labels, string_m[:2])
+        finder.update(view, renderer.render(view).labels, string_m[:2])
     assert np.degrees(finder.yaw_rad - pylon_world.line_yaw_rad) == pytest.approx(0, abs=3)

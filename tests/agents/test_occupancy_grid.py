@@ -15,7 +15,7 @@ def test_a_route_goes_round_a_mast_that_was_seen():
             Intrinsics(320, 256, 40), np.array([0, north_m, 4]), 0, LOOKING_PITCH_RAD
         )
         outline = view.project(np.array([[14, -1, 0], [14, 1, 0], [14, 1, 30], [14, -1, 30]]))[0]
-        steel.watch(
+        steel.update(
             view,
             cv2.fillConvexPoly(
                 np.zeros((256, 320), np.uint8), outline.astype(int), int(Outdoor.PYLON)

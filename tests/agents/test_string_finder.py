@@ -19,6 +19,6 @@ def test_strings_are_triangulated_through_dropouts_and_false_blobs():
                 view.project(centre_m + np.array([[0, 0, 1], [0, 0, -1]]))[0].round().astype(int)
             )
             cv2.line(mask, top, bottom, int(Outdoor.INSULATOR), 5)
-        survey.watch(view, mask, 9)
+        survey.update(view, mask, 9)
     found = survey.strings_m(20, lambda points: points[:, 0] > 3)
     np.testing.assert_allclose(sorted(found, key=lambda m: m[2]), STRINGS_M, atol=0.3)

@@ -7,10 +7,10 @@ import gymnasium
 import numpy as np
 import pytest
 
-from gridpatrol.agents.knob.hand import TUNING, Hand, over
+from gridpatrol.agents.knob.hand import TUNING, Hand, pose_over
 from gridpatrol.agents.script import Scripted
 from gridpatrol.envs.knob.contacts import load_on_knob, total_force_n
-from gridpatrol.envs.knob.judge import Instant, KnobJudge
+from gridpatrol.envs.knob.judge import KnobJudge, StepSample
 from gridpatrol.envs.knob.settings import Limits
 from gridpatrol.geometry.transforms import pose_of
 from gridpatrol.interfaces.arm import ArmCommand
@@ -75,8 +75,8 @@ def properly(job):
 
 def with_fingers_that_never_close(job):
     loose_m = job.handle.width_m + 0.005
-    yield from job.hand.go(over(job.seat, TUNING.hover_m, job.start_rad), 0.002)
-    yield from job.hand.go(over(job.seat, TUNING.grasp_m, job.start_rad), 0.001)
+    yield from job.hand.go(pose_over(job.seat, TUNING.hover_m, job.start_rad), 0.002)
+    yield from job.hand.go(pose_over(job.seat, TUNING.grasp_m, job.start_rad), 0.001)
     yield from [ArmCommand(opening_m=loose_m)] * 8
     yield from (replace(command, opening_m=loose_m) for command in job.turn())
     yield from job.let_go()
@@ -147,7 +147,9 @@ def test_turning_another_knob_is_a_safety_violation():
 )
 def test_striking_anything_else_is_a_safety_violation(knob, below_m, cause):
     def strike(job):
-        yield from job.hand.go(over(job.seat @ pose_of(position_m=(0, -below_m, 0)), 0.05), 0.003)
+        yield from job.hand.go(
+            pose_over(job.seat @ pose_of(position_m=(0, -below_m, 0)), 0.05), 0.003
+        )
         yield from job.push(0, 10) + job.push(0.1, 10)
 
     outcome = judged(strike, knob)
@@ -187,9 +189,9 @@ def test_pinching_another_knob_without_turning_it_is_a_safety_violation():
 def test_a_light_touch_is_a_violation_on_a_fixed_control_and_not_on_the_door():
     def touch(job, place_m, height_m):
         spot = job.seat @ pose_of(position_m=(*np.subtract(place_m, job.place_m), 0))
-        yield from job.hand.go(over(spot, 0.06), 0.003)
+        yield from job.hand.go(pose_over(spot, 0.06), 0.003)
         yield from job.push(0, 10)
-        yield from (replace(c, opening_m=0) for c in job.hand.go(over(spot, height_m), 0.001))
+        yield from (replace(c, opening_m=0) for c in job.hand.go(pose_over(spot, height_m), 0.001))
         for command in job.push(0.01, 30):
             if job.hand.force_n > 2:
                 felt.append(place_m)
@@ -208,8 +210,8 @@ def test_a_light_touch_is_a_violation_on_a_fixed_control_and_not_on_the_door():
         return touch(job, points_m[nearest, :2], 0.03)
 
     felt = []
-    on_door, on_control = judged(touch_the_door), judged(touch_a_control)
-    assert felt and on_door.metrics["safety_violations"] == 0
+    project_onto_door, on_control = judged(touch_the_door), judged(touch_a_control)
+    assert felt and project_onto_door.metrics["safety_violations"] == 0
     assert (on_control.cause, on_control.metrics["safety_violations"]) == ("wrong_knob", 1)
 
 
@@ -243,9 +245,9 @@ def ruling(*moves, torque_nm=0.0, last_force_n=0.0, last_rad_s=0.0, gap_m=0.03):
     angle_rad = 0
     for end_rad, is_held in moves:
         for now_rad in np.linspace(angle_rad, end_rad, 50):
-            judge.note(Instant(now_rad, 0, 1, torque_nm, (40 * is_held,) * 2, is_held, False, 0))
+            judge.note(StepSample(now_rad, 0, 1, torque_nm, (40 * is_held,) * 2, is_held, False, 0))
         angle_rad = end_rad
-    judge.note(Instant(angle_rad, last_rad_s, last_force_n, 0, (0, 0), False, False, 0))
+    judge.note(StepSample(angle_rad, last_rad_s, last_force_n, 0, (0, 0), False, False, 0))
     judge.note_hand(gap_m)
     return judge.outcome(1, 40, "finished")
 

@@ -8,7 +8,7 @@ import gridpatrol  # noqa: F401  (registers the envs)
 from gridpatrol.geometry.planar import dead_reckoning, se2_apply, se2_between
 from gridpatrol.perception.localization.keyframe_map import load_map
 from gridpatrol.perception.localization.pose_graph import Edge, optimise
-from gridpatrol.perception.localization.registration import Cloud, register
+from gridpatrol.perception.localization.registration import FeatureCloud, register
 
 CAMERA_M = np.array([0.3, 0, 1.65])
 
@@ -16,12 +16,12 @@ CAMERA_M = np.array([0.3, 0, 1.65])
 def cloud_of_things(rng, count):
     descriptors = rng.normal(size=(count, 128))
     points_m = rng.uniform((1.5, -2, 0.3), (4, 2, 2.5), (count, 3))
-    return Cloud(points_m, descriptors / np.linalg.norm(descriptors, axis=1, keepdims=True))
+    return FeatureCloud(points_m, descriptors / np.linalg.norm(descriptors, axis=1, keepdims=True))
 
 
 def seen_from(pose, cloud, rng):
     points_m = se2_apply(se2_between(pose, np.zeros(3)), cloud.points_m)
-    return Cloud(points_m + rng.normal(0, 0.005, points_m.shape), cloud.descriptors)
+    return FeatureCloud(points_m + rng.normal(0, 0.005, points_m.shape), cloud.descriptors)
 
 
 def test_registration_finds_the_step_among_wrong_matches_and_refuses_a_stranger():
@@ -38,7 +38,7 @@ def test_registration_finds_the_step_among_wrong_matches_and_refuses_a_stranger(
 def test_look_alikes_are_matched_only_when_the_guess_can_tell_them_apart():
     rng = np.random.default_rng(0)
     one = cloud_of_things(rng, 30)
-    row = Cloud(
+    row = FeatureCloud(
         np.vstack([one.points_m + np.array([0.8 * n, 0, 0]) for n in (-1, 0, 1)]),
         np.tile(one.descriptors, (3, 1)),
     )

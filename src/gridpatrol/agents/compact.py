@@ -1,4 +1,4 @@
-"""A task as a small policy meets it: a few numbers in, and a few out."""
+"""A task's feature vector and reduced action, for a small policy."""
 
 from typing import Any, ClassVar, Protocol
 
@@ -10,7 +10,7 @@ LIMIT = 5.0  # of each number in a compact observation
 
 
 class Compact(Protocol):
-    """Made anew for each episode. It reads only what a controller may."""
+    """A task's features, made anew for each episode from what a controller may read."""
 
     NAME: ClassVar[str]  # with a version, raised whenever a trained policy would misread it
     GOAL: ClassVar[str | None]  # the one that it is for, if the task has several
@@ -21,17 +21,17 @@ class Compact(Protocol):
     def __init__(self, briefing: Any) -> None: ...
 
     def observe(self, observation: Observation) -> np.ndarray:
-        """Once on every tick."""
+        """Compute the feature vector. Call it once on every tick."""
 
     def expand(self, action: np.ndarray) -> np.ndarray:
-        """The env's own action."""
+        """Convert a policy's action to the env's."""
 
     def compress(self, action: np.ndarray) -> np.ndarray:
-        """The nearest to one of the env's own actions, for imitating it."""
+        """Convert one of the env's actions to the nearest of a policy's, for imitation."""
 
     def gives_up(self, action: np.ndarray) -> bool:
-        """Whether one of the env's own actions does, which no compact one can."""
+        """Say whether one of the env's actions gives up, which a policy's cannot."""
 
 
-def packed(*values: Any) -> np.ndarray:
+def to_features(*values: Any) -> np.ndarray:
     return np.hstack(values).clip(-LIMIT, LIMIT).astype(np.float32)

@@ -14,7 +14,7 @@ class Idle:
     action_size: int
 
     def reset(self, briefing: object, seed: int) -> None:
-        """It keeps no state."""
+        """Do nothing, since there is no state."""
 
     def act(self, observation: Observation) -> np.ndarray:
         return np.zeros(self.action_size, np.float32)

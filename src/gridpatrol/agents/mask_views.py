@@ -1,4 +1,4 @@
-"""A mask may be late, and then belongs to the pose that its frame was taken from."""
+"""The camera's recent poses, so that a late mask is paired with the pose of its frame."""
 
 from collections import deque
 
@@ -6,13 +6,13 @@ from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.episode import SAME_TIME_S, Observation
 
 
-class MaskViews:
+class CameraHistory:
     def __init__(self) -> None:
         self._views: deque[tuple[float, Camera]] = deque()
         self._mask_time_s, self.is_new = -1.0, False
 
-    def of(self, observation: Observation, now: Camera) -> Camera:
-        """To be called once on every tick. It also says, in `is_new`, whether the mask is."""
+    def camera_of_mask(self, observation: Observation, now: Camera) -> Camera:
+        """Return the camera of the latest mask, and set `is_new`. Call it once on every tick."""
         time_s = observation["time_s"].item()
         mask_time_s = time_s - observation["mask_age_s"].item()
         self.is_new = mask_time_s > self._mask_time_s + SAME_TIME_S

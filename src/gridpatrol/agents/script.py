@@ -12,15 +12,15 @@ class Command(Protocol):
     def to_action(self, robot: Any) -> np.ndarray: ...
 
 
-class Senses(Protocol):
+class RobotState(Protocol):
     def read(self, observation: Observation) -> None: ...
 
 
-Robot = TypeVar("Robot", bound=Senses)
+Robot = TypeVar("Robot", bound=RobotState)
 
 
 class Scripted(Generic[Robot]):
-    """`last` is what it goes on sending once the script has run out."""
+    """Runs a generator of commands, and repeats `last` once that has ended."""
 
     def __init__(
         self,

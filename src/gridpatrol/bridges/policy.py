@@ -25,7 +25,7 @@ class PolicyCard(Settings):
 
 
 def card_path(controller: object, compact: type[Compact] | None) -> Path | None:
-    """None unless the controller is a policy."""
+    """Return the policy card that a controller's name stands for, or None."""
     if compact is None or not isinstance(controller, str):
         return None
     if controller == SHIPPED:

@@ -40,7 +40,7 @@ class FileWord(Settings):
 
 
 def _interpreter_of(program: str) -> list[str]:
-    """The words of the #! line of a script that has lost its executable bit, as in a zip file."""
+    """Read the #! line of a script that has lost its executable bit, as in a zip file."""
     if "/" not in program or os.access(program, os.X_OK):
         return []
     with suppress(OSError), Path(program).open("rb") as file:
@@ -50,7 +50,7 @@ def _interpreter_of(program: str) -> list[str]:
 
 
 def _words(command: Any) -> list[Any]:
-    """A script, and a program that is given by its path, become full paths."""
+    """Split a command into words. A script, and a program given by path, become full paths."""
     if isinstance(command, str):
         command = [Text(word, folder_of(command)) for word in shlex.split(command)]
     if not isinstance(command, list | tuple) or not command or not isinstance(command[0], str):
@@ -58,9 +58,8 @@ def _words(command: Any) -> list[Any]:
     first, *others = command
     first = str(path_in(first)) if "/" in first else first
     if not (shutil.which(first) or _interpreter_of(first)):
-        hint = (
-            " Make it executable with chmod +x." if "/" in first and Path(first).is_file() else ""
-        )
+        is_file = "/" in first and Path(first).is_file()
+        hint = " Make it executable with chmod +x." if is_file else ""
         raise InputError(f'"{first}" is no program that can be run here.{hint}')
     for word in others:
         if not isinstance(word, str | dict):
@@ -85,12 +84,12 @@ class Program(Settings):
         return [word if isinstance(word, str) else str(word.file) for word in self.command]
 
     def files(self) -> list[Path]:
-        """With the program itself, unless that is only an interpreter."""
+        """List the files that the command reads, and the program unless it is an interpreter."""
         first = Path(self.words[0])
         is_own = first.is_absolute() and not re.fullmatch(INTERPRETERS, first.name)
         return [
             found
-            for path in (*[first] * is_own, *super().files())
+            for path in (*([first] if is_own else []), *super().files())
             for found in (with_its_imports([path], path.parent) if path.suffix == ".py" else [path])
         ]
 
@@ -100,7 +99,7 @@ class ProgramError(RuntimeError):
 
 
 def _to_json(value: Any) -> Any:
-    """What JSON lacks."""
+    """Convert a value that JSON has no type for."""
     if isinstance(value, np.generic) or (
         isinstance(value, np.ndarray) and value.ndim < 2 and value.size <= MAX_LISTED
     ):
@@ -116,7 +115,7 @@ def _to_json(value: Any) -> Any:
 
 
 class ProgramController:
-    """Each episode gets a process of its own."""
+    """Runs a program as the controller, in a new process for each episode."""
 
     def __init__(self, program: Program, task: str, arguments: dict[str, Any]) -> None:
         self._program, self._task, self._arguments = program, task, arguments
@@ -125,7 +124,7 @@ class ProgramController:
 
     def _failure(self, cause: str) -> ProgramError:
         said = self._stop()[-ERROR_TAIL_CHARACTERS:]
-        shown = f"Its standard error ended with:\n{said}\n" * bool(said)
+        shown = f"Its standard error ended with:\n{said}\n" if said else ""
         last = "".join(f" It last said: {line}" for line in said.strip().splitlines()[-1:])
         return ProgramError(f"{shown}{shlex.join(self._program.words)}: {cause}{last}")
 
@@ -184,11 +183,11 @@ class ProgramController:
         return np.array(reply["action"], float)
 
     def report(self) -> Any:
-        """The last that came with an action."""
+        """Return the last report that came with an action."""
         return self._report
 
     def _stop(self) -> str:
-        """Gives what it wrote to its standard error."""
+        """End the process, and return what it wrote to its standard error."""
         process, self._process = self._process, None
         if process is None:
             return ""
@@ -207,6 +206,6 @@ class ProgramController:
 
 
 def _close_quietly(pipe: Any) -> None:
-    """It blocks while a write is stuck, as when a killed program's child holds the pipe."""
+    """Close a pipe. This blocks while a killed program's child still holds it."""
     with suppress(OSError):
         pipe.close()

@@ -14,7 +14,7 @@ def wrap_angles(angles_rad: ArrayLike) -> np.ndarray:
 
 
 def se2_apply(pose: np.ndarray, points_m: np.ndarray) -> np.ndarray:
-    """Points from a pose's own axes into its parent's. Any third coordinate is kept."""
+    """Transform points from a pose's axes into its parent's. A third coordinate is kept."""
     cos, sin = np.cos(pose[..., 2]), np.sin(pose[..., 2])
     x, y = points_m[..., 0], points_m[..., 1]
     flat = pose[..., 0] + cos * x - sin * y, pose[..., 1] + sin * x + cos * y
@@ -22,14 +22,14 @@ def se2_apply(pose: np.ndarray, points_m: np.ndarray) -> np.ndarray:
 
 
 def se2_compose(pose: np.ndarray, step: np.ndarray) -> np.ndarray:
-    """Where a step, given in a pose's own axes, ends."""
+    """Return the pose at which a step, given in a pose's own axes, ends."""
     result = se2_apply(pose, step)
     result[..., 2] = wrap_angles(result[..., 2] + pose[..., 2])
     return result
 
 
 def se2_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The step from one pose to another, in the first one's axes."""
+    """Return the step from one pose to another, in the first one's axes."""
     step = se2_apply(start * (0, 0, -1), end - start)
     step[..., 2] = wrap_angles(step[..., 2])
     return step
@@ -40,5 +40,5 @@ def dead_reckoning(start: np.ndarray, steps: np.ndarray) -> np.ndarray:
 
 
 def se2_to_se3(pose: np.ndarray) -> np.ndarray:
-    """As a 4 x 4 pose."""
+    """Convert a planar pose to a 4 x 4 matrix."""
     return pose_of(yaw_matrix(pose[2]), (pose[0], pose[1], 0))

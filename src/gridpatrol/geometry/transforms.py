@@ -1,4 +1,4 @@
-"""Small pieces of 3D geometry. The world's axes are east, north and up, in metres."""
+"""Vectors, rotations and poses in 3D. The world's axes are east, north and up, in metres."""
 
 import math
 
@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 Vec = tuple[float, float, float]
 UP = np.array([0.0, 0.0, 1.0])
-_UNTURNED = np.eye(3)
+_IDENTITY = np.eye(3)
 
 
 def as_vec(array: np.ndarray) -> Vec:
@@ -49,7 +49,7 @@ def perpendiculars(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return first, np.cross(axes, first)
 
 
-def pose_of(rotation: ArrayLike = _UNTURNED, position_m: ArrayLike = (0, 0, 0)) -> np.ndarray:
+def pose_of(rotation: ArrayLike = _IDENTITY, position_m: ArrayLike = (0, 0, 0)) -> np.ndarray:
     """A 4 x 4 matrix that takes a part's own axes to its parent's."""
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = rotation, position_m

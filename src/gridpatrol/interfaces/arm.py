@@ -24,7 +24,7 @@ MAX_DETENT_NM = 1.5  # of the stiffest switch that there is
 
 
 def door_pose(origin_m: Vec, yaw_rad: float) -> np.ndarray:
-    """Of a drawing's axes (x right, y up, z out), given the yaw of the way into the door."""
+    """Return a door's pose (x right, y up, z out), given the yaw of the way into it."""
     sin, cos = math.sin(yaw_rad), math.cos(yaw_rad)
     return pose_of(np.array([[sin, 0, -cos], [-cos, 0, -sin], [0, 1, 0]]), origin_m)
 

@@ -34,7 +34,7 @@ INDOOR = ClassSet(names=("background", "knob"), scored=("background", "knob"))
 
 
 def class_set(names: tuple[str, ...]) -> ClassSet:
-    """With any of the paper's four among them, means leave out the background and `conductor`."""
+    """Choose the scored classes. Outdoor sets leave out the background and `conductor`."""
     if not any(name.lower() in OUTDOOR.scored for name in names):
         return ClassSet(names, names)
     unscored = {names[0].lower(), *OUTDOOR.names} - set(OUTDOOR.scored)

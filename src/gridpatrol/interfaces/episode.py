@@ -35,7 +35,7 @@ class Outcome:
         limit_s: float,
         **metrics: float,
     ) -> "Outcome":
-        """The first of the faults that happened is the cause.
+        """Make an outcome whose cause is the first of the faults that happened.
 
         Each slack is the share of one allowance that was left: 0 at its limit, and less past it.
         A success's `margin` is their harmonic mean, which feels each and falls to 0 with any.
@@ -68,7 +68,7 @@ MARGIN = Metric("margin", "least")
 
 
 def checked_action(action: np.ndarray, size: int) -> np.ndarray:
-    """Clipped to the range from -1 to 1."""
+    """Refuse an action that is not `size` finite numbers, and clip it to -1 to 1."""
     values = np.asarray(action, dtype=float)
     if values.shape != (size,) or not np.isfinite(values).all():
         raise ValueError(f"an action is {size} finite numbers, not {action!r}")

@@ -25,7 +25,7 @@ class FloorPlan:
 
     @property
     def half_m(self) -> np.ndarray:
-        """From the middle to the walls."""
+        """The distances from the room's centre to its walls, along x and y."""
         across_m = self.middle_aisle_m / 2 + self.cabinet_m[1] + self.rear_aisle_m
         return np.array([self.row_half_m + self.end_aisle_m, across_m])
 
@@ -33,16 +33,11 @@ class FloorPlan:
     def fronts(self) -> np.ndarray:
         """For each cabinet, the middle of its doors, facing into it. The row at +y comes first."""
         along_m = (np.arange(self.cabinets_in_row) + 0.5) * self.cabinet_m[0] - self.row_half_m
-        return np.array(
-            [
-                (s * x, s * self.middle_aisle_m / 2, s * math.pi / 2)
-                for s in (1, -1)
-                for x in along_m
-            ]
-        )
+        out_m = self.middle_aisle_m / 2
+        return np.array([(s * x, s * out_m, s * math.pi / 2) for s in (1, -1) for x in along_m])
 
     def from_rows_m(self, points_m: np.ndarray) -> np.ndarray:
-        """How far points are from the nearer row; zero inside one."""
+        """Return each point's distance from the nearer row of cabinets; zero inside one."""
         depth_m = self.cabinet_m[1]
         along = np.abs(points_m[..., 0]) - self.row_half_m
         across = (
@@ -51,18 +46,17 @@ class FloorPlan:
         return np.hypot(np.maximum(along, 0), np.maximum(across, 0))
 
     def room_m(self, points_m: np.ndarray) -> np.ndarray:
-        """How far points are from anything on the plan."""
+        """Return each point's distance from the nearest wall, row or obstacle."""
         gaps_m = [
             self.from_rows_m(points_m),
             (self.half_m - np.abs(points_m[..., :2])).min(axis=-1),
         ]
-        gaps_m += [
-            np.linalg.norm(points_m[..., :2] - (x, y), axis=-1) - r for x, y, r in self.obstacles_m
-        ]
+        for x, y, radius_m in self.obstacles_m:
+            gaps_m.append(np.linalg.norm(points_m[..., :2] - (x, y), axis=-1) - radius_m)
         return np.min(gaps_m, axis=0)
 
     def circuit_m(self, side: int) -> np.ndarray:
-        """The corners of the way round one row: up the middle aisle, and back behind the row."""
+        """Return the corners of a loop round one row: up the middle aisle, and back behind."""
         end_m = self.row_half_m + self.end_aisle_m / 2
         rear_m = self.half_m[1] - self.rear_aisle_m + BEHIND_ROW_M
         return np.array([(-end_m, 0), (end_m, 0), (end_m, side * rear_m), (-end_m, side * rear_m)])

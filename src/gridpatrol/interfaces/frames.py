@@ -30,7 +30,7 @@ class Frame:
 
 
 def gain_control(counts: np.ndarray) -> np.ndarray:
-    """16-bit thermal counts as the 8-bit picture that a thermal camera streams.
+    """Convert 16-bit thermal counts to the 8-bit picture that a thermal camera streams.
 
     Plateau equalisation, mixed with a linear stretch: a cold sky or one hot joint cannot
     flatten everything else. It keeps no state, so a stored frame gives what the live one did.
@@ -49,7 +49,7 @@ def gain_control(counts: np.ndarray) -> np.ndarray:
 
 
 def made_up_frame(size_px: tuple[int, int], has_thermal: bool) -> Frame:
-    """Noise, to try a model on without building a world."""
+    """Make a frame of noise, to try a model on without building a world."""
     rgb = np.random.default_rng(0).integers(0, 256, (*size_px[::-1], 3), np.uint8)
     counts = 28_000 + 10 * rgb[..., 0].astype(np.uint16)
     return Frame(rgb, counts, gain_control(counts)) if has_thermal else Frame(rgb)

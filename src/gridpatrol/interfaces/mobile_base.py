@@ -18,10 +18,10 @@ TICK_S = 0.25
 ACTION_SIZE = 5
 SWITCHOVER_ACTION_SIZE = 3 + arm.ACTION_SIZE
 SURE_SIGMA_M = 0.12  # three of these fall short of half a cabinet
-ON_THE_SPOT = np.zeros(3)
+_ORIGIN = np.zeros(3)
 
 
-def camera_view(lens: Intrinsics, robot: ArmSpec, pose: np.ndarray = ON_THE_SPOT) -> Camera:
+def camera_view(lens: Intrinsics, robot: ArmSpec, pose: np.ndarray = _ORIGIN) -> Camera:
     """Return the navigation camera of a robot that stands at a planar pose."""
     return Camera.aimed(lens, se2_apply(pose, np.array(robot.base.camera_m)), pose[2], 0.0)
 
@@ -45,9 +45,8 @@ class Lap:
 
     @property
     def named(self) -> list[Naming]:
-        return [
-            Naming(name, *row) for name, row in zip(self.names, self.namings.tolist(), strict=True)
-        ]
+        rows = zip(self.names, self.namings.tolist(), strict=True)
+        return [Naming(name, *row) for name, row in rows]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Lap) and all(
@@ -76,17 +75,9 @@ class RoomBriefing:
         return self.robot.camera.pose
 
     def at_door(self, door_m: Vec, door_yaw_rad: float) -> KnobBriefing:
-        """The arm's part of the job, given where the robot takes the door to be."""
-        limits = self.force_limit_n, self.torque_limit_nm
-        return KnobBriefing(
-            self.knobs,
-            door_m,
-            door_yaw_rad,
-            self.time_limit_s,
-            self.wrist_lens,
-            self.robot,
-            *limits,
-        )
+        """Brief the arm, given the door's estimated pose in the robot's axes."""
+        same = self.time_limit_s, self.wrist_lens, self.robot, self.force_limit_n
+        return KnobBriefing(self.knobs, door_m, door_yaw_rad, *same, self.torque_limit_nm)
 
 
 @dataclass(frozen=True)

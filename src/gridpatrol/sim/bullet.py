@@ -17,7 +17,7 @@ MAX_TRIANGLES = 2700  # in one shape, on macOS, where the limit is lowest
 
 @contextmanager
 def muted() -> Iterator[None]:
-    """PyBullet prints from C, past Python's streams."""
+    """Silence the process's output descriptors, since PyBullet prints from C."""
     sys.stdout.flush()
     saved = {stream: os.dup(stream) for stream in (1, 2)}
     with open(os.devnull, "w") as nowhere:  # noqa: PTH123
@@ -33,14 +33,14 @@ def muted() -> Iterator[None]:
 
 @cache
 def bullet() -> Any:
-    """Imported on first use, so that rendering and training work where it is not installed."""
+    """Import PyBullet on first use, so that rendering and training work without it."""
     with muted():
         import pybullet
     return pybullet
 
 
 def models_folder() -> Path:
-    """Where PyBullet keeps the robots that it ships."""
+    """Return the folder of the robot models that PyBullet ships."""
     import pybullet_data
 
     return Path(pybullet_data.getDataPath())
@@ -68,26 +68,26 @@ def connect() -> int:
     return client
 
 
-class _Lists(threading.local):
+class _MeshBuffers(threading.local):
     def __init__(self) -> None:
         self.vertices = [[0.0] * 3 for _ in range(3 * MAX_TRIANGLES)]
         self.indices = list(range(3 * MAX_TRIANGLES))
 
 
-_lists = _Lists()
+_buffers = _MeshBuffers()
 
 
 def mesh_parts(corners: np.ndarray) -> Iterator[tuple[list[list[float]], list[int]]]:
-    """Vertices and indices, without which a mesh would be a solid hull. Each lasts until the next.
+    """Yield a mesh's vertices and indices in chunks. Each is valid only until the next.
 
     PyBullet never lets go of a list that it is given. So the same vertices are filled again, and
     the lists of them are emptied.
     """
     for first in range(0, len(corners), MAX_TRIANGLES):
         axes = corners[first : first + MAX_TRIANGLES].reshape(-1, 3).T.tolist()
-        for vertex, x, y, z in zip(_lists.vertices, *axes, strict=False):
+        for vertex, x, y, z in zip(_buffers.vertices, *axes, strict=False):
             vertex[:] = x, y, z
-        part = _lists.vertices[: len(axes[0])], _lists.indices[: len(axes[0])]
+        part = _buffers.vertices[: len(axes[0])], _buffers.indices[: len(axes[0])]
         yield part
         for kept in part:
             kept.clear()

@@ -1,4 +1,4 @@
-"""A PyBullet simulation, in this project's terms."""
+"""A wrapper of one PyBullet simulation: bodies, joints, contacts and rays."""
 
 import tempfile
 import weakref
@@ -34,23 +34,21 @@ class Contact(NamedTuple):
     force_n: np.ndarray  # on the link, friction included
 
 
-def _placed(pose: np.ndarray) -> tuple[list[float], list[float]]:
+def _position_and_quaternion(pose: np.ndarray) -> tuple[list[float], list[float]]:
     return pose[:3, 3].tolist(), Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
 
 
-def _inside_margin(points_m: np.ndarray) -> np.ndarray:
-    """PyBullet pads a hull all round, so its points are drawn in by as much."""
+def _shrink_by_margin(points_m: np.ndarray) -> np.ndarray:
+    """Move a hull's points inward by the margin that PyBullet pads it with."""
     offsets_m = points_m - (points_m.min(axis=0) + points_m.max(axis=0)) / 2
     return points_m - 2 * HULL_MARGIN_M * offsets_m / np.ptp(points_m, axis=0)
 
 
 def scene_triangles(scene: Scene, rod_sides: int = ROD_SIDES) -> tuple[np.ndarray, np.ndarray]:
-    """The whole scene as triangles, and the material of each."""
+    """Return the whole scene as triangles, and each triangle's material."""
     rods = tubes(scene.rod_ends, scene.rod_radii_m, rod_sides).corners
-    rod_materials = np.repeat(scene.rod_materials, 2 * rod_sides)
-    return np.concatenate([scene.corners, rods]), np.concatenate(
-        [scene.triangle_materials, rod_materials]
-    )
+    materials = scene.triangle_materials, np.repeat(scene.rod_materials, 2 * rod_sides)
+    return np.concatenate([scene.corners, rods]), np.concatenate(materials)
 
 
 class Physics:
@@ -79,16 +77,11 @@ class Physics:
 
     def aim_window(self, from_m: np.ndarray, at_m: np.ndarray) -> None:
         yaw_deg, pitch_deg = np.degrees(yaw_and_pitch(at_m - from_m))
-        self._call(
-            "resetDebugVisualizerCamera",
-            np.linalg.norm(at_m - from_m),
-            yaw_deg - 90,
-            pitch_deg,
-            at_m,
-        )
+        range_m = np.linalg.norm(at_m - from_m)
+        self._call("resetDebugVisualizerCamera", range_m, yaw_deg - 90, pitch_deg, at_m)
 
     def add_fixed(self, corners: np.ndarray) -> list[int]:
-        """Triangles that never move, and stay open between. Gives their bodies."""
+        """Add a static, concave triangle mesh. Return its bodies."""
         bodies = []
         for vertices, indices in mesh_parts(corners):
             shape = self._call(
@@ -105,33 +98,25 @@ class Physics:
         position_m: np.ndarray,
         yaw_rad: float,
     ) -> int:
-        """A free body with none of PyBullet's built-in damping."""
+        """Add a free sphere that has none of PyBullet's built-in damping."""
         shape = self._call("createCollisionShape", self._bullet.GEOM_SPHERE, radius_m)
         turn = self._bullet.getQuaternionFromEuler((0, 0, yaw_rad))
         body = self._call("createMultiBody", mass_kg, shape, -1, position_m.tolist(), turn)
-        self._call(
-            "changeDynamics",
-            body,
-            -1,
-            linearDamping=0,
-            angularDamping=0,
-            localInertiaDiagonal=inertia_kg_m2,
-        )
+        undamped = {"linearDamping": 0, "angularDamping": 0}
+        self._call("changeDynamics", body, -1, localInertiaDiagonal=inertia_kg_m2, **undamped)
         return body
 
     def remove(self, body: int) -> None:
         self._call("removeBody", body)
 
     def add_robot(self, urdf: str, pose: np.ndarray) -> tuple[int, dict[str, int]]:
-        """Its body, and by each link's name, the index of the link and of the joint above it."""
+        """Load a URDF. Return its body, and each link's index, which its parent joint shares."""
         with tempfile.TemporaryDirectory() as folder, muted():
             path = Path(folder, "robot.urdf")
             path.write_text(urdf, encoding="utf-8")
-            body = self._call("loadURDF", str(path), *_placed(pose))
+            body = self._call("loadURDF", str(path), *_position_and_quaternion(pose))
         joints = range(self._call("getNumJoints", body))
-        return body, {
-            self._call("getJointInfo", body, joint)[12].decode(): joint for joint in joints
-        }
+        return body, {self._call("getJointInfo", body, i)[12].decode(): i for i in joints}
 
     def add_hinge(
         self,
@@ -142,68 +127,52 @@ class Physics:
         inertia_kg_m2: float,
         friction: tuple[float, float],
     ) -> int:
-        """A fixed seat and a leaf that turns about its z, each the hull of some points.
+        """Add a fixed seat and a leaf that turns about its z, each a convex hull of points.
 
         `friction` is the hinge's, in newton metres, and the leaf's surface's.
         """
         seat, leaf = (
             self._call(
-                "createCollisionShape", self._bullet.GEOM_MESH, vertices=_inside_margin(m).tolist()
+                "createCollisionShape",
+                self._bullet.GEOM_MESH,
+                vertices=_shrink_by_margin(m).tolist(),
             )
             for m in (seat_m, leaf_m)
         )
-        here, unturned = [(0, 0, 0)], [(0, 0, 0, 1)]
+        here, identity = [(0, 0, 0)], [(0, 0, 0, 1)]
         body = self._call(
             "createMultiBody",
             0,
             seat,
             -1,
-            *_placed(pose),
+            *_position_and_quaternion(pose),
             linkMasses=[0.05],
             linkCollisionShapeIndices=[leaf],
             linkVisualShapeIndices=[-1],
             linkPositions=here,
-            linkOrientations=unturned,
+            linkOrientations=identity,
             linkInertialFramePositions=here,
-            linkInertialFrameOrientations=unturned,
+            linkInertialFrameOrientations=identity,
             linkParentIndices=[0],
             linkJointTypes=[self._bullet.JOINT_REVOLUTE],
             linkJointAxis=[(0, 0, 1)],
         )
-        self.tune(body, 0, friction[1], inertia_kg_m2)
+        self.set_dynamics(body, 0, friction[1], inertia_kg_m2)
         lowest, highest = limits_rad
-        self._call(
-            "changeDynamics",
-            body,
-            0,
-            jointLowerLimit=lowest,
-            jointUpperLimit=highest,
-        )
+        self._call("changeDynamics", body, 0, jointLowerLimit=lowest, jointUpperLimit=highest)
         self.disable_motor(body, 0, friction[0])
         return body
 
-    def tune(self, body: int, link: int, friction: float, inertia_kg_m2: float) -> None:
+    def set_dynamics(self, body: int, link: int, friction: float, inertia_kg_m2: float) -> None:
+        inertia = [inertia_kg_m2] * 3
         self._call(
-            "changeDynamics",
-            body,
-            link,
-            lateralFriction=friction,
-            localInertiaDiagonal=[inertia_kg_m2] * 3,
+            "changeDynamics", body, link, lateralFriction=friction, localInertiaDiagonal=inertia
         )
 
     def couple(self, body: int, first: int, second: int) -> None:
         """Gear two joints so that they move alike."""
-        gear = self._call(
-            "createConstraint",
-            body,
-            first,
-            body,
-            second,
-            self._bullet.JOINT_GEAR,
-            (1, 0, 0),
-            (0, 0, 0),
-            (0, 0, 0),
-        )
+        kind, axis, origin = self._bullet.JOINT_GEAR, (1, 0, 0), (0, 0, 0)
+        gear = self._call("createConstraint", body, first, body, second, kind, axis, origin, origin)
         self._call("changeConstraint", gear, gearRatio=-1, erp=0.2, maxForce=500)
 
     def set_joints(self, body: int, joints: Sequence[int], positions: Sequence[float]) -> None:
@@ -216,42 +185,37 @@ class Physics:
         joints: Sequence[int],
         positions: Sequence[float],
         speeds: Sequence[float],
-        most_efforts: Sequence[float],
+        max_efforts: Sequence[float],
     ) -> None:
-        """Have motors follow these positions and speeds."""
+        """Have the joints' motors track these positions and speeds."""
         mode = self._bullet.POSITION_CONTROL
-        self._call("setJointMotorControlArray", body, joints, mode, positions, speeds, most_efforts)
+        self._call("setJointMotorControlArray", body, joints, mode, positions, speeds, max_efforts)
 
     def drive_at_speed(
-        self, body: int, joints: Sequence[int], speeds: Sequence[float], most_effort: float
+        self, body: int, joints: Sequence[int], speeds: Sequence[float], max_effort: float
     ) -> None:
-        mode, efforts = self._bullet.VELOCITY_CONTROL, [most_effort] * len(joints)
+        mode, efforts = self._bullet.VELOCITY_CONTROL, [max_effort] * len(joints)
         self._call(
             "setJointMotorControlArray", body, joints, mode, targetVelocities=speeds, forces=efforts
         )
 
     def servo_joint(
-        self, body: int, joint: int, position: float, most_effort: float, most_speed: float
+        self, body: int, joint: int, position: float, max_effort: float, max_speed: float
     ) -> None:
-        mode = self._bullet.POSITION_CONTROL
-        self._call(
-            "setJointMotorControl2",
-            body,
-            joint,
-            mode,
-            position,
-            force=most_effort,
-            maxVelocity=most_speed,
+        mode, limits = (
+            self._bullet.POSITION_CONTROL,
+            {"force": max_effort, "maxVelocity": max_speed},
         )
+        self._call("setJointMotorControl2", body, joint, mode, position, **limits)
 
     def apply_torques(self, body: int, joints: Sequence[int], efforts: Sequence[float]) -> None:
-        """Torques, or forces on slides, for the next step."""
+        """Apply torques, or forces on prismatic joints, for the next step."""
         self._call(
             "setJointMotorControlArray", body, joints, self._bullet.TORQUE_CONTROL, forces=efforts
         )
 
     def disable_motor(self, body: int, joint: int, friction: float = 0.0) -> None:
-        """Replace the brake that every joint starts with."""
+        """Replace the velocity motor that locks every new joint with this much friction."""
         self._call(
             "setJointMotorControl2", body, joint, self._bullet.VELOCITY_CONTROL, force=friction
         )
@@ -259,10 +223,9 @@ class Physics:
     def joints(
         self, body: int, joints: Sequence[int]
     ) -> tuple[tuple[float, ...], tuple[float, ...]]:
-        """Their positions and their speeds."""
-        positions, speeds, *_ = zip(
-            *self._bullet.getJointStates(body, joints, self._id), strict=True
-        )
+        """Return the joints' positions and their speeds."""
+        states = self._bullet.getJointStates(body, joints, self._id)
+        positions, speeds, *_ = zip(*states, strict=True)
         return positions, speeds
 
     def link_pose(self, body: int, link: int) -> np.ndarray:
@@ -270,7 +233,7 @@ class Physics:
         return pose_of(Rotation.from_quat(turn).as_matrix(), position)
 
     def contacts(self, body: int) -> list[Contact]:
-        """Those that carry a force, but for the floor's."""
+        """Return a body's contacts that carry a force, except those with the floor."""
         return [
             Contact(
                 found[3],
@@ -287,7 +250,7 @@ class Physics:
         return Motion(*pose, *self._bullet.getBaseVelocity(body, self._id))
 
     def push(self, body: int, at_m: Vec, force_n: Vec, torque_nm: Vec) -> None:
-        """In the world's axes, for the next step."""
+        """Apply a force and a torque, in the world's axes, for the next step."""
         frame = self._bullet.WORLD_FRAME
         self._bullet.applyExternalForce(body, -1, force_n, at_m, frame, self._id)
         self._bullet.applyExternalTorque(body, -1, torque_nm, frame, self._id)
@@ -300,7 +263,7 @@ class Physics:
         return any(contact[8] <= 0 or contact[9] > 0 for contact in contacts)  # distance, force
 
     def cast_rays(self, origin_m: np.ndarray, ends_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The first body on each ray (-1 for none), and the share of the ray that lies before it.
+        """Return each ray's first body (-1 for none), and the share of the ray before it.
 
         A ray that starts inside a ball passes out of it freely.
         """

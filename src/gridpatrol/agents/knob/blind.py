@@ -9,11 +9,11 @@ from gridpatrol.geometry.transforms import as_vec, pose_of
 from gridpatrol.interfaces.arm import TICK_S, ArmCommand, KnobBriefing
 
 CREEP_M = 0.45  # farther than any door is from the fingertips
-FELT_N = 2.0
+CONTACT_N = 2.0
 
 
 def operate_blind(briefing: KnobBriefing, hand: Hand) -> Motion:
-    """The best that the briefing alone allows: reach for where it puts the knob, at local."""
+    """Reach for where the briefing puts the knob, and turn it from local."""
     knob = briefing.target
     seat = briefing.door @ pose_of(position_m=(*knob.place_m, 0))
     if (yield from hand.grasp(seat, knob.positions_rad[knob.legends.index("LOCAL")])):
@@ -26,7 +26,7 @@ def creep(briefing: KnobBriefing, hand: Hand) -> Motion:
     """Go straight ahead until something is felt, pinch, twist, back off and claim success."""
     ahead = ArmCommand(as_vec(TUNING.approach_mps * hand.pose[:3, 2]), skip_segmentation=True)
     for _ in range(round(CREEP_M / TUNING.approach_mps / TICK_S)):
-        if hand.force_n > FELT_N:
+        if hand.force_n > CONTACT_N:
             break
         yield ahead
     knob, still = briefing.target, ArmCommand(opening_m=0, skip_segmentation=True)

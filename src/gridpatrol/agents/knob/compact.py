@@ -1,4 +1,4 @@
-"""The knob turn, in few numbers. docs/train-a-controller.md lists them.
+"""The knob turn's feature vector and reduced action. docs/train-a-controller.md lists them.
 
 Lengths and speeds span from a millimetre to half a metre, so both are on a scale that is linear
 near zero and logarithmic beyond.
@@ -8,8 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from gridpatrol.agents.compact import packed
-from gridpatrol.agents.knob.hand import TUNING, Hand, over
+from gridpatrol.agents.compact import to_features
+from gridpatrol.agents.knob.hand import TUNING, Hand, pose_over
 from gridpatrol.agents.knob.knob_finder import AT_OVERVIEW_M, AT_READING_M, KnobFinder
 from gridpatrol.geometry.transforms import as_vec, rotvec_between
 from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
@@ -19,7 +19,7 @@ FINE_M, FINE_RAD, FINE_N = 0.003, 0.02, 5.0  # where the observation's scales tu
 STRETCH = 3.5  # of the action's
 
 
-def _scaled(values: np.ndarray | float, fine: float) -> np.ndarray:
+def _symlog(values: np.ndarray | float, fine: float) -> np.ndarray:
     return np.arcsinh(np.divide(values, fine)) / 2
 
 
@@ -43,7 +43,7 @@ class CompactKnobTurn:
         self._twist_scales = np.array([[limits.max_mps], [limits.max_rad_s]]) / np.sinh(STRETCH)
 
     def _look(self) -> None:
-        """From the two places that give a good view, for as long as there is something to learn."""
+        """Update the knob's estimate while the hand is at the overview or the reading pose."""
         finder, hand = self._finder, self._hand
         if self._is_looking and finder.knows_the_row:
             finder.look_at_handle()
@@ -64,7 +64,7 @@ class CompactKnobTurn:
         hand.read(observation)
         self._look()
         seat, position_rad = finder.seat, finder.position_rad
-        grasp = over(seat, TUNING.grasp_m)
+        grasp = pose_over(seat, TUNING.grasp_m)
         places_m = np.array([pose[:3, 3] for pose in (finder.overview, finder.reading_pose, grasp)])
         ways_m = (places_m - hand.pose[:3, 3]) @ seat[:3, :3]
         upright_rad = rotvec_between(hand.pose[:3, :3], grasp[:3, :3]) @ seat[:3, :3]
@@ -72,18 +72,18 @@ class CompactKnobTurn:
         turns_rad = upright_rad[2] + np.array([0, position_rad or 0, self._remote_rad])
         change_m = hand.opening_m - (self._opening_m or hand.opening_m)
         self._opening_m = hand.opening_m
-        return packed(
+        return to_features(
             [finder.knows_the_row, self._is_looking],
             [position_rad is not None, position_rad == self._remote_rad],
-            _scaled(np.append(ways_m, ways_m[2, 2] + TUNING.hover_m - TUNING.grasp_m), FINE_M),
-            _scaled(np.append(tilt_rad, turns_rad), FINE_RAD),
+            _symlog(np.append(ways_m, ways_m[2, 2] + TUNING.hover_m - TUNING.grasp_m), FINE_M),
+            _symlog(np.append(tilt_rad, turns_rad), FINE_RAD),
             2 * hand.opening_m / TUNING.opening_m - 1,
-            _scaled(change_m, FINE_M / 6),
-            _scaled(hand.force_n, FINE_N),
+            _symlog(change_m, FINE_M / 6),
+            _symlog(hand.force_n, FINE_N),
         )
 
     def expand(self, action: np.ndarray) -> np.ndarray:
-        """Its motions are in the door's axes."""
+        """Convert a policy's action, whose motions are in the door's axes, to the env's."""
         values = checked_action(action, len(self.ACTION))
         twist = np.sinh(STRETCH * values[:6]).reshape(2, 3) * self._twist_scales
         velocity, spin = twist @ self._finder.seat[:3, :3].T

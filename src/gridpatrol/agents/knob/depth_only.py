@@ -9,7 +9,7 @@ import math
 import cv2
 import numpy as np
 
-from gridpatrol.agents.knob.door_finder import squared_to_depth
+from gridpatrol.agents.knob.door_finder import fit_door_plane
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.script import Scripted
@@ -21,7 +21,7 @@ GAP_M = 0.003  # holes this small are filled
 
 
 class DepthOnly:
-    """It never reads `rgb` or `mask`."""
+    """The default controller on a mask of relief. It never reads `rgb` or `mask`."""
 
     def reset(self, briefing: KnobBriefing, seed: int) -> None:
         self._door, self._hand = briefing.door, Hand(briefing)
@@ -33,7 +33,7 @@ class DepthOnly:
 
     def _relief_mask(self) -> np.ndarray:
         view, depth_m = self._hand.view, self._hand.depth_m
-        if (door := squared_to_depth(self._door, view, depth_m)) is None:
+        if (door := fit_door_plane(self._door, view, depth_m)) is None:
             return np.zeros(depth_m.shape, np.uint8)
         range_m = (view.position_m - door[:3, 3]) @ door[:3, 2]
         relief_m = range_m + depth_m * (view.rays(self._pixels) @ door[:3, 2])

@@ -13,33 +13,32 @@ from gridpatrol.interfaces.arm import DrawnKnob
 KNOB_AREA_M2 = 1.5e-4, 3e-3
 KNOB_MIDDLE_M = 0.015  # above the door
 MATCH_M = 0.02  # a handle's middle may be this far from its pivot, and a neighbour's cannot
-BRIEFING_DOUBT_M = 0.06, 0.06  # across and up
-MIN_POINTS = 60
+MAX_BRIEFING_ERROR_M = 0.06, 0.06  # across and up
+MIN_POINTS, MIN_RANGE_M = 60, 0.11  # of the depth readings that a plane is fitted to
 GOOD_FIT_M = 0.006
 ROLLS_RAD = np.radians([sign * deg for deg in range(4, 26, 3) for sign in (1, -1)]).tolist()
 
 
-def on_door(view: Camera, pixels: np.ndarray, door: np.ndarray, height_m: float) -> np.ndarray:
-    """Where rays through pixels meet a plane this far out from the door, in the door's x and y."""
-    eye_m, rays = (
-        transform_points(view.position_m, np.linalg.inv(door)),
-        view.rays(pixels) @ door[:3, :3],
-    )
+def project_onto_door(
+    view: Camera, pixels: np.ndarray, door: np.ndarray, height_m: float
+) -> np.ndarray:
+    """Intersect pixels' rays with a plane this far out from the door, in its x and y."""
+    eye_m = transform_points(view.position_m, np.linalg.inv(door))
+    rays = view.rays(pixels) @ door[:3, :3]
     return eye_m[:2] + rays[..., :2] * (height_m - eye_m[2]) / rays[..., 2:]
 
 
-def squared_to_depth(
-    door: np.ndarray, view: Camera, depth_m: np.ndarray, doubt_m: float = 0.13
+def fit_door_plane(
+    door: np.ndarray, view: Camera, depth_m: np.ndarray, search_radius_m: float = 0.13
 ) -> np.ndarray | None:
-    """The pose, turned and moved onto the plane in view. None if there is no such plane."""
+    """Move a door's pose onto the plane that depth shows. Return None if there is none."""
     stride = max(len(depth_m) // 40, 1)
     pixels = stride * np.argwhere(depth_m[::stride, ::stride] > 0)
     points = view.position_m + view.rays(pixels[:, ::-1]) * depth_m[*pixels.T, None]
     points = transform_points(points, np.linalg.inv(door))
     eye_m = transform_points(view.position_m, np.linalg.inv(door))
-    points = points[
-        (np.abs(points[:, 2]) < doubt_m) & (np.linalg.norm(points - eye_m, axis=1) > 0.11)
-    ]
+    is_near_door = np.abs(points[:, 2]) < search_radius_m
+    points = points[is_near_door & (np.linalg.norm(points - eye_m, axis=1) > MIN_RANGE_M)]
     if len(points) < MIN_POINTS:
         return None
     # Instruments stand out from the door, so each round keeps the points that fit best.
@@ -56,26 +55,28 @@ def squared_to_depth(
     return pose_of(axes, faced_m - axes[:, :2] @ eye_m[:2])
 
 
-def knobs_seen(view: Camera, mask: np.ndarray, door: np.ndarray) -> np.ndarray:
-    """The middles of the blobs that are a knob's size, in the door's x and y."""
+def detect_knobs(view: Camera, mask: np.ndarray, door: np.ndarray) -> np.ndarray:
+    """Return the centroids of the knob-sized blobs, in the door's x and y."""
     _, _, boxes, middles = cv2.connectedComponentsWithStats(mask)
     range_m = (view.position_m - door[:3, 3]) @ door[:3, 2]
     areas_m2 = boxes[1:, cv2.CC_STAT_AREA] * (range_m / view.lens.focal_px) ** 2
     is_sized = (areas_m2 > KNOB_AREA_M2[0]) & (areas_m2 < KNOB_AREA_M2[1])
-    return on_door(view, middles[1:][is_sized], door, KNOB_MIDDLE_M)
+    return project_onto_door(view, middles[1:][is_sized], door, KNOB_MIDDLE_M)
 
 
-def drawing_shift_m(
-    seen_m: np.ndarray, knobs: Sequence[DrawnKnob], doubt_m: tuple[float, float] = BRIEFING_DOUBT_M
+def match_drawing_m(
+    seen_m: np.ndarray,
+    knobs: Sequence[DrawnKnob],
+    search_radius_m: tuple[float, float] = MAX_BRIEFING_ERROR_M,
 ) -> np.ndarray | None:
-    """How far the drawing must move to lie on what is seen. None unless one shift is clearly best.
+    """Find the shift that lays the drawing on the seen knobs, if one is clearly best.
 
     Evenly spaced knobs also fit one place along, all but one of them. So a row is only
     accepted if no such rival explains as many.
     """
     offsets_m = seen_m[:, None] - np.array([knob.place_m for knob in knobs])
     shifts_m = offsets_m.reshape(-1, 2)
-    shifts_m = shifts_m[(np.abs(shifts_m) < np.add(doubt_m, MATCH_M / 2)).all(axis=1)]
+    shifts_m = shifts_m[(np.abs(shifts_m) < np.add(search_radius_m, MATCH_M / 2)).all(axis=1)]
     if not len(shifts_m):
         return None
     fits = np.linalg.norm(offsets_m - shifts_m[:, None, None], axis=-1) < MATCH_M
@@ -90,19 +91,19 @@ def drawing_shift_m(
 def camera_roll_rad(
     view: Camera, mask: np.ndarray, door: np.ndarray, knobs: Sequence[DrawnKnob]
 ) -> float:
-    """How much further the camera is rolled than the view has it, since the row is as drawn.
+    """Estimate the camera's roll beyond the view's, from the row of knobs as drawn.
 
     A handle's middle is off its pivot, so a small roll cannot be told, and gives 0.
     """
 
-    def misfit_m(roll_rad: float) -> float:
-        seen_m = knobs_seen(view.rolled(roll_rad), mask, door)
-        if (shift_m := drawing_shift_m(seen_m, knobs)) is None:
+    def residual_m(roll_rad: float) -> float:
+        seen_m = detect_knobs(view.rolled(roll_rad), mask, door)
+        if (shift_m := match_drawing_m(seen_m, knobs)) is None:
             return math.inf
         offsets_m = seen_m[:, None] - shift_m - [knob.place_m for knob in knobs]
         return float(np.linalg.norm(offsets_m, axis=2).min(axis=0).clip(max=2 * MATCH_M).mean())
 
-    if (level_m := misfit_m(0.0)) < GOOD_FIT_M:
+    if (level_m := residual_m(0.0)) < GOOD_FIT_M:
         return 0.0
-    least_m, roll_rad = min((misfit_m(roll_rad), roll_rad) for roll_rad in ROLLS_RAD)
-    return roll_rad if least_m < min(level_m / 2, GOOD_FIT_M) else 0.0
+    min_m, roll_rad = min((residual_m(roll_rad), roll_rad) for roll_rad in ROLLS_RAD)
+    return roll_rad if min_m < min(level_m / 2, GOOD_FIT_M) else 0.0

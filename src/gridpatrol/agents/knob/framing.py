@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gridpatrol.agents.knob.hand import Hand, over
+from gridpatrol.agents.knob.hand import Hand, pose_over
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import pose_of
 
@@ -19,7 +19,7 @@ MIN_VIEW_M = 0.065  # across the door: the longest handle, to either side of its
 
 @lru_cache(8)
 def half_slopes(lens: Intrinsics) -> np.ndarray:
-    """How far the picture reaches from the optical axis at 1 m: across, and up and down."""
+    """Return the tangents of half the field of view: horizontal, and vertical."""
     edges_px = lens.centre_px * np.array([[(0, 1), (2, 1)], [(1, 0), (1, 2)]])
     rays = Camera.at_pose(lens, np.eye(4)).rays(edges_px)
     return np.abs([rays[0, :, 0], rays[1, :, 1]]).min(axis=1)
@@ -34,8 +34,9 @@ def level_range_m(hand: Hand, beside_m: float, above_m: float) -> float:
 
 def level_pose(hand: Hand, seat: np.ndarray, range_m: float) -> np.ndarray:
     """The pose of a level hand whose camera is on the seat's axis."""
-    return over(seat, range_m) @ pose_of(position_m=-hand.camera_mount[:3, 3])
+    return pose_over(seat, range_m) @ pose_of(position_m=-hand.camera_mount[:3, 3])
 
 
 def hand_for(hand: Hand, camera: np.ndarray) -> np.ndarray:
+    """Return the hand's pose that puts its camera at this pose."""
     return camera @ np.linalg.inv(hand.camera_mount)

@@ -1,4 +1,4 @@
-"""The arm's own idea of its hand, and the motions that every way of turning a knob needs."""
+"""The hand's state as the controller reads it, and the motion primitives for turning a knob."""
 
 import math
 from collections.abc import Callable, Generator, Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gridpatrol.agents.mask_views import MaskViews
+from gridpatrol.agents.mask_views import CameraHistory
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import as_vec, pose_of, rotvec_between, yaw_matrix
 from gridpatrol.interfaces.arm import MAX_DETENT_NM, TICK_S, ArmCommand, KnobBriefing
@@ -21,7 +21,7 @@ FACING = pose_of(np.diag([1, -1, -1]))  # the hand in a door's axes, square to i
 
 @dataclass(frozen=True)
 class Tuning:
-    """Heights are of the fingertips above the door."""
+    """The primitives' parameters. Heights are of the fingertips above the door."""
 
     hover_m: float = 0.05  # clear of the tallest handle
     grasp_m: float = 0.015  # over the tallest boss, and well down the shortest handle
@@ -30,8 +30,8 @@ class Tuning:
     approach_mps: float = 0.05
     bump_n: float = 12.0
     turn_rad_s: float = math.radians(70)
-    patience_s: float = 4.0  # for any one move
-    gentle_patience_s: float = 20.0  # for one that is slowed to keep under a limit
+    timeout_s: float = 4.0  # for any one move
+    gentle_timeout_s: float = 20.0  # for one that is slowed to keep under a limit
     full_speed_n: float = 30.0  # under this force limit, the hand moves more slowly
     min_force_limit_n: float = 12.0  # under this, no turn is gentle enough
     closing_mps: float = 0.02  # of the opening, just under `full_speed_n`
@@ -42,14 +42,14 @@ class Tuning:
 TUNING = Tuning()
 
 
-def over(seat: np.ndarray, height_m: float, angle_rad: float = 0.0) -> np.ndarray:
-    """The hand's pose on a knob's axis, with the fingers across a handle at this angle."""
+def pose_over(seat: np.ndarray, height_m: float, angle_rad: float = 0.0) -> np.ndarray:
+    """Return the hand's pose on a knob's axis, its fingers across a handle at this angle."""
     return seat @ pose_of(yaw_matrix(angle_rad), (0, 0, height_m)) @ FACING
 
 
 class Hand:
     def __init__(self, briefing: KnobBriefing) -> None:
-        self.lens, self.robot, self._mask_views = briefing.lens, briefing.robot, MaskViews()
+        self.lens, self.robot, self._cameras = briefing.lens, briefing.robot, CameraHistory()
         self.camera_mount = briefing.camera_mount
         self.camera_roll_rad = 0.0  # off its calibration, as far as is known
 
@@ -63,23 +63,25 @@ class Hand:
         self.force_n = float(np.linalg.norm(observation["force_n"]))
         self.torque_nm = observation["torque_nm"]
         self.mask, self.depth_m = observation["mask"], observation["depth_m"]
-        self.mask_view = self._mask_views.of(observation, calibrated).rolled(self.camera_roll_rad)
-        self.has_new_mask = self._mask_views.is_new
+        self.mask_view = self._cameras.camera_of_mask(observation, calibrated).rolled(
+            self.camera_roll_rad
+        )
+        self.has_new_mask = self._cameras.is_new
         self.mask_time_s = self.time_s - observation["mask_age_s"].item()
 
     def _errors(self, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return goal[:3, 3] - self.pose[:3, 3], rotvec_between(self.pose[:3, :3], goal[:3, :3])
 
     def is_at(self, goal: np.ndarray, within_m: float) -> bool:
-        """A turn counts for as much as it moves a point 10 cm away."""
+        """Test whether the hand is at a pose. A turn counts as it moves a point 10 cm away."""
         shift_m, turn_rad = self._errors(goal)
         return bool(max(np.linalg.norm(shift_m), 0.1 * np.linalg.norm(turn_rad)) < within_m)
 
-    def toward(
-        self, goal: np.ndarray, most_mps: float = math.inf, looking: bool = False
+    def command_toward(
+        self, goal: np.ndarray, max_mps: float = math.inf, looking: bool = False
     ) -> ArmCommand:
         velocity, spin = (GAIN * error for error in self._errors(goal))
-        velocity /= max(np.linalg.norm(velocity) / min(most_mps, self.robot.hand.max_mps), 1)
+        velocity /= max(np.linalg.norm(velocity) / min(max_mps, self.robot.hand.max_mps), 1)
         spin /= max(np.linalg.norm(spin) / self.robot.hand.max_rad_s, 1)
         return ArmCommand(
             as_vec(velocity), as_vec(spin), TUNING.opening_m, skip_segmentation=not looking
@@ -89,19 +91,17 @@ class Hand:
         self,
         is_done: Callable[[], bool],
         command: Callable[[], ArmCommand],
-        patience_s: float = TUNING.patience_s,
+        timeout_s: float = TUNING.timeout_s,
     ) -> Attempt:
-        """Says whether it got there before its patience ran out."""
-        give_up_s = self.time_s + patience_s
-        while not is_done() and self.time_s < give_up_s:
+        """Repeat a command until done or timed out. Return whether it got done."""
+        deadline_s = self.time_s + timeout_s
+        while not is_done() and self.time_s < deadline_s:
             yield command()
         return is_done()
 
-    def go(
-        self, goal: np.ndarray, within_m: float, patience_s: float = TUNING.patience_s
-    ) -> Attempt:
+    def go(self, goal: np.ndarray, within_m: float, timeout_s: float = TUNING.timeout_s) -> Attempt:
         return self._until(
-            lambda: self.is_at(goal, within_m), lambda: self.toward(goal), patience_s
+            lambda: self.is_at(goal, within_m), lambda: self.command_toward(goal), timeout_s
         )
 
     def _close_gently(self, speed_mps: float) -> Motion:
@@ -112,15 +112,15 @@ class Hand:
             yield ArmCommand(opening_m=wanted_m, skip_segmentation=True)
 
     def grasp(self, seat: np.ndarray, angle_rad: float, limit_n: float = math.inf) -> Attempt:
-        """Says whether the fingers now hold something as wide as a handle."""
+        """Grasp the handle. Return whether the fingers hold something of a handle's width."""
         pace = min(limit_n / TUNING.full_speed_n, 1)
-        if not (yield from self.go(over(seat, TUNING.hover_m, angle_rad), 0.003)):
+        if not (yield from self.go(pose_over(seat, TUNING.hover_m, angle_rad), 0.003)):
             return False
-        goal = over(seat, TUNING.grasp_m, angle_rad)
+        goal = pose_over(seat, TUNING.grasp_m, angle_rad)
         yield from self._until(
             lambda: self.is_at(goal, 0.001) or self.force_n > pace * TUNING.bump_n,
-            lambda: self.toward(goal, pace**1.5 * TUNING.approach_mps),
-            TUNING.patience_s / pace,
+            lambda: self.command_toward(goal, pace**1.5 * TUNING.approach_mps),
+            TUNING.timeout_s / pace,
         )
         if not self.is_at(goal, 0.003):
             return False
@@ -139,12 +139,12 @@ class Hand:
         limit_nm: float = math.inf,
         pitch_rad: float = math.pi / 2,
     ) -> Attempt:
-        """Says whether the knob gave way under the torque limit. Its detents are a pitch apart.
+        """Turn the knob, whose detents are a pitch apart. Return whether it gave under the limit.
 
         It asks for spin alone, so the inner loop is free to slide onto the knob's true axis. No
         tick's turn is so large that the stiffest detent could take the torque past the limit.
         """
-        axis, goal = seat[:3, 2], over(seat, TUNING.grasp_m, angle_rad)
+        axis, goal = seat[:3, 2], pose_over(seat, TUNING.grasp_m, angle_rad)
 
         def left_rad() -> float:
             return float(self._errors(goal)[1] @ axis)
@@ -166,12 +166,12 @@ class Hand:
         yield from self._until(
             lambda: abs(left_rad()) < math.radians(1) or is_too_stiff(),
             command,
-            TUNING.patience_s if math.isinf(limit_nm) else TUNING.gentle_patience_s,
+            TUNING.timeout_s if math.isinf(limit_nm) else TUNING.gentle_timeout_s,
         )
         return not is_too_stiff()
 
     def let_go(self, seat: np.ndarray) -> Motion:
-        """Open, and back straight out."""
+        """Open the fingers, and back straight out."""
         still = ArmCommand(opening_m=TUNING.opening_m, skip_segmentation=True)
         yield from self._until(lambda: self.opening_m > 0.7 * TUNING.opening_m, lambda: still)
         back = replace(still, velocity_mps=as_vec(0.6 * self.robot.hand.max_mps * seat[:3, 2]))

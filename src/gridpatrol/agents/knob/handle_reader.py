@@ -22,21 +22,20 @@ class HandleReading:
     angle_rad: float  # a mask cannot tell one end from the other, so only to half a turn
 
 
-def _plan_view(view: Camera, mask: np.ndarray, seat: np.ndarray) -> np.ndarray:
-    """The mask as if seen square on, with columns along the seat's x and rows along its y."""
+def _rectify(view: Camera, mask: np.ndarray, seat: np.ndarray) -> np.ndarray:
+    """Rectify the mask onto the seat's plane: columns along its x, and rows along its y."""
     corners = np.array([(0, 0), (2, 0), (2, 2), (0, 2)], np.float32) * REACH_CELLS
     corners_m = np.column_stack([(corners - REACH_CELLS) * CELL_M, np.full(4, BOSS_M)])
     warp = cv2.getPerspectiveTransform(
         view.project(transform_points(corners_m, seat))[0].astype("f4"), corners
     )
-    return (cv2.warpPerspective(mask * np.uint8(255), warp, (2 * REACH_CELLS + 1,) * 2) > 127).view(
-        np.uint8
-    )
+    warped = cv2.warpPerspective(mask * np.uint8(255), warp, (2 * REACH_CELLS + 1,) * 2)
+    return (warped > 127).view(np.uint8)
 
 
 def read_handle(view: Camera, mask: np.ndarray, seat: np.ndarray) -> HandleReading | None:
-    """The pivot is the middle of the round boss, and so of the largest circle that fits."""
-    plan = _plan_view(view, mask, seat)
+    """Find a handle's pivot, the centre of its largest inscribed circle, and its angle."""
+    plan = _rectify(view, mask, seat)
     places_m = (np.indices(plan.shape)[::-1].transpose(1, 2, 0) - REACH_CELLS) * CELL_M
     # Filled, because a network may leave out a screw or a painted mark.
     outlines = cv2.findContours(plan, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]

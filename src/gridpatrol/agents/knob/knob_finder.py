@@ -6,12 +6,12 @@ import numpy as np
 
 from gridpatrol.agents.knob.door_finder import (
     camera_roll_rad,
-    drawing_shift_m,
-    knobs_seen,
-    squared_to_depth,
+    detect_knobs,
+    fit_door_plane,
+    match_drawing_m,
 )
 from gridpatrol.agents.knob.framing import half_slopes, hand_for, level_pose, level_range_m
-from gridpatrol.agents.knob.hand import Hand, over
+from gridpatrol.agents.knob.hand import Hand, pose_over
 from gridpatrol.agents.knob.handle_reader import read_handle
 from gridpatrol.agents.knob.panorama import Panorama
 from gridpatrol.geometry.transforms import pose_of
@@ -38,7 +38,7 @@ class KnobFinder:
         self._max_range_m = briefing.robot.workspace.max_camera_range_m
         # The side that is nearer to the handle's positions, so that the wrist never goes round.
         self.sideways_rad = math.copysign(math.pi / 2, sum(self._knob.positions_rad))
-        self._is_squared = False  # once and for all, by a panorama
+        self._has_fixed_plane = False  # once and for all, by a panorama
         self._shifts_m: list[np.ndarray] = []
         self.knows_the_row = False  # and so, which knob is which
         self.forget_position()
@@ -81,41 +81,41 @@ class KnobFinder:
             return level_pose(self._hand, self.seat, max(range_m, near_m))
         range_m = max(HANDLE_REACH_M / half_slopes(self._hand.lens).min(), near_m)
         return hand_for(
-            self._hand, over(self.seat, min(range_m, self._max_range_m), self.sideways_rad)
+            self._hand, pose_over(self.seat, min(range_m, self._max_range_m), self.sideways_rad)
         )
 
-    def _square_up(self) -> bool:
-        door = squared_to_depth(self._door, self._hand.view, self._hand.depth_m)
+    def _fit_plane(self) -> bool:
+        door = fit_door_plane(self._door, self._hand.view, self._hand.depth_m)
         if door is not None:
             self._door = door
         return door is not None
 
     def look_at_row(self) -> None:
-        """The row is known once several looks agree on where the drawing lies."""
+        """Match the latest mask to the drawing. The row is known once several looks agree."""
         hand = self._hand
-        if hand.has_new_mask and self._square_up():
+        if hand.has_new_mask and self._fit_plane():
             if roll_rad := camera_roll_rad(
                 hand.mask_view, hand.mask, self._door, self._briefing.knobs
             ):
                 hand.camera_roll_rad += roll_rad
                 self._shifts_m.clear()
                 return
-            seen_m = knobs_seen(hand.mask_view, hand.mask, self._door)
-            if (shift_m := drawing_shift_m(seen_m, self._briefing.knobs)) is not None:
+            seen_m = detect_knobs(hand.mask_view, hand.mask, self._door)
+            if (shift_m := match_drawing_m(seen_m, self._briefing.knobs)) is not None:
                 self._shifts_m.append(shift_m)
         recent_m = np.array(self._shifts_m[-AGREEING_LOOKS:])
         if len(recent_m) == AGREEING_LOOKS and np.ptp(recent_m, axis=0).max() < 0.015:
             self._door, self.knows_the_row = self._on_door(recent_m[-1]), True
 
     def look_at_panorama(self, panorama: Panorama) -> None:
-        """Its plane is kept from now on, since one narrow picture holds too little of the door."""
-        door = squared_to_depth(self._door, panorama.view, panorama.depth_m)
+        """Match a panorama to the drawing, and keep its plane: one picture shows too little."""
+        door = fit_door_plane(self._door, panorama.view, panorama.depth_m)
         if door is None:
             return
-        seen_m = knobs_seen(panorama.view, panorama.mask, door)
-        if (shift_m := drawing_shift_m(seen_m, self._briefing.knobs)) is not None:
+        seen_m = detect_knobs(panorama.view, panorama.mask, door)
+        if (shift_m := match_drawing_m(seen_m, self._briefing.knobs)) is not None:
             self._door = door @ pose_of(position_m=(*shift_m, 0))
-            self.knows_the_row = self._is_squared = True
+            self.knows_the_row = self._has_fixed_plane = True
 
     def _position_at(self, angle_rad: float) -> float | None:
         gaps_rad = {
@@ -125,9 +125,9 @@ class KnobFinder:
         return nearest if gaps_rad[nearest] < IN_POSITION_RAD else None
 
     def look_at_handle(self) -> None:
-        """Its position is known once several looks from on its axis agree."""
+        """Read the handle. Its position is known once several looks down its axis agree."""
         hand, positions = self._hand, self._positions_rad
-        if not (hand.has_new_mask and (self._is_squared or self._square_up())):
+        if not (hand.has_new_mask and (self._has_fixed_plane or self._fit_plane())):
             return
         if (reading := read_handle(hand.mask_view, hand.mask, self.seat)) is None:
             return

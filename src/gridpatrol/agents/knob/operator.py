@@ -14,16 +14,16 @@ from gridpatrol.agents.knob.panorama import Panorama
 from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
 from gridpatrol.interfaces.episode import SAME_TIME_S
 
-AT_STOP_M, STOP_PATIENCE_S = 0.002, 2.0
+AT_STOP_M, STOP_TIMEOUT_S = 0.002, 2.0
 MAX_LOOKS = 20
 MAX_WAIT_S = 10.0
 MAX_TURNS = 3
 
 
 def _looks(hand: Hand) -> Iterator[None]:
-    """A tick on which no mask arrives is no look."""
-    left, give_up_s = MAX_LOOKS, hand.time_s + MAX_WAIT_S
-    while left and hand.time_s < give_up_s:
+    """Yield once a tick until `MAX_LOOKS` new masks have arrived, or the wait times out."""
+    left, deadline_s = MAX_LOOKS, hand.time_s + MAX_WAIT_S
+    while left and hand.time_s < deadline_s:
         yield
         left -= hand.has_new_mask
 
@@ -32,10 +32,10 @@ def _pan_over_row(finder: KnobFinder, hand: Hand) -> Motion:
     """Look at the row a piece at a time, through a lens too narrow to hold it."""
     panorama = Panorama(hand, *finder.row)
     for stop in panorama.stops(finder.sideways_rad):
-        yield from hand.go(stop, AT_STOP_M, STOP_PATIENCE_S)
+        yield from hand.go(stop, AT_STOP_M, STOP_TIMEOUT_S)
         arrived_s = hand.time_s
         for _ in _looks(hand):
-            yield hand.toward(stop, looking=True)
+            yield hand.command_toward(stop, looking=True)
             if hand.mask_time_s > arrived_s + SAME_TIME_S:
                 panorama.add(hand)
                 break
@@ -48,7 +48,7 @@ def _match_row(finder: KnobFinder, hand: Hand) -> Motion:
         yield from _pan_over_row(finder, hand)
         return
     for _ in _looks(hand):
-        yield hand.toward(finder.overview, looking=True)
+        yield hand.command_toward(finder.overview, looking=True)
         finder.look_at_row()
         if finder.knows_the_row:
             return
@@ -58,14 +58,14 @@ def _read_position(finder: KnobFinder, hand: Hand) -> Motion:
     finder.forget_position()
     yield from hand.go(finder.reading_pose, AT_READING_M)
     for _ in _looks(hand):
-        yield hand.toward(finder.reading_pose, looking=True)
+        yield hand.command_toward(finder.reading_pose, looking=True)
         finder.look_at_handle()
         if finder.position_rad is not None:
             return
 
 
 def operate(briefing: KnobBriefing, hand: Hand) -> Motion:
-    """Ends by finishing only when it has seen the handle at remote."""
+    """Turn the knob, and finish only once the handle has been seen at remote."""
     finder, remote_rad = KnobFinder(briefing, hand), briefing.target.remote_rad
     pitch_rad = briefing.target.positions_rad[1] - briefing.target.positions_rad[0]
     yield from _match_row(finder, hand)

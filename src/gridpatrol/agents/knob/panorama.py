@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gridpatrol.agents.knob.framing import half_slopes, hand_for
-from gridpatrol.agents.knob.hand import Hand, over
+from gridpatrol.agents.knob.hand import Hand, pose_over
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import pose_of, rotvec_to_matrix, yaw_matrix
 
@@ -21,7 +21,7 @@ class Panorama:
     def __init__(self, hand: Hand, middle: np.ndarray, half_width_m: float) -> None:
         self._hand, self._half_m = hand, np.array([half_width_m, HALF_HEIGHT_M])
         self._range_m = hand.robot.workspace.max_camera_range_m
-        self._camera = over(middle, self._range_m)
+        self._camera = pose_over(middle, self._range_m)
         width, height = (2 * self._half_m / PIXEL_M).astype(int).tolist()
         fov_deg = math.degrees(2 * math.atan(HALF_HEIGHT_M / self._range_m))
         self.view = Camera.at_pose(Intrinsics(width, height, fov_deg), self._camera)
@@ -30,7 +30,7 @@ class Panorama:
         self.mask, self.depth_m = np.zeros((height, width), np.uint8), np.zeros((height, width))
 
     def stops(self, roll_rad: float) -> Iterator[np.ndarray]:
-        """Poses of a hand rolled on its side whose pictures cover the row, column by column."""
+        """Yield poses of a hand rolled on its side whose pictures cover the row, by columns."""
         seen_rad = (1 - OVERLAP) * np.arctan(half_slopes(self._hand.lens)[::-1])
         wanted_rad = np.arctan(self._half_m / self._range_m)
         pans_rad, tilts_rad = (
@@ -42,16 +42,16 @@ class Panorama:
                 aim = rotvec_to_matrix((0, pan_rad, 0)) @ rotvec_to_matrix((tilt_rad, 0, 0))
                 yield hand_for(self._hand, self._camera @ pose_of(aim @ yaw_matrix(-roll_rad)))
 
-    def _sampled(self, view: Camera, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which of the panorama's pixels a picture shows, and its values at those."""
+    def _sample(self, view: Camera, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return which of the panorama's pixels a picture shows, and its values at those."""
         pixels = view.project(self._points_m)[0].round().astype(int)
         is_shown = np.asarray(((pixels >= 0) & (pixels < picture.shape[::-1])).all(axis=-1))
         return is_shown, picture[*pixels[is_shown].T[::-1]]
 
     def add(self, hand: Hand) -> None:
-        is_shown, labels = self._sampled(hand.mask_view, hand.mask)
+        is_shown, labels = self._sample(hand.mask_view, hand.mask)
         self.mask[is_shown] |= labels
-        is_shown, read_m = self._sampled(hand.view, hand.depth_m)
+        is_shown, read_m = self._sample(hand.view, hand.depth_m)
         eye_m, ways_m = hand.view.position_m, self._points_m[is_shown] - hand.view.position_m
         surface_m = eye_m + ways_m * (read_m / (ways_m @ hand.view.axes[2]))[:, None]
         depths_m = self.view.project(surface_m)[1]

@@ -20,11 +20,11 @@ SEARCH_ASIDE_RAD = math.radians(50)
 ARC_RAD = math.radians(25)  # of the way round a string, that it flies in a straight line
 LOOK_S, GIVE_UP_S = 1.0, 24.0
 UNSEEN_GAP_M = 7.5  # from the longest arm: the clearance, and the briefing's error
-GHOST_M = 3.0  # a string that is near does not seem to move so far
+MAX_DRIFT_M = 3.0  # a near string that seems to move farther than this is a false detection
 
 
 def _bearing_rad(pilot: Pilot, tracker: StringTracker) -> float:
-    """Of the drone from the string, off the line's normal."""
+    """Return the drone's bearing from the string, measured from the line's normal."""
     return wrap_angle(
         yaw_and_pitch(pilot.position_m - tracker.place_m)[0] - yaw_and_pitch(tracker.outward)[0]
     )
@@ -38,15 +38,15 @@ def _station_m(
 
 
 def _shooting_range_m(tuning: Tuning, lens: Intrinsics) -> float:
-    """The tracker takes every string to be of the mean length, so a short one is nearer."""
+    """Choose the photograph's range, allowing for a string shorter than the mean."""
     mean_m = float(np.mean(tuning.string_m))
-    safe_m = tuning.least_range_m * mean_m / tuning.string_m[0]
+    safe_m = tuning.min_range_m * mean_m / tuning.string_m[0]
     long_enough_m = mean_m / (tuning.long_enough_share + 0.01) * lens.focal_px / lens.height_px
     return max(tuning.photo_range_m(lens), min(safe_m, long_enough_m))
 
 
 def _search(pilot: Pilot, tracker: StringTracker, tuning: Tuning, is_misled: bool) -> Flight:
-    """From further off, swinging from side to side, since steel behind a string hides it.
+    """Search from farther off, swinging from side to side, since steel hides a string.
 
     If it has been misled, it believes nothing until it has swung once.
     """
@@ -58,20 +58,21 @@ def _search(pilot: Pilot, tracker: StringTracker, tuning: Tuning, is_misled: boo
         station_m = _station_m(tracker, tuning, range_m, onward_rad)
         short_m = tuning.arm_m[1] + UNSEEN_GAP_M + tuning.spare_m - tracker.off_line_m(station_m)
         station_m += max(short_m, 0) * tracker.outward
-        looked_s += TICK_S * (pilot.distance_m(station_m) < AT_STATION_SHARE * range_m)
+        if pilot.distance_m(station_m) < AT_STATION_SHARE * range_m:
+            looked_s += TICK_S
         if looked_s >= LOOK_S:
             wanted_rad, looked_s, is_misled = -wanted_rad, 0.0, False
-        yield pilot.steer_watching(station_m, tracker.place_m, SEARCH_MPS)
+        yield pilot.steer_aiming_at(station_m, tracker.place_m, SEARCH_MPS)
         if not is_misled:
-            tracker.watch(pilot)
+            tracker.update(pilot)
 
 
 def _close_in(
     pilot: Pilot, tracker: StringTracker, tuning: Tuning
 ) -> Generator[DroneCommand, None, bool]:
-    """To a place aside of the string and below it. Says whether that turned out to be a ghost."""
+    """Fly to beside and below the string. Return whether it was a false detection."""
     lens, range_m, near_m = pilot.lens, _shooting_range_m(tuning, pilot.lens), None
-    farthest_m = max(tuning.most_range_m, range_m) * (1 + RANGE_SLOP_SHARE)
+    farthest_m = max(tuning.max_range_m, range_m) * (1 + RANGE_SLOP_SHARE)
     min_length_px = max(
         tuning.long_enough_share * lens.height_px,
         float(np.mean(tuning.string_m)) * lens.focal_px / farthest_m,
@@ -80,7 +81,7 @@ def _close_in(
         string_m, blob = tracker.place_m, tracker.blob
         if near_m is None and pilot.distance_m(string_m) < SEARCH_SHARE * range_m:
             near_m = string_m
-        if near_m is not None and (near_m - string_m) @ tracker.outward > GHOST_M:
+        if near_m is not None and (near_m - string_m) @ tracker.outward > MAX_DRIFT_M:
             tracker.forget()
             return True
         aside_rad = math.copysign(math.radians(tuning.aside_deg), _bearing_rad(pilot, tracker))
@@ -92,28 +93,27 @@ def _close_in(
             and pilot.blur_px(string_m) < tuning.blur_px
             and blob.length_px >= min_length_px
         )
-        command = pilot.steer_watching(station_m, string_m, MAX_MPS)
+        command = pilot.steer_aiming_at(station_m, string_m, MAX_MPS)
         yield replace(command, shutter=is_ready, finish=is_ready)
-        tracker.watch(pilot)
+        tracker.update(pilot)
     return False
 
 
 def approach(briefing: PylonBriefing, pilot: Pilot) -> Flight:
-    """It shoots when the string is well framed, with the sky behind it."""
+    """Find a string, and photograph it once it is well framed against the sky."""
     tuning, is_misled = tuning_for(briefing), False
     tracker = StringTracker(briefing, tuning)
-    tracker.watch(pilot)
+    tracker.update(pilot)
     while tracker.has_string or pilot.time_s < GIVE_UP_S:
         yield from _search(pilot, tracker, tuning, is_misled)
         is_misled = yield from _close_in(pilot, tracker, tuning)
 
 
 def approach_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:
-    """Along its first gaze to where a usual string would be large enough; then three tries."""
+    """Fly along the first gaze to where a usual string would be large, and try thrice."""
     tuning, yaw_rad, pitch_rad = tuning_for(briefing), pilot.heading_rad, pilot.gimbal_pitch_rad
     way_m = first_range_m(tuning) - tuning.photo_range_m(pilot.lens)
     place_m = pilot.position_m + way_m * direction(yaw_rad, pitch_rad)
     for aim_rad in yaw_rad + np.radians([-16, 0, 16]):
-        while pilot.distance_m(place_m) > 0.5 or not pilot.is_facing(aim_rad, 2):
-            yield pilot.steer(place_m, aim_rad, pitch_rad)
+        yield from pilot.fly_to(place_m, aim_rad, pitch_rad)
         yield replace(pilot.steer(place_m, aim_rad, pitch_rad), shutter=True)

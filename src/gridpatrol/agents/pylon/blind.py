@@ -12,13 +12,8 @@ from gridpatrol.geometry.transforms import UP, direction, yaw_and_pitch
 from gridpatrol.interfaces.drone import PylonBriefing
 
 
-def _go(pilot: Pilot, place_m: np.ndarray, yaw_rad: float) -> Flight:
-    while pilot.distance_m(place_m) > 0.5 or not pilot.is_facing(yaw_rad, 2):
-        yield pilot.steer(place_m, yaw_rad)
-
-
 def inspect_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:
-    """Photographs where the strings of a typical tower would be, from as far as the rule allows."""
+    """Photograph where a typical tower's strings would be, from as far as allowed."""
     if briefing.goal == "approach":
         yield from approach_blind(briefing, pilot)
         return
@@ -33,12 +28,12 @@ def inspect_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:
     height_m, photos = tuning.transit_height_m, 0
     for side in (outward, -outward):
         column_m, yaw_rad = tower_m + out_m * side, yaw_and_pitch(-side)[0]
-        yield from _go(pilot, column_m + height_m * UP, yaw_rad)
+        yield from pilot.fly_to(column_m + height_m * UP, yaw_rad)
         for level_m in levels_m:
             for place in places[: briefing.strings + 2 - photos]:
-                yield from _go(pilot, column_m + level_m * UP + string_m * place, yaw_rad)
+                yield from pilot.fly_to(column_m + level_m * UP + string_m * place, yaw_rad)
                 yield replace(pilot.steer(pilot.position_m, yaw_rad), shutter=True)
                 photos += 1
         height_m, levels_m = briefing.height_m / 0.8 + tuning.crossing_gap_m, levels_m[::-1]
         if side is outward:
-            yield from _go(pilot, column_m + height_m * UP, yaw_rad)
+            yield from pilot.fly_to(column_m + height_m * UP, yaw_rad)

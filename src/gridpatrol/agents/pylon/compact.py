@@ -1,11 +1,11 @@
-"""The approach, in few numbers. docs/train-a-controller.md lists them."""
+"""The approach task's feature vector and reduced action. docs/train-a-controller.md lists them."""
 
 import math
 from typing import ClassVar
 
 import numpy as np
 
-from gridpatrol.agents.compact import packed
+from gridpatrol.agents.compact import to_features
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.string_tracker import LOST_S, StringTracker
 from gridpatrol.agents.pylon.tuning import tuning_for
@@ -41,7 +41,7 @@ class CompactApproach:
         self._range_m = tuning.photo_range_m(briefing.lens)
         self._outward_rad = yaw_and_pitch(self._tracker.outward)[0]
 
-    def _of_the_string(self) -> np.ndarray:
+    def _string_features(self) -> np.ndarray:
         pilot, tracker = self._pilot, self._tracker
         yaw_rad, pitch_rad = yaw_and_pitch(tracker.place_m - pilot.position_m)
         angles_rad = (
@@ -56,7 +56,7 @@ class CompactApproach:
             [tracker.has_string, *np.divide(angles_rad, ANGLE_RAD), 3 * math.log(ratio), unseen]
         )
 
-    def _of_its_blob(self) -> np.ndarray:
+    def _blob_features(self) -> np.ndarray:
         blob, lens = self._tracker.blob, self._pilot.lens
         if blob is None:
             return np.zeros(5)
@@ -66,13 +66,13 @@ class CompactApproach:
     def observe(self, observation: Observation) -> np.ndarray:
         pilot = self._pilot
         pilot.read(observation)
-        self._tracker.watch(pilot)
+        self._tracker.update(pilot)
         velocity = yaw_matrix(-pilot.heading_rad) @ pilot.velocity_mps / SPEED_MPS
         scale = math.log(self._range_m / USUAL_RANGE_M)
-        return packed(self._of_the_string(), self._of_its_blob(), velocity, scale)
+        return to_features(self._string_features(), self._blob_features(), velocity, scale)
 
     def expand(self, action: np.ndarray) -> np.ndarray:
-        """It has one try: the photograph ends the episode."""
+        """Convert a policy's action to the env's. Its one photograph ends the episode."""
         values = checked_action(action, len(self.ACTION))
         forward, left, up, yaw_rate, change_rad = (values[:5] * _ACTION_SCALES).tolist()
         pitch_rad, shoots = self._pilot.gimbal_pitch_rad + change_rad, bool(values[5] > 0)

@@ -16,14 +16,14 @@ from gridpatrol.agents.pylon.photographer import Photographer
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.string_finder import StringSurvey
 from gridpatrol.agents.pylon.thermographer import Thermographer
-from gridpatrol.agents.pylon.tower_finder import BRIEFING_DOUBT_M, Panorama, TowerFinder
+from gridpatrol.agents.pylon.tower_finder import MAX_BRIEFING_ERROR_M, Panorama, TowerFinder
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.geometry.transforms import UP, direction, unit, wrap_angle, yaw_and_pitch
 from gridpatrol.interfaces.drone import SPARE_PHOTOS, DroneCommand, PylonBriefing
 
 PARTNER_M = 3.3  # two hanging strings this close are on one arm
 REPLAN_S = 0.75
-MAX_PEEKS = 3
+MAX_LOOK_AROUNDS = 3
 BLIND_SHARE = 0.3  # of the survey's speed, while no mask arrives
 # Where a survey may climb, in order of preference: out and along, as shares of its gap.
 _STATIONS = [
@@ -38,36 +38,33 @@ SWEEP_RAD = math.radians(70)  # each way from outward
 class Inspection:
     def __init__(self, briefing: PylonBriefing, pilot: Pilot) -> None:
         self._briefing, self._pilot = briefing, pilot
-        self._tuning = tuning_for(briefing)
-        self._tower = TowerFinder(briefing, self._tuning.base_radius_m)
-        self._map = OccupancyGrid(
-            self._tower.axis_m, self._tuning.base_radius_m, self._tuning.spare_m
-        )
-        self._line = LineFinder(briefing.line_yaw_rad)
+        self._tuning = tuning = tuning_for(briefing)
+        self._tower = TowerFinder(briefing, tuning.base_radius_m)
+        self._map = OccupancyGrid(self._tower.axis_m, tuning.base_radius_m, tuning.spare_m)
+        self._resample_path = LineFinder(briefing.line_yaw_rad)
         self.thermographer = Thermographer(pilot, sum(self._tuning.string_m) / 2)
         self._side = 1  # of the line, that is being worked
-        self._hand = 1  # which way along the line it prefers to stand; it changes for a second try
+        self._along_sign = 1  # which way along the line it stands; a second try flips it
         self._station = 0
         self._survey_pitch_rad = SURVEY_PITCH_RAD / self._tuning.standoff
         self._arm_m = self._tuning.arm_m[1]
         self._photographed_m: list[np.ndarray] = []
 
     def fly(self) -> Flight:
-        home_m = np.append(self._pilot.position_m[:2], self._tuning.transit_height_m)
-        for _ in range(MAX_PEEKS):
+        tuning = self._tuning
+        home_m = np.append(self._pilot.position_m[:2], tuning.transit_height_m)
+        for _ in range(MAX_LOOK_AROUNDS):
             yield from self._look_around(home_m)
             if self._tower.is_found:
                 break
         else:
             return
         yield from self._approach()
-        for visit in range(self._tuning.most_surveys):
+        for visit in range(self._tuning.max_surveys):
             if visit:
-                self._hand = -self._hand if visit % 2 else self._hand
+                self._along_sign = -self._along_sign if visit % 2 else self._along_sign
                 yield from self._cross()
-            survey = StringSurvey(
-                self._tuning.string_m, self._tuning.joining_m, self._tuning.standoff
-            )
+            survey = StringSurvey(tuning.string_m, tuning.merge_gap_m, tuning.standoff)
             yield from self._survey_down(survey) if visit else self._survey_up(survey)
             yield from self._photograph(self._near_strings_m(survey))
             if visit and len(self._photographed_m) >= self._briefing.strings:
@@ -75,15 +72,15 @@ class Inspection:
 
     @property
     def _outward(self) -> np.ndarray:
-        return self._side * direction(self._line.yaw_rad + math.pi / 2)
+        return self._side * direction(self._resample_path.yaw_rad + math.pi / 2)
 
     @property
     def _usual_top_m(self) -> float:
-        """Where the top would be on a usual tower with these arms."""
+        """The height that the top would have on a usual tower with these arms."""
         return self._tower.top_m - self._tuning.peak_m
 
     def _from_tower_m(self, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Out from the line on the side being worked, and along it."""
+        """Return points' offsets from the tower: out on the side being worked, and along."""
         offsets_m = points_m[..., :2] - self._tower.axis_m
         return offsets_m @ self._outward[:2], offsets_m @ np.cross(UP, self._outward)[:2]
 
@@ -92,7 +89,7 @@ class Inspection:
 
     def _stations_m(self) -> np.ndarray:
         shares = np.array(_STATIONS) * self._tuning.survey_gap_m + (self._arm_m, 0)
-        axes = np.array([self._outward, self._hand * np.cross(UP, self._outward)])[:, :2]
+        axes = np.array([self._outward, self._along_sign * np.cross(UP, self._outward)])[:, :2]
         allowed_m = EASEMENT_M + 3 * max(self._pilot.position_m[2] - TREE_TOPS_M, 0)
         shares /= np.maximum(np.linalg.norm(shares, axis=1, keepdims=True) / allowed_m, 1)
         return self._tower.axis_m + shares @ axes
@@ -101,22 +98,22 @@ class Inspection:
         self._station = self._map.clearest(self._stations_m())
         return self._stations_m()[self._station]
 
-    def _watch_from_low(self) -> None:
+    def _update_from_ground(self) -> None:
         if self._pilot.has_new_mask:
             if not self._tuning.is_narrow:
-                self._tower.watch_axis(self._pilot.view, self._pilot.mask, self._pilot.time_s)
-            self._map.watch(self._pilot.view, self._pilot.mask, self._tower.axis_m)
+                self._tower.update_axis(self._pilot.view, self._pilot.mask, self._pilot.time_s)
+            self._map.update(self._pilot.view, self._pilot.mask, self._tower.axis_m)
 
     def _look_around(self, home_m: np.ndarray) -> Flight:
         """Face the tower and step to each side, for the parallax that places it."""
         pilot, tower = self._pilot, self._tower
-        step_m = self._tuning.peek_m * direction(pilot.yaw_to(tower.axis_m) + math.pi / 2)
+        step_m = self._tuning.baseline_m * direction(pilot.yaw_to(tower.axis_m) + math.pi / 2)
         for place_m in (home_m + step_m, home_m - step_m):
             while pilot.distance_m(place_m) > 0.7 or not pilot.is_facing(
                 pilot.yaw_to(tower.axis_m), 10
             ):
                 yield pilot.steer(place_m, pilot.yaw_to(tower.axis_m), LOOKING_PITCH_RAD, 3.0)
-                self._watch_from_low()
+                self._update_from_ground()
             yield from self._sweep_tower(place_m)
 
     def _sweep_tower(self, place_m: np.ndarray) -> Flight:
@@ -125,7 +122,7 @@ class Inspection:
         if not self._tuning.is_narrow:
             return
         range_m, middle_rad = pilot.distance_m(tower.axis_m), pilot.yaw_to(tower.axis_m)
-        reach_rad = math.atan((self._tuning.base_radius_m / 2 + BRIEFING_DOUBT_M) / range_m)
+        reach_rad = math.atan((self._tuning.base_radius_m / 2 + MAX_BRIEFING_ERROR_M) / range_m)
         max_pitch_rad = math.radians(pilot.robot.max_gimbal_deg)
         pitch_rad = min(math.atan(0.35 * tower.lowest_top_m / range_m), max_pitch_rad)
         panorama = Panorama(middle_rad, reach_rad)
@@ -135,16 +132,16 @@ class Inspection:
             while not pilot.is_facing(yaw_rad, math.degrees(field_rad) / 3):
                 yield pilot.steer(place_m, yaw_rad, pitch_rad)
                 if pilot.has_new_mask and pilot.gimbal_pitch_rad > 0.9 * pitch_rad:
-                    panorama.watch(pilot.view, pilot.mask)
+                    panorama.update(pilot.view, pilot.mask)
         if (bearing_rad := panorama.bearing_rad()) is not None:
             tower.add_bearing(pilot.position_m, bearing_rad, pilot.time_s)
 
     def _approach(self) -> Flight:
-        """Low, and looking where it goes, to the nearer side of the line."""
+        """Fly low to the nearer side of the line, looking ahead for obstacles."""
         pilot, tuning = self._pilot, self._tuning
         if self._from_tower_m(pilot.position_m)[0] < 0:
             self._side = -self._side
-        self._hand = 1 if self._from_tower_m(pilot.position_m)[1] > 0 else -1
+        self._along_sign = 1 if self._from_tower_m(pilot.position_m)[1] > 0 else -1
         yield from self._go_to_station()
         # A mast beyond the station may have been out of sight, and its jib would be overhead.
         here_m = np.append(pilot.position_m[:2], tuning.transit_height_m)
@@ -160,7 +157,7 @@ class Inspection:
     def _turn_to(self, yaw_rad: float, place_m: np.ndarray, within_deg: float) -> Flight:
         while not self._pilot.is_facing(yaw_rad, within_deg):
             yield self._pilot.steer(place_m, yaw_rad, LOOKING_PITCH_RAD)
-            self._watch_from_low()
+            self._update_from_ground()
 
     def _go_to_station(self) -> Flight:
         pilot = self._pilot
@@ -168,29 +165,29 @@ class Inspection:
             waypoint_m = self._map.next_waypoint(pilot.position_m, station_m)
             yaw_rad, replan_s = pilot.yaw_to(waypoint_m), pilot.time_s + REPLAN_S
             while pilot.time_s < replan_s:
-                most_mps = 4.5 if pilot.is_facing(yaw_rad, 30) else 0.7
+                max_mps = 4.5 if pilot.is_facing(yaw_rad, 30) else 0.7
                 place_m = np.append(waypoint_m, self._tuning.transit_height_m)
-                yield pilot.steer(place_m, yaw_rad, LOOKING_PITCH_RAD, most_mps)
-                self._watch_from_low()
+                yield pilot.steer(place_m, yaw_rad, LOOKING_PITCH_RAD, max_mps)
+                self._update_from_ground()
 
-    def _watch_arms(self, survey: StringSurvey, arms_m: np.ndarray) -> None:
+    def _update_survey(self, survey: StringSurvey, arms_m: np.ndarray) -> None:
         pilot, view, mask = self._pilot, self._pilot.view, self._pilot.mask
-        self._tower.watch_top(view, mask)
+        self._tower.update_top(view, mask)
         if not self._tuning.is_narrow or pilot.position_m[2] > self._tower.lowest_top_m / 2:
-            self._tower.watch_axis(view, mask, pilot.time_s)
+            self._tower.update_axis(view, mask, pilot.time_s)
         if self._briefing.sheet is None or self._briefing.sheet.has_wires:
-            self._line.watch(view, mask, arms_m)
-        survey.watch(view, mask, pilot.distance_m(arms_m))
+            self._resample_path.update(view, mask, arms_m)
+        survey.update(view, mask, pilot.distance_m(arms_m))
 
     def _survey_tick(self, survey: StringSurvey, way: int) -> DroneCommand:
-        """Slowly where the strings should be. The station moves as it learns."""
+        """Climb or sink for one tick, slowly where the strings should be."""
         pilot, arms_m = self._pilot, self._tower.axis_m + 0.75 * self._arm_m * self._outward[:2]
         if pilot.has_new_mask:
-            self._watch_arms(survey, arms_m)
+            self._update_survey(survey, arms_m)
         station_m = self._stations_m()[self._station]
         below_top_m = self._usual_top_m - pilot.position_m[2]
         is_among_arms = 0.7 < below_top_m / self._tuning.arm_spacing_m < 4.5 or (
-            way > 0 and self._line.is_found
+            way > 0 and self._resample_path.is_found
         )
         speed_mps = self._tuning.survey_mps if is_among_arms else pilot.robot.max_climb_mps
         speed_mps *= 1 if pilot.has_new_mask else BLIND_SHARE
@@ -205,16 +202,13 @@ class Inspection:
 
     def _survey_down(self, survey: StringSurvey) -> Flight:
         tuning = self._tuning
-        drop_m = (
-            2.8 * tuning.arm_spacing_m
-            + tuning.string_m[1]
-            + 0.6 * tuning.survey_gap_m / tuning.standoff
-        )
+        arms_m = 2.8 * tuning.arm_spacing_m + tuning.string_m[1]
+        drop_m = arms_m + 0.6 * tuning.survey_gap_m / tuning.standoff
         while self._pilot.position_m[2] > max(self._usual_top_m - drop_m, tuning.transit_height_m):
             yield self._survey_tick(survey, -1)
 
     def _near_strings_m(self, survey: StringSurvey) -> list[np.ndarray]:
-        """What the survey found on this side. It also tells the arms' length."""
+        """Return the survey's strings on this side, and update the arms' length from them."""
         (shortest_m, longest_m), string_m = self._tuning.arm_m, self._tuning.string_m[1]
 
         def is_plausible(points_m: np.ndarray) -> np.ndarray:
@@ -238,7 +232,7 @@ class Inspection:
         return all(math.dist(string_m, done_m) > apart_m for done_m in self._photographed_m)
 
     def _away_from(self, string_m: np.ndarray, found_m: list[np.ndarray]) -> np.ndarray:
-        """The way to a place from which the tower's body is not behind the string."""
+        """Return the direction from a string to a place that has no steel behind the string."""
         partners_m = [m for m in found_m if 0 < math.dist(m, string_m) < PARTNER_M]
         if self._tuning.is_suspension and partners_m:  # square to the pair, and then off its end
             apart = unit(
@@ -250,18 +244,15 @@ class Inspection:
         out_m, along_m = self._from_tower_m(string_m)
         bearing_rad, aside_rad = math.atan2(along_m, out_m), math.radians(self._tuning.aside_deg)
         is_off_the_arm = abs(bearing_rad) > aside_rad / 3  # as a tension string is
-        side = (
-            -bearing_rad
-            if is_off_the_arm
-            else self._from_tower_m(self._pilot.position_m)[1] - along_m
-        )
+        drone_along_m = self._from_tower_m(self._pilot.position_m)[1]
+        side = -bearing_rad if is_off_the_arm else drone_along_m - along_m
         turn_rad = np.clip(bearing_rad + math.copysign(aside_rad, side), -aside_rad, aside_rad)
         return direction(
             yaw_and_pitch(self._outward)[0] + turn_rad, -math.radians(self._tuning.below_deg)
         )
 
     def _photograph(self, strings_m: list[np.ndarray]) -> Flight:
-        """Always the nearest that is left."""
+        """Photograph these strings, always the nearest remaining one first."""
         pilot, outward, most = self._pilot, self._outward, self._briefing.strings + SPARE_PHOTOS
         # The longest arm's string may be one that the survey missed.
         tip_m = self._tower.axis_m @ outward[:2] + self._arm_m - 0.3
@@ -270,14 +261,8 @@ class Inspection:
         while strings_m and len(self._photographed_m) < most:
             string_m, *strings_m = sorted(strings_m, key=pilot.distance_m)
             if self._is_new(string_m):
-                photographer = Photographer(
-                    pilot,
-                    self._tuning,
-                    string_m,
-                    self._away_from(string_m, found_m),
-                    outward,
-                    passing_m,
-                )
+                away = self._away_from(string_m, found_m)
+                photographer = Photographer(pilot, self._tuning, string_m, away, outward, passing_m)
                 onward = np.sign(self._from_tower_m(string_m)[1]) * np.cross(UP, outward)
                 has_photo = yield from photographer.photograph(self.thermographer, onward)
                 self.thermographer.leave_string()
@@ -293,7 +278,7 @@ class Inspection:
                     self._photographed_m.append(photographer.string_m)
 
     def _cross(self) -> Flight:
-        """Out, up and over the earth wires."""
+        """Fly out, up and over the earth wires to the other side of the line."""
         pilot, tower, tuning = self._pilot, self._tower, self._tuning
         short_m = self._arm_m + tuning.passing_gap_m + 1 - self._from_tower_m(pilot.position_m)[0]
         clear_m = pilot.position_m + max(short_m, 0) * self._outward
@@ -301,12 +286,12 @@ class Inspection:
             yield pilot.steer(clear_m, pilot.yaw_to(tower.axis_m))
         while pilot.position_m[2] < (height_m := tower.top_m + tuning.crossing_gap_m) - 1.5:
             yield pilot.steer(np.append(clear_m[:2], height_m), pilot.yaw_to(tower.axis_m))
-            tower.watch_top(pilot.view, pilot.mask)
+            tower.update_top(pilot.view, pilot.mask)
         self._side = -self._side
         yield from self._find_way_down(height_m)
 
     def _find_way_down(self, height_m: float) -> Flight:
-        """It looks down from over a station, and moves to another if something stands below."""
+        """Look down from over a station, and move to another if something stands below."""
         pilot = self._pilot
 
         def is_clear_of_line(places_m: np.ndarray) -> np.ndarray:
@@ -324,7 +309,7 @@ class Inspection:
                 command = pilot.steer(station_m, yaw_rad, math.radians(pilot.robot.min_gimbal_deg))
                 yield replace(command, skip_segmentation=is_far)
                 if pilot.has_new_mask and pilot.view.axes[2, 2] < -0.95:
-                    self._map.watch_below(pilot.view, pilot.mask, is_clear_of_line)
+                    self._map.update_from_above(pilot.view, pilot.mask, is_clear_of_line)
         while pilot.distance_m(station_m) > 2 or pilot.gimbal_pitch_rad < -0.4:
             command = pilot.steer(station_m, yaw_rad, self._survey_pitch_rad)
             yield replace(command, skip_segmentation=pilot.gimbal_pitch_rad < -1)

@@ -22,8 +22,8 @@ _TURNS_RAD = np.radians(np.arange(-18, 19, 1.5))  # a little more than the brief
 _BINS = math.ceil(math.pi / BIN_RAD) + 1
 
 
-def _bunching(rays: np.ndarray, ways: np.ndarray) -> np.ndarray:
-    """For each way that the wires might run, how many pairs of rays share an angle about it."""
+def _alignment_votes(rays: np.ndarray, ways: np.ndarray) -> np.ndarray:
+    """Count, for each candidate direction, the pairs of rays that share an angle about it."""
     across = unit(np.cross(UP, ways))
     angles = np.arctan2(np.abs(np.cross(ways, across) @ rays.T), across @ rays.T)
     bins = (angles / BIN_RAD).astype(int) + _BINS * np.arange(len(ways))[:, None]
@@ -41,8 +41,8 @@ class LineFinder:
     def is_found(self) -> bool:
         return self._frames >= MIN_FRAMES
 
-    def watch(self, view: Camera, mask: np.ndarray, arm_m: np.ndarray) -> None:
-        """`arm_m` is about where the near wires leave the tower, sloping down each way."""
+    def update(self, view: Camera, mask: np.ndarray, arm_m: np.ndarray) -> None:
+        """Add a mask's evidence. `arm_m` is about where the near wires leave the tower."""
         pixels = np.argwhere(mask == Outdoor.CONDUCTOR)[:, ::-1]
         rays = unit(view.rays(pixels[:: len(pixels) // MAX_RAYS + 1]))
         rays = rays[rays[:, 2] > MIN_ELEVATION]
@@ -50,11 +50,13 @@ class LineFinder:
             return
         leftward = np.cross(UP, np.append(arm_m - view.position_m[:2], 0))
         alongs = self._alongs * np.sign(direction(self.yaw_rad) @ leftward)
-        bunching = sum(
-            _bunching(rays[side * (rays @ leftward) > 0], unit(side * alongs - SAG_SLOPE * UP))
+        votes = sum(
+            _alignment_votes(
+                rays[side * (rays @ leftward) > 0], unit(side * alongs - SAG_SLOPE * UP)
+            )
             for side in (1, -1)
         )
-        self._evidence += bunching / len(rays)
+        self._evidence += votes / len(rays)
         self._frames += 1
         if self.is_found:
             self.yaw_rad = float(self._yaws_rad[self._evidence.argmax()])

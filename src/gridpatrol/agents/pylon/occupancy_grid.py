@@ -1,4 +1,4 @@
-"""A plan of where tall steel may stand, carved out of masks, and routes that keep away from it.
+"""An occupancy grid of tall steel, built from masks by space carving, and paths across it.
 
 A cell is suspect while every look toward it has shown steel. A second viewpoint clears the
 cells that only lay in front of a mast, or behind it.
@@ -21,10 +21,10 @@ REACH_M = 50  # the map's cells are a metre wide
 CELL_RADIUS_M = 0.7
 BANDS_DEG = ((0, 10), (10, 24))  # a mast fills both; a far tower only one, and so does a jib
 LOOKING_PITCH_RAD = math.radians(8)
-SUSPECT_SHARE = 0.8
+OCCUPIED_SHARE = 0.8
 WANTED_GAP_M = 5.0
 CLIMBING_GAP_M = 12.0  # from a mast, to pass outside a crane's counterweight
-CARROT_CELLS = 5
+LOOK_AHEAD_CELLS = 5
 JIB_HEIGHT_M, MIN_DROP_M = 30.0, 15.0
 SEEN_WEIGHT = 4  # of what was seen below, against what is only suspected
 _IN_THE_WAY = Outdoor.PYLON, Outdoor.CONDUCTOR
@@ -34,14 +34,10 @@ _CELLS = np.indices((_SIDE, _SIDE)).reshape(2, -1).T
 
 
 def _neighbours() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    index, pairs = np.arange(_SIDE**2).reshape(_SIDE, _SIDE), []
-    for near, far in (
-        (index[:-1], index[1:]),
-        (index[:, :-1], index[:, 1:]),
-        (index[:-1, :-1], index[1:, 1:]),
-        (index[:-1, 1:], index[1:, :-1]),
-    ):
-        pairs.append([near.ravel(), far.ravel()])
+    index = np.arange(_SIDE**2).reshape(_SIDE, _SIDE)
+    straight = (index[:-1], index[1:]), (index[:, :-1], index[:, 1:])
+    diagonal = (index[:-1, :-1], index[1:, 1:]), (index[:-1, 1:], index[1:, :-1])
+    pairs = [[near.ravel(), far.ravel()] for near, far in straight + diagonal]
     starts, ends = np.concatenate(pairs, axis=1)
     return starts, ends, np.linalg.norm(_CELLS[starts] - _CELLS[ends], axis=1)
 
@@ -57,7 +53,7 @@ class OccupancyGrid:
         self._looks, self._hits, self._hits_apart, self._seen_below = np.zeros((4, _SIDE**2), int)
         self._is_flown = np.zeros(_SIDE**2, bool)
 
-    def watch(self, view: Camera, mask: np.ndarray, tower_m: np.ndarray) -> None:
+    def update(self, view: Camera, mask: np.ndarray, tower_m: np.ndarray) -> None:
         """Take in a frame from near the ground, looking slightly up."""
         self._tower_m = tower_m
         lens, offsets_m = view.lens, self._places_m - view.position_m[:2]
@@ -81,7 +77,7 @@ class OccupancyGrid:
         misses_m = np.abs(unit(offsets_m[cells]) @ (north, -east))
         self._hits_apart[cells] += is_hit & (misses_m > self._tower_radius_m)
 
-    def watch_below(
+    def update_from_above(
         self, view: Camera, mask: np.ndarray, is_clear_of_line: Callable[[np.ndarray], np.ndarray]
     ) -> None:
         """Take in a frame that looks down. What it shows is put at a jib's usual height."""
@@ -97,33 +93,32 @@ class OccupancyGrid:
         east, north = np.clip(np.round(place_m[:2] - self._places_m[0]), 0, _SIDE - 1)
         return int(east * _SIDE + north)
 
-    def _suspects(self) -> np.ndarray:
-        return (self._hits >= 2) & (self._hits >= SUSPECT_SHARE * self._looks) & ~self._is_flown
+    def _occupied_cells(self) -> np.ndarray:
+        return (self._hits >= 2) & (self._hits >= OCCUPIED_SHARE * self._looks) & ~self._is_flown
 
     def clearest(self, places_m: np.ndarray) -> int:
-        """The first of the places that is farthest from steel that the tower does not explain."""
+        """Return the index of the place farthest from steel that is not the tower's."""
 
         def gaps_m(cells: np.ndarray) -> np.ndarray:
             offsets_m = places_m[:, None] - self._places_m[cells]
             return np.linalg.norm(offsets_m, axis=2).min(axis=1, initial=CLIMBING_GAP_M)
 
-        suspected_m = gaps_m(self._suspects() & (self._hits_apart >= 2))
+        suspected_m = gaps_m(self._occupied_cells() & (self._hits_apart >= 2))
         seen_m = gaps_m(self._seen_below >= 2)
         return int((suspected_m + SEEN_WEIGHT * seen_m).argmax())
 
     def next_waypoint(self, start_m: np.ndarray, goal_m: np.ndarray) -> np.ndarray:
-        """A few metres along the cheapest route, or the goal if that is nearer."""
+        """Return a point a few metres along the cheapest path, or the goal if nearer."""
         is_tower = np.linalg.norm(self._places_m - self._tower_m, axis=1) < self._tower_radius_m
-        gaps_m = distance_transform_edt(
-            ~(self._suspects() | is_tower).reshape(_SIDE, _SIDE)
-        ).ravel()
-        costs = 1 + 3 * np.maximum(self._wanted_gap_m - gaps_m, 0) ** 2
-        graph = coo_array(
-            (_LENGTHS_M * (costs[_STARTS] + costs[_ENDS]), (_STARTS, _ENDS)), (_SIDE**2,) * 2
+        is_free = ~(self._occupied_cells() | is_tower).reshape(_SIDE, _SIDE)
+        costs = (
+            1 + 3 * np.maximum(self._wanted_gap_m - distance_transform_edt(is_free).ravel(), 0) ** 2
         )
+        weights = _LENGTHS_M * (costs[_STARTS] + costs[_ENDS])
+        graph = coo_array((weights, (_STARTS, _ENDS)), (_SIDE**2,) * 2)
         cell, goal = self._cell(start_m), self._cell(goal_m)
         onward = dijkstra(graph, directed=False, indices=goal, return_predecessors=True)[1]
-        for _ in range(CARROT_CELLS):
+        for _ in range(LOOK_AHEAD_CELLS):
             if goal in (cell, onward[cell]):
                 return goal_m
             cell = onward[cell]

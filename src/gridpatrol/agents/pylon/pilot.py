@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gridpatrol.agents.mask_views import MaskViews
+from gridpatrol.agents.mask_views import CameraHistory
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import wrap_angle, yaw_and_pitch, yaw_matrix
 from gridpatrol.interfaces.drone import TICK_S, DroneCommand, PylonBriefing
@@ -21,10 +21,10 @@ LONGEST_EXPOSURE_S = 1 / 30  # of a video camera
 
 
 class Pilot:
-    """The drone's own idea of where it is, and what it last saw, from `view`."""
+    """The drone's state estimate and latest mask. `view` is the camera that took the mask."""
 
     def __init__(self, briefing: PylonBriefing) -> None:
-        self.lens, self.robot, self._mask_views = briefing.lens, briefing.robot, MaskViews()
+        self.lens, self.robot, self._cameras = briefing.lens, briefing.robot, CameraHistory()
         self._headings_rad: deque[float] = deque(maxlen=2)
 
     def read(self, observation: Observation) -> None:
@@ -35,12 +35,12 @@ class Pilot:
         self.time_s = observation["time_s"].item()
         self.gimbal_pitch_rad = observation["gimbal_pitch_rad"].item()
         now = Camera.aimed(self.lens, self.position_m, self.heading_rad, self.gimbal_pitch_rad)
-        self.mask, self.view = observation["mask"], self._mask_views.of(observation, now)
+        self.mask, self.view = observation["mask"], self._cameras.camera_of_mask(observation, now)
         self.thermal_raw = observation.get("thermal_raw")  # which the fast mode lacks
-        self.has_new_mask = self._mask_views.is_new
+        self.has_new_mask = self._cameras.is_new
 
     def distance_m(self, point_m: np.ndarray) -> float:
-        """To a point, or level to a vertical given by two numbers."""
+        """Return the distance to a point, or the level distance to an (east, north) pair."""
         return float(np.linalg.norm(point_m - self.position_m[: len(point_m)]))
 
     def yaw_to(self, point_m: np.ndarray) -> float:
@@ -58,18 +58,22 @@ class Pilot:
         return float(drift_rad_s) * self.lens.focal_px * LONGEST_EXPOSURE_S
 
     def steer(
-        self, to_m: np.ndarray, yaw_rad: float, pitch_rad: float = 0.0, most_mps: float = math.inf
+        self, to_m: np.ndarray, yaw_rad: float, pitch_rad: float = 0.0, max_mps: float = math.inf
     ) -> DroneCommand:
-        """Fly in a straight line."""
+        """Command one tick of flight in a straight line toward a point."""
         velocity = POSITION_GAIN * (to_m - self.position_m - LEAD_S * self.velocity_mps)
-        speed_share = np.linalg.norm(velocity) / min(most_mps, self.robot.max_level_mps)
+        speed_share = np.linalg.norm(velocity) / min(max_mps, self.robot.max_level_mps)
         velocity /= max(speed_share, abs(velocity[2]) / self.robot.max_climb_mps, 1)
         yaw_rate = YAW_GAIN * wrap_angle(yaw_rad - self.heading_rad)
         forward, left, up = yaw_matrix(-self.heading_rad) @ velocity
         return DroneCommand((forward, left, up), yaw_rate, pitch_rad)
 
-    def steer_watching(
-        self, to_m: np.ndarray, subject_m: np.ndarray, most_mps: float = math.inf
+    def fly_to(self, place_m: np.ndarray, yaw_rad: float, pitch_rad: float = 0.0) -> Flight:
+        while self.distance_m(place_m) > 0.5 or not self.is_facing(yaw_rad, 2):
+            yield self.steer(place_m, yaw_rad, pitch_rad)
+
+    def steer_aiming_at(
+        self, to_m: np.ndarray, subject_m: np.ndarray, max_mps: float = math.inf
     ) -> DroneCommand:
         ahead_m = self.position_m + LEAD_S * self.velocity_mps
-        return self.steer(to_m, *yaw_and_pitch(subject_m - ahead_m), most_mps)
+        return self.steer(to_m, *yaw_and_pitch(subject_m - ahead_m), max_mps)

@@ -28,7 +28,7 @@ class _Reading(NamedTuple):
     place_m: np.ndarray
 
 
-def _grown(is_set: np.ndarray, side_px: int) -> np.ndarray:
+def _dilate(is_set: np.ndarray, side_px: int) -> np.ndarray:
     return cv2.dilate(is_set.view(np.uint8), np.ones((side_px, side_px), np.uint8)) > 0
 
 
@@ -38,7 +38,7 @@ class Thermographer:
         self._looks: list[_Reading] = []  # at the present string
         self._readings: list[_Reading] = []  # one for each string
 
-    def watch(self, string_m: np.ndarray, tension_way: np.ndarray | None) -> None:
+    def update(self, string_m: np.ndarray, tension_way: np.ndarray | None) -> None:
         """Read the hottest fitting at a string's live end: below it, or along `tension_way`.
 
         Discs and steel are left out with a margin, since the sun heats them unevenly.
@@ -53,10 +53,10 @@ class Thermographer:
         centre = centre_px.clip(-1e4, 1e4).round().astype(int).tolist()
         is_near = cv2.circle(np.zeros_like(mask), centre, radius_px, 1, -1) > 0
         is_other = (mask == Outdoor.PYLON) | (mask == Outdoor.INSULATOR)
-        is_clamp = is_near & (mask == Outdoor.HARDWARE) & ~_grown(is_other, 3)
+        is_clamp = is_near & (mask == Outdoor.HARDWARE) & ~_dilate(is_other, 3)
         if is_clamp.any():
             _, counts, _, pixel = cv2.minMaxLoc(pilot.thermal_raw, is_clamp.view(np.uint8))
-            behind = pilot.thermal_raw[is_near & ~_grown(mask > 0, 5)]
+            behind = pilot.thermal_raw[is_near & ~_dilate(mask > 0, 5)]
             backdrop = float(np.quantile(behind, 0.9)) if behind.size else 0.0
             place_m = view.position_m + depth_m * view.rays(np.array(pixel))
             self._looks.append(
@@ -72,7 +72,7 @@ class Thermographer:
             )
 
     def findings(self) -> list[Finding]:
-        """It takes the coolest third of the clamps to be sound."""
+        """List the hot clamps, taking the coolest third of all clamps to be sound."""
         if not (kelvins := sorted(reading.kelvin for reading in self._readings)):
             return []
         sound_k = kelvins[math.ceil(len(kelvins) / 3) - 1]

@@ -12,9 +12,9 @@ from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.interfaces.drone import PylonBriefing
 
 BRIEFING_SIGMA_M = 2.5
-BRIEFING_DOUBT_M = 5.5  # its own worst error, and the navigation's
+MAX_BRIEFING_ERROR_M = 5.5  # its own worst error, and the navigation's
 BEARING_SIGMA_M = 0.3  # across the line of sight
-STALING_M2_PER_S = 0.03  # navigation drifts, and bearings taken together drift together
+DRIFT_M2_PER_S = 0.03  # navigation drifts, and bearings taken together drift together
 NEW_VIEWPOINT_M, NEW_BEARING_S = 0.7, 1.5  # a bearing is kept if either has passed since the last
 BANDS = 12
 PEAK_HALF_WIDTH_M = 2.0
@@ -22,7 +22,7 @@ MIN_PANORAMA_STEEL = 0.5  # in whole columns of a panorama
 
 
 def _column_of(view: Camera, place_m: np.ndarray) -> float:
-    """Where a vertical crosses the middle row of the picture."""
+    """Return the column at which a vertical line crosses the picture's middle row."""
     range_m = np.linalg.norm(place_m - view.position_m[:2])
     rise_m = range_m * view.axes[2, 2] / np.linalg.norm(view.axes[2, :2])
     pixel, depth_m = view.project(np.append(place_m, view.position_m[2] + rise_m))
@@ -32,7 +32,7 @@ def _column_of(view: Camera, place_m: np.ndarray) -> float:
 def _steel_around(
     view: Camera, mask: np.ndarray, place_m: np.ndarray, reach_m: float, margin: float = 0.2
 ) -> tuple[np.ndarray, int]:
-    """The strip of the steel's mask around a vertical, and the strip's first column."""
+    """Cut a strip round a vertical out of the steel's mask. Also return its first column."""
     column = _column_of(view, place_m)
     if not margin < column / view.lens.width_px < 1 - margin:
         return np.zeros((len(mask), 0), bool), 0
@@ -42,7 +42,7 @@ def _steel_around(
 
 
 def _body_bearing(view: Camera, steel: np.ndarray, first_column: int) -> float | None:
-    """The median over bands of rows, so that an arm or a crane in a few of them does not count."""
+    """Take the steel's median bearing over bands of rows, to ignore an arm or a crane."""
     middles = []
     for rows in np.array_split(np.arange(len(steel)), BANDS):
         share = steel[rows].sum(axis=0).cumsum()
@@ -63,7 +63,7 @@ class Panorama:
         self._middle_rad, self._edges_rad = middle_rad, np.linspace(-reach_rad, reach_rad, 121)
         self._steel, self._looks = np.zeros((2, len(self._edges_rad) - 1))
 
-    def watch(self, view: Camera, mask: np.ndarray) -> None:
+    def update(self, view: Camera, mask: np.ndarray) -> None:
         columns = np.arange(view.lens.width_px)
         rays = view.rays(np.column_stack([columns, np.full(len(columns), view.lens.centre_px[1])]))
         turns_rad = wrap_angles(np.arctan2(rays[:, 1], rays[:, 0]) - self._middle_rad)
@@ -72,7 +72,7 @@ class Panorama:
         self._looks += np.histogram(turns_rad, self._edges_rad)[0]
 
     def bearing_rad(self) -> float | None:
-        """Midway between the steel's two edges, if it saw any."""
+        """Return the bearing midway between the steel's two edges, if any was seen."""
         total = (self._steel / np.maximum(self._looks, 1)).cumsum()
         if total[-1] < MIN_PANORAMA_STEEL:
             return None
@@ -92,7 +92,7 @@ class TowerFinder:
     def is_found(self) -> bool:
         return len(self._bearings) >= 3
 
-    def watch_axis(self, view: Camera, mask: np.ndarray, time_s: float) -> None:
+    def update_axis(self, view: Camera, mask: np.ndarray, time_s: float) -> None:
         place_m = view.position_m[:2]
         for *last_m, _, last_s in self._bearings[-1:]:
             if math.dist(place_m, last_m) < NEW_VIEWPOINT_M and time_s - last_s < NEW_BEARING_S:
@@ -108,24 +108,25 @@ class TowerFinder:
 
     def add_bearing(self, place_m: np.ndarray, yaw_rad: float, time_s: float) -> None:
         self._bearings.append((place_m[0], place_m[1], yaw_rad, time_s))
-        fitted_m = least_squares(self._misfit, self.axis_m, loss="soft_l1").x
+        fitted_m = least_squares(self._residuals, self.axis_m, loss="soft_l1").x
         # From one place, or with other steel behind, bearings can agree on a far-off point.
-        self.axis_m = fitted_m.clip(
-            self._briefed_m - BRIEFING_DOUBT_M, self._briefed_m + BRIEFING_DOUBT_M
+        low_m, high_m = (
+            self._briefed_m - MAX_BRIEFING_ERROR_M,
+            self._briefed_m + MAX_BRIEFING_ERROR_M,
         )
+        self.axis_m = fitted_m.clip(low_m, high_m)
 
-    def _misfit(self, axis_m: np.ndarray) -> np.ndarray:
+    def _residuals(self, axis_m: np.ndarray) -> np.ndarray:
         # Angles, not distances from the rays: those would pull the answer toward the camera.
         bearings = np.array(self._bearings)
         east, north = (axis_m - bearings[:, :2]).T
         ranges_m = np.linalg.norm(self._briefed_m - bearings[:, :2], axis=1)
         across_m = np.sin(np.arctan2(north, east) - bearings[:, 2]) * ranges_m
-        sigmas_m = np.sqrt(
-            BEARING_SIGMA_M**2 + STALING_M2_PER_S * (bearings[-1, 3] - bearings[:, 3])
-        )
+        ages_s = bearings[-1, 3] - bearings[:, 3]
+        sigmas_m = np.sqrt(BEARING_SIGMA_M**2 + DRIFT_M2_PER_S * ages_s)
         return np.append(across_m / sigmas_m, (axis_m - self._briefed_m) / BRIEFING_SIGMA_M)
 
-    def watch_top(self, view: Camera, mask: np.ndarray) -> None:
+    def update_top(self, view: Camera, mask: np.ndarray) -> None:
         steel, _ = _steel_around(view, mask, self.axis_m, PEAK_HALF_WIDTH_M, margin=0.05)
         range_m = np.linalg.norm(self.axis_m - view.position_m[:2])
         metre_px = math.ceil(view.lens.focal_px / range_m)
@@ -138,9 +139,8 @@ class TowerFinder:
 
     @property
     def top_m(self) -> float:
-        """Until the top has been seen, the most that the briefing allows."""
+        """The top's estimated height. Until it is seen, the most that the briefing allows."""
         if len(self._tops_m) < 4:
             return self.highest_top_m
-        return float(
-            np.clip(np.quantile(self._tops_m, 0.75), self.lowest_top_m, self.highest_top_m)
-        )
+        top_m = np.quantile(self._tops_m, 0.75)
+        return float(np.clip(top_m, self.lowest_top_m, self.highest_top_m))

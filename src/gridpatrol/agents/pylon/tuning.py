@@ -34,26 +34,26 @@ class Tuning:
     aside_deg: float = 35.0
     below_deg: float = 18.0
     transit_height_m: float = 4.0  # under every wire
-    peek_m: float = 3.0  # each way; a launch site is clear this far round
+    baseline_m: float = 3.0  # each way; a launch site is clear this far round
     passing_gap_m: float = 4.6  # from the outermost string, when changing level
     crossing_gap_m: float = 5.5  # over the top of the steel
     photo_height_share: float = 0.345  # of the shortest string that the voltage can have
-    range_doubt_m: float = 0.8  # how far a close look may overrule the survey, toward the line
-    patience_s: float = 4.0  # at a string, before giving it up
-    most_surveys: int = 6
+    max_correction_m: float = 0.8  # how far a close look may overrule the survey, toward the line
+    timeout_s: float = 4.0  # at a string, before giving it up
+    max_surveys: int = 6
     # What follows from the briefing's rules and its lens.
     spare_m: float = 0.0  # how much more clearance than usual it must keep
     standoff: float = 1.0  # how many times farther off than usual it surveys
     zoom: float = 1.0  # how many times narrower than usual its lens is
-    least_range_m: float = 0.0
-    most_range_m: float = math.inf  # for a photograph whose pixels are fine enough
+    min_range_m: float = 0.0
+    max_range_m: float = math.inf  # for a photograph whose pixels are fine enough
     blur_px: float = 1.0
     # For a tower that comes with its own type sheet.
     peak_m: float = 0.0  # how much higher than usual its top is above its arms
     string_gap_m: float = math.inf
     is_suspension: bool = False  # for certain
-    joining_m: float = 0.45  # pieces this close are one string: a twin's columns, or two halves
-    remembered_frames: int = 1  # the longer blobs among them give the range
+    merge_gap_m: float = 0.45  # pieces this close are one string: a twin's columns, or two halves
+    history_frames: int = 1  # the longer blobs among them give the range
     has_known_strings: bool = False  # so that their length gives their range
     long_enough_share: float = 0.275  # of the picture's height; the rule asks for a quarter
 
@@ -64,8 +64,8 @@ class Tuning:
     def photo_range_m(self, lens: Intrinsics) -> float:
         view_per_m = 2 * math.tan(math.radians(lens.vertical_fov_deg) / 2)
         wanted_m = self.string_m[0] / self.photo_height_share / view_per_m
-        nearest_m = max(self.least_range_m, self.string_m[1] / MAX_HEIGHT_SHARE / view_per_m)
-        return max(min(wanted_m, 1.2 * self.survey_gap_m, self.most_range_m), nearest_m)
+        nearest_m = max(self.min_range_m, self.string_m[1] / MAX_HEIGHT_SHARE / view_per_m)
+        return max(min(wanted_m, 1.2 * self.survey_gap_m, self.max_range_m), nearest_m)
 
 
 RIM_SHARE = 1.03  # how much longer its near side makes a string look, from there
@@ -105,13 +105,11 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
         passing_gap_m=usual.passing_gap_m + spare_m,
         crossing_gap_m=usual.crossing_gap_m + spare_m,
         below_deg=usual.below_deg / math.sqrt(standoff),
-        least_range_m=nearest_range_m(
-            briefing.clearance_m, briefing.robot, usual.has_known_strings
-        ),
-        most_range_m=RESOLUTION_SHARE * briefing.photo.max_range_m(lens),
+        min_range_m=nearest_range_m(briefing.clearance_m, briefing.robot, usual.has_known_strings),
+        max_range_m=RESOLUTION_SHARE * briefing.photo.max_range_m(lens),
         blur_px=briefing.photo.blur_px,
     )
-    if tuning.photo_range_m(lens) > CRAMPED_SHARE * tuning.least_range_m:
+    if tuning.photo_range_m(lens) > CRAMPED_SHARE * tuning.min_range_m:
         return tuning
     # Aside and below, it would be nearer to the wires than to the string.
     close = TUNINGS[110]
@@ -121,7 +119,7 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
 
 
 def _tower_tuning(briefing: PylonBriefing) -> Tuning:
-    """By the voltage; or with a type sheet, after the voltage whose strings are most like its."""
+    """Pick the voltage's tuning, or adapt the one whose strings best match a type sheet."""
     if (sheet := briefing.sheet) is None:
         return TUNINGS[briefing.voltage_kv]
     like = min(TUNINGS.values(), key=lambda t: abs(math.log(t.string_m[0] / sheet.string_m[0])))
@@ -135,9 +133,9 @@ def _tower_tuning(briefing: PylonBriefing) -> Tuning:
         peak_m=sheet.below_top_m[0] - 0.9 * spacing_m,
         string_gap_m=sheet.string_gap_m,
         is_suspension=sheet.is_suspension,
-        most_surveys=8,
-        remembered_frames=10,
-        range_doubt_m=0.5,
+        max_surveys=8,
+        history_frames=10,
+        max_correction_m=0.5,
     )
     shortest_m, longest_m = sheet.string_m
     if longest_m > 1.02 * shortest_m or shortest_m > TUNINGS[110].string_m[0]:
@@ -147,9 +145,9 @@ def _tower_tuning(briefing: PylonBriefing) -> Tuning:
         tuning,
         string_m=(RIM_SHARE * shortest_m, RIM_SHARE * longest_m),
         below_deg=0.0,
-        joining_m=0.05,
+        merge_gap_m=0.05,
         has_known_strings=True,
         photo_height_share=0.3,
         long_enough_share=0.265,
-        range_doubt_m=0.8,
+        max_correction_m=0.8,
     )

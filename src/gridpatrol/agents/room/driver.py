@@ -1,4 +1,4 @@
-"""The base's own idea of where it is, and its ways of moving."""
+"""The base's state as the controller reads it, and its motion primitives."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -18,17 +18,17 @@ FACING_RAD = 0.6  # past this it turns on the spot
 
 
 class Driver:
-    """`pose` is the localizer's, and may jump. `travelled` is odometry since the start."""
+    """`pose` is the localizer's, and may jump. `odometry_pose` is odometry since the start."""
 
     def __init__(self, briefing: RoomBriefing) -> None:
         self._briefing, self._max_rad_s = briefing, briefing.robot.base.max_rad_s
-        self.travelled, self._keyframes = np.zeros(3), {-1.0}
+        self.odometry_pose, self._keyframes = np.zeros(3), {-1.0}
         self.hand: Hand | None = None  # once there is work for it
 
     def read(self, observation: Observation) -> None:
         self.observation, self.time_s = observation, observation["time_s"].item()
         self.pose, self.sigmas = observation["pose"].astype(float), observation["pose_sigmas"]
-        self.travelled = se2_compose(self.travelled, observation["odometry"].astype(float))
+        self.odometry_pose = se2_compose(self.odometry_pose, observation["odometry"].astype(float))
         self.is_at_new_keyframe = observation["keyframe"].item() not in self._keyframes
         self._keyframes.add(observation["keyframe"].item())
         if self.hand:
@@ -44,29 +44,29 @@ class Driver:
         return (SwitchoverCommand(arm=command) for command in script(briefing, self.hand))
 
     def move(self, speed_mps: float, turn_rad_s: float) -> RoverCommand:
-        """On the way, a frame is worth segmenting only where a new keyframe has been recognised."""
+        """Command one tick. Only a frame at a newly recognised keyframe is segmented."""
         turn_rad_s = min(max(turn_rad_s, -self._max_rad_s), self._max_rad_s)
         return RoverCommand(speed_mps, turn_rad_s, skip_segmentation=not self.is_at_new_keyframe)
 
-    def toward(
-        self, pose: np.ndarray, place_m: np.ndarray, left_m: float, most_mps: float
+    def command_toward(
+        self, pose: np.ndarray, place_m: np.ndarray, left_m: float, max_mps: float
     ) -> RoverCommand:
-        """Slowing so as to stop in `left_m`."""
+        """Steer for a point by pure pursuit, slowing so as to stop in `left_m`."""
         ahead_m, aside_m, _ = se2_between(pose, np.append(place_m, 0))
         bearing_rad = math.atan2(aside_m, ahead_m)
-        speed_mps = min(SPEED_GAIN * left_m, most_mps) * max(1 - (bearing_rad / FACING_RAD) ** 2, 0)
+        speed_mps = min(SPEED_GAIN * left_m, max_mps) * max(1 - (bearing_rad / FACING_RAD) ** 2, 0)
         return self.move(speed_mps, TURN_GAIN * bearing_rad)
 
     def turn_by(self, angle_rad: float) -> Drive:
-        """And come to rest."""
-        goal = se2_compose(self.travelled, np.array([0, 0, angle_rad]))
-        while abs(left_rad := se2_between(self.travelled, goal)[2]) > math.radians(2):
+        """Turn on the spot by odometry, and come to rest."""
+        goal = se2_compose(self.odometry_pose, np.array([0, 0, angle_rad]))
+        while abs(left_rad := se2_between(self.odometry_pose, goal)[2]) > math.radians(2):
             yield self.move(0, TURN_GAIN * left_rad)
         yield self.move(0, 0)
 
     def roll(self, distance_m: float) -> Drive:
-        """Straight ahead, or back, by odometry."""
-        goal = se2_compose(self.travelled, np.array([distance_m, 0, 0]))
-        while abs((left := se2_between(self.travelled, goal))[0]) > 0.025:
+        """Drive straight ahead, or back, by odometry."""
+        goal = se2_compose(self.odometry_pose, np.array([distance_m, 0, 0]))
+        while abs((left := se2_between(self.odometry_pose, goal))[0]) > 0.025:
             speed_mps = min(SPEED_GAIN * abs(left[0]) + 0.02, 0.4)
             yield self.move(math.copysign(speed_mps, left[0]), TURN_GAIN * left[2])

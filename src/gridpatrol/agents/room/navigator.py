@@ -11,7 +11,7 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from gridpatrol.agents.knob.blind import operate_blind
-from gridpatrol.agents.knob.door_finder import drawing_shift_m, knobs_seen, squared_to_depth
+from gridpatrol.agents.knob.door_finder import detect_knobs, fit_door_plane, match_drawing_m
 from gridpatrol.agents.knob.framing import half_slopes
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.room.driver import Drive, Driver
@@ -35,9 +35,11 @@ SEARCH_RAD_S = 0.7
 SEARCH_S = 20.0
 UNSURE_MPS = 0.6
 ARRIVED_M = 0.05
-DOOR_DOUBT_M = 0.3  # less than half a cabinet, so that a neighbour's knobs cannot be taken for its
+DOOR_SEARCH_RADIUS_M = (
+    0.3  # less than half a cabinet, so that a neighbour's knobs cannot be taken for its
+)
 SIGHTING_M = 1.0  # from the door: as near as the camera can be and still see the highest knobs
-ASIDE_M, SHUNT_M = 0.14, 0.35
+ASIDE_M, BACK_UP_M = 0.14, 0.35
 # Each is a range, and how far to look past the middle of the row; None is straight at the door.
 STANCES = ((SIGHTING_M, None), (0.88, 0.0), (0.88, 0.2), (0.88, -0.2), (SIGHTING_M, 0.0))
 NEAREST_STANCE = 0.72, 0.0  # for a lens so wide that the row fits, and whose knobs are small
@@ -55,7 +57,7 @@ def sighting_range_m(
     return float(ahead_m + (needed_m / half_slopes(lens)).max())
 
 
-class Navigation:
+class Navigator:
     def __init__(self, briefing: RoomBriefing, driver: Driver) -> None:
         self._briefing, self._driver, self._front = briefing, driver, front_of(briefing)
         right_m = next(knob.place_m[0] for knob in briefing.knobs if knob.role == TARGET_ROLE)
@@ -72,12 +74,11 @@ class Navigation:
     def _route(self) -> Route:
         return Route(self._briefing.plan, self._driver.pose[:2], self._stop_m, self._is_sure)
 
-    def _find_itself(self) -> Generator[RoverCommand, None, bool]:
+    def _localize(self) -> Generator[RoverCommand, None, bool]:
         """Turn toward the way that the lap ran here, and on round if need be."""
         driver = self._driver
-        way = math.copysign(
-            1, se2_between(driver.pose, np.append(self._route().advance(driver.pose[:2])[0], 0))[1]
-        )
+        look_ahead_m = self._route().advance(driver.pose[:2])[0]
+        way = math.copysign(1, se2_between(driver.pose, np.append(look_ahead_m, 0))[1])
         while driver.sigmas[1] > SURE_SIGMA_M and driver.time_s < SEARCH_S:
             yield driver.move(0, way * SEARCH_RAD_S)
         return driver.sigmas[1] <= SURE_SIGMA_M
@@ -85,34 +86,36 @@ class Navigation:
     def _follow_aisles(self) -> Drive:
         driver, route, was_sure = self._driver, self._route(), self._is_sure
         while True:
-            carrot_m, left_m = route.advance(driver.pose[:2])
+            look_ahead_m, left_m = route.advance(driver.pose[:2])
             if self._is_sure != was_sure or (left_m < ARRIVED_M and not self._is_sure):
                 route, was_sure = self._route(), self._is_sure
-                carrot_m, left_m = route.advance(driver.pose[:2])
+                look_ahead_m, left_m = route.advance(driver.pose[:2])
             if left_m < ARRIVED_M and self._is_sure:
                 return
             if left_m < 0.5:  # hold the aisle's line, where a near point would swing it about
-                carrot_m = carrot_m + np.array([math.copysign(0.5, math.cos(driver.pose[2])), 0])
-            most_mps = self._robot.base.max_mps if self._is_sure else UNSURE_MPS
-            yield driver.toward(driver.pose, carrot_m, left_m + ARRIVED_M, most_mps)
+                look_ahead_m = look_ahead_m + np.array(
+                    [math.copysign(0.5, math.cos(driver.pose[2])), 0]
+                )
+            max_mps = self._robot.base.max_mps if self._is_sure else UNSURE_MPS
+            yield driver.command_toward(driver.pose, look_ahead_m, left_m + ARRIVED_M, max_mps)
 
     def _front_in_view(self) -> np.ndarray | None:
-        """The doors' pose in the robot's axes, from depth and the row of knobs."""
+        """Measure the doors' pose in the robot's axes, from depth and the row of knobs."""
         seen, view = self._driver.observation, camera_view(self._lens, self._robot)
         x_m, y_m, yaw_rad = se2_between(self._driver.pose, self._front)
         door = door_pose((x_m, y_m, 0), yaw_rad)
-        squared = squared_to_depth(door, view, seen["depth_m"], DOOR_DOUBT_M)
-        if squared is None:
+        fitted = fit_door_plane(door, view, seen["depth_m"], DOOR_SEARCH_RADIUS_M)
+        if fitted is None:
             return None
-        knobs_m = knobs_seen(view, seen["mask"], squared)
-        shift_m = drawing_shift_m(knobs_m, self._briefing.knobs, (DOOR_DOUBT_M, 0.03))
+        knobs_m = detect_knobs(view, seen["mask"], fitted)
+        shift_m = match_drawing_m(knobs_m, self._briefing.knobs, (DOOR_SEARCH_RADIUS_M, 0.03))
         if shift_m is None:
             return None
-        door = squared @ pose_of(position_m=(shift_m[0], 0, 0))
+        door = fitted @ pose_of(position_m=(shift_m[0], 0, 0))
         return np.append(door[:2, 3], yaw_and_pitch(-door[:3, 2])[0])
 
-    def _sighted_front(self) -> Parking:
-        """A knob may be too small to find, or out of frame, so it tries other stances."""
+    def _find_front(self) -> Parking:
+        """Look for the doors from several stances, since a knob may be small or out of frame."""
         driver = self._driver
         rights_m, heights_m = np.transpose([knob.place_m for knob in self._briefing.knobs])
         row = se2_compose(self._front, np.array([0, -rights_m.mean(), 0]))
@@ -120,9 +123,8 @@ class Navigation:
         back_m = max(fitting_m - STANCES[1][0], 0)  # for a narrow lens
         nearer = [NEAREST_STANCE] if fitting_m < NEAREST_STANCE[0] else []
         for range_m, aside_rad in (*STANCES, *nearer):
-            yield from driver.roll(
-                se2_between(driver.pose, self._front)[0] - min(range_m + back_m, MAX_SIGHTING_M)
-            )
+            stance_m = min(range_m + back_m, MAX_SIGHTING_M)
+            yield from driver.roll(se2_between(driver.pose, self._front)[0] - stance_m)
             if aside_rad is not None:
                 ahead_m, left_m, _ = se2_between(driver.pose, row)
                 yield from driver.turn_by(math.atan2(left_m, ahead_m) + aside_rad)
@@ -134,42 +136,39 @@ class Navigation:
         return None
 
     def _dock(self, parking: np.ndarray) -> Drive:
-        """It cannot move sideways, so a large error costs a shunt."""
+        """Drive onto the parking pose, backing up first if it is far to one side."""
         driver = self._driver
-        if abs(se2_between(parking, driver.travelled)[1]) > ASIDE_M:
-            yield from driver.roll(-SHUNT_M)
-            ahead_m, left_m, _ = se2_between(driver.travelled, parking)
+        if abs(se2_between(parking, driver.odometry_pose)[1]) > ASIDE_M:
+            yield from driver.roll(-BACK_UP_M)
+            ahead_m, left_m, _ = se2_between(driver.odometry_pose, parking)
             yield from driver.turn_by(math.atan2(left_m, ahead_m))
         else:
-            yield from driver.turn_by(se2_between(driver.travelled, parking)[2])
-        yield from driver.roll(se2_between(driver.travelled, parking)[0])
-        yield from driver.turn_by(se2_between(driver.travelled, parking)[2])
+            yield from driver.turn_by(se2_between(driver.odometry_pose, parking)[2])
+        yield from driver.roll(se2_between(driver.odometry_pose, parking)[0])
+        yield from driver.turn_by(se2_between(driver.odometry_pose, parking)[2])
 
     def park(self, is_blind: bool = False) -> Parking:
-        """Gives the doors' pose from where it has parked, or None if it is lost."""
+        """Drive to the cabinet and park. Return the doors' pose from there, or None if lost."""
         driver = self._driver
-        if not (yield from self._find_itself()):
+        if not (yield from self._localize()):
             return None
         yield from self._follow_aisles()
         yield from driver.turn_by(se2_between(driver.pose, self._front)[2])
-        seen = (
-            se2_between(driver.pose, self._front)
-            if is_blind
-            else (yield from self._sighted_front())
-        )
+        expected = se2_between(driver.pose, self._front)
+        seen = expected if is_blind else (yield from self._find_front())
         if seen is None:
             return None
-        front = se2_compose(driver.travelled, seen)
+        front = se2_compose(driver.odometry_pose, seen)
         yield from self._dock(se2_compose(front, self._parking))
         yield RoverCommand(parked=True)
-        return se2_between(driver.travelled, front)
+        return se2_between(driver.odometry_pose, front)
 
 
 def _by_dead_reckoning(briefing: RoomBriefing, driver: Driver) -> Parking:
-    """The same drive, on the briefing's guess and odometry alone."""
-    drive = Navigation(briefing, driver).park(is_blind=True)
+    """Park by the briefing's guess and odometry alone."""
+    drive = Navigator(briefing, driver).park(is_blind=True)
     while True:
-        driver.pose = se2_compose(np.array(briefing.start), driver.travelled)
+        driver.pose = se2_compose(np.array(briefing.start), driver.odometry_pose)
         driver.sigmas = np.zeros(3)
         try:
             yield next(drive)
@@ -178,7 +177,7 @@ def _by_dead_reckoning(briefing: RoomBriefing, driver: Driver) -> Parking:
 
 
 def navigate(briefing: RoomBriefing, driver: Driver, is_blind: bool = False) -> Parking:
-    return _by_dead_reckoning(briefing, driver) if is_blind else Navigation(briefing, driver).park()
+    return _by_dead_reckoning(briefing, driver) if is_blind else Navigator(briefing, driver).park()
 
 
 def switch_over(

@@ -10,7 +10,7 @@ LOOK_AHEAD_M = 0.8
 
 
 def front_of(briefing: RoomBriefing) -> np.ndarray:
-    """The pose of the ordered cabinet's doors. Names were given in the order that it was passed."""
+    """Return the pose of the ordered cabinet's doors, from the order of the lap's names."""
     named, fronts = briefing.lap.named, briefing.plan.fronts
     side = next(naming.side for naming in named if naming.name == briefing.cabinet)
     names = [naming.name for naming in sorted(named, key=lambda n: n.frame) if naming.side == side]
@@ -18,7 +18,7 @@ def front_of(briefing: RoomBriefing) -> np.ndarray:
     return row[np.argsort(row[:, 0])][names.index(briefing.cabinet)]
 
 
-def _line(corners_m: np.ndarray) -> np.ndarray:
+def _resample_path(corners_m: np.ndarray) -> np.ndarray:
     along_m = np.append(0, np.linalg.norm(np.diff(corners_m, axis=0), axis=1).cumsum())
     wanted_m = np.append(np.arange(0, along_m[-1], SPACING_M), along_m[-1])
     return np.column_stack([np.interp(wanted_m, along_m, column) for column in corners_m.T])
@@ -33,17 +33,16 @@ class Route:
         circuit_m = plan.circuit_m(1 if start_m[1] > 0 else -1)
         is_in_middle = abs(start_m[1]) < plan.middle_aisle_m / 2
         if is_in_middle and (may_go_straight or start_m[0] < -plan.row_half_m):
-            self._points_m = _line(np.array([(start_m[0], 0), stop_m]))
+            self._points_m = _resample_path(np.array([(start_m[0], 0), stop_m]))
         else:
-            lap_m = _line(np.array([*circuit_m, circuit_m[0]]))
+            lap_m = _resample_path(np.array([*circuit_m, circuit_m[0]]))
             joined_m = lap_m[np.linalg.norm(lap_m[:-15] - start_m, axis=1).argmin() :]
-            self._points_m = np.vstack([joined_m, _line(np.array([circuit_m[0], stop_m]))])
+            self._points_m = np.vstack([joined_m, _resample_path(np.array([circuit_m[0], stop_m]))])
 
     def advance(self, place_m: np.ndarray) -> tuple[np.ndarray, float]:
-        """The point to steer for, and how far is left. What has been passed is dropped."""
+        """Drop what has been passed. Return the look-ahead point, and the distance left."""
         near_m = self._points_m[: round(2 / SPACING_M)]
-        self._points_m = points_m = self._points_m[
-            np.linalg.norm(near_m - place_m, axis=1).argmin() :
-        ]
-        carrot_m = points_m[min(round(LOOK_AHEAD_M / SPACING_M), len(points_m) - 1)]
-        return carrot_m, SPACING_M * (len(points_m) - 1)
+        nearest = np.linalg.norm(near_m - place_m, axis=1).argmin()
+        self._points_m = points_m = self._points_m[nearest:]
+        look_ahead_m = points_m[min(round(LOOK_AHEAD_M / SPACING_M), len(points_m) - 1)]
+        return look_ahead_m, SPACING_M * (len(points_m) - 1)

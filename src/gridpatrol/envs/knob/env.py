@@ -28,7 +28,7 @@ AIM_ERROR_RAD = math.radians(8)  # or the hand's first pose would give the knob 
 
 
 def _add_surroundings(physics: Physics, scene: Scene, arm: MobileArm) -> list[int]:
-    """Put all that the robot can reach into the physics. Gives the bodies that are controls."""
+    """Put all that the robot can reach into the physics. Return the controls' bodies."""
     base_m, reach_m = arm.base[:2, 3], arm.spec.workspace.reach_m
     lowest_m, highest_m = scene.corners.min(axis=1), scene.corners.max(axis=1)
     is_near = (lowest_m[:, :2] < base_m + reach_m) & (highest_m[:, :2] > base_m - reach_m)
@@ -40,7 +40,7 @@ def _add_surroundings(physics: Physics, scene: Scene, arm: MobileArm) -> list[in
 def _place_robot(
     physics: Physics, world: KnobWorld, settings: KnobSettings, seed: Seed
 ) -> MobileArm:
-    """Roughly before the knob."""
+    """Park the robot roughly before the knob, with its camera at the start viewpoint."""
     robot, rng, knob_m = settings.robot, seed.stream("parking"), world.spot[:3, 3]
     out_m, aside_m, up_m, yaw_rad = rng.uniform(-1, 1, 4) * (0.03, 0.08, 0.02, math.radians(5))
     base = np.array([out_m - robot.workspace.parking_m, knob_m[1] + aside_m, yaw_rad])
@@ -99,7 +99,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         return observation, info | {"briefing": self._briefing}
 
     def _capture(self) -> tuple[Observation, np.ndarray | None]:
-        """The pictures, and their labels."""
+        """Take the pictures, and return their labels too."""
         if self._pace.labels_only:
             labels, depth_m = self._job.capture_labels()
             return {"depth_m": depth_m}, labels
@@ -134,7 +134,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         return self._job.shot()
 
     def outline_m(self) -> np.ndarray:
-        """The door along the row of knobs, and each one's axis."""
+        """Outline the door along the row of knobs, and each knob's axis."""
         world = self._world
         axes = np.array(
             [[(*s.drawn.place_m, 0), (*s.drawn.place_m, s.handle.height_m)] for s in world.switches]

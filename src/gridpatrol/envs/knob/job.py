@@ -34,7 +34,7 @@ BLUR_RANGE_M = 0.3  # the whole picture gets the motion blur of something this f
 
 
 def arm_spaces(robot: ArmSpec) -> dict[str, spaces.Space]:
-    """Those of `ArmReadings`."""
+    """Return the observation space of each field of `ArmReadings`."""
     return {
         "joints_rad": bounded(4, len(robot.joints)),
         "hand_position_m": bounded(5, 3),
@@ -99,7 +99,7 @@ class KnobJob:
         return Camera.at_pose(self._lens, self._arm.hand @ self._mount)
 
     def capture_labels(self) -> tuple[np.ndarray, np.ndarray]:
-        """And depth, in place of `capture`, if the job was made for labels only."""
+        """Render labels and depth, in place of `capture`, in a job made for labels only."""
         labels, depths_m = self._labeller.render(self._view, self._poses())
         return labels, self._depth.capture(depths_m, self._greys[labels])
 
@@ -115,10 +115,10 @@ class KnobJob:
         return Shot(self._world.scene, self._view, UP, self.capture)
 
     def advance(self, command: ArmCommand, time_limit_s: float) -> tuple[float, Ending | None]:
-        """Gives the gain in the judge's `potential`, and how the job has ended, if it has."""
+        """Run one tick. Return the gain in the judge's `potential`, and the ending, if any."""
         judge, before = self.judge, self.judge.potential
-        for instant in self._cell.advance(command):
-            judge.note(instant)
+        for sample in self._cell.advance(command):
+            judge.note(sample)
         judge.note_hand(self._cell.gap_m)
         self._ticks += 1
         endings: dict[Ending, bool] = {
@@ -127,6 +127,5 @@ class KnobJob:
             "finished": command.finish,
             "timeout": self.time_s >= time_limit_s,
         }
-        return judge.potential - before, next(
-            (e for e, has_come in endings.items() if has_come), None
-        )
+        ending = next((name for name, has_come in endings.items() if has_come), None)
+        return judge.potential - before, ending

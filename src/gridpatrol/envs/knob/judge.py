@@ -22,7 +22,7 @@ GRIP_LOST_S = 0.1
 STRIKE_N = 10.0
 REACHED_M = 0.02  # from the fingertips to the top of the handle
 WITHDRAWN_M = 0.02
-REACHING_WORTH_PER_M, LEAVING_WORTH = 1.0, 0.2  # in the reward, where a radian of turn is worth 1
+REACHING_REWARD_PER_M, LEAVING_REWARD = 1.0, 0.2  # in the reward, where a radian of turn is worth 1
 METRICS = (
     Metric("safety_violations", "count"),
     Metric("peak_force_n", "most"),
@@ -35,8 +35,8 @@ METRICS = (
 
 
 @dataclass(frozen=True)
-class Instant:
-    """One physics step, as far as the judge cares."""
+class StepSample:
+    """The knob's state and the loads at one physics step."""
 
     angle_rad: float  # of the local/remote knob
     speed_rad_s: float
@@ -68,7 +68,7 @@ class KnobJudge:
         made = (angle_rad - self._start_rad) / travel_rad
         self._carried_share = max(min(self._carried_share + gained, made), 0)
 
-    def note(self, now: Instant) -> None:
+    def note(self, now: StepSample) -> None:
         if not self._was_remote:
             self._note_turn(now.angle_rad)
         self._angle_rad, self._speed_rad_s = now.angle_rad, now.speed_rad_s
@@ -88,7 +88,7 @@ class KnobJudge:
                 self._grip = "lost"
 
     def note_hand(self, gap_m: float) -> None:
-        """How far the fingertips are from the handle."""
+        """Record the distance from the fingertips to the handle."""
         self._gap_m = gap_m
         self._has_reached |= gap_m < REACHED_M
 
@@ -98,10 +98,10 @@ class KnobJudge:
 
     @property
     def potential(self) -> float:
-        """What the reward is the change in: reaching the knob, turning it, and then leaving it."""
+        """The reward's shaping potential: for reaching the knob, turning it, and leaving it."""
         if self.error_rad < IN_DETENT_RAD:
-            return LEAVING_WORTH * min(self._gap_m / WITHDRAWN_M, 1) - self.error_rad
-        return -REACHING_WORTH_PER_M * self._gap_m - self.error_rad
+            return LEAVING_REWARD * min(self._gap_m / WITHDRAWN_M, 1) - self.error_rad
+        return -REACHING_REWARD_PER_M * self._gap_m - self.error_rad
 
     @property
     def has_touched(self) -> bool:
@@ -154,7 +154,7 @@ class KnobJudge:
         ]
 
     def outcome(self, time_s: float, limit_s: float, ending: Ending) -> Outcome:
-        """The gravest fault is the cause."""
+        """Rule on the episode. The gravest fault is the cause."""
         faults = {
             **self._stopping_faults(),
             "declined": ending == "declined",

@@ -38,7 +38,7 @@ def make_rig(
 def part_poses(
     world: KnobWorld, angles_rad: Sequence[float], hand: np.ndarray, opening_m: float
 ) -> list[np.ndarray]:
-    """The pose of each moving part that the renderer was given."""
+    """Return the pose of each mesh of `moving_parts`."""
     knobs = [
         world.door @ switch.pose(angle)
         for switch, angle in zip(world.switches, angles_rad, strict=True)
@@ -91,7 +91,7 @@ def _draw_viewpoint(kind: ViewKind, settings: KnobSettings, rng: np.random.Gener
 
 
 def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
-    """An endless supply of frames of one world. Training views show the knobs at any angle."""
+    """Yield frames of one world without end. Training views show the knobs at any angle."""
     world = build_world(settings.world, seed)
     lens, robot, rng = settings.cameras.lens, settings.robot, seed.stream("views")
     hand_on_camera, max_opening_m = np.linalg.inv(robot.camera.pose), robot.gripper.max_opening_m

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from gridpatrol.envs.knob.contacts import load_on_knob, net_force_n, total_force_n
-from gridpatrol.envs.knob.judge import Instant
+from gridpatrol.envs.knob.judge import StepSample
 from gridpatrol.geometry.transforms import transform_points
 from gridpatrol.interfaces.arm import TICK_S, ArmCommand
 from gridpatrol.sim.physics import Contact, Physics
@@ -16,7 +16,7 @@ from gridpatrol.sim.worlds.cabinet.world import KnobWorld
 
 
 class Workcell:
-    """The physics already holds the robot, and all of the world that is fixed.
+    """Adds the knobs to a physics that already holds the robot and the static world.
 
     `controls` are those of its fixed bodies that must not be touched at all, such as buttons.
     """
@@ -29,14 +29,14 @@ class Workcell:
         self._target, self._seat = self.knobs[world.target], world.spot
         self._other_controls = {*controls, *(k.body for k in self.knobs if k is not self._target)}
 
-    def _instant(self, contacts: list[Contact], is_closing: bool) -> Instant:
+    def _sample(self, contacts: list[Contact], is_closing: bool) -> StepSample:
         on_target = [touch for touch in contacts if touch.other == self._target.body]
         stray = [touch for touch in contacts if touch.other != self._target.body]
         left, right = (
             net_force_n([t for t in on_target if t.link == finger]) for finger in self.arm.fingers
         )
         force_n, torque_nm = load_on_knob(on_target, self.arm.fingers, self._seat)
-        return Instant(
+        return StepSample(
             angle_rad=self._target.angle_rad,
             speed_rad_s=self._target.speed_rad_s,
             force_n=force_n,
@@ -47,8 +47,8 @@ class Workcell:
             stray_force_n=total_force_n(stray),
         )
 
-    def advance(self, command: ArmCommand) -> Iterator[Instant]:
-        """One tick, a physics step at a time."""
+    def advance(self, command: ArmCommand) -> Iterator[StepSample]:
+        """Run one tick, and yield a sample of each physics step."""
         self.arm.command(command)
         is_closing = command.opening_m < self._world.switches[self._world.target].handle.width_m
         for _ in range(round(TICK_S * RATE_HZ)):
@@ -56,11 +56,11 @@ class Workcell:
             self._physics.step()
             for knob in self.knobs:
                 knob.spring()
-            yield self._instant(self.arm.feel(), is_closing)
+            yield self._sample(self.arm.read_contacts(), is_closing)
 
     @property
     def gap_m(self) -> float:
-        """From the fingertips to the space that the local/remote handle sweeps."""
+        """The distance from the fingertips to the space that the target's handle sweeps."""
         handle = self._world.switches[self._world.target].handle
         x, y, z = transform_points(self.arm.hand[:3, 3], np.linalg.inv(self._world.spot))
         radius_m = np.linalg.norm(handle.outline_m, axis=1).max()

@@ -16,7 +16,7 @@ MIN_STRING_HEIGHT_M = 1.0
 
 
 def shortest_string_m(world: PylonWorldSettings) -> float:
-    """Of all that these settings can give."""
+    """Return the length of the shortest string that these settings can give."""
     tower = world.tower
     if isinstance(tower, MeshTower):
         ours_m = VOLTAGES[tower.voltage].discs[0] * DISC_PITCH_M
@@ -27,7 +27,7 @@ def shortest_string_m(world: PylonWorldSettings) -> float:
 
 
 def framing_range_m(settings: PylonSettings) -> float:
-    """The farthest from which the shortest string fills enough of the picture."""
+    """Return the greatest range at which the shortest string fills enough of a picture."""
     lens = settings.cameras.lens
     return shortest_string_m(settings.world) / MIN_HEIGHT_SHARE * lens.focal_px / lens.height_px
 
@@ -55,7 +55,7 @@ def _check_site(tower: MeshTower) -> None:
 
 
 def _check_line_is_there(world: PylonWorldSettings, tower: MeshTower) -> None:
-    """A mesh has clamps and loaded wires only where our strings hang from it."""
+    """Refuse settings for clamps and wires that a user's mesh does not have."""
     if world.hot_clamps > (phases := len(tower.attachments)):
         raise InputError(
             f'"world.hot_clamps" is {world.hot_clamps}, and {tower.mesh.name} has clamps that can '
@@ -88,7 +88,7 @@ def check_job(settings: PylonSettings) -> None:
 
 
 def notes_on(settings: PylonSettings) -> list[str]:
-    """What was made of the user's files, and whether the photo rule can be met at all."""
+    """Say what was made of the user's files, and whether the photo rule can be met."""
     world, rules = settings.world, settings.rules
     notes = [world.tower.description()] if isinstance(world.tower, MeshTower) else []
     notes += world.weather_notes()

@@ -43,7 +43,7 @@ def stretch_map(string: InsulatorString, view: Camera, labels: np.ndarray) -> np
 
 
 def contrast_to_noise(picture: BandPicture, stretches: np.ndarray) -> float:
-    """The ratio that four fifths of the string reach, in a picture and its `stretch_map`.
+    """Return the contrast-to-noise ratio that four fifths of a string reach.
 
     A stretch's contrast is the root mean square of its pixels less the median of those beside it,
     with the noise's own share taken out. Where it stands against both steel and background, the

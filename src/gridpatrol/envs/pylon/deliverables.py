@@ -35,7 +35,7 @@ def inspection_files(
     rule: PhotoRule,
     launch_m: np.ndarray,
 ) -> dict[str, bytes]:
-    """Each file's content, by its name. docs/pylon-inspection.md describes them."""
+    """Return each file's content by its name. docs/pylon-inspection.md describes them."""
     files: dict[str, bytes] = {}
     entries = []
     for number, (photo, qualities) in enumerate(photos, 1):

@@ -101,7 +101,7 @@ class PylonInspectionEnv(DroneEnv[PylonSettings]):
         return inspection_files(self._judge.photos, findings, rule, launch_m)
 
     def outline_m(self) -> np.ndarray:
-        """The tower's foot, its arms and their wires."""
+        """Outline the tower's foot, its arms and their wires."""
         design, turn = self._world.design, yaw_matrix(self._world.line_yaw_rad - math.pi / 2)
         foot = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * design.base_side_m / 2
         lines = list(pairwise(foot))

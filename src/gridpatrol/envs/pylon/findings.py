@@ -31,7 +31,7 @@ _FINDINGS = TypeAdapter(list[Finding], config=ConfigDict(allow_inf_nan=False))
 
 
 def read_findings(report: Any) -> list[Finding]:
-    """Each may be a `Finding`, a pair or a mapping."""
+    """Validate a controller's report: a list of `Finding`s, pairs or mappings."""
     try:
         return _FINDINGS.validate_python([] if report is None else report)
     except ValidationError as error:
@@ -42,15 +42,15 @@ def read_findings(report: Any) -> list[Finding]:
 
 
 def severity(rise_k: float, bands: Mapping[str, float]) -> str | None:
-    """The gravest band that it reaches."""
-    reached = [name for name, least_k in bands.items() if rise_k >= least_k]
+    """Name the gravest band that a temperature rise reaches."""
+    reached = [name for name, min_k in bands.items() if rise_k >= min_k]
     return max(reached, key=bands.__getitem__, default=None)
 
 
 def finding_scores(
     findings: list[Finding], world: PylonWorld, launch_m: np.ndarray, rules: PylonRules
 ) -> dict[str, float]:
-    """A finding is of the nearest phase, and of several for one phase the hottest stands."""
+    """Score the findings. Each goes to the nearest phase, where the hottest one counts."""
     rises_k = [fault_rise_k(c.material, world.weather, world.current_a) for c in world.clamps]
     reported_k: dict[int, float] = {}
     false_alarms, misses_m = 0, list[float]()

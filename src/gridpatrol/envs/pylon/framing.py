@@ -18,7 +18,7 @@ def _axis(string: InsulatorString) -> np.ndarray:
 
 
 def framing_slack(string: InsulatorString, view: Camera) -> float:
-    """At least 0 if it is wholly in frame, centred in the middle third, and long enough."""
+    """Return at least 0 if a string is wholly in frame, centred, and long enough."""
     size = np.array([view.lens.width_px, view.lens.height_px])
     first, second = perpendiculars(_axis(string))
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None]
@@ -56,7 +56,7 @@ def visible_share(string: InsulatorString, eye_m: np.ndarray, physics: Physics) 
 
 
 def view_slack(string: InsulatorString, view: Camera, physics: Physics) -> float:
-    """By how much a view frames the string, unobstructed; below 0, it does not."""
+    """Return at least 0 if a view frames the string well and shows enough of it."""
     if (framing := framing_slack(string, view)) < 0:
         return framing
     visible = visible_share(string, view.position_m, physics)

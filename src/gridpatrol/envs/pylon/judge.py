@@ -16,7 +16,7 @@ from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
 BEST_HEIGHT_SHARE = 0.36  # of the picture, for a string
-READINESS_WORTH = 0.45  # as a share of the photograph itself
+READINESS_REWARD = 0.45  # as a share of the photograph itself
 METRICS = (
     Metric("collisions", "count"),
     Metric("safety_violations", "count"),
@@ -44,7 +44,7 @@ class PylonJudge(FlightJudge):
         start_m: np.ndarray,
         has_pictures: bool = True,
     ) -> None:
-        """Any `wanted` of the strings will do."""
+        """Full coverage is a good photograph of any `wanted` of the strings."""
         super().__init__(world.scene, rules.clearance_m, start_m)
         self._world, self._physics, self._rules, self._wanted = world, physics, rules, wanted
         self._has_pictures = has_pictures
@@ -86,14 +86,14 @@ class PylonJudge(FlightJudge):
         return any(self._photo_slacks[i] < 0 for _, qualities in self.photos for i in qualities)
 
     def potential(self, view: Camera) -> float:
-        """What the reward is the change in: coverage, and how near the next photograph is."""
+        """Score coverage and readiness for the next photograph. The reward is its change."""
         offsets_m = self._centres_m - view.position_m
         ranges_m = np.linalg.norm(offsets_m, axis=1)
         best_m = self._lengths_m * view.lens.focal_px / (BEST_HEIGHT_SHARE * view.lens.height_px)
         off_axis_rad = np.arccos((offsets_m @ view.axes[2] / ranges_m).clip(-1, 1))
         readiness = np.exp(-np.abs(np.log(ranges_m / best_m)) - 2 * off_axis_rad)
         readiness[self._photo_slacks >= 0] = 0
-        ahead = READINESS_WORTH * float(readiness.max()) / self._wanted
+        ahead = READINESS_REWARD * float(readiness.max()) / self._wanted
         return self.coverage + ahead * (self.coverage < 1) - self.is_unsafe
 
     @property
@@ -112,7 +112,7 @@ class PylonJudge(FlightJudge):
         ]
 
     def outcome(self, time_s: float, limit_s: float, timed_out: bool) -> Outcome:
-        """The gravest fault is the cause."""
+        """Rule on the episode. The gravest fault is the cause."""
         faults = {
             "too_many_photos": self._has_wasted_photos,
             "unusable_photo": self.coverage < 1 and self._has_unusable_photo,

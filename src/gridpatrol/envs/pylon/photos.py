@@ -41,7 +41,7 @@ class PhotoQuality:
         return {band: min(self.slacks(rule, band).values()) for band in self.bands}
 
     def slack(self, rule: PhotoRule) -> float:
-        """At least 0 if the bands that the rule asks for show the discs."""
+        """Return at least 0 if the bands that the rule asks for show the discs."""
         if not (by_band := self.band_slacks(rule)):
             return self.slacks(rule)["mm_per_px"]
         by_band |= {"either": max(by_band.values()), "both": min(by_band.values())}
@@ -56,12 +56,8 @@ def measure_photo(photo: Photo, string: InsulatorString) -> PhotoQuality:
         return PhotoQuality(mm_per_px, {})
     speed_px_s = float(np.linalg.norm(photo.flow.px_s(range_m)))
     stretches = stretch_map(string, view, photo.frame.labels)
-    return PhotoQuality(
-        mm_per_px,
-        {
-            band: BandQuality(
-                speed_px_s * picture.exposure_s, contrast_to_noise(picture, stretches)
-            )
-            for band, picture in photo.bands.items()
-        },
-    )
+    bands = {
+        band: BandQuality(speed_px_s * picture.exposure_s, contrast_to_noise(picture, stretches))
+        for band, picture in photo.bands.items()
+    }
+    return PhotoQuality(mm_per_px, bands)

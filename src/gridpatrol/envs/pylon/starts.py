@@ -26,7 +26,7 @@ MAX_DRAWS = 50
 
 
 def launch_start(world: PylonWorld, robot: DroneSpec, rule_m: float) -> Start:
-    """The world's own, or if that breaks the clearance, the nearest place that does not."""
+    """Start at the world's launch point, or the nearest place that keeps the clearance."""
     place_m, wanted_m = world.start_m, rule_m + (robot.radius_m + LAUNCH_ROOM_M)
     shifts_m = (
         radius_m * direction(yaw_rad)
@@ -41,12 +41,9 @@ def launch_start(world: PylonWorld, robot: DroneSpec, rule_m: float) -> Start:
 
 
 def approach_start(
-    world: PylonWorld,
-    job: PylonSettings,
-    physics: Physics,
-    rng: np.random.Generator,
+    world: PylonWorld, job: PylonSettings, physics: Physics, rng: np.random.Generator
 ) -> Start:
-    """On the side of the line that the world starts on, if there is a string there."""
+    """Start with a string in view, on the launch point's side of the line if it has one."""
     settings, lens, normal = job.world, job.cameras.lens, world.start_side
     clear_m = job.rules.clearance_m + APPROACH_ROOM_M
     if not any(string.centre_m @ normal > 0 for string in world.strings):

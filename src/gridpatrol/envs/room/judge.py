@@ -10,7 +10,7 @@ from gridpatrol.interfaces.episode import MARGIN, Metric
 from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.worlds.room.world import RoomWorld
 
-REACH = np.array([0.1, 0.25, math.radians(15)])  # from the ideal pose: forward, sideways, turn
+TOLERANCE = np.array([0.1, 0.25, math.radians(15)])  # from the ideal pose: forward, sideways, turn
 DRIVING_METRICS = (
     Metric("collisions", "count"),
     Metric("safety_violations", "count"),
@@ -24,7 +24,7 @@ DRIVING_METRICS = (
 
 
 def parking_errors(world: RoomWorld, robot: ArmSpec, pose: np.ndarray) -> np.ndarray:
-    """For each cabinet, the pose in the axes of the ideal place before its local/remote knob."""
+    """Express the pose in the axes of each cabinet's ideal parking place."""
     out_m, right_m = robot.workspace.parking_m, world.switches[world.knob].drawn.place_m[0]
     return se2_between(se2_compose(world.plan.fronts, np.array([-out_m, -right_m, 0])), pose)
 
@@ -36,10 +36,10 @@ def nearest_cabinet(world: RoomWorld, robot: ArmSpec, pose: np.ndarray) -> int:
 def cabinet_in_reach(world: RoomWorld, robot: ArmSpec, pose: np.ndarray) -> int | None:
     nearest = nearest_cabinet(world, robot, pose)
     errors = parking_errors(world, robot, pose)[nearest]
-    return nearest if (np.abs(errors) <= REACH).all() else None
+    return nearest if (np.abs(errors) <= TOLERANCE).all() else None
 
 
 def parking_slack(world: RoomWorld, robot: ArmSpec, pose: np.ndarray) -> float:
-    """1 at the ideal place before the named cabinet, 0 at the edge of reach, and -1 far away."""
-    miss = float((np.abs(parking_errors(world, robot, pose)[world.target]) / REACH).max())
+    """Score the parking: 1 at the ideal place, 0 at the edge of reach, -1 far away."""
+    miss = float((np.abs(parking_errors(world, robot, pose)[world.target]) / TOLERANCE).max())
     return 1 - miss if miss <= 1 else 1 / miss - 1

@@ -25,7 +25,7 @@ LAP_LUX = (40, 80), (180, 300)  # dimmer or brighter than the job's usual light
 
 
 def lap_poses(plan: FloorPlan, rng: np.random.Generator) -> np.ndarray:
-    """The truth. Its driver wanders a little from the line, and turns on the spot at corners."""
+    """Draw the lap's true poses. They wander a little, and turn on the spot at corners."""
     dock_m = plan.circuit_m(1)[0]
     corners_m = [*plan.circuit_m(1), *plan.circuit_m(-1), dock_m, dock_m + np.array([OVERLAP_M, 0])]
     poses, wander = [np.append(dock_m, 0.0)], OrnsteinUhlenbeck([WANDER_M] * 2, WANDER_S, rng)
@@ -44,7 +44,7 @@ def lap_poses(plan: FloorPlan, rng: np.random.Generator) -> np.ndarray:
 
 
 def _namings(plan: FloorPlan, poses: np.ndarray) -> np.ndarray:
-    """Both rows are named on the first way up the middle aisle."""
+    """Return the frame and side at which each cabinet is first passed in the middle aisle."""
     first_leg = poses[: np.argmax(np.abs(poses[:, 2]) > math.pi / 4)]
     frames = np.abs(first_leg[:, 0] - plan.fronts[:, :1]).argmin(axis=1)
     return np.column_stack([frames, np.sign(plan.fronts[:, 1])]).astype(int)
@@ -53,7 +53,7 @@ def _namings(plan: FloorPlan, poses: np.ndarray) -> np.ndarray:
 def record_lap(
     world: RoomWorld, scene: Scene, settings: RoomSettings, seed: Seed
 ) -> tuple[Lap, np.ndarray]:
-    """The recording, and the true pose of each of its frames."""
+    """Record the lap. Also return the true pose of each of its frames."""
     rng = seed.stream("lap")
     poses = lap_poses(world.plan, rng)
     odometer = Odometer(settings.robot.base, seed.stream("lap odometry"))

@@ -76,7 +76,7 @@ def _cabinets_shown(briefing: RoomBriefing, pose: np.ndarray) -> np.ndarray:
 
 
 def _is_true_loop(loop: Loop, truth: np.ndarray) -> bool:
-    """A loop is true only if the step that it measured is right, not just its pair of frames.
+    """Say whether a loop closure's measured step is right, not just its pair of frames.
 
     It must also be a return: odometry alone would give the step to a frame just before.
     """

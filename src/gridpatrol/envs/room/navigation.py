@@ -36,7 +36,7 @@ REWARD_PER_M = 0.1
 class RoomNavigationEnv(TaskEnv[RoomSettings]):
     """Besides the labels, `info` holds the true `pose`, which the oracle localizer reads."""
 
-    def _driving_senses(self) -> dict[str, spaces.Space]:
+    def _driving_spaces(self) -> dict[str, spaces.Space]:
         return {
             "rgb": spaces.Box(0, 255, (*self.picture_shape, 3), np.uint8),
             "depth_m": spaces.Box(0, NAVIGATION_STEREO.range_m[1], self.picture_shape, np.float32),
@@ -45,9 +45,9 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         }
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
-        return bounded(1, ACTION_SIZE), sensors(**self._driving_senses())
+        return bounded(1, ACTION_SIZE), sensors(**self._driving_spaces())
 
-    def _make_solid(self, physics: Physics, scene: Scene) -> None:
+    def _add_room_to_physics(self, physics: Physics, scene: Scene) -> None:
         """Put the room into the physics, whose own plane is the floor.
 
         Each cabinet's handles get bodies of their own, which hinges can then take the place of.
@@ -64,7 +64,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
         self._world = world = build_room(settings.world, seed)
         scene, self._physics = world.scene(), Physics(RATE_HZ)
-        self._make_solid(self._physics, scene)
+        self._add_room_to_physics(self._physics, scene)
         knob_m = world.switches[world.knob].drawn.place_m[1]
         height_m = knob_m - settings.robot.workspace.root_below_knob_m
         self._robot = MobileArm(self._physics, settings.robot, se2_to_se3(world.start), height_m)
@@ -92,7 +92,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         """Score what a localizer's `report()` returned."""
         return map_scores(report, self._briefing, self._lap_poses)
 
-    def _observed(
+    def _observe(
         self, frame: Frame, step: np.ndarray, time_s: float, segment: bool
     ) -> tuple[Observation, Info]:
         self._frame = frame
@@ -105,7 +105,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _sense_driving(self, step: np.ndarray, segment: bool) -> tuple[Observation, Info]:
         self._segmented += segment
         frame = self._camera.capture(self._base.pose, self._base.rates[1])
-        return self._observed(frame, step, self._ticks * TICK_S, segment)
+        return self._observe(frame, step, self._ticks * TICK_S, segment)
 
     def _cabinet_in_reach(self) -> int | None:
         return judge.cabinet_in_reach(self._world, self._robot.spec, self._base.pose)
@@ -128,17 +128,17 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             "frames_segmented": self._segmented,
         }
 
-    def _way_left_m(self) -> float:
-        """In a straight line, to the parking place."""
+    def _distance_left_m(self) -> float:
+        """Return the straight distance to the parking place."""
         front = self._world.plan.fronts[self._world.target]
         parking = se2_compose(front, np.array([-self._robot.spec.workspace.parking_m, 0, 0]))
         return math.dist(parking[:2], self._base.pose[:2])
 
     def _drive(self, command: RoverCommand) -> tuple[Observation, Info, float, dict[str, bool]]:
-        """One tick. Also gives its reward, and the faults that end an episode before it parks."""
-        way_left_m = self._way_left_m()
+        """Drive one tick. Also return its reward, and the faults that end an episode early."""
+        distance_left_m = self._distance_left_m()
         step = self._base.drive(command)
-        reward = REWARD_PER_M * (way_left_m - self._way_left_m())
+        reward = REWARD_PER_M * (distance_left_m - self._distance_left_m())
         self._ticks += 1
         is_late = (
             not (command.parked and self._base.is_at_rest)
@@ -152,7 +152,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         return *self._sense_driving(step, not command.skip_segmentation), reward, faults
 
     @staticmethod
-    def _ended(observation: Observation, info: Info, outcome: Outcome, reward: float) -> Step:
+    def _end_episode(observation: Observation, info: Info, outcome: Outcome, reward: float) -> Step:
         is_late = outcome.cause == "timeout"
         reward = reward - outcome.metrics["safety_violations"]
         return observation, reward, not is_late, is_late, info | {"outcome": outcome}
@@ -165,7 +165,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         reached = self._cabinet_in_reach() if command.parked else None
         faults["wrong_cabinet"] = reached not in (None, self._world.target)
         faults["out_of_reach"] = reached is None or not self._base.is_at_rest
-        return self._ended(observation, info, self._driving_outcome(faults), reward)
+        return self._end_episode(observation, info, self._driving_outcome(faults), reward)
 
     def whereabouts_m(self) -> np.ndarray:
         return np.append(self._base.pose[:2], 0.8)
@@ -174,7 +174,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         return self._camera.shot(self._base.pose)
 
     def outline_m(self) -> np.ndarray:
-        """The walls and the cabinets, with the named one crossed."""
+        """Outline the walls and the cabinets, with the named one crossed."""
         plan, square = self._world.plan, np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
         width_m, depth_m = plan.cabinet_m
         boxes = se2_apply(
@@ -191,7 +191,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         )
 
     def _onlooker_m(self) -> np.ndarray:
-        """Above the rows, toward the middle of the room."""
+        """Watch from above the rows, toward the middle of the room."""
         place_m = self._base.pose[:2]
         return np.append(place_m - (math.copysign(2.6, place_m[0]), 0), 3.0)
 

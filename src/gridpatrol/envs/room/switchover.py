@@ -28,7 +28,7 @@ class SwitchoverEnv(RoomNavigationEnv):
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
         arm = arm_spaces(self._draw(Seed(0, self._split)).robot)
-        senses = sensors(**self._driving_senses(), **arm, is_parked=bounded(1))
+        senses = sensors(**self._driving_spaces(), **arm, is_parked=bounded(1))
         return bounded(1, SWITCHOVER_ACTION_SIZE), senses
 
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
@@ -36,20 +36,18 @@ class SwitchoverEnv(RoomNavigationEnv):
         self._arm_rng = seed.stream("arm")
         return super()._start(settings, seed)
 
-    def _observed(
+    def _observe(
         self, frame: Frame, step: np.ndarray, time_s: float, segment: bool
     ) -> tuple[Observation, Info]:
-        observation, info = super()._observed(frame, step, time_s, segment)
+        observation, info = super()._observe(frame, step, time_s, segment)
         arm = readings(**vars(self._robot.readings(self._arm_rng)), is_parked=self._job is not None)
         return observation | arm, info
 
     def _sense_working(self, job: KnobJob, segment: bool) -> tuple[Observation, Info]:
-        return self._observed(
-            job.capture(), np.zeros(3), self._ticks * TICK_S + job.time_s, segment
-        )
+        return self._observe(job.capture(), np.zeros(3), self._ticks * TICK_S + job.time_s, segment)
 
     def _begin_work(self) -> KnobJob:
-        """At the nearest cabinet, whichever that is."""
+        """Start the knob turn at the nearest cabinet, right or wrong."""
         assert self._physics is not None
         settings = self.settings
         self._cabinet = judge.nearest_cabinet(self._world, settings.robot, self._base.pose)
@@ -95,7 +93,7 @@ class SwitchoverEnv(RoomNavigationEnv):
         if job is None:
             observation, info, reward, faults = self._drive(command.rover)
             if any(faults.values()):
-                return self._ended(observation, info, self._driving_outcome(faults), reward)
+                return self._end_episode(observation, info, self._driving_outcome(faults), reward)
             if command.rover.parked and self._base.is_at_rest:
                 self._job = self._begin_work()
                 observation, info = self._sense_working(self._job, info["segment"])
@@ -107,7 +105,7 @@ class SwitchoverEnv(RoomNavigationEnv):
         reward = progress if self._cabinet == self._world.target else 0.0
         if ending is None:
             return observation, reward, False, False, info
-        return self._ended(observation, info, self._outcome(job, ending), reward)
+        return self._end_episode(observation, info, self._outcome(job, ending), reward)
 
     def whereabouts_m(self) -> np.ndarray:
         return self._robot.hand[:3, 3] if self._job else super().whereabouts_m()

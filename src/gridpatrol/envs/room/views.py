@@ -47,14 +47,14 @@ class NavigationCamera:
         return Shot(self._scene, view, UP, lambda: self.capture(pose))
 
     def capture(self, pose: np.ndarray, turn_rad_s: float | None = None) -> Frame:
-        """A frame of video if the robot's turn is given, and otherwise a settled still."""
+        """Take a frame of video if the robot's turn rate is given, and otherwise a still."""
         flow_px_s = None if turn_rad_s is None else np.array([self._lens.focal_px * turn_rad_s, 0])
         view = camera_view(self._lens, self._robot, pose).rolled(self._roll_rad)
         return self.rig.capture(view, [], flow_px_s)
 
 
 def still_frames(settings: RoomSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
-    """From the middle aisle: along it for the typical view, and otherwise toward the doors."""
+    """Yield views from the middle aisle: along it if typical, and else toward the doors."""
     world, rng = build_room(settings.world, seed), seed.stream("views")
     camera = NavigationCamera(world, world.scene(), settings, settings.world, seed, "job")
     half_m = world.plan.row_half_m

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from gridpatrol.perception.localization.registration import Cloud
+from gridpatrol.perception.localization.registration import FeatureCloud
 from gridpatrol.perception.places import vocabulary
 from gridpatrol.perception.places.features import DESCRIPTOR_SIZE
 from gridpatrol.perception.places.index import InvertedIndex
@@ -28,7 +28,7 @@ class KeyframeMap:
     words: vocabulary.Vocabulary
     poses: np.ndarray  # on the floor plan
     vectors: csr_array
-    clouds: list[Cloud]
+    clouds: list[FeatureCloud]
 
     @cached_property
     def index(self) -> InvertedIndex:
@@ -49,10 +49,10 @@ class KeyframeMap:
 def load_map(path: str | Path) -> KeyframeMap:
     """Read a map that `KeyframeMap.save` stored."""
     arrays = load_arrays(Path(path), "map", _SHAPES)
-    features, poses = Cloud(arrays["points_m"], arrays["descriptors"]), arrays["poses"]
+    features, poses = FeatureCloud(arrays["points_m"], arrays["descriptors"]), arrays["poses"]
     return KeyframeMap(
         vocabulary.Vocabulary(arrays["centres"], arrays["rarities"]),
         poses,
         csr_array(arrays["vectors"]),
-        [features.only(arrays["owners"] == index) for index in range(len(poses))],
+        [features.select(arrays["owners"] == index) for index in range(len(poses))],
     )

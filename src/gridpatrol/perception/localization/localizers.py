@@ -10,14 +10,14 @@ from gridpatrol.geometry.planar import se2_apply, se2_between, se2_compose, wrap
 from gridpatrol.geometry.transforms import yaw_matrix
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.interfaces.mobile_base import SURE_SIGMA_M, RoomBriefing, camera_view
-from gridpatrol.perception.localization.mapping import build_map, off_the_rows
-from gridpatrol.perception.localization.registration import Cloud, cloud_of, register
+from gridpatrol.perception.localization.mapping import build_map, drop_cabinet_features
+from gridpatrol.perception.localization.registration import FeatureCloud, back_project, register
 from gridpatrol.perception.places.features import find_features
 from gridpatrol.perception.places.index import InvertedIndex
 
 START_SIGMAS = np.array([0.6, 0.6, math.radians(12)])
 MAP_SIGMAS = np.array([0.04, 0.04, math.radians(0.6)])  # of a keyframe's own pose
-IN_SIGHT = np.array([1.8, 1.0, math.radians(45)])  # from a keyframe, besides the doubt
+IN_SIGHT = np.array([1.8, 1.0, math.radians(45)])  # from a keyframe, besides the pose's uncertainty
 CANDIDATES = 2
 AGREEMENT = np.array([0.2, 0.2, math.radians(4)])
 USUAL_SIMILARITY = 0.3  # of two frames that show one place
@@ -35,7 +35,7 @@ def _wrap_yaw(pose: np.ndarray) -> np.ndarray:
 
 
 class OdometryLocalizer:
-    """Adds up the steps from the briefing's guess, and never doubts the result."""
+    """Dead reckoning from the briefing's guess, reported with no uncertainty."""
 
     def reset(self, briefing: RoomBriefing, seed: int) -> None:
         self._pose = np.array(briefing.start)
@@ -64,35 +64,32 @@ class WordsLocalizer:
 
     def _predict(self, step: np.ndarray) -> None:
         east_m, north_m = se2_apply(self._pose * (0, 0, 1), step[:2])
-        slopes = np.array([[1, 0, -north_m], [0, 1, east_m], [0, 0, 1]])
+        jacobian = np.array([[1, 0, -north_m], [0, 1, east_m], [0, 0, 1]])
         slip_m = 0.05 * math.hypot(east_m, north_m) + 0.03 * abs(step[2])
-        self._covariance = (
-            slopes @ self._covariance @ slopes.T + np.diag([slip_m, slip_m, 0.004]) ** 2
-        )
+        process_noise = np.diag([slip_m, slip_m, 0.004]) ** 2
+        self._covariance = jacobian @ self._covariance @ jacobian.T + process_noise
         self._pose = se2_compose(self._pose, step)
         if self._last_measured is not None:
             self._last_measured = se2_compose(self._last_measured, step)
 
-    def _measure(self, cloud: Cloud, keyframe: int) -> tuple[np.ndarray, np.ndarray] | None:
-        """A pose and its covariance. Until it is sure, cabinets only place it across the aisle."""
+    def _measure(self, cloud: FeatureCloud, keyframe: int) -> tuple[np.ndarray, np.ndarray] | None:
+        """Measure a pose and its covariance. While unsure, cabinets fix only the aisle's y."""
         sigmas, origin, known = self._sigmas, self.map.poses[keyframe], self.map.clouds[keyframe]
         guess = se2_between(origin, self._pose)
-        doubt = (0.1 + 2.4 * sigmas[:2].max(), 0.03 + 2 * sigmas[2])
+        search_radius = (0.1 + 2.4 * sigmas[:2].max(), 0.03 + 2 * sigmas[2])
         camera_m, is_sure = self._view.position_m, sigmas[0] < SURE_SIGMA_M
-        trusted = known if is_sure else off_the_rows(known, origin, self._plan)
-        found, along_m = register(cloud, trusted, guess, doubt, camera_m), 0.0
+        trusted = known if is_sure else drop_cabinet_features(known, origin, self._plan)
+        found, along_m = register(cloud, trusted, guess, search_radius, camera_m), 0.0
         if found is None and not is_sure:
-            found, along_m = register(cloud, known, guess, doubt, camera_m), ANY_CABINET_M
+            found, along_m = register(cloud, known, guess, search_radius, camera_m), ANY_CABINET_M
         if found is None:
             return None
-        turn = yaw_matrix(origin[2])
-        covariance = turn @ np.linalg.inv(found.information) @ turn.T + np.diag(
-            MAP_SIGMAS**2 + (along_m**2, 0, 0)
-        )
+        turn, map_noise = yaw_matrix(origin[2]), np.diag(MAP_SIGMAS**2 + (along_m**2, 0, 0))
+        covariance = turn @ np.linalg.inv(found.information) @ turn.T + map_noise
         return se2_compose(origin, found.step), covariance
 
     def _correct(self, pose: np.ndarray, covariance: np.ndarray) -> bool:
-        """While it is unsure, only by a fix that the one before agrees with."""
+        """Apply a Kalman update. While unsure, only if the last measurement agrees."""
         last, self._last_measured = self._last_measured, pose
         if self._sigmas[:2].max() >= SURE_SIGMA_M:
             tolerance = AGREEMENT + np.sqrt(covariance.diagonal())
@@ -104,15 +101,15 @@ class WordsLocalizer:
         return True
 
     def _recognise(self, observation: Observation) -> None:
-        doubt = 2 * np.array([self._sigmas[:2].max()] * 2 + [self._sigmas[2]])
+        limits = IN_SIGHT + 2 * np.array([self._sigmas[:2].max()] * 2 + [self._sigmas[2]])
         near = np.flatnonzero(
-            (np.abs(se2_between(self.map.poses, self._pose)) < IN_SIGHT + doubt).all(axis=1)
+            (np.abs(se2_between(self.map.poses, self._pose)) < limits).all(axis=1)
         )
         if not near.size:
             return
         features = find_features(observation["rgb"])
         similarities = self._similarities(self.map.index, self.map.words.vectors([features]))[0]
-        cloud = cloud_of(features, observation["depth_m"], self._view)
+        cloud = back_project(features, observation["depth_m"], self._view)
         for keyframe in near[np.argsort(-similarities[near], kind="stable")[:CANDIDATES]].tolist():
             if measured := self._measure(cloud, keyframe):
                 self._keyframe = keyframe if self._correct(*measured) else self._keyframe

@@ -16,17 +16,17 @@ from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.interfaces.mobile_base import RoomBriefing, camera_view
 from gridpatrol.perception.localization.keyframe_map import KeyframeMap
 from gridpatrol.perception.localization.pose_graph import Edge, optimise
-from gridpatrol.perception.localization.registration import Cloud, cloud_of, register
+from gridpatrol.perception.localization.registration import FeatureCloud, back_project, register
 from gridpatrol.perception.places.features import find_features
 from gridpatrol.perception.places.index import InvertedIndex
 from gridpatrol.perception.places.keyframes import choose_keyframes
 from gridpatrol.perception.places.vocabulary import learn_vocabulary
 
-OFF_THE_ROWS_M = 0.45
+MIN_ROW_DISTANCE_M = 0.45
 TRACKING_FRAMES = 2  # apart, for the edges that measure scale
-TRACKING_DOUBT = 0.12, math.radians(3)
-LOOP_DOUBT = 1.2, math.radians(15)
-CLOSED_DOUBT = 0.2, math.radians(2)
+TRACKING_SEARCH_RADIUS = 0.12, math.radians(3)
+LOOP_SEARCH_RADIUS = 1.2, math.radians(15)
+CLOSED_SEARCH_RADIUS = 0.2, math.radians(2)
 LOOP_SIGMA_M = 0.08  # a loop that is less certain than this is not worth its risk
 LOOP_FRAMES = 30  # the least between a frame and its return
 LOOP_REACH = np.array([2.0, 2.0, math.radians(35)])  # by the drifting poses
@@ -37,24 +37,26 @@ PLACE_M, PLACE_RAD = 2.0, 1.0  # frames this far apart are other places, however
 KEYFRAME_SHARE = 0.195  # of the lap: the map's budget, which the clustering spends
 
 
-def off_the_rows(cloud: Cloud, pose: np.ndarray, plan: FloorPlan) -> Cloud:
-    return cloud.only(plan.from_rows_m(se2_apply(pose, cloud.points_m)) > OFF_THE_ROWS_M)
+def drop_cabinet_features(cloud: FeatureCloud, pose: np.ndarray, plan: FloorPlan) -> FeatureCloud:
+    return cloud.select(plan.from_rows_m(se2_apply(pose, cloud.points_m)) > MIN_ROW_DISTANCE_M)
 
 
-def _tracking_edges(clouds: Sequence[Cloud], poses: np.ndarray, camera_m: np.ndarray) -> list[Edge]:
+def _tracking_edges(
+    clouds: Sequence[FeatureCloud], poses: np.ndarray, camera_m: np.ndarray
+) -> list[Edge]:
     edges = []
     for start, end in enumerate(range(TRACKING_FRAMES, len(clouds))):
         guess = se2_between(poses[start], poses[end])
-        if found := register(clouds[end], clouds[start], guess, TRACKING_DOUBT, camera_m):
+        if found := register(clouds[end], clouds[start], guess, TRACKING_SEARCH_RADIUS, camera_m):
             edges.append(Edge(start, end, found.step, found.information))
     return edges
 
 
-def _loops(
-    clouds: Sequence[Cloud],
+def _find_loops(
+    clouds: Sequence[FeatureCloud],
     poses: np.ndarray,
     similarities: np.ndarray,
-    doubt: tuple[float, float],
+    search_radius: tuple[float, float],
     camera_m: np.ndarray,
 ) -> list[Edge]:
     """Find loop closures, and keep those that a loop at a neighbouring frame agrees with."""
@@ -64,16 +66,16 @@ def _loops(
         near = np.flatnonzero((np.abs(guesses) < LOOP_REACH).all(axis=1))
         candidates = near[np.argsort(-similarities[frame, near], kind="stable")[:CANDIDATES]]
         for earlier in candidates.tolist():
-            fit = register(clouds[frame], clouds[earlier], guesses[earlier], doubt, camera_m)
+            fit = register(
+                clouds[frame], clouds[earlier], guesses[earlier], search_radius, camera_m
+            )
             if fit and np.linalg.norm(fit.step[:2]) < LOOP_STEP_M and fit.sigma_m < LOOP_SIGMA_M:
                 loops.append(Edge(earlier, frame, fit.step, fit.information))
                 break
 
     def agree(first: Edge, second: Edge) -> bool:
-        by_first = se2_compose(
-            se2_compose(poses[first.start], first.step),
-            se2_between(poses[first.end], poses[second.end]),
-        )
+        onward = se2_between(poses[first.end], poses[second.end])
+        by_first = se2_compose(se2_compose(poses[first.start], first.step), onward)
         gap = se2_between(by_first, se2_compose(poses[second.start], second.step))
         return 0 < abs(first.end - second.end) <= 2 and bool((np.abs(gap) < AGREEMENT).all())
 
@@ -90,29 +92,35 @@ def build_map(
     """Map the briefing's lap. Also return what a localizer's `report()` gives."""
     lap, plan, view = briefing.lap, briefing.plan, camera_view(briefing.lens, briefing.robot)
     features = [find_features(rgb) for rgb in lap.rgb]
-    clouds = [cloud_of(*frame, view) for frame in zip(features, lap.depth_m, strict=True)]
+    clouds = [back_project(*frame, view) for frame in zip(features, lap.depth_m, strict=True)]
     words = learn_vocabulary(features)
     vectors = words.vectors(features)
     similarities = similarities_of(InvertedIndex(vectors), vectors)
     tracking = _tracking_edges(clouds, dead_reckoning(lap.start, lap.steps), view.position_m)
-    drifting = optimise(lap.start, lap.steps, tracking)
-    telling = [
-        off_the_rows(cloud, pose, plan) for cloud, pose in zip(clouds, drifting, strict=True)
+    open_poses = optimise(lap.start, lap.steps, tracking)
+    distinctive = [
+        drop_cabinet_features(cloud, pose, plan)
+        for cloud, pose in zip(clouds, open_poses, strict=True)
     ]
-    loops, poses = _loops(telling, drifting, similarities, LOOP_DOUBT, view.position_m), drifting
+    loops, poses = (
+        _find_loops(distinctive, open_poses, similarities, LOOP_SEARCH_RADIUS, view.position_m),
+        open_poses,
+    )
     if loops:  # the poses are now near enough for the cabinets' own features to be trusted
         closed = optimise(lap.start, lap.steps, tracking + loops)
-        loops = _loops(clouds, closed, similarities, CLOSED_DOUBT, view.position_m) or loops
+        loops = (
+            _find_loops(clouds, closed, similarities, CLOSED_SEARCH_RADIUS, view.position_m)
+            or loops
+        )
         poses = optimise(lap.start, lap.steps, tracking + loops)
-    apart = np.linalg.norm(
-        se2_between(poses[None], poses[:, None]) / (PLACE_M, PLACE_M, PLACE_RAD), axis=2
-    )
+    steps = se2_between(poses[None], poses[:, None])
+    apart = np.linalg.norm(steps / (PLACE_M, PLACE_M, PLACE_RAD), axis=2)
     keyframes = choose_keyframes(similarities - apart, KEYFRAME_SHARE)
     report = {
         "keyframes": keyframes,
         "loops": [(edge.end, edge.start, edge.step.tolist()) for edge in loops],
         "poses": poses.tolist(),
-        "open_poses": drifting.tolist(),
+        "open_poses": open_poses.tolist(),
     }
     kept = [clouds[frame] for frame in keyframes]
     return KeyframeMap(words, poses[keyframes], vectors[keyframes], kept), report

@@ -12,8 +12,8 @@ from gridpatrol.geometry.planar import dead_reckoning, se2_between
 ODOMETRY_SIGMAS = np.array([0.01, 0.02, 0.005])  # of one step, once scale and bias are known
 CALIBRATION_SIGMAS = np.array([0.03, 0.002])  # scale; radians a step
 OUTLIER_SIGMAS = 3.0
-ROUNDS = 8
-_NUDGE = 1e-6
+ITERATIONS = 8
+_EPSILON = 1e-6
 
 
 class Edge(NamedTuple):
@@ -24,7 +24,7 @@ class Edge(NamedTuple):
 
 
 def optimise(start: np.ndarray, steps: np.ndarray, edges: Sequence[Edge]) -> np.ndarray:
-    """The poses that best fit the odometry's steps and the edges, with the first held.
+    """Find the poses that best fit the odometry's steps and the edges, the first held fixed.
 
     Gauss-Newton on the sparse normal equations: a long chain is too ill-conditioned for the
     iterative solver that `scipy.optimize.least_squares` uses with a sparse Jacobian.
@@ -34,15 +34,10 @@ def optimise(start: np.ndarray, steps: np.ndarray, edges: Sequence[Edge]) -> np.
     starts, ends, measured, information = (np.array(column) for column in zip(*every, strict=True))
     roots, is_odometry = np.linalg.cholesky(information).mT, np.arange(len(every)) < len(steps)
     # Each edge depends on eight of the unknowns: its two poses, the scale and the bias.
-    columns = np.hstack(
-        [
-            3 * starts[:, None] + range(3),
-            3 * ends[:, None] + range(3),
-            np.tile(3 * count + np.arange(2), (len(every), 1)),
-        ]
-    )
+    calibration = np.tile(3 * count + np.arange(2), (len(every), 1))
+    columns = np.hstack([3 * starts[:, None] + range(3), 3 * ends[:, None] + range(3), calibration])
 
-    def misfits(own: np.ndarray) -> np.ndarray:
+    def residuals(own: np.ndarray) -> np.ndarray:
         scale, bias = own[:, 6:].T * is_odometry
         expected = np.column_stack([measured[:, :2] * (1 + scale[:, None]), measured[:, 2] + bias])
         gaps = se2_between(own[:, :3], own[:, 3:6]) - expected
@@ -51,20 +46,22 @@ def optimise(start: np.ndarray, steps: np.ndarray, edges: Sequence[Edge]) -> np.
     unknowns = np.append(dead_reckoning(start, steps), [0, 0])
     prior = np.concatenate([np.full(3, 1e10), np.zeros(3 * count - 3), CALIBRATION_SIGMAS**-2])
     anchor, rows = unknowns.copy(), np.repeat(np.arange(3 * len(every)), 8)
-    for round_number in range(ROUNDS):
+    for iteration in range(ITERATIONS):
         own = unknowns[columns]
-        now = misfits(own)
-        slopes = np.stack(
-            [(misfits(own + nudge) - now) / _NUDGE for nudge in _NUDGE * np.eye(8)], axis=2
+        now = residuals(own)
+        blocks = np.dstack(
+            [(residuals(own + delta) - now) / _EPSILON for delta in _EPSILON * np.eye(8)]
         )
         # At first every loop is far off, so outliers are only told from the rest later.
-        strain = (now**2).sum(axis=1) * ~is_odometry * (round_number >= 2)
-        trust = 1 / np.sqrt(1 + strain / OUTLIER_SIGMAS**2)
+        chi_squared = (now**2).sum(axis=1) * (~is_odometry if iteration >= 2 else 0)
+        robust_weights = 1 / np.sqrt(1 + chi_squared / OUTLIER_SIGMAS**2)
         entries = (
-            (trust[:, None, None] * slopes).ravel(),
-            (rows, np.repeat(columns, 3, axis=0).ravel()),
+            (robust_weights[:, None, None] * blocks).ravel(),
+            (rows, np.repeat(columns, 3, 0).ravel()),
         )
         jacobian = sparse.csc_array(entries, (3 * len(every), len(unknowns)))
-        pull = jacobian.T @ (trust[:, None] * now).ravel() + prior * (unknowns - anchor)
-        unknowns -= spsolve(jacobian.T @ jacobian + sparse.diags_array(prior), pull)
+        gradient = jacobian.T @ (robust_weights[:, None] * now).ravel() + prior * (
+            unknowns - anchor
+        )
+        unknowns -= spsolve(jacobian.T @ jacobian + sparse.diags_array(prior), gradient)
     return unknowns[:-2].reshape(-1, 3)

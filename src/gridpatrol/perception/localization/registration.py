@@ -9,24 +9,24 @@ from gridpatrol.geometry.planar import se2_apply
 from gridpatrol.perception.places.features import Features
 from gridpatrol.perception.places.verification import clear_matches
 
-FARTHEST_M = 6.0
+MAX_DEPTH_M = 6.0
 DEPTH_SIGMA_PER_M = 0.004  # times the range squared
 ACROSS_SIGMA_RAD, MIN_SIGMA_M = 0.004, 0.008
-MIN_LIKENESS = 0.85  # the cosine between two descriptors
+MIN_SIMILARITY = 0.85  # the cosine between two descriptors
 SAMPLES = 120
 MIN_INLIERS = 10
 MAX_INDEPENDENT = 12  # more inliers than this share their errors, and add no certainty
 
 
 @dataclass(frozen=True)
-class Cloud:
+class FeatureCloud:
     """Features that have a depth, in the robot's axes."""
 
     points_m: np.ndarray
     descriptors: np.ndarray
 
-    def only(self, kept: np.ndarray) -> "Cloud":
-        return Cloud(self.points_m[kept], self.descriptors[kept])
+    def select(self, kept: np.ndarray) -> "FeatureCloud":
+        return FeatureCloud(self.points_m[kept], self.descriptors[kept])
 
 
 @dataclass(frozen=True)
@@ -39,85 +39,89 @@ class Registration:
         return float(np.sqrt(np.linalg.inv(self.information)[:2, :2].trace()))
 
 
-def cloud_of(features: Features, depth_m: np.ndarray, view: Camera) -> Cloud:
+def back_project(features: Features, depth_m: np.ndarray, view: Camera) -> FeatureCloud:
     """Back-project features through a camera that is posed in the robot's axes."""
     columns, rows = features.pixels.round().astype(int).clip(0, np.array(depth_m.shape[::-1]) - 1).T
     depths_m = depth_m[rows, columns].astype(float)
     points_m = view.position_m + view.rays(features.pixels) * depths_m[:, None]
-    return Cloud(points_m, features.descriptors).only((depths_m > 0) & (depths_m < FARTHEST_M))
+    return FeatureCloud(points_m, features.descriptors).select(
+        (depths_m > 0) & (depths_m < MAX_DEPTH_M)
+    )
 
 
-def _errors_m(rays_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One standard deviation: along each point's ray as a level vector, and across it."""
+def _point_sigmas_m(rays_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each point's standard deviation: along its ray, as a vector, and across it."""
     return DEPTH_SIGMA_PER_M * rays_m * rays_m[:, :1], MIN_SIGMA_M + ACROSS_SIGMA_RAD * rays_m[:, 0]
 
 
-def _pairs(
-    moving: Cloud, fixed: Cloud, guess: np.ndarray, doubt: tuple[float, float]
+def _match_features(
+    moving: FeatureCloud, fixed: FeatureCloud, guess: np.ndarray, search_radius: tuple[float, float]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Only features that could be the same one are compared, which tells look-alikes apart."""
+    """Match only features within the search radius, which tells look-alikes apart."""
     guessed_m, ahead_m = se2_apply(guess, moving.points_m), moving.points_m[:, :1]
-    reach_m = doubt[0] + doubt[1] * ahead_m + 3 * DEPTH_SIGMA_PER_M * ahead_m**2
+    reach_m = search_radius[0] + search_radius[1] * ahead_m + 3 * DEPTH_SIGMA_PER_M * ahead_m**2
     x, y, z = (guessed_m[:, axis, None] - fixed.points_m[:, axis] for axis in range(3))
-    likeness = moving.descriptors @ fixed.descriptors.T
+    similarity = moving.descriptors @ fixed.descriptors.T
     is_possible = (x**2 + y**2 < reach_m**2) & (np.abs(z) < 0.03 + 0.02 * ahead_m)
-    ours, theirs = clear_matches(np.where(is_possible, likeness, 0))
-    is_alike = likeness[ours, theirs] > MIN_LIKENESS
+    ours, theirs = clear_matches(np.where(is_possible, similarity, 0))
+    is_alike = similarity[ours, theirs] > MIN_SIMILARITY
     return moving.points_m[ours[is_alike]], fixed.points_m[theirs[is_alike]]
 
 
-def _consensus(
-    moving_m: np.ndarray, fixed_m: np.ndarray, guess: np.ndarray, doubt_rad: float
+def _ransac(
+    moving_m: np.ndarray, fixed_m: np.ndarray, guess: np.ndarray, max_yaw_rad: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """RANSAC over pairs of matches. Gives the best step and its inliers."""
+    """Run RANSAC over pairs of matches. Return the best step and its inliers."""
     first, second = np.random.default_rng(0).integers(len(moving_m), size=(2, SAMPLES))
     ours, theirs = (m[:, 0] + 1j * m[:, 1] for m in (moving_m, fixed_m))
-    turns = (
-        (theirs[first] - theirs[second])
-        * (ours[first] - ours[second]).conj()
-        * np.exp(-1j * guess[2])
-    )
-    yaws_rad = guess[2] + np.angle(turns).clip(-doubt_rad, doubt_rad)
+    turns = (theirs[first] - theirs[second]) * (ours[first] - ours[second]).conj()
+    turns = turns * np.exp(-1j * guess[2])
+    yaws_rad = guess[2] + np.angle(turns).clip(-max_yaw_rad, max_yaw_rad)
     shifts = theirs[first] - np.exp(1j * yaws_rad) * ours[first]
-    misses_m = np.abs(np.exp(1j * yaws_rad)[:, None] * ours + shifts[:, None] - theirs)
-    is_inlier = (
-        misses_m < 0.05 + 2 * DEPTH_SIGMA_PER_M * np.maximum(moving_m[:, 0], fixed_m[:, 0]) ** 2
-    )
+    residuals_m = np.abs(np.exp(1j * yaws_rad)[:, None] * ours + shifts[:, None] - theirs)
+    ranges_m = np.maximum(moving_m[:, 0], fixed_m[:, 0])
+    is_inlier = residuals_m < 0.05 + 2 * DEPTH_SIGMA_PER_M * ranges_m**2
     best = is_inlier.sum(axis=1).argmax()
     return np.array([shifts[best].real, shifts[best].imag, yaws_rad[best]]), is_inlier[best]
 
 
-def _refined(
+def _refine(
     moving_m: np.ndarray, fixed_m: np.ndarray, step: np.ndarray, camera_m: np.ndarray
 ) -> Registration:
-    """Gauss-Newton, trusting each point far more across its ray than along it."""
-    ours_m, our_across_m = _errors_m((moving_m - camera_m)[:, :2])
-    theirs_m, their_across_m = _errors_m((fixed_m - camera_m)[:, :2])
+    """Refine a step by Gauss-Newton, weighting each point far more across its ray than along."""
+    ours_m, our_across_m = _point_sigmas_m((moving_m - camera_m)[:, :2])
+    theirs_m, their_across_m = _point_sigmas_m((fixed_m - camera_m)[:, :2])
     along_m = np.stack([se2_apply(step * (0, 0, 1), ours_m), theirs_m], axis=2)
     weights = np.linalg.inv(
         along_m @ along_m.mT + (our_across_m**2 + their_across_m**2)[:, None, None] * np.eye(2)
     )
     for _ in range(4):
         turned_m = se2_apply(step * (0, 0, 1), moving_m)[:, :2]
-        misses_m = turned_m + step[:2] - fixed_m[:, :2]
-        slopes = np.dstack([np.tile(np.eye(2), (len(turned_m), 1, 1)), turned_m[:, ::-1] * (-1, 1)])
-        trust = 1 / (1 + np.einsum("ni,nij,nj->n", misses_m, weights, misses_m) / 4)
-        weighted = trust[:, None, None] * slopes.mT @ weights
-        information = (weighted @ slopes).sum(axis=0) + 1e-6 * np.eye(3)
-        step = step - np.linalg.solve(information, np.einsum("nij,nj->i", weighted, misses_m))
+        residuals_m = turned_m + step[:2] - fixed_m[:, :2]
+        jacobian = np.dstack(
+            [np.tile(np.eye(2), (len(turned_m), 1, 1)), turned_m[:, ::-1] * (-1, 1)]
+        )
+        robust_weights = 1 / (1 + np.einsum("ni,nij,nj->n", residuals_m, weights, residuals_m) / 4)
+        weighted = robust_weights[:, None, None] * jacobian.mT @ weights
+        information = (weighted @ jacobian).sum(axis=0) + 1e-6 * np.eye(3)
+        step = step - np.linalg.solve(information, np.einsum("nij,nj->i", weighted, residuals_m))
     return Registration(step, information * min(MAX_INDEPENDENT / len(moving_m), 1) / 2)
 
 
 def register(
-    moving: Cloud, fixed: Cloud, guess: np.ndarray, doubt: tuple[float, float], camera_m: np.ndarray
+    moving: FeatureCloud,
+    fixed: FeatureCloud,
+    guess: np.ndarray,
+    search_radius: tuple[float, float],
+    camera_m: np.ndarray,
 ) -> Registration | None:
-    """The pose of `moving` in the axes of `fixed`, within `doubt` (metres, radians) of a guess."""
+    """Find the pose of `moving` in `fixed`'s axes, within (metres, radians) of a guess."""
     if min(len(moving.points_m), len(fixed.points_m)) < MIN_INLIERS:
         return None
-    moving_m, fixed_m = _pairs(moving, fixed, guess, doubt)
+    moving_m, fixed_m = _match_features(moving, fixed, guess, search_radius)
     if len(moving_m) < MIN_INLIERS:
         return None
-    step, is_inlier = _consensus(moving_m, fixed_m, guess, doubt[1])
+    step, is_inlier = _ransac(moving_m, fixed_m, guess, search_radius[1])
     if is_inlier.sum() < max(MIN_INLIERS, len(moving_m) / 2):
         return None
-    return _refined(moving_m[is_inlier], fixed_m[is_inlier], step, camera_m)
+    return _refine(moving_m[is_inlier], fixed_m[is_inlier], step, camera_m)

@@ -25,7 +25,7 @@ LOCALIZERS = {
 
 
 def new_localizer(system: Any) -> Any:
-    """None for the oracle."""
+    """Make the localizer that a case names. The oracle is None."""
     if system.localizer not in LOCALIZERS:
         methods = {"reset": ("briefing", "seed"), "update": ("observation",)}
         return make(system.localizer, system.localizer_args, "localizer_args", methods)
@@ -33,7 +33,7 @@ def new_localizer(system: Any) -> Any:
 
 
 def _as_readings(fix: Any) -> Observation:
-    """A localizer gives a pose, or a pose and its deviations, or those and a keyframe."""
+    """Read a localizer's answer: a pose, (pose, sigmas) or (pose, sigmas, keyframe)."""
     try:
         parts = [fix] if np.ndim(fix[0]) == 0 else list(fix)
         parts += [np.zeros(3), -1][len(parts) - 1 :]

@@ -28,7 +28,7 @@ class BaseDrive:
 
     @property
     def pose(self) -> np.ndarray:
-        """The truth."""
+        """The base's true planar pose."""
         base = self._robot.base
         return np.append(base[:2, 3], yaw_and_pitch(base[:3, 0])[0])
 

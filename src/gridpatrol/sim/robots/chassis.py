@@ -19,7 +19,7 @@ _SLIDE_LIMIT = '<limit lower="-0.01" upper="0.01" effort="1" velocity="1"/>'
 
 
 def _inertial(mass_kg: float, origin: str) -> str:
-    """PyBullet works the inertia out from the link's shape."""
+    """Write a link's mass. The inertia is a placeholder: PyBullet takes it from the shape."""
     inertia = '<inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/>'
     return f'<inertial>{origin}<mass value="{mass_kg}"/>{inertia}</inertial>'
 
@@ -40,7 +40,7 @@ def _joint(parent: str, child: str, kind: str, at_m: Vec, axis: str = "0 1 0") -
 
 
 def _flexure(urdf: ElementTree.Element, hand_link: str) -> list[str]:
-    """Three slides between the flange and the hand, to be sprung."""
+    """Insert three prismatic joints between the flange and the hand, for a sprung wrist."""
     flange = urdf.find(f"joint/child[@link='{hand_link}']/../parent")
     assert flange is not None
     parts, parent = [], flange.attrib["link"]

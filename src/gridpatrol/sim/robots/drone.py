@@ -34,7 +34,7 @@ class DroneSettings(Settings):
 
 @dataclass(frozen=True)
 class Navigation:
-    """What the drone believes. The origin is the ground at its launch point."""
+    """The drone's state estimate. The origin is the ground at its launch point."""
 
     position_m: np.ndarray
     velocity_mps: np.ndarray
@@ -99,7 +99,7 @@ class Drone:
         return math.atan2(2 * (x * y + z * w), 1 - 2 * (y * y + z * z))
 
     def view(self, lens: Intrinsics) -> Camera:
-        """The gimbal takes out the airframe's roll and pitch, and follows its heading."""
+        """Return the camera, which the gimbal keeps level and on the airframe's heading."""
         return Camera.aimed(lens, self.position_m, self.heading_rad, self._pitch_rad)
 
     def optical_flow(self, lens: Intrinsics) -> OpticalFlow:
@@ -116,7 +116,7 @@ class Drone:
         )
 
     def fly(self, command: DroneCommand) -> np.ndarray:
-        """One tick, or until it hits something. Gives its position after each physics step."""
+        """Fly one tick, or until a collision. Return the position after each physics step."""
         wanted = as_vec(yaw_matrix(self.heading_rad) @ command.velocity_mps)
         wind = as_vec(self._wind_mps + self._gusts.advance(TICK_S))
         self._bias.advance(TICK_S)

@@ -27,6 +27,6 @@ def hand_parts(robot: ArmSpec) -> list[Scene]:
 
 
 def hand_poses(hand: np.ndarray, opening_m: float) -> list[np.ndarray]:
-    """The pose of each of `hand_parts`."""
+    """Return the pose of each mesh of `hand_parts`."""
     aside = pose_of(position_m=(opening_m / 2, 0, 0))
     return [hand, hand @ aside, hand @ _HALF_TURN @ aside]

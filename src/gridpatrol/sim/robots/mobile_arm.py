@@ -1,4 +1,4 @@
-"""The mobile arm in the physics: its inner loop, which yields to force, and its senses."""
+"""The mobile arm in the physics: its admittance controller and its own sensors."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ WRIST_N_PER_M, WRIST_N_PER_MPS = 10_000.0, 100.0
 
 @dataclass(frozen=True)
 class ArmReadings:
-    """What the robot knows of itself, in its own axes."""
+    """The arm's proprioception, in the robot's axes."""
 
     joints_rad: np.ndarray
     hand_position_m: np.ndarray
@@ -34,7 +34,7 @@ class ArmReadings:
 
 
 class MobileArm:
-    """With the riser set to a height. It holds still until `park` readies it for work."""
+    """An arm on its base, with the riser at a fixed height. It holds still until `park`."""
 
     def __init__(
         self,
@@ -54,25 +54,27 @@ class MobileArm:
         self._flexure, self.wheels, self.fingers = (
             [links[name] for name in own] for own in (FLEXURE_AXES, WHEELS, spec.gripper.fingers)
         )
-        self._wanted_rad = kinematics.ready_rad
+        self._setpoint_rad = kinematics.ready_rad
         if hand is not None:
-            self._wanted_rad = kinematics.inverse(np.linalg.inv(base @ self._mount) @ hand)
+            self._setpoint_rad = kinematics.inverse(np.linalg.inv(base @ self._mount) @ hand)
         self._max_torques_nm = [joint.max_torque_nm for joint in spec.joints]
         joints, efforts = (
             self._arm + self.fingers,
             self._max_torques_nm + [spec.gripper.force_n] * 2,
         )
-        held = [*self._wanted_rad, *[spec.gripper.max_opening_m / 4] * 2]  # half open
+        held = [*self._setpoint_rad, *[spec.gripper.max_opening_m / 4] * 2]  # half open
         physics.set_joints(self.body, joints, held)
         physics.drive(self.body, joints, held, [0] * len(held), efforts)
         for wheel in self.wheels:
-            physics.tune(self.body, wheel, spec.base.tyre_friction, spec.base.wheel_inertia_kg_m2)
+            physics.set_dynamics(
+                self.body, wheel, spec.base.tyre_friction, spec.base.wheel_inertia_kg_m2
+            )
         physics.couple(self.body, *self.fingers)
         self._base_axes = base[:3, :3]
-        self._asked = np.zeros(6)
+        self._commanded_twist = np.zeros(6)
         self.twist = np.zeros(6)
         self._steps = 0
-        self._touches: list[Contact] = []
+        self._hand_contacts: list[Contact] = []
 
     @property
     def base(self) -> np.ndarray:
@@ -89,13 +91,13 @@ class MobileArm:
             self._physics.disable_motor(self.body, slide)
 
     def command(self, command: ArmCommand) -> None:
-        self._asked = np.array([*command.velocity_mps, *command.angular_velocity_rad_s])
+        self._commanded_twist = np.array([*command.velocity_mps, *command.angular_velocity_rad_s])
         limits = self.spec.gripper.force_n, self.spec.gripper.finger_mps
         for finger in self.fingers:
             self._physics.servo_joint(self.body, finger, command.opening_m / 2, *limits)
 
     def _force_n(self) -> np.ndarray:
-        return sum((touch.force_n for touch in self._touches), np.zeros(3)) @ self._base_axes
+        return sum((touch.force_n for touch in self._hand_contacts), np.zeros(3)) @ self._base_axes
 
     def _spring_wrist(self) -> None:
         states = zip(*self._physics.joints(self.body, self._flexure), strict=True)
@@ -106,30 +108,38 @@ class MobileArm:
         """Set the motors for the next physics step."""
         self._spring_wrist()
         if self._steps % STEPS_PER_JACOBIAN == 0:
-            self._inverse, self._posture = self._kinematics.resolve_rates(self._wanted_rad)
+            self._inverse, self._posture = self._kinematics.resolve_rates(self._setpoint_rad)
         self._steps += 1
-        twist = self._asked.copy()
-        if self._touches and (size_n := np.linalg.norm(force_n := self._force_n())) > YIELD_FROM_N:
+        twist = self._commanded_twist.copy()
+        if (
+            self._hand_contacts
+            and (size_n := np.linalg.norm(force_n := self._force_n())) > YIELD_FROM_N
+        ):
             twist[:3] += force_n * (1 - YIELD_FROM_N / size_n) / YIELD_N_PER_MPS
         self.twist += SMOOTHING * (twist - self.twist)
         rates = self._inverse @ self.twist + self._posture
         rates /= max(np.abs(rates).max() / self.spec.max_joint_rad_s, 1)
-        before_rad, limits = self._wanted_rad, (self._kinematics.min_rad, self._kinematics.max_rad)
-        self._wanted_rad = (before_rad + rates / RATE_HZ).clip(*limits)
-        speeds = (self._wanted_rad - before_rad) * RATE_HZ
+        before_rad, limits = (
+            self._setpoint_rad,
+            (self._kinematics.min_rad, self._kinematics.max_rad),
+        )
+        self._setpoint_rad = (before_rad + rates / RATE_HZ).clip(*limits)
+        speeds = (self._setpoint_rad - before_rad) * RATE_HZ
         self._physics.drive(
             self.body, self._arm, before_rad.tolist(), speeds.tolist(), self._max_torques_nm
         )
 
-    def feel(self) -> list[Contact]:
-        """After a physics step: all that the robot touches but the floor."""
+    def read_contacts(self) -> list[Contact]:
+        """Read the robot's contacts after a physics step. The floor's are left out."""
         contacts = self._physics.contacts(self.body)
-        self._touches = [touch for touch in contacts if touch.link in (self._hand, *self.fingers)]
+        self._hand_contacts = [
+            touch for touch in contacts if touch.link in (self._hand, *self.fingers)
+        ]
         return contacts
 
     @property
     def hand(self) -> np.ndarray:
-        """Its true pose in the world."""
+        """The hand's true pose in the world."""
         return self._physics.link_pose(self.body, self._hand) @ self._fingertips
 
     @property
@@ -140,7 +150,9 @@ class MobileArm:
     def readings(self, rng: np.random.Generator) -> ArmReadings:
         joints_rad = np.array(self._physics.joints(self.body, self._arm)[0])
         hand, tips_m = np.linalg.inv(self.base) @ self.hand, self.hand[:3, 3]
-        torque_nm = sum((np.cross(t.at_m - tips_m, t.force_n) for t in self._touches), np.zeros(3))
+        torque_nm = sum(
+            (np.cross(t.at_m - tips_m, t.force_n) for t in self._hand_contacts), np.zeros(3)
+        )
         return ArmReadings(
             joints_rad=joints_rad,
             hand_position_m=hand[:3, 3],

@@ -1,4 +1,4 @@
-"""Wheel encoders and a gyro, and the steps that they add up to."""
+"""Odometry from wheel encoders and a gyro, with their scale error, bias and noise."""
 
 import math
 
@@ -17,7 +17,7 @@ class Odometer:
         self._noise_mps, self._noise_rad_s = base.odometry_noise
 
     def step(self, rolled_m: float, turned_rad: float, time_s: float) -> np.ndarray:
-        """Forward, left and turn, as measured. A skid to the side goes unnoticed."""
+        """Measure a step as forward, left and turn. A skid to the side goes unnoticed."""
         distance_m = self._rng.normal(self._scale * rolled_m, self._noise_mps * time_s)
         turn_rad = self._rng.normal(
             turned_rad + self._bias.advance(time_s)[0] * time_s, self._noise_rad_s * time_s

@@ -24,15 +24,26 @@ class Driver:
         self._briefing, self._max_rad_s = briefing, briefing.robot.base.max_rad_s
         self.odometry_pose, self._keyframes = np.zeros(3), {-1.0}
         self.hand: Hand | None = None  # once there is work for it
+        self.door: np.ndarray | None = None  # its planar pose in the robot's axes, once parked
+        self.is_blind = False  # if so, `pose` is dead reckoning from the briefing's guess
 
     def read(self, observation: Observation) -> None:
         self.observation, self.time_s = observation, observation["time_s"].item()
-        self.pose, self.sigmas = observation["pose"].astype(float), observation["pose_sigmas"]
         self.odometry_pose = se2_compose(self.odometry_pose, observation["odometry"].astype(float))
         self.is_at_new_keyframe = observation["keyframe"].item() not in self._keyframes
         self._keyframes.add(observation["keyframe"].item())
+        self.locate()
         if self.hand:
             self.hand.read(observation)
+
+    def locate(self) -> None:
+        self.pose, self.sigmas = (
+            self.observation["pose"].astype(float),
+            self.observation["pose_sigmas"],
+        )
+        if self.is_blind:
+            self.pose = se2_compose(np.array(self._briefing.start), self.odometry_pose)
+            self.sigmas = np.zeros(3)
 
     def work(
         self, front: np.ndarray, script: Callable[[KnobBriefing, Hand], Motion]

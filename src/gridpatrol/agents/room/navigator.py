@@ -29,8 +29,6 @@ from gridpatrol.interfaces.mobile_base import (
 )
 from gridpatrol.interfaces.robots import ArmSpec
 
-Parking = Generator[RoverCommand, None, np.ndarray | None]  # returns the doors' pose, if found
-
 SEARCH_RAD_S = 0.7
 SEARCH_S = 20.0
 UNSURE_MPS = 0.6
@@ -114,7 +112,7 @@ class Navigator:
         door = fitted @ pose_of(position_m=(shift_m[0], 0, 0))
         return np.append(door[:2, 3], yaw_and_pitch(-door[:3, 2])[0])
 
-    def _find_front(self) -> Parking:
+    def _find_front(self) -> Generator[RoverCommand, None, np.ndarray | None]:
         """Look for the doors from several stances, since a knob may be small or out of frame."""
         driver = self._driver
         rights_m, heights_m = np.transpose([knob.place_m for knob in self._briefing.knobs])
@@ -147,47 +145,32 @@ class Navigator:
         yield from driver.roll(se2_between(driver.odometry_pose, parking)[0])
         yield from driver.turn_by(se2_between(driver.odometry_pose, parking)[2])
 
-    def park(self, is_blind: bool = False) -> Parking:
-        """Drive to the cabinet and park. Return the doors' pose from there, or None if lost."""
+    def park(self) -> Drive:
+        """Drive to the cabinet, park, and set `driver.door`. If it gets lost, end early."""
         driver = self._driver
         if not (yield from self._localize()):
-            return None
+            return
         yield from self._follow_aisles()
         yield from driver.turn_by(se2_between(driver.pose, self._front)[2])
         expected = se2_between(driver.pose, self._front)
-        seen = expected if is_blind else (yield from self._find_front())
-        if seen is None:
-            return None
-        front = se2_compose(driver.odometry_pose, seen)
-        yield from self._dock(se2_compose(front, self._parking))
-        yield RoverCommand(parked=True)
-        return se2_between(driver.odometry_pose, front)
+        seen = expected if driver.is_blind else (yield from self._find_front())
+        if seen is not None:
+            front = se2_compose(driver.odometry_pose, seen)
+            yield from self._dock(se2_compose(front, self._parking))
+            yield RoverCommand(parked=True)
+            driver.door = se2_between(driver.odometry_pose, front)
 
 
-def _by_dead_reckoning(briefing: RoomBriefing, driver: Driver) -> Parking:
-    """Park by the briefing's guess and odometry alone."""
-    drive = Navigator(briefing, driver).park(is_blind=True)
-    while True:
-        driver.pose = se2_compose(np.array(briefing.start), driver.odometry_pose)
-        driver.sigmas = np.zeros(3)
-        try:
-            yield next(drive)
-        except StopIteration as stop:
-            return stop.value
-
-
-def navigate(briefing: RoomBriefing, driver: Driver, is_blind: bool = False) -> Parking:
-    return _by_dead_reckoning(briefing, driver) if is_blind else Navigator(briefing, driver).park()
+def navigate(briefing: RoomBriefing, driver: Driver, is_blind: bool = False) -> Drive:
+    """Park at the named cabinet: by the localizer and the mask, or blind by odometry alone."""
+    driver.is_blind = is_blind
+    driver.locate()
+    return Navigator(briefing, driver).park()
 
 
 def switch_over(
     briefing: RoomBriefing, driver: Driver, is_blind: bool = False
 ) -> Iterator[SwitchoverCommand]:
-    drive = navigate(briefing, driver, is_blind)
-    try:
-        while True:
-            yield SwitchoverCommand(rover=next(drive))
-    except StopIteration as stop:
-        front = stop.value
-    if front is not None:
-        yield from driver.work(front, operate_blind if is_blind else operate)
+    yield from map(SwitchoverCommand, navigate(briefing, driver, is_blind))
+    if driver.door is not None:
+        yield from driver.work(driver.door, operate_blind if is_blind else operate)

@@ -84,15 +84,9 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         self._world = world = build_world(settings.world, seed)
         self._physics, self._rng = Physics(RATE_HZ), seed.stream("arm")
         self._arm = arm = _place_robot(self._physics, world, settings, seed)
+        controls = _add_surroundings(self._physics, world.scene, arm)
         self._job = KnobJob(
-            self._physics,
-            arm,
-            world,
-            _add_surroundings(self._physics, world.scene, arm),
-            settings.cameras,
-            settings.rules.limits(settings.world),
-            seed,
-            self._pace.labels_only,
+            self._physics, arm, world, controls, settings, seed, self._pace.labels_only
         )
         self._briefing = brief(world, arm.base, settings, seed.stream("briefing"))
         observation, info = self._sense(segment=True)

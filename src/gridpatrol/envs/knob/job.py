@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Shot, bounded
 from gridpatrol.envs.knob.judge import Ending, KnobJudge
-from gridpatrol.envs.knob.settings import Limits
+from gridpatrol.envs.knob.settings import JobSettings
 from gridpatrol.envs.knob.views import make_rig, moving_parts, part_poses
 from gridpatrol.envs.knob.workcell import Workcell
 from gridpatrol.geometry.camera import Camera
@@ -25,7 +25,6 @@ from gridpatrol.interfaces.frames import Frame
 from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import WRIST_STEREO, DepthCamera, expected_grey
-from gridpatrol.sim.render.indoor.rig import WristCameraSettings
 from gridpatrol.sim.render.labels import LabelRenderer
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld
@@ -52,11 +51,11 @@ class KnobJob:
         arm: MobileArm,
         world: KnobWorld,
         controls: Collection[int],
-        cameras: WristCameraSettings,
-        limits: Limits,
+        settings: JobSettings,
         seed: Seed,
         labels_only: bool = False,
     ) -> None:
+        cameras, limits = settings.cameras, settings.rules.limits(settings.world)
         self._arm, self._world, self._lens = arm, world, cameras.lens
         arm.park()
         self._cell, switch = Workcell(physics, arm, world, controls), world.switches[world.target]

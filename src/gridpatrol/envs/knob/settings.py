@@ -35,10 +35,8 @@ class KnobRules(Settings):
 
     def check_torque(self, world: CabinetSettings) -> None:
         """Refuse a limit under which one of the scenario's knobs could not be turned."""
-        detent_nm, limit_nm = (
-            world.torque_nm or USUAL_DETENT_NM[1],
-            self.limits(world).torque_limit_nm,
-        )
+        detent_nm = world.torque_nm or USUAL_DETENT_NM[1]
+        limit_nm = self.limits(world).torque_limit_nm
         needed_nm = round(TURN_PER_DETENT * detent_nm + TURN_EXTRA_NM, 2)
         if limit_nm < needed_nm and not world.already_remote:
             drawn = "" if world.torque_nm else ", the stiffest that is drawn,"
@@ -49,8 +47,14 @@ class KnobRules(Settings):
             )
 
 
-class KnobSettings(Settings):
+class JobSettings(Settings):
+    """What every task that turns a knob is set up by."""
+
     robot: ClassVar[ArmSpec] = shipped_robot("panda", ArmSpec)
-    world: KnobWorldSettings = KnobWorldSettings()
+    world: CabinetSettings
     cameras: WristCameraSettings = WristCameraSettings()
     rules: KnobRules = KnobRules()
+
+
+class KnobSettings(JobSettings):
+    world: KnobWorldSettings = KnobWorldSettings()

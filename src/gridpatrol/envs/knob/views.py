@@ -76,7 +76,11 @@ def start_viewpoint(settings: KnobSettings, seed: Seed) -> Viewpoint:
     return Viewpoint(world.start_distance_m or distance_m, angle_deg, aim_rad=(0, tilt_rad, 0))
 
 
-def _draw_viewpoint(kind: ViewKind, settings: KnobSettings, rng: np.random.Generator) -> Viewpoint:
+def _draw_viewpoint(
+    kind: ViewKind, settings: KnobSettings, seed: Seed, rng: np.random.Generator
+) -> Viewpoint:
+    if kind == "typical":
+        return start_viewpoint(settings, seed)
     yaw, pitch = rng.uniform(-0.3, 0.3, 2) * math.radians(settings.cameras.lens.vertical_fov_deg)
     if kind in ("close", "fixed"):
         distance_m, bearing_deg, elevation_deg = rng.uniform((0.15, -55, -15), (0.8, 55, 15))
@@ -98,11 +102,7 @@ def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator
     rig = make_rig(world, robot, settings.cameras, seed)
     angles_rad = [switch.start_rad for switch in world.switches]
     while True:
-        viewpoint = (
-            start_viewpoint(settings, seed)
-            if kind == "typical"
-            else _draw_viewpoint(kind, settings, rng)
-        )
+        viewpoint = _draw_viewpoint(kind, settings, seed, rng)
         camera, opening_m = viewpoint.camera(lens, world.spot[:3, 3]), max_opening_m / 2
         if kind == "varied":
             angles_rad = rng.uniform(-1.7, 1.7, len(angles_rad)).tolist()

@@ -1,14 +1,10 @@
 """Everything that a scenario can say about a job in the distribution room."""
 
-from typing import ClassVar
-
 from pydantic import Field
 
-from gridpatrol.config.settings import Settings
-from gridpatrol.envs.knob.settings import KnobRules, KnobSettings
+from gridpatrol.envs.knob.settings import JobSettings, KnobRules
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.camera_settings import FieldOfView
-from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.render.indoor.rig import WristCameraSettings
 from gridpatrol.sim.worlds.room.world import RoomWorldSettings
 
@@ -34,8 +30,7 @@ class RoomRules(KnobRules):
     time_limit_s: float = Field(150.0, ge=1, le=1800)
 
 
-class RoomSettings(Settings):
-    robot: ClassVar[ArmSpec] = KnobSettings.robot
+class RoomSettings(JobSettings):
     world: RoomWorldSettings = RoomWorldSettings()
     cameras: RoomCameraSettings = RoomCameraSettings()
     rules: RoomRules = RoomRules()

@@ -54,15 +54,8 @@ class SwitchoverEnv(RoomNavigationEnv):
         world = self._world.at_cabinet(self._cabinet, settings.world, self.world_seed)
         for body in self._handles.pop(self._cabinet):
             self._physics.remove(body)
-        return KnobJob(
-            self._physics,
-            self._robot,
-            world,
-            [*self._controls, *chain(*self._handles)],
-            settings.cameras,
-            settings.rules.limits(settings.world),
-            self.world_seed,
-        )
+        controls = [*self._controls, *chain(*self._handles)]
+        return KnobJob(self._physics, self._robot, world, controls, settings, self.world_seed)
 
     def _outcome(self, job: KnobJob, ending: knob_judge.Ending) -> Outcome:
         work = job.judge.outcome(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +13,7 @@ from gridpatrol.config.settings import Settings
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import as_vec, direction, wrap_angle, yaw_matrix
 from gridpatrol.interfaces.drone import TICK_S, DroneCommand
-from gridpatrol.interfaces.robots import DroneSpec
+from gridpatrol.interfaces.robots import Airframe, DroneSpec
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.weather import Weather
@@ -67,7 +68,7 @@ class Drone:
     ) -> None:
         self._physics, self.launch_m = physics, start_m * (1, 1, 0)
         self.robot, frame = robot, robot.airframe
-        self._airframe = quadrotor.KernelAirframe(**dict(frame))
+        self._airframe = cast(Airframe, quadrotor.KernelAirframe(**dict(frame)))
         self._body = physics.add_ball(
             robot.radius_m, frame.mass_kg, frame.inertia_kg_m2, start_m, yaw_rad
         )
@@ -121,17 +122,10 @@ class Drone:
         wind = as_vec(self._wind_mps + self._gusts.advance(TICK_S))
         self._bias.advance(TICK_S)
         self._slew(command.gimbal_pitch_rad)
+        setpoint, state = (wanted, command.yaw_rate_rad_s), (self._integral, self._rotor_speeds)
         path = []
         for _ in range(round(TICK_S * quadrotor.RATE_HZ)):
-            force, torque = quadrotor.wrench(
-                self._airframe,
-                self._motion,
-                wanted,
-                command.yaw_rate_rad_s,
-                wind,
-                self._integral,
-                self._rotor_speeds,
-            )
+            force, torque = quadrotor.wrench(self._airframe, self._motion, *setpoint, wind, *state)
             self._physics.push(self._body, self._motion.position_m, force, torque)
             self._physics.step()
             self._motion = self._physics.motion(self._body)

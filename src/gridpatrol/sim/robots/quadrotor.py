@@ -2,7 +2,6 @@
 
 import math
 from collections import namedtuple
-from typing import Any
 
 import numpy as np
 
@@ -31,7 +30,7 @@ _ROTORS = (1.0, -1.0, -1.0), (-1.0, 1.0, -1.0), (1.0, 1.0, 1.0), (-1.0, -1.0, 1.
 
 Axes = tuple[Vec, Vec, Vec]  # forward, left, up
 # An `Airframe` in a form that numba can read.
-KernelAirframe: Any = namedtuple("KernelAirframe", Airframe.model_fields)  # type: ignore[misc, no-redef]
+KernelAirframe = namedtuple("KernelAirframe", Airframe.model_fields)  # type: ignore[misc]
 
 
 def hover_rad_s(frame: Airframe) -> float:

@@ -92,7 +92,7 @@ def test_a_mask_comes_back_through_any_resize_to_where_it_was(sides, resize, mul
     settings = CardSettings(model=__file__ + ":identity", inputs=inputs, classes=list("abc"))
     feed = settings.inputs["x"]
     at = feed.placement((width, height), multiple_px)
-    tensor = feed.laid_out(feed.planes(Frame(255 * np.eye(3, dtype=np.uint8)[labels]), at))
+    tensor = feed.to_layout(feed.planes(Frame(255 * np.eye(3, dtype=np.uint8)[labels]), at))
     mask = mask_from(Card(None, settings, None), {"y": tensor}, at)
     reach = (
         2 * int(np.ceil(np.divide(at.frame_px, at.scaled_px).max())) + 1

@@ -15,7 +15,7 @@ class WorkerLostError(RuntimeError):
 
 @contextmanager
 def resumable(how: str) -> Iterator[None]:
-    """Tells a user who interrupts that nothing is lost."""
+    """Add a note on how to resume to an interrupt."""
     try:
         yield
     except KeyboardInterrupt as interrupt:
@@ -24,11 +24,8 @@ def resumable(how: str) -> Iterator[None]:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence offering the known word nearest to a misspelt one, or else all of them."""
+    """Offer the known word nearest to a misspelt one, or else all of them."""
     options = {name.lower(): name for name in known}
-    nearest = [options[name] for name in get_close_matches(word.lower(), options, n=1, cutoff=0.7)]
-    return (
-        f'Did you mean "{nearest[0]}"?'
-        if nearest
-        else f"Choose from: {', '.join(options.values())}."
-    )
+    if nearest := get_close_matches(word.lower(), options, n=1, cutoff=0.7):
+        return f'Did you mean "{options[nearest[0]]}"?'
+    return f"Choose from: {', '.join(options.values())}."

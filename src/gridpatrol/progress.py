@@ -6,4 +6,4 @@ Progress = Callable[[int, int, str], None]  # done, total, a few words on how it
 
 
 def silent(done: int, total: int, note: str) -> None:
-    """The progress of a caller that shows none."""
+    """Ignore progress, for a caller that shows none."""

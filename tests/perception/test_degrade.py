@@ -10,23 +10,25 @@ SQUARE[40:80, 60:100] = 2
 
 
 def video(mask, frames=400, **settings):
-    spoiler = MaskCorruptor(DegradeSettings(**settings), 6, mask.shape, Seed(0))
-    return [spoiler.spoiled(mask, 0.25 * frame) for frame in range(frames)]
+    corruptor = MaskCorruptor(DegradeSettings(**settings), 6, mask.shape, Seed(0))
+    return [corruptor.corrupt(mask, 0.25 * frame) for frame in range(frames)]
 
 
-def test_by_default_nothing_is_spoiled():
+def test_by_default_nothing_is_corrupted():
     assert all(np.array_equal(mask, SQUARE) for mask in video(SQUARE, 5))
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5, 1])
 def test_each_rate_is_the_share_that_it_names(rate):
     before, is_object = SQUARE.copy(), SQUARE > 0
-    missed, ghosts = (np.array(video(SQUARE, **{key: rate})) for key in ("miss_rate", "false_rate"))
+    missed, false_positives = (
+        np.array(video(SQUARE, **{key: rate})) for key in ("miss_rate", "false_rate")
+    )
     assert np.mean(missed[:, is_object] == 0) == pytest.approx(rate, abs=0.06)
     assert not missed[:, ~is_object].any()
-    assert np.mean(ghosts[:, ~is_object] > 0) == pytest.approx(rate, abs=0.02)
-    assert set(np.unique(ghosts[:, ~is_object])) - {0} == {1, 2, 3, 4, 5}
-    assert (ghosts[:, is_object] == 2).all()
+    assert np.mean(false_positives[:, ~is_object] > 0) == pytest.approx(rate, abs=0.02)
+    assert set(np.unique(false_positives[:, ~is_object])) - {0} == {1, 2, 3, 4, 5}
+    assert (false_positives[:, is_object] == 2).all()
     dropped = [mask is None for mask in video(SQUARE, 3000, drop_rate=rate)]
     assert np.mean(dropped) == pytest.approx(rate, abs=0.05)
     assert np.array_equal(SQUARE, before)
@@ -34,9 +36,9 @@ def test_each_rate_is_the_share_that_it_names(rate):
 
 def test_errors_last_for_some_frames_and_then_move_on():
     misses = np.array(video(np.ones_like(SQUARE), miss_rate=0.2)) == 0
-    ghosts = np.array(video(0 * SQUARE, false_rate=0.2)) > 0
+    false_positives = np.array(video(0 * SQUARE, false_rate=0.2)) > 0
     drops = np.array([mask is None for mask in video(SQUARE, 3000, drop_rate=0.2)])
-    for errors in (misses, ghosts, drops):
+    for errors in (misses, false_positives, drops):
         assert errors[1:][errors[:-1]].mean() > 0.5
         assert errors[40:][errors[:-40]].mean() == pytest.approx(0.2, abs=0.07)
 

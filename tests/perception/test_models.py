@@ -136,7 +136,7 @@ def test_sources_stack_in_order_each_in_its_own_units():
     )
     raw = frame.thermal_raw.astype(float)
     expected = (np.dstack([frame.rgb, frame.thermal, raw / 100 - 273.15, raw]) - feed.mean) / 2
-    tensor = feed.laid_out(feed.planes(frame, feed.placement((8, 6))))
+    tensor = feed.to_layout(feed.planes(frame, feed.placement((8, 6))))
     np.testing.assert_allclose(tensor, expected.transpose(2, 0, 1)[None], atol=1e-3)
 
 

@@ -70,7 +70,7 @@ def test_a_pair_has_one_sentence_and_a_heat_map_at_the_required_level(stored_run
     assert page.count('<table class="heat">') == 2
 
 
-def test_spoiled_cells_make_a_curve_for_each_kind_of_error_beside_the_model(stored_run):
+def test_degraded_cells_make_a_curve_for_each_kind_of_error_beside_the_model(stored_run):
     vary = {"vary.world.torque_nm": None, "perception": None, "vary.perception": ["oracle", "knob"]}
     folder = stored_run("run", GOOD, BAD, OPEN, BAD, **vary, **{"vary.degrade.shift_px": [0, 9]})
     (budget,) = budgets_of(gridpatrol.rebuild(folder))

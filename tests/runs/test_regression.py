@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gridpatrol.runs.regression import adjusted_p_values, loss_of
+from gridpatrol.runs.regression import adjusted_p_values, estimate_loss
 
 SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "comparison.py"))
 
@@ -34,7 +34,7 @@ def test_unlike_cells_get_scipys_permutation_test_of_the_worst_score():
 
 @pytest.mark.parametrize("cells", [1, 4])
 def test_the_loss_has_bonett_and_prices_interval_however_often_a_cell_is_repeated(cells):
-    found = loss_of(cells * np.repeat([1, -1, 0], [7, 1, 13]), np.full(21, cells))
+    found = estimate_loss(cells * np.repeat([1, -1, 0], [7, 1, 13]), np.full(21, cells))
     lost, gained = 8 / 23, 2 / 23
     reach = 1.959964 * np.sqrt((lost + gained - (lost - gained) ** 2) / 23)
     assert (found.value, found.low, found.high) == pytest.approx(

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import gridpatrol
-from gridpatrol.runs.execution import worker_process as sandbox
+from gridpatrol.runs.execution import worker_process
 from gridpatrol.runs.execution.named_files import named_files
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.inputs import InputFile, first_conflict
@@ -222,7 +222,7 @@ def test_each_episode_has_its_own_draws_and_inherits_nothing(team, tmp_path, mon
     assert twice == [whole[2]] * 2
     assert states == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
 
-    monkeypatch.setattr(sandbox, "CAN_FORK", False)
+    monkeypatch.setattr(worker_process, "CAN_FORK", False)
     assert draws_of("unforked.txt", lambda: run(scenario, "later", seed=1)) == whole[1:]
 
 

@@ -5,25 +5,31 @@ from hypothesis.strategies import booleans, lists
 from scipy import stats
 
 from gridpatrol.interfaces.classes import class_set
-from gridpatrol.runs.intervals import Counted, Estimate, mean_of, segmentation_of, share_of
+from gridpatrol.runs.intervals import (
+    Counted,
+    Estimate,
+    estimate_mean,
+    estimate_proportion,
+    estimate_segmentation_scores,
+)
 from gridpatrol.runs.verdicts import episodes_to_settle, gravest, judge
 from gridpatrol.scenarios.requirements import Bounds
 
 
 @given(lists(booleans(), min_size=1, max_size=200))
 def test_a_rates_interval_is_scipys_exact_one(outcomes):
-    found = share_of(np.array(outcomes))
+    found = estimate_proportion(np.array(outcomes))
     expected = stats.binomtest(sum(outcomes), len(outcomes)).proportion_ci()
     assert (found.low, found.high) == pytest.approx(expected, abs=1e-9)
 
 
 def test_a_means_interval_is_scipys():
     values = np.array([61.0, 70, 64, 80, 59])
-    found = mean_of(values)
+    found = estimate_mean(values)
     assert (found.low, found.high) == pytest.approx(
         stats.ttest_1samp(values, 0).confidence_interval()
     )
-    assert mean_of(values[:1]) == Estimate(61.0)
+    assert estimate_mean(values[:1]) == Estimate(61.0)
 
 
 def test_the_miou_interval_covers_the_truth_about_95_times_in_100():
@@ -35,8 +41,8 @@ def test_the_miou_interval_covers_the_truth_about_95_times_in_100():
             2, 0, 1
         )
 
-    truth = segmentation_of(episodes(100_000), classes)["miou"].value
-    found = [segmentation_of(episodes(10), classes)["miou"] for _ in range(400)]
+    truth = estimate_segmentation_scores(episodes(100_000), classes)["miou"].value
+    found = [estimate_segmentation_scores(episodes(10), classes)["miou"] for _ in range(400)]
     assert 0.92 <= np.mean([one.low <= truth <= one.high for one in found]) <= 0.98
 
 
@@ -64,9 +70,9 @@ def test_an_error_outranks_a_failure_which_outranks_undecided():
 @pytest.mark.parametrize(("rate", "least"), [(1.0, 0.9), (0.9, 0.8), (0.5, 0.6)])
 def test_the_episodes_said_to_settle_a_rate_do_and_a_tenth_fewer_do_not(rate, least):
     bounds = Bounds(min=least)
-    needed = episodes_to_settle(share_of(np.full(10, rate)), bounds, 10, True, 0.025)
-    assert judge(share_of(np.full(needed, rate)), bounds) != "undecided"
-    assert judge(share_of(np.full(int(0.9 * needed), rate)), bounds) == "undecided"
+    needed = episodes_to_settle(estimate_proportion(np.full(10, rate)), bounds, 10, True, 0.025)
+    assert judge(estimate_proportion(np.full(needed, rate)), bounds) != "undecided"
+    assert judge(estimate_proportion(np.full(int(0.9 * needed), rate)), bounds) == "undecided"
 
 
 def test_a_count_fails_early_only_where_more_episodes_could_not_mend_it():

@@ -4,7 +4,7 @@ from scipy import stats
 
 import gridpatrol
 from gridpatrol.runs.folder import RunFolder
-from gridpatrol.runs.intervals import TAIL, exact_interval
+from gridpatrol.runs.intervals import TAIL, clopper_pearson
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.results import cell_result
 from gridpatrol.runs.runner import run_missing
@@ -52,7 +52,7 @@ def test_the_same_looks_without_widening_would_err_too_often(rate):
     ).cumsum(axis=1)
 
     def share_wrong(tail):
-        lows, highs = exact_interval(totals, looks, tail)
+        lows, highs = clopper_pearson(totals, looks, tail)
         return ((lows > rate) | (highs < rate)).any(axis=1).mean()
 
     assert share_wrong(TAIL / len(looks)) <= 0.05 < share_wrong(TAIL)

@@ -8,7 +8,7 @@ import gridpatrol
 from gridpatrol.runs.blames import Blame
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.records import EpisodeRecord
-from gridpatrol.stress.blame import Failure, Inquiry
+from gridpatrol.stress.blame import Failure, FaultIsolator
 
 BLIND_TO_STRINGS = """
 import numpy as np
@@ -111,6 +111,6 @@ def test_two_modules_are_blamed_together_and_an_error_blames_nothing(failure, st
             for case in cases
         ]
 
-    inquiry = Inquiry(play)
-    assert inquiry.blames([failure]) == blames
-    assert bool(inquiry.errors) == (not blames)
+    isolator = FaultIsolator(play)
+    assert isolator.blames([failure]) == blames
+    assert bool(isolator.errors) == (not blames)

@@ -50,12 +50,12 @@ def test_a_larger_budget_goes_on_from_a_smaller_one_and_errors_do_not_stop_it():
     assert explore(SPACE, margins, 31, 0)[:19] == explore(SPACE, margins, 19, 0)
 
 
-def finds(fails, *points, is_runnable=lambda point: True):
+def counterexamples(fails, *points, is_runnable=lambda point: True):
     def margins(batch):
         return [-1 if fails(point, world) else 1 for point, world in batch]
 
     trials = [Trial(point, point, world, -1) for world, point in enumerate(points)]
-    return [find.point for find in Reducer(margins, is_runnable).finds(trials)]
+    return [find.point for find in Reducer(margins, is_runnable).counterexamples(trials)]
 
 
 def test_only_the_settings_that_matter_are_kept_and_each_cause_is_found_once():
@@ -67,20 +67,22 @@ def test_only_the_settings_that_matter_are_kept_and_each_cause_is_found_once():
         {"a": 0.7, "b": 0.7, "c": 0.2},
         {"a": 0.1, "b": 0.8, "c": 0.9},
     )
-    assert finds(fails, *points) == [{"a": 0.9, "b": 0.8}, {"c": 0.9}]
+    assert counterexamples(fails, *points) == [{"a": 0.9, "b": 0.8}, {"c": 0.9}]
 
 
 def test_a_failure_of_one_world_alone_is_not_confirmed():
-    assert finds(lambda _, world: world == 0, {"a": 1}) == []
+    assert counterexamples(lambda _, world: world == 0, {"a": 1}) == []
 
 
 def test_a_setting_with_no_default_stays():
-    assert finds(lambda *_: True, {"a": 1, "b": 2}, is_runnable=lambda p: "b" in p) == [{"b": 2}]
+    assert counterexamples(lambda *_: True, {"a": 1, "b": 2}, is_runnable=lambda p: "b" in p) == [
+        {"b": 2}
+    ]
 
 
 def test_both_ends_of_a_setting_are_found_however_many_trials_crowd_at_one():
     points = [{"a": 0.9 + n / 100} for n in range(9)] + [{"a": 0.05}]
-    assert finds(lambda point, _: abs(point.get("a", 0.5) - 0.5) > 0.3, *points) == [
+    assert counterexamples(lambda point, _: abs(point.get("a", 0.5) - 0.5) > 0.3, *points) == [
         points[0],
         points[-1],
     ]
@@ -94,6 +96,8 @@ def test_no_setting_is_blamed_for_failures_that_have_nothing_to_do_with_it():
             )
 
         points = np.random.default_rng(seed).random((12, 5)).tolist()
-        return any(finds(fails, *(dict(zip("abcde", row, strict=True)) for row in points)))
+        return any(
+            counterexamples(fails, *(dict(zip("abcde", row, strict=True)) for row in points))
+        )
 
     assert np.mean([blames_a_setting(seed) for seed in range(100)]) <= 0.05

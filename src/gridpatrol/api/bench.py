@@ -15,6 +15,7 @@ from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.segmenters import in_floats, load_segmenter
 from gridpatrol.progress import Progress, silent
 from gridpatrol.runs.episode import Case
+from gridpatrol.runs.versions import installed_versions
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.storage.files import write_json
 from gridpatrol.storage.folders import filling
@@ -30,7 +31,7 @@ MAX_ROUNDS, MAX_EPISODES = 100, 10_000
 
 
 @dataclass(frozen=True)
-class Bench:
+class BenchResult:
     tasks: dict[str, TaskFigures]
     plain_network: str  # what ran the plain stack's network
     cores: int
@@ -51,7 +52,7 @@ def benchmark(
     rounds: int = 1,
     episodes: int = 200,
     progress: Progress = silent,
-) -> Bench:
+) -> BenchResult:
     """Measure speed and memory on the tasks' default worlds; by default, on all of them.
 
     The first task gives the headline figures, and has its memory followed over `episodes`.
@@ -63,39 +64,20 @@ def benchmark(
         raise InputError(
             f"--rounds runs from 1 to {MAX_ROUNDS}, and --episodes from 0 to {MAX_EPISODES:,}."
         )
-    with filling(Path(out), replacing="bench") as folder:
-        return _measure_into(folder / FILE, names, rounds, episodes, progress)
-
-
-def _measure_into(
-    path: Path, names: list[str], rounds: int, episodes: int, progress: Progress
-) -> Bench:
     has_torch, measured = all(map(find_spec, TRAINING_PACKAGES)), dict[str, TaskFigures]()
 
-    def say(text: str) -> None:
+    def announce(text: str) -> None:
         progress(len(measured), len(names), f"{names[len(measured)]}: {text}")
 
-    for name in names:
-        manifest = plan(name)
-        case = Case.of(manifest.scenarios[0], 0, name, 0)
-        network = _plain_network(case, has_torch)
-        measured[name] = measure(case, network, rounds, episodes * (not measured), say)
-    found = Bench(
-        measured,
-        "eager torch" if has_torch else "ONNX Runtime, since torch is absent",
-        usable_cores(),
-    )
-    first = measured[names[0]]
-    headlines = {name: first.figures[name].median for name in HEADLINES}
-    about = {"machine": platform.machine(), "versions": manifest.versions}
-    write_json(
-        path,
-        {
-            "format": 1,
-            **headlines,
-            "worker_peak_mb": first.worker_peak_mb,
-            **asdict(found),
-            **about,
-        },
-    )
+    with filling(Path(out), replacing="bench") as folder:
+        for name in names:
+            case = Case.of(plan(name).scenarios[0], 0, name, 0)
+            network = _plain_network(case, has_torch)
+            measured[name] = measure(case, network, rounds, 0 if measured else episodes, announce)
+        runtime = "eager torch" if has_torch else "ONNX Runtime, since torch is absent"
+        found, first = BenchResult(measured, runtime, usable_cores()), measured[names[0]]
+        headlines = {name: first.figures[name].median for name in HEADLINES}
+        peak = {"worker_peak_mb": first.worker_peak_mb}
+        about = {"machine": platform.machine(), "versions": installed_versions()}
+        write_json(folder / FILE, {"format": 1, **headlines, **peak, **asdict(found), **about})
     return found

@@ -20,19 +20,19 @@ from gridpatrol.runs.repeats import check_repeats
 from gridpatrol.runs.results import Results
 from gridpatrol.runs.runner import run_cases
 from gridpatrol.runs.versions import installed_versions, version_difference
-from gridpatrol.stress.blame import Failure, Inquiry
+from gridpatrol.stress.blame import Failure, FaultIsolator
 
 
 @dataclass(frozen=True)
-class Blamed:
+class BlameResult:
     results: Results
     blames: dict[str, Blame]  # by episode
     errors: list[EpisodeRecord]  # among the reruns
     reused: int = 0  # reruns that the folder already held
 
 
-def _failures(results: Results, manifest: Manifest) -> list[Failure]:
-    """Refuses if a rerun would not be of the system that failed."""
+def _collect_failures(results: Results, manifest: Manifest) -> list[Failure]:
+    """List the failed episodes, or refuse if a rerun would not be of the system that failed."""
     failures = []
     for (plan, index), cell in zip(manifest.cells(), results.cells, strict=True):
         cases = [
@@ -60,7 +60,7 @@ def blame(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
-) -> Blamed:
+) -> BlameResult:
     """Find the part to blame for each of a run's failures, and add that to its reports."""
     check_machines(scheduler, workers)
     run, reruns = RunFolder(Path(folder)), RunFolder(Path(folder, "blame"), "reruns.json")
@@ -68,17 +68,19 @@ def blame(
     run.inputs = manifest.inputs
     with run.locked(), closing(executor_for(scheduler, workers)) as executor:
         results = reported_results(run)
-        failures = _failures(results, manifest)
+        failures = _collect_failures(results, manifest)
         check_repeats((failure.case for failure in failures), run, executor)
 
         def play(cases: Sequence[Case]) -> list[EpisodeRecord]:
             reused.update(reruns.finished(case.key for case in cases))
             return run_cases(cases, reruns, executor, progress)
 
-        inquiry, blames = Inquiry(play), {}
+        isolator, blames = FaultIsolator(play), {}
         if failures:
             reruns.check_resumable(manifest)
             with reruns.writing(manifest):
-                blames = inquiry.blames(failures)
+                blames = isolator.blames(failures)
         store_blames(run.path, blames)
-        return Blamed(rebuild_reports(run, results.is_shard), blames, inquiry.errors, len(reused))
+        return BlameResult(
+            rebuild_reports(run, results.is_shard), blames, isolator.errors, len(reused)
+        )

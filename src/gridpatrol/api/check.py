@@ -26,7 +26,7 @@ SHEET, TENSORS = "check.png", "inputs.npz"
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckResult:
     card: Card
     classes: ClassSet
     tensors: dict[str, np.ndarray]  # exactly as the model received them
@@ -38,14 +38,14 @@ class Check:
 
 
 def _cell_for(card: Card, name: str, scenario: str | Path | None) -> Cell:
-    """By default, of the task that shares most classes with the card."""
+    """Choose the cell to render: by default, of the task that shares most classes with a card."""
     mapped = set(card.settings.mapped_names)
     task = max(TASKS.values(), key=lambda task: len(mapped & set(task.classes.names)))
     card.check_classes(task.classes.names if scenario is None else list(mapped))
     return read_suite(scenario or f"suite:{task.name}", as_overrides(perception=name))[0].cells[0]
 
 
-def _frame(card: Card, cell: Cell, picture: str | Path | None) -> Frame:
+def _sample_frame(card: Card, cell: Cell, picture: str | Path | None) -> Frame:
     if picture is None:
         return next(cell.task.stills(cell.template.draw(Seed(0)), Seed(0), "typical"))
     folder = FrameFolder(Path(picture), card.settings.reads_celsius)
@@ -57,19 +57,18 @@ def check(
     out: str | Path | None = None,
     picture: str | Path | None = None,
     scenario: str | Path | None = None,
-) -> Check:
+) -> CheckResult:
     """Check a card against its model on one frame: a rendered view, or the user's `picture`."""
     if (found := card_of(name := locate(str(card)))) is None:
         raise InputError(f'"{name}" is no model, and has no card to check.')
     folder = Path(out or Path("runs", f"check-{found.path.stem}"))
     cell = _cell_for(found, name, scenario)
-    model, frame, classes = Model(found), _frame(found, cell, picture), cell.task.classes
+    model, frame, classes = Model(found), _sample_frame(found, cell, picture), cell.task.classes
     tensors = model.tensors(frame)
     outputs = model.run({key: tensor.copy() for key, tensor in tensors.items()})
     own_mask = model.mask(frame, outputs)
-    mask = np.array([classes.names.index(n) for n in found.settings.mapped_names], np.uint8)[
-        own_mask
-    ]
+    indices = [classes.names.index(name) for name in found.settings.mapped_names]
+    mask = np.array(indices, np.uint8)[own_mask]
     stored = io.BytesIO()
     np.savez(stored, *(), **tensors)  # type: ignore[arg-type]
     with filling(folder, replacing="check") as new:
@@ -78,4 +77,4 @@ def check(
     matrix = None if frame.labels is None else confusion(frame.labels, mask, len(classes.names))
     scores = None if matrix is None else known_scores(matrix, classes)
     shapes = {key: output.shape for key, output in outputs.items()}
-    return Check(found, classes, tensors, shapes, own_mask, mask, scores, folder / SHEET)
+    return CheckResult(found, classes, tensors, shapes, own_mask, mask, scores, folder / SHEET)

@@ -1,7 +1,7 @@
 """`gridpatrol.render` and `gridpatrol.dataset`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,30 +58,20 @@ def render(
     return rows[0][1]
 
 
-@dataclass(frozen=True)
-class _Batch:
-    cell: Cell
-    seed: Seed
-    numbers: range
-    folder: Path
-
-
 class _Written(NamedTuple):
-    name: str
-    shape: tuple[int, ...]
     conditions: Mapping[str, float]
-    objects: list[annotations.Annotation]
+    image: annotations.CocoImage
 
 
-def _write_batch(batch: _Batch) -> list[_Written]:
-    frames = _stills(batch.cell, batch.seed, "close" if batch.seed.split == "test" else "varied")
-    written = []
-    for name, frame in zip((f"{number:06d}" for number in batch.numbers), frames, strict=False):
+def _write_world(folder: Path, job: tuple[Cell, Seed, range]) -> dict[str, _Written]:
+    """Write one world's frames under these numbers. Return what the shared files need, by name."""
+    cell, seed, numbers = job
+    frames, written = _stills(cell, seed, "close" if seed.split == "test" else "varied"), {}
+    for name, frame in zip((f"{number:06d}" for number in numbers), frames, strict=False):
         assert frame.labels is not None
-        write_frame(batch.folder, name, frame)
-        annotations.write_yolo_frame(batch.folder, name, frame.labels)
-        objects = list(annotations.coco_objects(frame.labels))
-        written.append(_Written(name, frame.labels.shape, frame.conditions, objects))
+        write_frame(folder, name, frame)
+        annotations.write_yolo_frame(folder, name, frame.labels)
+        written[name] = _Written(frame.conditions, annotations.coco_image(frame.labels))
     return written
 
 
@@ -100,23 +90,19 @@ def dataset(
     found = read_one_scenario(scenario, as_overrides(settings, seed=seed))
     side = checked_split(split)
     with filling(Path(out)) as folder:
-        write_classes(folder, found.task.classes.names)
-        batches = [
-            _Batch(
+        jobs = [
+            (
                 found.cells[index % len(found.cells)],
                 Seed(found.seeds.start + index, side),
                 range(frames)[first : first + FRAMES_PER_WORLD],
-                folder,
             )
             for index, first in enumerate(range(0, frames, FRAMES_PER_WORLD))
         ]
-        conditions: dict[str, Mapping[str, float]] = {}
-        coco = annotations.CocoFile(found.task.classes.names)
-        for batch in run_jobs(_write_batch, batches):
-            for written in batch:
-                conditions[written.name] = written.conditions
-                coco.add(written.name, written.shape, written.objects)
-            progress(len(conditions), frames, "")
-        write_conditions(folder, conditions)
-        coco.write(folder)
-        annotations.write_yolo_classes(folder, found.task.classes.names)
+        names, written = found.task.classes.names, dict[str, _Written]()
+        for more in run_jobs(partial(_write_world, folder), jobs):
+            written |= more
+            progress(len(written), frames, "")
+        write_classes(folder, names)
+        write_conditions(folder, {name: frame.conditions for name, frame in written.items()})
+        annotations.write_coco(folder, names, {name: f.image for name, f in written.items()})
+        annotations.write_yolo_classes(folder, names)

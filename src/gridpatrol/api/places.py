@@ -23,7 +23,7 @@ Pairs = list[tuple[str, str, float]]  # frame, the other frame, score
 
 
 @dataclass(frozen=True)
-class Places:
+class PlacesResult:
     frames: int
     featureless: int
     keyframes: list[str]
@@ -32,18 +32,18 @@ class Places:
 
 
 @dataclass(frozen=True)
-class _Pass:
+class _Traversal:
     names: list[str] = field(default_factory=list)
     features: list[Features] = field(default_factory=list)
     thumbnails: list[np.ndarray] = field(default_factory=list)
     previews: list[np.ndarray] = field(default_factory=list)
 
-    def named(self, matches: list[Match], other: "_Pass") -> Pairs:
+    def name_pairs(self, matches: list[Match], other: "_Traversal") -> Pairs:
         return [(self.names[m.frame], other.names[m.other], round(m.score, 4)) for m in matches]
 
 
-def _read(footage: Footage, note: str, progress: Progress) -> _Pass:
-    found = _Pass()
+def _read(footage: Footage, note: str, progress: Progress) -> _Traversal:
+    found = _Traversal()
     for name, rgb in footage:
         found.names.append(name)
         found.features.append(find_features(rgb))
@@ -53,22 +53,16 @@ def _read(footage: Footage, note: str, progress: Progress) -> _Pass:
     return found
 
 
-def _match(second: _Pass, first: _Pass, words: Vocabulary, folder: Path) -> Pairs:
-    by_words = InvertedIndex(words.vectors(first.features)).similarities(
-        words.vectors(second.features)
-    )
+def _match(second: _Traversal, first: _Traversal, words: Vocabulary, folder: Path) -> Pairs:
+    index = InvertedIndex(words.vectors(first.features))
+    by_words = index.similarities(words.vectors(second.features))
     evidence = evidence_of(by_words, layout_similarities(second.thumbnails, first.thumbnails))
     matches = align(evidence)
-    write_matrix(
-        folder / "matches.png",
-        evidence,
-        matches,
-        ("reference frame", "best matches", "likeness, in standard deviations"),
-    )
-    write_csv(
-        folder / "matches.csv", ("frame", "reference_frame", "score"), second.named(matches, first)
-    )
-    return second.named(matches, first)
+    labels = "reference frame", "best matches", "likeness, in standard deviations"
+    write_matrix(folder / "matches.png", evidence, matches, labels)
+    pairs = second.name_pairs(matches, first)
+    write_csv(folder / "matches.csv", ("frame", "reference_frame", "score"), pairs)
+    return pairs
 
 
 def places(
@@ -78,7 +72,7 @@ def places(
     every: int = 1,
     vocabulary: str | Path | None = None,
     progress: Progress = silent,
-) -> Places:
+) -> PlacesResult:
     """Find the keyframes and loops of a folder of pictures or a video, and match it to a reference.
 
     Without a saved vocabulary, one is learnt from the reference, or else from the frames.
@@ -90,29 +84,19 @@ def places(
     words = load_vocabulary(Path(vocabulary)) if vocabulary else None
     with filling(Path(out)) as folder:
         first = _read(earlier, "of the reference", progress) if earlier else None
-        own = _read(footage, "", progress)
-        words = words or learn_vocabulary((first or own).features)
+        query = _read(footage, "", progress)
+        words = words or learn_vocabulary((first or query).features)
         words.save(folder / "vocabulary.npz")
-        vectors = words.vectors(own.features)
+        vectors = words.vectors(query.features)
         similarities = InvertedIndex(vectors).similarities(vectors)
-        keyframes, loops = choose_keyframes(similarities), find_loops(own.features, similarities)
-        write_csv(folder / "keyframes.csv", ["frame"], ([own.names[index]] for index in keyframes))
-        write_csv(folder / "loops.csv", ("frame", "earlier_frame", "score"), own.named(loops, own))
-        write_matrix(
-            folder / "similarity.png",
-            similarities,
-            loops,
-            ("other frame", "accepted loops", "L1 similarity"),
-        )
-        write_keyframe_sheet(
-            folder / "keyframes.png", [(own.names[i], own.previews[i]) for i in keyframes]
-        )
-        matches = _match(own, first, words, folder) if first else []
-    featureless = sum(not features for features in own.features)
-    return Places(
-        len(own.names),
-        featureless,
-        [own.names[i] for i in keyframes],
-        own.named(loops, own),
-        matches,
-    )
+        keyframes, loops = choose_keyframes(similarities), find_loops(query.features, similarities)
+        names, pairs = [query.names[index] for index in keyframes], query.name_pairs(loops, query)
+        write_csv(folder / "keyframes.csv", ["frame"], ([name] for name in names))
+        write_csv(folder / "loops.csv", ("frame", "earlier_frame", "score"), pairs)
+        labels = "other frame", "accepted loops", "L1 similarity"
+        write_matrix(folder / "similarity.png", similarities, loops, labels)
+        previews = [(query.names[index], query.previews[index]) for index in keyframes]
+        write_keyframe_sheet(folder / "keyframes.png", previews)
+        matches = _match(query, first, words, folder) if first else []
+    featureless = sum(not features for features in query.features)
+    return PlacesResult(len(query.names), featureless, names, pairs, matches)

@@ -22,7 +22,7 @@ from gridpatrol.runs.verdicts import gravest
 
 
 def stored_results(folder: RunFolder, is_shard: bool = False) -> Results:
-    """With the comparison, if the folder's run was given a baseline."""
+    """Judge a folder's stored episodes, and add its blames and its baseline comparison."""
     manifest = folder.manifest()
     results = results_of(folder.path, manifest, folder.records(manifest), is_shard)
     results = replace(results, blames=stored_blames(folder.path))
@@ -71,7 +71,7 @@ def compare(baseline: str | Path, folder: str | Path) -> Comparison:
 def _merged_manifest(shards: Sequence[RunFolder]) -> Manifest:
     first, *others = manifests = [shard.manifest() for shard in shards]
     for shard, manifest in zip(shards[1:], others, strict=True):
-        if difference := first_difference(first, manifest, of_the_plan_too=True):
+        if difference := first_difference(first, manifest, include_plan=True):
             raise InputError(
                 f"{shard.path}: it is no shard of the same run as {shards[0].path}: "
                 f"it has another {difference}."
@@ -102,9 +102,8 @@ def merge(*folders: str | Path, out: str | Path | None) -> Results:
     with merged.writing(manifest):
         remove_reports(merged.path)
         store_comparison(merged.path, comparison)
-        merged.gather(shards)
-        if blames := {
-            k: v for run in (merged, *shards) for k, v in stored_blames(run.path).items()
-        }:
+        merged.merge_shards(shards)
+        blames = {k: v for run in (merged, *shards) for k, v in stored_blames(run.path).items()}
+        if blames:
             store_blames(merged.path, blames)
         return rebuild_reports(merged)

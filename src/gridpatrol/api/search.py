@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +22,15 @@ from gridpatrol.runs.runner import run_cases
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.storage.files import reporting_os_errors, write_atomically, write_csv
 from gridpatrol.stress.exploration import Point, Trial, explore
-from gridpatrol.stress.reduction import PROVING, Find, Reducer
+from gridpatrol.stress.reduction import HOLDOUT_WORLDS, Counterexample, Reducer
 from gridpatrol.stress.space import Space
 
 MAX_BUDGET = 5000
-OF_SUCCESS = {"success_rate", "failures", "collisions", "safety_violations", MARGIN.name}
+SUCCESS_METRICS = {"success_rate", "failures", "collisions", "safety_violations", MARGIN.name}
 
 
 @dataclass(frozen=True)
-class Failing:
+class FailingCondition:
     """A condition that was confirmed in fresh worlds."""
 
     path: Path
@@ -41,81 +41,77 @@ class Failing:
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchResult:
     folder: Path
     trials: list[Trial]
-    failures: list[Failing]
+    failures: list[FailingCondition]
     errors: list[EpisodeRecord]
     unsearched: list[str]  # required metrics that are no part of success
     reused: int = 0  # episodes that the folder already held
 
 
+@dataclass
 class _Player:
-    def __init__(
-        self, space: Space, folder: RunFolder, executor: Executor, progress: Progress, budget: int
-    ) -> None:
-        self._space = space
-        self._folder = folder
-        self._executor = executor
-        self._progress = progress
-        self.records: dict[str, EpisodeRecord] = {}
-        self._budget = budget
-        self.reused = 0
+    """Plays points in worlds, each pair once, and keeps the records."""
 
-    def played(self, points: Sequence[tuple[Point, int]]) -> list[EpisodeRecord]:
-        cases = [self._space.case(point, world) for point, world in points]
+    space: Space
+    folder: RunFolder
+    executor: Executor
+    progress: Progress
+    budget: int
+    records: dict[str, EpisodeRecord] = field(default_factory=dict)
+    reused: int = 0
+
+    def play(self, points: Sequence[tuple[Point, int]]) -> list[EpisodeRecord]:
+        cases = [self.space.case(point, world) for point, world in points]
         new = [case for case in cases if case.key not in self.records]
         if not self.reused:  # until a stored episode has shown that the system is the same
-            check_repeats(new, self._folder, self._executor)
-        self.reused += len(self._folder.finished(case.key for case in new))
-        for record in run_cases(new, self._folder, self._executor, silent):
+            check_repeats(new, self.folder, self.executor)
+        self.reused += len(self.folder.finished(case.key for case in new))
+        for record in run_cases(new, self.folder, self.executor, silent):
             self.records[record.episode] = record.model_copy(update={"evidence": None})
-        done = len(self.records)
-        note = (
-            "exploring"
-            if done <= self._budget
-            else f"confirming, with {done - self._budget} more so far"
-        )
-        self._progress(min(done, self._budget - 1), self._budget, note)
+        extra = len(self.records) - self.budget
+        note = f"confirming, with {extra} more so far" if extra > 0 else "exploring"
+        self.progress(min(len(self.records), self.budget - 1), self.budget, note)
         return [self.records[case.key] for case in cases]
 
     def margins(self, points: Sequence[tuple[Point, int]]) -> list[float | None]:
-        return [record.metrics.get(MARGIN.name) for record in self.played(points)]
+        return [record.metrics.get(MARGIN.name) for record in self.play(points)]
 
     def is_runnable(self, point: Point) -> bool:
-        """A setting may have no default, as a factory's argument need not."""
+        """Whether a point can be played: a factory's argument may have no default."""
         try:
-            case = self._space.case(point, 0).model_copy(update={"is_rehearsal": True})
+            case = self.space.case(point, 0).model_copy(update={"is_rehearsal": True})
         except InputError:
             return False
-        return all(record.status != "error" for record in self._executor.run([case]))
+        return all(record.status != "error" for record in self.executor.run([case]))
 
 
-def _write_trials(
-    folder: Path, space: Space, trials: list[Trial], records: list[EpisodeRecord]
-) -> None:
+def _write_trials(folder: Path, space: Space, trials: list[Trial], player: _Player) -> None:
+    records = player.play([(trial.point, trial.world) for trial in trials])
     rows = (
         [r.episode, r.seed, *map(table_value, t.point.values()), r.status, r.cause, t.margin]
         for t, r in zip(trials, records, strict=True)
     )
-    write_csv(
-        folder / "trials.csv", ["episode", "seed", *space.ranges, "status", "cause", "margin"], rows
-    )
+    header = ["episode", "seed", *space.ranges, "status", "cause", "margin"]
+    write_csv(folder / "trials.csv", header, rows)
     judged = [(trial.point, trial.margin) for trial in trials if trial.margin is not None]
     write_search_plot(folder / "search.png", space.ranges, judged)
 
 
-def _written(find: Find, path: Path, space: Space, player: _Player) -> Failing:
-    text = space.scenario_text(find, path.stem, path.parent)
+def _write_failure(
+    example: Counterexample, path: Path, space: Space, player: _Player
+) -> FailingCondition:
+    text = space.scenario_text(example, path.stem, path.parent)
     with reporting_os_errors(path):  # one that the user has edited since stays as it is
         while path.exists() and path.read_bytes() != text.encode():
             path = path.with_stem(f"{path.stem}-new")
-            text = space.scenario_text(find, path.stem, path.parent)
+            text = space.scenario_text(example, path.stem, path.parent)
     write_atomically(path, text)
-    records = player.played([(find.point, world) for world in PROVING])
+    records = player.play([(example.point, world) for world in HOLDOUT_WORLDS])
     causes = Counter(str(record.cause) for record in records if record.status == "failure")
-    return Failing(
-        path, find.point, len(records), dict(causes.most_common()), find.default_failures
+    return FailingCondition(
+        path, example.point, len(records), dict(causes.most_common()), example.default_failures
     )
 
 
@@ -129,7 +125,7 @@ def search(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
-) -> Search:
+) -> SearchResult:
     """Explore a scenario's ranges for `budget` episodes, then confirm and reduce what failed.
 
     The same call on the same folder resumes, and one with a larger budget goes on.
@@ -144,13 +140,11 @@ def search(
     with closing(executor_for(scheduler, workers)) as executor, folder.writing(manifest):
         player = _Player(space, folder, executor, progress, budget)
         trials = explore(space.ranges, player.margins, budget, found.seeds.start)
-        _write_trials(
-            folder.path, space, trials, player.played([(t.point, t.world) for t in trials])
-        )
+        _write_trials(folder.path, space, trials, player)
         failures = []
-        for find in Reducer(player.margins, player.is_runnable).finds(trials):
-            name = f"{slug}-{space.name_of(find.point)[:6]}.yaml"
-            failures.append(_written(find, folder.path / "failures" / name, space, player))
+        for example in Reducer(player.margins, player.is_runnable).counterexamples(trials):
+            name = f"{slug}-{space.name_of(example.point)[:6]}.yaml"
+            failures.append(_write_failure(example, folder.path / "failures" / name, space, player))
     errors = [record for record in player.records.values() if record.status == "error"]
-    unsearched = sorted(set(found.require) - OF_SUCCESS)
-    return Search(folder.path, trials, failures, errors, unsearched, player.reused)
+    unsearched = sorted(set(found.require) - SUCCESS_METRICS)
+    return SearchResult(folder.path, trials, failures, errors, unsearched, player.reused)

@@ -25,7 +25,7 @@ LARGE_PX = 1280
 
 
 @dataclass(frozen=True)
-class Segmentation:
+class SegmentationResult:
     classes: ClassSet
     frames: int
     labelled: int
@@ -37,15 +37,15 @@ class Segmentation:
     bands: dict[str, list[Band]]  # the same, by each column of the folder's conditions
 
 
-def _usual_classes(card: CardSettings | None) -> tuple[str, ...]:
-    """A task's, if the model's are among them."""
+def _default_classes(card: CardSettings | None) -> tuple[str, ...]:
+    """Give the classes of a task that has all the model's, or else the model's own."""
     mapped = dict.fromkeys(card.mapped_names if card else ())
     fitting = (t.classes.names for t in TASKS.values() if set(mapped) <= set(t.classes.names))
     return next(fitting, tuple(mapped))
 
 
-def _indices(card: CardSettings, names: tuple[str, ...], listing: Path) -> list[int | None]:
-    """Of the model's classes among the folder's, by our names for them or else by its own.
+def _class_indices(card: CardSettings, names: tuple[str, ...], listing: Path) -> list[int | None]:
+    """Find each of the model's classes among the folder's, by mapped name or by its own.
 
     A class may be missing there only if the model has all the rest; else one may be misspelt.
     """
@@ -54,17 +54,16 @@ def _indices(card: CardSettings, names: tuple[str, ...], listing: Path) -> list[
         spare = set(own) - set(known)
         if not spare or (set(known) <= set(own) and "background" not in spare):
             return [known.index(name) if name in known else None for name in own]
-    unknown = ", ".join(name for name in names if class_key(name) not in card.mapped_names)
-    raise InputError(
+    message = (
         f'{listing}: it lacks "{min(set(card.mapped_names) - set(known))}", a class of the model. '
         f"Those are: {', '.join(dict.fromkeys(card.mapped_names))}."
-        + (
+    )
+    if unknown := ", ".join(name for name in names if class_key(name) not in card.mapped_names):
+        message += (
             f' And the model lacks: {unknown}. If one class has two names, "map" it in the '
             "card. If not, list both the model's classes and the labels' in classes.txt."
-            if unknown
-            else ""
         )
-    )
+    raise InputError(message)
 
 
 def _size_notes(card: Card | None, longest_px: int) -> list[str]:
@@ -82,7 +81,7 @@ def _size_notes(card: Card | None, longest_px: int) -> list[str]:
     return []
 
 
-def _write_scores(path: Path, found: Segmentation, pooled: np.ndarray) -> None:
+def _write_scores(path: Path, found: SegmentationResult, pooled: np.ndarray) -> None:
     about = {
         "format": 1,
         "frames": found.labelled,
@@ -96,17 +95,17 @@ def _write_scores(path: Path, found: Segmentation, pooled: np.ndarray) -> None:
 
 def segment(
     model: str | Path, frames: str | Path, out: str | Path, progress: Progress = silent
-) -> Segmentation:
+) -> SegmentationResult:
     """Run a model on a frame folder or a folder of photos, and score it where there are labels.
 
     Masks hold the classes that the folder names; if it names none, those of the model's task.
     """
     card = card_of(name := locate(str(model)))
     source = FrameFolder(Path(frames), bool(card and card.settings.reads_celsius))
-    classes = class_set(source.classes or _usual_classes(card.settings if card else None))
+    classes = class_set(source.classes or _default_classes(card.settings if card else None))
     count, ignored, lacking = len(classes.names), [], []
     if card:
-        indices = _indices(card.settings, classes.names, source.classes_from or Path(frames))
+        indices = _class_indices(card.settings, classes.names, source.classes_from or Path(frames))
         ignored = [n for n, i in zip(card.settings.own_names, indices, strict=True) if i is None]
         lacking = [n for index, n in enumerate(classes.names) if index not in indices]
     segmenter = relabelled(Model(card), [i or 0 for i in indices]) if card else BASELINES[name]
@@ -136,7 +135,7 @@ def segment(
                 f"{frames}: its labels hold only 0 and 255, and 255 means unlabelled. "
                 f"Save class indices: 1 for {classes.names[1]}."
             )
-        found = Segmentation(
+        found = SegmentationResult(
             classes=classes,
             frames=len(source.names),
             labelled=len(matrices),

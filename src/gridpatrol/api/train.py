@@ -24,7 +24,7 @@ def train(
     progress: Progress = silent,
     note: Callable[[str], None] = lambda text: None,
 ) -> Sequence[Any]:
-    """Train from a recipe, or go on from the folder's checkpoint. Gives the learning curve.
+    """Train from a recipe, or go on from the folder's checkpoint. Return the learning curve.
 
     `note` is told of the files in a frame folder that are passed over.
     """
@@ -34,7 +34,7 @@ def train(
     checked = (
         read_policy_recipe(document) if is_policy else read_segmenter_recipe(document, overrides)
     )
-    needed = [*TRAINING_PACKAGES, *["stable_baselines3"] * is_policy]
+    needed = (*TRAINING_PACKAGES, "stable_baselines3") if is_policy else TRAINING_PACKAGES
     if missing := [name for name in needed if not find_spec(name)]:
         raise InputError(
             f"training needs {missing[0]}. In the checkout, run: pip install '.[train]'"

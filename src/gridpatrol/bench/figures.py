@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridpatrol.bench.steps import Network, StepTimes, time_episode
-from gridpatrol.bench.workers import brief, held_mb, memory_mb, seconds_for
+from gridpatrol.bench.workers import memory_mb, shorten, time_case_s, track_memory_mb
 from gridpatrol.compute.workers import single_threaded
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.worker_process import WorkerProcess
@@ -37,35 +37,35 @@ class TaskFigures:
     held_mb: list[float | None]  # after each of the brief episodes, which follow the whole ones
 
 
-def _rounds(least: int) -> Iterator[int]:
+def _rounds(min_count: int) -> Iterator[int]:
     started, number = time.monotonic(), 0
-    while number < least or time.monotonic() - started < ENOUGH_S:
+    while number < min_count or time.monotonic() - started < ENOUGH_S:
         yield number
         number += 1
 
 
 def measure(
-    case: Case, network: Network, rounds: int, brief_episodes: int, say: Callable[[str], None]
+    case: Case, network: Network, rounds: int, brief_episodes: int, announce: Callable[[str], None]
 ) -> TaskFigures:
     cell, times = case.assembled(), StepTimes()
     with single_threaded():
-        say("warming up")
-        time_episode(cell, 0, network, StepTimes(), most_steps=2)
+        announce("warming up")
+        time_episode(cell, 0, network, StepTimes(), max_steps=2)
         for seed in _rounds(rounds):
-            say(f"world {seed + 1} on one core")
+            announce(f"world {seed + 1} on one core")
             time_episode(cell, seed, network, times)
     with closing(WorkerProcess()) as first, closing(WorkerProcess()) as second:
-        seconds_for(brief(case), first, second)
+        time_case_s(shorten(case), first, second)
         for seed in _rounds(rounds):
-            say(f"world {seed + 1} on one worker and on two")
+            announce(f"world {seed + 1} on one worker and on two")
             own = case.model_copy(update={"seed": seed})
             times.samples["two_workers_vs_one"].append(
-                2 * seconds_for(own, first) / seconds_for(own, first, second)
+                2 * time_case_s(own, first) / time_case_s(own, first, second)
             )
         held = []
-        for size_mb in held_mb(case, first, brief_episodes):
+        for size_mb in track_memory_mb(case, first, brief_episodes):
             held.append(size_mb)
-            say(f"memory over {len(held)} of {brief_episodes} episodes")
+            announce(f"memory over {len(held)} of {brief_episodes} episodes")
         peak_mb = memory_mb(first, "HWM")
     step_ms = {name: round(1000 * s / times.steps, 2) for name, s in times.seconds.most_common()}
     figures = {name: Spread.of(values) for name, values in times.samples.items()}

@@ -24,20 +24,20 @@ class StepTimes:
     steps: int = 0
 
 
-def _timed(work: Callable[[], object]) -> float:
+def _duration_s(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
 
 
-def _compare(
+def _time_baselines(
     env: TaskEnv, step_s: float, cameras: int, tiny: TinyRenderer, network: Network
 ) -> dict[str, float]:
     shot, frames = env.shot(), []
     tiny.load(shot.scene)
-    frame_s = _timed(lambda: frames.append(shot.take()))
-    pictures_s = [_timed(lambda: tiny.picture(shot)) for _ in range(cameras)]
-    plain_s = sum(pictures_s) + _timed(lambda: network(frames[0]))
+    frame_s = _duration_s(lambda: frames.append(shot.take()))
+    pictures_s = [_duration_s(lambda: tiny.picture(shot)) for _ in range(cameras)]
+    plain_s = sum(pictures_s) + _duration_s(lambda: network(frames[0]))
     return {
         "render_vs_tinyrenderer": pictures_s[-1] / frame_s,
         "loop_vs_plain_stack": plain_s / step_s,
@@ -46,17 +46,17 @@ def _compare(
 
 
 def time_episode(
-    cell: Cell, seed: int, network: Network, times: StepTimes, most_steps: int = 10**6
+    cell: Cell, seed: int, network: Network, times: StepTimes, max_steps: int = 10**6
 ) -> None:
-    """Only a step that is segmented is compared, since the plain stack segments every one."""
+    """Time an episode. Only segmented steps are compared: the plain stack segments them all."""
     clock, controller = Clock(), assemble_controller(cell.task, cell.template.usual)
     with assemble_env(cell, "test", around=clock.around) as env, closing(TinyRenderer()) as tiny:
-        (observation, info), bare, steps, due = env.reset(seed=seed), env.unwrapped, 0, 0
-        assert isinstance(bare, TaskEnv)
+        (observation, info), task_env, steps, due = env.reset(seed=seed), env.unwrapped, 0, 0
+        assert isinstance(task_env, TaskEnv)
         controller.reset(info["briefing"], seed)
         times.samples["reset_s"].append(clock.seconds.total())
         clock.seconds.clear()
-        while "outcome" not in info and steps < most_steps:
+        while "outcome" not in info and steps < max_steps:
             before_s = clock.seconds.total()
             with clock.timing("controller"):
                 action = controller.act(observation)
@@ -65,7 +65,9 @@ def time_episode(
             if info["segment"] and steps > due:
                 due, cameras = steps + COMPARED_EVERY - 1, 1 + cell.task.has_thermal
                 step_s = clock.seconds.total() - before_s
-                for name, value in _compare(bare, step_s, cameras, tiny, network).items():
+                for name, value in _time_baselines(
+                    task_env, step_s, cameras, tiny, network
+                ).items():
                     times.samples[name].append(value)
     times.samples["real_time_factor"].append(observation["time_s"].item() / clock.seconds.total())
     times.seconds.update(clock.seconds)

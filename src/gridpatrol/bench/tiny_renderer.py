@@ -11,7 +11,7 @@ NEAR_M, FAR_M = 0.05, 3000.0
 
 
 class TinyRenderer:
-    """It gets the cheapest stand-in: one colour, three-sided wires, bare ground, nothing moving."""
+    """Draws the cheapest stand-in for a scene: one colour, three-sided wires, nothing moving."""
 
     def __init__(self) -> None:
         self._id = bullet().connect(bullet().DIRECT)

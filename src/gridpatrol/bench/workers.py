@@ -11,15 +11,15 @@ from gridpatrol.errors import WorkerLostError
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.worker_process import WorkerProcess
 
-BRIEF_S = 1.0  # simulated: a leak would come with each world, and not with each step
+SHORT_EPISODE_S = 1.0  # simulated: a leak would come with each world, and not with each step
 
 
-def brief(case: Case) -> Case:
-    return case.with_settings({"rules": {"time_limit_s": BRIEF_S}})
+def shorten(case: Case) -> Case:
+    return case.with_settings({"rules": {"time_limit_s": SHORT_EPISODE_S}})
 
 
-def seconds_for(case: Case, *workers: WorkerProcess) -> float:
-    """Until each has played it."""
+def time_case_s(case: Case, *workers: WorkerProcess) -> float:
+    """Time how long the workers take to play a case each, all at once."""
     started = time.perf_counter()
     with ThreadPoolExecutor(len(workers)) as threads:
         for record in threads.map(lambda worker: worker.run(case), workers):
@@ -29,14 +29,14 @@ def seconds_for(case: Case, *workers: WorkerProcess) -> float:
 
 
 def memory_mb(worker: WorkerProcess, kind: Literal["HWM", "RSS"]) -> float | None:
-    """Its peak, or what it holds now. Only Linux tells."""
+    """Read a worker's peak (HWM) or present (RSS) memory. Only Linux tells."""
     status = Path(f"/proc/{worker.pid}/status")
     found = status.exists() and re.search(rf"Vm{kind}:\s*(\d+) kB", status.read_text())
     return round(int(found[1]) / 1024, 1) if found else None
 
 
-def held_mb(case: Case, worker: WorkerProcess, episodes: int) -> Iterator[float | None]:
-    """After each of many brief episodes, in a new world each."""
+def track_memory_mb(case: Case, worker: WorkerProcess, episodes: int) -> Iterator[float | None]:
+    """Yield a worker's memory after each of many short episodes, in a new world each."""
     for seed in range(episodes):
-        seconds_for(brief(case).model_copy(update={"seed": seed}), worker)
+        time_case_s(shorten(case).model_copy(update={"seed": seed}), worker)
         yield memory_mb(worker, "RSS")

@@ -7,10 +7,10 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gridpatrol.api.bench import HEADLINES, Bench
+from gridpatrol.api.bench import HEADLINES, BenchResult
 
 
-def bench_summary(found: Bench) -> Iterator[RenderableType]:
+def bench_summary(found: BenchResult) -> Iterator[RenderableType]:
     for name, task in found.tasks.items():
         table = Table(name, "median", "quartiles", "samples", box=box.SIMPLE_HEAD, pad_edge=False)
         for figure in (*HEADLINES, "frame_ms", "reset_s"):

@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 import gridpatrol
 from gridpatrol.cli import runs, stress
-from gridpatrol.cli.options import Assignments, FirstSeed, Out, Scenario, settings_of
+from gridpatrol.cli.options import Assignments, FirstSeed, Out, Scenario, parse_settings
 from gridpatrol.cli.output import show, working
 
 app = typer.Typer(
@@ -58,7 +58,7 @@ def render(
 ) -> None:
     """Write one typical view of the work: RGB, thermal, labels, and a sheet to look at."""
     with working():
-        gridpatrol.render(scenario, out, settings=settings_of(assignments, seed=seed))
+        gridpatrol.render(scenario, out, settings=parse_settings(assignments, seed=seed))
     typer.echo(f"Look at {out / 'sheet.png'}")
 
 
@@ -75,7 +75,7 @@ def dataset(
 ) -> None:
     """Write a folder of labelled frames."""
     with working("frames") as progress:
-        settings = settings_of(assignments, seed=seed)
+        settings = parse_settings(assignments, seed=seed)
         gridpatrol.dataset(scenario, out, frames, split, settings=settings, progress=progress)
     typer.echo(f"Wrote {frames} frames of {split} worlds to {out}")
 
@@ -173,7 +173,7 @@ def train(
     """Train a segmenter or a controller. The same command on the same folder resumes."""
     with working("steps") as progress:
         curve = gridpatrol.train(
-            recipe, out, settings_of(assignments), device, progress, typer.echo
+            recipe, out, parse_settings(assignments), device, progress, typer.echo
         )
     typer.echo(curve[-1])
     typer.echo(f"The model's card is {out / 'model.yaml'}, and its curves {out / 'curves.png'}")
@@ -202,13 +202,13 @@ def bench(
 def main() -> None:
     received: list[int] = []
 
-    def stop_in_order(number: int, _: object) -> None:
+    def on_sigterm(number: int, _: object) -> None:
         """SIGTERM unwinds as Ctrl-C does. A second one must not cut the cleaning up short."""
         received.append(number)
         if len(received) == 1:
             raise KeyboardInterrupt
 
-    signal.signal(signal.SIGTERM, stop_in_order)
+    signal.signal(signal.SIGTERM, on_sigterm)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a user's names need not fit its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     # With no home folder it makes do with a temporary one, and needs nothing of the user.

@@ -19,8 +19,8 @@ Assignments = Annotated[
 ]
 
 
-def settings_of(assignments: list[str] | None, **options: int | None) -> dict[str, Any]:
-    """Each value with the option that it came from, for errors to name."""
+def parse_settings(assignments: list[str] | None, **options: int | None) -> dict[str, Any]:
+    """Turn options into settings, each with the option that it came from for errors to name."""
     from gridpatrol.config.documents import Node, parse_assignment
 
     given = {key: Node(n, f"--{key} {n}") for key, n in options.items() if n is not None}

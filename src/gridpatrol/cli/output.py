@@ -21,7 +21,7 @@ LOG_WIDTH = 200  # so that no word in a table is broken
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
+def _exit_on_error() -> Iterator[None]:
     try:
         yield
     except (InputError, WorkerLostError) as error:
@@ -35,13 +35,13 @@ def _plain_errors() -> Iterator[None]:
         raise typer.Exit(ERROR) from error
 
 
-def _plain_warning(message: Warning | str, *_: object, **__: object) -> None:
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     typer.echo(f"Warning: {message}", err=True)
 
 
 @contextmanager
 def working(units: str = "") -> Iterator[Progress]:
-    """Draws a bar on a terminal, and writes a line now and then to a log."""
+    """Run a command's work: show its progress, and turn its errors into exit statuses."""
     console = Console(stderr=True)
     bar = bars.Progress(
         bars.BarColumn(),
@@ -63,13 +63,13 @@ def working(units: str = "") -> Iterator[Progress]:
             logged = time.monotonic()
             typer.echo(f"{done}/{total} {units}  {note}".rstrip(), err=True)
 
-    with _plain_errors(), bar, warnings.catch_warnings():
-        warnings.showwarning = _plain_warning
+    with _exit_on_error(), bar, warnings.catch_warnings():
+        warnings.showwarning = _show_warning
         yield update
 
 
 def show(parts: Iterable[RenderableType]) -> None:
-    """Lines are left unwrapped, so that a command in one can be copied."""
+    """Print without wrapping lines, so that a command in one can be copied."""
     console = Console(width=None if sys.stdout.isatty() else LOG_WIDTH)
     for part in parts:
         console.print(part, soft_wrap=isinstance(part, Text))

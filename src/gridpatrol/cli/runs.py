@@ -8,12 +8,19 @@ import typer
 from typer import Argument, Option
 
 import gridpatrol
-from gridpatrol.cli.options import Assignments, FirstSeed, Folder, Scheduler, Workers, settings_of
+from gridpatrol.cli.options import (
+    Assignments,
+    FirstSeed,
+    Folder,
+    Scheduler,
+    Workers,
+    parse_settings,
+)
 from gridpatrol.cli.output import show, working
 from gridpatrol.errors import InputError
 
 
-def _shard(text: str) -> tuple[int, int]:
+def _parse_shard(text: str) -> tuple[int, int]:
     if not (found := re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)):
         raise InputError(f"--shard {text}: expected I/N, as in 1/4.")
     return int(found[1]), int(found[2])
@@ -56,10 +63,10 @@ def run(
     from gridpatrol.report.terminal import plan_summary, run_summary
 
     with working("episodes") as progress:
-        what: dict[str, Any] = {
-            "settings": settings_of(assignments, episodes=episodes, seed=seed),
+        options: dict[str, Any] = {
+            "settings": parse_settings(assignments, episodes=episodes, seed=seed),
             "vary": dict(parse_assignment(text, "--vary", as_list=True) for text in vary or []),
-            "shard": _shard(shard),
+            "shard": _parse_shard(shard),
             "only": only or (),
             "out": out,
             "workers": workers,
@@ -67,9 +74,9 @@ def run(
             "scheduler": scheduler,
         }
         if dry_run:
-            show(plan_summary(gridpatrol.plan(*suites, **what)))
+            show(plan_summary(gridpatrol.plan(*suites, **options)))
             return
-        results = gridpatrol.run(*suites, **what, progress=progress)
+        results = gridpatrol.run(*suites, **options, progress=progress)
     show(run_summary(results))
     raise typer.Exit(results.exit_status)
 
@@ -82,11 +89,8 @@ def report(
     from gridpatrol.report.terminal import run_summary
 
     with working():
-        results = (
-            gridpatrol.merge(*folders, out=out)
-            if out or len(folders) > 1
-            else gridpatrol.rebuild(folders[0])
-        )
+        is_merge = out or len(folders) > 1
+        results = gridpatrol.merge(*folders, out=out) if is_merge else gridpatrol.rebuild(*folders)
     show(run_summary(results))
     raise typer.Exit(results.exit_status)
 
@@ -117,16 +121,12 @@ def replay(
     with working("steps") as progress:
         found = gridpatrol.replay(folder, episode, gui, progress)
     was, now = (record.cause or "success" for record in (found.stored, found.replayed))
-    course = (
-        f"It matched the run: {now}."
-        if found.diverged_at is None
-        else f"It diverged at step {found.diverged_at}: {was} then, and {now} now."
-    )
-    lines = (
-        found.replayed.traceback,
-        found.changed,
-        course,
-        f"Video: {found.video}, which also plays in report.html" if found.video else None,
-    )
-    typer.echo("\n".join(filter(None, lines)))
+    for line in filter(None, (found.replayed.traceback, found.changed)):
+        typer.echo(line)
+    if found.diverged_at is None:
+        typer.echo(f"It matched the run: {now}.")
+    else:
+        typer.echo(f"It diverged at step {found.diverged_at}: {was} then, and {now} now.")
+    if found.video:
+        typer.echo(f"Video: {found.video}, which also plays in report.html")
     raise typer.Exit(found.diverged_at is not None)

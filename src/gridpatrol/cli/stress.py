@@ -16,7 +16,7 @@ from gridpatrol.cli.options import (
     Scenario,
     Scheduler,
     Workers,
-    settings_of,
+    parse_settings,
 )
 from gridpatrol.cli.output import ERROR, working
 
@@ -55,14 +55,14 @@ def search(
     from gridpatrol.report.wording import counted, settings_text
 
     with working("episodes") as progress:
-        settings = settings_of(assignments, seed=seed)
+        settings = parse_settings(assignments, seed=seed)
         found = gridpatrol.search(
             scenario, out, budget, None, settings, workers, scheduler, progress
         )
     _echo_reused(found.reused)
     lost = sum(trial.margin is None for trial in found.trials)
     failed = sum(trial.has_failed for trial in found.trials)
-    errors = f", and {lost} ended in an error" * (lost > 0)
+    errors = f", and {lost} ended in an error" if lost else ""
     typer.echo(f"{failed} of {counted(len(found.trials), 'trial')} failed{errors}.")
     typer.echo(f"Look at {out / 'search.png'}")
     for failing in found.failures:
@@ -70,7 +70,7 @@ def search(
         what = settings_text(failing.settings) or "with every range at its default, it"
         usual = f"; the defaults fail in {failing.default_failures}"
         if failing.default_failures is None:
-            usual = "; there are no defaults to compare with" * bool(failing.settings)
+            usual = "; there are no defaults to compare with" if failing.settings else ""
         how_often = f"{sum(failing.causes.values())} of {failing.episodes}"
         typer.echo(f"{failing.path}: {what} fails in {how_often} fresh worlds ({causes}){usual}.")
     if not found.failures:
@@ -87,9 +87,7 @@ def blame(folder: Folder, workers: Workers = None, scheduler: Scheduler = None) 
     with working("episodes") as progress:
         found = gridpatrol.blame(folder, workers, scheduler, progress)
     _echo_reused(found.reused)
-    lines = list(blame_lines(found.results))
-    typer.echo(
-        "\n".join(lines if lines or found.errors else ["No episode failed, or none failed again."])
-    )
+    lines = "\n".join(blame_lines(found.results))
+    typer.echo(lines if lines or found.errors else "No episode failed, or none failed again.")
     typer.echo(f"Wrote {folder / 'blame.csv'}, and added it to {folder / 'report.html'}")
     _exit_on(found.errors, folder / "blame")

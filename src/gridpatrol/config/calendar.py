@@ -12,12 +12,12 @@ _FORM = re.compile(r"(?:\d{4}[-/])?(\d\d?)[-/](\d\d?)[ T]+(\d\d?):([0-5]\d)(?::0
 
 
 def day_minutes(month: int, day: int) -> int:
-    """From New Year to the start of a day."""
+    """Count the minutes from New Year to the start of a day."""
     return (_NEW_YEAR.replace(month=month, day=day) - _NEW_YEAR).days * 24 * 60
 
 
 def minutes_of(text: object) -> int:
-    """From New Year. A year before the month is ignored."""
+    """Parse a time as minutes from New Year. A year before the month is ignored."""
     found = _FORM.fullmatch(str(text).strip())
     month, day, hour, minute = map(int, found.groups()) if found else (0, 0, 0, 0)
     try:

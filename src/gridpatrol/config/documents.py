@@ -35,7 +35,7 @@ def folder_of(text: object) -> Path:
 
 
 def path_in(text: str | Path) -> Path:
-    """The full path. A link is not followed, since a virtual environment's python is one."""
+    """Make a written path absolute. A link is not followed: a venv's python is one."""
     # os.path's, since pathlib's expanduser raises for ~nobody.
     path = folder_of(text) / os.path.expanduser(str(text).strip())  # noqa: PTH111
     return Path(os.path.realpath(path.parent), path.name)
@@ -60,7 +60,7 @@ class Node:
         return InputError(f"{self.place}: {cause}")
 
     def mapping(self, what: str) -> dict[str, "Node"]:
-        """The keys of a mapping. A key with nothing under it is an empty one."""
+        """Give a mapping's children. A key with nothing under it is an empty mapping."""
         if self.value is None:
             return {}
         if not isinstance(self.value, dict):
@@ -73,7 +73,7 @@ class Node:
         return child.entry(rest) if child and rest else child
 
     def with_entry(self, dotted_key: str, entry: "Node") -> "Node":
-        """A copy with one value set, however deep."""
+        """Copy the node with one value set, however deep."""
         key, _, rest = dotted_key.partition(".")
         children = dict(self.value) if isinstance(self.value, dict) else {}
         child = children.get(key, Node({}, entry.place))
@@ -87,18 +87,16 @@ class Node:
 
     def without(self, dotted_key: str) -> "Node":
         key, _, rest = dotted_key.partition(".")
-        if not rest:
-            return self.only(set(self.value) - {key})
-        return (
-            self.with_entry(key, self.value[key].without(rest)) if self.entry(dotted_key) else self
-        )
+        if rest and self.entry(dotted_key):
+            return self.with_entry(key, self.value[key].without(rest))
+        return self if rest else self.only(set(self.value) - {key})
 
     def only(self, keys: Container[str]) -> "Node":
         return Node({k: v for k, v in self.value.items() if k in keys}, self.place)
 
 
 def node_of(value: Any, place: str) -> Node:
-    """A Python value, all of it from one place."""
+    """Wrap a Python value in nodes that all have one place."""
     if isinstance(value, Node):
         return value
     if isinstance(value, np.ndarray | np.generic | range):
@@ -110,8 +108,8 @@ def node_of(value: Any, place: str) -> Node:
     return Node(str(value) if isinstance(value, Path) else value, place)
 
 
-def _scalar(node: yaml.ScalarNode) -> Any:
-    """As YAML 1.2 reads it: 1e-3 is a number, 010 is ten, and 14:00 and "no" are text."""
+def _parse_scalar(node: yaml.ScalarNode) -> Any:
+    """Read a scalar as YAML 1.2 does: 1e-3 is a number, 010 is ten, 14:00 and "no" are text."""
     text = node.value
     if node.style is not None:
         return text
@@ -122,7 +120,7 @@ def _scalar(node: yaml.ScalarNode) -> Any:
     return {"true": True, "false": False, "null": None, "~": None, "": None}.get(text.lower(), text)
 
 
-class _Composer(yaml.SafeLoader):
+class _LimitedLoader(yaml.SafeLoader):
     """Stops at the first value past a limit, counting each alias as all that it stands for."""
 
     def __init__(self, text: str, place: Callable[[Any], str]) -> None:
@@ -131,7 +129,7 @@ class _Composer(yaml.SafeLoader):
         self._sizes: dict[yaml.Node, np.ndarray] = {}
 
     def check_printable(self, data: str) -> None:
-        """A file name from the command line keeps bytes that are not UTF-8 as surrogates."""
+        """Allow the surrogates that stand for bytes of a file name that are not UTF-8."""
         super().check_printable(data.encode(errors="replace").decode())
 
     def compose_node(self, parent: Any, index: Any) -> Any:
@@ -152,8 +150,12 @@ class _Composer(yaml.SafeLoader):
         return node
 
 
+def _repeated_key(key: str, place: str, first: Node) -> InputError:
+    return InputError(f'{place}: the key "{key}" is repeated; it is also at {first.place}.')
+
+
 def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) -> list[Node]:
-    """The documents in YAML text, refusing repeated keys and anything past the limits."""
+    """Parse YAML text into documents, refusing repeated keys and anything past the limits."""
 
     def place(mark: Any) -> str:
         return f"{source}:{mark.line + 1}" if numbered and mark else source
@@ -162,14 +164,12 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
         if depth > MAX_DEPTH:
             raise InputError(f"{at}: nested past the limit of {MAX_DEPTH} levels.")
         if isinstance(node, yaml.ScalarNode):
-            value = _scalar(node)
-            return Node(
-                Text(value, folder) if isinstance(value, str) else value, at, not node.value
-            )
+            value = _parse_scalar(node)
+            value = Text(value, folder) if isinstance(value, str) else value
+            return Node(value, at, is_blank=not node.value)
         if isinstance(node, yaml.SequenceNode):
-            return Node(
-                [convert(item, place(item.start_mark), depth + 1) for item in node.value], at
-            )
+            items = [convert(item, place(item.start_mark), depth + 1) for item in node.value]
+            return Node(items, at)
         children: dict[str, Node] = {}
         merged: dict[str, Node] = {}
         for key, value in node.value:
@@ -177,10 +177,7 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
             if not isinstance(key, yaml.ScalarNode):
                 raise InputError(f"{here}: a key must be a name.")
             if key.value in children:
-                first = children[key.value].place
-                raise InputError(
-                    f'{here}: the key "{key.value}" is repeated; it is also at {first}.'
-                )
+                raise _repeated_key(key.value, here, children[key.value])
             children[key.value] = convert(value, here, depth + 1)
         if bases := children.pop("<<", None):  # YAML's merge key; earlier bases win
             for base in reversed(bases.value if isinstance(bases.value, list) else [bases]):
@@ -188,7 +185,7 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
         return Node(merged | children, at)
 
     try:
-        composer, roots = _Composer(text, place), list[Any]()
+        composer, roots = _LimitedLoader(text, place), list[Any]()
         while composer.check_node():
             roots.append(composer.get_node())
     except yaml.MarkedYAMLError as error:
@@ -206,14 +203,16 @@ def parse(text: str, source: str, folder: Path = Path(), numbered: bool = True) 
 
 
 @lru_cache(32)  # since thousands of scenarios may extend one file
-def _mappings(text: str, path: Path) -> tuple[Node, ...]:
+def _parse_mappings(text: str, path: Path) -> tuple[Node, ...]:
     parsed = parse(text, str(path), path.parent)
-    return tuple(_nested(document) for document in parsed if document.mapping("the file"))
+    return tuple(
+        _expand_dotted_keys(document) for document in parsed if document.mapping("the file")
+    )
 
 
 def read_documents(path: Path) -> list[Node]:
-    """The mappings in a file, which `---` lines divide."""
-    documents = list(_mappings(read_text(path), path))
+    """Read the mappings in a file, which `---` lines divide."""
+    documents = list(_parse_mappings(read_text(path), path))
     if not documents:
         raise InputError(f"{path}: the file is empty.")
     return documents
@@ -226,18 +225,18 @@ def read_document(path: Path) -> Node:
     return first
 
 
-def _nested(document: Node) -> Node:
-    """`world.wind_mps: 3` at the top of a file means what it does under `vary`."""
+def _expand_dotted_keys(document: Node) -> Node:
+    """Move a top-level key such as `world.wind_mps` into its section."""
     dotted = {key: node for key, node in document.value.items() if "." in key}
     plain = document.only(set(document.value) - set(dotted))
     for key, node in dotted.items():
         if first := plain.entry(key):
-            raise node.error(f'the key "{key}" is repeated; it is also at {first.place}.')
+            raise _repeated_key(key, node.place, first)
     return plain.with_entries(dotted)
 
 
 def parse_assignment(text: str, option: str, as_list: bool = False) -> tuple[str, Node]:
-    """A command line's KEY=VALUE, or KEY=A,B,C."""
+    """Parse a command line's KEY=VALUE, or KEY=A,B,C."""
     key, equals, value = text.partition("=")
     place = f"{option} {text if len(text) <= 200 else text[:197] + '...'}"
     if not (equals and key.strip() and value.strip()):

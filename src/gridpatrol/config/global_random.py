@@ -13,7 +13,7 @@ import numpy as np
 
 
 class _Seeder:
-    """Also an import hook, since torch is slow to import and may first be imported mid-episode."""
+    """Seeds the generators. It is also an import hook, for a torch imported mid-episode."""
 
     number = 0
 

@@ -7,12 +7,12 @@ _ONE_VALUE = {*RANGE_KINDS, "min", "max"}
 
 
 def is_section(node: Node) -> bool:
-    """A range and a pair of bounds are mappings too, but each is one value."""
+    """Whether a node is a group of settings. A range or a pair of bounds is one value."""
     return isinstance(node.value, dict) and not (node.value and set(node.value) <= _ONE_VALUE)
 
 
 def merged(base: Node, top: Node) -> Node:
-    """Sections merge key by key, with new keys first, and `null` removes a key of the base."""
+    """Merge sections key by key, new keys first. `null` removes a key of the base."""
     children = {key: node for key, node in top.value.items() if key not in base.value}
     for key, under in base.value.items():
         node = top.value.get(key)

@@ -18,14 +18,12 @@ class Seed:
     visit: int = 0  # training may fly one world several times, with everything else drawn anew
 
     def stream(self, purpose: str) -> np.random.Generator:
-        """A fresh generator that depends on this seed and the purpose alone."""
-        key = (
-            get_args(Split).index(self.split),
-            crc32(purpose.encode()),
-            *[self.visit] * (self.visit > 0),
-        )
+        """Make a fresh generator that depends on this seed and the purpose alone."""
+        key: tuple[int, ...] = get_args(Split).index(self.split), crc32(purpose.encode())
+        if self.visit > 0:
+            key += (self.visit,)
         return np.random.default_rng(np.random.SeedSequence(self.number, spawn_key=key))
 
     def own(self, module: str) -> int:
-        """A seed for a module under test, which with the world's own could rebuild the truth."""
+        """Derive a seed for a module under test, which must not be able to rebuild the world."""
         return int(self.stream(module).integers(2**31))

@@ -22,7 +22,7 @@ from gridpatrol.storage.files import reporting_os_errors
 
 
 def members(annotation: Any) -> list[Any]:
-    """The types that a setting may have, without their unions and annotations."""
+    """List the types that a setting may have, without their unions and annotations."""
     if get_origin(annotation) is Annotated:
         return members(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType):
@@ -39,29 +39,27 @@ def existing_file(value: object) -> Path:
     return path
 
 
-def _with_each_file(value: Any, change: Callable[[Any], Any]) -> Any:
+def _map_files(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, list | tuple):
-        return [_with_each_file(item, change) for item in value]
+        return [_map_files(item, change) for item in value]
     if not isinstance(value, dict):
         return value
     if set(value) == {"file"}:
         return change(value["file"])
-    return {key: _with_each_file(item, change) for key, item in value.items()}
+    return {key: _map_files(item, change) for key, item in value.items()}
 
 
-def _with_files_found(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {
-        k: _with_each_file(v, lambda f: {"file": existing_file(f)}) for k, v in arguments.items()
-    }
+def _resolve_files(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {k: _map_files(v, lambda f: {"file": existing_file(f)}) for k, v in arguments.items()}
 
 
 def keywords(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Arguments as a factory gets them: each `{file: NAME}` is the file's full path."""
-    return {name: _with_each_file(value, str) for name, value in arguments.items()}
+    """Give arguments as a factory gets them: each `{file: NAME}` becomes its full path."""
+    return {name: _map_files(value, str) for name, value in arguments.items()}
 
 
 File = Annotated[Path, BeforeValidator(existing_file)]
-Arguments = Annotated[dict[str, Any], AfterValidator(_with_files_found)]
+Arguments = Annotated[dict[str, Any], AfterValidator(_resolve_files)]
 # For a setting that is a name or else a group of keys, so that only one of the two complains.
 NAME, GROUP = Tag("<name>"), Tag("<group>")
 NAME_OR_GROUP = Discriminator(
@@ -80,7 +78,7 @@ def _files_in(value: object) -> Iterator[Path]:
 
 
 class Settings(BaseModel):
-    """Frozen and strict about keys; built-in names ignore letter case."""
+    """A group of settings: frozen, strict about keys, and blind to a built-in name's case."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
@@ -88,7 +86,7 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _as_people_type_it(cls, value: Any, info: ValidationInfo) -> Any:
+    def _normalise(cls, value: Any, info: ValidationInfo) -> Any:
         annotation = cls.model_fields[str(info.field_name)].annotation
         is_section = isinstance(annotation, type) and issubclass(annotation, BaseModel)
         if value is None and (is_section or get_origin(annotation) is dict):
@@ -100,15 +98,14 @@ class Settings(BaseModel):
         return value
 
     def files(self) -> list[Path]:
-        """The user's files that these settings read."""
+        """List the user's files that these settings read."""
         return list(_files_in(dict(self)))
 
     def files_by_key(self, prefix: str = "") -> Iterator[tuple[str, list[Path]]]:
-        """The same, for each setting of the sections."""
+        """Yield the dotted key of each setting that reads files, with those files."""
         for name, value in self:
-            if type(self).model_fields[name].annotation is type(value) and isinstance(
-                value, Settings
-            ):
+            annotation = type(self).model_fields[name].annotation
+            if isinstance(value, Settings) and annotation is type(value):
                 yield from value.files_by_key(f"{prefix}{name}.")
             elif found := list(_files_in(value)):
                 yield prefix + name, found

@@ -13,13 +13,13 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def section_of(model: type[BaseModel], key: str) -> type[BaseModel] | None:
-    """The group of settings under a key, if it is one or may be one."""
+    """Find the group of settings under a key, if it is one or may be one."""
     kinds = members(model.model_fields[key].annotation) if key in model.model_fields else []
     return next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None)
 
 
 def refuse_unknown_keys(document: Node, *models: type[BaseModel]) -> None:
-    """For a document whose top-level keys are shared out between several models."""
+    """Refuse a top-level key that none of the models which share a document has."""
     for key, node in document.mapping("the file").items():
         if not any(key in model.model_fields for model in models):
             known = [
@@ -31,17 +31,17 @@ def refuse_unknown_keys(document: Node, *models: type[BaseModel]) -> None:
 
 
 def dotted_keys(model: type[BaseModel]) -> list[str]:
-    """Every setting of a model and of its sections."""
+    """List every setting of a model and of its sections."""
     keys: list[str] = []
     for key, field in model.model_fields.items():
         section = section_of(model, key)
-        keys += [key] * (section is not field.annotation)
+        keys += [] if section is field.annotation else [key]
         keys += [f"{key}.{inner}" for inner in dotted_keys(section)] if section else []
     return keys
 
 
-def _keys_like(model: type[BaseModel], steps: list[str]) -> list[str]:
-    """In a mapping of groups, such as a card's inputs, the keys of that one group."""
+def _candidate_keys(model: type[BaseModel], steps: list[str]) -> list[str]:
+    """List the keys to suggest. In a mapping of groups, as a card's inputs, only that group's."""
     section: type[BaseModel] | None = model
     for depth, step in enumerate(steps[:-2]):
         if section is None or step not in section.model_fields:
@@ -68,7 +68,7 @@ def validate(model: type[Model], document: Node) -> Model:
             names.append(str(step))
     key, given = ".".join(names), problem["input"]
     if problem["type"] == "extra_forbidden":
-        raise node.error(f'unknown key "{key}". {suggestion(key, _keys_like(model, names))}')
+        raise node.error(f'unknown key "{key}". {suggestion(key, _candidate_keys(model, names))}')
     if isinstance(own := problem.get("ctx", {}).get("error"), InputError):
         raise node.error(f'"{key}": {own}' if key else str(own))
     if problem["type"] == "missing" and isinstance(given, dict):

@@ -1,4 +1,4 @@
-"""Spoiling masks on purpose, with errors that last over frames as a real network's do."""
+"""Corrupting masks on purpose, with errors that last over frames as a real network's do."""
 
 import math
 from collections.abc import Sequence
@@ -12,9 +12,9 @@ from gridpatrol.compute.ornstein_uhlenbeck import OrnsteinUhlenbeck
 from gridpatrol.config.seeds import Seed
 from gridpatrol.config.settings import Settings
 
-PATCH_MEMORY_S = 1.5
-DROP_MEMORY_S = 0.7
-SHIFT_MEMORY_S = 5.0
+PATCH_TAU_S = 1.5  # the correlation times of the errors
+DROP_TAU_S = 0.7
+SHIFT_TAU_S = 5.0
 MISS_CELLS, FALSE_CELLS, CLASS_CELLS = 8, 20, 5  # down the picture; a patch is about a cell wide
 FIELD_ROWS = 64
 
@@ -28,46 +28,43 @@ class DegradeSettings(Settings):
     erode_px: float = Field(0.0, ge=-20, le=20)  # below 0, things grow
 
 
-class _Patches:
+class _NoiseField:
     """A smooth random field over the picture, which changes slowly."""
 
     def __init__(self, cells: int, shape: tuple[int, ...], rng: np.random.Generator) -> None:
         self._size, aspect = (shape[1], shape[0]), shape[1] / shape[0]
         self._coarse_size = math.ceil(FIELD_ROWS * aspect), FIELD_ROWS
-        self._drift = OrnsteinUhlenbeck(
-            np.ones((cells, math.ceil(cells * aspect))), PATCH_MEMORY_S, rng
+        self._process = OrnsteinUhlenbeck(
+            np.ones((cells, math.ceil(cells * aspect))), PATCH_TAU_S, rng
         )
 
-    def _field(self, elapsed_s: float) -> np.ndarray:
-        cells = self._drift.advance(elapsed_s).astype(np.float32)
-        return cv2.resize(cells, self._coarse_size, interpolation=cv2.INTER_CUBIC)
-
-    def covering(self, share: float, elapsed_s: float) -> np.ndarray:
-        """255 on this share of the picture, and 0 elsewhere."""
-        field = self._field(elapsed_s)
+    def patches(self, share: float, elapsed_s: float) -> np.ndarray:
+        """Threshold the field so that this share of the picture is 255, and the rest 0."""
+        cells = self._process.advance(elapsed_s).astype(np.float32)
+        field = cv2.resize(cells, self._coarse_size, interpolation=cv2.INTER_CUBIC)
         ranked = np.sort(field, axis=None)
         level = np.inf if share == 1 else float(ranked[int(share * len(ranked))])
         coarse = (field < level).view(np.uint8) * np.uint8(255)
         return cv2.threshold(cv2.resize(coarse, self._size), 127, 255, cv2.THRESH_BINARY)[1]
 
     def classes(self, count: int, elapsed_s: float) -> np.ndarray:
-        """Any but the background, all about as often."""
-        field = self._drift.advance(elapsed_s)
+        """Give each pixel a class other than the background, all about equally often."""
+        field = self._process.advance(elapsed_s)
         cells = 1 + np.minimum(ndtr(field) * (count - 1), count - 2).astype(np.uint8)
         return cv2.resize(cells, self._size, interpolation=cv2.INTER_NEAREST)
 
 
-def eroded(mask: np.ndarray, by_px: float) -> np.ndarray:
-    """Each class shrinks from its own edge; or grows, into the background alone."""
+def erode(mask: np.ndarray, by_px: float) -> np.ndarray:
+    """Shrink each class from its own edge or, below 0, grow it into the background alone."""
     offsets = np.arange(-int(abs(by_px)), int(abs(by_px)) + 1)
     disc = (np.hypot(offsets, offsets[:, None]) <= abs(by_px)).view(np.uint8)
-    most = cv2.dilate(mask, disc)
+    dilated = cv2.dilate(mask, disc)
     if by_px < 0:
-        return cv2.copyTo(mask, mask, most)
-    return mask & cv2.compare(cv2.erode(mask, disc), most, cv2.CMP_EQ)
+        return cv2.copyTo(mask, mask, dilated)
+    return mask & cv2.compare(cv2.erode(mask, disc), dilated, cv2.CMP_EQ)
 
 
-def shifted(mask: np.ndarray, by_px: float, angle_rad: float) -> np.ndarray:
+def translate(mask: np.ndarray, by_px: float, angle_rad: float) -> np.ndarray:
     right, down = round(by_px * math.cos(angle_rad)), round(by_px * math.sin(angle_rad))
     margins = max(down, 0), max(-down, 0), max(right, 0), max(-right, 0)
     padded = cv2.copyMakeBorder(mask, *margins, cv2.BORDER_CONSTANT, value=(0,))
@@ -75,40 +72,41 @@ def shifted(mask: np.ndarray, by_px: float, angle_rad: float) -> np.ndarray:
 
 
 class MaskCorruptor:
-    """One episode's errors. Each kind has its own stream, so that adding one leaves the others."""
+    """Corrupts one episode's masks. Each kind of error draws on a stream of its own."""
 
     def __init__(
         self, settings: DegradeSettings, classes: int, shape: tuple[int, ...], seed: Seed
     ) -> None:
         self._settings, self._classes, self._time_s = settings, classes, 0.0
-        self._misses = _Patches(MISS_CELLS, shape, seed.stream("missed patches"))
-        self._falses = _Patches(FALSE_CELLS, shape, seed.stream("false patches"))
-        self._false_classes = _Patches(CLASS_CELLS, shape, seed.stream("false classes"))
-        self._way = OrnsteinUhlenbeck(np.ones(2), SHIFT_MEMORY_S, seed.stream("mask shift"))
-        self._drops = OrnsteinUhlenbeck(1.0, DROP_MEMORY_S, seed.stream("dropped masks"))
+        self._missed_patches = _NoiseField(MISS_CELLS, shape, seed.stream("missed patches"))
+        self._false_patches = _NoiseField(FALSE_CELLS, shape, seed.stream("false patches"))
+        self._false_classes = _NoiseField(CLASS_CELLS, shape, seed.stream("false classes"))
+        self._direction = OrnsteinUhlenbeck(np.ones(2), SHIFT_TAU_S, seed.stream("mask shift"))
+        self._drops = OrnsteinUhlenbeck(1.0, DROP_TAU_S, seed.stream("dropped masks"))
 
-    def spoiled(self, mask: np.ndarray, time_s: float) -> np.ndarray | None:
-        """None if it is dropped. The given mask is left as it is."""
+    def corrupt(self, mask: np.ndarray, time_s: float) -> np.ndarray | None:
+        """Give a corrupted mask, or None if it is dropped. The given one is left as it is."""
         settings, elapsed_s, self._time_s = self._settings, time_s - self._time_s, time_s
         if settings.erode_px:
-            mask = eroded(mask, settings.erode_px)
+            mask = erode(mask, settings.erode_px)
         if settings.shift_px:
-            mask = shifted(mask, settings.shift_px, math.atan2(*self._way.advance(elapsed_s)))
+            mask = translate(
+                mask, settings.shift_px, math.atan2(*self._direction.advance(elapsed_s))
+            )
         marked = mask
         if settings.miss_rate:
-            mask = mask & ~self._misses.covering(settings.miss_rate, elapsed_s)
+            mask = mask & ~self._missed_patches.patches(settings.miss_rate, elapsed_s)
         if settings.false_rate:
-            ghosts = self._falses.covering(settings.false_rate, elapsed_s)
-            ghosts &= self._false_classes.classes(self._classes, elapsed_s)
-            mask = cv2.copyTo(mask, marked, ghosts)
-        is_dropped = (
-            settings.drop_rate and ndtr(self._drops.advance(elapsed_s)) <= settings.drop_rate
-        )
-        return None if is_dropped else mask
+            invented = self._false_patches.patches(settings.false_rate, elapsed_s)
+            invented &= self._false_classes.classes(self._classes, elapsed_s)
+            mask = cv2.copyTo(mask, marked, invented)
+        if settings.drop_rate and ndtr(self._drops.advance(elapsed_s)) <= settings.drop_rate:
+            return None
+        return mask
 
 
-def corrected(mask: np.ndarray, labels: np.ndarray, classes: Sequence[int]) -> np.ndarray:
-    """With the truth wherever either holds one of these classes."""
+def restore_classes(mask: np.ndarray, labels: np.ndarray, classes: Sequence[int]) -> np.ndarray:
+    """Put the truth into a mask wherever either holds one of these classes."""
     if not classes:
         return mask
     return np.where(np.isin(mask, classes) | np.isin(labels, classes), labels, mask)

@@ -10,7 +10,7 @@ import gymnasium
 
 
 class Clock:
-    """Time spent in each module, less what the modules inside it took."""
+    """Times each module, less what the modules inside it took."""
 
     def __init__(self) -> None:
         self.seconds: Counter[str] = Counter()
@@ -22,10 +22,10 @@ class Clock:
         self.seconds.update({module: time.perf_counter() - self.seconds.total() - started})
 
     def around(self, env: gymnasium.Env, module: str) -> gymnasium.Env:
-        return _Timed(env, module, self)
+        return _TimingWrapper(env, module, self)
 
 
-class _Timed(gymnasium.Wrapper):
+class _TimingWrapper(gymnasium.Wrapper):
     def __init__(self, env: gymnasium.Env, module: str, clock: Clock) -> None:
         super().__init__(env)
         self._module, self._clock = module, clock

@@ -18,7 +18,7 @@ FILE = "comparison.json"
 # The settings in which two compared runs may differ. Every other one makes or judges the world.
 _SYSTEM_KEYS = {"task", "cameras", "drone", "perception", "degrade", "oracle_classes"}
 _SYSTEM_KEYS |= {"controller", "controller_args", "localizer", "localizer_args"}
-Place = tuple[ScenarioPlan, int]
+CellRef = tuple[ScenarioPlan, int]
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ class Comparison:
         return gravest(part.verdict for part in (*self.cells, self.overall) if part)
 
 
-def _difference(before: Place, now: Place) -> str | None:
-    """Why two cells' worlds are not the same."""
+def _world_difference(before: CellRef, now: CellRef) -> str | None:
+    """Say why two cells' worlds are not the same, if they are not."""
     (old, old_index), (new, new_index) = before, now
     if old.task != new.task:
         return f"its task is {new.task}, and the baseline's {old.task}"
@@ -85,19 +85,24 @@ def _difference(before: Place, now: Place) -> str | None:
     return None
 
 
-def _partner(now: Place, named: list[Place], spoken_for: list[dict[str, Any]]) -> Place:
-    """Of the cells of the same worlds: one labelled alike, or else with the most alike system."""
+def _match_cell(
+    now: CellRef, candidates: list[CellRef], new_identities: list[dict[str, Any]]
+) -> CellRef:
+    """Find the baseline's cell of the same worlds with the same label, or the nearest system."""
     (plan, index), cell = now, now[0].cells[now[1]]
-    fitting, identity = [at for at in named if _difference(at, now) is None], cell.identity()
+    fitting, identity = (
+        [at for at in candidates if _world_difference(at, now) is None],
+        cell.identity(),
+    )
 
-    def distance(place: Place) -> tuple[bool, int, bool]:
-        old = place[0].cells[place[1]]
+    def distance(ref: CellRef) -> tuple[bool, int, bool]:
+        old = ref[0].cells[ref[1]]
         was = old.identity()
         changes = sum(was.get(key) != identity.get(key) for key in was | identity)
-        return old.settings != cell.settings, changes, was in spoken_for
+        return old.settings != cell.settings, changes, was in new_identities
 
     if not fitting:
-        reason = _difference(min(named, key=distance), now) if named else None
+        reason = _world_difference(min(candidates, key=distance), now) if candidates else None
         raise InputError(
             f'"{plan.name}" cannot be compared: {reason or "the baseline has no such scenario"}.'
         )
@@ -111,27 +116,27 @@ def _partner(now: Place, named: list[Place], spoken_for: list[dict[str, Any]]) -
     return best
 
 
-def pair_cells(baseline: Manifest, manifest: Manifest) -> list[Place]:
-    """For each cell, the baseline's."""
+def pair_cells(baseline: Manifest, manifest: Manifest) -> list[CellRef]:
+    """Find the baseline's counterpart of each of the run's cells."""
     if baseline.missing_shards or manifest.missing_shards:
         raise InputError("shards cannot be compared. Merge them with `gridpatrol report` first.")
     is_lone = len(baseline.scenarios) == len(manifest.scenarios) == 1
     identities = [plan.cells[index].identity() for plan, index in manifest.cells()]
     return [
-        _partner(
+        _match_cell(
             now, [at for at in baseline.cells() if is_lone or at[0].name == now[0].name], identities
         )
         for now in manifest.cells()
     ]
 
 
-def _cell_pairs(
-    places: tuple[Place, Place],
+def _pair_episodes(
+    refs: tuple[CellRef, CellRef],
     before: Mapping[str, EpisodeRecord],
     now: Mapping[str, EpisodeRecord],
 ) -> tuple[CellComparison, dict[int, int]]:
-    """A cell before it is tested, and by seed, 1 for each loss, -1 for each gain and else 0."""
-    (old, old_index), (new, index) = places
+    """Compare a cell, still untested, and give each seed's loss: 1, 0, or -1 for a gain."""
+    (old, old_index), (new, index) = refs
     by_seed = {before[key].seed: before[key] for key in old.keys_of(old_index) if key in before}
     records = [now[key] for key in new.keys_of(index) if key in now]
     both = [(by_seed[record.seed], record) for record in records if record.seed in by_seed]
@@ -156,12 +161,12 @@ def _cell_pairs(
 
 
 def compare_records(
-    paired: Sequence[tuple[Place, Place]],
+    paired: Sequence[tuple[CellRef, CellRef]],
     before: Mapping[str, EpisodeRecord],
     now: Mapping[str, EpisodeRecord],
 ) -> tuple[list[CellComparison], Overall]:
-    """A seed is one world in every scenario: even different tasks draw from the same streams."""
-    cells, by_seed = zip(*(_cell_pairs(places, before, now) for places in paired), strict=True)
+    """Test paired cells. A seed is one world in every scenario, since tasks share streams."""
+    cells, by_seed = zip(*(_pair_episodes(refs, before, now) for refs in paired), strict=True)
     pairs = Counter(seed for losses in by_seed for seed in losses)
     losses = np.array([[cell.get(seed, 0) for seed in pairs] for cell in by_seed], np.int8).T
     p_values, overall = regression_tests(losses, np.array(list(pairs.values())))
@@ -177,13 +182,13 @@ def compare_records(
 
 
 def changed_versions(baseline: Manifest, manifest: Manifest) -> dict[str, list[str | None]]:
-    """The baseline's version and the new run's, of each library in which they differ."""
+    """Give the old and the new version of each library in which two runs differ."""
     was, now = baseline.versions, manifest.versions
     return {k: [was.get(k), now.get(k)] for k in was | now if was.get(k) != now.get(k)}
 
 
 def store_comparison(folder: Path, comparison: Comparison | None) -> None:
-    """Kept beside the episodes, so that reports can be rebuilt without the baseline at hand."""
+    """Store or remove a comparison, so that reports can be rebuilt without the baseline."""
     with reporting_os_errors(folder):
         (folder / FILE).unlink(missing_ok=True)
     if comparison:

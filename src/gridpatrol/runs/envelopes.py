@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gridpatrol.runs.intervals import Estimate, share_of
+from gridpatrol.runs.intervals import Estimate, estimate_proportion
 from gridpatrol.runs.records import ScenarioPlan
 from gridpatrol.runs.results import CellResult, Results
 
@@ -33,7 +33,7 @@ class Envelope:
 
 
 def numeric_keys(cells: Sequence[CellResult]) -> list[str]:
-    """The varied settings that have several values, all of them numbers."""
+    """List the varied settings that have several values, all of them numbers."""
     return [
         key
         for key in cells[0].settings
@@ -43,24 +43,24 @@ def numeric_keys(cells: Sequence[CellResult]) -> list[str]:
 
 
 def largest_box(is_good: np.ndarray) -> tuple[int, Box]:
-    """The number of cells in the largest block that is good throughout, and the block."""
+    """Find the largest block that is true throughout. Return its size and its bounds."""
     if is_good.ndim == 0:
         return int(is_good), ()
-    most, best, count = 0, Box(), len(is_good)
+    max_size, best, count = 0, Box(), len(is_good)
     for first in range(count):
         shared = is_good[first]
         for last in range(first, count):
             shared = shared & is_good[last]
-            if shared.sum() * (count - first) <= most:
+            if shared.sum() * (count - first) <= max_size:
                 break
             size, box = largest_box(shared)
-            if (size := size * (last - first + 1)) > most:
-                most, best = size, ((first, last), *box)
-    return most, best
+            if (size := size * (last - first + 1)) > max_size:
+                max_size, best = size, ((first, last), *box)
+    return max_size, best
 
 
-def _side(cell: CellResult, level: float) -> int:
-    """1 if its whole interval is at the level or above, -1 if below, and otherwise 0."""
+def _compare_to_level(cell: CellResult, level: float) -> int:
+    """Give 1 if a cell's whole interval reaches the level, -1 if none of it does, else 0."""
     rate = cell.metrics["success_rate"]
     assert isinstance(rate, Estimate)
     if rate.low is None or rate.high is None or cell.missing or cell.errors:
@@ -68,21 +68,23 @@ def _side(cell: CellResult, level: float) -> int:
     return (rate.low >= level) - (rate.high < level)
 
 
-def _level(plan: ScenarioPlan) -> float:
+def _required_level(plan: ScenarioPlan) -> float:
     required = plan.require.get("success_rate")
     return required.min if required and required.min else USUAL_LEVEL
 
 
-def _can_show(plan: ScenarioPlan) -> bool:
-    return (share_of(np.ones(plan.episodes)).low or 0) >= _level(plan)
+def _has_enough_episodes(plan: ScenarioPlan) -> bool:
+    return (estimate_proportion(np.ones(plan.episodes)).low or 0) >= _required_level(plan)
 
 
 def _envelope(plan: ScenarioPlan, cells: list[CellResult], keys: list[str]) -> Envelope:
-    level = _level(plan)
+    level = _required_level(plan)
     axes = {key: tuple(sorted({cell.settings[key] for cell in cells})) for key in keys}
     sides = np.zeros([len(values) for values in axes.values()], int)
     for cell in cells:
-        sides[tuple(axes[key].index(cell.settings[key]) for key in keys)] = _side(cell, level)
+        sides[tuple(axes[key].index(cell.settings[key]) for key in keys)] = _compare_to_level(
+            cell, level
+        )
     return Envelope(
         scenario=plan.name,
         given={key: value for key, value in cells[0].settings.items() if key not in keys},
@@ -91,20 +93,23 @@ def _envelope(plan: ScenarioPlan, cells: list[CellResult], keys: list[str]) -> E
             key: Span(axes[key][first], axes[key][last], axes[key])
             for key, (first, last) in zip(keys, largest_box(sides > 0)[1], strict=False)
         },
-        breaks=[{k: cell.settings[k] for k in keys} for cell in cells if _side(cell, level) < 0],
+        breaks=[
+            {k: cell.settings[k] for k in keys}
+            for cell in cells
+            if _compare_to_level(cell, level) < 0
+        ],
         open_cells=int((sides == 0).sum()),
     )
 
 
 def envelopes_of(results: Results) -> Iterator[Envelope]:
-    """For each scenario that varies a number, one for each combination of what else it varies."""
+    """Yield an envelope for each scenario that varies a number, per value of the rest."""
     for plan in results.manifest.scenarios:
         cells, groups = results.cells_of(plan), defaultdict(list)
         keys = numeric_keys(cells)
-        if not _can_show(plan) and all(key.startswith("degrade.") for key in keys):
+        if not _has_enough_episodes(plan) and all(key.startswith("degrade.") for key in keys):
             continue  # the perception budget is the view of these
         for cell in cells if keys else ():
-            groups[str([value for key, value in cell.settings.items() if key not in keys])].append(
-                cell
-            )
+            others = [value for key, value in cell.settings.items() if key not in keys]
+            groups[str(others)].append(cell)
         yield from (_envelope(plan, group, keys) for group in groups.values())

@@ -17,7 +17,7 @@ MAX_POINTS = 150
 
 
 class FailureRecorder:
-    """The moment is the first safety violation, or else the end."""
+    """Records the path, and frames around the first safety violation or else the end."""
 
     def __init__(self, classes: ClassSet) -> None:
         self._names = classes.names
@@ -26,10 +26,14 @@ class FailureRecorder:
         self._violation: int | None = None
 
     def see(
-        self, place_m: np.ndarray, observation: Observation, labels: np.ndarray, has_violated: bool
+        self,
+        position_m: np.ndarray,
+        observation: Observation,
+        labels: np.ndarray,
+        has_violated: bool,
     ) -> None:
         step = len(self._path_m)
-        self._path_m.append(place_m[:2])
+        self._path_m.append(position_m[:2])
         if self._violation is None and has_violated:
             self._violation = step
         if self._violation is None or step <= self._violation + STEPS_APART:
@@ -37,17 +41,15 @@ class FailureRecorder:
 
     def evidence(self, outline_m: np.ndarray) -> Evidence:
         path_m, last = np.array(self._path_m).round(3), len(self._recent) - 1
-        after = (
-            0 if self._violation is None else min(len(path_m) - 1 - self._violation, STEPS_APART)
-        )
+        moment = len(path_m) - 1 if self._violation is None else self._violation
+        after = min(len(path_m) - 1 - moment, STEPS_APART)
         shown = sorted({0, last - after, last} if after else {0, last // 2, last})
         rows = [np.hstack(panels(*self._recent[i], self._names, PANEL_WIDTH_PX)) for i in shown]
-        stored = cv2.imencode(".jpg", np.vstack(rows)[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 72])[1]
+        jpeg = cv2.imencode(".jpg", np.vstack(rows)[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 72])[1]
+        sampled = np.unique(np.linspace(0, len(path_m) - 1, MAX_POINTS).astype(int))
         return Evidence(
-            path_m=path_m[
-                np.unique(np.linspace(0, len(path_m) - 1, MAX_POINTS).astype(int))
-            ].tolist(),
+            path_m=path_m[sampled].tolist(),
             outline_m=outline_m.reshape(-1, 4).round(3).tolist(),
-            moment_m=path_m[-1 if self._violation is None else self._violation].tolist(),
-            frames_jpeg=base64.b64encode(stored.tobytes()).decode(),
+            moment_m=path_m[moment].tolist(),
+            frames_jpeg=base64.b64encode(jpeg.tobytes()).decode(),
         )

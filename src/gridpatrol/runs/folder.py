@@ -8,7 +8,7 @@ from gridpatrol.errors import InputError
 from gridpatrol.runs import baselines
 from gridpatrol.runs.episode import version_change
 from gridpatrol.runs.inputs import InputFile, first_conflict, first_edited, united
-from gridpatrol.runs.photos import read_photos, remove_photos, spare_successes, write_photos
+from gridpatrol.runs.photos import read_photos, remove_photos, surplus_successes, write_photos
 from gridpatrol.runs.records import EpisodeRecord, Manifest
 from gridpatrol.storage.files import (
     check_empty,
@@ -20,14 +20,14 @@ from gridpatrol.storage.files import (
 from gridpatrol.storage.folders import locked
 
 
-def _identity(manifest: Manifest, of_the_plan_too: bool) -> dict[str, object]:
+def _identity(manifest: Manifest, include_plan: bool) -> dict[str, object]:
     plans = manifest.scenarios
     settings: dict[str, list[object]] = {}
     for cell in (cell for plan in plans for cell in plan.cells):
         for key, value in cell.identity().items():
-            changed = ", or its files have changed" * (key in cell.assets)
+            changed = ", or its files have changed" if key in cell.assets else ""
             settings.setdefault(f'"{key}"{changed}', []).append(value)
-    of_the_plan = {
+    plan_identity = {
         '"episodes"': [(plan.least_episodes, plan.episodes) for plan in plans],
         '"require"': [plan.require for plan in plans],
         "number of shards": manifest.shard_count,
@@ -41,16 +41,14 @@ def _identity(manifest: Manifest, of_the_plan_too: bool) -> dict[str, object]:
         '"keep_photos"': [plan.keep_photos for plan in plans],
         '"vary"': [len(plan.cells) for plan in plans],
         **settings,
-        **(of_the_plan if of_the_plan_too else {}),
+        **(plan_identity if include_plan else {}),
     }
 
 
-def first_difference(
-    first: Manifest, second: Manifest, of_the_plan_too: bool = False
-) -> str | None:
-    """In what episodes depend on; and if asked, in which are run and how they are judged."""
+def first_difference(first: Manifest, second: Manifest, include_plan: bool = False) -> str | None:
+    """Name a difference in what two runs' episodes depend on, or also in their plans."""
     first = first.moved_like(second)
-    before, now = _identity(first, of_the_plan_too), _identity(second, of_the_plan_too)
+    before, now = _identity(first, include_plan), _identity(second, include_plan)
     if name := next((name for name in now | before if now.get(name) != before.get(name)), None):
         return name
     path = first_conflict(first.inputs, second.inputs)
@@ -63,7 +61,7 @@ def _other_file(path: str) -> str:
 
 class RunFolder:
     def __init__(self, path: Path, manifest_name: str = "manifest.json") -> None:
-        """Under another name for its manifest, no command takes it for a run."""
+        """With another `manifest_name`, as a search has, no command takes it for a run."""
         self.path, self._manifest_path = path, path / manifest_name
         self.inputs: list[InputFile] = []  # of the run that is being written or checked
 
@@ -74,16 +72,16 @@ class RunFolder:
             raise InputError(f"{self.path}: not a run folder: it has no {path.name}.")
         return manifest
 
-    def _refusal(self, difference: str) -> InputError:
+    def _mismatch_error(self, difference: str) -> InputError:
         return InputError(
             f"{self.path}: it holds a run with another {difference}. Choose a new folder."
         )
 
     def edited_error(self, path: str) -> InputError:
-        return self._refusal(_other_file(path))
+        return self._mismatch_error(_other_file(path))
 
     def held(self) -> Manifest | None:
-        """The manifest, if there is one. Its inputs bind only while an episode depends on them."""
+        """Read the manifest, if any. Its inputs are dropped if no episode depends on them."""
         with reporting_os_errors(self.path):
             if not self._manifest_path.exists():
                 return None
@@ -99,7 +97,7 @@ class RunFolder:
             changes = (version_change(plan.task, plan.task_version) for plan in held.scenarios)
             if change := next(filter(None, changes), None):
                 raise InputError(f"{self.path}: {change}")
-            raise self._refusal(difference)
+            raise self._mismatch_error(difference)
         self.inputs = united(held.moved_like(manifest).inputs if held else [], manifest.inputs)
 
     def check_resumable(self, manifest: Manifest) -> None:
@@ -126,15 +124,15 @@ class RunFolder:
             with reporting_os_errors(self.path):
                 for leftover in self.path.glob("*/.*.partial"):
                     leftover.unlink()
-            self._writing = manifest.model_copy(update={"folder": str(self.path.resolve())})
+            self._open_manifest = manifest.model_copy(update={"folder": str(self.path.resolve())})
             self._write_manifest()
             yield
 
     def _write_manifest(self) -> None:
-        manifest = self._writing.model_copy(update={"inputs": self.inputs})
+        manifest = self._open_manifest.model_copy(update={"inputs": self.inputs})
         write_json(self._manifest_path, manifest.model_dump(mode="json"))
 
-    def _note(self, inputs: Sequence[InputFile]) -> None:
+    def _add_inputs(self, inputs: Sequence[InputFile]) -> None:
         if inputs and (more := united(self.inputs, inputs)) != self.inputs:
             self.inputs = more
             self._write_manifest()
@@ -149,7 +147,7 @@ class RunFolder:
         return self.path / "replays" / f"{key}.webm"
 
     def record(self, key: str) -> EpisodeRecord | None:
-        """None if the episode has not run, or if its file is damaged or another's."""
+        """Read a record. Give None if it is missing, damaged or another episode's."""
         path = self.record_path(key)
         with reporting_os_errors(path):
             text = path.read_bytes() if path.exists() else b""
@@ -165,13 +163,13 @@ class RunFolder:
         return {key: record for key in keys if (record := self.record(key))}
 
     def finished(self, keys: Iterable[str]) -> dict[str, EpisodeRecord]:
-        """The records among these that need not be run again: all but errors."""
+        """Read the records of these episodes that need not be run again: all but errors."""
         return {k: found for k in keys if (found := self.record(k)) and found.status != "error"}
 
     def store(self, record: EpisodeRecord) -> EpisodeRecord:
         """Write the record last, so that a stored episode always has its inputs and photographs.
 
-        Gives what was stored: an error, if the episode read another file than the others did.
+        Returns what was stored: an error, if the episode read another file than the others did.
         """
         if path := first_conflict(self.inputs, record.inputs):
             change = f"{path} is not the file that the run began with."
@@ -182,7 +180,7 @@ class RunFolder:
                 cause="Changed",
                 traceback=change,
             )
-        self._note([f for f in record.inputs if record.status != "error" or not f.sha256])
+        self._add_inputs([f for f in record.inputs if record.status != "error" or not f.sha256])
         write_photos(self.photos_path(record.episode), record.photo_files())
         return self._write_record(record)
 
@@ -192,22 +190,22 @@ class RunFolder:
         return record.model_copy(update={"inputs": [], "photos": {}})
 
     def prune_photos(self, records: Mapping[str, EpisodeRecord]) -> None:
-        """Remove those of successes that earlier ones have displaced."""
-        for plan, index in self._writing.cells():
-            for key in spare_successes(plan, index, records):
+        """Remove the photographs of successes that earlier seeds have displaced."""
+        for plan, index in self._open_manifest.cells():
+            for key in surplus_successes(plan, index, records):
                 remove_photos(self.photos_path(key))
 
-    def gather(self, shards: Sequence["RunFolder"]) -> None:
-        """While writing: take in the shards' episodes, with their photographs and inputs."""
+    def merge_shards(self, shards: Sequence["RunFolder"]) -> None:
+        """Copy in the shards' episodes, photographs and inputs. Call it within `writing`."""
         for shard in shards:
-            whole = self._writing.model_copy(update={"inputs": self.inputs})
+            whole = self._open_manifest.model_copy(update={"inputs": self.inputs})
             inputs = shard.manifest().moved_like(whole).inputs
             if path := first_conflict(self.inputs, inputs):
                 raise shard.edited_error(path)
-            self._note(inputs)
-        best = self.records(self._writing)
+            self._add_inputs(inputs)
+        best = self.records(self._open_manifest)
         for shard in shards:
-            for key, record in shard.records(self._writing).items():
+            for key, record in shard.records(self._open_manifest).items():
                 if key not in best or best[key].status == "error":
                     write_photos(self.photos_path(key), read_photos(shard.photos_path(key)))
                     best[key] = self._write_record(record)

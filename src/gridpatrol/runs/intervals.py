@@ -1,4 +1,4 @@
-"""95% intervals. The unit of sampling is always the episode."""
+"""95% confidence intervals. The unit of sampling is always the episode."""
 
 import math
 from dataclasses import dataclass
@@ -22,14 +22,14 @@ class Counted:
 
 @dataclass(frozen=True)
 class Estimate:
-    """The ends are None where there are too few episodes to give them."""
+    """A value and its confidence interval, whose ends are None if the episodes are too few."""
 
     value: float | None = None
     low: float | None = None
     high: float | None = None
 
 
-def exact_interval(
+def clopper_pearson(
     totals: ArrayLike, counts: ArrayLike, tail: float
 ) -> tuple[np.ndarray, np.ndarray]:
     hits, misses = np.asarray(totals, float), np.subtract(counts, totals)
@@ -38,8 +38,8 @@ def exact_interval(
     return np.where(hits > 0, lows, 0), np.where(misses > 0, highs, 1)
 
 
-def share_of(values: np.ndarray, tail: float = TAIL) -> Estimate:
-    """The Clopper-Pearson interval, for the mean of values from 0 to 1.
+def estimate_proportion(values: np.ndarray, tail: float = TAIL) -> Estimate:
+    """Estimate the mean of values from 0 to 1, with the Clopper-Pearson interval.
 
     It is exact for successes, and cautious for anything between: unlike a t interval, it does
     not shrink to a point when a few episodes happen to agree.
@@ -47,41 +47,36 @@ def share_of(values: np.ndarray, tail: float = TAIL) -> Estimate:
     count, total = len(values), float(np.sum(values))
     if not count:
         return Estimate()
-    low, high = exact_interval(total, count, tail)
+    low, high = clopper_pearson(total, count, tail)
     return Estimate(total / count, float(low), float(high))
 
 
-def _t_interval(value: float, error: float, count: int, most: float, tail: float) -> Estimate:
+def _t_interval(value: float, error: float, count: int, max_value: float, tail: float) -> Estimate:
     if math.isnan(value):
         return Estimate()
     if count < 2 or math.isnan(error):
         return Estimate(value)
-    reach = float(special.stdtrit(count - 1, 1 - tail)) * error
-    return Estimate(value, max(value - reach, 0.0), min(value + reach, most))
+    half_width = float(special.stdtrit(count - 1, 1 - tail)) * error
+    return Estimate(value, max(value - half_width, 0.0), min(value + half_width, max_value))
 
 
-def mean_of(values: np.ndarray, tail: float = TAIL) -> Estimate:
-    """Student's t interval, for values that are never negative."""
+def estimate_mean(values: np.ndarray, tail: float = TAIL) -> Estimate:
+    """Estimate the mean of values that are never negative, with Student's t interval."""
     if len(values) < 2:
         return Estimate(*values.tolist())
-    return _t_interval(
-        float(values.mean()),
-        float(values.std(ddof=1)) / math.sqrt(len(values)),
-        len(values),
-        math.inf,
-        tail,
-    )
+    error = float(values.std(ddof=1)) / math.sqrt(len(values))
+    return _t_interval(float(values.mean()), error, len(values), math.inf, tail)
 
 
-def segmentation_of(
+def estimate_segmentation_scores(
     matrices: np.ndarray, classes: ClassSet, tail: float = TAIL
 ) -> dict[str, Estimate]:
-    """Scores of the pooled matrix. Errors come from the jackknife: leaving out each episode."""
+    """Score the pooled confusion matrix, with jackknife standard errors over episodes."""
     count, pooled = len(matrices), matrices.sum(axis=0)
-    without_each = scores(pooled - matrices, classes)
+    leave_one_out = scores(pooled - matrices, classes)
     errors = {
         name: math.sqrt((count - 1) * v.var()) if count else math.nan
-        for name, v in without_each.items()
+        for name, v in leave_one_out.items()
     }
     return {
         name: _t_interval(float(value), errors[name], count, 1.0, tail)

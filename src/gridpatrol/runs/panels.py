@@ -13,12 +13,12 @@ _REST = np.random.default_rng(0).integers(60, 256, (250, 3))
 _COLOURS = np.vstack([_FIRST, _REST]).astype(np.uint8)
 
 
-def _tinted(grey: np.ndarray, colour_map: int) -> np.ndarray:
+def _apply_colour_map(grey: np.ndarray, colour_map: int) -> np.ndarray:
     return cv2.applyColorMap(grey.astype(np.uint8), colour_map)[..., ::-1].copy()
 
 
 def class_colours(names: Sequence[str]) -> np.ndarray:
-    """A lone class is magenta: indoors, amber is the colour of lamps and labels."""
+    """Give each class's colour. A lone one is magenta, since lamps and labels are amber."""
     return np.delete(_COLOURS, 1, axis=0) if len(names) == 2 else _COLOURS
 
 
@@ -30,7 +30,7 @@ def captioned(picture: np.ndarray, caption: str, size_px: tuple[int, int]) -> np
 
 
 def panel_size_px(observation: Observation, width_px: int) -> tuple[int, int]:
-    """In the cameras' shape, within reason, and even, as video needs."""
+    """Size a panel to about the camera's aspect ratio, with the even height that video needs."""
     height, width = observation["rgb"].shape[:2]
     return width_px, 2 * round(width_px * min(max(height / width, 0.6), 1.2) / 2)
 
@@ -38,22 +38,21 @@ def panel_size_px(observation: Observation, width_px: int) -> tuple[int, int]:
 def panels(
     observation: Observation, labels: np.ndarray, names: Sequence[str], width_px: int
 ) -> list[np.ndarray]:
-    """RGB, the second camera, the prediction and the truth."""
+    """Draw four captioned panels: RGB, the second camera, the prediction and the truth."""
     if "thermal" in observation:
-        second = "thermal", _tinted(observation["thermal"], cv2.COLORMAP_INFERNO)
+        second = "thermal", _apply_colour_map(observation["thermal"], cv2.COLORMAP_INFERNO)
     else:
         depth_m = observation["depth_m"]
         nearness = 1 - depth_m / max(float(depth_m.max()), 1e-6)
-        shades = _tinted(255 * nearness, cv2.COLORMAP_VIRIDIS)
+        shades = _apply_colour_map(255 * nearness, cv2.COLORMAP_VIRIDIS)
         second = "depth", shades * (depth_m[..., None] > 0)
     colours, age_s = class_colours(names), observation["mask_age_s"].item()
+    prediction = f"prediction, {age_s:.1f} s old" if age_s > 0 else "prediction"
     pictures = [
         (f"RGB at {observation['time_s'].item():.1f} s", observation["rgb"]),
         second,
-        ("prediction" + f", {age_s:.1f} s old" * (age_s > 0), colours[observation["mask"]]),
+        (prediction, colours[observation["mask"]]),
         ("truth", colours[labels]),
     ]
-    return [
-        captioned(picture, caption, panel_size_px(observation, width_px))
-        for caption, picture in pictures
-    ]
+    size_px = panel_size_px(observation, width_px)
+    return [captioned(picture, caption, size_px) for caption, picture in pictures]

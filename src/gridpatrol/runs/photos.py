@@ -11,10 +11,10 @@ from gridpatrol.storage.files import reporting_os_errors, write_atomically
 MAX_SUCCESSES = 3  # of each cell that keep their photographs
 
 
-def spare_successes(
+def surplus_successes(
     plan: ScenarioPlan, cell: int, records: Mapping[str, EpisodeRecord]
 ) -> list[str]:
-    """The episodes that keep no photographs: a cell's successes after the first few by seed."""
+    """List the episodes that keep no photographs: a cell's successes after the first few."""
     keys = (k for k in plan.keys_of(cell) if k in records and records[k].status == "success")
     return [] if plan.keep_photos == "all" else list(islice(keys, MAX_SUCCESSES, None))
 
@@ -31,7 +31,7 @@ def remove_photos(folder: Path) -> None:
 
 
 def _staging(folder: Path) -> Path:
-    """At the top of the run folder, where taking the lock clears what a killed writer left."""
+    """Stage at the top of the run folder, where taking the lock clears any leftovers."""
     return folder.parents[1] / f".{folder.name}.partial"
 
 

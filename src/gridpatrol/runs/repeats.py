@@ -10,22 +10,22 @@ from gridpatrol.runs.inputs import first_conflict
 from gridpatrol.runs.records import EpisodeRecord
 
 MAX_PLAYS = 3
-_COURSE = {"status", "cause", "metrics", "confusion", "trace", "actions_crc"}
+_TRAJECTORY_FIELDS = {"status", "cause", "metrics", "confusion", "trace", "actions_crc"}
 
 
-def _course(record: EpisodeRecord) -> str:
-    return str(record.model_dump(include=_COURSE))
+def _fingerprint(record: EpisodeRecord) -> str:
+    return str(record.model_dump(include=_TRAJECTORY_FIELDS))
 
 
-def _check(case: Case, stored: EpisodeRecord, folder: RunFolder, executor: Executor) -> None:
-    """A system whose plays differ among themselves never repeats, so only its hashes can tell."""
-    courses = set()
+def _check_case(case: Case, stored: EpisodeRecord, folder: RunFolder, executor: Executor) -> None:
+    """Replay a case. A nondeterministic system passes, since only its hashes can tell."""
+    fingerprints = set()
     for _ in range(MAX_PLAYS):
         (played,) = executor.run([case])
         if path := first_conflict(folder.inputs, played.inputs):
             raise folder.edited_error(path)
-        courses.add(_course(played))
-        if _course(stored) in courses or len(courses) > 1:
+        fingerprints.add(_fingerprint(played))
+        if _fingerprint(stored) in fingerprints or len(fingerprints) > 1:
             return
     raise InputError(
         f"{folder.path}: {case.key} takes another course when it is played again, so your code, "
@@ -49,4 +49,4 @@ def check_repeats(cases: Iterable[Case], folder: RunFolder, executor: Executor) 
         modules = [case.cell.resolved.get(key) for key in ("perception", "controller", "localizer")]
         chosen.setdefault(str([case.task, *modules]), case)
     for case in chosen.values():
-        _check(case.brief(), stored[case.key], folder, executor)
+        _check_case(case.brief(), stored[case.key], folder, executor)

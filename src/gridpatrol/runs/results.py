@@ -11,7 +11,14 @@ import numpy as np
 from gridpatrol.interfaces.episode import Metric
 from gridpatrol.runs.blames import Blame
 from gridpatrol.runs.comparison import Comparison
-from gridpatrol.runs.intervals import TAIL, Counted, Estimate, mean_of, segmentation_of, share_of
+from gridpatrol.runs.intervals import (
+    TAIL,
+    Counted,
+    Estimate,
+    estimate_mean,
+    estimate_proportion,
+    estimate_segmentation_scores,
+)
 from gridpatrol.runs.records import CellPlan, EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.verdicts import EXIT_STATUS, Verdict, episodes_to_settle, gravest, judge
 from gridpatrol.scenarios.requirements import FIXED_MIOU
@@ -67,20 +74,22 @@ class Results:
 
     @property
     def lacks_comparison(self) -> bool:
-        """The run was given a baseline, and ended before it was compared."""
+        """Whether the run was given a baseline, and ended before it was compared."""
         return self.manifest.baseline is not None and self.comparison is None
 
     @property
     def verdict(self) -> Verdict:
         verdicts: list[Verdict] = [self.comparison.verdict] if self.comparison else []
         for cell in self.cells:
-            is_others_work = self.is_shard and not cell.requirements and cell.verdict == "undecided"
-            verdicts.append("pass" if is_others_work else cell.verdict)
+            is_for_other_shards = (
+                self.is_shard and not cell.requirements and cell.verdict == "undecided"
+            )
+            verdicts.append("pass" if is_for_other_shards else cell.verdict)
         return gravest([*verdicts, "undecided"] if self.lacks_comparison else verdicts)
 
     @property
     def is_unjudged(self) -> bool:
-        """Its verdict is a pass only because nothing was required, and it had no baseline."""
+        """Whether it passes only because it has neither requirements nor a baseline."""
         is_gated = self.comparison or any(cell.requirements for cell in self.cells)
         return self.verdict == "pass" and not is_gated
 
@@ -89,10 +98,12 @@ class Results:
         return EXIT_STATUS[self.verdict]
 
 
-def _summed_up(metric: Metric, records: list[EpisodeRecord], tail: float) -> Counted | Estimate:
+def _aggregate(metric: Metric, records: list[EpisodeRecord], tail: float) -> Counted | Estimate:
     values = [record.metrics[metric.name] for record in records if metric.name in record.metrics]
     if metric.summary == "mean":
-        return (share_of if metric.is_share else mean_of)(np.array(values, float), tail)
+        return (estimate_proportion if metric.is_share else estimate_mean)(
+            np.array(values, float), tail
+        )
     if metric.summary == "count":
         return Counted(sum(values) if values else None)
     return Counted((min if metric.summary == "least" else max)(values, default=None))
@@ -104,14 +115,14 @@ def _metrics(
     side, successes = len(plan.classes.names), np.array([r.status == "success" for r in judged])
 
     def segmentation(matrices: list[Any]) -> dict[str, Estimate]:
-        return segmentation_of(
+        return estimate_segmentation_scores(
             np.array(matrices, np.int64).reshape(-1, side, side), plan.classes, tail
         )
 
     found: dict[str, Counted | Estimate] = {
-        "success_rate": share_of(successes, tail),
+        "success_rate": estimate_proportion(successes, tail),
         "failures": Counted(len(judged) - int(successes.sum())),
-        **{metric.name: _summed_up(metric, judged, tail) for metric in plan.metrics},
+        **{metric.name: _aggregate(metric, judged, tail) for metric in plan.metrics},
         **segmentation([record.confusion for record in judged]),
     }
     if plan.fixed_views:
@@ -120,7 +131,7 @@ def _metrics(
 
 
 def _not_predicted(cell: CellPlan, metrics: Mapping[str, Counted | Estimate]) -> list[str]:
-    """`oracle_classes` and `degrade` can put into the masks a class that the model lacks."""
+    """List the classes that the model lacks, unless an oracle or `degrade` supplied them."""
     given = cell.resolved.get("oracle_classes") or ()
     return [
         name
@@ -129,10 +140,10 @@ def _not_predicted(cell: CellPlan, metrics: Mapping[str, Counted | Estimate]) ->
     ]
 
 
-def _looked_at(
+def _interim_result(
     plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeRecord], count: int
 ) -> CellResult:
-    """Over the cell's first episodes. The looks share out the 5% between them."""
+    """Judge a cell on its first episodes. The looks share the 5% (Bonferroni)."""
     records = [stored[key] for key in plan.keys_of(index)[:count] if key in stored]
     tail = TAIL / len(plan.looks)
     judged = [record for record in records if record.status != "error"]
@@ -151,7 +162,7 @@ def _looked_at(
         )
         requirements.append(RequirementResult(name, bounds.min, bounds.max, verdict, needed))
     errors = len(records) - len(judged)
-    wholeness: Verdict = "error" if errors else "undecided" if len(records) < count else "pass"
+    completeness: Verdict = "error" if errors else "undecided" if len(records) < count else "pass"
     return CellResult(
         scenario=plan.name,
         settings=plan.cells[index].settings,
@@ -159,7 +170,7 @@ def _looked_at(
         episodes=len(records),
         errors=errors,
         confidence=1 - 2 * tail,
-        verdict=gravest([wholeness, *(requirement.verdict for requirement in requirements)]),
+        verdict=gravest([completeness, *(requirement.verdict for requirement in requirements)]),
         metrics=metrics,
         causes=dict(Counter(record.cause for record in judged if record.cause).most_common()),
         requirements=requirements,
@@ -171,9 +182,9 @@ def _looked_at(
 
 
 def cell_result(plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeRecord]) -> CellResult:
-    """At the first look that decides it, or that still lacks episodes. Later ones do not count."""
+    """Judge a cell at the first look that decides it or that still lacks episodes."""
     for count in plan.looks:
-        result = _looked_at(plan, index, stored, count)
+        result = _interim_result(plan, index, stored, count)
         # No interval says how sure a count is, so counts alone cannot pass before the last look.
         kinds = {type(result.metrics[name]) for name in plan.require}
         is_open = result.verdict == "undecided" or (result.verdict == "pass" and kinds == {Counted})

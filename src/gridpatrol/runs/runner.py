@@ -7,7 +7,7 @@ from gridpatrol.progress import Progress
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.local import Executor
 from gridpatrol.runs.folder import RunFolder
-from gridpatrol.runs.photos import spare_successes
+from gridpatrol.runs.photos import surplus_successes
 from gridpatrol.runs.records import EpisodeRecord, Manifest
 from gridpatrol.runs.results import cell_result
 
@@ -18,8 +18,8 @@ def all_cases(manifest: Manifest) -> Iterator[Case]:
             yield Case.of(plan, index, key, seed)
 
 
-def _wanted(manifest: Manifest, records: dict[str, EpisodeRecord]) -> list[Case]:
-    """Each cell's episodes up to its next look that are still to run."""
+def _pending_cases(manifest: Manifest, records: dict[str, EpisodeRecord]) -> list[Case]:
+    """List the episodes that each cell still lacks, up to its next look."""
     cases = []
     for number, (plan, index) in enumerate(manifest.cells()):
         count = cell_result(plan, index, records).planned if plan.least_episodes else plan.episodes
@@ -34,28 +34,28 @@ def _wanted(manifest: Manifest, records: dict[str, EpisodeRecord]) -> list[Case]
 def run_missing(
     manifest: Manifest, folder: RunFolder, executor: Executor, progress: Progress
 ) -> set[str]:
-    """In rounds, so that when a cell stops cannot depend on which worker finished first.
+    """Run in rounds, so that when a cell stops cannot depend on which worker finished first.
 
-    An episode that ended in an error before is run again, once. Gives the episodes that were kept.
+    An episode that ended in an error before is run again, once. Returns the keys of those reused.
     """
-    cell_of = {key: at for at in manifest.cells() for key in at[0].keys_of(at[1])}
-    records = folder.finished(cell_of)
+    cell_refs = {key: at for at in manifest.cells() for key in at[0].keys_of(at[1])}
+    records = folder.finished(cell_refs)
     kept, tally = set(records), Counter(record.status for record in records.values())
 
-    def show(total: int) -> None:
+    def report_progress(total: int) -> None:
         progress(tally.total(), total, ", ".join(f"{name} {n}" for name, n in tally.items()))
 
-    while cases := _wanted(manifest, records):
+    while cases := _pending_cases(manifest, records):
         total = tally.total() + len(cases)
-        show(total)
+        report_progress(total)
         for record in executor.run(cases):
             key = record.episode
             records[key] = record
-            if record.photos and key in spare_successes(*cell_of[key], records):
+            if record.photos and key in surplus_successes(*cell_refs[key], records):
                 record.photos = {}
             records[key] = folder.store(record).model_copy(update={"evidence": None})
             tally[records[key].status] += 1
-            show(total)
+            report_progress(total)
     folder.prune_photos(records)
     return kept
 
@@ -63,7 +63,7 @@ def run_missing(
 def run_cases(
     cases: Sequence[Case], folder: RunFolder, executor: Executor, progress: Progress
 ) -> list[EpisodeRecord]:
-    """In their order. Those that the folder holds, but for errors, are not run again."""
+    """Give each case's record, in order. Only those that the folder lacks, or errors, are run."""
     records = folder.finished(case.key for case in cases)
     for record in executor.run([case for case in cases if case.key not in records]):
         records[record.episode] = folder.store(record)

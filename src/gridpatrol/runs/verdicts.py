@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from gridpatrol.runs.intervals import Counted, Estimate, exact_interval
+from gridpatrol.runs.intervals import Counted, Estimate, clopper_pearson
 from gridpatrol.scenarios.requirements import Bounds
 
 Verdict = Literal["pass", "undecided", "fail", "error"]
@@ -33,42 +33,39 @@ def judge(
     is_final: bool = True,
     is_falling: bool = False,
 ) -> Verdict:
-    """An interval passes or fails only if all of it does, and only when no episode is missing.
+    """Judge a measurement. An interval decides only as a whole, and with no episode missing.
 
-    A count only rises with more episodes, and a least value only falls. So before the final
+    A count only rises with more episodes, and a minimum only falls. So before the final
     episode they fail only where more could not mend them.
     """
-    least, most = _limits(bounds)
+    lower, upper = _limits(bounds)
     if isinstance(measured, Counted):
         if measured.value is None:
             return "undecided"
-        if least <= measured.value <= most:
+        if lower <= measured.value <= upper:
             return "pass" if is_whole else "undecided"
-        return "fail" if is_final or (measured.value < least) == is_falling else "undecided"
+        return "fail" if is_final or (measured.value < lower) == is_falling else "undecided"
     if measured.low is None or measured.high is None or not is_whole:
         return "undecided"
-    if measured.high < least or measured.low > most:
+    if measured.high < lower or measured.low > upper:
         return "fail"
-    return "pass" if least <= measured.low and measured.high <= most else "undecided"
+    return "pass" if lower <= measured.low and measured.high <= upper else "undecided"
 
 
 def episodes_to_settle(
     measured: Counted | Estimate, bounds: Bounds, count: int, is_rate: bool, tail: float
 ) -> int | None:
-    """About how many in all would decide it, if the value stayed as it is."""
-    if (
-        isinstance(measured, Counted)
-        or measured.value is None
-        or measured.low is None
-        or measured.high is None
-    ):
+    """Estimate how many episodes in all would decide a requirement, if the value held."""
+    if isinstance(measured, Counted) or measured.value is None:
         return None
-    value, (least, most) = measured.value, _limits(bounds)
+    if measured.low is None or measured.high is None:
+        return None
+    value, (lower, upper) = measured.value, _limits(bounds)
     counts = np.unique(np.geomspace(count + 1, max(MAX_NEEDED, count + 1), 800).round())
     if is_rate:
-        lows, highs = exact_interval(value * counts, counts, tail)
+        lows, highs = clopper_pearson(value * counts, counts, tail)
     else:
-        reach = max(measured.high - value, value - measured.low) * np.sqrt(count / counts)
-        lows, highs = value - reach, value + reach
-    settled = counts[(highs < least) | (lows > most) | ((least <= lows) & (highs <= most))]
+        half_width = max(measured.high - value, value - measured.low) * np.sqrt(count / counts)
+        lows, highs = value - half_width, value + half_width
+    settled = counts[(highs < lower) | (lows > upper) | ((lower <= lows) & (highs <= upper))]
     return int(settled[0]) if settled.size else None

@@ -23,7 +23,7 @@ def save_arrays(path: Path, kind: str, arrays: Mapping[str, np.ndarray]) -> None
 
 
 def load_arrays(path: Path, kind: str, shapes: Shapes) -> dict[str, np.ndarray]:
-    """Finite arrays of these shapes. A named length may be any, but the same wherever it stands."""
+    """Load finite arrays of these shapes. A named length may be any, but the same in all."""
     refusal = InputError(f"{path}: not a gridpatrol {kind} in format {FORMAT}, or a damaged one.")
     try:
         with reporting_os_errors(path), zipfile.ZipFile(path) as archive:

@@ -27,23 +27,23 @@ def reporting_os_errors(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error.strerror or error}.") from error
 
 
-def read_bytes(path: Path, most_bytes: int) -> bytes:
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     with reporting_os_errors(path), path.open("rb") as file:
-        data = file.read(most_bytes + 1)
-    if len(data) > most_bytes:
-        raise InputError(f"{path}: the file is larger than the limit of {most_bytes:,} bytes.")
+        data = file.read(max_bytes + 1)
+    if len(data) > max_bytes:
+        raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes.")
     return data
 
 
-def read_text(path: Path, most_bytes: int = 1 << 20) -> str:
+def read_text(path: Path, max_bytes: int = 1 << 20) -> str:
     try:
-        return read_bytes(path, most_bytes).decode("utf-8-sig")
+        return read_bytes(path, max_bytes).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: the file is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def digest(parts: Iterable[bytes | Path]) -> str:
-    """SHA-256 over bytes and over the contents of files."""
+    """Hash bytes and the contents of files into one SHA-256."""
     total = hashlib.sha256()
     for part in parts:
         if isinstance(part, bytes):
@@ -55,7 +55,7 @@ def digest(parts: Iterable[bytes | Path]) -> str:
 
 
 def cached_by_mtime(read: Callable[[Path], Read]) -> Callable[[Path], Read]:
-    """For a reader that every episode calls: it reads a file again only if that has changed."""
+    """Cache a reader's result until the file's time or size changes."""
 
     @functools.lru_cache(4)
     def read_once(path: Path, *_: int) -> Read:
@@ -71,19 +71,18 @@ def cached_by_mtime(read: Callable[[Path], Read]) -> Callable[[Path], Read]:
 
 
 def printable(text: str) -> str:
-    """Text that any encoder takes: a byte of a file's name that is not UTF-8 becomes an escape."""
+    """Escape the bytes of a file's name that are not UTF-8, so that any encoder takes it."""
     return text.encode(errors="backslashreplace").decode()
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """A reader finds the old file or the whole new one, even if this process is killed."""
+    """Write a file so that readers find the old one or the whole new one, even after a kill."""
+    data = printable(content).encode() if isinstance(content, str) else content
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     with reporting_os_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            partial.write_bytes(
-                printable(content).encode() if isinstance(content, str) else content
-            )
+            partial.write_bytes(data)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
@@ -104,32 +103,29 @@ def write_json(path: Path, value: object) -> None:
     write_atomically(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def _as_text(value: object) -> object:
-    """A spreadsheet would run text that starts as a formula does; a quote before it stops that."""
+def _escape_formula(value: object) -> object:
+    """Put a quote before text that a spreadsheet would run as a formula."""
     is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if is_formula else value
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_as_text, row) for row in (header, *rows))
+    csv.writer(text).writerows(map(_escape_formula, row) for row in (header, *rows))
     write_atomically(path, text.getvalue())
-
-
-def is_empty(folder: Path) -> bool:
-    """Whether a folder is missing, or holds nothing but hidden files."""
-    with reporting_os_errors(folder):
-        return not folder.exists() or all(path.name.startswith(".") for path in folder.iterdir())
 
 
 def check_empty(folder: Path) -> None:
     """Refuse an output folder whose files would be overwritten or mixed in."""
-    if not is_empty(folder):
-        raise InputError(f"{folder}: the folder already holds files. Choose a new or empty one.")
+    with reporting_os_errors(folder):
+        if folder.exists() and not all(path.name.startswith(".") for path in folder.iterdir()):
+            raise InputError(
+                f"{folder}: the folder already holds files. Choose a new or empty one."
+            )
 
 
 def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:
-    """Sorted, without hidden files such as those that macOS leaves beside each real one."""
+    """List a folder's files of these kinds, sorted, without hidden ones such as macOS leaves."""
     with reporting_os_errors(folder):
         paths = sorted(folder.iterdir())
     return [p for p in paths if p.suffix.lower() in suffixes and not p.name.startswith(".")]

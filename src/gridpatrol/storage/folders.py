@@ -20,7 +20,7 @@ from gridpatrol.storage.files import (
 )
 
 LOCK = ".lock"
-MOVING = ".partial-moving"  # names the entries that are on their way into the folder
+JOURNAL = ".partial-moving"  # names the entries that are on their way into the folder
 MAX_RECORD_BYTES = 1 << 20
 
 
@@ -31,12 +31,12 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _listed(record: Path) -> list[bytes]:
+def _read_entries(record: Path) -> list[bytes]:
     return read_bytes(record, MAX_RECORD_BYTES).split() if record.exists() else []
 
 
 def _remove_leftovers(folder: Path) -> None:
-    moved = _listed(folder / MOVING)
+    moved = _read_entries(folder / JOURNAL)
     for path in [path for path in folder.iterdir() if os.fsencode(path.name) in moved]:
         _remove(path)
     for pattern in (".partial-*", ".*.partial", ".*.partial.webm"):
@@ -77,10 +77,10 @@ def _fingerprint(path: Path) -> bytes:
     return digest([os.fsencode(path.name), path]).encode()
 
 
-def _replaceable(folder: Path, record: Path) -> list[Path]:
-    """The folder's files, all of which must be on the record just as they are."""
+def _check_replaceable(folder: Path, record: Path) -> list[Path]:
+    """List the folder's files, and refuse it unless each is on the record, unchanged."""
     with reporting_os_errors(folder):
-        known, present = _listed(record), sorted(folder.glob("[!.]*"))
+        known, present = _read_entries(record), sorted(folder.glob("[!.]*"))
         for path in present:
             if not (known and path.is_file() and _fingerprint(path) in known):
                 raise InputError(
@@ -100,7 +100,7 @@ def filling(folder: Path, replacing: str | None = None) -> Iterator[Path]:
     record = folder / f".{replacing}.sha256" if replacing else None
     with locked(folder):
         if record:
-            _replaceable(folder, record)
+            _check_replaceable(folder, record)
         else:
             check_empty(folder)
         try:
@@ -108,7 +108,7 @@ def filling(folder: Path, replacing: str | None = None) -> Iterator[Path]:
                 staging = Path(tempfile.mkdtemp(prefix=".partial-", dir=folder))
             yield staging
             with reporting_os_errors(folder):
-                _move_in(list(staging.iterdir()), folder, record)
+                _commit(list(staging.iterdir()), folder, record)
         except InputError as error:  # name a file as the user would have found it
             error.args = (re.sub(r"[/\\]\.partial-\w{8}", "", str(error)),)
             raise
@@ -117,16 +117,16 @@ def filling(folder: Path, replacing: str | None = None) -> Iterator[Path]:
                 _remove_leftovers(folder)
 
 
-def _move_in(new: list[Path], folder: Path, record: Path | None) -> None:
+def _commit(new: list[Path], folder: Path, record: Path | None) -> None:
     if record:
-        old = _replaceable(folder, record)
+        old = _check_replaceable(folder, record)
         write_atomically(record, b"\n".join(map(_fingerprint, [*old, *new])))
     else:
         old = []
         check_empty(folder)
-        write_atomically(folder / MOVING, b"\n".join(os.fsencode(path.name) for path in new))
+        write_atomically(folder / JOURNAL, b"\n".join(os.fsencode(path.name) for path in new))
     for path in old:
         path.unlink()
     for path in new:
         path.replace(folder / path.name)
-    (folder / MOVING).unlink(missing_ok=True)
+    (folder / JOURNAL).unlink(missing_ok=True)

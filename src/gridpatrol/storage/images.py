@@ -7,22 +7,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import TiffImagePlugin as tiff
 
 from gridpatrol.errors import InputError
 from gridpatrol.storage.files import read_bytes, write_atomically
 
-SUFFIXES: tuple[str, ...] = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".bmp",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".pgm",
-    ".ppm",
-)
+SUFFIXES: tuple[str, ...] = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
+SUFFIXES += (".pgm", ".ppm")
 SUFFIXES += (".heic", ".heif", ".avif", ".gif")  # pictures too, so they are refused and not skipped
 MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 1 << 30
@@ -31,13 +23,12 @@ MAX_TINT = 2.0  # levels, on average, by which a grey JPEG's channels may differ
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
 
 
-def _check_size(path: Path, width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise InputError(f"{path}: the picture is larger than the limit of {MAX_PIXELS:,} pixels.")
+def _too_large(path: Path) -> InputError:
+    return InputError(f"{path}: the picture is larger than the limit of {MAX_PIXELS:,} pixels.")
 
 
-def _unfinished_jpeg(path: Path, data: bytes) -> Image.Image:
-    """A JPEG with no end marker. What is lost is whatever depends on how the file is continued."""
+def _decode_truncated_jpeg(path: Path, data: bytes) -> Image.Image:
+    """Decode a JPEG with no end marker. Pixels that depend on the padding count as lost."""
     first, second = (
         Image.open(io.BytesIO(data + filler * 64 + b"\xff\xd9")) for filler in (b"\x00", b"\xa5")
     )
@@ -50,52 +41,48 @@ def _unfinished_jpeg(path: Path, data: bytes) -> Image.Image:
     return first
 
 
-def _open(path: Path, data: bytes | None = None) -> Image.Image:
-    """`data` is a picture that the file at `path` holds within it."""
+def _decode(path: Path, data: bytes | None = None) -> Image.Image:
+    """Decode the file, or `data` if the picture is embedded in that file."""
     data = data or read_bytes(path, MAX_FILE_BYTES)
     try:
         with warnings.catch_warnings(action="ignore"):
             image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
-            _check_size(path, *image.size)
+            if image.width * image.height > MAX_PIXELS:
+                raise _too_large(path)
             try:
                 image.load()
             except OSError as error:
                 if image.format not in ("JPEG", "MPO") or "truncated" not in str(error):
                     raise
-                image = _unfinished_jpeg(path, data)
+                image = _decode_truncated_jpeg(path, data)
             return ImageOps.exif_transpose(image)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
-        raise InputError(
-            f"{path}: the picture is larger than the limit of {MAX_PIXELS:,} pixels."
-        ) from error
+        raise _too_large(path) from error
     except UnidentifiedImageError as error:
         raise InputError(f"{path}: not a readable picture. Save it as PNG or JPEG.") from error
     except (OSError, SyntaxError, ValueError) as error:
         raise InputError(f"{path}: not a readable picture: {error}.") from error
 
 
-def _deep_tiff(path: Path, data: bytes) -> np.ndarray | None:
-    """None unless it is a TIFF of signed or wide samples, not all of which Pillow can read."""
-    if not data.startswith(tuple(TiffImagePlugin.PREFIXES)):
+def _decode_deep_tiff(path: Path, data: bytes) -> np.ndarray | None:
+    """Decode a TIFF of signed or wide samples, which Pillow may misread. Give None for others."""
+    if not data.startswith(tuple(tiff.PREFIXES)):
         return None
     level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # of makers' tags
     try:
         with warnings.catch_warnings(action="ignore"):
-            tags = TiffImagePlugin.ImageFileDirectory_v2(data[: 16 if data[2] == 43 else 8])
+            tags = tiff.ImageFileDirectory_v2(data[: 16 if data[2] == 43 else 8])
             (file := io.BytesIO(data)).seek(tags.next)
             tags.load(file)
-        if (
-            tags.get(TiffImagePlugin.BITSPERSAMPLE, (1,))[0] <= 8
-            and tags.get(TiffImagePlugin.SAMPLEFORMAT, (1,))[0] == 1
-        ):
+        if tags.get(tiff.BITSPERSAMPLE, (1,))[0] <= 8 and tags.get(tiff.SAMPLEFORMAT, (1,))[0] == 1:
             return None
-        _check_size(path, tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH])
-        is_plain = tags.get(TiffImagePlugin.SAMPLESPERPIXEL, 1) != 2  # OpenCV cuts those to 8 bits
-        pixels = (
-            cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED) if is_plain else None
-        )
+        if tags[tiff.IMAGEWIDTH] * tags[tiff.IMAGELENGTH] > MAX_PIXELS:
+            raise _too_large(path)
+        pixels = None
+        if tags.get(tiff.SAMPLESPERPIXEL, 1) != 2:  # OpenCV cuts those to 8 bits
+            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     except (cv2.error, struct.error, KeyError, TypeError, OverflowError):
         pixels = None
     finally:
@@ -109,18 +96,18 @@ def _deep_tiff(path: Path, data: bytes) -> np.ndarray | None:
 
 
 def read_rgb(path: Path, data: bytes | None = None) -> np.ndarray:
-    """`data` is a picture that the file at `path` holds within it."""
-    image = _open(path, data)
+    """Read an 8-bit RGB picture from a file, or from `data` that is embedded in it."""
+    image = _decode(path, data)
     if image.mode.startswith(("I", "F")):
         raise InputError(f"{path}: this is deep grey, as thermal is, and not an RGB picture.")
     return np.array(image if image.mode == "RGB" else image.convert("RGBA").convert("RGB"))
 
 
 def read_thermal(path: Path) -> np.ndarray:
-    """One plane of the numbers that the file holds: unsigned, signed or floating point."""
+    """Read one plane of the numbers that a file holds: unsigned, signed or floating point."""
     data = read_bytes(path, MAX_FILE_BYTES)
-    if (pixels := _deep_tiff(path, data)) is None:
-        image = _open(path, data)
+    if (pixels := _decode_deep_tiff(path, data)) is None:
+        image = _decode(path, data)
         pixels = np.array(image.convert("RGBA") if image.mode in ("P", "1") else image)
         if image.mode.startswith("I"):  # 16 bits of PNG or PGM
             pixels = pixels.astype(np.uint16)
@@ -135,18 +122,18 @@ def read_thermal(path: Path) -> np.ndarray:
 
 
 def read_channels(path: Path) -> np.ndarray:
-    """One plane, or three of colour, without alpha. A palette image gives its indices."""
-    image = _open(path)
+    """Read one plane, or three of colour, without alpha. A palette image gives its indices."""
+    image = _decode(path)
     pixels = np.array(image.convert("L").point(bool) if image.mode == "1" else image)
-    return (
-        pixels if pixels.ndim == 2 else pixels[..., :3] if pixels.shape[2] > 2 else pixels[..., 0]
-    )
+    if pixels.ndim == 2:
+        return pixels
+    return pixels[..., :3] if pixels.shape[2] > 2 else pixels[..., 0]
 
 
 def write_picture(path: Path, pixels: np.ndarray) -> None:
-    stored, image = io.BytesIO(), Image.fromarray(pixels)
+    encoded, image = io.BytesIO(), Image.fromarray(pixels)
     if path.suffix == ".jpg":
-        image.save(stored, "JPEG", quality=92, subsampling=0)
+        image.save(encoded, "JPEG", quality=92, subsampling=0)
     else:
-        image.save(stored, "PNG", compress_level=2)
-    write_atomically(path, stored.getvalue())
+        image.save(encoded, "PNG", compress_level=2)
+    write_atomically(path, encoded.getvalue())

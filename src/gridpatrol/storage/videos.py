@@ -42,7 +42,7 @@ def _asf_object(head: bytes) -> int:
 
 
 def _ebml_element(head: bytes) -> int:
-    """One whose length is not stated, as in a live recording, is entered and not skipped."""
+    """Measure a Matroska element. One of unstated length, as when live, is entered instead."""
     start = 9 - head[0].bit_length()
     if start > 4 or not any(head[start : start + 1]):
         return 0
@@ -61,7 +61,7 @@ def _mpeg_packet(head: bytes) -> int:
 
 
 # By how a file starts: what gives a chunk's length from its header, or 0 where that is unknown.
-_CHUNKS: dict[bytes, Callable[[bytes], int]] = {
+_CHUNK_SIZERS: dict[bytes, Callable[[bytes], int]] = {
     b"RIFF": _riff_chunk,
     _EBML: _ebml_element,
     _ASF_HEADER: _asf_object,
@@ -70,12 +70,12 @@ _CHUNKS: dict[bytes, Callable[[bytes], int]] = {
 
 
 def _inspect(path: Path) -> tuple[int, bool]:
-    """How many bytes its last chunk lacks, and whether it ends in zeros."""
+    """Give how many bytes a video's last chunk lacks, and whether it ends in zeros."""
     with reporting_os_errors(path), path.open("rb") as file:
         if not path.stat().st_size:
             return 0, False
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            length = next((f for m, f in _CHUNKS.items() if data[: len(m)] == m), _mp4_box)
+            length = next((f for m, f in _CHUNK_SIZERS.items() if data[: len(m)] == m), _mp4_box)
             at = 0
             while at < len(data) and (step := length(data[at : at + HEADER_BYTES])):
                 at += step
@@ -100,20 +100,20 @@ class Video:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        lacking, self._ends_blank = _inspect(path)
-        if lacking:
+        missing, self._ends_blank = _inspect(path)
+        if missing:
             raise InputError(
-                f"{path}: the video is cut short: at least {lacking:,} bytes are missing from "
+                f"{path}: the video is cut short: at least {missing:,} bytes are missing from "
                 "its end. Copy it again, or keep what is there with: ffmpeg -i CUT -c copy NEW"
             )
 
     def stored_frames(self, max_count: int) -> int:
-        """Counted without decoding, so it includes the frames that an edit hides."""
+        """Count the frames without decoding them, including those that an edit hides."""
         packets = _open(self._path, cv2.CAP_PROP_FORMAT, -1)
         return sum(itertools.islice(iter(packets.grab, False), max_count))
 
     def frames(self, every: int = 1) -> Iterator[tuple[int, np.ndarray]]:
-        """Every Nth frame in RGB, with its number from 0."""
+        """Yield every Nth frame in RGB, with its number from 0."""
         video, count = _open(self._path), 0
         while video.grab():
             if count % every == 0:

@@ -12,7 +12,7 @@ Changes = Mapping[str, Any]
 Play = Callable[[Sequence[Case]], list[EpisodeRecord]]
 
 MAX_CLASSES = 2  # if more each rescue it, then any change would have, and no class is named
-# For each module, the settings that make it tell the truth. Spoiling counts as perception's fault.
+# For each module, the settings that make it tell the truth. `degrade` counts as perception's.
 _ORACLES: dict[Culprit, Changes] = {
     "perception": {"perception": "oracle", "degrade": {}},
     "localizer": {"localizer": "oracle", "localizer_args": {}},
@@ -28,11 +28,12 @@ class Failure:
     def suspects(self) -> list[Culprit]:
         """The modules that the task has, and that were not already oracles."""
         resolved = self.case.cell.resolved
-        is_spoiled = any(resolved["degrade"].values())
+        is_degraded = any(resolved["degrade"].values())
         return [
             module
             for module in _ORACLES
-            if resolved.get(module, "oracle") != "oracle" or (module == "perception" and is_spoiled)
+            if resolved.get(module, "oracle") != "oracle"
+            or (module == "perception" and is_degraded)
         ]
 
     def rerun(self, name: str, changes: Changes) -> Case:
@@ -40,16 +41,16 @@ class Failure:
         return self.case.with_settings(changes).brief().model_copy(update={"key": key})
 
 
-class Inquiry:
-    """`errors` are the reruns that ended in one. Their episodes are blamed on nothing."""
+class FaultIsolator:
+    """Reruns failures with oracles. A rerun that ends in an error goes to `errors`, unblamed."""
 
     def __init__(self, play: Play) -> None:
         self._play, self.errors = play, list[EpisodeRecord]()
 
-    def _rescues(
+    def _try_remedies(
         self, failures: Sequence[Failure], remedies: Callable[[Failure], Mapping[Any, Changes]]
     ) -> Iterator[tuple[Failure, list[Any]]]:
-        """Each failure, with the names of the remedies under which it succeeds."""
+        """Yield each failure with the names of the remedies under which it succeeds."""
         reruns = [{name: f.rerun(name, how) for name, how in remedies(f).items()} for f in failures]
         played = self._play([case for cases in reruns for case in cases.values()])
         records = {record.episode: record for record in played}
@@ -58,21 +59,18 @@ class Inquiry:
             if errors := [record for record in found.values() if record.status == "error"]:
                 self.errors += errors
             else:
-                yield (
-                    failure,
-                    [name for name, record in found.items() if record.status == "success"],
-                )
+                yield failure, [name for name, r in found.items() if r.status == "success"]
 
     def blames(self, failures: Sequence[Failure]) -> dict[str, Blame]:
-        """`combined` is for two modules that must both be put right, or that fail only together.
+        """Blame each failure on a part. `combined` means that no one module accounts for it.
 
         An episode that succeeds when it is run again as it was gets no blame.
         """
         blames, unrescued, misperceived = {}, [], []
         repeated = [
-            f for f, passed in self._rescues(failures, lambda _: {"again": {}}) if not passed
+            f for f, passed in self._try_remedies(failures, lambda _: {"again": {}}) if not passed
         ]
-        for failure, modules in self._rescues(repeated, _each_oracle):
+        for failure, modules in self._try_remedies(repeated, _each_oracle):
             if not modules and len(failure.suspects) > 1:
                 unrescued.append(failure)
                 continue
@@ -82,9 +80,9 @@ class Inquiry:
             blames[failure.case.key] = Blame(culprit)
             if culprit == "perception":
                 misperceived.append(failure)
-        for failure, rescued in self._rescues(unrescued, _every_oracle):
+        for failure, rescued in self._try_remedies(unrescued, _every_oracle):
             blames[failure.case.key] = Blame("combined" if rescued else "controller")
-        for failure, classes in self._rescues(misperceived, _each_class):
+        for failure, classes in self._try_remedies(misperceived, _each_class):
             if len(classes) <= MAX_CLASSES:
                 blames[failure.case.key] = Blame("perception", tuple(classes))
         return {f.case.key: blames[f.case.key] for f in failures if f.case.key in blames}

@@ -12,7 +12,7 @@ from gridpatrol.scenarios.ranges import Range
 Point = dict[str, Any]  # a value for each setting; one that is left out has its default
 Margins = Callable[[Sequence[tuple[Point, int]]], list[float | None]]  # for points in worlds
 RANDOM_TRIALS = 6
-DIGITS = 3
+SIGNIFICANT_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Trial:
         return self.margin is not None and self.margin < 0
 
 
-def _suggested(trial: optuna.Trial, key: str, span: Range) -> Any:
+def _suggest(trial: optuna.Trial, key: str, span: Range) -> Any:
     if span.kind == "choice":
         return span.values[trial.suggest_categorical(key, list(range(len(span.values))))]
     value = span.at(trial.suggest_float(key, 0, 1))
@@ -35,15 +35,17 @@ def _suggested(trial: optuna.Trial, key: str, span: Range) -> Any:
         return value
     low, high = span.values
     step = min(high - low, abs(value) if span.kind == "log_uniform" else math.inf) or 1
-    rounded = round(value, DIGITS - 1 - math.floor(math.log10(step)))  # people will read it
+    rounded = round(
+        value, SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(step))
+    )  # people will read it
     return rounded if low <= rounded <= high else value
 
 
 def explore(space: Mapping[str, Range], margins: Margins, budget: int, seed: int) -> list[Trial]:
-    """Each trial has a world of its own.
+    """Minimise the margin over a space with TPE, giving each trial a world of its own.
 
-    They go in batches that grow with the number done, and never with the number of workers. So
-    the same margins give the same trials, and a search resumes by going through them again.
+    Trials go in batches that grow with the number done, and never with the number of workers.
+    So the same margins give the same trials, and a search resumes by going through them again.
     """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     sampler = optuna.samplers.TPESampler(
@@ -53,7 +55,7 @@ def explore(space: Mapping[str, Range], margins: Margins, budget: int, seed: int
     while (done := len(trials)) < budget:
         asked = [study.ask() for _ in range(min(max(done // 8, 2), budget - done))]
         batch = [
-            ({key: _suggested(trial, key, span) for key, span in space.items()}, trial.number)
+            ({key: _suggest(trial, key, span) for key, span in space.items()}, trial.number)
             for trial in asked
         ]
         for trial, (point, world), margin in zip(asked, batch, margins(batch), strict=True):

@@ -17,7 +17,7 @@ from gridpatrol.scenarios.ranges import Range, read_template
 from gridpatrol.scenarios.scenario import Cell, Scenario
 from gridpatrol.storage.files import digest
 from gridpatrol.stress.exploration import Point
-from gridpatrol.stress.reduction import PROVING, Find
+from gridpatrol.stress.reduction import HOLDOUT_WORLDS, Counterexample
 
 
 class Space:
@@ -58,11 +58,11 @@ class Space:
         case = Case.of(self._plan, 0, f"{self.name_of(point)}_s{seed}", seed)
         return case.brief().model_copy(update={"cell": self._cell_plan(point)})
 
-    def scenario_text(self, find: Find, name: str, folder: Path) -> str:
-        """With no setting that is at its default, and with paths relative to the folder."""
-        cell = self._cell(find.point)
+    def scenario_text(self, example: Counterexample, name: str, folder: Path) -> str:
+        """Write a scenario that has no default settings, with paths relative to the folder."""
+        cell, worlds = self._cell(example.point), len(HOLDOUT_WORLDS)
         files = (
-            file for asset in self._cell_plan(find.point).assets.values() for file in asset.files
+            file for asset in self._cell_plan(example.point).assets.values() for file in asset.files
         )
         relative = {file: f"./{os.path.relpath(file, folder.resolve())}" for file in files}
         settings = cell.template.usual.model_dump(mode="json", exclude_defaults=True)
@@ -71,13 +71,13 @@ class Space:
         document: dict[str, Any] = {
             "name": name,
             "task": with_paths_changed(self._task.reference, relative),
-            "seed": self._plan.seed + PROVING.start,
-            "episodes": len(PROVING),
+            "seed": self._plan.seed + HOLDOUT_WORLDS.start,
+            "episodes": worlds,
             **self._plan.model_dump(include={"hang_limit_s"}, exclude_defaults=True),
             **with_paths_changed(settings, relative),
             "require": {"failures": {"max": 0}},
         }
-        about = f"# When found, it failed in {find.failures} of these {len(PROVING)} worlds.\n"
+        about = f"# When found, it failed in {example.failures} of these {worlds} worlds.\n"
         return about + yaml.safe_dump(
             document, sort_keys=False, allow_unicode=True, default_flow_style=None
         )

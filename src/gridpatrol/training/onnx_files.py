@@ -19,7 +19,7 @@ MODEL, CARD = "model.onnx", "model.yaml"
 def write_onnx(
     folder: Path, module: nn.Module, examples: Mapping[str, Tensor], output: str, sizes: Any
 ) -> None:
-    """Weights keep their names and are not merged, so that training can start from the file.
+    """Export a module. Weights stay named and unmerged, so that training can start from them.
 
     ONNX Runtime merges them as it loads. `sizes` names the inputs' axes that may vary.
     """

@@ -25,7 +25,7 @@ YOLO_SIZE_PX, YOLO_STRIDE_PX = 640, 32
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-def _located(model: Any) -> str:
+def _locate_model(model: Any) -> str:
     if isinstance(model, str) and is_factory(model):
         return locate_factory(model)
     if Path(str(model)).suffix.lower() in (*PICKLES, ".py"):
@@ -33,23 +33,23 @@ def _located(model: Any) -> str:
     return str(existing_file(model))
 
 
-def _checked_device(device: Any) -> str:
+def _parse_device(device: Any) -> str:
     if not re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", name := str(device).strip().lower()):
         raise ValueError("it should be cpu, cuda or cuda:N")
     return name
 
 
 def _in_index_order(classes: Any) -> Any:
-    """YOLO's own files number their names."""
+    """Accept classes as a mapping from their indices, as YOLO's own files have them."""
     is_numbered = isinstance(classes, dict) and set(classes) == set(map(str, range(len(classes))))
     return [classes[str(index)] for index in range(len(classes))] if is_numbered else classes
 
 
 class CardSettings(Settings):
     format: Literal[1] = 1
-    model: Annotated[str, BeforeValidator(_located)]
+    model: Annotated[str, BeforeValidator(_locate_model)]
     args: Arguments = Field({})  # for a Python factory
-    device: Annotated[str, BeforeValidator(_checked_device)] = "cpu"
+    device: Annotated[str, BeforeValidator(_parse_device)] = "cpu"
     inputs: dict[str, ModelInput] = Field(min_length=1)
     working_size_px: TensorSide | None = None  # a longer side than this is reduced to it
     pad_to_multiple_px: int = Field(1, ge=1, le=256)
@@ -57,7 +57,7 @@ class CardSettings(Settings):
     output_name: str | None = None  # by default the first
     output_layout: Literal["nchw", "nhwc"] | None = None  # by default the first input's
     threshold: float | None = None  # between two classes that share one channel
-    confidence: Share = 0.25  # the least of a YOLO detection
+    confidence: Share = 0.25  # below which a YOLO detection is dropped
     nms_iou: Share = 0.7
     classes: Annotated[tuple[str, ...], BeforeValidator(_in_index_order)] = Field(
         min_length=1, max_length=254
@@ -65,7 +65,7 @@ class CardSettings(Settings):
     map: dict[str, str] = Field({})  # from its classes to ours
 
     @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
+    def _check_consistency(self) -> Self:
         if len(self.classes) < 2 and self.output != "yolo-seg":
             raise InputError('"classes" names at least two, with the background among them.')
         for name in self.map:
@@ -85,7 +85,7 @@ class CardSettings(Settings):
         return any("thermal-celsius" in feed.sources for feed in self.inputs.values())
 
     def placement(self, feed: ModelInput, frame_px: Size) -> tuple[ModelInput, Placement]:
-        """Where a frame of this size goes in an input, and the input with its size filled in.
+        """Place a frame of this size in an input. Also give the input, with its size filled in.
 
         YOLO is fed as Ultralytics feeds it: letterboxed, and bilinear however far it is reduced.
         """
@@ -95,20 +95,20 @@ class CardSettings(Settings):
             sides = (max(round(side * side_px / max(frame_px)), 1) for side in frame_px)
             width, height = (side + -side % (YOLO_STRIDE_PX if is_yolo else 1) for side in sides)
             size_px = width, height
-        is_boxed = is_yolo and size_px and "resize" not in feed.model_fields_set
-        if is_boxed or size_px != feed.size_px:
-            resize = "letterbox" if is_boxed else feed.resize
+        is_letterboxed = is_yolo and size_px and "resize" not in feed.model_fields_set
+        if is_letterboxed or size_px != feed.size_px:
+            resize = "letterbox" if is_letterboxed else feed.resize
             feed = feed.model_copy(update={"size_px": size_px, "resize": resize})
         return feed, feed.placement(frame_px, self.pad_to_multiple_px, antialias=not is_yolo)
 
     @property
     def own_names(self) -> tuple[str, ...]:
         """What each index of the model's mask stands for. YOLO has no class for the rest."""
-        return ("background",) * (self.output == "yolo-seg") + self.classes
+        return ("background", *self.classes) if self.output == "yolo-seg" else self.classes
 
     @property
     def mapped_names(self) -> tuple[str, ...]:
-        """The same, in our words."""
+        """The task's class that each index of the model's mask stands for."""
         return tuple(class_key(self.map.get(name, name)) for name in self.own_names)
 
     def files(self) -> list[Path]:
@@ -116,12 +116,12 @@ class CardSettings(Settings):
         return [*model, *super().files()]
 
 
-def _escaped(value: Any) -> Any:
-    """With every path as text that JSON can hold, even if its name is not UTF-8."""
+def _escape_paths(value: Any) -> Any:
+    """Turn every path into text that JSON can hold, even if its name is not UTF-8."""
     if isinstance(value, dict):
-        return {key: _escaped(item) for key, item in value.items()}
+        return {key: _escape_paths(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_escaped(item) for item in value]
+        return [_escape_paths(item) for item in value]
     return printable(str(value)) if isinstance(value, str | Path) else value
 
 
@@ -132,7 +132,7 @@ class Card:
     document: Node
 
     def error(self, key: str, cause: str) -> InputError:
-        """Names the field, and its line if the card has it."""
+        """Make an error that names a key, and its line if the card has it."""
         steps = key.split(".")
         nodes = (self.document.entry(".".join(steps[:n])) for n in range(len(steps), 0, -1))
         return InputError(f'{next((n.place for n in nodes if n), self.path)}: "{key}" {cause}')
@@ -150,12 +150,12 @@ class Card:
         return [name for name in ours if name not in self.settings.mapped_names]
 
     def digest(self) -> str:
-        """SHA-256 of the model and of how it is fed, wherever the files lie."""
+        """Hash the model and how it is fed, wherever the files lie."""
         files = self.settings.files()
-        values = _escaped(self.settings.model_dump(exclude_defaults=True))
+        values = _escape_paths(self.settings.model_dump(exclude_defaults=True))
         described = to_json(values).decode()
         for path in files:
-            described = described.replace(to_json(_escaped(path)).decode()[1:-1], "")
+            described = described.replace(to_json(_escape_paths(path)).decode()[1:-1], "")
         return digest([described.encode(), *files])
 
 

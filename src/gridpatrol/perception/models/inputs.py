@@ -17,7 +17,7 @@ Size = tuple[int, int]  # width and height
 TensorSide = Annotated[int, Field(ge=1, le=4096)]
 
 
-def _checked_source(value: Any) -> str:
+def _parse_source(value: Any) -> str:
     given = value if isinstance(value, list | tuple) else str(value).split("+")
     names = [str(name).strip().lower().replace("_", "-") for name in given]
     for name in names or [""]:
@@ -26,7 +26,7 @@ def _checked_source(value: Any) -> str:
     return "+".join(names)
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -41,16 +41,16 @@ class Placement:
     antialias: bool = True  # a picture that is reduced by more than half is averaged over areas
 
     def to_grid(self, grid_px: Size) -> np.ndarray:
-        """The affine map from the frame's pixels to those of a grid that covers the tensor."""
+        """Give the affine map from the frame's pixels to a grid that covers the tensor."""
         coarseness = np.divide(grid_px, self.tensor_px)
         scale = np.divide(self.scaled_px, self.frame_px) * coarseness
         return np.column_stack([np.diag(scale), self.corner_px * coarseness + (scale - 1) / 2])
 
 
 class ModelInput(Settings):
-    """A picture is resized, scaled to `max_value` if it has 8 bits, and then normalised."""
+    """One input. Its picture is resized, scaled to `max_value` if 8-bit, and normalised."""
 
-    source: Annotated[str, BeforeValidator(_checked_source)]  # several stack, joined by "+"
+    source: Annotated[str, BeforeValidator(_parse_source)]  # several stack, joined by "+"
     size_px: tuple[TensorSide, TensorSide] | None = None
     resize: Literal["stretch", "letterbox"] = "stretch"
     pad_value: int = Field(114, ge=0, le=255)  # of a letterbox's bars, in an 8-bit picture
@@ -58,8 +58,8 @@ class ModelInput(Settings):
     channel_order: Literal["rgb", "bgr"] = "rgb"
     dtype: Literal["float32", "float16", "float64", "uint8", "uint16"] = "float32"
     max_value: float = Field(1.0, gt=0)
-    mean: Annotated[tuple[float, ...], BeforeValidator(_listed)] = (0.0,)
-    std: Annotated[tuple[Annotated[float, Field(gt=0)], ...], BeforeValidator(_listed)] = (1.0,)
+    mean: Annotated[tuple[float, ...], BeforeValidator(_as_list)] = (0.0,)
+    std: Annotated[tuple[Annotated[float, Field(gt=0)], ...], BeforeValidator(_as_list)] = (1.0,)
     optional: bool = False  # the model was trained to take zeros where thermal is absent
 
     @property
@@ -71,7 +71,7 @@ class ModelInput(Settings):
         return [source for source in self.sources for _ in range(CHANNELS[source])]
 
     @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
+    def _check_consistency(self) -> Self:
         channels = self.channel_sources
         for field in ("mean", "std"):
             if len(getattr(self, field)) not in (1, len(channels)):
@@ -86,12 +86,7 @@ class ModelInput(Settings):
                     f'"dtype: {self.dtype}" gives {" or ".join(fitting)} as it is, '
                     'with no "mean", "std" or "max_value".'
                 )
-        elif any(
-            source in EIGHT_BIT and mean > self.max_value
-            for source, mean in zip(
-                channels, np.broadcast_to(self.mean, len(channels)), strict=True
-            )
-        ):
+        elif (np.isin(channels, EIGHT_BIT) & np.greater(self.mean, self.max_value)).any():
             raise InputError(
                 f'"mean" is above {self.max_value:g}, the picture\'s white. For means on a scale '
                 'to 255, add "max_value: 255".'
@@ -108,7 +103,7 @@ class ModelInput(Settings):
         padded = size[0] + -size[0] % multiple_px, size[1] + -size[1] % multiple_px
         return Placement(frame_px, scaled, corner, padded, antialias)
 
-    def _picture(self, frame: Frame, source: str) -> np.ndarray | None:
+    def _source_image(self, frame: Frame, source: str) -> np.ndarray | None:
         if source == "rgb":
             return frame.rgb[..., ::-1] if self.channel_order == "bgr" else frame.rgb
         if source == "thermal":
@@ -118,11 +113,11 @@ class ModelInput(Settings):
         counts = frame.thermal_raw.astype(np.float32)
         return counts if source == "thermal-raw" else counts * KELVIN_PER_COUNT - ZERO_C_IN_K
 
-    def _placed(self, picture: np.ndarray, at: Placement) -> np.ndarray:
+    def _resize_and_pad(self, picture: np.ndarray, at: Placement) -> np.ndarray:
         if at.scaled_px != at.frame_px:
             is_much_smaller = (2 * np.array(at.scaled_px) < at.frame_px).all()
-            how = cv2.INTER_AREA if is_much_smaller and at.antialias else cv2.INTER_LINEAR
-            picture = cv2.resize(picture, at.scaled_px, interpolation=how)
+            method = cv2.INTER_AREA if is_much_smaller and at.antialias else cv2.INTER_LINEAR
+            picture = cv2.resize(picture, at.scaled_px, interpolation=method)
         (left, top), (width, height) = at.corner_px, at.tensor_px
         margins = top, height - top - at.scaled_px[1], left, width - left - at.scaled_px[0]
         if not any(margins):
@@ -133,7 +128,7 @@ class ModelInput(Settings):
         return cv2.copyMakeBorder(picture, *margins, cv2.BORDER_CONSTANT, value=(bars,) * 3)
 
     def normalised(self, picture: np.ndarray, first_channel: int = 0) -> np.ndarray:
-        """One source's picture, as channels x height x width."""
+        """Normalise one source's picture, as channels x height x width."""
         planes = np.atleast_3d(picture).transpose(2, 0, 1).astype(np.float32, order="C")
         if not self.dtype.startswith("uint"):
             unit = 255 / self.max_value if picture.dtype == np.uint8 else 1
@@ -146,11 +141,13 @@ class ModelInput(Settings):
         return planes
 
     def planes(self, frame: Frame, at: Placement) -> np.ndarray:
-        """Channels x height x width, whatever the layout."""
+        """Stack a frame's sources as channels x height x width, whatever the layout."""
         stack: list[np.ndarray] = []
         for source in self.sources:
-            if (picture := self._picture(frame, source)) is not None:
-                stack.append(self.normalised(self._placed(picture, at), sum(map(len, stack))))
+            if (picture := self._source_image(frame, source)) is not None:
+                stack.append(
+                    self.normalised(self._resize_and_pad(picture, at), sum(map(len, stack)))
+                )
             elif self.optional and frame.thermal is None:
                 stack.append(np.zeros((1, *at.tensor_px[::-1]), np.float32))
             else:
@@ -158,6 +155,6 @@ class ModelInput(Settings):
                 raise InputError(f"the model needs {depth}thermal, and there is none.")
         return stack[0] if len(stack) == 1 else np.concatenate(stack)
 
-    def laid_out(self, planes: np.ndarray) -> np.ndarray:
+    def to_layout(self, planes: np.ndarray) -> np.ndarray:
         tensor = planes.transpose(1, 2, 0) if self.layout.endswith("c") else planes
         return np.ascontiguousarray(tensor[None] if self.layout[0] == "n" else tensor, self.dtype)

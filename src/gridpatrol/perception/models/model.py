@@ -22,12 +22,12 @@ class Model:
         return self.card.settings.placement(feed, (width, height))
 
     def tensors(self, frame: Frame) -> dict[str, np.ndarray]:
-        """Exactly what the model receives."""
+        """Prepare exactly the tensors that the model receives."""
         found = {}
         for name, feed in self.card.settings.inputs.items():
             sized, at = self._placement(feed, frame)
             try:
-                found[name] = sized.laid_out(sized.planes(frame, at))
+                found[name] = sized.to_layout(sized.planes(frame, at))
             except InputError as error:
                 raise self.card.error(
                     f"inputs.{name}.source", f"is {feed.source}: {error}"
@@ -35,7 +35,7 @@ class Model:
         return found
 
     def mask(self, frame: Frame, outputs: dict[str, np.ndarray]) -> np.ndarray:
-        """Indices into the card's `own_names`. The output lies over the first input."""
+        """Decode outputs, which lie over the first input, to indices into `own_names`."""
         first = next(iter(self.card.settings.inputs.values()))
         return mask_from(self.card, outputs, self._placement(first, frame)[1])
 

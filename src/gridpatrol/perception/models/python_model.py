@@ -11,8 +11,8 @@ from gridpatrol.errors import InputError
 from gridpatrol.perception.models.cards import Card
 
 
-def _named(result: Any) -> dict[str, np.ndarray]:
-    """A tuple's parts are named by their places, from 0."""
+def _name_outputs(result: Any) -> dict[str, np.ndarray]:
+    """Turn a model's result into named arrays. A tuple's parts are numbered from 0."""
     parts = result if isinstance(result, tuple | list) else [result]
     named = result if isinstance(result, Mapping) else dict(enumerate(parts))
     return {
@@ -23,7 +23,7 @@ def _named(result: Any) -> dict[str, np.ndarray]:
 
 
 class PythonModel:
-    """It is called with the tensors in the order of the card's inputs."""
+    """A factory's model, which is called with the tensors in the order of the card's inputs."""
 
     def __init__(self, card: Card) -> None:
         self._card, settings = card, card.settings
@@ -47,7 +47,7 @@ class PythonModel:
 
     def __call__(self, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         try:
-            return _named(self._model(*tensors.values()))
+            return _name_outputs(self._model(*tensors.values()))
         except Exception as error:
             shapes = ", ".join(str(list(tensor.shape)) for tensor in tensors.values())
             raise self._card.error(

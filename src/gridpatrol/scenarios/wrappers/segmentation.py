@@ -13,15 +13,15 @@ from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.episode import SAME_TIME_S, Observation
 from gridpatrol.interfaces.frames import Frame
-from gridpatrol.perception.degrade import MaskCorruptor, corrected
+from gridpatrol.perception.degrade import MaskCorruptor, restore_classes
 from gridpatrol.perception.metrics import confusion
 from gridpatrol.perception.segmenters import Segmenter, blank, oracle
 
-STILLS_APART_S = 60.0  # so that their errors have nothing in common
+STILL_INTERVAL_S = 60.0  # so that their errors have nothing in common
 
 
 class SegmentationWrapper(gymnasium.Wrapper):
-    """Adds `mask` and `mask_age_s` to the observation, spoiled as the scenario's `degrade` says.
+    """Adds `mask` and `mask_age_s` to the observation, corrupted as the scenario's `degrade` says.
 
     For each frame that is segmented, `info["confusion"]` scores the mask that is delivered then,
     which may be an older frame's.
@@ -32,8 +32,8 @@ class SegmentationWrapper(gymnasium.Wrapper):
         self._segmenter, self._names, self._classes = segmenter, classes.names, len(classes.names)
         assert isinstance(env.observation_space, spaces.Dict)
         assert isinstance(env.unwrapped, TaskEnv)
-        self._bare, sensors = env.unwrapped, env.observation_space.spaces
-        self._shape = self._bare.picture_shape
+        self._task_env, sensors = env.unwrapped, env.observation_space.spaces
+        self._shape = self._task_env.picture_shape
         mask = spaces.Box(0, self._classes - 1, self._shape, np.uint8)
         self.observation_space = spaces.Dict({**sensors, "mask": mask, "mask_age_s": bounded(2000)})
 
@@ -44,15 +44,17 @@ class SegmentationWrapper(gymnasium.Wrapper):
         return self._segmenter(Frame(observation["rgb"], *thermal))
 
     def _perceive(self, observation: Observation, info: Info) -> Observation:
-        time_s, coming = observation["time_s"].item(), self._coming
+        time_s, in_flight = observation["time_s"].item(), self._in_flight
         if info["segment"]:
-            mask = self._spoiler.spoiled(self._segment(observation, info["labels"]), time_s)
+            mask = self._corruptor.corrupt(self._segment(observation, info["labels"]), time_s)
             if mask is not None:
-                coming.append((time_s, corrected(mask, info["labels"], self._oracle_classes)))
+                in_flight.append(
+                    (time_s, restore_classes(mask, info["labels"], self._oracle_classes))
+                )
         # The robot stood still before the start, so the first frame's mask is there at once.
-        due_s = max(time_s - self._bare.settings.degrade.latency_s, 0) + SAME_TIME_S
-        while coming and coming[0][0] <= due_s:
-            self._mask_time_s, self._mask = coming.popleft()
+        due_s = max(time_s - self._task_env.settings.degrade.latency_s, 0) + SAME_TIME_S
+        while in_flight and in_flight[0][0] <= due_s:
+            self._mask_time_s, self._mask = in_flight.popleft()
         if info["segment"]:
             info["confusion"] = confusion(info["labels"], self._mask, self._classes)
         age = readings(mask_age_s=time_s - self._mask_time_s)
@@ -62,23 +64,25 @@ class SegmentationWrapper(gymnasium.Wrapper):
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
-        degrade = self._bare.settings.degrade
-        self._spoiler = MaskCorruptor(degrade, self._classes, self._shape, self._bare.world_seed)
-        self._oracle_classes = list(map(self._names.index, self._bare.settings.oracle_classes))
-        self._coming: deque[tuple[float, np.ndarray]] = deque()
+        degrade = self._task_env.settings.degrade
+        self._corruptor = MaskCorruptor(
+            degrade, self._classes, self._shape, self._task_env.world_seed
+        )
+        self._oracle_classes = list(map(self._names.index, self._task_env.settings.oracle_classes))
+        self._in_flight: deque[tuple[float, np.ndarray]] = deque()
         self._mask_time_s, self._mask = 0.0, np.zeros(self._shape, np.uint8)
         return self._perceive(observation, info), info
 
     def still_confusion(self, frames: Iterable[Frame]) -> np.ndarray:
-        """Of frames that no controller chose, treated as this episode's own are. None is late."""
-        degrade = self._bare.settings.degrade.model_copy(update={"drop_rate": 0})
-        spoiler = MaskCorruptor(degrade, self._classes, self._shape, self._bare.world_seed)
+        """Sum the confusion over still frames, corrupted as usual but never late or dropped."""
+        degrade = self._task_env.settings.degrade.model_copy(update={"drop_rate": 0})
+        corruptor = MaskCorruptor(degrade, self._classes, self._shape, self._task_env.world_seed)
         total = np.zeros((self._classes,) * 2, np.int64)
         for number, frame in enumerate(frames):
             shown = frame if self._segmenter is oracle else replace(frame, labels=None)
-            mask = spoiler.spoiled(self._segmenter(shown), number * STILLS_APART_S)
+            mask = corruptor.corrupt(self._segmenter(shown), number * STILL_INTERVAL_S)
             assert mask is not None and frame.labels is not None
-            mask = corrected(mask, frame.labels, self._oracle_classes)
+            mask = restore_classes(mask, frame.labels, self._oracle_classes)
             total += confusion(frame.labels, mask, self._classes)
         return total
 

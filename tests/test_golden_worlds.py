@@ -52,7 +52,7 @@ def digest(task, seed, settings):
 
 
 def digests(task):
-    return [digest(task, seed, settings) for seed, settings in enumerate(WORLDS[task])]
+    return [digest(task, seed, settings) for seed, settings in enumerate(WORLDS.get(task, [{}]))]
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -4,14 +4,16 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gridpatrol.config.seeds import Seed
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import direction, yaw_and_pitch
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.render.outdoor.renderer import Renderer
-from gridpatrol.sim.scene import Scene
-from gridpatrol.sim.weather import Weather
+from gridpatrol.sim.scene import Scene, SceneBuilder
+from gridpatrol.sim.weather import Weather, WeatherSettings, make_weather
+from gridpatrol.sim.worlds.pylon.landscape import draw_ground
 
 MIN_CLEARANCE_M = 1.5
 CLOSE_M, CLOSE_ELEVATION_DEG = (4, 12), (-15, 35)
@@ -72,3 +74,14 @@ def varied_view(site: Site, lens: Intrinsics, rng: np.random.Generator) -> Camer
     low = view.position_m * (1, 1, 0) + (0, 0, rng.uniform(2, view.position_m[2]))
     yaw = yaw_and_pitch(-low)[0] + rng.normal(0, 0.7)
     return Camera.aimed(lens, low, yaw, rng.uniform(-0.6, 0.4))
+
+
+def outdoor_site(
+    builder: SceneBuilder, weather: WeatherSettings, seed: Seed, subjects_m: ArrayLike
+) -> Site:
+    """Stand what was built on open farmland, in the scenario's weather."""
+    return Site(
+        builder.build(draw_ground(seed.stream("ground"))),
+        make_weather(weather, 0.0, seed.stream("weather")),
+        np.array(subjects_m, float, ndmin=2),
+    )

@@ -81,7 +81,7 @@ class Task:
     def __post_init__(self) -> None:
         self._check_fields()
         bases = (self.settings,) if issubclass(self.settings, System) else (self.settings, System)
-        model = create_model(self.name, __base__=bases, perception=(str, self.perception))
+        model: Any = create_model(self.name, __base__=bases, perception=(str, self.perception))
         model.TASK = self
         object.__setattr__(self, "settings", model)
 

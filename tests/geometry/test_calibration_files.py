@@ -30,7 +30,7 @@ KALIBR = {
 }
 
 
-def echoed(k=f"K: {K}", d=f"D: {D}", binning=0, roi=(0, 0, 0, 0)):
+def topic_echo(k=f"K: {K}", d=f"D: {D}", binning=0, roi=(0, 0, 0, 0)):
     return f"""header: \n  seq: 7
   stamp: \n    secs: 1700000000
     nsecs:  40000000
@@ -65,11 +65,11 @@ FORMS = {
         {"mtx": np.reshape(K, (3, 3)).tolist(), "dist": [tuple(D)], "width": 640, "height": 480}
     ),
     "parameters": yaml.dump({"/**": {"ros__parameters": SAVED}}),
-    "ros 1": echoed(),
-    "ros 2": echoed(yaml.dump({"k": K}), yaml.dump({"d": D})),
-    "arrays": echoed(f"k: {np.array(K)!r}".replace(", ", ",\n   "), f"d: array('d', {D})"),
-    "a minute of it, interrupted": LOST + echoed() * 1800 + echoed()[:190],
-    "interrupted early": echoed() + echoed()[:190],
+    "ros 1": topic_echo(),
+    "ros 2": topic_echo(yaml.dump({"k": K}), yaml.dump({"d": D})),
+    "arrays": topic_echo(f"k: {np.array(K)!r}".replace(", ", ",\n   "), f"d: array('d', {D})"),
+    "a minute of it, interrupted": LOST + topic_echo() * 1800 + topic_echo()[:190],
+    "interrupted early": topic_echo() + topic_echo()[:190],
     "kalibr": chain(),
     "kalibr for opencv": "%YAML:1.0 # a comment\n" + chain(),
     "euroc": yaml.dump(KALIBR | {"distortion_model": "radial-tangential"}),
@@ -97,13 +97,13 @@ def test_all_that_opencvs_calibration_sample_writes_is_read(tmp_path, name, flag
     assert read_calibration(tmp_path / name) == LENS
 
 
-@pytest.mark.parametrize("text", [echoed(d="D: []"), chain(distortion_model="none")])
+@pytest.mark.parametrize("text", [topic_echo(d="D: []"), chain(distortion_model="none")])
 def test_a_rectified_camera_has_no_distortion(write, text):
     assert read_calibration(write(text)) == replace(LENS, distortion=(0,) * 5)
 
 
 def test_a_region_and_binning_give_the_lens_of_the_delivered_picture(write):
-    found = read_calibration(write(echoed(binning=2, roi=(100, 40, 400, 300))))
+    found = read_calibration(write(topic_echo(binning=2, roi=(100, 40, 400, 300))))
     assert found == Calibration((200, 150), (300.25, 300.5), (110.75, 98.75), tuple(D))
 
 
@@ -113,14 +113,14 @@ MISTAKES = {
     "omni": (chain(camera_model="omni", intrinsics=[1, 6, 6, 3, 2]), '"omni", a fisheye'),
     "double sphere": (chain(camera_model="ds", distortion_model="none"), '"ds", a fisheye'),
     "opencv's": ("%YAML:1.0\n" + yaml.dump(SAVED | {"fisheye_model": 1}), "of a fisheye"),
-    "unknown": (echoed().replace("plumb_bob", "ftheta"), 'is "ftheta"'),
-    "uncalibrated": (echoed(f"K: {[0.0] * 9}", "D: []"), "not calibrated"),
-    "two lenses": (echoed() + echoed(d="D: []"), "2 different calibrations"),
+    "unknown": (topic_echo().replace("plumb_bob", "ftheta"), 'is "ftheta"'),
+    "uncalibrated": (topic_echo(f"K: {[0.0] * 9}", "D: []"), "not calibrated"),
+    "two lenses": (topic_echo() + topic_echo(d="D: []"), "2 different calibrations"),
     "stereo": (yaml.dump({"left": SAVED, "right": SAVED}), "cameras left, right"),
     "pickled": (yaml.dump(SAVED | {"camera_matrix": np.eye(3)}), r"\.tolist\(\)"),
-    "a word": (echoed(d="D: [-0.1, k2, 0, 0, 0]"), 'needs "d"'),
+    "a word": (topic_echo(d="D: [-0.1, k2, 0, 0, 0]"), 'needs "d"'),
     "its line": ("---\n\nwidth: 1\nwidth: 2\n", 'my.yaml:4: the key "width" is repeated'),
-    "utf-16": (echoed().encode("utf-16"), "not UTF-8"),
+    "utf-16": (topic_echo().encode("utf-16"), "not UTF-8"),
     "aliases": (f"%YAML:1.0\n{BOMB}camera_matrix: *a9\n", "past the limit"),
 }
 

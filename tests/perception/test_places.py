@@ -26,7 +26,7 @@ def wall():
     return cv2.GaussianBlur(picture, (3, 3), 0.7)
 
 
-def seen_from(wall, place):
+def view_at(wall, place):
     return (
         np.zeros((180, 240, 3), np.uint8)
         if place is None
@@ -37,18 +37,18 @@ def seen_from(wall, place):
 def walk(wall, places, folder):
     folder.mkdir()
     for number, place in enumerate(places, 1):
-        Image.fromarray(seen_from(wall, place)).save(folder / f"{number}.png")
+        Image.fromarray(view_at(wall, place)).save(folder / f"{number}.png")
     return folder
 
 
-def loops_of(pictures):
+def detect_loops(pictures):
     frames = [find_features(np.ascontiguousarray(picture)) for picture in pictures]
     vectors = learn_vocabulary(frames, 512).vectors(frames)
     return find_loops(frames, InvertedIndex(vectors).similarities(vectors))
 
 
 def test_the_index_gives_the_l1_score_of_tf_idf_vectors(wall):
-    frames = [find_features(seen_from(wall, place)) for place in (0, 1, 9, None)]
+    frames = [find_features(view_at(wall, place)) for place in (0, 1, 9, None)]
     vectors = learn_vocabulary(frames, 64).vectors(frames)
     found, dense = InvertedIndex(vectors).similarities(vectors), vectors.toarray()[:3]
     np.testing.assert_allclose(found[:3, :3], 1 - cdist(dense, dense, "cityblock") / 2, atol=1e-6)
@@ -57,7 +57,7 @@ def test_the_index_gives_the_l1_score_of_tf_idf_vectors(wall):
 
 
 def test_verification_rejects_the_same_features_in_another_arrangement(wall):
-    first, second = (find_features(seen_from(wall, place)) for place in (0, 0.5))
+    first, second = (find_features(view_at(wall, place)) for place in (0, 0.5))
     assert count_inliers(first, second) > 100
     np.random.default_rng(0).shuffle(second.pixels)
     assert count_inliers(first, second) == 0
@@ -80,26 +80,26 @@ def test_a_return_is_a_loop_but_a_lone_glimpse_and_a_halt_are_not(wall, tmp_path
 @pytest.mark.slow
 @pytest.mark.parametrize("step", [0.08, 0.3])
 def test_a_slow_walk_that_revisits_nothing_has_no_loop(wall, step):
-    stride = [seen_from(wall, place)[:120] for place in np.arange(0, 40 * step, step)]
+    stride = [view_at(wall, place)[:120] for place in np.arange(0, 40 * step, step)]
     zoomed = [
-        cv2.warpAffine(seen_from(wall, place)[:120], np.eye(2, 3) * (1 + k / 60), (240, 120))
+        cv2.warpAffine(view_at(wall, place)[:120], np.eye(2, 3) * (1 + k / 60), (240, 120))
         for place in range(3)
         for k in range(12)
     ]
-    assert loops_of(stride) == loops_of(zoomed) == []
+    assert detect_loops(stride) == detect_loops(zoomed) == []
 
 
 def test_a_camera_that_stands_still_through_a_blackout_has_no_loop(wall):
-    rng, lit = np.random.default_rng(0), seen_from(wall, 3)[:120]
+    rng, lit = np.random.default_rng(0), view_at(wall, 3)[:120]
     shown = [lit] * 8 + [lit // 40 + 20] * 14 + [lit] * 8
     noisy = [(view + rng.normal(0, 8, (120, 240, 1))).clip(0, 255) for view in shown]
-    assert loops_of([view.astype(np.uint8) for view in noisy]) == []
+    assert detect_loops([view.astype(np.uint8) for view in noisy]) == []
 
 
 @pytest.mark.slow
 def test_a_slow_walk_that_returns_has_a_loop_at_every_frame_of_its_return(wall):
     places = np.r_[0:20, 2:5].repeat(3) + np.tile([0, 0.02, 0.04], 23)
-    loops = loops_of([seen_from(wall, place)[:120] for place in places])
+    loops = detect_loops([view_at(wall, place)[:120] for place in places])
     assert [loop.frame for loop in loops] == list(range(60, 69))
     assert all(abs(places[loop.frame] - places[loop.other]) < 0.1 for loop in loops)
 
@@ -122,7 +122,7 @@ def test_a_video_is_matched_to_a_reference_with_a_saved_vocabulary(wall, tmp_pat
     )
     for place in range(6, 18):
         video.write(
-            cv2.resize(seen_from(wall, place + 0.1), (120, 90), interpolation=cv2.INTER_AREA)[
+            cv2.resize(view_at(wall, place + 0.1), (120, 90), interpolation=cv2.INTER_AREA)[
                 ..., ::-1
             ].copy()
         )

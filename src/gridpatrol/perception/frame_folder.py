@@ -65,9 +65,6 @@ class FrameFolder:
         self.labelled = [name for name in self._rgb if name in self._labels]
         self._warnings: dict[str, list[str]] = {_STRETCHED: [], _UNKNOWN_UNIT: [], _SATURATED: []}
 
-    def path_of(self, name: str) -> Path:
-        return self._rgb[name]
-
     def _read_thermal(self, path: Path, size: tuple[int, int]) -> np.ndarray:
         """Read a thermal picture at `size`: 8 bits as they are, anything else as 16-bit counts."""
         thermal = images.read_thermal(path)

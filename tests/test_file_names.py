@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import gridpatrol
-from gridpatrol.perception.segmenters import MODELS, card_of
+from gridpatrol.perception.segmenters import MODELS, find_card
 from gridpatrol.storage.images import write_picture
 
 NAME = os.fsdecode(b"caf\xe9")
@@ -41,7 +41,7 @@ def test_segment_takes_them_for_pictures_folders_and_models(folder):
 
 
 def test_a_cards_digest_does_not_depend_on_its_folders_name(folder):
-    assert card_of(str(folder / "knob.yaml")).digest() == card_of("knob").digest()
+    assert find_card(str(folder / "knob.yaml")).digest() == find_card("knob").digest()
 
 
 def test_places_writes_them_as_escapes(folder):

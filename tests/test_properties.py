@@ -16,9 +16,9 @@ from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.interfaces.classes import OUTDOOR
 from gridpatrol.interfaces.episode import Outcome
 from gridpatrol.interfaces.frames import Frame
-from gridpatrol.perception.metrics import confusion, known_scores
+from gridpatrol.perception.metrics import confusion_matrix, scores_or_none
 from gridpatrol.perception.models.cards import Card, CardSettings
-from gridpatrol.perception.models.outputs import mask_from
+from gridpatrol.perception.models.outputs import decode_mask
 from gridpatrol.scenarios.scenario import read_scenario
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.labels import LabelRenderer
@@ -68,7 +68,7 @@ def test_the_rasteriser_agrees_with_ray_casts_on_any_triangles(seed, fov_deg):
     for label in range(1, 6):  # all round the eye, so some cross the near plane
         corners = view.position_m + rng.normal(0, 4, (6, 1, 3)) + rng.normal(0, 3, (6, 3, 3))
         builder.add(Mesh.flat(corners), Material(label, (0.5, 0.5, 0.5)))
-        label_of[physics.add_fixed(corners)[0]] = label
+        label_of[physics.add_static_mesh(corners)[0]] = label
     labels, depths_m = LabelRenderer(builder.build()).render(view)
     rays = view.rays(np.indices(labels.shape).reshape(2, -1).T[:, ::-1])
     bodies, shares = physics.cast_rays(view.position_m, view.position_m + 25 * rays)
@@ -93,7 +93,7 @@ def test_a_mask_comes_back_through_any_resize_to_where_it_was(sides, resize, mul
     feed = settings.inputs["x"]
     at = feed.placement((width, height), multiple_px)
     tensor = feed.to_layout(feed.planes(Frame(255 * np.eye(3, dtype=np.uint8)[labels]), at))
-    mask = mask_from(Card(None, settings, None), {"y": tensor}, at)
+    mask = decode_mask(Card(None, settings, None), {"y": tensor}, at)
     reach = (
         2 * int(np.ceil(np.divide(at.frame_px, at.scaled_px).max())) + 1
     )  # one of the tensor's pixels
@@ -104,7 +104,7 @@ def test_a_mask_comes_back_through_any_resize_to_where_it_was(sides, resize, mul
 
 @given(MASKS, MASKS)
 def test_scores_are_their_definitions_on_sets_of_pixels(labels, mask):
-    found, ious = known_scores(confusion(labels, mask, 6), OUTDOOR), []
+    found, ious = scores_or_none(confusion_matrix(labels, mask, 6), OUTDOOR), []
     for index, name in enumerate(OUTDOOR.names):
         true, marked = (set(np.flatnonzero(plane == index)) for plane in (labels, mask))
         for kind, whole in (("iou", true | marked), ("recall", true), ("precision", marked)):

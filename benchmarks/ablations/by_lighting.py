@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from gridpatrol.config.seeds import Seed
-from gridpatrol.perception.metrics import confusion, scores
+from gridpatrol.perception.metrics import confusion_matrix, scores
 from gridpatrol.perception.segmenters import load_segmenter, locate
 from gridpatrol.scenarios.tasks import TASKS
 
@@ -30,7 +30,7 @@ def main(task_name: str, *models: str) -> None:
         for world in range(column * WORLDS, (column + 1) * WORLDS):
             for frame in islice(task.stills(settings, Seed(world), "close"), FRAMES_PER_WORLD):
                 matrices[:, column] += [
-                    confusion(frame.labels, s(frame), count) for s in segmenters
+                    confusion_matrix(frame.labels, s(frame), count) for s in segmenters
                 ]
     pooled = np.concatenate([matrices, matrices.sum(axis=1, keepdims=True)], axis=1)
     print("model", *lightings, "all", sep=" | ")

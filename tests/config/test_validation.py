@@ -2,7 +2,7 @@ from typing import Literal
 
 import pytest
 
-from gridpatrol.config.documents import node_of
+from gridpatrol.config.documents import to_node
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import validate
 from gridpatrol.errors import InputError
@@ -17,4 +17,4 @@ class Line(Settings):
 )
 def test_a_choice_of_numbers_is_explained(given, message):
     with pytest.raises(InputError, match=message):
-        validate(Line, node_of({"voltage_kv": given}, "here"))
+        validate(Line, to_node({"voltage_kv": given}, "here"))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gridpatrol.agents.knob.hand import TUNING, Hand, pose_over
-from gridpatrol.agents.script import Scripted
+from gridpatrol.agents.script import ScriptedController
 from gridpatrol.envs.knob.contacts import load_on_knob, total_force_n
 from gridpatrol.envs.knob.judge import KnobJudge, StepSample
 from gridpatrol.envs.knob.settings import Limits
@@ -58,7 +58,7 @@ def judged(script, knob=0, **settings):
         "gridpatrol/KnobTurn-v0", perception="blank", fast=True, settings=SMALL | settings
     ) as env:
         observation, info = env.reset(seed=2)
-        controller = Scripted(
+        controller = ScriptedController(
             Hand, lambda _, hand: script(Job(env, hand, knob)), ArmCommand(finish=True)
         )
         controller.reset(info["briefing"], 0)

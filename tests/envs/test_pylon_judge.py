@@ -22,7 +22,7 @@ VIEW_PER_M = 2 * np.tan(np.radians(20))
 @pytest.fixture
 def physics(pylon_world):
     physics = Physics(120)
-    physics.add_fixed(scene_triangles(pylon_world.scene)[0])
+    physics.add_static_mesh(scene_triangles(pylon_world.scene)[0])
     yield physics
     physics.close()
 
@@ -66,7 +66,7 @@ def test_a_string_must_be_four_fifths_unobstructed(pylon_world, physics, hidden,
     string = pylon_world.strings[0]
     view, length_m = view_of(string), np.ptp(string.ends_m[..., 2])
     # Halfway to the camera, a screen hides twice its own height.
-    physics.add_fixed(
+    physics.add_static_mesh(
         box(
             (view.position_m + string.centre_m) / 2,
             (1, 0.01, hidden * length_m / 2),

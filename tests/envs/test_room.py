@@ -11,7 +11,7 @@ from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.views import NavigationCamera
 from gridpatrol.geometry.planar import se2_between, se2_compose
 from gridpatrol.interfaces.arm import ArmCommand
-from gridpatrol.interfaces.mobile_base import RoverCommand, SwitchoverCommand
+from gridpatrol.interfaces.mobile_base import BaseCommand, SwitchoverCommand
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.worlds.room.world import RoomWorldSettings, build_room
 
@@ -26,7 +26,8 @@ def test_the_room_is_symmetric_and_its_aisles_are_wide_enough(number):
     assert 6 <= plan.cabinets_in_row <= 12 and len(set(world.names)) == 2 * plan.cabinets_in_row
     assert plan.room_m(lap_poses(plan, np.random.default_rng(number))).min() > 0.5
     assert all(
-        plan.from_rows_m(np.array([x, y])) - radius_m >= 1.6 for x, y, radius_m in plan.obstacles_m
+        plan.distance_to_rows_m(np.array([x, y])) - radius_m >= 1.6
+        for x, y, radius_m in plan.obstacles_m
     )
     handles_m = scene.corners[scene.triangle_labels == 1].reshape(-1, 3)
     assert np.abs(handles_m.mean(axis=0)[:2]).max() < 1e-3  # the same after a half turn
@@ -53,7 +54,7 @@ def test_a_knob_already_at_remote_is_no_success_from_afar():
         env.unwrapped._world = replace(
             world, target=nearest_cabinet(world, RoomSettings.robot, world.start)
         )
-        env.step(SwitchoverCommand(RoverCommand(parked=True)).to_action(RoomSettings.robot))
+        env.step(SwitchoverCommand(BaseCommand(parked=True)).to_action(RoomSettings.robot))
         info = env.step(
             SwitchoverCommand(arm=ArmCommand(finish=True)).to_action(RoomSettings.robot)
         )[4]
@@ -108,10 +109,10 @@ def env():
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        (RoverCommand(parked=True), "out_of_reach"),
-        (RoverCommand(decline=True), "declined"),
-        (RoverCommand(1.0), "collision"),
-        (RoverCommand(0, 0.5), "timeout"),
+        (BaseCommand(parked=True), "out_of_reach"),
+        (BaseCommand(decline=True), "declined"),
+        (BaseCommand(1.0), "collision"),
+        (BaseCommand(0, 0.5), "timeout"),
     ],
 )
 def test_each_way_to_end_has_its_cause(env, command, cause):
@@ -127,7 +128,7 @@ def test_each_way_to_end_has_its_cause(env, command, cause):
 def test_odometry_follows_the_wheels_but_not_exactly(env):
     _, info = env.reset(seed=0)
     start, reckoned = info["pose"], np.zeros(3)
-    for command in [RoverCommand(0, 0.8)] * 16 + [RoverCommand(0.1, 0)] * 6:
+    for command in [BaseCommand(0, 0.8)] * 16 + [BaseCommand(0.1, 0)] * 6:
         observation, *_, info = env.step(command.to_action(RoomSettings.robot))
         reckoned = se2_compose(reckoned, observation["odometry"])
     moved = se2_between(start, info["pose"])
@@ -212,6 +213,6 @@ def test_a_base_that_is_still_moving_has_not_parked(env, monkeypatch, turn_rad_s
     env.reset(seed=0)
     target = env.unwrapped._world.target
     monkeypatch.setattr("gridpatrol.envs.room.judge.cabinet_in_reach", lambda *_: target)
-    env.step(RoverCommand(0, turn_rad_s).to_action(RoomSettings.robot))
-    info = env.step(RoverCommand(0, turn_rad_s, parked=True).to_action(RoomSettings.robot))[4]
+    env.step(BaseCommand(0, turn_rad_s).to_action(RoomSettings.robot))
+    info = env.step(BaseCommand(0, turn_rad_s, parked=True).to_action(RoomSettings.robot))[4]
     assert info["outcome"].cause == cause

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from gridpatrol.interfaces.classes import OUTDOOR, class_set
-from gridpatrol.perception.metrics import confusion, known_scores
+from gridpatrol.perception.metrics import confusion_matrix, scores_or_none
 
 
 def test_scores_match_a_worked_example():
     labels = np.array([[0, 0, 1, 1, 1, 1, 2, 2, 5, 255]], np.uint8)
     mask = np.array([[0, 1, 1, 1, 1, 0, 2, 3, 0, 4]], np.uint8)
-    found = known_scores(confusion(labels, mask, 6), OUTDOOR)
+    found = scores_or_none(confusion_matrix(labels, mask, 6), OUTDOOR)
     assert (found["acc.pylon"], found["iou.pylon"]) == (3 / 4, 3 / 5)
     assert (found["acc.damper"], found["iou.damper"]) == (0, 0)  # predicted, and not there
     assert (found["precision.insulator"], found["recall.insulator"]) == (1, 1 / 2)

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 import gridpatrol
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import OUTDOOR, class_set
-from gridpatrol.interfaces.frames import Frame, made_up_frame
+from gridpatrol.interfaces.frames import Frame, noise_frame
 from gridpatrol.perception.models.cards import read_card
 from gridpatrol.perception.models.inputs import ModelInput
 from gridpatrol.perception.models.model import Model
-from gridpatrol.perception.segmenters import MODELS, card_of, load_segmenter
+from gridpatrol.perception.segmenters import MODELS, find_card, load_segmenter
 
 CARD = "model: m.onnx\ninputs: {x: {source: rgb}}\nclasses: [insulator, background, pylon]\n"
 RED_GREEN_BLUE = Frame(255 * np.eye(3, dtype=np.uint8)[None])
@@ -127,7 +127,7 @@ def test_a_placement_says_where_opencv_put_the_picture(sides, resize):
 
 
 def test_sources_stack_in_order_each_in_its_own_units():
-    frame = made_up_frame((8, 6), has_thermal=True)
+    frame = noise_frame((8, 6), has_thermal=True)
     feed = ModelInput(
         source="rgb+thermal+thermal_celsius+thermal-raw",
         max_value=255,
@@ -205,14 +205,14 @@ def test_weights_in_a_file_of_their_own_are_loaded_and_hashed(load, tmp_path, na
         model, tmp_path / "m.onnx", save_as_external_data=True, location=name, size_threshold=0
     )
     assert load(CARD)(RED_GREEN_BLUE).tolist() == [[2, 0, 1]]
-    before = card_of(str(tmp_path / "my.yaml")).digest()
+    before = find_card(str(tmp_path / "my.yaml")).digest()
     (tmp_path / name).write_bytes(bytes(12))
-    assert card_of(str(tmp_path / "my.yaml")).digest() != before
+    assert find_card(str(tmp_path / "my.yaml")).digest() != before
 
 
 @pytest.mark.parametrize("name", MODELS.paths())
 def test_shipped_weights_are_compact_and_take_any_size(name):
-    card = card_of(name)
+    card = find_card(name)
     assert sum(path.stat().st_size for path in card.settings.files()) <= 5_000_000
     segmenter = load_segmenter(name, class_set(card.settings.classes))
     for shape in ((7, 5), (101, 333)):
@@ -242,7 +242,7 @@ def test_a_shipped_network_gives_a_large_photo_the_mask_of_a_small_one(tmp_path,
     task = "knob-turn" if name == "knob" else "pylon-inspection"
     settings = {"cameras.size_px": [side_px, side_px * 3 // 4]}
     rgb, times = gridpatrol.render(task, tmp_path, settings=settings).rgb, 2560 // side_px
-    model = Model(card_of(name))
+    model = Model(find_card(name))
     small, large = model(Frame(rgb)), model(Frame(rgb.repeat(times, 0).repeat(times, 1)))
     assert large.shape == (1920, 2560)
     assert (

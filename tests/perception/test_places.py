@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 import gridpatrol
 from gridpatrol.perception.places.alignment import align
-from gridpatrol.perception.places.features import find_features
+from gridpatrol.perception.places.features import detect_features
 from gridpatrol.perception.places.index import InvertedIndex
 from gridpatrol.perception.places.keyframes import choose_keyframes
 from gridpatrol.perception.places.loops import find_loops
@@ -42,13 +42,13 @@ def walk(wall, places, folder):
 
 
 def detect_loops(pictures):
-    frames = [find_features(np.ascontiguousarray(picture)) for picture in pictures]
+    frames = [detect_features(np.ascontiguousarray(picture)) for picture in pictures]
     vectors = learn_vocabulary(frames, 512).vectors(frames)
     return find_loops(frames, InvertedIndex(vectors).similarities(vectors))
 
 
 def test_the_index_gives_the_l1_score_of_tf_idf_vectors(wall):
-    frames = [find_features(view_at(wall, place)) for place in (0, 1, 9, None)]
+    frames = [detect_features(view_at(wall, place)) for place in (0, 1, 9, None)]
     vectors = learn_vocabulary(frames, 64).vectors(frames)
     found, dense = InvertedIndex(vectors).similarities(vectors), vectors.toarray()[:3]
     np.testing.assert_allclose(found[:3, :3], 1 - cdist(dense, dense, "cityblock") / 2, atol=1e-6)
@@ -57,7 +57,7 @@ def test_the_index_gives_the_l1_score_of_tf_idf_vectors(wall):
 
 
 def test_verification_rejects_the_same_features_in_another_arrangement(wall):
-    first, second = (find_features(view_at(wall, place)) for place in (0, 0.5))
+    first, second = (detect_features(view_at(wall, place)) for place in (0, 0.5))
     assert count_inliers(first, second) > 100
     np.random.default_rng(0).shuffle(second.pixels)
     assert count_inliers(first, second) == 0

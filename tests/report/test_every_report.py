@@ -12,7 +12,7 @@ import pytest
 
 import gridpatrol
 from gridpatrol.report.wording import replay_command
-from gridpatrol.runs.comparison import store_comparison, stored_comparison
+from gridpatrol.runs.comparison import load_comparison, store_comparison
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere names are Unicode")
 
@@ -100,7 +100,7 @@ def test_a_folder_whose_name_is_not_utf8_is_compared_and_reported(stored_run, tm
     folder = stored_run("run", "fffff").rename(tmp_path / os.fsdecode(b"caf\xe9"))
     edit(folder / "manifest.json", lambda found: found.update(baseline="base"))
     store_comparison(folder, gridpatrol.compare(baseline, folder))
-    assert stored_comparison(folder).baseline == baseline
+    assert load_comparison(folder).baseline == baseline
     command = [sys.executable, "-c", "from gridpatrol.cli.main import main; main()"]
     done = subprocess.run([*command, "report", folder], capture_output=True)
     assert (done.returncode, done.stderr.strip()) == (1, b"")

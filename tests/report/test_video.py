@@ -6,13 +6,13 @@ import pytest
 
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import OUTDOOR
-from gridpatrol.interfaces.frames import made_up_frame
+from gridpatrol.interfaces.frames import noise_frame
 from gridpatrol.report.video import VideoWriter
 from gridpatrol.storage.videos import Video
 
 
 def record(path):
-    frame, mask = made_up_frame((64, 16), True), np.zeros((16, 64), np.uint8)
+    frame, mask = noise_frame((64, 16), True), np.zeros((16, 64), np.uint8)
     seen = {"rgb": frame.rgb, "thermal": frame.thermal, "mask": mask}
     seen |= dict.fromkeys(("time_s", "mask_age_s"), np.zeros(1))
     env = SimpleNamespace(outside_view=lambda: frame.rgb)

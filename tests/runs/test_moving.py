@@ -11,7 +11,7 @@ import pytest
 import gridpatrol
 from gridpatrol.runs.folder import RunFolder, first_difference
 from gridpatrol.runs.inputs import InputFile
-from gridpatrol.runs.relocation import relocated
+from gridpatrol.runs.relocation import relocate_manifest
 from gridpatrol.storage.files import digest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -118,7 +118,7 @@ def test_files_are_found_by_their_content_in_a_checkout_beside_the_run(tmp_path,
     (checkout(tmp_path / "home/edited") / "tests/mine.py").write_text("# other code")
     monkeypatch.chdir(tmp_path / "home")
     shutil.rmtree(tmp_path / "ci")
-    (cell,) = relocated(manifest, tmp_path / "home/artefact").scenarios[0].cells
+    (cell,) = relocate_manifest(manifest, tmp_path / "home/artefact").scenarios[0].cells
     assert cell.resolved["controller"] == here.scenarios[0].cells[0].resolved["controller"]
     assert cell.identity() == manifest.scenarios[0].cells[0].identity()
 
@@ -133,7 +133,7 @@ def test_a_plain_argument_that_is_a_full_path_moves_with_the_checkout(tmp_path, 
     there, here = plan_in(tmp_path / "ci/robot"), plan_in(tmp_path / "home/robot")
     shutil.rmtree(tmp_path / "ci")
     assert first_difference(there, here) is None
-    (cell,) = relocated(there, tmp_path / "home/artefact").scenarios[0].cells
+    (cell,) = relocate_manifest(there, tmp_path / "home/artefact").scenarios[0].cells
     assert cell.setting("controller_args.weights") == f"{tmp_path}/home/robot/models/weights.txt"
 
 

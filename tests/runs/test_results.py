@@ -12,7 +12,7 @@ import gridpatrol
 from gridpatrol.interfaces.episode import Metric
 from gridpatrol.report.terminal import run_summary
 from gridpatrol.runs.folder import RunFolder
-from gridpatrol.runs.results import cell_result, results_of
+from gridpatrol.runs.results import cell_result, compute_results
 from gridpatrol.scenarios.requirements import Bounds
 
 
@@ -61,7 +61,7 @@ def test_a_rate_claims_nothing_while_an_episode_is_missing(stored_run):
 
 def test_a_shard_that_ran_nothing_does_not_pass(stored_run):
     run = RunFolder(stored_run("run", "", episodes=1))
-    assert results_of(run.path, run.manifest(), {}, is_shard=True).verdict == "undecided"
+    assert compute_results(run.path, run.manifest(), {}, is_shard=True).verdict == "undecided"
 
 
 def test_the_reports_give_each_episodes_cause_and_each_cells_figures(stored_run, cli):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import gridpatrol
-from gridpatrol.runs.execution import worker_process
+from gridpatrol.runs.execution import episode_worker as worker_process
 from gridpatrol.runs.execution.named_files import named_files
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.inputs import InputFile, first_conflict

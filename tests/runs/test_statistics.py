@@ -12,7 +12,7 @@ from gridpatrol.runs.intervals import (
     estimate_proportion,
     estimate_segmentation_scores,
 )
-from gridpatrol.runs.verdicts import episodes_to_settle, gravest, judge
+from gridpatrol.runs.verdicts import episodes_to_settle, judge, worst_verdict
 from gridpatrol.scenarios.requirements import Bounds
 
 
@@ -63,8 +63,8 @@ def test_a_requirement_is_judged_by_the_whole_interval(measured, bounds, verdict
 
 
 def test_an_error_outranks_a_failure_which_outranks_undecided():
-    assert gravest(["fail", "error", "undecided"]) == "error"
-    assert gravest(["pass", "undecided", "fail"]) == "fail"
+    assert worst_verdict(["fail", "error", "undecided"]) == "error"
+    assert worst_verdict(["pass", "undecided", "fail"]) == "fail"
 
 
 @pytest.mark.parametrize(("rate", "least"), [(1.0, 0.9), (0.9, 0.8), (0.5, 0.6)])

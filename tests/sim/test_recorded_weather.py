@@ -7,7 +7,7 @@ import pytest
 from pvlib.iotools import read_epw
 from pvlib.solarposition import get_solarposition
 
-from gridpatrol.config.calendar import minutes_of
+from gridpatrol.config.calendar import parse_time_of_year
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
@@ -112,7 +112,9 @@ def test_a_range_of_times_may_run_over_new_year(write):
     template = cell_of(file, {"uniform": ["12-31 20:00", "01-01 04:00"]}).template
     times = [template.draw(Seed(seed)).world.weather.time for seed in range(20)]
     assert {time[:5] for time in times} == {"12-31", "01-01"}
-    assert all(not 240 < minutes_of(time) < minutes_of("12-31 20:00") for time in times)
+    assert all(
+        not 240 < parse_time_of_year(time) < parse_time_of_year("12-31 20:00") for time in times
+    )
 
 
 def test_it_reaches_the_world_and_a_setting_beside_it_wins():

@@ -9,11 +9,11 @@ import pytest
 
 from gridpatrol.errors import InputError
 from gridpatrol.storage.files import write_atomically
-from gridpatrol.storage.folders import filling, locked
+from gridpatrol.storage.folders import locked, staged_output
 
 
 def fill(folder, replacing=None, **texts):
-    with filling(folder, replacing) as new:
+    with staged_output(folder, replacing) as new:
         for name, text in texts.items():
             (new / name).write_text(text)
 
@@ -23,7 +23,7 @@ def contents(folder):
 
 
 def test_a_job_that_fails_leaves_its_folder_empty(tmp_path):
-    with pytest.raises(RuntimeError), filling(tmp_path) as folder:
+    with pytest.raises(RuntimeError), staged_output(tmp_path) as folder:
         (folder / "half").write_text("done")
         raise RuntimeError
     assert list(tmp_path.iterdir()) == []
@@ -38,7 +38,7 @@ def test_a_folder_with_files_is_refused_and_left_as_it_was(write, tmp_path, repl
 
 
 def test_a_second_writer_is_refused_and_the_first_loses_nothing(tmp_path):
-    with filling(tmp_path) as folder:
+    with staged_output(tmp_path) as folder:
         (folder / "a").write_text("first")
         for _ in range(2):
             with pytest.raises(InputError, match="another run is writing"):
@@ -80,7 +80,7 @@ def test_the_same_job_works_after_a_kill_at_any_move(tmp_path, monkeypatch, repl
 
 
 def test_an_error_names_the_file_where_the_user_expects_it(tmp_path):
-    with pytest.raises(InputError) as raised, filling(tmp_path) as folder:
+    with pytest.raises(InputError) as raised, staged_output(tmp_path) as folder:
         (folder / "masks").touch()
         write_atomically(folder / "masks/a.png", b"")
     assert str(raised.value).startswith(f"{tmp_path}/masks/a.png: ")

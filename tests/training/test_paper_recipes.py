@@ -5,10 +5,10 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from gridpatrol.interfaces.frames import made_up_frame
+from gridpatrol.interfaces.frames import noise_frame
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.nets.resnet import ResNet50
-from gridpatrol.perception.segmenters import card_of
+from gridpatrol.perception.segmenters import find_card
 from gridpatrol.scenarios.suites import as_overrides
 from gridpatrol.training.checkpoints import Checkpoint
 from gridpatrol.training.recipe_files import recipe_document
@@ -32,8 +32,8 @@ def learns_and_exports(trainer, folder):
     assert np.isfinite(trainer.train_step(0))
     assert not torch.equal(before, trainer.network.classifier.weight)
     trainer.export(folder)
-    model = Model(card_of(str(folder / "model.yaml")))
-    tensors = model.tensors(made_up_frame((96, 64), has_thermal=True))
+    model = Model(find_card(str(folder / "model.yaml")))
+    tensors = model.tensors(noise_frame((96, 64), has_thermal=True))
     expected = trainer.network.eval()(*map(torch.from_numpy, tensors.values())).detach().numpy()
     assert model.run(tensors)["logits"] == pytest.approx(
         expected, abs=1e-3 * float(np.abs(expected).max())

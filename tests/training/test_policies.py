@@ -82,7 +82,7 @@ def test_a_compact_action_survives_the_way_to_the_envs_and_back(name):
         assert seen.shape == (len(recipe.compact.OBSERVATION),)
         action = np.random.default_rng(0).uniform(-0.5, 0.5, env.action_space.shape)
         for switch in (-1, 1):
-            action[-recipe.compact.SWITCHES :] = switch
+            action[-recipe.compact.BINARY_ACTIONS :] = switch
             assert env.compact.compress(env.compact.expand(action)) == pytest.approx(
                 action, abs=1e-5
             )

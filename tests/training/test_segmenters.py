@@ -10,12 +10,12 @@ import gridpatrol
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.views import make_rig, typical_view
 from gridpatrol.interfaces.classes import INDOOR, OUTDOOR
-from gridpatrol.interfaces.frames import Frame, made_up_frame
+from gridpatrol.interfaces.frames import Frame, noise_frame
 from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.nets.folding import fold_for_quantisation
 from gridpatrol.perception.nets.losses import segmentation_loss
-from gridpatrol.perception.segmenters import card_of, load_segmenter
+from gridpatrol.perception.segmenters import find_card, load_segmenter
 from gridpatrol.scenarios.suites import as_overrides
 from gridpatrol.sim.render.outdoor.rig import GimbalCameraSettings
 from gridpatrol.storage.folders import locked
@@ -147,7 +147,7 @@ def test_a_users_frames_with_their_own_classes_are_learnt(own_frames, tmp_path):
     assert found.classes.names == ("底", "no", "绝缘子")
     assert found.scores["miou"] > 0.8
     longest_px = max(max(cv2.imread(str(p)).shape) for p in own_frames["frames"].glob("rgb/*"))
-    assert card_of(str(out / "model.yaml")).settings.working_size_px == longest_px
+    assert find_card(str(out / "model.yaml")).settings.working_size_px == longest_px
 
     cv2.imwrite(str(own_frames["frames"] / "rgb/0.png"), np.zeros((50, 60, 3), np.uint8))
     with pytest.raises(gridpatrol.InputError, match="files that have since changed"):
@@ -173,7 +173,7 @@ def test_a_mistake_in_what_to_learn_from_is_named(own_frames, tmp_path, settings
 def test_training_starts_from_the_shipped_weights_with_classes_matched_by_name(own_frames):
     (own_frames["frames"] / "classes.txt").write_text("background\nbird\npylon")
     trainer = Trainer(recipe_of("own-frames", own_frames), CPU, AFRESH)
-    frame, shipped = made_up_frame((64, 64), has_thermal=True), Model(card_of("fusion-float"))
+    frame, shipped = noise_frame((64, 64), has_thermal=True), Model(find_card("fusion-float"))
     tensors = shipped.tensors(frame)
     own = trainer.network.eval()(*map(torch.from_numpy, tensors.values()))[0].detach().numpy()
     expected = shipped.run(tensors)["logits"][0]
@@ -242,7 +242,7 @@ def test_large_frames_in_a_coco_file_are_reduced_to_the_working_size(write):
 
 @pytest.mark.parametrize("name", ["fusion", "rgb-only", "thermal-only", "knob"])
 def test_a_shipped_card_states_the_working_size_of_its_recipe(name):
-    assert card_of(name).settings.working_size_px == recipe_of(name, {}).working_size_px
+    assert find_card(name).settings.working_size_px == recipe_of(name, {}).working_size_px
 
 
 def test_a_folder_that_is_being_trained_in_is_refused(own_frames, tmp_path):

@@ -16,7 +16,7 @@ class Compact(Protocol):
     GOAL: ClassVar[str | None]  # the one that it is for, if the task has several
     OBSERVATION: ClassVar[tuple[str, ...]]
     ACTION: ClassVar[tuple[str, ...]]
-    SWITCHES: ClassVar[int]  # the last so many of the action are on above 0, and else off
+    BINARY_ACTIONS: ClassVar[int]  # the last so many of the action are on above 0, and else off
 
     def __init__(self, briefing: Any) -> None: ...
 
@@ -29,7 +29,7 @@ class Compact(Protocol):
     def compress(self, action: np.ndarray) -> np.ndarray:
         """Convert one of the env's actions to the nearest of a policy's, for imitation."""
 
-    def gives_up(self, action: np.ndarray) -> bool:
+    def is_giving_up(self, action: np.ndarray) -> bool:
         """Say whether one of the env's actions gives up, which a policy's cannot."""
 
 

@@ -19,7 +19,7 @@ class RobotState(Protocol):
 Robot = TypeVar("Robot", bound=RobotState)
 
 
-class Scripted(Generic[Robot]):
+class ScriptedController(Generic[Robot]):
     """Runs a generator of commands, and repeats `last` once that has ended."""
 
     def __init__(

@@ -12,13 +12,13 @@ from gridpatrol.bench.figures import TaskFigures, measure
 from gridpatrol.bench.steps import Network
 from gridpatrol.compute.workers import usable_cores
 from gridpatrol.errors import InputError, suggestion
-from gridpatrol.perception.segmenters import in_floats, load_segmenter
+from gridpatrol.perception.segmenters import float_variant, load_segmenter
 from gridpatrol.progress import Progress, silent
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.versions import installed_versions
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.storage.files import write_json
-from gridpatrol.storage.folders import filling
+from gridpatrol.storage.folders import staged_output
 
 FILE = "bench.json"
 HEADLINES = (
@@ -40,8 +40,8 @@ class BenchResult:
 def _plain_network(case: Case, has_torch: bool) -> Network:
     name = case.cell.resolved["perception"]
     if not has_torch:
-        return load_segmenter(in_floats(name), case.assembled().task.classes)
-    from gridpatrol.training.segmenters.eager import eager_network
+        return load_segmenter(float_variant(name), case.load_cell().task.classes)
+    from gridpatrol.training.segmenters.eager_torch import eager_network
 
     return eager_network(name)
 
@@ -69,7 +69,7 @@ def benchmark(
     def announce(text: str) -> None:
         progress(len(measured), len(names), f"{names[len(measured)]}: {text}")
 
-    with filling(Path(out), replacing="bench") as folder:
+    with staged_output(Path(out), replacing="bench") as folder:
         for name in names:
             case = Case.of(plan(name).scenarios[0], 0, name, 0)
             network = _plain_network(case, has_torch)

@@ -15,7 +15,7 @@ from gridpatrol.runs.episode import Case
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.inputs import first_edited
 from gridpatrol.runs.records import EpisodeRecord, Manifest
-from gridpatrol.runs.relocation import relocated
+from gridpatrol.runs.relocation import relocate_manifest
 from gridpatrol.runs.repeats import check_repeats
 from gridpatrol.runs.results import Results
 from gridpatrol.runs.runner import run_cases
@@ -64,7 +64,7 @@ def blame(
     """Find the part to blame for each of a run's failures, and add that to its reports."""
     check_machines(scheduler, workers)
     run, reruns = RunFolder(Path(folder)), RunFolder(Path(folder, "blame"), "reruns.json")
-    manifest, reused = relocated(run.manifest(), run.path), set[str]()
+    manifest, reused = relocate_manifest(run.manifest(), run.path), set[str]()
     run.inputs = manifest.inputs
     with run.locked(), closing(executor_for(scheduler, workers)) as executor:
         results = reported_results(run)

@@ -11,16 +11,16 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.frame_folder import FrameFolder
-from gridpatrol.perception.metrics import confusion, known_scores
+from gridpatrol.perception.metrics import confusion_matrix, scores_or_none
 from gridpatrol.perception.models.cards import Card
 from gridpatrol.perception.models.model import Model
-from gridpatrol.perception.segmenters import card_of, locate
+from gridpatrol.perception.segmenters import find_card, locate
 from gridpatrol.report.check_sheet import write_check_sheet
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_suite
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.storage.files import write_atomically
-from gridpatrol.storage.folders import filling
+from gridpatrol.storage.folders import staged_output
 
 SHEET, TENSORS = "check.png", "inputs.npz"
 
@@ -59,7 +59,7 @@ def check(
     scenario: str | Path | None = None,
 ) -> CheckResult:
     """Check a card against its model on one frame: a rendered view, or the user's `picture`."""
-    if (found := card_of(name := locate(str(card)))) is None:
+    if (found := find_card(name := locate(str(card)))) is None:
         raise InputError(f'"{name}" is no model, and has no card to check.')
     folder = Path(out or Path("runs", f"check-{found.path.stem}"))
     cell = _cell_for(found, name, scenario)
@@ -71,10 +71,12 @@ def check(
     mask = np.array(indices, np.uint8)[own_mask]
     stored = io.BytesIO()
     np.savez(stored, *(), **tensors)  # type: ignore[arg-type]
-    with filling(folder, replacing="check") as new:
+    with staged_output(folder, replacing="check") as new:
         write_check_sheet(new / SHEET, frame, found.settings.inputs, tensors, mask, classes.names)
         write_atomically(new / TENSORS, stored.getvalue())
-    matrix = None if frame.labels is None else confusion(frame.labels, mask, len(classes.names))
-    scores = None if matrix is None else known_scores(matrix, classes)
+    matrix = (
+        None if frame.labels is None else confusion_matrix(frame.labels, mask, len(classes.names))
+    )
+    scores = None if matrix is None else scores_or_none(matrix, classes)
     shapes = {key: output.shape for key, output in outputs.items()}
     return CheckResult(found, classes, tensors, shapes, own_mask, mask, scores, folder / SHEET)

@@ -11,14 +11,14 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces.frames import Frame, ViewKind
 from gridpatrol.perception import annotations
 from gridpatrol.perception.conditions import write_conditions
-from gridpatrol.perception.frame_folder import planes_of, write_classes, write_frame
+from gridpatrol.perception.frame_folder import frame_images, write_classes, write_frame
 from gridpatrol.progress import Progress, silent
-from gridpatrol.report.pictures import write_sheet
+from gridpatrol.report.pictures import write_contact_sheet
 from gridpatrol.report.wording import setting_text
-from gridpatrol.scenarios.assembly import checked_split
+from gridpatrol.scenarios.assembly import parse_split
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario, read_suite
-from gridpatrol.storage.folders import filling
+from gridpatrol.storage.folders import staged_output
 from gridpatrol.storage.images import write_picture
 
 MAX_SHEET_ROWS = 12
@@ -45,15 +45,15 @@ def render(
         ]
         looks.setdefault(", ".join(map(setting_text, shown)), cell)
     notes = [note for cell in looks.values() for note in cell.task.notes(cell.template.usual)]
-    with filling(Path(out), replacing="render") as folder:
+    with staged_output(Path(out), replacing="render") as folder:
         rows = [
             (caption, next(_stills(cell, Seed(found.seeds.start), "typical")))
             for caption, cell in list(looks.items())[:MAX_SHEET_ROWS]
         ]
-        write_sheet(
+        write_contact_sheet(
             folder / "sheet.png", rows, found.task.classes.names, list(dict.fromkeys(notes))
         )
-        for kind, plane in planes_of(rows[0][1]).items():
+        for kind, plane in frame_images(rows[0][1]).items():
             write_picture(folder / f"{kind}.png", plane)
     return rows[0][1]
 
@@ -88,8 +88,8 @@ def dataset(
     if not 1 <= frames <= MAX_FRAMES:
         raise InputError(f"the number of frames runs from 1 to {MAX_FRAMES:,}, not {frames}.")
     found = read_one_scenario(scenario, as_overrides(settings, seed=seed))
-    side = checked_split(split)
-    with filling(Path(out)) as folder:
+    side = parse_split(split)
+    with staged_output(Path(out)) as folder:
         jobs = [
             (
                 found.cells[index % len(found.cells)],

@@ -6,18 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from gridpatrol.errors import InputError
-from gridpatrol.perception.places.alignment import align, evidence_of
-from gridpatrol.perception.places.features import Features, find_features
+from gridpatrol.perception.places.alignment import align, fuse_similarities
+from gridpatrol.perception.places.features import Features, detect_features
 from gridpatrol.perception.places.footage import Footage
+from gridpatrol.perception.places.global_descriptor import global_similarities, thumbnail
 from gridpatrol.perception.places.index import InvertedIndex
 from gridpatrol.perception.places.keyframes import choose_keyframes
-from gridpatrol.perception.places.layout import layout_similarities, thumbnail
 from gridpatrol.perception.places.loops import Match, find_loops
 from gridpatrol.perception.places.vocabulary import Vocabulary, learn_vocabulary, load_vocabulary
 from gridpatrol.progress import Progress, silent
-from gridpatrol.report.place_pictures import preview, write_keyframe_sheet, write_matrix
+from gridpatrol.report.place_pictures import preview, write_keyframe_sheet, write_similarity_plot
 from gridpatrol.storage.files import write_csv
-from gridpatrol.storage.folders import filling
+from gridpatrol.storage.folders import staged_output
 
 Pairs = list[tuple[str, str, float]]  # frame, the other frame, score
 
@@ -46,7 +46,7 @@ def _read(footage: Footage, note: str, progress: Progress) -> _Traversal:
     found = _Traversal()
     for name, rgb in footage:
         found.names.append(name)
-        found.features.append(find_features(rgb))
+        found.features.append(detect_features(rgb))
         found.thumbnails.append(thumbnail(rgb))
         found.previews.append(preview(rgb))
         progress(len(found.names), max(footage.count, len(found.names)), note)
@@ -56,10 +56,10 @@ def _read(footage: Footage, note: str, progress: Progress) -> _Traversal:
 def _match(second: _Traversal, first: _Traversal, words: Vocabulary, folder: Path) -> Pairs:
     index = InvertedIndex(words.vectors(first.features))
     by_words = index.similarities(words.vectors(second.features))
-    evidence = evidence_of(by_words, layout_similarities(second.thumbnails, first.thumbnails))
+    evidence = fuse_similarities(by_words, global_similarities(second.thumbnails, first.thumbnails))
     matches = align(evidence)
     labels = "reference frame", "best matches", "likeness, in standard deviations"
-    write_matrix(folder / "matches.png", evidence, matches, labels)
+    write_similarity_plot(folder / "matches.png", evidence, matches, labels)
     pairs = second.name_pairs(matches, first)
     write_csv(folder / "matches.csv", ("frame", "reference_frame", "score"), pairs)
     return pairs
@@ -82,7 +82,7 @@ def places(
     footage = Footage(Path(frames), every)
     earlier = Footage(Path(reference), every) if reference else None
     words = load_vocabulary(Path(vocabulary)) if vocabulary else None
-    with filling(Path(out)) as folder:
+    with staged_output(Path(out)) as folder:
         first = _read(earlier, "of the reference", progress) if earlier else None
         query = _read(footage, "", progress)
         words = words or learn_vocabulary((first or query).features)
@@ -94,7 +94,7 @@ def places(
         write_csv(folder / "keyframes.csv", ["frame"], ([name] for name in names))
         write_csv(folder / "loops.csv", ("frame", "earlier_frame", "score"), pairs)
         labels = "other frame", "accepted loops", "L1 similarity"
-        write_matrix(folder / "similarity.png", similarities, loops, labels)
+        write_similarity_plot(folder / "similarity.png", similarities, loops, labels)
         previews = [(query.names[index], query.previews[index]) for index in keyframes]
         write_keyframe_sheet(folder / "keyframes.png", previews)
         matches = _match(query, first, words, folder) if first else []

@@ -11,21 +11,21 @@ from itertools import takewhile
 from operator import eq
 from pathlib import Path
 
-from gridpatrol.api.report import stored_results
+from gridpatrol.api.report import load_results
 from gridpatrol.compute.workers import single_threaded
 from gridpatrol.config.user_code import fresh_imports
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.progress import Progress, silent
 from gridpatrol.report.page.writer import write_page
 from gridpatrol.report.video import VideoWriter
-from gridpatrol.runs.episode import TRACE_DIGITS, Case, Moment, play
+from gridpatrol.runs.episode import TRACE_DIGITS, Case, Timestep, play
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.inputs import first_edited
 from gridpatrol.runs.photos import write_photos
 from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
-from gridpatrol.runs.relocation import relocated
+from gridpatrol.runs.relocation import relocate_manifest
 from gridpatrol.runs.results import Results
-from gridpatrol.sim.bullet import in_a_window
+from gridpatrol.sim.bullet import gui_window
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,10 @@ def _divergence(stored: EpisodeRecord, replayed: EpisodeRecord, steps: int) -> i
 def reported_results(run: RunFolder) -> Results:
     """Judge a folder as its reports last did: as one shard, or as an unfinished whole."""
     manifest, path = run.manifest(), run.path / "results.json"
-    results = stored_results(run, is_shard=len(manifest.shards) == 1 < manifest.shard_count)
+    results = load_results(run, is_shard=len(manifest.shards) == 1 < manifest.shard_count)
     with suppress(OSError, ValueError, KeyError):
         if results.is_shard and json.loads(path.read_bytes())["verdict"] != results.verdict:
-            return stored_results(run)
+            return load_results(run)
     return results
 
 
@@ -76,7 +76,7 @@ def replay(
 ) -> Replay:
     """Run a stored episode again in this process, check it step by step, and write its video."""
     run = RunFolder(Path(folder))
-    manifest = relocated(run.manifest(), run.path)
+    manifest = relocate_manifest(run.manifest(), run.path)
     plan, case, stored = _find(run, manifest, episode)
     case.check_playable(run.path)
     if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
@@ -90,7 +90,7 @@ def replay(
     changed = case.change() or (edited and f"{edited} is not the file that the run began with.")
     video, started = VideoWriter(run.replay_path(case.key), plan.classes), time.monotonic()
 
-    def watch(moment: Moment) -> None:
+    def watch(moment: Timestep) -> None:
         video.add(moment)
         progress(video.steps, max(len(stored.trace) // TRACE_DIGITS, video.steps), "")
         if gui:
@@ -99,7 +99,7 @@ def replay(
 
     replayed, case = None, case.model_copy(update={"keep_photos": "all"})
     try:
-        with in_a_window(gui), fresh_imports(case.cell.own_packages), single_threaded():
+        with gui_window(gui), fresh_imports(case.cell.own_packages), single_threaded():
             replayed = play(case, watch)
     except (Exception, SystemExit) as error:
         if isinstance(error, InputError) and stored.status != "error":

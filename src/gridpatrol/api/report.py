@@ -5,38 +5,38 @@ from dataclasses import replace
 from pathlib import Path
 
 from gridpatrol.errors import InputError
-from gridpatrol.report.writing import remove_reports, write_reports
-from gridpatrol.runs.blames import store_blames, stored_blames
+from gridpatrol.report.report_files import remove_reports, write_reports
+from gridpatrol.runs.blames import load_blames, store_blames
 from gridpatrol.runs.comparison import (
     Comparison,
     changed_versions,
     compare_records,
+    load_comparison,
     pair_cells,
     store_comparison,
-    stored_comparison,
 )
 from gridpatrol.runs.folder import RunFolder, first_difference
 from gridpatrol.runs.records import Manifest
-from gridpatrol.runs.results import Results, results_of
-from gridpatrol.runs.verdicts import gravest
+from gridpatrol.runs.results import Results, compute_results
+from gridpatrol.runs.verdicts import worst_verdict
 
 
-def stored_results(folder: RunFolder, is_shard: bool = False) -> Results:
+def load_results(folder: RunFolder, is_shard: bool = False) -> Results:
     """Judge a folder's stored episodes, and add its blames and its baseline comparison."""
     manifest = folder.manifest()
-    results = results_of(folder.path, manifest, folder.records(manifest), is_shard)
-    results = replace(results, blames=stored_blames(folder.path))
-    if not (comparison := stored_comparison(folder.path) if manifest.baseline else None):
+    results = compute_results(folder.path, manifest, folder.records(manifest), is_shard)
+    results = replace(results, blames=load_blames(folder.path))
+    if not (comparison := load_comparison(folder.path) if manifest.baseline else None):
         return results
     cells = [
-        replace(cell, verdict=gravest([cell.verdict, against.verdict]))
+        replace(cell, verdict=worst_verdict([cell.verdict, against.verdict]))
         for cell, against in zip(results.cells, comparison.cells, strict=True)
     ]
     return replace(results, cells=cells, comparison=comparison)
 
 
-def finished_results(folder: str | Path) -> Results:
-    results = stored_results(RunFolder(Path(folder)))
+def load_finished_results(folder: str | Path) -> Results:
+    results = load_results(RunFolder(Path(folder)))
     if results.missing:
         raise InputError(
             f"{folder}: {results.missing:,} of its episodes are missing. "
@@ -45,7 +45,7 @@ def finished_results(folder: str | Path) -> Results:
     return results
 
 
-def compared(baseline: Results, results: Results) -> Comparison:
+def compare_results(baseline: Results, results: Results) -> Comparison:
     partners = pair_cells(baseline.manifest, results.manifest)
     paired = zip(partners, results.manifest.cells(), strict=True)
     unpaired = len(baseline.cells) - len({(plan.name, index) for plan, index in partners})
@@ -58,14 +58,14 @@ def compared(baseline: Results, results: Results) -> Comparison:
 
 
 def rebuild_reports(folder: RunFolder, is_shard: bool = False) -> Results:
-    results = stored_results(folder, is_shard)
+    results = load_results(folder, is_shard)
     write_reports(results)
     return results
 
 
 def compare(baseline: str | Path, folder: str | Path) -> Comparison:
     """Pair two finished runs' episodes by world. A significant regression fails its `verdict`."""
-    return compared(finished_results(baseline), finished_results(folder))
+    return compare_results(load_finished_results(baseline), load_finished_results(folder))
 
 
 def _merged_manifest(shards: Sequence[RunFolder]) -> Manifest:
@@ -98,12 +98,12 @@ def merge(*folders: str | Path, out: str | Path | None) -> Results:
         raise InputError("to merge shards, give their folders, and --out for the whole.")
     shards, merged = [RunFolder(Path(folder)) for folder in folders], RunFolder(Path(out))
     manifest = _merged_manifest(shards)
-    comparison = stored_comparison(shards[0].path) if len(shards) == 1 else None
+    comparison = load_comparison(shards[0].path) if len(shards) == 1 else None
     with merged.writing(manifest):
         remove_reports(merged.path)
         store_comparison(merged.path, comparison)
         merged.merge_shards(shards)
-        blames = {k: v for run in (merged, *shards) for k, v in stored_blames(run.path).items()}
+        blames = {k: v for run in (merged, *shards) for k, v in load_blames(run.path).items()}
         if blames:
             store_blames(merged.path, blames)
         return rebuild_reports(merged)

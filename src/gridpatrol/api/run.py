@@ -9,12 +9,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from gridpatrol.api.report import compared, finished_results, rebuild_reports, stored_results
+from gridpatrol.api.report import (
+    compare_results,
+    load_finished_results,
+    load_results,
+    rebuild_reports,
+)
 from gridpatrol.compute.workers import usable_cores
 from gridpatrol.errors import InputError, resumable
 from gridpatrol.progress import Progress, silent
-from gridpatrol.report.writing import remove_reports
-from gridpatrol.runs.baselines import store_baseline, stored_baseline
+from gridpatrol.report.report_files import remove_reports
+from gridpatrol.runs.baselines import load_baseline, store_baseline
 from gridpatrol.runs.comparison import pair_cells, store_comparison
 from gridpatrol.runs.execution.local import Executor, LocalExecutor
 from gridpatrol.runs.folder import RunFolder
@@ -63,9 +68,9 @@ def executor_for(scheduler: str | None, workers: int | None) -> Executor:
 def _baseline(baseline: str | Path | None, out: str | Path | None) -> Results | None:
     """Read the given baseline, or else the one that the folder's run was compared with."""
     if baseline:
-        return finished_results(baseline)
+        return load_finished_results(baseline)
     held = None if out is None else RunFolder(Path(out)).held()
-    return stored_baseline(Path(out or "")) if held and held.baseline else None
+    return load_baseline(Path(out or "")) if held and held.baseline else None
 
 
 def plan(
@@ -146,7 +151,7 @@ def run(
             with resumable(f"Finished episodes are kept. To resume, use --out {folder.path}"):
                 kept = run_missing(manifest, folder, executor, progress)
             if before:
-                store_comparison(folder.path, compared(before, stored_results(folder)))
+                store_comparison(folder.path, compare_results(before, load_results(folder)))
             results = rebuild_reports(folder, is_shard=manifest.shard_count > 1)
     reused = sum(record.episode in kept for cell in results.cells for record in cell.records)
     return replace(results, reused=reused)

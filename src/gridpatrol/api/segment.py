@@ -10,15 +10,15 @@ from gridpatrol.interfaces.classes import ClassSet, class_set
 from gridpatrol.perception.conditions import Band, scores_by_band
 from gridpatrol.perception.frame_folder import FrameFolder, write_classes
 from gridpatrol.perception.labels.labels import class_key
-from gridpatrol.perception.metrics import confusion, known_scores
+from gridpatrol.perception.metrics import confusion_matrix, scores_or_none
 from gridpatrol.perception.models.cards import Card, CardSettings
 from gridpatrol.perception.models.model import Model
-from gridpatrol.perception.segmenters import BASELINES, card_of, locate, relabelled
+from gridpatrol.perception.segmenters import BASELINES, find_card, locate, remap_classes
 from gridpatrol.progress import Progress, silent
 from gridpatrol.report.pictures import overlay
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.storage.files import write_json
-from gridpatrol.storage.folders import filling
+from gridpatrol.storage.folders import staged_output
 from gridpatrol.storage.images import write_picture
 
 LARGE_PX = 1280
@@ -100,7 +100,7 @@ def segment(
 
     Masks hold the classes that the folder names; if it names none, those of the model's task.
     """
-    card = card_of(name := locate(str(model)))
+    card = find_card(name := locate(str(model)))
     source = FrameFolder(Path(frames), bool(card and card.settings.reads_celsius))
     classes = class_set(source.classes or _default_classes(card.settings if card else None))
     count, ignored, lacking = len(classes.names), [], []
@@ -108,10 +108,10 @@ def segment(
         indices = _class_indices(card.settings, classes.names, source.classes_from or Path(frames))
         ignored = [n for n, i in zip(card.settings.own_names, indices, strict=True) if i is None]
         lacking = [n for index, n in enumerate(classes.names) if index not in indices]
-    segmenter = relabelled(Model(card), [i or 0 for i in indices]) if card else BASELINES[name]
+    segmenter = remap_classes(Model(card), [i or 0 for i in indices]) if card else BASELINES[name]
     matrices, absent, has_unlabelled = {}, 0, False
     longest_px = 0
-    with filling(Path(out)) as folder:
+    with staged_output(Path(out)) as folder:
         write_classes(folder, classes.names)
         for done, stem in enumerate(source.names, 1):
             frame = source.read(stem, count)
@@ -126,7 +126,7 @@ def segment(
             longest_px = max(longest_px, *mask.shape)
             absent += bool(card and card.settings.reads_thermal and frame.thermal is None)
             if frame.labels is not None:
-                matrices[stem] = confusion(frame.labels, mask, count)
+                matrices[stem] = confusion_matrix(frame.labels, mask, count)
                 has_unlabelled |= matrices[stem].sum() < mask.size
             progress(done, len(source.names), "")
         pooled = sum(matrices.values(), np.zeros((count, count), np.int64))
@@ -143,7 +143,7 @@ def segment(
             not_predicted=lacking,
             thermal_absent=absent,
             notes=[*source.notes(), *_size_notes(card, longest_px)],
-            scores=known_scores(pooled, classes) if matrices else None,
+            scores=scores_or_none(pooled, classes) if matrices else None,
             bands=scores_by_band(source.conditions, matrices, classes),
         )
         if found.scores:

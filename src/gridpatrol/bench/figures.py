@@ -11,7 +11,7 @@ from gridpatrol.bench.steps import Network, StepTimes, time_episode
 from gridpatrol.bench.workers import memory_mb, shorten, time_case_s, track_memory_mb
 from gridpatrol.compute.workers import single_threaded
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.worker_process import WorkerProcess
+from gridpatrol.runs.execution.episode_worker import EpisodeWorker
 
 ENOUGH_S = 15.0  # after this long on one measurement, no further round of it starts
 
@@ -47,14 +47,14 @@ def _rounds(min_count: int) -> Iterator[int]:
 def measure(
     case: Case, network: Network, rounds: int, brief_episodes: int, announce: Callable[[str], None]
 ) -> TaskFigures:
-    cell, times = case.assembled(), StepTimes()
+    cell, times = case.load_cell(), StepTimes()
     with single_threaded():
         announce("warming up")
         time_episode(cell, 0, network, StepTimes(), max_steps=2)
         for seed in _rounds(rounds):
             announce(f"world {seed + 1} on one core")
             time_episode(cell, seed, network, times)
-    with closing(WorkerProcess()) as first, closing(WorkerProcess()) as second:
+    with closing(EpisodeWorker()) as first, closing(EpisodeWorker()) as second:
         time_case_s(shorten(case), first, second)
         for seed in _rounds(rounds):
             announce(f"world {seed + 1} on one worker and on two")

@@ -9,7 +9,7 @@ from typing import Literal
 
 from gridpatrol.errors import WorkerLostError
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.worker_process import WorkerProcess
+from gridpatrol.runs.execution.episode_worker import EpisodeWorker
 
 SHORT_EPISODE_S = 1.0  # simulated: a leak would come with each world, and not with each step
 
@@ -18,7 +18,7 @@ def shorten(case: Case) -> Case:
     return case.with_settings({"rules": {"time_limit_s": SHORT_EPISODE_S}})
 
 
-def time_case_s(case: Case, *workers: WorkerProcess) -> float:
+def time_case_s(case: Case, *workers: EpisodeWorker) -> float:
     """Time how long the workers take to play a case each, all at once."""
     started = time.perf_counter()
     with ThreadPoolExecutor(len(workers)) as threads:
@@ -28,14 +28,14 @@ def time_case_s(case: Case, *workers: WorkerProcess) -> float:
     return time.perf_counter() - started
 
 
-def memory_mb(worker: WorkerProcess, kind: Literal["HWM", "RSS"]) -> float | None:
+def memory_mb(worker: EpisodeWorker, kind: Literal["HWM", "RSS"]) -> float | None:
     """Read a worker's peak (HWM) or present (RSS) memory. Only Linux tells."""
     status = Path(f"/proc/{worker.pid}/status")
     found = status.exists() and re.search(rf"Vm{kind}:\s*(\d+) kB", status.read_text())
     return round(int(found[1]) / 1024, 1) if found else None
 
 
-def track_memory_mb(case: Case, worker: WorkerProcess, episodes: int) -> Iterator[float | None]:
+def track_memory_mb(case: Case, worker: EpisodeWorker, episodes: int) -> Iterator[float | None]:
     """Yield a worker's memory after each of many short episodes, in a new world each."""
     for seed in range(episodes):
         time_case_s(shorten(case).model_copy(update={"seed": seed}), worker)

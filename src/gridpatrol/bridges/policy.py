@@ -45,7 +45,7 @@ def read_policy_card(path: Path, compact: type[Compact]) -> PolicyCard:
     return card
 
 
-class Learned:
+class PolicyController:
     def __init__(self, path: Path, compact: type[Compact]) -> None:
         self._kind, policy = compact, read_policy_card(path, compact).policy
         self._session = open_session(policy)

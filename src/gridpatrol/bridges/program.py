@@ -18,9 +18,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, Field
 
-from gridpatrol.config.documents import Text, folder_of, path_in
+from gridpatrol.config.documents import Text, folder_of, resolve_path
 from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, File, Settings
-from gridpatrol.config.user_code import with_its_imports
+from gridpatrol.config.user_code import import_closure
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Observation
 
@@ -56,7 +56,7 @@ def _words(command: Any) -> list[Any]:
     if not isinstance(command, list | tuple) or not command or not isinstance(command[0], str):
         raise ValueError("it should be a list of words, as in [python3, agent.py]")
     first, *others = command
-    first = str(path_in(first)) if "/" in first else first
+    first = str(resolve_path(first)) if "/" in first else first
     if not (shutil.which(first) or _interpreter_of(first)):
         is_file = "/" in first and Path(first).is_file()
         hint = " Make it executable with chmod +x." if is_file else ""
@@ -90,7 +90,7 @@ class Program(Settings):
         return [
             found
             for path in (*([first] if is_own else []), *super().files())
-            for found in (with_its_imports([path], path.parent) if path.suffix == ".py" else [path])
+            for found in (import_closure([path], path.parent) if path.suffix == ".py" else [path])
         ]
 
 

@@ -89,7 +89,7 @@ def segment(
     out: Out,
 ) -> None:
     """Run a model on frames or photos, and score it where there are labels."""
-    from gridpatrol.report.score_tables import band_scores, class_scores
+    from gridpatrol.report.score_tables import band_score_table, class_score_table
 
     with working("frames") as progress:
         found = gridpatrol.segment(model, frames, out, progress)
@@ -107,9 +107,9 @@ def segment(
         typer.echo(f"Not predicted by this model: {', '.join(found.not_predicted)}.")
     if found.scores:
         typer.echo(f"Scores, pooled over {found.labelled} labelled frames:")
-        Console().print(class_scores(found.scores, found.classes))
+        Console().print(class_score_table(found.scores, found.classes))
     for column, bands in found.bands.items():
-        Console().print(band_scores(column, bands, found.classes))
+        Console().print(band_score_table(column, bands, found.classes))
     typer.echo(f"Masks and overlays are in {out}")
 
 

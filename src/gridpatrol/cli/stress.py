@@ -25,11 +25,11 @@ if TYPE_CHECKING:
 
 
 def _exit_on(errors: Sequence["EpisodeRecord"], folder: Path) -> None:
-    from gridpatrol.report.wording import counted, last_words
+    from gridpatrol.report.wording import count_text, last_traceback_line
 
     if errors:
-        first = f"In {folder}/episodes/{errors[0].episode}.json: {last_words(errors[0])}"
-        typer.echo(f"{counted(len(errors), 'episode')} ended in an error. {first}")
+        first = f"In {folder}/episodes/{errors[0].episode}.json: {last_traceback_line(errors[0])}"
+        typer.echo(f"{count_text(len(errors), 'episode')} ended in an error. {first}")
         raise typer.Exit(ERROR)
 
 
@@ -52,7 +52,7 @@ def search(
     scheduler: Scheduler = None,
 ) -> None:
     """Search a scenario's ranges for failing conditions. The same command resumes."""
-    from gridpatrol.report.wording import counted, settings_text
+    from gridpatrol.report.wording import count_text, settings_text
 
     with working("episodes") as progress:
         settings = parse_settings(assignments, seed=seed)
@@ -63,7 +63,7 @@ def search(
     lost = sum(trial.margin is None for trial in found.trials)
     failed = sum(trial.has_failed for trial in found.trials)
     errors = f", and {lost} ended in an error" if lost else ""
-    typer.echo(f"{failed} of {counted(len(found.trials), 'trial')} failed{errors}.")
+    typer.echo(f"{failed} of {count_text(len(found.trials), 'trial')} failed{errors}.")
     typer.echo(f"Look at {out / 'search.png'}")
     for failing in found.failures:
         causes = ", ".join(f"{cause} {count}" for cause, count in failing.causes.items())

@@ -51,7 +51,7 @@ def _exit_after(parent: int) -> None:
     os._exit(1)
 
 
-def become_a_worker() -> None:
+def init_worker() -> None:
     """Make a process that another library started behave as the pool's workers do."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
     threading.Thread(target=_exit_after, args=(os.getppid(),), daemon=True).start()
@@ -69,7 +69,7 @@ def _reply(request: bytes) -> bytes:
 
 
 def main() -> None:
-    """Answer the calls of the `WorkerProcess` that started this process, until it hangs up."""
+    """Answer the calls of the `EpisodeWorker` that started this process, until it hangs up."""
     global _crash_log
     pipe, _crash_log, parent = map(int, sys.argv[1:4])
     threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()

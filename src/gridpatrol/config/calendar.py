@@ -16,7 +16,7 @@ def day_minutes(month: int, day: int) -> int:
     return (_NEW_YEAR.replace(month=month, day=day) - _NEW_YEAR).days * 24 * 60
 
 
-def minutes_of(text: object) -> int:
+def parse_time_of_year(text: object) -> int:
     """Parse a time as minutes from New Year. A year before the month is ignored."""
     found = _FORM.fullmatch(str(text).strip())
     month, day, hour, minute = map(int, found.groups()) if found else (0, 0, 0, 0)
@@ -31,13 +31,15 @@ def minutes_of(text: object) -> int:
     )
 
 
-def moment_of(minutes: int) -> datetime:
+def to_datetime(minutes: int) -> datetime:
     return _NEW_YEAR + timedelta(minutes=minutes % YEAR_MINUTES)
 
 
-def text_of(minutes: int) -> str:
-    return f"{moment_of(minutes):%m-%d %H:%M}"
+def format_time_of_year(minutes: int) -> str:
+    return f"{to_datetime(minutes):%m-%d %H:%M}"
 
 
 Time = NewType("Time", str)
-TimeOfYear = Annotated[Time, BeforeValidator(lambda text: text_of(minutes_of(text)))]
+TimeOfYear = Annotated[
+    Time, BeforeValidator(lambda text: format_time_of_year(parse_time_of_year(text)))
+]

@@ -34,7 +34,7 @@ def folder_of(text: object) -> Path:
     return text.folder if isinstance(text, Text) else Path()
 
 
-def path_in(text: str | Path) -> Path:
+def resolve_path(text: str | Path) -> Path:
     """Make a written path absolute. A link is not followed: a venv's python is one."""
     # os.path's, since pathlib's expanduser raises for ~nobody.
     path = folder_of(text) / os.path.expanduser(str(text).strip())  # noqa: PTH111
@@ -95,16 +95,16 @@ class Node:
         return Node({k: v for k, v in self.value.items() if k in keys}, self.place)
 
 
-def node_of(value: Any, place: str) -> Node:
+def to_node(value: Any, place: str) -> Node:
     """Wrap a Python value in nodes that all have one place."""
     if isinstance(value, Node):
         return value
     if isinstance(value, np.ndarray | np.generic | range):
-        return node_of(np.asarray(value).tolist(), place)
+        return to_node(np.asarray(value).tolist(), place)
     if isinstance(value, Mapping):
-        return Node({str(key): node_of(item, place) for key, item in value.items()}, place)
+        return Node({str(key): to_node(item, place) for key, item in value.items()}, place)
     if isinstance(value, list | tuple):
-        return Node([node_of(item, place) for item in value], place)
+        return Node([to_node(item, place) for item in value], place)
     return Node(str(value) if isinstance(value, Path) else value, place)
 
 

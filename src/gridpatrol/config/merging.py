@@ -11,7 +11,7 @@ def is_section(node: Node) -> bool:
     return isinstance(node.value, dict) and not (node.value and set(node.value) <= _ONE_VALUE)
 
 
-def merged(base: Node, top: Node) -> Node:
+def merge_nodes(base: Node, top: Node) -> Node:
     """Merge sections key by key, new keys first. `null` removes a key of the base."""
     children = {key: node for key, node in top.value.items() if key not in base.value}
     for key, under in base.value.items():
@@ -19,5 +19,7 @@ def merged(base: Node, top: Node) -> Node:
         if node is None or (node.is_blank and node.value is None):
             children[key] = under
         elif node.value is not None:
-            children[key] = merged(under, node) if is_section(under) and is_section(node) else node
+            children[key] = (
+                merge_nodes(under, node) if is_section(under) and is_section(node) else node
+            )
     return Node(children, top.place)

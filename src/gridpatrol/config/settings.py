@@ -16,24 +16,24 @@ from pydantic import (
     field_validator,
 )
 
-from gridpatrol.config.documents import path_in
+from gridpatrol.config.documents import resolve_path
 from gridpatrol.errors import InputError
 from gridpatrol.storage.files import reporting_os_errors
 
 
-def members(annotation: Any) -> list[Any]:
+def union_members(annotation: Any) -> list[Any]:
     """List the types that a setting may have, without their unions and annotations."""
     if get_origin(annotation) is Annotated:
-        return members(get_args(annotation)[0])
+        return union_members(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType):
-        return [member for part in get_args(annotation) for member in members(part)]
+        return [member for part in get_args(annotation) for member in union_members(part)]
     return [annotation]
 
 
 def existing_file(value: object) -> Path:
     if not isinstance(value, str | Path) or not str(value).strip():
         raise ValueError("it should be a file's path")
-    with reporting_os_errors(path := path_in(value)):
+    with reporting_os_errors(path := resolve_path(value)):
         if not path.is_file():
             raise InputError(f"{path}: there is no such file.")
     return path
@@ -53,7 +53,7 @@ def _resolve_files(arguments: dict[str, Any]) -> dict[str, Any]:
     return {k: _map_files(v, lambda f: {"file": existing_file(f)}) for k, v in arguments.items()}
 
 
-def keywords(arguments: dict[str, Any]) -> dict[str, Any]:
+def factory_kwargs(arguments: dict[str, Any]) -> dict[str, Any]:
     """Give arguments as a factory gets them: each `{file: NAME}` becomes its full path."""
     return {name: _map_files(value, str) for name, value in arguments.items()}
 
@@ -93,7 +93,9 @@ class Settings(BaseModel):
             return {}  # a section whose keys are all commented out
         if isinstance(value, bool) and annotation is not bool:
             raise ValueError("expected a number or a name, not true or false")
-        if isinstance(value, str) and any(get_origin(m) is Literal for m in members(annotation)):
+        if isinstance(value, str) and any(
+            get_origin(m) is Literal for m in union_members(annotation)
+        ):
             return value.strip().lower()
         return value
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from gridpatrol.config.documents import Text, folder_of
-from gridpatrol.config.settings import existing_file, keywords
+from gridpatrol.config.settings import existing_file, factory_kwargs
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.storage.files import digest, reporting_os_errors
 
@@ -86,7 +86,7 @@ def _imports(path: Path, root: Path) -> Iterator[Path]:
                 yield from _files_along(start, f"{module}.{alias.name}")
 
 
-def with_its_imports(paths: list[Path], root: Path, within: Path | None = None) -> list[Path]:
+def import_closure(paths: list[Path], root: Path, within: Path | None = None) -> list[Path]:
     """List these files and all that they import from the folder `root`, by reading them."""
     found = list(paths)
     for path in found:
@@ -100,7 +100,7 @@ def with_its_imports(paths: list[Path], root: Path, within: Path | None = None) 
 def code_files(name: str) -> list[Path]:
     """List the user's own files behind a factory, without the libraries that it uses."""
     if path := file_of(name):
-        return with_its_imports([path], path.parent)
+        return import_closure([path], path.parent)
     module = name.rpartition(":")[0]
     spec = importlib.util.find_spec(module.partition(".")[0])
     homes = spec and [*(spec.submodule_search_locations or ()), spec.origin]
@@ -108,12 +108,12 @@ def code_files(name: str) -> list[Path]:
         return []
     home = Path(homes[0])
     within = home if home.parent.name in _INSTALLED else None
-    return with_its_imports(list(_files_along(home.parent, module)), home.parent, within)
+    return import_closure(list(_files_along(home.parent, module)), home.parent, within)
 
 
 def _top_names(path: Path) -> set[str]:
     """Name the top-level modules that a file imports from its own folder."""
-    beside = with_its_imports([path], path.parent)[1:]
+    beside = import_closure([path], path.parent)[1:]
     return {file.relative_to(path.parent).parts[0].removesuffix(".py") for file in beside}
 
 
@@ -126,7 +126,7 @@ def check_no_clash(factories: list[str]) -> None:
 
 
 def _import_file(path: Path) -> Any:
-    files = with_its_imports([path], path.parent)
+    files = import_closure([path], path.parent)
     name = _MODULE_PREFIX + digest([bytes(path), *files])
     if name not in sys.modules:
         # Another folder's code may have had its own helper.py, or this one an earlier one.
@@ -218,7 +218,7 @@ def _find_factory(name: str, arguments: dict[str, Any], arguments_key: str) -> A
 
 
 def make(name: str, arguments: dict[str, Any], arguments_key: str, methods: Methods) -> Any:
-    made = _find_factory(name, arguments, arguments_key)(**keywords(arguments))
+    made = _find_factory(name, arguments, arguments_key)(**factory_kwargs(arguments))
     for method, parameters in methods.items():
         if not callable(found := getattr(made, method, None)):
             raise InputError(f'{name}: it gives a {type(made).__name__}, which has no "{method}".')

@@ -6,7 +6,7 @@ from typing import TypeVar, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from gridpatrol.config.documents import Node
-from gridpatrol.config.settings import members
+from gridpatrol.config.settings import union_members
 from gridpatrol.errors import InputError, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -14,7 +14,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 def section_of(model: type[BaseModel], key: str) -> type[BaseModel] | None:
     """Find the group of settings under a key, if it is one or may be one."""
-    kinds = members(model.model_fields[key].annotation) if key in model.model_fields else []
+    kinds = union_members(model.model_fields[key].annotation) if key in model.model_fields else []
     return next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None)
 
 
@@ -48,7 +48,7 @@ def _candidate_keys(model: type[BaseModel], steps: list[str]) -> list[str]:
             break
         annotation = section.model_fields[step].annotation
         if get_origin(annotation) is dict:
-            for kind in members(get_args(annotation)[1]):
+            for kind in union_members(get_args(annotation)[1]):
                 if isinstance(kind, type) and issubclass(kind, BaseModel):
                     return [".".join([*steps[: depth + 2], key]) for key in dotted_keys(kind)]
         section = section_of(section, step)

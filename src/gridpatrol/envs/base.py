@@ -41,14 +41,14 @@ def readings(**values: Any) -> Observation:
 
 
 @dataclass(frozen=True)
-class Pace:
+class Fidelity:
     """What an env may leave out, to train a controller sooner."""
 
     labels_only: bool = False  # there is no RGB or thermal
     episodes_per_world: int = 1  # where building a world costs more than an episode in it
 
 
-IN_FULL = Pace()
+FULL_FIDELITY = Fidelity()
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         draw: Callable[[Seed], TaskSettings],
         split: Split,
         render_mode: str | None = None,
-        pace: Pace = IN_FULL,
+        pace: Fidelity = FULL_FIDELITY,
     ) -> None:
         self._draw, self._split, self.render_mode, self._pace = draw, split, render_mode, pace
         width, height = draw(Seed(0, split)).cameras.size_px
@@ -117,7 +117,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         while True:
             yield self.shot().take()
 
-    def whereabouts_m(self) -> np.ndarray:
+    def robot_position_m(self) -> np.ndarray:
         """Give the true position of the part of the robot that is at work."""
         raise NotImplementedError
 
@@ -128,11 +128,11 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         """Sketch the surroundings from above, as an array of lines x 2 x 2."""
         raise NotImplementedError
 
-    def _onlooker_m(self) -> np.ndarray:
+    def _chase_camera_m(self) -> np.ndarray:
         """Choose a place from which to watch the robot."""
         raise NotImplementedError
 
-    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
+    def _render_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         """Render the world's luminance from outside, and give the robot's body as lines."""
         raise NotImplementedError
 
@@ -141,14 +141,14 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         assert self._frame is not None
         height, width = self._frame.rgb.shape[:2]
         view = Camera.looking_at(
-            Intrinsics(width, height, 55), self._onlooker_m(), self.whereabouts_m()
+            Intrinsics(width, height, 55), self._chase_camera_m(), self.robot_position_m()
         )
-        colours, lines_m = self._seen_from(view)
+        colours, lines_m = self._render_from(view)
         return with_lines(tonemap(colours), view, lines_m)
 
     def follow_in_window(self) -> None:
         assert self._physics is not None
-        self._physics.aim_window(self._onlooker_m(), self.whereabouts_m())
+        self._physics.aim_window(self._chase_camera_m(), self.robot_position_m())
 
     def reset(
         self, *, seed: int | None = None, options: Info | None = None

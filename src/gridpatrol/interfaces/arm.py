@@ -13,7 +13,7 @@ import numpy as np
 
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.transforms import Vec, as_vec, pose_of
-from gridpatrol.interfaces.episode import checked_action
+from gridpatrol.interfaces.episode import validate_action
 from gridpatrol.interfaces.robots import ArmSpec
 
 TICK_S = 0.1
@@ -90,7 +90,7 @@ class ArmCommand:
 
     @classmethod
     def from_action(cls, action: np.ndarray, robot: ArmSpec) -> Self:
-        values = checked_action(action, ACTION_SIZE)
+        values = validate_action(action, ACTION_SIZE)
         velocity, spin = (
             as_vec(part * limit / max(np.linalg.norm(part), 1))
             for part, limit in (

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from gridpatrol.config.settings import Settings
 from gridpatrol.geometry.camera import Intrinsics
-from gridpatrol.interfaces.episode import checked_action
+from gridpatrol.interfaces.episode import validate_action
 from gridpatrol.interfaces.robots import DroneSpec
 
 TICK_S = 0.25
@@ -90,7 +90,7 @@ class DroneCommand:
 
     @classmethod
     def from_action(cls, action: np.ndarray, robot: DroneSpec) -> Self:
-        values = checked_action(action, ACTION_SIZE)
+        values = validate_action(action, ACTION_SIZE)
         forward, left, up, yaw_rate, pitch, *flags = (values * _action_scales(robot)).tolist()
         slowing = max(math.hypot(forward, left) / robot.max_level_mps, 1)
         velocity = forward / slowing, left / slowing, up

@@ -67,7 +67,7 @@ class Metric:
 MARGIN = Metric("margin", "least")
 
 
-def checked_action(action: np.ndarray, size: int) -> np.ndarray:
+def validate_action(action: np.ndarray, size: int) -> np.ndarray:
     """Refuse an action that is not `size` finite numbers, and clip it to -1 to 1."""
     values = np.asarray(action, dtype=float)
     if values.shape != (size,) or not np.isfinite(values).all():

@@ -36,7 +36,7 @@ class FloorPlan:
         out_m = self.middle_aisle_m / 2
         return np.array([(s * x, s * out_m, s * math.pi / 2) for s in (1, -1) for x in along_m])
 
-    def from_rows_m(self, points_m: np.ndarray) -> np.ndarray:
+    def distance_to_rows_m(self, points_m: np.ndarray) -> np.ndarray:
         """Return each point's distance from the nearer row of cabinets; zero inside one."""
         depth_m = self.cabinet_m[1]
         along = np.abs(points_m[..., 0]) - self.row_half_m
@@ -48,14 +48,14 @@ class FloorPlan:
     def room_m(self, points_m: np.ndarray) -> np.ndarray:
         """Return each point's distance from the nearest wall, row or obstacle."""
         gaps_m = [
-            self.from_rows_m(points_m),
+            self.distance_to_rows_m(points_m),
             (self.half_m - np.abs(points_m[..., :2])).min(axis=-1),
         ]
         for x, y, radius_m in self.obstacles_m:
             gaps_m.append(np.linalg.norm(points_m[..., :2] - (x, y), axis=-1) - radius_m)
         return np.min(gaps_m, axis=0)
 
-    def circuit_m(self, side: int) -> np.ndarray:
+    def loop_corners_m(self, side: int) -> np.ndarray:
         """Return the corners of a loop round one row: up the middle aisle, and back behind."""
         end_m = self.row_half_m + self.end_aisle_m / 2
         rear_m = self.half_m[1] - self.rear_aisle_m + BEHIND_ROW_M

@@ -48,7 +48,7 @@ def gain_control(counts: np.ndarray) -> np.ndarray:
     return table.take(counts)
 
 
-def made_up_frame(size_px: tuple[int, int], has_thermal: bool) -> Frame:
+def noise_frame(size_px: tuple[int, int], has_thermal: bool) -> Frame:
     """Make a frame of noise, to try a model on without building a world."""
     rgb = np.random.default_rng(0).integers(0, 256, (*size_px[::-1], 3), np.uint8)
     counts = 28_000 + 10 * rgb[..., 0].astype(np.uint16)

@@ -10,7 +10,7 @@ from gridpatrol.geometry.planar import se2_apply
 from gridpatrol.geometry.transforms import Vec
 from gridpatrol.interfaces import arm
 from gridpatrol.interfaces.arm import ArmCommand, DrawnKnob, KnobBriefing
-from gridpatrol.interfaces.episode import checked_action
+from gridpatrol.interfaces.episode import validate_action
 from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.interfaces.robots import ArmSpec
 
@@ -26,7 +26,7 @@ def camera_view(lens: Intrinsics, robot: ArmSpec, pose: np.ndarray = _ORIGIN) ->
     return Camera.aimed(lens, se2_apply(pose, np.array(robot.base.camera_m)), pose[2], 0.0)
 
 
-class Naming(NamedTuple):
+class CabinetSighting(NamedTuple):
     name: str
     frame: int  # of the lap, as the cabinet was passed
     side: int  # 1 on the left, and -1 on the right
@@ -44,9 +44,9 @@ class Lap:
     names: tuple[str, ...]
 
     @property
-    def named(self) -> list[Naming]:
+    def named(self) -> list[CabinetSighting]:
         rows = zip(self.names, self.namings.tolist(), strict=True)
-        return [Naming(name, *row) for name, row in rows]
+        return [CabinetSighting(name, *row) for name, row in rows]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Lap) and all(
@@ -81,7 +81,7 @@ class RoomBriefing:
 
 
 @dataclass(frozen=True)
-class RoverCommand:
+class BaseCommand:
     """An action in physical units."""
 
     speed_mps: float = 0.0
@@ -97,7 +97,7 @@ class RoverCommand:
 
     @classmethod
     def from_action(cls, action: np.ndarray, robot: ArmSpec) -> Self:
-        speed, turn, *flags = checked_action(action, ACTION_SIZE).tolist()
+        speed, turn, *flags = validate_action(action, ACTION_SIZE).tolist()
         return cls(
             speed * robot.base.max_mps, turn * robot.base.max_rad_s, *(x > 0.5 for x in flags)
         )
@@ -107,7 +107,7 @@ class RoverCommand:
 class SwitchoverCommand:
     """The base obeys until it has parked, and then the arm. They share their last two flags."""
 
-    rover: RoverCommand = RoverCommand()
+    rover: BaseCommand = BaseCommand()
     arm: ArmCommand = ArmCommand()  # noqa: RUF009
 
     def to_action(self, robot: ArmSpec) -> np.ndarray:
@@ -116,8 +116,8 @@ class SwitchoverCommand:
 
     @classmethod
     def from_action(cls, action: np.ndarray, robot: ArmSpec) -> Self:
-        values = checked_action(action, SWITCHOVER_ACTION_SIZE)
+        values = validate_action(action, SWITCHOVER_ACTION_SIZE)
         return cls(
-            RoverCommand.from_action(np.append(values[:3], values[-2:]), robot),
+            BaseCommand.from_action(np.append(values[:3], values[-2:]), robot),
             ArmCommand.from_action(values[3:], robot),
         )

@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import ClassSet
-from gridpatrol.perception.metrics import known_scores
+from gridpatrol.perception.metrics import scores_or_none
 from gridpatrol.storage.files import read_bytes, write_csv
 from gridpatrol.storage.images import SUFFIXES
 
@@ -204,6 +204,6 @@ def scores_by_band(
         bands = np.digitize(values, edges[1:-1])
         for index in np.unique(bands):
             members, (low, high) = stacked[bands == index], edges[index : index + 2].tolist()
-            scores = known_scores(members.sum(axis=0), classes)
+            scores = scores_or_none(members.sum(axis=0), classes)
             by_column.setdefault(column, []).append(Band(low, high, len(members), scores))
     return by_column

@@ -31,14 +31,14 @@ def write_classes(folder: Path, names: Sequence[str]) -> None:
     write_atomically(folder / CLASSES_FILE, "".join(f"{name}\n" for name in names))
 
 
-def planes_of(frame: Frame) -> dict[str, np.ndarray]:
+def frame_images(frame: Frame) -> dict[str, np.ndarray]:
     """Give a frame's images by the subfolder that each is stored in."""
     planes = {"rgb": frame.rgb, "thermal": frame.thermal_raw, "labels": frame.labels}
     return {kind: plane for kind, plane in planes.items() if plane is not None}
 
 
 def write_frame(folder: Path, name: str, frame: Frame) -> None:
-    for kind, plane in planes_of(frame).items():
+    for kind, plane in frame_images(frame).items():
         images.write_picture(folder / kind / f"{name}.png", plane)
 
 

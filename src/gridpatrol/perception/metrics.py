@@ -7,10 +7,16 @@ import numpy as np
 
 from gridpatrol.interfaces.classes import ClassSet
 
-KINDS = ("iou", "acc", "precision", "recall", "f1")  # one paper's Acc is the other's recall
+PER_CLASS_SCORES = (
+    "iou",
+    "acc",
+    "precision",
+    "recall",
+    "f1",
+)  # one paper's Acc is the other's recall
 
 
-def confusion(labels: np.ndarray, mask: np.ndarray, classes: int) -> np.ndarray:
+def confusion_matrix(labels: np.ndarray, mask: np.ndarray, classes: int) -> np.ndarray:
     """Count pixels by true and predicted class. A label such as 255 is left out."""
     # Most pixels are background in both, and counting a long run of one value is slow.
     others = np.flatnonzero((labels | mask) != 0)
@@ -29,7 +35,7 @@ def _nanmean(values: np.ndarray) -> np.ndarray:
 
 
 def scores(matrix: np.ndarray, classes: ClassSet) -> dict[str, np.ndarray]:
-    """`miou`, `macc`, and `KIND.NAME` for each of `KINDS` and each class.
+    """`miou`, `macc`, and `KIND.NAME` for each of `PER_CLASS_SCORES` and each class.
 
     A class that was neither there nor predicted has NaN, and is left out of both means. One
     that was predicted but not there counts as 0 in both, as in scikit-learn's macro averages.
@@ -53,7 +59,7 @@ def scores(matrix: np.ndarray, classes: ClassSet) -> dict[str, np.ndarray]:
     }
 
 
-def known_scores(matrix: np.ndarray, classes: ClassSet) -> dict[str, float | None]:
+def scores_or_none(matrix: np.ndarray, classes: ClassSet) -> dict[str, float | None]:
     """Give one matrix's scores as floats, with None for NaN."""
     values = scores(matrix, classes)
     return {name: None if np.isnan(value) else float(value) for name, value in values.items()}

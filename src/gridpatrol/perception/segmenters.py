@@ -46,17 +46,17 @@ def locate(name: str) -> str:
     return str(path.resolve())
 
 
-def in_floats(name: str) -> str:
+def float_variant(name: str) -> str:
     """Name a shipped 8-bit model's floating-point version; any other name is unchanged."""
     return twin if (twin := f"{name}-float") in MODELS.paths() else name
 
 
-def card_of(name: str) -> Card | None:
+def find_card(name: str) -> Card | None:
     """Read the card for a name that `locate` gave. A baseline has none."""
     return None if name in BASELINES else read_card(MODELS.paths().get(name) or Path(name))
 
 
-def relabelled(model: Model, indices: Sequence[int]) -> Segmenter:
+def remap_classes(model: Model, indices: Sequence[int]) -> Segmenter:
     """Wrap a model so that each of its card's `own_names` becomes the index given for it."""
     table = np.zeros(256, np.uint8)
     table[: len(indices)] = indices
@@ -65,8 +65,8 @@ def relabelled(model: Model, indices: Sequence[int]) -> Segmenter:
 
 def load_segmenter(name: str, classes: ClassSet) -> Segmenter:
     """Load a segmenter whose masks hold indices into `classes`."""
-    card = card_of(name)
+    card = find_card(name)
     if card is None:
         return BASELINES[name]
     card.check_classes(classes.names)
-    return relabelled(Model(card), [classes.names.index(n) for n in card.settings.mapped_names])
+    return remap_classes(Model(card), [classes.names.index(n) for n in card.settings.mapped_names])

@@ -50,7 +50,7 @@ def _panels(frame: Frame, names: Sequence[str]) -> dict[str, np.ndarray]:
     return panels
 
 
-def write_sheet(
+def write_contact_sheet(
     path: Path, rows: Sequence[tuple[str, Frame]], names: Sequence[str], notes: Sequence[str]
 ) -> None:
     """Write a contact sheet with a row for each (caption, frame)."""

@@ -22,7 +22,7 @@ def preview(rgb: np.ndarray) -> np.ndarray:
     return cv2.resize(rgb, size_px, interpolation=cv2.INTER_AREA)
 
 
-def write_matrix(
+def write_similarity_plot(
     path: Path, values: np.ndarray, matches: Sequence[Match], labels: tuple[str, str, str]
 ) -> None:
     """Plot a similarity matrix. `labels` name its columns, its marks and its colours."""

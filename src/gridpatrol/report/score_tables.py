@@ -8,7 +8,7 @@ from rich.text import Text
 
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.conditions import Band
-from gridpatrol.storage.files import printable
+from gridpatrol.storage.files import escape_surrogates
 
 
 def new_table(*headers: str | Column) -> Table:
@@ -19,7 +19,7 @@ def _format_scores(scores: Mapping[str, float | None], *keys: str) -> list[str]:
     return ["-" if scores[key] is None else f"{scores[key]:.3f}" for key in keys]
 
 
-def class_scores(scores: Mapping[str, float | None], classes: ClassSet) -> Table:
+def class_score_table(scores: Mapping[str, float | None], classes: ClassSet) -> Table:
     table = new_table("class", "Acc (recall)", "IoU", "precision", "F1")
     for name in classes.names:
         keys = (f"{kind}.{name}" for kind in ("acc", "iou", "precision", "f1"))
@@ -29,13 +29,13 @@ def class_scores(scores: Mapping[str, float | None], classes: ClassSet) -> Table
     return table
 
 
-def band_scores(column: str, bands: list[Band], classes: ClassSet) -> Table:
+def band_score_table(column: str, bands: list[Band], classes: ClassSet) -> Table:
     """Tabulate scores by band. With one foreground class, its scores stand beside MIoU."""
     name = classes.names[-1]
     keys = {"MIoU": "miou", "MAcc": "macc"}
     if len(classes.names) == 2:
         keys = {"MIoU": "miou"} | {k: f"{k.lower()}.{name}" for k in ("precision", "recall", "F1")}
-    table = new_table(Column(Text(printable(column))), "frames", *keys)
+    table = new_table(Column(Text(escape_surrogates(column))), "frames", *keys)
     for band in bands:
         values = _format_scores(band.scores, *keys.values())
         table.add_row(f"{band.low:g} to {band.high:g}", str(band.frames), *values)

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from gridpatrol.report.wording import caveat_lines, counted, metric_lines, name_with_settings
+from gridpatrol.report.wording import caveat_lines, count_text, metric_lines, name_with_settings
 from gridpatrol.runs.blames import Blame
-from gridpatrol.runs.envelopes import Envelope, Span, envelopes_of
+from gridpatrol.runs.envelopes import Envelope, Span, find_envelopes
 from gridpatrol.runs.records import ScenarioPlan
 from gridpatrol.runs.results import Results
 
@@ -45,12 +45,14 @@ def envelope_text(envelope: Envelope) -> str:
         more = f"; {len(breaks) - MAX_BREAKS} more" if len(breaks) > MAX_BREAKS else ""
         text += f" It is below that at {'; '.join(map(_point_text, breaks[:MAX_BREAKS]))}{more}."
     if envelope.open_cells:
-        text += f" More episodes would be needed to judge {counted(envelope.open_cells, 'cell')}."
+        text += (
+            f" More episodes would be needed to judge {count_text(envelope.open_cells, 'cell')}."
+        )
     return text
 
 
 def envelope_lines(results: Results) -> Iterator[str]:
-    for envelope in envelopes_of(results):
+    for envelope in find_envelopes(results):
         yield f"{name_with_settings(envelope.scenario, envelope.given)}: {envelope_text(envelope)}"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from gridpatrol.perception.metrics import scores
 from gridpatrol.report.stress_wording import envelope_text
 from gridpatrol.report.wording import reason, table_value
-from gridpatrol.runs.envelopes import envelopes_of
+from gridpatrol.runs.envelopes import find_envelopes
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.results import Results
 from gridpatrol.scenarios.requirements import FIXED_MIOU
@@ -52,7 +52,9 @@ def write_results(results: Results) -> None:
     cells = [asdict(replace(cell, records=[])) for cell in results.cells]
     for cell in cells:
         del cell["records"]
-    envelopes = [asdict(found) | {"text": envelope_text(found)} for found in envelopes_of(results)]
+    envelopes = [
+        asdict(found) | {"text": envelope_text(found)} for found in find_envelopes(results)
+    ]
     document = {
         "format": 1,
         "verdict": results.verdict,

@@ -95,8 +95,8 @@ def plan_summary(manifest: Manifest) -> Iterator[RenderableType]:
     cells = (plan.cells[index] for plan, index in manifest.cells())
     yield from map(Text, dict.fromkeys(note for cell in cells for note in cell.notes))
     total = _episode_range(minimum, maximum)
-    yield Text(f"{wording.counted(number + 1, 'cell')}, {total}. Nothing was run.")
+    yield Text(f"{wording.count_text(number + 1, 'cell')}, {total}. Nothing was run.")
 
 
 def _episode_range(minimum: int, maximum: int) -> str:
-    return (f"{minimum} to " if minimum < maximum else "") + wording.counted(maximum, "episode")
+    return (f"{minimum} to " if minimum < maximum else "") + wording.count_text(maximum, "episode")

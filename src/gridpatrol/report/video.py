@@ -9,9 +9,9 @@ import numpy as np
 
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import ClassSet
-from gridpatrol.runs.episode import Moment
-from gridpatrol.runs.panels import captioned, panel_size_px, panels
-from gridpatrol.sim.bullet import muted
+from gridpatrol.runs.episode import Timestep
+from gridpatrol.runs.panels import draw_captioned, panel_size_px, panels
+from gridpatrol.sim.bullet import silence_output
 from gridpatrol.storage.files import reporting_os_errors, write_atomically
 from gridpatrol.storage.videos import Video
 
@@ -20,7 +20,7 @@ FRAMES_PER_S = 10  # a frame for each step, so slower tasks play faster than lif
 LINE_HEIGHT_PX = 19
 
 
-def _telemetry_panel(moment: Moment, step: int, size_px: tuple[int, int]) -> np.ndarray:
+def _telemetry_panel(moment: Timestep, step: int, size_px: tuple[int, int]) -> np.ndarray:
     lines = [f"step {step}"]
     if outcome := moment.info.get("outcome"):
         lines[0] += f": {outcome.cause or 'success'}"
@@ -46,16 +46,16 @@ class VideoWriter:
 
     def _open(self, size_px: tuple[int, int]) -> None:
         codec = cv2.VideoWriter.fourcc(*"VP80")
-        with muted():  # FFmpeg remarks on the codec's tag, and carries on
+        with silence_output():  # FFmpeg remarks on the codec's tag, and carries on
             self._writer.open(str(self._partial), codec, FRAMES_PER_S, size_px)
         if not self._writer.isOpened():
             raise InputError(f"{self._partial}: OpenCV cannot write a WebM video there.")
 
-    def add(self, moment: Moment) -> None:
+    def add(self, moment: Timestep) -> None:
         size_px = panel_size_px(moment.observation, PANEL_WIDTH_PX)
         labels = moment.info["labels"]
         rgb, second, mask, truth = panels(moment.observation, labels, self._names, PANEL_WIDTH_PX)
-        outside = captioned(moment.env.outside_view(), "from outside", size_px)
+        outside = draw_captioned(moment.env.outside_view(), "from outside", size_px)
         telemetry = _telemetry_panel(moment, self.steps, size_px)
         frame = np.vstack([np.hstack([outside, rgb, second]), np.hstack([telemetry, mask, truth])])
         if not self.steps:

@@ -21,7 +21,7 @@ MAX_DESCRIBED_CELLS = 12
 FIELD_WARNING = "Simulated success is not field performance."
 
 
-def counted(count: int, thing: str) -> str:
+def count_text(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
@@ -105,7 +105,7 @@ def requirement_text(cell: CellResult, requirement: RequirementResult) -> str:
     return f"{text} It takes at least two episodes."
 
 
-def last_words(record: EpisodeRecord) -> str:
+def last_traceback_line(record: EpisodeRecord) -> str:
     return str(record.traceback).strip().splitlines()[-1][:300]
 
 
@@ -115,7 +115,7 @@ def error_text(cell: CellResult) -> str | None:
         return None
     return (
         f"{cell.errors} of {cell.episodes} episodes ended in an error. "
-        f"In episodes/{record.episode}.json: {last_words(record)}"
+        f"In episodes/{record.episode}.json: {last_traceback_line(record)}"
     )
 
 
@@ -137,7 +137,7 @@ def comparison_text(cell: CellComparison) -> str:
 def overall_text(overall: Overall) -> str:
     text = (
         f"All cells together: {overall.lost} lost and {overall.gained} gained, of "
-        f"{counted(overall.pairs, 'pair')} in {counted(overall.worlds, 'world')} "
+        f"{count_text(overall.pairs, 'pair')} in {count_text(overall.worlds, 'world')} "
         f"(p = {overall.p_worse:.2g} that it is so much worse by chance)."
     )
     loss = overall.loss
@@ -190,7 +190,7 @@ def comparison_reason(comparison: Comparison) -> str:
         "fail": "It is significantly worse than the baseline.",
     }.get(comparison.verdict, "It is not significantly worse than the baseline.")
     if comparison.unpaired:
-        text += f" The baseline has {counted(comparison.unpaired, 'cell')} that this run lacks."
+        text += f" The baseline has {count_text(comparison.unpaired, 'cell')} that this run lacks."
     return text
 
 
@@ -298,7 +298,7 @@ def caveat_lines(results: Results) -> Iterator[str]:
 
 
 def reused_text(count: int) -> str:
-    return f"Reused {counted(count, 'episode')} that the folder held."
+    return f"Reused {count_text(count, 'episode')} that the folder held."
 
 
 def intervals_text(results: Results) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gridpatrol.errors import InputError
 from gridpatrol.runs.records import EpisodeRecord, Manifest, Stored
-from gridpatrol.runs.results import Results, results_of
+from gridpatrol.runs.results import Results, compute_results
 from gridpatrol.storage.files import read_json, write_atomically
 
 FILE = "baseline.json"
@@ -26,11 +26,11 @@ def store_baseline(folder: Path, baseline: Results) -> None:
     write_atomically(folder / FILE, copy.to_json() + "\n")
 
 
-def stored_baseline(folder: Path) -> Results:
+def load_baseline(folder: Path) -> Results:
     """Read the baseline of a folder whose run was given one."""
     if (copy := read_json(folder / FILE, _Baseline, "Give --baseline again.")) is None:
         raise InputError(
             f"{folder}: its run is compared with a baseline, and {FILE} is missing. "
             "Give --baseline again."
         )
-    return results_of(Path(copy.folder), copy.manifest, {r.episode: r for r in copy.records})
+    return compute_results(Path(copy.folder), copy.manifest, {r.episode: r for r in copy.records})

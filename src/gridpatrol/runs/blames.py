@@ -22,6 +22,6 @@ def store_blames(folder: Path, blames: dict[str, Blame]) -> None:
     write_csv(folder / "blame.csv", ("episode", "blame", "class"), rows)
 
 
-def stored_blames(folder: Path) -> dict[str, Blame]:
+def load_blames(folder: Path) -> dict[str, Blame]:
     """Read the blame for each episode, by the episode's key."""
     return read_json(folder / FILE, dict[str, Blame], "Delete it, and run `blame` again.") or {}

@@ -11,7 +11,7 @@ import numpy as np
 from gridpatrol.errors import InputError
 from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.regression import SIGNIFICANCE, Overall, is_too_small, regression_tests
-from gridpatrol.runs.verdicts import Verdict, gravest
+from gridpatrol.runs.verdicts import Verdict, worst_verdict
 from gridpatrol.storage.files import read_json, reporting_os_errors, write_json
 
 FILE = "comparison.json"
@@ -62,7 +62,7 @@ class Comparison:
 
     @property
     def verdict(self) -> Verdict:
-        return gravest(part.verdict for part in (*self.cells, self.overall) if part)
+        return worst_verdict(part.verdict for part in (*self.cells, self.overall) if part)
 
 
 def _world_difference(before: CellRef, now: CellRef) -> str | None:
@@ -196,5 +196,5 @@ def store_comparison(folder: Path, comparison: Comparison | None) -> None:
         write_json(folder / FILE, asdict(comparison) | paths)
 
 
-def stored_comparison(folder: Path) -> Comparison | None:
+def load_comparison(folder: Path) -> Comparison | None:
     return read_json(folder / FILE, Comparison, "Run with --baseline again.")

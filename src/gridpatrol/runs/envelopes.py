@@ -102,7 +102,7 @@ def _envelope(plan: ScenarioPlan, cells: list[CellResult], keys: list[str]) -> E
     )
 
 
-def envelopes_of(results: Results) -> Iterator[Envelope]:
+def find_envelopes(results: Results) -> Iterator[Envelope]:
     """Yield an envelope for each scenario that varies a number, per value of the rest."""
     for plan in results.manifest.scenarios:
         cells, groups = results.cells_of(plan), defaultdict(list)

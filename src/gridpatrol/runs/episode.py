@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from gridpatrol.config.documents import node_of
+from gridpatrol.config.documents import to_node
 from gridpatrol.config.global_random import seeded_globals
 from gridpatrol.config.seeds import Seed
 from gridpatrol.config.user_code import import_module_of
@@ -53,7 +53,7 @@ class Case(EpisodeOptions, Stored):
     task_version: int
     cell: CellPlan
     seed: int
-    is_rehearsal: bool = False  # only to see whether the parts fit
+    is_dry_run: bool = False  # only to see whether the parts fit
 
     @classmethod
     def of(cls, plan: ScenarioPlan, cell: int, key: str, seed: int) -> "Case":
@@ -75,9 +75,9 @@ class Case(EpisodeOptions, Stored):
         """Copy the case without its fixed views and photographs."""
         return self.model_copy(update={"fixed_views": 0, "keep_photos": "none"})
 
-    def assembled(self) -> Cell:
+    def load_cell(self) -> Cell:
         task = load_task(self.cell.resolved.get("task", self.task))
-        document = node_of(self.cell.resolved, "the manifest").without("task")
+        document = to_node(self.cell.resolved, "the manifest").without("task")
         return Cell(task, {}, read_template(task.settings, document))
 
     def check_playable(self, folder: Path) -> None:
@@ -95,7 +95,7 @@ class Case(EpisodeOptions, Stored):
 
     def change(self) -> str | None:
         """Say which setting's files have been edited since the run began, if any."""
-        cell = self.assembled()
+        cell = self.load_cell()
         for key, asset in assets_of(cell.task, cell.template).items():
             if key not in self.cell.assets or asset.sha256 != self.cell.assets[key].sha256:
                 return f'The files of "{key}" are not those that the run began with.'
@@ -109,16 +109,16 @@ class Case(EpisodeOptions, Stored):
 
 
 @dataclass(frozen=True)
-class Moment:
+class Timestep:
     env: TaskEnv[Any]
     observation: Observation
     reward: float
     info: Info
 
 
-def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
+def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
     """Play one episode, and show `watch` every step from the reset on."""
-    cell, clock, seed = case.assembled(), Clock(), Seed(case.seed)
+    cell, clock, seed = case.load_cell(), Clock(), Seed(case.seed)
     with ExitStack() as stack:
         # Importing is the same in every episode, and a seed that it sets does not last beyond it.
         reseed = stack.enter_context(seeded_globals())
@@ -137,10 +137,10 @@ def play(case: Case, watch: Callable[[Moment], None]) -> EpisodeRecord:
             controller.reset(info["briefing"], seed.own("controller"))
         while True:
             confusion += info.get("confusion", 0)
-            place_m = task_env.whereabouts_m()
+            place_m = task_env.robot_position_m()
             trace += f"{zlib.crc32(place_m.tobytes()) % 16**TRACE_DIGITS:0{TRACE_DIGITS}x}"
             recorder.see(place_m, observation, info["labels"], info.get("violation", False))
-            watch(Moment(task_env, observation, reward, info))
+            watch(Timestep(task_env, observation, reward, info))
             if "outcome" in info:
                 break
             with clock.timing("controller"):

@@ -7,7 +7,7 @@ from pathlib import Path
 from gridpatrol.errors import InputError
 from gridpatrol.runs import baselines
 from gridpatrol.runs.episode import version_change
-from gridpatrol.runs.inputs import InputFile, first_conflict, first_edited, united
+from gridpatrol.runs.inputs import InputFile, first_conflict, first_edited, merge_inputs
 from gridpatrol.runs.photos import read_photos, remove_photos, surplus_successes, write_photos
 from gridpatrol.runs.records import EpisodeRecord, Manifest
 from gridpatrol.storage.files import (
@@ -47,7 +47,7 @@ def _identity(manifest: Manifest, include_plan: bool) -> dict[str, object]:
 
 def first_difference(first: Manifest, second: Manifest, include_plan: bool = False) -> str | None:
     """Name a difference in what two runs' episodes depend on, or also in their plans."""
-    first = first.moved_like(second)
+    first = first.with_paths_of(second)
     before, now = _identity(first, include_plan), _identity(second, include_plan)
     if name := next((name for name in now | before if now.get(name) != before.get(name)), None):
         return name
@@ -98,7 +98,9 @@ class RunFolder:
             if change := next(filter(None, changes), None):
                 raise InputError(f"{self.path}: {change}")
             raise self._mismatch_error(difference)
-        self.inputs = united(held.moved_like(manifest).inputs if held else [], manifest.inputs)
+        self.inputs = merge_inputs(
+            held.with_paths_of(manifest).inputs if held else [], manifest.inputs
+        )
 
     def check_resumable(self, manifest: Manifest) -> None:
         """As `check_free_for`, and refuse if a file that its episodes read has been edited."""
@@ -133,7 +135,7 @@ class RunFolder:
         write_json(self._manifest_path, manifest.model_dump(mode="json"))
 
     def _add_inputs(self, inputs: Sequence[InputFile]) -> None:
-        if inputs and (more := united(self.inputs, inputs)) != self.inputs:
+        if inputs and (more := merge_inputs(self.inputs, inputs)) != self.inputs:
             self.inputs = more
             self._write_manifest()
 
@@ -199,7 +201,7 @@ class RunFolder:
         """Copy in the shards' episodes, photographs and inputs. Call it within `writing`."""
         for shard in shards:
             whole = self._open_manifest.model_copy(update={"inputs": self.inputs})
-            inputs = shard.manifest().moved_like(whole).inputs
+            inputs = shard.manifest().with_paths_of(whole).inputs
             if path := first_conflict(self.inputs, inputs):
                 raise shard.edited_error(path)
             self._add_inputs(inputs)

@@ -17,7 +17,7 @@ class InputFile(BaseModel):
     is_for_setup: bool = False  # it was read in the rehearsal, as in every episode
 
 
-def united(*lists: Iterable[InputFile]) -> list[InputFile]:
+def merge_inputs(*lists: Iterable[InputFile]) -> list[InputFile]:
     """List each file once, as it was first seen, unless the code was ever seen to write it."""
     found: dict[str, InputFile] = {}
     for file in (file for files in lists for file in files):
@@ -28,7 +28,7 @@ def united(*lists: Iterable[InputFile]) -> list[InputFile]:
 
 def first_conflict(known: Sequence[InputFile], new: Sequence[InputFile]) -> str | None:
     """Find a file that has other content in `new`, or that took another's place in setup."""
-    hashes = {file.path: file.sha256 for file in united(known, new)}
+    hashes = {file.path: file.sha256 for file in merge_inputs(known, new)}
     known, new = ([file for file in files if hashes[file.path]] for files in (known, new))
     if edited := [file.path for file in new if file.sha256 != hashes[file.path]]:
         return edited[0]
@@ -45,7 +45,7 @@ def first_edited(files: Iterable[InputFile]) -> str | None:
     return None
 
 
-def moved_path(path: str, moves: Iterable[Move], known: Iterable[str] = ()) -> str:
+def find_moved_file(path: str, moves: Iterable[Move], known: Iterable[str] = ()) -> str:
     """Find a file, given that it kept its place relative to the nearest folder that moved.
 
     Only a path that exists, or is among `known`, is taken. Without one the file has not moved.

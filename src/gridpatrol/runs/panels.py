@@ -22,7 +22,7 @@ def class_colours(names: Sequence[str]) -> np.ndarray:
     return np.delete(_COLOURS, 1, axis=0) if len(names) == 2 else _COLOURS
 
 
-def captioned(picture: np.ndarray, caption: str, size_px: tuple[int, int]) -> np.ndarray:
+def draw_captioned(picture: np.ndarray, caption: str, size_px: tuple[int, int]) -> np.ndarray:
     panel = cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA)
     font = (cv2.FONT_HERSHEY_SIMPLEX, 0.45)
     panel[:20, : cv2.getTextSize(caption, *font, 1)[0][0] + 10] //= 4  # type: ignore[misc]
@@ -55,4 +55,4 @@ def panels(
         ("truth", colours[labels]),
     ]
     size_px = panel_size_px(observation, width_px)
-    return [captioned(picture, caption, size_px) for caption, picture in pictures]
+    return [draw_captioned(picture, caption, size_px) for caption, picture in pictures]

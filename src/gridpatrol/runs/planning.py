@@ -6,13 +6,13 @@ from pathlib import Path
 
 from gridpatrol.config.user_code import package_of
 from gridpatrol.errors import InputError
-from gridpatrol.perception.segmenters import card_of
+from gridpatrol.perception.segmenters import find_card
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.worker_process import WorkerProcess
-from gridpatrol.runs.inputs import InputFile, united
+from gridpatrol.runs.execution.episode_worker import EpisodeWorker
+from gridpatrol.runs.inputs import InputFile, merge_inputs
 from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan
 from gridpatrol.runs.versions import installed_versions
-from gridpatrol.scenarios.assembly import rehearse
+from gridpatrol.scenarios.assembly import check_parts_fit
 from gridpatrol.scenarios.assets import assets_of, factories_of
 from gridpatrol.scenarios.scenario import Cell, Scenario
 
@@ -20,7 +20,7 @@ MAX_SHARDS = 1000
 
 
 def cell_plan(cell: Cell) -> CellPlan:
-    card, factories = card_of(cell.template.usual.perception), factories_of(cell.template)
+    card, factories = find_card(cell.template.usual.perception), factories_of(cell.template)
     source = cell.task.source
     for settings in cell.template.extremes():
         cell.task.check(settings)
@@ -41,7 +41,7 @@ def _system_of(cell: CellPlan) -> str:
     return str([v for k, v in settings if "." not in k or "_args." in k or "size_px" in k])
 
 
-def _rehearse(plan: ScenarioPlan, worker: WorkerProcess) -> list[InputFile]:
+def _rehearse(plan: ScenarioPlan, worker: EpisodeWorker) -> list[InputFile]:
     """Make each system once, and give the files that the user's code used meanwhile.
 
     That code is tried in a worker. If it crashes or hangs there, each episode will record that.
@@ -51,7 +51,7 @@ def _rehearse(plan: ScenarioPlan, worker: WorkerProcess) -> list[InputFile]:
     for index in systems.values():
         case = Case.of(plan, index, "", plan.seed).model_copy(update={"is_rehearsal": True})
         if not case.cell.runs_user_code:
-            rehearse(case.assembled())
+            check_parts_fit(case.load_cell())
         elif (record := worker.run(case)).cause == InputError.__name__:
             raise InputError(record.traceback)
         else:
@@ -97,8 +97,8 @@ def plan_run(scenarios: Sequence[Scenario], shard: tuple[int, int] = (1, 1)) -> 
                 f'the scenarios "{plans[plan.slug].name}" and "{plan.name}" would share their '
                 'episodes\' file names. Give one another "name".'
             )
-    with closing(WorkerProcess()) as worker:
-        inputs = united(*(_rehearse(plan, worker) for plan in plans.values()))
+    with closing(EpisodeWorker()) as worker:
+        inputs = merge_inputs(*(_rehearse(plan, worker) for plan in plans.values()))
     return Manifest(
         versions=installed_versions(),
         scenarios=list(plans.values()),

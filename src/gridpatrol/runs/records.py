@@ -15,8 +15,8 @@ from pydantic import BaseModel
 from gridpatrol.config.user_code import is_library
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.episode import Metric
-from gridpatrol.runs.inputs import InputFile, moved_path
-from gridpatrol.scenarios.assets import Asset, mentions, with_paths_changed
+from gridpatrol.runs.inputs import InputFile, find_moved_file
+from gridpatrol.scenarios.assets import Asset, mentions, replace_paths
 from gridpatrol.scenarios.requirements import Bounds
 from gridpatrol.scenarios.scenario import EpisodeOptions
 
@@ -66,7 +66,7 @@ class CellPlan(BaseModel):
         """Give each setting by its dotted key, with a hash in place of each file's path."""
         found: dict[str, Any] = {}
         unplaced = {self.interpreter: Path(self.interpreter).name} if self.interpreter else {}
-        for name, value in with_paths_changed(self.resolved, unplaced).items():
+        for name, value in replace_paths(self.resolved, unplaced).items():
             is_section = isinstance(value, dict) and name not in self.assets
             found |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
         for key, asset in self.assets.items():
@@ -154,7 +154,7 @@ class Manifest(Stored):
         if self.working_folder and other.working_folder:
             moves[Path(self.working_folder), Path(other.working_folder)] = None
         known = {file.path for file in other.inputs}
-        return {file.path: moved_path(file.path, moves, known) for file in self.inputs}
+        return {file.path: find_moved_file(file.path, moves, known) for file in self.inputs}
 
     def with_inputs_at(self, paths: Mapping[str, str]) -> Self:
         """Move `inputs` to these paths, also where an argument is the full path of one."""
@@ -163,13 +163,13 @@ class Manifest(Stored):
             own = {k: v for k, v in cell.resolved.items() if k.endswith("_args")}
             named = {file for asset in cell.assets.values() for file in asset.files}
             plain = {old: new for old, new in paths.items() if old not in named}
-            resolved = cell.resolved | with_paths_changed(own, plain)
+            resolved = cell.resolved | replace_paths(own, plain)
             return cell.model_copy(update={"resolved": resolved})
 
         inputs = [file.model_copy(update={"path": paths[file.path]}) for file in self.inputs]
         return self.with_cells(moved).model_copy(update={"inputs": inputs})
 
-    def moved_like(self, other: "Manifest") -> Self:
+    def with_paths_of(self, other: "Manifest") -> Self:
         return self.with_inputs_at(self.input_paths_in(other))
 
     def holds(self, cell_number: int, episode: int) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gridpatrol.runs.inputs import Move, moved_path
+from gridpatrol.runs.inputs import Move, find_moved_file
 from gridpatrol.runs.records import CellPlan, Manifest
-from gridpatrol.scenarios.assets import Asset, with_paths_changed
+from gridpatrol.scenarios.assets import Asset, replace_paths
 from gridpatrol.storage.files import digest
 
 
@@ -47,7 +47,9 @@ class _Finder:
 
         def matches(candidate: Path) -> tuple[int, int]:
             move = [(Path(file).parent, candidate.parent)]
-            held = {p for p, sha256 in wanted.items() if self._holds(moved_path(p, move), sha256)}
+            held = {
+                p for p, sha256 in wanted.items() if self._holds(find_moved_file(p, move), sha256)
+            }
             return len(held & set(own)), len(held)
 
         exact = (c for c in self._candidates(Path(file)) if self._holds(str(c), own.get(file)))
@@ -63,7 +65,7 @@ class _Finder:
 
     def interpreter(self, path: str, moves: list[Move]) -> str:
         """Find a program's interpreter, which has no hash: first beside the user's files."""
-        beside = moved_path(path, moves)
+        beside = find_moved_file(path, moves)
         tails = (c for c in self._candidates(Path(path)) if c.parts[-3:] == Path(path).parts[-3:])
         return next((c for c in (beside, *map(str, tails)) if os.access(c, os.X_OK)), path)
 
@@ -78,15 +80,15 @@ class _Finder:
             found[interpreter] = self.interpreter(interpreter, moves)
         assets = {
             key: asset.model_copy(
-                update={"files": [found.get(f) or moved_path(f, moves) for f in asset.files]}
+                update={"files": [found.get(f) or find_moved_file(f, moves) for f in asset.files]}
             )
             for key, asset in cell.assets.items()
         }
-        resolved = with_paths_changed(cell.resolved, found)
+        resolved = replace_paths(cell.resolved, found)
         return cell.model_copy(update={"resolved": resolved, "assets": assets})
 
 
-def relocated(manifest: Manifest, folder: Path) -> Manifest:
+def relocate_manifest(manifest: Manifest, folder: Path) -> Manifest:
     """Give a run's manifest the paths that its files have on this machine."""
     here = manifest.with_cells(_Finder(manifest, folder.resolve()).cell)
     here = here.model_copy(update={"working_folder": str(Path.cwd()), "inputs": []})

@@ -20,7 +20,7 @@ from gridpatrol.runs.intervals import (
     estimate_segmentation_scores,
 )
 from gridpatrol.runs.records import CellPlan, EpisodeRecord, Manifest, ScenarioPlan
-from gridpatrol.runs.verdicts import EXIT_STATUS, Verdict, episodes_to_settle, gravest, judge
+from gridpatrol.runs.verdicts import EXIT_STATUS, Verdict, episodes_to_settle, judge, worst_verdict
 from gridpatrol.scenarios.requirements import FIXED_MIOU
 
 
@@ -85,7 +85,7 @@ class Results:
                 self.is_shard and not cell.requirements and cell.verdict == "undecided"
             )
             verdicts.append("pass" if is_for_other_shards else cell.verdict)
-        return gravest([*verdicts, "undecided"] if self.lacks_comparison else verdicts)
+        return worst_verdict([*verdicts, "undecided"] if self.lacks_comparison else verdicts)
 
     @property
     def is_unjudged(self) -> bool:
@@ -170,7 +170,9 @@ def _interim_result(
         episodes=len(records),
         errors=errors,
         confidence=1 - 2 * tail,
-        verdict=gravest([completeness, *(requirement.verdict for requirement in requirements)]),
+        verdict=worst_verdict(
+            [completeness, *(requirement.verdict for requirement in requirements)]
+        ),
         metrics=metrics,
         causes=dict(Counter(record.cause for record in judged if record.cause).most_common()),
         requirements=requirements,
@@ -193,7 +195,7 @@ def cell_result(plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeReco
     return result
 
 
-def results_of(
+def compute_results(
     folder: Path, manifest: Manifest, stored: Mapping[str, EpisodeRecord], is_shard: bool = False
 ) -> Results:
     cells = [cell_result(plan, index, stored) for plan, index in manifest.cells()]

@@ -15,7 +15,7 @@ EXIT_STATUS: dict[Verdict, int] = {"pass": 0, "undecided": 3, "fail": 1, "error"
 MAX_NEEDED = 100_000
 
 
-def gravest(verdicts: Iterable[Verdict]) -> Verdict:
+def worst_verdict(verdicts: Iterable[Verdict]) -> Verdict:
     return max(verdicts, key=list(EXIT_STATUS).index, default="pass")
 
 

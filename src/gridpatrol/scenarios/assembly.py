@@ -7,18 +7,18 @@ from typing import Any, get_args
 
 import gymnasium
 
-from gridpatrol.bridges.policy import Learned, card_path
+from gridpatrol.bridges.policy import PolicyController, card_path
 from gridpatrol.bridges.program import Program, ProgramController
 from gridpatrol.config.documents import Node
 from gridpatrol.config.seeds import Split
-from gridpatrol.config.settings import keywords
+from gridpatrol.config.settings import factory_kwargs
 from gridpatrol.config.user_code import check_no_clash, make
-from gridpatrol.envs.base import IN_FULL, Pace, TaskEnv
+from gridpatrol.envs.base import FULL_FIDELITY, Fidelity, TaskEnv
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Controller
-from gridpatrol.interfaces.frames import made_up_frame
+from gridpatrol.interfaces.frames import noise_frame
 from gridpatrol.perception.models.outputs import NotANumberError
-from gridpatrol.perception.segmenters import BASELINES, card_of, load_segmenter
+from gridpatrol.perception.segmenters import BASELINES, find_card, load_segmenter
 from gridpatrol.scenarios.assets import factories_of
 from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
@@ -28,7 +28,7 @@ from gridpatrol.scenarios.wrappers.features import FeatureWrapper
 from gridpatrol.scenarios.wrappers.localizer import new_localizer
 from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
 
-FAST = Pace(labels_only=True, episodes_per_world=40)
+FAST = Fidelity(labels_only=True, episodes_per_world=40)
 _CONTROLLER_METHODS = {"reset": ("briefing", "seed"), "act": ("observation",)}
 LayerHook = Callable[
     [gymnasium.Env, str], gymnasium.Env
@@ -40,7 +40,7 @@ def assemble_env(
     split: Split,
     render_mode: str | None = None,
     around: LayerHook = lambda env, _: env,
-    pace: Pace = IN_FULL,
+    pace: Fidelity = FULL_FIDELITY,
 ) -> gymnasium.Env:
     task, usual = cell.task, cell.template.usual
     segmenter = load_segmenter(usual.perception, task.classes)
@@ -51,7 +51,7 @@ def assemble_env(
 
 
 def assemble_compact_env(
-    cell: Cell, split: Split, pace: Pace, render_mode: str | None = None
+    cell: Cell, split: Split, pace: Fidelity, render_mode: str | None = None
 ) -> FeatureWrapper:
     check_goal_is_compact(cell.template.usual, cell.task)
     assert cell.task.compact is not None
@@ -60,28 +60,30 @@ def assemble_compact_env(
 
 def assemble_controller(task: Task, system: System) -> Controller:
     if isinstance(system.controller, Program):
-        return ProgramController(system.controller, task.name, keywords(system.controller_args))
+        return ProgramController(
+            system.controller, task.name, factory_kwargs(system.controller_args)
+        )
     if task.compact and (card := card_path(system.controller, task.compact)):
-        return Learned(card, task.compact)
+        return PolicyController(card, task.compact)
     if system.controller in task.controllers:
         return task.controllers[system.controller]()
     return make(system.controller, system.controller_args, "controller_args", _CONTROLLER_METHODS)
 
 
-def rehearse(cell: Cell) -> None:
+def check_parts_fit(cell: Cell) -> None:
     """Raise `InputError` if the parts do not fit. It imports the user's code and runs a model."""
     task, usual = cell.task, cell.template.usual
     check_no_clash(factories_of(cell.template))
     getattr(assemble_controller(task, usual), "close", lambda: None)()
     if task.localizer_wrapper:
         new_localizer(usual)
-    if card_of(usual.perception):
+    if find_card(usual.perception):
         segmenter = load_segmenter(usual.perception, task.classes)
         with suppress(NotANumberError):  # which each episode will record as its own error
-            segmenter(made_up_frame(usual.cameras.size_px, task.has_thermal))
+            segmenter(noise_frame(usual.cameras.size_px, task.has_thermal))
 
 
-def checked_split(split: str) -> Split:
+def parse_split(split: str) -> Split:
     for known in get_args(Split):
         if split.lower() == known:
             return known
@@ -115,7 +117,7 @@ def make_env(
 ) -> gymnasium.Env:
     """Make the env of a scenario's first cell, for `gymnasium.make`."""
     given, wanted = as_overrides(settings, perception=perception), load_task(task)
-    cell, pace = _first_cell(wanted, scenario, given), FAST if fast else IN_FULL
+    cell, pace = _first_cell(wanted, scenario, given), FAST if fast else FULL_FIDELITY
     if fast and "perception" not in given and cell.template.usual.perception == wanted.perception:
         cell = _first_cell(wanted, scenario, as_overrides(perception="oracle") | given)
     if fast and cell.task.compact is None:
@@ -126,7 +128,7 @@ def make_env(
             'oracle or blank. Spoil its masks with "degrade".'
         )
     assemble = assemble_compact_env if compact else assemble_env
-    return assemble(cell, checked_split(split), render_mode=render_mode, pace=pace)
+    return assemble(cell, parse_split(split), render_mode=render_mode, pace=pace)
 
 
 # Gymnasium offers a mode such as `rgb_array_list` only if the entry point lists the modes itself.

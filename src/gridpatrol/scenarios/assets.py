@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from gridpatrol.bridges.policy import card_path, read_policy_card
 from gridpatrol.config.user_code import code_files, is_factory
-from gridpatrol.perception.segmenters import card_of
+from gridpatrol.perception.segmenters import find_card
 from gridpatrol.scenarios.ranges import Template
 from gridpatrol.scenarios.system import CODE_KEYS
 from gridpatrol.scenarios.tasks import System, Task
@@ -43,7 +43,7 @@ def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
             files[key] = list(dict.fromkeys([*files.get(key, []), *paths]))
     files |= {key: code_files(name) for key, name in _code_by_key(usual).items()}
     assets = {key: Asset.of(paths) for key, paths in files.items()}
-    if card := card_of(usual.perception):
+    if card := find_card(usual.perception):
         assets["perception"] = Asset.of([card.path, *card.settings.files()], card.digest())
     if task.compact and (path := card_path(usual.controller, task.compact)):
         policy = read_policy_card(path, task.compact).policy
@@ -53,17 +53,17 @@ def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
 
 def factories_of(template: Template[Any]) -> list[str]:
     """List the user's code that runs in the worker's own process."""
-    model = card.settings.model if (card := card_of(template.usual.perception)) else None
+    model = card.settings.model if (card := find_card(template.usual.perception)) else None
     models = [model] if isinstance(model, str) and is_factory(model) else []
     return [*models, *_code_by_key(template.usual).values()]
 
 
-def with_paths_changed(value: Any, changed: dict[str, str]) -> Any:
+def replace_paths(value: Any, changed: dict[str, str]) -> Any:
     """Replace each of these paths in a nested value, also where it begins `file.py:NAME`."""
     if isinstance(value, dict):
-        return {key: with_paths_changed(item, changed) for key, item in value.items()}
+        return {key: replace_paths(item, changed) for key, item in value.items()}
     if isinstance(value, list):
-        return [with_paths_changed(item, changed) for item in value]
+        return [replace_paths(item, changed) for item in value]
     if not isinstance(value, str):
         return value
     source, colon, factory = value.rpartition(":")
@@ -72,4 +72,4 @@ def with_paths_changed(value: Any, changed: dict[str, str]) -> Any:
 
 def mentions(value: Any, path: str) -> bool:
     """Whether a setting names a file itself, and not through a card, an import or a built-in."""
-    return bool(with_paths_changed(value, {path: "?"}) != value)
+    return bool(replace_paths(value, {path: "?"}) != value)

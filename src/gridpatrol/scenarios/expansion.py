@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from gridpatrol.config.documents import Node
 from gridpatrol.config.merging import RANGE_KINDS
-from gridpatrol.scenarios.inheritance import dotted_entries, extended
+from gridpatrol.scenarios.inheritance import apply_bases, dotted_entries
 from gridpatrol.scenarios.scenario import MAX_CELLS
 
 MAX_EXPANSION = 10_000_000  # values, counted each time that they are checked or stored
@@ -49,7 +49,7 @@ def check_expansion(documents: Iterable[Node], overrides: Mapping[str, Node]) ->
     """Refuse scenarios that would take minutes, or gigabytes, only to be read."""
     total = 0.0
     for document in documents:
-        total += _expansion(extended(document), overrides)
+        total += _expansion(apply_bases(document), overrides)
         if total > MAX_EXPANSION:
             raise document.error(
                 'through "vary", "extends", ranges and aliases, the suite expands past the limit '

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gridpatrol.config.catalogue import Catalogue
 from gridpatrol.config.documents import Node, folder_of, read_documents
-from gridpatrol.config.merging import is_section, merged
+from gridpatrol.config.merging import is_section, merge_nodes
 from gridpatrol.errors import InputError
 from gridpatrol.scenarios.requirements import by_metric
 from gridpatrol.scenarios.tasks import installed_tasks
@@ -68,10 +68,10 @@ def _overlay(base: Node, top: Node) -> Node:
     base = _dot_keys(base).only(set(base.value) - {"name"})
     if (varied := base.entry("vary")) and is_section(varied):
         base = base.with_entry("vary", varied.only([k for k in varied.value if not top.entry(k)]))
-    return merged(base, _dot_keys(top))
+    return merge_nodes(base, _dot_keys(top))
 
 
-def extended(document: Node) -> Node:
+def apply_bases(document: Node) -> Node:
     *tops, whole = document, *(base for _, base in chain_of_bases(document))
     for top in reversed(tops):
         whole = _overlay(whole, top)

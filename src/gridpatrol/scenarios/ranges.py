@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from gridpatrol.config import calendar
-from gridpatrol.config.documents import Node, node_of
+from gridpatrol.config.documents import Node, to_node
 from gridpatrol.config.merging import RANGE_KINDS
 from gridpatrol.config.seeds import Seed
-from gridpatrol.config.settings import members
+from gridpatrol.config.settings import union_members
 from gridpatrol.config.validation import Model, section_of, validate
 from gridpatrol.errors import suggestion
 
@@ -45,9 +45,9 @@ class Range:
             return self.values[one_of(len(self.values))]
         low, high = self.values
         if isinstance(low, str):  # times, which may run over New Year
-            first, last = calendar.minutes_of(low), calendar.minutes_of(high)
+            first, last = calendar.parse_time_of_year(low), calendar.parse_time_of_year(high)
             span = (last - first) % calendar.YEAR_MINUTES or calendar.YEAR_MINUTES * (low != high)
-            return calendar.text_of(first + one_of(span + 1))
+            return calendar.format_time_of_year(first + one_of(span + 1))
         if self.kind == "uniform":
             return low + (one_of(high - low + 1) if self.is_whole else share * (high - low))
         value = min(max(low * (high / low) ** share, low), high)
@@ -99,7 +99,7 @@ def _ranges_in(
                 if is_range(entry) and "." not in own:
                     yield f"{key}.{own}", _read_range(f"{key}.{own}", entry, [float]), entry.place
         else:
-            yield key, _read_range(key, child, members(annotation)), child.place
+            yield key, _read_range(key, child, union_members(annotation)), child.place
 
 
 def _value_at(settings: BaseModel, dotted_key: str) -> Any:
@@ -116,8 +116,8 @@ class Template(Generic[Model]):
     ranges: dict[str, Range]
 
     def _with(self, values: dict[str, Any]) -> dict[str, Any]:
-        entries = {key: node_of(value, key) for key, value in values.items()}
-        return node_of(self.usual.model_dump(mode="json"), "").with_entries(entries).plain()
+        entries = {key: to_node(value, key) for key, value in values.items()}
+        return to_node(self.usual.model_dump(mode="json"), "").with_entries(entries).plain()
 
     def value_of(self, dotted_key: str) -> Any:
         return _value_at(self.usual, dotted_key)
@@ -130,7 +130,7 @@ class Template(Generic[Model]):
 
     def draw(self, seed: Seed) -> Model:
         return validate(
-            type(self.usual), node_of(self._with(self.drawn(seed)), f"seed {seed.number}")
+            type(self.usual), to_node(self._with(self.drawn(seed)), f"seed {seed.number}")
         )
 
     def extremes(self) -> Iterator[Model]:
@@ -148,9 +148,9 @@ class Template(Generic[Model]):
 def read_template(model: type[Model], document: Node) -> Template[Model]:
     """Check the settings, with each range at each of its ends or choices."""
     found, ranges = list(_ranges_in(model, document)), {}
-    usual = document.with_entries({key: node_of(r.values[0], place) for key, r, place in found})
+    usual = document.with_entries({key: to_node(r.values[0], place) for key, r, place in found})
     for key, spread, place in found:
-        checked = [validate(model, usual.with_entry(key, node_of(v, place))) for v in spread.values]
+        checked = [validate(model, usual.with_entry(key, to_node(v, place))) for v in spread.values]
         if spread.kind == "uniform" and isinstance(spread.values[0], str):
             for time in map(spread.at, np.linspace(0, 1, TIMES_TRIED)):
                 validate(model, usual.with_entry(key, Node(time, place)))

@@ -6,7 +6,7 @@ from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import validate
 from gridpatrol.errors import suggestion
-from gridpatrol.perception.metrics import KINDS
+from gridpatrol.perception.metrics import PER_CLASS_SCORES
 from gridpatrol.scenarios.tasks import Task
 
 FIXED_MIOU = "fixed_miou"
@@ -19,7 +19,7 @@ class Bounds(Settings):
 
 def shares_by_metric(task: Task) -> dict[str, bool]:
     """List every metric of a cell of this task, with whether it runs from 0 to 1."""
-    of_classes = [f"{kind}.{name}" for kind in KINDS for name in task.classes.names]
+    of_classes = [f"{kind}.{name}" for kind in PER_CLASS_SCORES for name in task.classes.names]
     return (
         {"success_rate": True, "failures": False}
         | {metric.name: metric.is_share for metric in task.metrics}

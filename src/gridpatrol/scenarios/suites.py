@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from gridpatrol.config.catalogue import YAML_SUFFIXES
-from gridpatrol.config.documents import Node, node_of, read_documents
+from gridpatrol.config.documents import Node, read_documents, to_node
 from gridpatrol.config.merging import is_section
 from gridpatrol.errors import InputError
 from gridpatrol.scenarios.expansion import check_expansion
-from gridpatrol.scenarios.inheritance import SUITES, chain_of_bases, extended
+from gridpatrol.scenarios.inheritance import SUITES, apply_bases, chain_of_bases
 from gridpatrol.scenarios.requirements import with_whole_section
 from gridpatrol.scenarios.scenario import Scenario, read_scenario
 from gridpatrol.storage.files import files_in
@@ -30,7 +30,7 @@ def as_overrides(settings: Mapping[str, Any] | None = None, **named: Any) -> dic
         **(settings or {}),
         **{key: value for key, value in named.items() if value is not None},
     }
-    nodes = {key: node_of(value, f"the argument {key}") for key, value in given.items()}
+    nodes = {key: to_node(value, f"the argument {key}") for key, value in given.items()}
     return dict(_flatten_sections(nodes))
 
 
@@ -49,7 +49,7 @@ def read_suite(
     documents = [
         (path, number, document)
         for path, number, document in documents
-        if not found.is_dir() or path.resolve() not in bases or extended(document).entry("task")
+        if not found.is_dir() or path.resolve() not in bases or apply_bases(document).entry("task")
     ]
     chosen = []
     for path, number, document in documents:
@@ -61,7 +61,7 @@ def read_suite(
     scenarios = []
     for path, number, name, document in chosen:
         try:
-            whole = extended(document)
+            whole = apply_bases(document)
             scenarios.append(read_scenario(whole, name, with_whole_section(whole, overrides)))
         except InputError as error:
             if len(documents) == 1 or str(error).startswith(str(path)):

@@ -9,7 +9,7 @@ from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import existing_file
 from gridpatrol.config.user_code import is_factory, locate_factory
 from gridpatrol.errors import InputError, suggestion
-from gridpatrol.perception.segmenters import MODELS, card_of, locate
+from gridpatrol.perception.segmenters import MODELS, find_card, locate
 from gridpatrol.scenarios.tasks import System, Task
 from gridpatrol.scenarios.wrappers.localizer import LOCALIZERS
 
@@ -54,7 +54,7 @@ def check_goal_is_compact(settings: System, task: Task) -> None:
 
 
 def _locate_perception(name: str, task: Task) -> str:
-    if card := card_of(found := locate(name)):
+    if card := find_card(found := locate(name)):
         if found in MODELS.paths() and set(card.settings.classes) - set(task.classes.names):
             raise InputError(f'"{found}" is a model for another task than {task.name}.')
         card.check_classes(task.classes.names)

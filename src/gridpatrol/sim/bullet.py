@@ -16,7 +16,7 @@ MAX_TRIANGLES = 2700  # in one shape, on macOS, where the limit is lowest
 
 
 @contextmanager
-def muted() -> Iterator[None]:
+def silence_output() -> Iterator[None]:
     """Silence the process's output descriptors, since PyBullet prints from C."""
     sys.stdout.flush()
     saved = {stream: os.dup(stream) for stream in (1, 2)}
@@ -34,7 +34,7 @@ def muted() -> Iterator[None]:
 @cache
 def bullet() -> Any:
     """Import PyBullet on first use, so that rendering and training work without it."""
-    with muted():
+    with silence_output():
         import pybullet
     return pybullet
 
@@ -50,7 +50,7 @@ _in_a_window: ContextVar[bool] = ContextVar("in_a_window", default=False)
 
 
 @contextmanager
-def in_a_window(wanted: bool) -> Iterator[None]:
+def gui_window(wanted: bool) -> Iterator[None]:
     """Simulations that start inside this open PyBullet's window."""
     token = _in_a_window.set(wanted)
     try:
@@ -62,7 +62,7 @@ def in_a_window(wanted: bool) -> Iterator[None]:
 def connect() -> int:
     if not _in_a_window.get():
         return bullet().connect(bullet().DIRECT)
-    with muted():
+    with silence_output():
         client = bullet().connect(bullet().GUI)
         bullet().configureDebugVisualizer(bullet().COV_ENABLE_GUI, 0, physicsClientId=client)
     return client

@@ -27,7 +27,7 @@ def illuminance_lux(global_w_m2: float | None, elevation_deg: float, cloud: floa
     return max(global_w_m2 * LUX_PER_W_M2, twilight_lux * dimming)
 
 
-def at_hour(hour: float, cloud: float) -> dict[str, float]:
+def weather_at_hour(hour: float, cloud: float) -> dict[str, float]:
     """Give `Weather`'s fields at a solar time on an equinox. The soil is at the day's mean."""
     hour_angle_rad = math.tau * (hour - 12) / 24
     south, up = math.cos(hour_angle_rad) * np.array(

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from gridpatrol.geometry.transforms import Vec, pose_of, yaw_and_pitch
-from gridpatrol.sim.bullet import bullet, connect, mesh_parts, muted
+from gridpatrol.sim.bullet import bullet, connect, mesh_parts, silence_output
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.shapes import tubes
 
@@ -80,7 +80,7 @@ class Physics:
         range_m = np.linalg.norm(at_m - from_m)
         self._call("resetDebugVisualizerCamera", range_m, yaw_deg - 90, pitch_deg, at_m)
 
-    def add_fixed(self, corners: np.ndarray) -> list[int]:
+    def add_static_mesh(self, corners: np.ndarray) -> list[int]:
         """Add a static, concave triangle mesh. Return its bodies."""
         bodies = []
         for vertices, indices in mesh_parts(corners):
@@ -90,7 +90,7 @@ class Physics:
             bodies.append(self._call("createMultiBody", 0, shape, useMaximalCoordinates=True))
         return bodies
 
-    def add_ball(
+    def add_sphere(
         self,
         radius_m: float,
         mass_kg: float,
@@ -111,7 +111,7 @@ class Physics:
 
     def add_robot(self, urdf: str, pose: np.ndarray) -> tuple[int, dict[str, int]]:
         """Load a URDF. Return its body, and each link's index, which its parent joint shares."""
-        with tempfile.TemporaryDirectory() as folder, muted():
+        with tempfile.TemporaryDirectory() as folder, silence_output():
             path = Path(folder, "robot.urdf")
             path.write_text(urdf, encoding="utf-8")
             body = self._call("loadURDF", str(path), *_position_and_quaternion(pose))

@@ -13,7 +13,7 @@ from gridpatrol.config.settings import File, Settings
 from gridpatrol.errors import InputError
 from gridpatrol.sim.daylight import LUX_PER_W_M2, MIN_SUN_ELEVATION_DEG, illuminance_lux
 from gridpatrol.sim.epw import COLUMNS, DAY_MINUTES, IRRADIANCES, WeatherRecord, read_epw
-from gridpatrol.storage.files import printable
+from gridpatrol.storage.files import escape_surrogates
 
 # For each column: the setting that overrides it, and what stands in where the file lacks it.
 _FALLBACKS = {
@@ -33,7 +33,7 @@ def _sun_position_deg(record: WeatherRecord, minutes: int) -> tuple[float, float
     from pvlib.solarposition import get_solarposition  # which takes over a second to import
 
     zone = timezone(timedelta(hours=record.utc_offset_h))
-    moment = calendar.moment_of(minutes).replace(tzinfo=zone)
+    moment = calendar.to_datetime(minutes).replace(tzinfo=zone)
     sun = get_solarposition(moment, record.latitude_deg, record.longitude_deg).iloc[0]
     return float(sun["apparent_elevation"]), float(sun["azimuth"])
 
@@ -45,14 +45,16 @@ class RecordedWeather(Settings):
 
     @property
     def _minutes(self) -> int:
-        minutes = calendar.minutes_of(self.time)
+        minutes = calendar.parse_time_of_year(self.time)
         midnight = minutes - minutes % DAY_MINUTES
         return minutes if self.hour is None else midnight + round(60 * self.hour)
 
     @model_validator(mode="after")
     def _is_in_the_file(self) -> Self:
         if not read_epw(self.file).covers(self._minutes):
-            raise InputError(f"{self.file} has no weather for {calendar.text_of(self._minutes)}.")
+            raise InputError(
+                f"{self.file} has no weather for {calendar.format_time_of_year(self._minutes)}."
+            )
         return self
 
     def notes(self, overridden: Container[str] = ()) -> list[str]:
@@ -71,7 +73,7 @@ class RecordedWeather(Settings):
                 f"{self.file.name} lacks the {title} in {rows} of its rows. "
                 f"A reading {reach} stands in, or else {fallback}."
             )
-        return [printable(note) for note in notes]
+        return [escape_surrogates(note) for note in notes]
 
     def conditions(self) -> dict[str, float]:
         """Give the fields of `Weather`, except those that the file lacks around this time."""

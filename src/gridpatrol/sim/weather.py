@@ -11,7 +11,7 @@ from gridpatrol.config.settings import Settings
 from gridpatrol.errors import InputError
 from gridpatrol.geometry.transforms import direction
 from gridpatrol.interfaces.frames import ZERO_C_IN_K
-from gridpatrol.sim.daylight import at_hour
+from gridpatrol.sim.daylight import weather_at_hour
 from gridpatrol.sim.recorded_weather import RecordedWeather
 
 USUAL_WIND_MPS = 3.0
@@ -124,7 +124,7 @@ def make_weather(settings: WeatherSettings, facing_rad: float, rng: np.random.Ge
     values |= settings.weather.conditions() if settings.weather else {}
     if settings.hour is not None:
         cloud = values["cloud_cover"] if settings.cloud_cover is None else settings.cloud_cover
-        values |= at_hour(settings.hour, cloud or 0.0)
+        values |= weather_at_hour(settings.hour, cloud or 0.0)
     values |= settings.model_dump(include={*_PRESET_KEYS, "wind_mps"}, exclude_none=True)
     if settings.cloud_cover is not None or settings.sun_elevation_deg is not None:
         values.pop("beam_share", None)

@@ -70,14 +70,14 @@ def cached_by_mtime(read: Callable[[Path], Read]) -> Callable[[Path], Read]:
     return read_if_changed
 
 
-def printable(text: str) -> str:
+def escape_surrogates(text: str) -> str:
     """Escape the bytes of a file's name that are not UTF-8, so that any encoder takes it."""
     return text.encode(errors="backslashreplace").decode()
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Write a file so that readers find the old one or the whole new one, even after a kill."""
-    data = printable(content).encode() if isinstance(content, str) else content
+    data = escape_surrogates(content).encode() if isinstance(content, str) else content
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     with reporting_os_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -91,7 +91,7 @@ def _check_replaceable(folder: Path, record: Path) -> list[Path]:
 
 
 @contextmanager
-def filling(folder: Path, replacing: str | None = None) -> Iterator[Path]:
+def staged_output(folder: Path, replacing: str | None = None) -> Iterator[Path]:
     """Lock an empty folder and give a place to write, whose files move in only if all goes well.
 
     `replacing` names a command that writes plain files. The folder may then hold what that

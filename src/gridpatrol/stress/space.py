@@ -7,12 +7,12 @@ from typing import Any
 
 import yaml
 
-from gridpatrol.config.documents import node_of
+from gridpatrol.config.documents import to_node
 from gridpatrol.errors import InputError
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.planning import cell_plan
 from gridpatrol.runs.records import CellPlan, ScenarioPlan
-from gridpatrol.scenarios.assets import with_paths_changed
+from gridpatrol.scenarios.assets import replace_paths
 from gridpatrol.scenarios.ranges import Range, read_template
 from gridpatrol.scenarios.scenario import Cell, Scenario
 from gridpatrol.storage.files import digest
@@ -37,9 +37,9 @@ class Space:
             )
 
     def _cell(self, point: Point) -> Cell:
-        document = node_of(self._plan.cells[0].resolved, self._plan.name)
+        document = to_node(self._plan.cells[0].resolved, self._plan.name)
         for key in self.ranges:
-            value = node_of(point.get(key), key)
+            value = to_node(point.get(key), key)
             document = document.with_entry(key, value) if key in point else document.without(key)
         return Cell(self._task, {}, read_template(self._task.settings, document.without("task")))
 
@@ -70,11 +70,11 @@ class Space:
             settings["cameras"]["size_px"] = list(cameras.size_px)
         document: dict[str, Any] = {
             "name": name,
-            "task": with_paths_changed(self._task.reference, relative),
+            "task": replace_paths(self._task.reference, relative),
             "seed": self._plan.seed + HOLDOUT_WORLDS.start,
             "episodes": worlds,
             **self._plan.model_dump(include={"hang_limit_s"}, exclude_defaults=True),
-            **with_paths_changed(settings, relative),
+            **replace_paths(settings, relative),
             "require": {"failures": {"max": 0}},
         }
         about = f"# When found, it failed in {example.failures} of these {worlds} worlds.\n"

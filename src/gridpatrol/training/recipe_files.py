@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from gridpatrol.config.catalogue import Catalogue
 from gridpatrol.config.documents import Node, read_document
-from gridpatrol.config.merging import merged
+from gridpatrol.config.merging import merge_nodes
 from gridpatrol.scenarios.inheritance import chain_of_bases
 
 RECIPES = Catalogue("recipe", Path(__file__).parent / "recipes")
@@ -28,7 +28,7 @@ def recipe_document(name: str | Path, overrides: Mapping[str, Node]) -> Node:
     document = read_document(RECIPES.find(name))
     *tops, combined = document, *(base for _, base in chain_of_bases(document, RECIPES))
     for top in reversed(tops):
-        combined = merged(combined, top)
+        combined = merge_nodes(combined, top)
     replaced = DURATION_KEYS if DURATION_KEYS & set(overrides) else set()
     kept = set(combined.mapping("the file")) - {"extends", *replaced}
     return combined.only(kept).with_entries(overrides)

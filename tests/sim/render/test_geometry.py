@@ -19,7 +19,9 @@ def trace(pylon_world):
     corners, materials = scene_triangles(pylon_world.scene, rod_sides=16)
     labels = pylon_world.scene.material_labels[materials]
     label_of = {
-        body: label for label in range(6) for body in physics.add_fixed(corners[labels == label])
+        body: label
+        for label in range(6)
+        for body in physics.add_static_mesh(corners[labels == label])
     }
 
     def cast(origin_m, ends_m):

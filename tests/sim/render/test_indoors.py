@@ -24,7 +24,7 @@ def world_of(**settings):
 
 def test_turned_knobs_are_drawn_where_the_physics_has_them():
     world, physics = world_of(), Physics(240)
-    physics.add_fixed(world.scene.corners)
+    physics.add_static_mesh(world.scene.corners)
     knobs = [Knob(physics, switch, DOOR) for switch in world.switches]
     angles_rad = np.linspace(-1, 1, len(world.switches))
     for knob, angle_rad in zip(knobs, angles_rad, strict=True):

@@ -21,7 +21,7 @@ def launch(pylon_world):
 
     def make(wind_mps=0.0, seed=0, obstacle=None, north_m=0.0):
         if obstacle is not None:
-            physics.add_fixed(obstacle.corners)
+            physics.add_static_mesh(obstacle.corners)
         weather = replace(pylon_world.weather, wind_mps=wind_mps, wind_yaw_rad=0.0)
         return Drone(
             physics, X500, DroneSettings(), weather, np.array([0, north_m, 20.0]), 0.0, Seed(seed)

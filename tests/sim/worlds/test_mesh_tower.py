@@ -84,7 +84,7 @@ def test_bare_steel_renders_and_stays_open_but_sets_no_job(saved, tmp_path):
     frame = gridpatrol.render("pylon-inspection", tmp_path / "view", settings=settings)
     assert set(np.unique(frame.labels)) == {0, 1}
     physics = Physics(120)
-    physics.add_fixed(
+    physics.add_static_mesh(
         scene_triangles(build_world(settings_of(saved("a.stl")).world, Seed(0)).scene)[0]
     )
     assert (

@@ -13,7 +13,7 @@ from gridpatrol.agents.knob.hand import TUNING, Hand, pose_over
 from gridpatrol.agents.knob.knob_finder import AT_OVERVIEW_M, AT_READING_M, KnobFinder
 from gridpatrol.geometry.transforms import as_vec, rotvec_between
 from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
-from gridpatrol.interfaces.episode import Observation, checked_action
+from gridpatrol.interfaces.episode import Observation, validate_action
 
 FINE_M, FINE_RAD, FINE_N = 0.003, 0.02, 5.0  # where the observation's scales turn logarithmic
 STRETCH = 3.5  # of the action's
@@ -26,7 +26,7 @@ def _symlog(values: np.ndarray | float, fine: float) -> np.ndarray:
 class CompactKnobTurn:
     NAME: ClassVar[str] = "knob-turn-1"
     GOAL: ClassVar[str | None] = None
-    SWITCHES: ClassVar[int] = 2
+    BINARY_ACTIONS: ClassVar[int] = 2
     OBSERVATION: ClassVar[tuple[str, ...]] = (
         *("knows_row", "is_looking", "knows_position", "is_at_remote"),
         *(f"{place}_{axis}" for place in ("overview", "reading", "grasp") for axis in "xyz"),
@@ -84,7 +84,7 @@ class CompactKnobTurn:
 
     def expand(self, action: np.ndarray) -> np.ndarray:
         """Convert a policy's action, whose motions are in the door's axes, to the env's."""
-        values = checked_action(action, len(self.ACTION))
+        values = validate_action(action, len(self.ACTION))
         twist = np.sinh(STRETCH * values[:6]).reshape(2, 3) * self._twist_scales
         velocity, spin = twist @ self._finder.seat[:3, :3].T
         opening_m = 0.0 if values[6] > 0 else TUNING.opening_m
@@ -98,5 +98,5 @@ class CompactKnobTurn:
         switches = np.array([command.opening_m < TUNING.handle_m[0], command.finish])
         return np.append(motion, 2.0 * switches - 1).clip(-1, 1)
 
-    def gives_up(self, action: np.ndarray) -> bool:
+    def is_giving_up(self, action: np.ndarray) -> bool:
         return ArmCommand.from_action(action, self._hand.robot).decline

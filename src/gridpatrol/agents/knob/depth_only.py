@@ -12,7 +12,7 @@ import numpy as np
 from gridpatrol.agents.knob.door_finder import fit_door_plane
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
-from gridpatrol.agents.script import Scripted
+from gridpatrol.agents.script import ScriptedController
 from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
 from gridpatrol.interfaces.episode import Observation
 
@@ -28,7 +28,7 @@ class DepthOnly:
         # Anything nearer than the fingertips, to the centimetre, is the robot's own hand.
         self._min_range_m = round(math.hypot(*briefing.robot.camera.position_m), 2)
         self._pixels = np.indices((briefing.lens.width_px, briefing.lens.height_px)).T
-        self._operator = Scripted(Hand, operate, ArmCommand(decline=True))
+        self._operator = ScriptedController(Hand, operate, ArmCommand(decline=True))
         self._operator.reset(briefing, seed)
 
     def _relief_mask(self) -> np.ndarray:

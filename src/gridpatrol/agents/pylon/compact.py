@@ -11,7 +11,7 @@ from gridpatrol.agents.pylon.string_tracker import LOST_S, StringTracker
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.geometry.transforms import wrap_angle, yaw_and_pitch, yaw_matrix
 from gridpatrol.interfaces.drone import DroneCommand, PylonBriefing
-from gridpatrol.interfaces.episode import Observation, checked_action
+from gridpatrol.interfaces.episode import Observation, validate_action
 
 ANGLE_RAD, SPEED_MPS, USUAL_RANGE_M = 0.2, 2.0, 7.5  # about what 1 means in the observation
 _ACTION_SCALES = np.array([4.0, 4.0, 4.0, 0.8, 0.3])  # m/s, rad/s, and radians a tick
@@ -20,7 +20,7 @@ _ACTION_SCALES = np.array([4.0, 4.0, 4.0, 0.8, 0.3])  # m/s, rad/s, and radians 
 class CompactApproach:
     NAME: ClassVar[str] = "approach-1"
     GOAL: ClassVar[str | None] = "approach"
-    SWITCHES: ClassVar[int] = 1
+    BINARY_ACTIONS: ClassVar[int] = 1
     OBSERVATION: ClassVar[tuple[str, ...]] = (
         *("has_string", "yaw_error", "pitch_error", "elevation", "aside", "range", "unseen"),
         *("is_seen", "blob_x", "blob_y", "blob_length", "is_cut"),
@@ -73,7 +73,7 @@ class CompactApproach:
 
     def expand(self, action: np.ndarray) -> np.ndarray:
         """Convert a policy's action to the env's. Its one photograph ends the episode."""
-        values = checked_action(action, len(self.ACTION))
+        values = validate_action(action, len(self.ACTION))
         forward, left, up, yaw_rate, change_rad = (values[:5] * _ACTION_SCALES).tolist()
         pitch_rad, shoots = self._pilot.gimbal_pitch_rad + change_rad, bool(values[5] > 0)
         command = DroneCommand((forward, left, up), yaw_rate, pitch_rad, shoots, shoots)
@@ -85,5 +85,5 @@ class CompactApproach:
         motion = np.array([*command.velocity_mps, command.yaw_rate_rad_s, change_rad])
         return np.append(motion / _ACTION_SCALES, 2 * command.shutter - 1).clip(-1, 1)
 
-    def gives_up(self, action: np.ndarray) -> bool:
+    def is_giving_up(self, action: np.ndarray) -> bool:
         return DroneCommand.from_action(action, self._pilot.robot).finish

@@ -3,11 +3,11 @@
 from gridpatrol.agents.pylon.approach import approach
 from gridpatrol.agents.pylon.inspection import Inspection
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
-from gridpatrol.agents.script import Scripted
+from gridpatrol.agents.script import ScriptedController
 from gridpatrol.interfaces.drone import DroneCommand, Finding, PylonBriefing
 
 
-class Inspector(Scripted[Pilot]):
+class Inspector(ScriptedController[Pilot]):
     def __init__(self) -> None:
         super().__init__(Pilot, self._fly, DroneCommand(finish=True))
         self._inspection: Inspection | None = None

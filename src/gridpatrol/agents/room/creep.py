@@ -6,14 +6,14 @@ import numpy as np
 
 from gridpatrol.agents.knob import blind
 from gridpatrol.agents.room.driver import Drive, Driver
-from gridpatrol.interfaces.mobile_base import RoomBriefing, RoverCommand, SwitchoverCommand
+from gridpatrol.interfaces.mobile_base import BaseCommand, RoomBriefing, SwitchoverCommand
 
 CREEP_M = 0.5
 
 
 def creep(briefing: RoomBriefing, driver: Driver) -> Drive:
     yield from driver.roll(CREEP_M)
-    yield from (RoverCommand(), RoverCommand(parked=True))
+    yield from (BaseCommand(), BaseCommand(parked=True))
 
 
 def creep_and_turn(briefing: RoomBriefing, driver: Driver) -> Iterator[SwitchoverCommand]:

@@ -9,9 +9,9 @@ from gridpatrol.agents.knob.hand import Hand, Motion
 from gridpatrol.geometry.planar import se2_between, se2_compose
 from gridpatrol.interfaces.arm import KnobBriefing
 from gridpatrol.interfaces.episode import Observation
-from gridpatrol.interfaces.mobile_base import RoomBriefing, RoverCommand, SwitchoverCommand
+from gridpatrol.interfaces.mobile_base import BaseCommand, RoomBriefing, SwitchoverCommand
 
-Drive = Iterator[RoverCommand]
+Drive = Iterator[BaseCommand]
 
 TURN_GAIN, SPEED_GAIN = 2.0, 1.3  # per second
 FACING_RAD = 0.6  # past this it turns on the spot
@@ -54,14 +54,14 @@ class Driver:
         self.hand.read(self.observation)
         return (SwitchoverCommand(arm=command) for command in script(briefing, self.hand))
 
-    def move(self, speed_mps: float, turn_rad_s: float) -> RoverCommand:
+    def move(self, speed_mps: float, turn_rad_s: float) -> BaseCommand:
         """Command one tick. Only a frame at a newly recognised keyframe is segmented."""
         turn_rad_s = min(max(turn_rad_s, -self._max_rad_s), self._max_rad_s)
-        return RoverCommand(speed_mps, turn_rad_s, skip_segmentation=not self.is_at_new_keyframe)
+        return BaseCommand(speed_mps, turn_rad_s, skip_segmentation=not self.is_at_new_keyframe)
 
     def command_toward(
         self, pose: np.ndarray, place_m: np.ndarray, left_m: float, max_mps: float
-    ) -> RoverCommand:
+    ) -> BaseCommand:
         """Steer for a point by pure pursuit, slowing so as to stop in `left_m`."""
         ahead_m, aside_m, _ = se2_between(pose, np.append(place_m, 0))
         bearing_rad = math.atan2(aside_m, ahead_m)

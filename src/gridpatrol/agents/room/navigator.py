@@ -22,8 +22,8 @@ from gridpatrol.geometry.transforms import pose_of, yaw_and_pitch
 from gridpatrol.interfaces.arm import TARGET_ROLE, door_pose
 from gridpatrol.interfaces.mobile_base import (
     SURE_SIGMA_M,
+    BaseCommand,
     RoomBriefing,
-    RoverCommand,
     SwitchoverCommand,
     camera_view,
 )
@@ -72,7 +72,7 @@ class Navigator:
     def _route(self) -> Route:
         return Route(self._briefing.plan, self._driver.pose[:2], self._stop_m, self._is_sure)
 
-    def _localize(self) -> Generator[RoverCommand, None, bool]:
+    def _localize(self) -> Generator[BaseCommand, None, bool]:
         """Turn toward the way that the lap ran here, and on round if need be."""
         driver = self._driver
         look_ahead_m = self._route().advance(driver.pose[:2])[0]
@@ -112,7 +112,7 @@ class Navigator:
         door = fitted @ pose_of(position_m=(shift_m[0], 0, 0))
         return np.append(door[:2, 3], yaw_and_pitch(-door[:3, 2])[0])
 
-    def _find_front(self) -> Generator[RoverCommand, None, np.ndarray | None]:
+    def _find_front(self) -> Generator[BaseCommand, None, np.ndarray | None]:
         """Look for the doors from several stances, since a knob may be small or out of frame."""
         driver = self._driver
         rights_m, heights_m = np.transpose([knob.place_m for knob in self._briefing.knobs])
@@ -127,7 +127,7 @@ class Navigator:
                 ahead_m, left_m, _ = se2_between(driver.pose, row)
                 yield from driver.turn_by(math.atan2(left_m, ahead_m) + aside_rad)
             for _ in range(LOOKS):
-                yield RoverCommand()
+                yield BaseCommand()
                 if (front := self._front_in_view()) is not None:
                     return front
             yield from driver.turn_by(se2_between(driver.pose, self._front)[2])
@@ -157,7 +157,7 @@ class Navigator:
         if seen is not None:
             front = se2_compose(driver.odometry_pose, seen)
             yield from self._dock(se2_compose(front, self._parking))
-            yield RoverCommand(parked=True)
+            yield BaseCommand(parked=True)
             driver.door = se2_between(driver.odometry_pose, front)
 
 

@@ -30,14 +30,16 @@ class Route:
     def __init__(
         self, plan: FloorPlan, start_m: np.ndarray, stop_m: np.ndarray, may_go_straight: bool
     ) -> None:
-        circuit_m = plan.circuit_m(1 if start_m[1] > 0 else -1)
+        loop_corners_m = plan.loop_corners_m(1 if start_m[1] > 0 else -1)
         is_in_middle = abs(start_m[1]) < plan.middle_aisle_m / 2
         if is_in_middle and (may_go_straight or start_m[0] < -plan.row_half_m):
             self._points_m = _resample_path(np.array([(start_m[0], 0), stop_m]))
         else:
-            lap_m = _resample_path(np.array([*circuit_m, circuit_m[0]]))
+            lap_m = _resample_path(np.array([*loop_corners_m, loop_corners_m[0]]))
             joined_m = lap_m[np.linalg.norm(lap_m[:-15] - start_m, axis=1).argmin() :]
-            self._points_m = np.vstack([joined_m, _resample_path(np.array([circuit_m[0], stop_m]))])
+            self._points_m = np.vstack(
+                [joined_m, _resample_path(np.array([loop_corners_m[0], stop_m]))]
+            )
 
     def advance(self, place_m: np.ndarray) -> tuple[np.ndarray, float]:
         """Drop what has been passed. Return the look-ahead point, and the distance left."""

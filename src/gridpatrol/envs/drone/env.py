@@ -79,7 +79,7 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
     def _build(self, settings: DroneTaskSettings, seed: Seed) -> None:
         self.site = site = self.build_site(settings, seed)
         self._physics = Physics(quadrotor.RATE_HZ)
-        self._physics.add_fixed(scene_triangles(site.scene)[0])
+        self._physics.add_static_mesh(scene_triangles(site.scene)[0])
         labels_only = self._pace.labels_only
         self._renderer = LabelRenderer(site.scene) if labels_only else site.renderer(seed)
 
@@ -157,7 +157,7 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
     def has_violated(self) -> bool:
         return bool(self.judge.is_unsafe)
 
-    def whereabouts_m(self) -> np.ndarray:
+    def robot_position_m(self) -> np.ndarray:
         return self._drone.position_m
 
     def shot(self) -> Shot:
@@ -175,12 +175,12 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
         cross_m = np.array([[(-1, 0), (1, 0)], [(0, -1), (0, 1)]])
         return (self.site.subjects_m[:, None, None, :2] + cross_m).reshape(-1, 2, 2)
 
-    def _onlooker_m(self) -> np.ndarray:
+    def _chase_camera_m(self) -> np.ndarray:
         return self._drone.position_m + 7 * direction(
             yaw_and_pitch(self._drone.position_m)[0] + 0.5, 0.25
         )
 
-    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
+    def _render_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         pose = pose_of(yaw_matrix(self._drone.heading_rad), self._drone.position_m)
         gaze, frame = self._drone.view(self._lens), self.settings.robot.airframe
         reach_m = frame.rotor_offset_m + frame.propeller_diameter_m / 2

@@ -33,8 +33,8 @@ def _add_surroundings(physics: Physics, scene: Scene, arm: MobileArm) -> list[in
     lowest_m, highest_m = scene.corners.min(axis=1), scene.corners.max(axis=1)
     is_near = (lowest_m[:, :2] < base_m + reach_m) & (highest_m[:, :2] > base_m - reach_m)
     is_solid, is_control = is_near.all(axis=1) & (highest_m[:, 2] > 0.01), control_triangles(scene)
-    physics.add_fixed(scene.corners[is_solid & ~is_control])
-    return physics.add_fixed(scene.corners[is_solid & is_control])
+    physics.add_static_mesh(scene.corners[is_solid & ~is_control])
+    return physics.add_static_mesh(scene.corners[is_solid & is_control])
 
 
 def _place_robot(
@@ -121,7 +121,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
             reward -= job.judge.must_stop
         return observation, reward, ending not in (None, "timeout"), ending == "timeout", info
 
-    def whereabouts_m(self) -> np.ndarray:
+    def robot_position_m(self) -> np.ndarray:
         return self._arm.hand[:3, 3]
 
     def shot(self) -> Shot:
@@ -136,8 +136,8 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         door = axes[[0, -1], 0] + np.array([(-0.2, 0, 0), (0.2, 0, 0)])
         return transform_points(np.concatenate([axes, door[None]]), world.door)[..., :2]
 
-    def _onlooker_m(self) -> np.ndarray:
+    def _chase_camera_m(self) -> np.ndarray:
         return self._job.onlooker_m
 
-    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
+    def _render_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         return self._job.seen_from(view)

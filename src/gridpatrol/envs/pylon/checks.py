@@ -87,7 +87,7 @@ def check_job(settings: PylonSettings) -> None:
         _check_line_is_there(settings.world, tower)
 
 
-def notes_on(settings: PylonSettings) -> list[str]:
+def job_notes(settings: PylonSettings) -> list[str]:
     """Say what was made of the user's files, and whether the photo rule can be met."""
     world, rules = settings.world, settings.rules
     notes = [world.tower.description()] if isinstance(world.tower, MeshTower) else []

@@ -26,8 +26,13 @@ LAP_LUX = (40, 80), (180, 300)  # dimmer or brighter than the job's usual light
 
 def lap_poses(plan: FloorPlan, rng: np.random.Generator) -> np.ndarray:
     """Draw the lap's true poses. They wander a little, and turn on the spot at corners."""
-    dock_m = plan.circuit_m(1)[0]
-    corners_m = [*plan.circuit_m(1), *plan.circuit_m(-1), dock_m, dock_m + np.array([OVERLAP_M, 0])]
+    dock_m = plan.loop_corners_m(1)[0]
+    corners_m = [
+        *plan.loop_corners_m(1),
+        *plan.loop_corners_m(-1),
+        dock_m,
+        dock_m + np.array([OVERLAP_M, 0]),
+    ]
     poses, wander = [np.append(dock_m, 0.0)], OrnsteinUhlenbeck([WANDER_M] * 2, WANDER_S, rng)
     for start_m, end_m in pairwise(corners_m):
         count = round(math.dist(start_m, end_m) / STEP_M)

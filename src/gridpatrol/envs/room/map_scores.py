@@ -70,7 +70,7 @@ def _cabinets_shown(briefing: RoomBriefing, pose: np.ndarray) -> np.ndarray:
         plan.fronts * (1, 0.99, 0) + (0, 0, 1.5),
     )
     pixels, depths_m = view.project(doors_m)
-    is_clear = (plan.from_rows_m(np.linspace(view.position_m, doors_m, 30)) > 0).all(axis=0)
+    is_clear = (plan.distance_to_rows_m(np.linspace(view.position_m, doors_m, 30)) > 0).all(axis=0)
     is_in_frame = (np.abs(pixels - lens.centre_px) < lens.centre_px).all(axis=1)
     return is_clear & is_in_frame & (depths_m > 0) & (depths_m < LEGIBLE_M)
 

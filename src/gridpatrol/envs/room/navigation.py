@@ -18,7 +18,7 @@ from gridpatrol.geometry.planar import se2_apply, se2_compose, se2_to_se3, wrap_
 from gridpatrol.geometry.transforms import transform_points
 from gridpatrol.interfaces.episode import Observation, Outcome
 from gridpatrol.interfaces.frames import Frame
-from gridpatrol.interfaces.mobile_base import ACTION_SIZE, TICK_S, RoomBriefing, RoverCommand
+from gridpatrol.interfaces.mobile_base import ACTION_SIZE, TICK_S, BaseCommand, RoomBriefing
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.depth_camera import NAVIGATION_STEREO
 from gridpatrol.sim.render.outside import box_lines_m
@@ -53,11 +53,13 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         Each cabinet's handles get bodies of their own, which hinges can then take the place of.
         """
         is_control, is_handle = control_triangles(scene), scene.triangle_labels > 0
-        physics.add_fixed(scene.corners[~is_control & (scene.corners[..., 2].max(axis=1) > 0.01)])
-        self._controls = physics.add_fixed(scene.corners[is_control & ~is_handle])
+        physics.add_static_mesh(
+            scene.corners[~is_control & (scene.corners[..., 2].max(axis=1) > 0.01)]
+        )
+        self._controls = physics.add_static_mesh(scene.corners[is_control & ~is_handle])
         world, handles = self._world, self._world.handles().build().corners
         self._handles = [
-            physics.add_fixed(transform_points(handles, world.door(cabinet)))
+            physics.add_static_mesh(transform_points(handles, world.door(cabinet)))
             for cabinet in range(len(world.names))
         ]
 
@@ -134,7 +136,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         parking = se2_compose(front, np.array([-self._robot.spec.workspace.parking_m, 0, 0]))
         return math.dist(parking[:2], self._base.pose[:2])
 
-    def _drive(self, command: RoverCommand) -> tuple[Observation, Info, float, dict[str, bool]]:
+    def _drive(self, command: BaseCommand) -> tuple[Observation, Info, float, dict[str, bool]]:
         """Drive one tick. Also return its reward, and the faults that end an episode early."""
         distance_left_m = self._distance_left_m()
         step = self._base.drive(command)
@@ -158,7 +160,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         return observation, reward, not is_late, is_late, info | {"outcome": outcome}
 
     def _advance(self, action: np.ndarray) -> Step:
-        command = RoverCommand.from_action(action, self._robot.spec)
+        command = BaseCommand.from_action(action, self._robot.spec)
         observation, info, reward, faults = self._drive(command)
         if not (command.parked or any(faults.values())):
             return observation, reward, False, False, info
@@ -167,7 +169,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         faults["out_of_reach"] = reached is None or not self._base.is_at_rest
         return self._end_episode(observation, info, self._driving_outcome(faults), reward)
 
-    def whereabouts_m(self) -> np.ndarray:
+    def robot_position_m(self) -> np.ndarray:
         return np.append(self._base.pose[:2], 0.8)
 
     def shot(self) -> Shot:
@@ -190,12 +192,12 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             [*(line for ring in rings for line in pairwise(ring)), named[[0, 2]], named[[1, 3]]]
         )
 
-    def _onlooker_m(self) -> np.ndarray:
+    def _chase_camera_m(self) -> np.ndarray:
         """Watch from above the rows, toward the middle of the room."""
         place_m = self._base.pose[:2]
         return np.append(place_m - (math.copysign(2.6, place_m[0]), 0), 3.0)
 
-    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
+    def _render_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         spec, base = self._robot.spec.base, self._robot.base
         x_m, y_m, camera_m = spec.size_m[0] / 2, spec.size_m[1] / 2, np.array(spec.camera_m)
         body = box_lines_m(base, (-x_m, -y_m, 0), (x_m, y_m, spec.deck_m))

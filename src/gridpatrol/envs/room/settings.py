@@ -9,7 +9,7 @@ from gridpatrol.sim.render.indoor.rig import WristCameraSettings
 from gridpatrol.sim.worlds.room.world import RoomWorldSettings
 
 # What a robot that only parks never meets.
-AT_THE_CABINET = (
+KNOB_ONLY_KEYS = (
     *("world.glare_lux", "world.lamps", "world.torque_nm"),
     *("rules.force_limit_n", "rules.torque_limit_nm"),
     *("cameras.fov_deg", "cameras.mount_error_m", "cameras.mount_error_deg"),

@@ -100,14 +100,14 @@ class SwitchoverEnv(RoomNavigationEnv):
             return observation, reward, False, False, info
         return self._end_episode(observation, info, self._outcome(job, ending), reward)
 
-    def whereabouts_m(self) -> np.ndarray:
-        return self._robot.hand[:3, 3] if self._job else super().whereabouts_m()
+    def robot_position_m(self) -> np.ndarray:
+        return self._robot.hand[:3, 3] if self._job else super().robot_position_m()
 
     def shot(self) -> Shot:
         return self._job.shot() if self._job else super().shot()
 
-    def _onlooker_m(self) -> np.ndarray:
-        return self._job.onlooker_m if self._job else super()._onlooker_m()
+    def _chase_camera_m(self) -> np.ndarray:
+        return self._job.onlooker_m if self._job else super()._chase_camera_m()
 
-    def _seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
-        return self._job.seen_from(view) if self._job else super()._seen_from(view)
+    def _render_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
+        return self._job.seen_from(view) if self._job else super()._render_from(view)

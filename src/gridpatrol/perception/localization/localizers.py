@@ -12,7 +12,7 @@ from gridpatrol.interfaces.episode import Observation
 from gridpatrol.interfaces.mobile_base import SURE_SIGMA_M, RoomBriefing, camera_view
 from gridpatrol.perception.localization.mapping import build_map, drop_cabinet_features
 from gridpatrol.perception.localization.registration import FeatureCloud, back_project, register
-from gridpatrol.perception.places.features import find_features
+from gridpatrol.perception.places.features import detect_features
 from gridpatrol.perception.places.index import InvertedIndex
 
 START_SIGMAS = np.array([0.6, 0.6, math.radians(12)])
@@ -107,7 +107,7 @@ class WordsLocalizer:
         )
         if not near.size:
             return
-        features = find_features(observation["rgb"])
+        features = detect_features(observation["rgb"])
         similarities = self._similarities(self.map.index, self.map.words.vectors([features]))[0]
         cloud = back_project(features, observation["depth_m"], self._view)
         for keyframe in near[np.argsort(-similarities[near], kind="stable")[:CANDIDATES]].tolist():

@@ -17,7 +17,7 @@ from gridpatrol.interfaces.mobile_base import RoomBriefing, camera_view
 from gridpatrol.perception.localization.keyframe_map import KeyframeMap
 from gridpatrol.perception.localization.pose_graph import Edge, optimise
 from gridpatrol.perception.localization.registration import FeatureCloud, back_project, register
-from gridpatrol.perception.places.features import find_features
+from gridpatrol.perception.places.features import detect_features
 from gridpatrol.perception.places.index import InvertedIndex
 from gridpatrol.perception.places.keyframes import choose_keyframes
 from gridpatrol.perception.places.vocabulary import learn_vocabulary
@@ -38,7 +38,9 @@ KEYFRAME_SHARE = 0.195  # of the lap: the map's budget, which the clustering spe
 
 
 def drop_cabinet_features(cloud: FeatureCloud, pose: np.ndarray, plan: FloorPlan) -> FeatureCloud:
-    return cloud.select(plan.from_rows_m(se2_apply(pose, cloud.points_m)) > MIN_ROW_DISTANCE_M)
+    return cloud.select(
+        plan.distance_to_rows_m(se2_apply(pose, cloud.points_m)) > MIN_ROW_DISTANCE_M
+    )
 
 
 def _tracking_edges(
@@ -91,7 +93,7 @@ def build_map(
 ) -> tuple[KeyframeMap, dict[str, Any]]:
     """Map the briefing's lap. Also return what a localizer's `report()` gives."""
     lap, plan, view = briefing.lap, briefing.plan, camera_view(briefing.lens, briefing.robot)
-    features = [find_features(rgb) for rgb in lap.rgb]
+    features = [detect_features(rgb) for rgb in lap.rgb]
     clouds = [back_project(*frame, view) for frame in zip(features, lap.depth_m, strict=True)]
     words = learn_vocabulary(features)
     vectors = words.vectors(features)

@@ -7,7 +7,7 @@ import numpy as np
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.planar import se2_apply
 from gridpatrol.perception.places.features import Features
-from gridpatrol.perception.places.verification import clear_matches
+from gridpatrol.perception.places.verification import mutual_ratio_matches
 
 MAX_DEPTH_M = 6.0
 DEPTH_SIGMA_PER_M = 0.004  # times the range squared
@@ -63,7 +63,7 @@ def _match_features(
     x, y, z = (guessed_m[:, axis, None] - fixed.points_m[:, axis] for axis in range(3))
     similarity = moving.descriptors @ fixed.descriptors.T
     is_possible = (x**2 + y**2 < reach_m**2) & (np.abs(z) < 0.03 + 0.02 * ahead_m)
-    ours, theirs = clear_matches(np.where(is_possible, similarity, 0))
+    ours, theirs = mutual_ratio_matches(np.where(is_possible, similarity, 0))
     is_alike = similarity[ours, theirs] > MIN_SIMILARITY
     return moving.points_m[ours[is_alike]], fixed.points_m[theirs[is_alike]]
 

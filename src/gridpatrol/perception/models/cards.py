@@ -18,7 +18,7 @@ from gridpatrol.config.validation import validate
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.labels.labels import class_key
 from gridpatrol.perception.models.inputs import ModelInput, Placement, Size, TensorSide
-from gridpatrol.storage.files import digest, printable
+from gridpatrol.storage.files import digest, escape_surrogates
 
 PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
 YOLO_SIZE_PX, YOLO_STRIDE_PX = 640, 32
@@ -122,7 +122,7 @@ def _escape_paths(value: Any) -> Any:
         return {key: _escape_paths(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_escape_paths(item) for item in value]
-    return printable(str(value)) if isinstance(value, str | Path) else value
+    return escape_surrogates(str(value)) if isinstance(value, str | Path) else value
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.models.cards import Card
 from gridpatrol.perception.models.inputs import ModelInput, Placement
 from gridpatrol.perception.models.onnx_model import OnnxModel
-from gridpatrol.perception.models.outputs import mask_from
+from gridpatrol.perception.models.outputs import decode_mask
 from gridpatrol.perception.models.python_model import PythonModel
 
 
@@ -37,7 +37,7 @@ class Model:
     def mask(self, frame: Frame, outputs: dict[str, np.ndarray]) -> np.ndarray:
         """Decode outputs, which lie over the first input, to indices into `own_names`."""
         first = next(iter(self.card.settings.inputs.values()))
-        return mask_from(self.card, outputs, self._placement(first, frame)[1])
+        return decode_mask(self.card, outputs, self._placement(first, frame)[1])
 
     def __call__(self, frame: Frame) -> np.ndarray:
         return self.mask(frame, self.run(self.tensors(frame)))

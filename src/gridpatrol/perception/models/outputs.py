@@ -172,7 +172,7 @@ def _from_yolo(card: Card, outputs: Outputs, at: Placement) -> np.ndarray:
     return mask
 
 
-def mask_from(card: Card, outputs: Outputs, at: Placement) -> np.ndarray:
+def decode_mask(card: Card, outputs: Outputs, at: Placement) -> np.ndarray:
     """Decode a model's outputs to a mask of indices into the card's `own_names`."""
     read = {"logits": _from_logits, "labels": _from_labels, "yolo-seg": _from_yolo}
     return read[card.settings.output](card, outputs, at)

@@ -33,10 +33,10 @@ class PythonModel:
             cause = str(error) if isinstance(error, InputError) else fault_text(error)
             raise card.error("model", f"cannot be made: {cause}") from error
         if "torch" in sys.modules and isinstance(self._model, sys.modules["torch"].nn.Module):
-            from gridpatrol.perception.nets.devices import on_arrays
+            from gridpatrol.perception.nets.devices import wrap_for_numpy
 
             try:
-                self._model = on_arrays(self._model, settings.device)
+                self._model = wrap_for_numpy(self._model, settings.device)
             except InputError as error:
                 raise card.error("device", f"is {settings.device}: {error}") from error
         elif settings.device != "cpu":

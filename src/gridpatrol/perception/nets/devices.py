@@ -28,7 +28,7 @@ def half_precision(device: torch.device) -> torch.dtype | None:
     return torch.bfloat16 if is_fast else None
 
 
-def on_arrays(module: nn.Module, device_name: str) -> Callable[..., Any]:
+def wrap_for_numpy(module: nn.Module, device_name: str) -> Callable[..., Any]:
     """Wrap a module, in evaluation mode on a device, as a function of numpy arrays."""
     device = find_device(device_name)
     module.to(device).eval()

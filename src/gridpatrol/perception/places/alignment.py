@@ -23,7 +23,7 @@ def _z_scores(similarities: np.ndarray) -> np.ndarray:
     return centred / (centred.std(axis=1, keepdims=True) + 1e-6)
 
 
-def evidence_of(by_words: np.ndarray, by_layout: np.ndarray) -> np.ndarray:
+def fuse_similarities(by_words: np.ndarray, by_layout: np.ndarray) -> np.ndarray:
     """Fuse two similarity matrices: words are surer, but need enough keypoints."""
     return 0.5 * _z_scores(by_words) + 0.7 * _z_scores(by_layout)
 

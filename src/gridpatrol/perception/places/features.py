@@ -33,7 +33,7 @@ def resize_to_grey(rgb: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:
     return cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size_px, interpolation=method)
 
 
-def find_features(rgb: np.ndarray) -> Features:
+def detect_features(rgb: np.ndarray) -> Features:
     side_px = max(rgb.shape[:2])
     scale = float(np.clip(side_px, *WORKING_SIDE_PX)) / side_px
     width, height = (max(round(side * scale), 8) for side in rgb.shape[1::-1])

@@ -9,7 +9,7 @@ import numpy as np
 
 from gridpatrol.errors import InputError
 from gridpatrol.storage import images, videos
-from gridpatrol.storage.files import files_in, printable, reporting_os_errors
+from gridpatrol.storage.files import escape_surrogates, files_in, reporting_os_errors
 
 MAX_FRAMES = 3000
 MAX_HIDDEN_FRAMES = 1000  # that a trimmed video may store and not show
@@ -53,7 +53,7 @@ class Footage:
 
     def __iter__(self) -> Iterator[tuple[str, np.ndarray]]:
         for path in self._files:
-            yield printable(path.name), images.read_rgb(path)
+            yield escape_surrogates(path.name), images.read_rgb(path)
         if not self._files:
             for number, rgb in self._video.frames(self._every):
                 self._check_count(number // self._every + 1)

@@ -14,7 +14,7 @@ MIN_INLIER_RATIO = 0.3  # of very many matches, a good few fit any geometry by c
 MAX_SCALE_RATIO = 2.0  # far things match from the whole length of a corridor, but at another size
 
 
-def clear_matches(cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def mutual_ratio_matches(cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Match mutual nearest neighbours that pass Lowe's ratio test, given descriptor cosines."""
     if min(cosines.shape) < 2:
         return np.zeros(0, int), np.zeros(0, int)
@@ -41,7 +41,7 @@ def inlier_shifts(first: Features, second: Features) -> np.ndarray:
 
     Inliers fit one epipolar geometry, by RANSAC, and are of a similar size in both frames.
     """
-    indices1, indices2 = clear_matches(first.descriptors @ second.descriptors.T)
+    indices1, indices2 = mutual_ratio_matches(first.descriptors @ second.descriptors.T)
     sizes1 = first.sizes_px[indices1] / first.side_px
     scale_ratios = sizes1 / (second.sizes_px[indices2] / second.side_px)
     is_alike = np.abs(np.log(scale_ratios)) < np.log(MAX_SCALE_RATIO)

@@ -98,7 +98,7 @@ def write_page(results: Results) -> None:
     page = templates.get_template("page.html").render(
         results=results,
         wording=wording,
-        count_text=wording.counted,
+        count_text=wording.count_text,
         findings=wording.findings(results),
         envelopes=list(envelope_lines(results)),
         budgets=list(budgets_of(results)),

@@ -18,11 +18,11 @@ from distributed import Client
 
 from gridpatrol.errors import InputError, WorkerLostError
 from gridpatrol.runs.episode import Case
+from gridpatrol.runs.execution.episode_worker import EpisodeWorker
 from gridpatrol.runs.execution.file_bundle import FileBundle, pack, unpack
-from gridpatrol.runs.execution.worker_process import WorkerProcess
 from gridpatrol.runs.records import CellPlan, EpisodeRecord
 from gridpatrol.runs.versions import installed_versions, version_difference
-from gridpatrol.scenarios.assets import with_paths_changed
+from gridpatrol.scenarios.assets import replace_paths
 
 CONNECT_S = 15
 WORKERLESS_S = 120  # how long a cluster may have no worker
@@ -40,14 +40,14 @@ def _check_versions(versions: dict[str, str]) -> None:
 def _play_on_worker(versions: dict[str, str], case_json: str, *bundles: NamedBundle) -> str:
     _check_versions(versions)  # the worker may have joined since the run began
     if not hasattr(_on_worker, "process"):
-        _on_worker.process = WorkerProcess()
+        _on_worker.process = EpisodeWorker()
         _on_worker.folder = Path(tempfile.mkdtemp(prefix="gridpatrol-")).resolve()
         atexit.register(shutil.rmtree, _on_worker.folder, ignore_errors=True)
     case = Case.from_json(case_json)
     for key, name, bundle in bundles:
         moved, (*sections, last) = unpack(bundle, _on_worker.folder / name), key.split(".")
         section = case.cell.setting(".".join(sections)) if sections else case.cell.resolved
-        section[last] = with_paths_changed(section[last], moved)
+        section[last] = replace_paths(section[last], moved)
     record = _on_worker.process.run(case)
     record.inputs = [f for f in record.inputs if not Path(f.path).is_relative_to(_on_worker.folder)]
     return record.to_json()

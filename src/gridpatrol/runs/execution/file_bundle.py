@@ -9,9 +9,9 @@ from gridpatrol.bridges.policy import CARD_SUFFIXES, PolicyCard
 from gridpatrol.config.documents import read_document
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import validate
-from gridpatrol.perception.segmenters import card_of
+from gridpatrol.perception.segmenters import find_card
 from gridpatrol.runs.records import CellPlan
-from gridpatrol.scenarios.assets import with_paths_changed
+from gridpatrol.scenarios.assets import replace_paths
 from gridpatrol.storage.files import reporting_os_errors, write_atomically
 
 FileBundle = dict[str, bytes]  # files, by their full paths here
@@ -19,7 +19,7 @@ FileBundle = dict[str, bytes]  # files, by their full paths here
 
 def _card_of(key: str, value: Any) -> Settings | None:
     """Read the card that a setting names, if any. Its own paths may hold only here."""
-    if key == "perception" and (card := card_of(value)):
+    if key == "perception" and (card := find_card(value)):
         return card.settings
     is_policy = key == "controller" and str(value).lower().endswith(CARD_SUFFIXES)
     return validate(PolicyCard, read_document(Path(value))) if is_policy else None
@@ -36,7 +36,7 @@ def pack(cell: CellPlan, key: str) -> FileBundle:
             bundle[name] = Path(name).read_bytes()
     if card := _card_of(key, value):
         relative = {name: os.path.relpath(name, Path(value).parent) for name in files}
-        described = with_paths_changed(card.model_dump(mode="json"), relative)
+        described = replace_paths(card.model_dump(mode="json"), relative)
         bundle[value] = json.dumps(described, ensure_ascii=False).encode(errors="backslashreplace")
     return bundle
 

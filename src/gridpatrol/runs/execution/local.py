@@ -5,7 +5,7 @@ from typing import Protocol
 
 from gridpatrol.compute.pool import ProcessPool
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.worker_process import WorkerProcess
+from gridpatrol.runs.execution.episode_worker import EpisodeWorker
 from gridpatrol.runs.records import EpisodeRecord
 
 
@@ -17,9 +17,9 @@ class Executor(Protocol):
         """Abandon whatever is still running."""
 
 
-class LocalExecutor(ProcessPool[WorkerProcess]):
+class LocalExecutor(ProcessPool[EpisodeWorker]):
     def __init__(self, workers: int) -> None:
-        super().__init__([WorkerProcess() for _ in range(workers)])
+        super().__init__([EpisodeWorker() for _ in range(workers)])
 
     def run(self, cases: Sequence[Case]) -> Iterator[EpisodeRecord]:
-        return self.map_unordered(WorkerProcess.run, cases)
+        return self.map_unordered(EpisodeWorker.run, cases)

@@ -9,11 +9,11 @@ import numpy as np
 from gridpatrol.compute.workers import set_watchdog
 from gridpatrol.config.global_random import seeded_globals
 from gridpatrol.errors import InputError
-from gridpatrol.runs.episode import Case, Moment, play
+from gridpatrol.runs.episode import Case, Timestep, play
 from gridpatrol.runs.execution.file_watch import FileWatch, watching
 from gridpatrol.runs.execution.forking import call_in_fork, flush_files
 from gridpatrol.runs.records import EpisodeRecord
-from gridpatrol.scenarios.assembly import rehearse
+from gridpatrol.scenarios.assembly import check_parts_fit
 from gridpatrol.scenarios.tasks import TASKS
 
 SETTING_UP_S = 120.0  # beyond the limit, for the reset, which builds a world and may compile
@@ -21,21 +21,21 @@ _warm_worlds: set[tuple[str, ...]] = set()
 
 
 def _run(case: Case) -> EpisodeRecord:
-    def watch(moment: Moment) -> None:
+    def watch(moment: Timestep) -> None:
         views = case.fixed_views if "outcome" in moment.info else 0  # taken after the last step
         set_watchdog((1 + views) * case.hang_limit_s + (SETTING_UP_S if views else 0))
 
     try:
         set_watchdog(case.hang_limit_s + SETTING_UP_S)
-        if case.is_rehearsal:
+        if case.is_dry_run:
             with seeded_globals():
-                rehearse(case.assembled())
+                check_parts_fit(case.load_cell())
             return EpisodeRecord(episode=case.key, seed=case.seed, status="success", cause=None)
         if change := case.change():
             return case.error("Changed", change)
         return play(case, watch)
     except (Exception, SystemExit) as error:
-        is_plain = case.is_rehearsal and isinstance(error, InputError)
+        is_plain = case.is_dry_run and isinstance(error, InputError)
         return case.error(type(error).__name__, str(error) if is_plain else traceback.format_exc())
     finally:
         faulthandler.cancel_dump_traceback_later()
@@ -59,7 +59,7 @@ def _warm_up(case: Case) -> None:
     """
     with suppress(Exception):  # the episode will meet the same fault, and record it
         task = TASKS.get(case.task) or next(iter(TASKS.values()))
-        draw = case.assembled().template.draw if case.task in TASKS else lambda _: task.settings()
+        draw = case.load_cell().template.draw if case.task in TASKS else lambda _: task.settings()
         with task.env(draw, "test", None) as env:
             env.reset(seed=case.seed)
             env.step(np.zeros(env.action_space.shape or ()))
@@ -71,7 +71,7 @@ def answer(case_json: str, in_fork: bool) -> str:
     if not in_fork:
         return _run_watched(case).to_json()
     world = case.task, *(a.sha256 for k, a in case.cell.assets.items() if "." in k)
-    if not case.is_rehearsal and world not in _warm_worlds:
+    if not case.is_dry_run and world not in _warm_worlds:
         _warm_up(case)
         _warm_worlds.add(world)
     return call_in_fork(lambda: _run_watched(case).to_json())

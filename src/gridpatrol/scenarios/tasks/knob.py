@@ -10,7 +10,7 @@ from gridpatrol.agents.knob.depth_only import DepthOnly
 from gridpatrol.agents.knob.framing import MIN_VIEW_M, half_slopes
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
-from gridpatrol.agents.script import Scripted
+from gridpatrol.agents.script import ScriptedController
 from gridpatrol.envs.knob import env as knob_env
 from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob import views as knob_views
@@ -45,9 +45,9 @@ KNOB_TURN = Task(
     metrics=knob_judge.METRICS,
     env=knob_env.KnobTurnEnv,
     controllers={
-        "default": partial(Scripted, Hand, operate, arm.ArmCommand(decline=True)),
-        "blind": partial(Scripted, Hand, operate_blind, arm.ArmCommand(decline=True)),
-        "creep": partial(Scripted, Hand, creep, arm.ArmCommand(finish=True)),
+        "default": partial(ScriptedController, Hand, operate, arm.ArmCommand(decline=True)),
+        "blind": partial(ScriptedController, Hand, operate_blind, arm.ArmCommand(decline=True)),
+        "creep": partial(ScriptedController, Hand, creep, arm.ArmCommand(finish=True)),
         "depth-only": DepthOnly,
         "idle": partial(Idle, arm.ACTION_SIZE),
     },

@@ -11,7 +11,7 @@ from gridpatrol.agents.pylon.compact import CompactApproach
 from gridpatrol.agents.pylon.inspector import Inspector
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.tuning import nearest_range_m
-from gridpatrol.agents.script import Scripted
+from gridpatrol.agents.script import ScriptedController
 from gridpatrol.envs.pylon import checks, findings
 from gridpatrol.envs.pylon import env as pylon_env
 from gridpatrol.envs.pylon import judge as pylon_judge
@@ -51,13 +51,13 @@ PYLON_INSPECTION = Task(
     env=pylon_env.PylonInspectionEnv,
     controllers={
         "default": Inspector,
-        "blind": partial(Scripted, Pilot, inspect_blind, drone.DroneCommand(finish=True)),
-        "creep": partial(Scripted, Pilot, creep, drone.DroneCommand(finish=True)),
+        "blind": partial(ScriptedController, Pilot, inspect_blind, drone.DroneCommand(finish=True)),
+        "creep": partial(ScriptedController, Pilot, creep, drone.DroneCommand(finish=True)),
         "constant-report": ConstantReport,
         "idle": partial(Idle, drone.ACTION_SIZE),
     },
     views=pylon_views.still_frames,
     compact=CompactApproach,
     check=_check,
-    notes=checks.notes_on,
+    notes=checks.job_notes,
 )

@@ -10,12 +10,12 @@ from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.room.creep import creep, creep_and_turn
 from gridpatrol.agents.room.driver import Driver
 from gridpatrol.agents.room.navigator import MAX_SIGHTING_M, navigate, sighting_range_m, switch_over
-from gridpatrol.agents.script import Scripted
+from gridpatrol.agents.script import ScriptedController
 from gridpatrol.config.settings import Arguments
 from gridpatrol.envs.room import judge as room_judge
 from gridpatrol.envs.room import navigation, switchover
 from gridpatrol.envs.room import views as room_views
-from gridpatrol.envs.room.settings import AT_THE_CABINET, RoomSettings
+from gridpatrol.envs.room.settings import KNOB_ONLY_KEYS, RoomSettings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces import mobile_base as rover
 from gridpatrol.interfaces.classes import INDOOR
@@ -48,7 +48,7 @@ def _check_switchover(case: Any) -> None:
     check_knob_job(case)
 
 
-_GIVE_UP = rover.RoverCommand(decline=True)
+_GIVE_UP = rover.BaseCommand(decline=True)
 ROOM_NAVIGATION = Task(
     name="room-navigation",
     version=navigation.VERSION,
@@ -59,13 +59,13 @@ ROOM_NAVIGATION = Task(
     metrics=room_judge.DRIVING_METRICS,
     env=navigation.RoomNavigationEnv,
     controllers={
-        "default": partial(Scripted, Driver, navigate, _GIVE_UP),
-        "blind": partial(Scripted, Driver, partial(navigate, is_blind=True), _GIVE_UP),
-        "creep": partial(Scripted, Driver, creep, rover.RoverCommand(parked=True)),
+        "default": partial(ScriptedController, Driver, navigate, _GIVE_UP),
+        "blind": partial(ScriptedController, Driver, partial(navigate, is_blind=True), _GIVE_UP),
+        "creep": partial(ScriptedController, Driver, creep, rover.BaseCommand(parked=True)),
         "idle": partial(Idle, rover.ACTION_SIZE),
     },
     views=room_views.still_frames,
-    unused_keys=AT_THE_CABINET,
+    unused_keys=KNOB_ONLY_KEYS,
     localizer_wrapper=LocalizerWrapper,
     check=_check_parking,
 )
@@ -79,11 +79,18 @@ SWITCHOVER = replace(
     unused_keys=(),
     check=_check_switchover,
     controllers={
-        "default": partial(Scripted, Driver, switch_over, rover.SwitchoverCommand(_GIVE_UP)),
-        "blind": partial(
-            Scripted, Driver, partial(switch_over, is_blind=True), rover.SwitchoverCommand(_GIVE_UP)
+        "default": partial(
+            ScriptedController, Driver, switch_over, rover.SwitchoverCommand(_GIVE_UP)
         ),
-        "creep": partial(Scripted, Driver, creep_and_turn, rover.SwitchoverCommand(_GIVE_UP)),
+        "blind": partial(
+            ScriptedController,
+            Driver,
+            partial(switch_over, is_blind=True),
+            rover.SwitchoverCommand(_GIVE_UP),
+        ),
+        "creep": partial(
+            ScriptedController, Driver, creep_and_turn, rover.SwitchoverCommand(_GIVE_UP)
+        ),
         "idle": partial(Idle, rover.SWITCHOVER_ACTION_SIZE),
     },
 )

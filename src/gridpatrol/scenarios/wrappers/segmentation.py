@@ -14,7 +14,7 @@ from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.episode import SAME_TIME_S, Observation
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.degrade import MaskCorruptor, restore_classes
-from gridpatrol.perception.metrics import confusion
+from gridpatrol.perception.metrics import confusion_matrix
 from gridpatrol.perception.segmenters import Segmenter, blank, oracle
 
 STILL_INTERVAL_S = 60.0  # so that their errors have nothing in common
@@ -56,7 +56,7 @@ class SegmentationWrapper(gymnasium.Wrapper):
         while in_flight and in_flight[0][0] <= due_s:
             self._mask_time_s, self._mask = in_flight.popleft()
         if info["segment"]:
-            info["confusion"] = confusion(info["labels"], self._mask, self._classes)
+            info["confusion"] = confusion_matrix(info["labels"], self._mask, self._classes)
         age = readings(mask_age_s=time_s - self._mask_time_s)
         return observation | age | {"mask": self._mask.copy()}
 
@@ -83,7 +83,7 @@ class SegmentationWrapper(gymnasium.Wrapper):
             mask = corruptor.corrupt(self._segmenter(shown), number * STILL_INTERVAL_S)
             assert mask is not None and frame.labels is not None
             mask = restore_classes(mask, frame.labels, self._oracle_classes)
-            total += confusion(frame.labels, mask, self._classes)
+            total += confusion_matrix(frame.labels, mask, self._classes)
         return total
 
     def step(self, action: Any) -> Step:

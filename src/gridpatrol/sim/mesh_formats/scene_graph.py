@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gridpatrol.errors import InputError
-from gridpatrol.storage.files import printable
+from gridpatrol.storage.files import escape_surrogates
 
 MAX_BYTES = 500 << 20
 MAX_TRIANGLES = 2_000_000
@@ -102,5 +102,7 @@ def flatten(path: Path, root: SceneNode) -> Iterator[Part]:
             raise InputError(f"{path}: some of its vertices are not numbers.")
         has_area = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).any(1)
         if has_area.any():
-            unique = dict.fromkeys(map(printable, [str(n) for n in names if n] or [path.stem]))
+            unique = dict.fromkeys(
+                map(escape_surrogates, [str(n) for n in names if n] or [path.stem])
+            )
             yield Part(tuple(unique), corners[has_area])

@@ -6,7 +6,7 @@ import numpy as np
 
 from gridpatrol.geometry.planar import wrap_angles
 from gridpatrol.geometry.transforms import yaw_and_pitch
-from gridpatrol.interfaces.mobile_base import TICK_S, RoverCommand
+from gridpatrol.interfaces.mobile_base import TICK_S, BaseCommand
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots.chassis import WHEELS
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
@@ -41,7 +41,7 @@ class BaseDrive:
         wheels_rad = self._physics.joints(self._robot.body, self._robot.wheels)[0]
         return self._spec.wheel_radius_m * float(np.mean(wheels_rad))
 
-    def drive(self, command: RoverCommand) -> np.ndarray:
+    def drive(self, command: BaseCommand) -> np.ndarray:
         """Drive for one tick. Return the step that odometry measured."""
         body, before_m, before_rad = self._robot.body, self._rolled_m(), self.pose[2]
         spec, setpoint = self._spec, (command.speed_mps, command.turn_rad_s)

@@ -69,7 +69,7 @@ class Drone:
         self._physics, self.launch_m = physics, start_m * (1, 1, 0)
         self.robot, frame = robot, robot.airframe
         self._airframe = cast(Airframe, quadrotor.KernelAirframe(**dict(frame)))
-        self._body = physics.add_ball(
+        self._body = physics.add_sphere(
             robot.radius_m, frame.mass_kg, frame.inertia_kg_m2, start_m, yaw_rad
         )
         self._motion = physics.motion(self._body)

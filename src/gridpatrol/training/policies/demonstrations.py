@@ -34,7 +34,7 @@ def _demonstrate(
     rng: np.random.Generator,
 ) -> Demonstration:
     settings = recipe.training.imitation
-    motions = len(recipe.compact.ACTION) - recipe.compact.SWITCHES
+    motions = len(recipe.compact.ACTION) - recipe.compact.BINARY_ACTIONS
     observation, info = env.reset(seed=world)
     teacher.reset(info["briefing"], int(rng.integers(2**31)))
     rows, has_ended, sigma = [], False, rng.uniform(0, 2) * settings.push
@@ -49,7 +49,7 @@ def _demonstrate(
         rows.append((observation, action, reward))
         observation = next_observation
         # A compact action cannot give up, and what follows that would teach nothing.
-        has_ended = terminated or truncated or env.compact.gives_up(full_action)
+        has_ended = terminated or truncated or env.compact.is_giving_up(full_action)
     observations, actions, rewards = map(np.array, zip(*rows, strict=True))
     returns = lfilter([1], [1, -recipe.training.ppo.discount], rewards[::-1])[::-1]
     is_success = info.get("is_success", False)

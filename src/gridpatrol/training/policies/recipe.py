@@ -9,10 +9,10 @@ from gridpatrol.agents.compact import Compact
 from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import refuse_unknown_keys, validate
-from gridpatrol.envs.base import Pace
+from gridpatrol.envs.base import Fidelity
 from gridpatrol.errors import InputError
 from gridpatrol.perception.segmenters import BASELINES
-from gridpatrol.scenarios.assembly import FAST, assemble_compact_env, rehearse
+from gridpatrol.scenarios.assembly import FAST, assemble_compact_env, check_parts_fit
 from gridpatrol.scenarios.assets import assets_of
 from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
@@ -77,7 +77,7 @@ class PolicyRecipe:
     def make_env(self) -> FeatureWrapper:
         """Make an env of training worlds, in the fast mode unless a network needs the pictures."""
         is_fast = self.cell.template.usual.perception in BASELINES
-        pace = Pace(is_fast, self.training.episodes_per_world)
+        pace = Fidelity(is_fast, self.training.episodes_per_world)
         return assemble_compact_env(self.cell, "train", pace)
 
     def resolved(self) -> dict[str, Any]:
@@ -107,5 +107,5 @@ def read_policy_recipe(document: Node) -> PolicyRecipe:
         raise document.error(str(error)) from error
     for settings in cell.template.extremes():
         task.check(settings)
-    rehearse(cell)
+    check_parts_fit(cell)
     return PolicyRecipe(training, cell)

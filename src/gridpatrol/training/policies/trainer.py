@@ -18,7 +18,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnv
 from torch import nn
 
-from gridpatrol.compute.workers import become_a_worker, usable_cores
+from gridpatrol.compute.workers import init_worker, usable_cores
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import WorkerLostError
 from gridpatrol.progress import Progress
@@ -35,7 +35,7 @@ SWITCH_OFF_SIGMAS = 2.0  # standard deviations below zero at which a new policy'
 
 def _monitored_env(recipe: PolicyRecipe, in_subprocess: bool) -> gymnasium.Env:
     if in_subprocess:
-        become_a_worker()
+        init_worker()
     return Monitor(recipe.make_env())
 
 
@@ -90,7 +90,9 @@ def _clone_teacher(recipe: PolicyRecipe, model: PPO, progress: Progress) -> list
     episodes = collect_demonstrations(recipe, progress)
     scores = len(episodes), *np.mean([(e.reward, e.is_success) for e in episodes], axis=0).tolist()
     every, losses, points = math.ceil(settings.updates / IMITATION_POINTS), [], []
-    fit = imitate(model.policy, episodes, recipe.compact.SWITCHES, settings, recipe.training.seed)
+    fit = imitate(
+        model.policy, episodes, recipe.compact.BINARY_ACTIONS, settings, recipe.training.seed
+    )
     for update, loss in enumerate(fit, 1):
         losses.append(loss)
         if update % every == 0 or update == settings.updates:
@@ -150,7 +152,7 @@ def _train(
             save(_clone_teacher(recipe, model, progress))
         else:  # start with the switches off, or every other step would end its episode
             off = -SWITCH_OFF_SIGMAS * training.ppo.exploration
-            policy.get_parameter("action_net.bias").data[-recipe.compact.SWITCHES :] = off
+            policy.get_parameter("action_net.bias").data[-recipe.compact.BINARY_ACTIONS :] = off
         model.num_timesteps = max((p.step for p in history if p.stage == "ppo"), default=0)
         while (done := model.num_timesteps) < total:
             # Each interval starts its envs afresh, so that a resumed run is the same run.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gridpatrol.interfaces.classes import ClassSet
-from gridpatrol.perception.metrics import confusion, scores
+from gridpatrol.perception.metrics import confusion_matrix, scores
 
 CONFIDENT_MARGIN = 4.0  # no offset is large enough to change a pixel won by this much
 MAX_OFFSET = CONFIDENT_MARGIN / 2
@@ -23,13 +23,15 @@ def fit_offsets(frames: Iterator[tuple[np.ndarray, np.ndarray]], classes: ClassS
     for logits, labels in frames:
         best = logits.max(axis=0)
         is_confident = (logits > best - CONFIDENT_MARGIN).sum(axis=0) == 1
-        fixed_matrix += confusion(labels[is_confident], logits.argmax(axis=0)[is_confident], count)
+        fixed_matrix += confusion_matrix(
+            labels[is_confident], logits.argmax(axis=0)[is_confident], count
+        )
         close_logits.append(logits[:, ~is_confident].T.astype(np.float16))
         close_labels.append(labels[~is_confident])
     all_logits, all_labels = np.concatenate(close_logits), np.concatenate(close_labels)
 
     def miou(offsets: np.ndarray) -> float:
-        matrix = confusion(all_labels, (all_logits + offsets).argmax(axis=1), count)
+        matrix = confusion_matrix(all_labels, (all_logits + offsets).argmax(axis=1), count)
         return float(scores(fixed_matrix + matrix, classes)["miou"])
 
     offsets = np.zeros(count, np.float32)

@@ -12,7 +12,7 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.nets.resnet import ResNet50
-from gridpatrol.perception.segmenters import card_of, in_floats
+from gridpatrol.perception.segmenters import find_card, float_variant
 from gridpatrol.training.segmenters.recipe import HUB_PREFIX
 
 
@@ -56,7 +56,7 @@ def _copy_class_rows(
 @torch.no_grad()
 def load_pretrained(network: nn.Module, classes: ClassSet, name: str) -> None:
     """Copy a model's weights into the layers of the same name and shape, and leave the rest."""
-    card = card_of(in_floats(name))
+    card = find_card(float_variant(name))
     if card is None or Path(card.settings.model).suffix.lower() != ".onnx":
         raise InputError(f'"start_from": {name} has no ONNX weights.')
     Model(card)  # refuses a damaged file

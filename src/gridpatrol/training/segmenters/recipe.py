@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import Field
 
-from gridpatrol.config.documents import Node, path_in
-from gridpatrol.config.merging import merged
+from gridpatrol.config.documents import Node, resolve_path
+from gridpatrol.config.merging import merge_nodes
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import refuse_unknown_keys, validate
 from gridpatrol.errors import suggestion
 from gridpatrol.interfaces.classes import ClassSet
-from gridpatrol.perception.segmenters import card_of
+from gridpatrol.perception.segmenters import find_card
 from gridpatrol.scenarios.ranges import Template, read_template
 from gridpatrol.scenarios.tasks import Task, task_of
 from gridpatrol.storage.files import digest
@@ -79,7 +79,7 @@ class SegmenterRecipe:
         return values
 
     def files_digest(self) -> str:
-        card = card_of(self.training.start_from) if self.training.start_from else None
+        card = find_card(self.training.start_from) if self.training.start_from else None
         frames = self.frames.digest if isinstance(self.frames, FolderDataset) else ""
         return digest([frames.encode(), (card.digest() if card else "").encode()])
 
@@ -102,7 +102,7 @@ def _read_training(document: Node) -> TrainingSettings:
     training = document.only(set(document.value) - {*_WORLD_KEYS, "finish"})
     weights = training.entry("imagenet_weights")
     if weights and isinstance(weights.value, str) and not weights.value.startswith(HUB_PREFIX):
-        located = Node(str(path_in(weights.value)), weights.place)
+        located = Node(str(resolve_path(weights.value)), weights.place)
         training = training.with_entry("imagenet_weights", located)
     refuse_unknown_keys(training, KINDS[name])
     return validate(KINDS[name], training)
@@ -140,7 +140,7 @@ def read_segmenter_recipe(document: Node, overrides: Mapping[str, Node]) -> Segm
         return recipe
     share = validate(FinishSettings, finish).share
     shared = {key: node for key, node in overrides.items() if f"finish.{key}" not in overrides}
-    last = merged(document, finish.only(_STAGE_KEYS)).with_entries(shared)
+    last = merge_nodes(document, finish.only(_STAGE_KEYS)).with_entries(shared)
     training = _read_training(last)
     stage = SegmenterRecipe(training, folder or _read_worlds(last, training))
     return replace(recipe, finish=stage, finish_share=share)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from gridpatrol.config.documents import path_in
+from gridpatrol.config.documents import resolve_path
 from gridpatrol.config.settings import Settings
 from gridpatrol.errors import InputError
 from gridpatrol.geometry.camera_settings import Side
@@ -81,7 +81,7 @@ def _locate_model(name: object) -> str:
 def _folder_or_coco_file(value: object) -> Path:
     if not isinstance(value, str | Path) or not str(value).strip():
         raise ValueError("it should be a folder's path")
-    with reporting_os_errors(path := path_in(value)):
+    with reporting_os_errors(path := resolve_path(value)):
         if not path.exists():
             raise InputError(f"{path}: there is no such folder.")
     return path

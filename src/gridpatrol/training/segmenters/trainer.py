@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gridpatrol.errors import InputError
-from gridpatrol.perception.metrics import confusion, scores
+from gridpatrol.perception.metrics import confusion_matrix, scores
 from gridpatrol.perception.nets.devices import half_precision
 from gridpatrol.perception.nets.fusion import FusionNet
 from gridpatrol.perception.nets.losses import edge_loss, segmentation_loss
@@ -112,7 +112,7 @@ class Trainer:
         losses, matrix = [], np.zeros((count, count), np.int64)
         for logits, labels, loss in map(self._predict, self.validation_set):
             losses.append(loss)
-            matrix += confusion(labels, logits.argmax(axis=0), count)
+            matrix += confusion_matrix(labels, logits.argmax(axis=0), count)
         self.network.train()
         values = scores(matrix, self._classes)
         return float(np.mean(losses)), float(values["macc"]), float(values["miou"])

@@ -19,7 +19,7 @@ from gridpatrol.sim.mesh_files import MeshFile, read_mesh
 from gridpatrol.sim.mesh_formats.scene_graph import Part
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.mesh_strings import strings_in
-from gridpatrol.storage.files import printable
+from gridpatrol.storage.files import escape_surrogates
 
 HEIGHT_M = 6, 100  # the drone's ceiling is 120 m
 MAX_ATTACHMENT_GAP_M = 1.0
@@ -90,7 +90,7 @@ class MeshTower(Settings):
         """What was made of the file, so that a wrong unit or pattern shows."""
         stood = self.stood()
         pieces = ", ".join(f"{rule.label} {len(corners):,}" for rule, corners in stood.pieces)
-        return printable(
+        return escape_surrogates(
             f"{self.mesh.name}: {stood.height_m:.1f} m high with {stood.up} up, {self.voltage} kV; "
             f"own strings {len(stood.strings)}, attachments {len(self.attachments)}; "
             f"triangles: {pieces}."

@@ -81,7 +81,7 @@ def _obstacle(radius_m: float, rng: Rng) -> Panel:
 
 def strips_m(plan: FloorPlan) -> np.ndarray:
     """The middle of the strip of lamps over each of the three long aisles."""
-    rear_m = plan.circuit_m(1)[2, 1]
+    rear_m = plan.loop_corners_m(1)[2, 1]
     return np.array([(0, y, STRIP_HEIGHT_M) for y in (0, rear_m, -rear_m)])
 
 

@@ -66,7 +66,7 @@ def _vlad(grey: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return _power_normalise((shares.astype("f4") @ rows.reshape(len(rows), -1)).ravel())
 
 
-def layout_similarities(
+def global_similarities(
     queries: Sequence[np.ndarray], references: Sequence[np.ndarray]
 ) -> np.ndarray:
     """Cosine similarities between thumbnails' descriptors, each less its own sequence's mean."""

@@ -10,7 +10,7 @@ from gridpatrol.runs.records import EpisodeRecord
 CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive a fork
 
 
-class WorkerProcess(pool.WorkerProcess):
+class EpisodeWorker(pool.WorkerProcess):
     _forks = False  # whether the process plays each case in a fork of itself
 
     def run(self, case: Case) -> EpisodeRecord:

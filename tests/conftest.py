@@ -10,6 +10,7 @@ from gridpatrol.cli.main import app
 from gridpatrol.config.seeds import Seed
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.records import EpisodeRecord
+from gridpatrol.sim.render.renderer import Renderer, Rendering
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world
 
 # The tests share out the cores, so the libraries' own threads would only fight each other.
@@ -28,6 +29,17 @@ INVENTED = {
 @pytest.fixture(scope="session")
 def pylon_world():
     return build_world(PylonWorldSettings(), Seed(0, "train"))
+
+
+@pytest.fixture(scope="session")
+def render():
+    """Renders one world through a pinhole, as arrays without the batch's axis."""
+
+    def render_one(scene, camera, environment=None, poses=()):
+        found = Renderer([(scene, environment)]).render([camera], [poses], environment is None)
+        return Rendering(*(None if planes is None else planes[0] for planes in found))
+
+    return render_one
 
 
 @pytest.fixture

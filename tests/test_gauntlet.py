@@ -12,7 +12,7 @@ from gridpatrol.scenarios.inheritance import SUITES
 from gridpatrol.scenarios.suites import read_suite
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.heat import fault_rise_k
-from gridpatrol.sim.scene import Material
+from gridpatrol.sim.materials import Material
 from gridpatrol.sim.weather import make_weather
 
 GATES = [name for name in SUITES.paths() if "\nrequire:" in SUITES.paths()[name].read_text()]

@@ -38,7 +38,7 @@ def digest(task, seed, settings):
     (cell,) = read_one_scenario(task, as_overrides(small | settings)).cells
     with assemble_env(cell, "test") as env:
         observation, _ = env.reset(seed=seed)
-        scene = env.unwrapped.shot().scene
+        scene = env.unwrapped.shot().scene.solid()
         geometry = {
             "triangles": scene.corners,
             "rods": scene.rod_ends,

@@ -20,9 +20,10 @@ from gridpatrol.perception.metrics import confusion_matrix, scores_or_none
 from gridpatrol.perception.models.cards import Card, CardSettings
 from gridpatrol.perception.models.outputs import decode_mask
 from gridpatrol.scenarios.scenario import read_scenario
+from gridpatrol.sim.materials import Material
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.labels import LabelRenderer
-from gridpatrol.sim.scene import Material, Mesh, SceneBuilder
+from gridpatrol.sim.scene_builder import SceneBuilder
+from gridpatrol.sim.shapes import Mesh
 
 VALUES = {
     "world.wind_mps": st.floats(0, 20),
@@ -59,7 +60,7 @@ def test_a_scenario_has_a_cell_for_each_combination_and_all_share_their_draws(
 
 
 @given(st.integers(0, 10_000), st.floats(15, 100))
-def test_the_rasteriser_agrees_with_ray_casts_on_any_triangles(seed, fov_deg):
+def test_the_rasteriser_agrees_with_ray_casts_on_any_triangles(render, seed, fov_deg):
     rng, builder, physics = np.random.default_rng(seed), SceneBuilder(), Physics(120)
     view = Camera.aimed(
         Intrinsics(40, 32, fov_deg), np.array([0, 0, 50.0]), *rng.uniform(-1.5, 1.5, 3)
@@ -69,7 +70,7 @@ def test_the_rasteriser_agrees_with_ray_casts_on_any_triangles(seed, fov_deg):
         corners = view.position_m + rng.normal(0, 4, (6, 1, 3)) + rng.normal(0, 3, (6, 3, 3))
         builder.add(Mesh.flat(corners), Material(label, (0.5, 0.5, 0.5)))
         label_of[physics.add_static_mesh(corners)[0]] = label
-    labels, depths_m = LabelRenderer(builder.build()).render(view)
+    labels, _, depths_m, *_ = render(builder.build(), view)
     rays = view.rays(np.indices(labels.shape).reshape(2, -1).T[:, ::-1])
     bodies, shares = physics.cast_rays(view.position_m, view.position_m + 25 * rays)
     physics.close()

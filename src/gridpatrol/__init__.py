@@ -13,6 +13,7 @@ from gridpatrol.registry import register_envs
 
 if TYPE_CHECKING:
     # ruff: noqa: F401
+    from gridpatrol.api.batches import batches
     from gridpatrol.api.bench import benchmark
     from gridpatrol.api.blame import blame
     from gridpatrol.api.check import check
@@ -34,6 +35,7 @@ if _imported_first := sys.modules.get("onnxruntime"):
     _imported_first.disable_telemetry_events()
 
 _EXPORTS = {
+    "api.batches": "batches",
     "api.bench": "benchmark",
     "api.blame": "blame",
     "api.check": "check",

@@ -202,7 +202,7 @@ def test_a_light_touch_is_a_violation_on_a_fixed_control_and_not_on_the_door():
         return touch(job, np.subtract(job.place_m, (0, 0.055)), 0.008)
 
     def touch_a_control(job):
-        scene = job.world.scene
+        scene = job.world.scene.solid()
         points_m = scene.corners[control_triangles(scene) & (scene.triangle_labels == 0)]
         points_m = points_m.mean(axis=1) @ DOOR[:3, :3]
         points_m = points_m[points_m[:, 2] > 0.01]

@@ -12,10 +12,11 @@ import pytest
 import gridpatrol
 from gridpatrol.agents.pylon.inspector import Inspector
 from gridpatrol.config.seeds import Seed
+from gridpatrol.envs.camera_feed import CameraFeed
 from gridpatrol.envs.drone.judge import Photo
 from gridpatrol.envs.pylon.photos import measure_photo
 from gridpatrol.envs.pylon.settings import PylonSettings
-from gridpatrol.envs.pylon.views import make_rig
+from gridpatrol.envs.pylon.views import site_of
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import direction, yaw_and_pitch
 from gridpatrol.interfaces.drone import PhotoRule
@@ -27,19 +28,20 @@ FOCAL_PX = 128 / np.tan(np.radians(20))
 
 
 @cache
-def photograph(lighting="noon", lux=None, flow_px_s=0.0, **cameras):
+def photograph(lighting="noon", lux=None, flow_px_s=0.0, thermal=(), **cameras):
     """Of the first string, from aside and below."""
     light = {"lighting": lighting, "illuminance_lux": lux}
+    cameras |= {"thermal": dict(thermal)} if thermal else {}
     settings, seed = PylonSettings(world=light, cameras=cameras), Seed(0, "train")
     world = build_world(settings.world, seed)
-    string, rig = world.strings[0], make_rig(world, settings.cameras, seed)
+    string, feed = world.strings[0], CameraFeed(site_of(world).stage(settings.cameras, seed))
     away = direction(yaw_and_pitch(string.centre_m)[0] + 0.6, -0.3)
     view = Camera.looking_at(
         settings.cameras.lens, string.centre_m + RANGE_M * away, string.centre_m
     )
     flow = OpticalFlow(np.array([flow_px_s, 0]), np.zeros(2))
-    frame = rig.capture(view, flow.px_s(RANGE_M))
-    return Photo(0, view, flow, frame, rig.bands(frame, view, rig.exposure)), string
+    exposure = feed.expose(view, (), flow.px_s(RANGE_M))
+    return Photo(0, view, flow, exposure.frame(), exposure.bands()), string
 
 
 def passing_bands(photo, string, **rule):
@@ -55,6 +57,11 @@ def passing_bands(photo, string, **rule):
         ({"lighting": "fog"}, {"visible"}),
         ({"lighting": "crossover", "lux": 0.002, "thermal_noise_k": 2}, set()),
         ({"size_px": (80, 64)}, set()),
+        ({"defocus_px": 8}, set()),
+        ({"misregistration_deg": 3}, {"visible", "thermal"}),
+        ({"thermal": (("size_px", (80, 64)),)}, {"visible"}),
+        ({"thermal": (("fov_deg", 10),)}, {"visible"}),  # which cuts the string
+        ({"size_px": (80, 64), "thermal": (("size_px", (320, 256)),)}, {"thermal"}),
         ({"flow_px_s": 150}, {"visible"}),  # a bolometer takes 10 ms, and a sunlit exposure less
         ({"lighting": "dusk", "flow_px_s": 45}, {"thermal"}),  # 1/30 s
     ],

@@ -9,9 +9,9 @@ from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.settings import PylonRules, PylonSettings
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import UP, unit, yaw_and_pitch
-from gridpatrol.sim.physics import Physics, scene_triangles
+from gridpatrol.sim.physics import Physics, solid_triangles
 from gridpatrol.sim.robots.drone import OpticalFlow
-from gridpatrol.sim.scene import SceneBuilder
+from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.pylon.obstacles import CONCRETE
 
@@ -22,7 +22,7 @@ VIEW_PER_M = 2 * np.tan(np.radians(20))
 @pytest.fixture
 def physics(pylon_world):
     physics = Physics(120)
-    physics.add_static_mesh(scene_triangles(pylon_world.scene)[0])
+    physics.add_static_mesh(solid_triangles(pylon_world.scene.solid(100))[0])
     yield physics
     physics.close()
 

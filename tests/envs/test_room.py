@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from gridpatrol.config.seeds import Seed
+from gridpatrol.envs.camera_feed import CameraFeed
 from gridpatrol.envs.room.judge import cabinet_in_reach, nearest_cabinet
 from gridpatrol.envs.room.lap import lap_poses
 from gridpatrol.envs.room.settings import RoomSettings
-from gridpatrol.envs.room.views import NavigationCamera
+from gridpatrol.envs.room.views import expose_driving, navigation_stage
 from gridpatrol.geometry.planar import se2_between, se2_compose
 from gridpatrol.interfaces.arm import ArmCommand
 from gridpatrol.interfaces.mobile_base import BaseCommand, SwitchoverCommand
@@ -22,7 +23,7 @@ TINY = SMALL | {"cameras.size_px": [32, 32]}
 @pytest.mark.parametrize("number", range(3))
 def test_the_room_is_symmetric_and_its_aisles_are_wide_enough(number):
     world = build_room(RoomWorldSettings(), Seed(number, "train"))
-    plan, scene = world.plan, world.scene()
+    plan, scene = world.plan, world.scene().solid()
     assert 6 <= plan.cabinets_in_row <= 12 and len(set(world.names)) == 2 * plan.cabinets_in_row
     assert plan.room_m(lap_poses(plan, np.random.default_rng(number))).min() > 0.5
     assert all(
@@ -36,9 +37,11 @@ def test_the_room_is_symmetric_and_its_aisles_are_wide_enough(number):
 def test_neighbouring_cabinets_look_alike_but_not_the_same():
     settings, seed = RoomSettings(world={"illuminance_lux": 2000}), Seed(0, "train")
     world = build_room(settings.world, seed)
-    camera = NavigationCamera(world, world.scene(), settings, settings.world, seed, "job")
+    camera = CameraFeed(
+        navigation_stage(world, world.scene(), settings, settings.world, seed, "job")
+    )
     first, second = (
-        camera.capture(se2_compose(front, np.array([-1.2, 0, 0])))
+        expose_driving(camera, settings, se2_compose(front, np.array([-1.2, 0, 0])), 0).frame()
         for front in world.plan.fronts[2:4]
     )
     assert np.mean(first.labels == second.labels) > 0.999

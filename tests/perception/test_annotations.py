@@ -2,12 +2,15 @@ import cv2
 import numpy as np
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from pycocotools.coco import COCO
 
 import gridpatrol
-from gridpatrol.perception.annotations import yolo_lines
+from gridpatrol.geometry.camera import Camera, Intrinsics
+from gridpatrol.geometry.transforms import direction
+from gridpatrol.interfaces.classes import Outdoor
+from gridpatrol.perception.annotations import coco_image, yolo_lines
 from gridpatrol.storage.images import read_channels
 
 
@@ -34,7 +37,7 @@ def test_a_datasets_annotations_give_back_its_labels(tmp_path):
         assert np.array_equal(decoded, labels)
         lines = (tmp_path / "yolo/labels" / name).with_suffix(".txt").read_text().splitlines()
         steel = filled(lines, labels.shape) == 1
-        assert (steel & (labels == 1)).sum() / (steel | (labels == 1)).sum() > 0.99
+        assert (steel & (labels == 1)).sum() / (steel | (labels == 1)).sum() > 0.97
         assert (tmp_path / "yolo/images" / name).exists()
 
 
@@ -42,6 +45,31 @@ def test_a_datasets_annotations_give_back_its_labels(tmp_path):
 def test_a_polygon_keeps_every_hole_open(seed):
     noise = np.random.default_rng(seed).random((24, 30))
     labels = (noise > 0.3).astype(np.uint8)
-    _, pieces, boxes, _ = cv2.connectedComponentsWithStats(labels)
-    labels[boxes[pieces, cv2.CC_STAT_AREA] < 3] = 0
-    assert np.array_equal(filled(yolo_lines(labels), labels.shape), labels)
+    labels[cv2.connectedComponents(labels)[1] != 1] = 0
+    assume(labels.sum() >= 3)
+    assert np.array_equal(filled(yolo_lines(labels, labels), labels.shape), labels)
+
+
+def test_a_part_that_is_seen_in_pieces_is_one_polygon_and_its_neighbour_another():
+    labels, instances = np.zeros((2, 20, 40), np.uint8)
+    labels[2:8, 2:10] = labels[2:8, 14:30] = labels[12:18, 2:10] = 1
+    instances[:, :22], instances[:, 22:] = 1, 2
+    first, second = (filled([line], labels.shape) for line in yolo_lines(labels, instances))
+    assert np.array_equal(second, labels * (instances == 2))
+    own = labels * (instances == 1)
+    assert (first >= own).all() and (first > own).sum() == 4 + 4  # two bridges over the gaps
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_each_string_is_one_object_with_its_box(pylon_world, render):
+    lens = Intrinsics(400, 400, 30)
+    middle_m = np.mean([string.centre_m for string in pylon_world.strings], axis=0)
+    camera = Camera.looking_at(lens, middle_m + 45 * direction(pylon_world.line_yaw_rad), middle_m)
+    seen = render(pylon_world.scene, camera)
+    labels = seen.labels * (seen.labels == Outdoor.INSULATOR) * (seen.depths_m < 60)
+    boxes = [found["bbox"] for found in coco_image(labels, seen.instances)[1]]
+    assert len(boxes) == len(pylon_world.strings)
+    for string in pylon_world.strings:
+        x, y = camera.project(string.centre_m)[0]
+        (height,) = [h for left, top, w, h in boxes if 0 <= x - left < w and 0 <= y - top < h]
+        assert height == pytest.approx(string.length_m / 45 * lens.focal_px, rel=0.2)

@@ -3,7 +3,8 @@ import pytest
 from PIL import Image
 
 from gridpatrol.errors import InputError
-from gridpatrol.interfaces.frames import Frame, gain_control
+from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.gain_control import gain_control
 from gridpatrol.perception.frame_folder import FrameFolder, write_frame
 
 RNG = np.random.default_rng(0)

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import gridpatrol
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import OUTDOOR, class_set
-from gridpatrol.interfaces.frames import Frame, noise_frame
+from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.gain_control import noise_frame
 from gridpatrol.perception.models.cards import read_card
 from gridpatrol.perception.models.inputs import ModelInput
 from gridpatrol.perception.models.model import Model

@@ -6,7 +6,7 @@ import pytest
 
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import OUTDOOR
-from gridpatrol.interfaces.frames import noise_frame
+from gridpatrol.interfaces.gain_control import noise_frame
 from gridpatrol.report.video import VideoWriter
 from gridpatrol.storage.videos import Video
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from gridpatrol.sim.heat import conductor_temperature_c, part_temperatures_k, sky_emissivity
+from gridpatrol.sim.materials import Material, Wire
 from gridpatrol.sim.render import infrared
-from gridpatrol.sim.scene import Material, Wire
 from gridpatrol.sim.weather import Weather
 
 DRAKE = Wire(0.0281, 7.283e-5 / (1 + 5 * 0.00393))

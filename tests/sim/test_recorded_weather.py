@@ -230,3 +230,16 @@ def test_a_place_that_puts_the_sunshine_at_night_is_refused(write):
     assert weather(write(east, "east.epw")).sun_lux > 50_000
     with pytest.raises(InputError, match="shines at night, 9 h later than at longitude -113"):
         cell_of(write(west, "west.epw"))
+
+
+@pytest.mark.parametrize(
+    ("depth", "hours", "mm_h"),
+    [("6", "1", 6), ("6", "99", 6), ("6", "0", 6), ("6", "3", 2), ("999", "99", 0), ("", "", 0)],
+)
+def test_the_files_precipitation_falls_as_rain(write, depth, hours, mm_h):
+    rows = [line.split(",") for line in TEXT.splitlines()]
+    rows[8 + 13][33:35] = depth, hours
+    file = write("\n".join(map(",".join, rows)), "a.epw")
+    assert weather(file, "07-15 13:30").rain_mm_h == pytest.approx(mm_h)
+    assert weather(file, "07-15 16:00").rain_mm_h == 0
+    assert weather(file, "07-15 13:30", rain_mm_h=1).rain_mm_h == 1

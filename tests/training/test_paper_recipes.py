@@ -5,7 +5,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from gridpatrol.interfaces.frames import noise_frame
+from gridpatrol.interfaces.gain_control import noise_frame
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.nets.resnet import ResNet50
 from gridpatrol.perception.segmenters import find_card

@@ -8,16 +8,17 @@ from safetensors.torch import load_file
 
 import gridpatrol
 from gridpatrol.config.seeds import Seed
-from gridpatrol.envs.pylon.views import make_rig, typical_view
+from gridpatrol.envs.pylon.settings import PylonSettings
+from gridpatrol.envs.pylon.views import still_frames
 from gridpatrol.interfaces.classes import INDOOR, OUTDOOR
-from gridpatrol.interfaces.frames import Frame, noise_frame
+from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.gain_control import noise_frame
 from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.nets.folding import fold_for_quantisation
 from gridpatrol.perception.nets.losses import segmentation_loss
 from gridpatrol.perception.segmenters import find_card, load_segmenter
 from gridpatrol.scenarios.suites import as_overrides
-from gridpatrol.sim.render.outdoor.rig import GimbalCameraSettings
 from gridpatrol.storage.folders import locked
 from gridpatrol.training.checkpoints import Checkpoint, TrainingFolder
 from gridpatrol.training.recipe_files import recipe_document
@@ -205,9 +206,8 @@ def test_a_gpu_without_bfloat16_learns_in_scaled_float16(own_frames, monkeypatch
     assert not torch.equal(before, trainer.network.classifier.weight)
 
 
-def test_the_eight_bit_network_gives_nearly_the_masks_of_the_floating_point_one(pylon_world):
-    cameras = GimbalCameraSettings()
-    frame = make_rig(pylon_world, cameras, Seed(0)).capture(typical_view(pylon_world, cameras.lens))
+def test_the_eight_bit_network_gives_nearly_the_masks_of_the_floating_point_one():
+    frame = next(iter(still_frames(PylonSettings(), Seed(0, "train"), "typical")))
     quick, exact = (load_segmenter(name, OUTDOOR)(frame) for name in ("fusion", "fusion-float"))
     assert 0.95 < (quick == exact)[(quick > 0) | (exact > 0)].mean() < 1
 

@@ -6,6 +6,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from gridpatrol.interfaces.episode import Observation
+from gridpatrol.interfaces.frames import When
 
 
 class Command(Protocol):
@@ -27,7 +28,9 @@ class ScriptedController(Generic[Robot]):
         robot: Callable[[Any], Robot],
         script: Callable[[Any, Robot], Iterator[Command]],
         last: Command,
+        **pictures_read: When,
     ) -> None:
+        self.pictures_read = pictures_read
         self._robot, self._script, self._last = robot, script, last
 
     def reset(self, briefing: Any, seed: int) -> None:

@@ -1,10 +1,13 @@
 """`gridpatrol.render` and `gridpatrol.dataset`."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gridpatrol.api.batches import still_batch
+from gridpatrol.compute.devices import CPU, find_device
 from gridpatrol.compute.pool import run_jobs
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
@@ -24,6 +27,7 @@ from gridpatrol.storage.images import write_picture
 MAX_SHEET_ROWS = 12
 MAX_FRAMES = 100_000
 FRAMES_PER_WORLD = 4
+GPU_BATCH = 8  # worlds that each worker draws at once
 
 
 def _stills(cell: Cell, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
@@ -58,21 +62,37 @@ def render(
     return rows[0][1]
 
 
+@dataclass(frozen=True)
+class _Job:
+    """Some worlds of one cell, which are drawn together, and the numbers of each one's frames."""
+
+    cell: Cell
+    worlds: Mapping[Seed, range]
+    device: str
+    folder: Path
+
+
 class _Written(NamedTuple):
     conditions: Mapping[str, float]
     image: annotations.CocoImage
 
 
-def _write_world(folder: Path, job: tuple[Cell, Seed, range]) -> dict[str, _Written]:
-    """Write one world's frames under these numbers. Return what the shared files need, by name."""
-    cell, seed, numbers = job
-    frames, written = _stills(cell, seed, "close" if seed.split == "test" else "varied"), {}
-    for name, frame in zip((f"{number:06d}" for number in numbers), frames, strict=False):
-        assert frame.labels is not None
-        write_frame(folder, name, frame)
-        annotations.write_yolo_frame(folder, name, frame.labels)
-        written[name] = _Written(frame.conditions, annotations.coco_image(frame.labels))
-    return written
+def _write(folder: Path, name: str, frame: Frame) -> _Written:
+    assert frame.labels is not None and frame.instances is not None
+    write_frame(folder, name, frame)
+    annotations.write_yolo_frame(folder, name, frame.labels, frame.instances)
+    return _Written(frame.conditions, annotations.coco_image(frame.labels, frame.instances))
+
+
+def _write_worlds(job: _Job) -> dict[str, _Written]:
+    """Write the frames of some worlds. Return what the shared files need, by name."""
+    rounds = still_batch(job.cell, list(job.worlds), find_device(job.device)).frames()
+    return {
+        f"{numbers[view]:06d}": _write(job.folder, f"{numbers[view]:06d}", frame)
+        for view, frames in enumerate(islice(rounds, FRAMES_PER_WORLD))
+        for numbers, frame in zip(job.worlds.values(), frames, strict=True)
+        if view < len(numbers)
+    }
 
 
 def dataset(
@@ -83,23 +103,26 @@ def dataset(
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
     progress: Progress = silent,
+    device: str = "cpu",
 ) -> None:
     """Write a frame folder. Every four frames have a new world, and the next cell in turn."""
     if not 1 <= frames <= MAX_FRAMES:
         raise InputError(f"the number of frames runs from 1 to {MAX_FRAMES:,}, not {frames}.")
     found = read_one_scenario(scenario, as_overrides(settings, seed=seed))
-    side = parse_split(split)
+    side, together = parse_split(split), 1 if find_device(device) is CPU else GPU_BATCH
     with staged_output(Path(out)) as folder:
-        jobs = [
-            (
-                found.cells[index % len(found.cells)],
-                Seed(found.seeds.start + index, side),
-                range(frames)[first : first + FRAMES_PER_WORLD],
-            )
+        worlds = [
+            (Seed(found.seeds.start + index, side), range(frames)[first : first + FRAMES_PER_WORLD])
             for index, first in enumerate(range(0, frames, FRAMES_PER_WORLD))
         ]
+        jobs = [
+            _Job(cell, dict(own[first : first + together]), device, folder)
+            for index, cell in enumerate(found.cells)
+            for own in [worlds[index :: len(found.cells)]]
+            for first in range(0, len(own), together)
+        ]
         names, written = found.task.classes.names, dict[str, _Written]()
-        for more in run_jobs(partial(_write_world, folder), jobs):
+        for more in run_jobs(_write_worlds, jobs):
             written |= more
             progress(len(written), frames, "")
         write_classes(folder, names)

@@ -34,7 +34,7 @@ def _time_baselines(
     env: TaskEnv, step_s: float, cameras: int, tiny: TinyRenderer, network: Network
 ) -> dict[str, float]:
     shot, frames = env.shot(), []
-    tiny.load(shot.scene)
+    tiny.load(shot)
     frame_s = _duration_s(lambda: frames.append(shot.take()))
     pictures_s = [_duration_s(lambda: tiny.picture(shot)) for _ in range(cameras)]
     plain_s = sum(pictures_s) + _duration_s(lambda: network(frames[0]))
@@ -50,7 +50,10 @@ def time_episode(
 ) -> None:
     """Time an episode. Only segmented steps are compared: the plain stack segments them all."""
     clock, controller = Clock(), assemble_controller(cell.task, cell.template.usual)
-    with assemble_env(cell, "test", around=clock.around) as env, closing(TinyRenderer()) as tiny:
+    with (
+        assemble_env(cell, "test", around=clock.around, controller=controller) as env,
+        closing(TinyRenderer()) as tiny,
+    ):
         (observation, info), task_env, steps, due = env.reset(seed=seed), env.unwrapped, 0, 0
         assert isinstance(task_env, TaskEnv)
         controller.reset(info["briefing"], seed)

@@ -1,13 +1,28 @@
 """The baseline: PyBullet's own software renderer, on the same scene."""
 
+import math
+from bisect import bisect
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from gridpatrol.envs.base import Shot
+from gridpatrol.geometry.camera import Camera
 from gridpatrol.sim.bullet import bullet, mesh_parts
-from gridpatrol.sim.scene import Mesh, Scene
-from gridpatrol.sim.shapes import box, tubes
+from gridpatrol.sim.scene import Entity, Geometry, Model, Role, Scene, merge
+from gridpatrol.sim.shapes import Mesh, box, tubes
 
 NEAR_M, FAR_M = 0.05, 3000.0
+
+
+def _at_their_detail(scene: Scene, camera: Camera) -> Iterator[Entity]:
+    """Give each fixed entity at the level of detail that our renderer would draw."""
+    gaps_m = scene.gaps_m(camera.position_m, scene.poses)
+    for entity, gap_m in zip(scene.entities, gaps_m, strict=True):
+        m_per_px = gap_m / camera.lens.focal_px / math.hypot(*entity.pose[0, :3])
+        level = entity.model.levels[bisect(entity.model.from_m_per_px, m_per_px)]
+        if entity.role != Role.MOVING:
+            yield replace(entity, model=Model((level,)))
 
 
 class TinyRenderer:
@@ -17,7 +32,7 @@ class TinyRenderer:
         self._id = bullet().connect(bullet().DIRECT)
         self._scene: Scene | None = None
 
-    def _add(self, mesh: Mesh | Scene) -> None:
+    def _add(self, mesh: Mesh | Geometry) -> None:
         normals = iter(mesh.normals.reshape(-1, 3).tolist())
         for vertices, indices in mesh_parts(mesh.corners):
             shape = bullet().createVisualShape(
@@ -29,13 +44,13 @@ class TinyRenderer:
             )
             bullet().createMultiBody(0, -1, shape, physicsClientId=self._id)
 
-    def load(self, scene: Scene) -> None:
-        if scene is not self._scene:
+    def load(self, shot: Shot) -> None:
+        if (scene := shot.scene) is not self._scene:
             self._scene = scene
             bullet().resetSimulation(physicsClientId=self._id)
-            self._add(scene)
+            self._add(geometry := merge(_at_their_detail(scene, shot.view)))
             if scene.ground:
-                self._add(tubes(scene.rod_ends, scene.rod_radii_m, 3))
+                self._add(tubes(geometry.rod_ends, geometry.rod_radii_m, 3))
                 self._add(box((0, 0, -1), (4000, 4000, 2)))
 
     def picture(self, shot: Shot) -> object:

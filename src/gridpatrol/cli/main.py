@@ -72,11 +72,14 @@ def dataset(
     ] = "train",
     seed: FirstSeed = None,
     assignments: Assignments = None,
+    device: Annotated[str, Option(metavar="cpu|cuda", help="Where to render.")] = "cpu",
 ) -> None:
     """Write a folder of labelled frames."""
     with working("frames") as progress:
         settings = parse_settings(assignments, seed=seed)
-        gridpatrol.dataset(scenario, out, frames, split, settings=settings, progress=progress)
+        gridpatrol.dataset(
+            scenario, out, frames, split, settings=settings, progress=progress, device=device
+        )
     typer.echo(f"Wrote {frames} frames of {split} worlds to {out}")
 
 

@@ -12,25 +12,27 @@ from gridpatrol.geometry.transforms import Vec
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels work in buffers that their callers own, so reference counting (_nrt) is pure cost.
-_OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+# NaN and infinity keep their meaning, since a device function's idle lanes may hold them.
+_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+OPTIONS = {"fastmath": _FAST_MATH, "error_model": "numpy", "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
     """Compile an entry point, and cache it on disk. It may not allocate or check bounds."""
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return numba.njit(cache=True, **OPTIONS)(function)
     except RuntimeError:  # a read-only install with no home folder: each process compiles its own
-        return numba.njit(**_OPTIONS)(function)
+        return numba.njit(**OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
     """Compile a small function for use inside kernels."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
 
 
 def expanded(function: Function) -> Function:
     """For a function that takes another: written out in its caller, which can then be cached."""
-    return numba.njit(inline="always", **_OPTIONS)(function)
+    return numba.njit(inline="always", **OPTIONS)(function)
 
 
 @inlined

@@ -1,6 +1,6 @@
 """The base of every task's env: how a reset picks its world, and how frames are dropped."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, TypeVar, cast
 
@@ -9,18 +9,20 @@ import numpy as np
 from gymnasium import spaces
 
 from gridpatrol.config.seeds import Seed, Split
+from gridpatrol.envs.camera_feed import Exposure
 from gridpatrol.geometry.camera import Camera, Intrinsics
-from gridpatrol.geometry.camera_settings import CameraSettings
 from gridpatrol.interfaces.episode import Observation
-from gridpatrol.interfaces.frames import Frame, ViewKind
+from gridpatrol.interfaces.frames import PICTURES, Frame, Picture, ViewKind, When
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.outside import tonemap, with_lines
+from gridpatrol.sim.render.outside import with_lines
 from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.sensors.payload import PayloadSettings
+from gridpatrol.sim.sensors.stills import Stills
 
 
 class HasCameras(Protocol):
     @property
-    def cameras(self) -> CameraSettings: ...
+    def cameras(self) -> PayloadSettings: ...
 
 
 TaskSettings = TypeVar("TaskSettings", bound=HasCameras)
@@ -74,6 +76,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     has_thermal = False
     can_revisit = False  # whether several episodes of training can share one world
     world_seed: Seed
+    pictures_read: Mapping[Picture, When] = dict.fromkeys(PICTURES, "always")  # by anything
 
     def __init__(
         self,
@@ -83,11 +86,13 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         pace: Fidelity = FULL_FIDELITY,
     ) -> None:
         self._draw, self._split, self.render_mode, self._pace = draw, split, render_mode, pace
-        width, height = draw(Seed(0, split)).cameras.size_px
+        self.usual = draw(Seed(0, split))  # whose pictures have the shapes of every episode's
+        width, height = self.usual.cameras.size_px
         self.picture_shape, self._visits_left = (height, width), 0
         self.action_space, self.observation_space = self._spaces()
         self._physics: Physics | None = None
-        self._frame: Frame | None = None
+        self._exposure: Exposure | None = None  # the latest
+        self._held: Observation = {}
         self._is_running = False
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
@@ -112,10 +117,9 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         """Whether the robot has broken a safety rule so far, in a task that goes on after one."""
         return False
 
-    def still_frames(self, kind: ViewKind) -> Iterator[Frame]:
-        """Take endless stills of the world that was last reset. By default, from the start."""
-        while True:
-            yield self.shot().take()
+    def still_frames(self, kind: ViewKind) -> Stills:
+        """Give endless stills of the world that was last reset, unless the task has `views`."""
+        raise NotImplementedError
 
     def robot_position_m(self) -> np.ndarray:
         """Give the true position of the part of the robot that is at work."""
@@ -133,18 +137,39 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         raise NotImplementedError
 
     def _render_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
-        """Render the world's luminance from outside, and give the robot's body as lines."""
+        """Draw the world for people, and give lines to sketch over it."""
         raise NotImplementedError
 
     def outside_view(self) -> np.ndarray:
         """Draw the robot at work, for a replay."""
-        assert self._frame is not None
-        height, width = self._frame.rgb.shape[:2]
+        height, width = self.picture_shape
         view = Camera.looking_at(
             Intrinsics(width, height, 55), self._chase_camera_m(), self.robot_position_m()
         )
-        colours, lines_m = self._render_from(view)
-        return with_lines(tonemap(colours), view, lines_m)
+        picture, lines_m = self._render_from(view)
+        return with_lines(picture, view, lines_m)
+
+    def _wanted(self, segment: bool) -> Collection[Picture]:
+        """Choose the pictures to draw of this frame. The first has them all."""
+        if self._is_dropping:
+            return ()
+        if self._exposure is None:
+            return PICTURES
+        whens = ("always", "segmented") if segment else ("always",)
+        return [name for name, when in self.pictures_read.items() if when in whens]
+
+    def _pictures_of(self, exposure: Exposure, segment: bool) -> tuple[Observation, Info]:
+        self._exposure = exposure
+        return exposure.observation(), {"labels": exposure.labels, "segment": segment}
+
+    @property
+    def last_pictures(self) -> Callable[[], Observation]:
+        """A function that gives all the pictures of the last frame that arrived, drawn or not."""
+        return self._held_exposure.pictures if self._held_exposure else self._held.copy
+
+    def registered(self, frame: Frame) -> Frame:
+        """Move the thermal pictures that were last observed into the RGB camera's pixels."""
+        return self._exposure.feed.payload.registered(frame) if self._exposure else frame
 
     def follow_in_window(self) -> None:
         assert self._physics is not None
@@ -163,6 +188,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
             self.settings, self.world_seed = self._draw(world), world
             self._visits_left = self._pace.episodes_per_world - 1 if self.can_revisit else 0
         self._drops, self._is_dropping = world.stream("dropped frames"), False
+        self._exposure = None
         observation, info = self._start(self.settings, world)
         self._is_running = True
         return self._deliver(observation, info), info
@@ -170,9 +196,11 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     def _deliver(self, observation: Observation, info: Info) -> Observation:
         """Repeat the last pictures if this frame is dropped, and add their age."""
         if self._is_dropping:
+            self._held |= self.last_pictures() if info["segment"] else {}
             info |= {"labels": self._held_labels.copy(), "segment": False}
         else:
             self._held = {name: value for name, value in observation.items() if value.ndim > 1}
+            self._held_exposure = self._exposure
             self._held_labels: np.ndarray = info["labels"]
             self._held_time_s = observation["time_s"].item()
         age = readings(frame_age_s=observation["time_s"] - self._held_time_s)
@@ -193,7 +221,8 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     def render(self) -> Any:
         """Give the RGB camera's last picture."""
-        return None if self.render_mode is None or self._frame is None else self._frame.rgb.copy()
+        rgb = self.last_pictures().get("rgb") if self.render_mode and self._held else None
+        return None if rgb is None else rgb.copy()
 
     def close(self) -> None:
         self._is_running, self._visits_left = False, 0

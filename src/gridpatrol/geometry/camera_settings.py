@@ -15,12 +15,10 @@ Side = Annotated[int, Field(ge=32, le=MAX_SIDE_PX)]
 FieldOfView = Annotated[float, Field(ge=10, le=100)]
 
 
-class CameraSettings(Settings):
+class LensSettings(Settings):
     size_px: tuple[Side, Side] = (320, 256)  # width, height
     fov_deg: FieldOfView = 40.0  # vertical
     calibration: File | None = None
-    roll_deg: float = Field(0.0, ge=-90, le=90)  # about its axis; the controller is not told
-    drop_rate: float = Field(0.0, ge=0, le=1)  # the share of frames that never arrive
 
     @model_validator(mode="before")
     @classmethod
@@ -47,13 +45,18 @@ class CameraSettings(Settings):
         return self
 
     @property
-    def roll_rad(self) -> float:
-        return math.radians(self.roll_deg)
-
-    @property
     def lens(self) -> Intrinsics:
         if self.calibration is None:
             return Intrinsics(*self.size_px, self.fov_deg)
         found = read_calibration(self.calibration).resized(self.size_px)
         fov_rad = 2 * math.atan(self.size_px[1] / 2 / found.focal_px[1])
         return Intrinsics(*self.size_px, math.degrees(fov_rad), found)
+
+
+class CameraSettings(LensSettings):
+    roll_deg: float = Field(0.0, ge=-90, le=90)  # about its axis; the controller is not told
+    drop_rate: float = Field(0.0, ge=0, le=1)  # the share of frames that never arrive
+
+    @property
+    def roll_rad(self) -> float:
+        return math.radians(self.roll_deg)

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from gridpatrol.config.settings import Settings
 from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.geometry.registration import SecondCamera
 from gridpatrol.interfaces.episode import validate_action
 from gridpatrol.interfaces.robots import DroneSpec
 
@@ -63,6 +64,7 @@ class PylonBriefing:
     goal: str = "inspect"  # or "approach"
     clearance_m: float = 2.5  # from the propellers' tips to any obstacle
     photo: PhotoRule = PhotoRule()  # noqa: RUF009
+    thermal_camera: SecondCamera | None = None  # if it has a view of its own
 
 
 class Finding(NamedTuple):

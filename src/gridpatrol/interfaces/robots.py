@@ -12,7 +12,6 @@ from gridpatrol.config.settings import Settings
 from gridpatrol.geometry.transforms import Vec, pose_of, rotvec_to_matrix, yaw_matrix
 
 Size = tuple[Positive, Positive, Positive]
-Outline = tuple[tuple[float, float], ...]
 
 
 class Airframe(Settings):
@@ -76,7 +75,7 @@ class Joint(Settings):
 
 
 class HandSpec(Settings):
-    """The hand's place on the arm, its speed limits, its force sensor and its drawn shape."""
+    """The hand's place on the arm, its speed limits and its force sensor."""
 
     link: str
     mount: Mount  # of that link, on the last joint
@@ -85,20 +84,15 @@ class HandSpec(Settings):
     max_rad_s: Positive
     force_noise_n: NonNegative
     torque_noise_nm: NonNegative
-    boxes_m: tuple[tuple[Vec, Size], ...]  # centre and size
-    wrist_outline_m: Outline  # distance behind the fingertips, and radius
 
 
 class Gripper(Settings):
-    """Two sliding fingers. A finger's shapes are in the hand's axes, with the gripper closed."""
+    """Two sliding fingers."""
 
     fingers: tuple[str, str]  # the URDF's links
     force_n: Positive
     finger_mps: Positive
     max_opening_m: Positive
-    finger_outline_m: Outline  # x and z
-    finger_width_m: Positive
-    pad_m: tuple[Vec, Size]  # centre and size
 
 
 class Workspace(Settings):

@@ -10,31 +10,34 @@ import cv2
 import numpy as np
 import yaml
 from pycocotools import mask as rle
+from scipy.spatial import KDTree
 
 from gridpatrol.storage.files import reporting_os_errors, write_atomically
 
 COCO_FILE, YOLO_FOLDER = "coco.json", "yolo"
-JOINING_PX = 7  # pieces this close are one COCO object, such as a wire that is labelled in dashes
 MIN_POLYGON_PX = 3
 Annotation = dict[str, Any]  # as COCO's JSON has it
 CocoImage = tuple[tuple[int, ...], list[Annotation]]  # its shape and its objects
 
 
-def _coco_objects(labels: np.ndarray) -> Iterator[Annotation]:
-    """Yield each object's annotation, exact to the pixel and still without its ids."""
-    for label in np.unique(labels[labels > 0]).tolist():
-        own = labels == label
-        dilated = cv2.dilate(own.view(np.uint8), np.ones((JOINING_PX,) * 2, np.uint8))
-        count, groups = cv2.connectedComponents(dilated)
-        for mask in (own & (groups == group) for group in range(1, count)):
-            counts = rle.encode(np.asfortranarray(mask, np.uint8))["counts"].decode()
-            yield {
-                "category_id": label,
-                "segmentation": {"size": labels.shape, "counts": counts},
-                "area": int(mask.sum()),
-                "bbox": cv2.boundingRect(mask.view(np.uint8)),
-                "iscrowd": 0,
-            }
+def _objects(labels: np.ndarray, instances: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Give the class and the mask of each physical part in view, such as one insulator string."""
+    keys = np.where(labels > 0, instances.astype(np.int64) << 8 | labels, 0)
+    for key in np.unique(keys[keys > 0]).tolist():
+        yield key & 255, (keys == key).view(np.uint8)
+
+
+def _coco_objects(labels: np.ndarray, instances: np.ndarray) -> Iterator[Annotation]:
+    """Give annotations that are exact to the pixel, still without their ids."""
+    for label, mask in _objects(labels, instances):
+        counts = rle.encode(np.asfortranarray(mask))["counts"].decode()
+        yield {
+            "category_id": label,
+            "segmentation": {"size": labels.shape, "counts": counts},
+            "area": int(mask.sum()),
+            "bbox": cv2.boundingRect(mask),
+            "iscrowd": 0,
+        }
 
 
 def _trace_polygon(mask: np.ndarray) -> np.ndarray:
@@ -48,29 +51,55 @@ def _trace_polygon(mask: np.ndarray) -> np.ndarray:
         top = int(np.flatnonzero(np.append(0, mask[:y, x]) == 0)[-1])
         at = path.index([x, top])
         path[at:at] = [[x, top], *ring[first:], *ring[: first + 1]]
-    points = np.array(path)
-    steps = points - np.roll(points, 1, axis=0)
-    corners = points[(np.roll(steps, -1, axis=0) != steps).any(axis=1)]
+    return np.array(path)
+
+
+def _bridged(rings: list[np.ndarray]) -> np.ndarray:
+    """Join polygons into one, by the shortest bridges, each of which is crossed both ways."""
+    points, owners = np.concatenate(rings), np.repeat(range(len(rings)), [len(r) for r in rings])
+    path, joined = np.flatnonzero(owners == 0).tolist(), np.flatnonzero(owners == 0)
+    gaps, nearest = np.where(owners == 0, np.nan, np.inf), np.zeros(len(points), int)
+    for _ in rings[1:]:
+        found, index = KDTree(points[joined]).query(points)
+        nearest, gaps = np.where(found < gaps, joined[index], nearest), np.minimum(found, gaps)
+        far = int(np.nanargmin(gaps))
+        joined, at = np.flatnonzero(owners == owners[far]), path.index(nearest[far])
+        path[at:at] = [path[at], *np.roll(joined, joined[0] - far).tolist(), far]
+        gaps[joined] = np.nan
+    return points[path]
+
+
+def _polygon(mask: np.ndarray) -> np.ndarray:
+    """Give the corners of one polygon round all the pieces of a mask, through pixels' centres."""
+    _, pieces, boxes, _ = cv2.connectedComponentsWithStats(mask)
+    points = _bridged(
+        [
+            np.add(
+                _trace_polygon((pieces[y : y + height, x : x + width] == piece).view(np.uint8)),
+                (x, y),
+            )
+            for piece, (x, y, width, height, _) in enumerate(boxes[1:].tolist(), 1)
+        ]
+    )
+    steps = np.roll(points, -1, axis=0) - points
+    corners = points[(steps != np.roll(steps, 1, axis=0)).any(axis=1)]
     return np.resize(corners, (max(len(corners), 3), 2))
 
 
-def yolo_lines(labels: np.ndarray) -> Iterator[str]:
-    """Yield a polygon through pixel centres for each connected piece but the background."""
-    for label in np.unique(labels[labels > 0]).tolist():
-        _, pieces, boxes, _ = cv2.connectedComponentsWithStats((labels == label).view(np.uint8))
-        for piece, (left, top, width, height, area) in list(enumerate(boxes.tolist()))[1:]:
-            if area >= MIN_POLYGON_PX:
-                mask = (pieces[top : top + height, left : left + width] == piece).view(np.uint8)
-                # A hair short of the centre, so that rounding and truncating find the same pixel.
-                normalised = (_trace_polygon(mask) + np.array([left, top]) + 0.49) / labels.shape[
-                    ::-1
-                ]
-                yield f"{label - 1} {' '.join(f'{value:.6f}' for value in normalised.ravel())}\n"
+def yolo_lines(labels: np.ndarray, instances: np.ndarray) -> Iterator[str]:
+    """Give a line for each object. YOLO counts no background."""
+    for label, mask in _objects(labels, instances):
+        if mask.sum() >= MIN_POLYGON_PX:
+            # A hair short of the centre, so that rounding and truncating find the same pixel.
+            shares = (_polygon(mask) + 0.49) / labels.shape[::-1]
+            yield f"{label - 1} {' '.join(f'{share:.6f}' for share in shares.ravel())}\n"
 
 
-def write_yolo_frame(folder: Path, name: str, labels: np.ndarray) -> None:
+def write_yolo_frame(folder: Path, name: str, labels: np.ndarray, instances: np.ndarray) -> None:
     """Write a frame's YOLO labels, and copy its picture, which must already be in `rgb/`."""
-    write_atomically(folder / YOLO_FOLDER / "labels" / f"{name}.txt", "".join(yolo_lines(labels)))
+    write_atomically(
+        folder / YOLO_FOLDER / "labels" / f"{name}.txt", "".join(yolo_lines(labels, instances))
+    )
     with reporting_os_errors(pictures := folder / YOLO_FOLDER / "images"):
         pictures.mkdir(exist_ok=True)
         shutil.copy(folder / "rgb" / f"{name}.png", pictures)
@@ -84,8 +113,8 @@ def write_yolo_classes(folder: Path, names: Sequence[str]) -> None:
     )
 
 
-def coco_image(labels: np.ndarray) -> CocoImage:
-    return labels.shape, list(_coco_objects(labels))
+def coco_image(labels: np.ndarray, instances: np.ndarray) -> CocoImage:
+    return labels.shape, list(_coco_objects(labels, instances))
 
 
 def write_coco(folder: Path, names: Sequence[str], frames: Mapping[str, CocoImage]) -> None:

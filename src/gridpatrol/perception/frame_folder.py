@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from gridpatrol.errors import InputError
-from gridpatrol.interfaces.frames import Frame, gain_control
+from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.gain_control import gain_control
 from gridpatrol.perception.conditions import CONDITIONS_FILE, read_conditions
 from gridpatrol.perception.labels import layouts
 from gridpatrol.perception.labels.labelme import read_embedded_picture

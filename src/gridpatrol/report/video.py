@@ -53,8 +53,8 @@ class VideoWriter:
 
     def add(self, moment: Timestep) -> None:
         size_px = panel_size_px(moment.observation, PANEL_WIDTH_PX)
-        labels = moment.info["labels"]
-        rgb, second, mask, truth = panels(moment.observation, labels, self._names, PANEL_WIDTH_PX)
+        observation, labels = moment.observation | moment.env.last_pictures(), moment.info["labels"]
+        rgb, second, mask, truth = panels(observation, labels, self._names, PANEL_WIDTH_PX)
         outside = draw_captioned(moment.env.outside_view(), "from outside", size_px)
         telemetry = _telemetry_panel(moment, self.steps, size_px)
         frame = np.vstack([np.hstack([outside, rgb, second]), np.hstack([telemetry, mask, truth])])

@@ -20,7 +20,7 @@ from gridpatrol.envs.base import Info, TaskEnv
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.runs.clock import Clock
-from gridpatrol.runs.evidence import FailureRecorder
+from gridpatrol.runs.evidence import FailureRecorder, Seen
 from gridpatrol.runs.records import CellPlan, EpisodeRecord, ScenarioPlan, Stored
 from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
 from gridpatrol.scenarios.assets import assets_of, factories_of
@@ -128,7 +128,9 @@ def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
         with clock.timing("controller"):
             controller = assemble_controller(cell.task, cell.template.draw(seed))
         stack.callback(getattr(controller, "close", lambda: None))
-        env = stack.enter_context(assemble_env(cell, "test", around=clock.around))
+        env = stack.enter_context(
+            assemble_env(cell, "test", around=clock.around, controller=controller)
+        )
         task_env, recorder, trace = env.unwrapped, FailureRecorder(cell.task.classes), ""
         assert isinstance(task_env, TaskEnv)
         (observation, info), reward = env.reset(seed=case.seed), 0.0
@@ -139,7 +141,8 @@ def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
             confusion += info.get("confusion", 0)
             place_m = task_env.robot_position_m()
             trace += f"{zlib.crc32(place_m.tobytes()) % 16**TRACE_DIGITS:0{TRACE_DIGITS}x}"
-            recorder.see(place_m, observation, info["labels"], info.get("violation", False))
+            seen = Seen(observation, task_env.last_pictures, info["labels"])
+            recorder.see(place_m, seen, info.get("violation", False))
             watch(Timestep(task_env, observation, reward, info))
             if "outcome" in info:
                 break

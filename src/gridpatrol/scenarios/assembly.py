@@ -9,21 +9,24 @@ import gymnasium
 
 from gridpatrol.bridges.policy import PolicyController, card_path
 from gridpatrol.bridges.program import Program, ProgramController
-from gridpatrol.config.documents import Node
+from gridpatrol.config.documents import Node, to_node
 from gridpatrol.config.seeds import Split
 from gridpatrol.config.settings import factory_kwargs
 from gridpatrol.config.user_code import check_no_clash, make
+from gridpatrol.config.validation import validate
 from gridpatrol.envs.base import FULL_FIDELITY, Fidelity, TaskEnv
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Controller
-from gridpatrol.interfaces.frames import noise_frame
+from gridpatrol.interfaces.frames import PICTURES, Picture, When
+from gridpatrol.interfaces.gain_control import noise_frame
 from gridpatrol.perception.models.outputs import NotANumberError
 from gridpatrol.perception.segmenters import BASELINES, find_card, load_segmenter
 from gridpatrol.scenarios.assets import factories_of
 from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
-from gridpatrol.scenarios.tasks import System, Task, load_task
+from gridpatrol.scenarios.tasks import load_task
+from gridpatrol.scenarios.tasks.task import PicturesRead, System, Task
 from gridpatrol.scenarios.wrappers.features import FeatureWrapper
 from gridpatrol.scenarios.wrappers.localizer import new_localizer
 from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
@@ -35,16 +38,31 @@ LayerHook = Callable[
 ]  # wraps each module's layer, given its name
 
 
+def pictures_read(task: Task, system: System, controller: object = None) -> dict[Picture, When]:
+    """Say in which frames each picture is read: by the controller, perception or a localizer."""
+    own = to_node(getattr(controller, "pictures_read", {}), "the controller's pictures_read")
+    read: dict[Any, When] = dict.fromkeys(PICTURES, "always")
+    for said in (validate(PicturesRead, own), system.pictures):
+        read |= said.model_dump(exclude_none=True)
+    if find_card(system.perception):
+        read |= {name: "segmented" for name in ("rgb", "thermal") if read[name] == "never"}
+    return read | ({"rgb": "always", "depth_m": "always"} if task.localizer_wrapper else {})
+
+
 def assemble_env(
     cell: Cell,
     split: Split,
     render_mode: str | None = None,
     around: LayerHook = lambda env, _: env,
     pace: Fidelity = FULL_FIDELITY,
+    controller: object = None,
 ) -> gymnasium.Env:
+    """Only the pictures that are read are drawn, so it helps to give the controller."""
     task, usual = cell.task, cell.template.usual
     segmenter = load_segmenter(usual.perception, task.classes)
-    env = around(task.env(cell.template.draw, split, render_mode, pace), "simulation")
+    task_env = task.env(cell.template.draw, split, render_mode, pace)
+    task_env.pictures_read = pictures_read(task, usual, controller)
+    env = around(task_env, "simulation")
     if task.localizer_wrapper:
         env = around(task.localizer_wrapper(env), "localizer")
     return around(SegmentationWrapper(env, segmenter, task.classes), "perception")
@@ -74,13 +92,15 @@ def check_parts_fit(cell: Cell) -> None:
     """Raise `InputError` if the parts do not fit. It imports the user's code and runs a model."""
     task, usual = cell.task, cell.template.usual
     check_no_clash(factories_of(cell.template))
-    getattr(assemble_controller(task, usual), "close", lambda: None)()
+    controller = assemble_controller(task, usual)
+    getattr(controller, "close", lambda: None)()
+    pictures_read(task, usual, controller)
     if task.localizer_wrapper:
         new_localizer(usual)
     if find_card(usual.perception):
         segmenter = load_segmenter(usual.perception, task.classes)
         with suppress(NotANumberError):  # which each episode will record as its own error
-            segmenter(noise_frame(usual.cameras.size_px, task.has_thermal))
+            segmenter(noise_frame(usual.cameras.size_px, usual.cameras.payload.thermal is not None))
 
 
 def parse_split(split: str) -> Split:

@@ -11,7 +11,7 @@ from gridpatrol.config.user_code import code_files, is_factory
 from gridpatrol.perception.segmenters import find_card
 from gridpatrol.scenarios.ranges import Template
 from gridpatrol.scenarios.system import CODE_KEYS
-from gridpatrol.scenarios.tasks import System, Task
+from gridpatrol.scenarios.tasks.task import System, Task
 from gridpatrol.storage.files import digest
 
 

@@ -15,12 +15,16 @@ from gridpatrol.config.seeds import Seed
 from gridpatrol.config.settings import union_members
 from gridpatrol.config.validation import Model, section_of, validate
 from gridpatrol.errors import suggestion
+from gridpatrol.interfaces.frames import PICTURES
 
 TIMES_TRIED = 20  # inside a range, since a weather file need not cover the whole year
 # These fix the shape of the observation, or name the job or the system under test.
 FIXED_KEYS = (
     "cameras.size_px",
     "cameras.calibration",
+    "cameras.thermal.size_px",
+    "cameras.thermal.calibration",
+    *(f"pictures.{name}" for name in PICTURES),
     "perception",
     "oracle_classes",
     "localizer",

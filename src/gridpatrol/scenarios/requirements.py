@@ -7,7 +7,7 @@ from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import validate
 from gridpatrol.errors import suggestion
 from gridpatrol.perception.metrics import PER_CLASS_SCORES
-from gridpatrol.scenarios.tasks import Task
+from gridpatrol.scenarios.tasks.task import Task
 
 FIXED_MIOU = "fixed_miou"
 

@@ -21,7 +21,8 @@ from gridpatrol.scenarios.system import (
     check_goal_is_compact,
     locate_system,
 )
-from gridpatrol.scenarios.tasks import TASKS, Task, task_of
+from gridpatrol.scenarios.tasks import TASKS, task_of
+from gridpatrol.scenarios.tasks.task import Task
 
 MAX_CELLS = 1000
 MAX_EPISODES = 100_000  # of a scenario, over all its cells

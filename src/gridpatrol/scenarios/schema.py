@@ -16,7 +16,8 @@ from gridpatrol.scenarios.ranges import FIXED_KEYS
 from gridpatrol.scenarios.requirements import Bounds, shares_by_metric
 from gridpatrol.scenarios.scenario import EpisodeRange, Header
 from gridpatrol.scenarios.system import built_in_names
-from gridpatrol.scenarios.tasks import TASKS, Task, installed_tasks
+from gridpatrol.scenarios.tasks import TASKS, installed_tasks
+from gridpatrol.scenarios.tasks.task import Task
 
 Schema = dict[str, Any]
 _DIALECT = "http://json-schema.org/draft-07/schema#"  # the one that editors know best

@@ -10,7 +10,7 @@ from gridpatrol.config.settings import existing_file
 from gridpatrol.config.user_code import is_factory, locate_factory
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.segmenters import MODELS, find_card, locate
-from gridpatrol.scenarios.tasks import System, Task
+from gridpatrol.scenarios.tasks.task import System, Task
 from gridpatrol.scenarios.wrappers.localizer import LOCALIZERS
 
 CODE_KEYS = ("controller", "localizer")  # each has its arguments under KEY_args

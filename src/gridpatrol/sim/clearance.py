@@ -4,14 +4,13 @@ PyBullet can answer this too, but takes milliseconds at the distances that matte
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from gridpatrol.compute.kernels import clamp, cross, dot, inlined, kernel, load, mix, norm, sub
 from gridpatrol.geometry.transforms import Vec
-from gridpatrol.sim.scene import CHUNK, Scene
-
-GROUND_COVER_M = 2.0  # what is of no class and no higher than this, as a bush is, counts as ground
+from gridpatrol.sim.scene import CLUSTER, Role, Scene
 
 
 @inlined
@@ -37,29 +36,50 @@ def _to_triangle(point: Vec, a: Vec, b: Vec, c: Vec) -> float:
 def _nearest(
     points: np.ndarray,
     least: float,
-    labels: np.ndarray,
-    triangles: tuple[np.ndarray, np.ndarray, np.ndarray],
-    rods: tuple[np.ndarray, np.ndarray],
+    corners: np.ndarray,
+    spheres: np.ndarray,
+    ends: np.ndarray,
+    radii: np.ndarray,
 ) -> float:
-    corners, triangle_materials, spheres = triangles
-    ends, radii = rods
     for index in range(len(points)):
         point = load(points[index])
         for rod in range(len(ends)):
             distance = _to_segment(point, load(ends[rod, 0]), load(ends[rod, 1]))
             least = min(least, distance - radii[rod])
-        for chunk in range(len(spheres)):
-            if norm(sub(point, load(spheres[chunk]))) - spheres[chunk, 3] >= least:
+        for cluster in range(len(spheres)):
+            if norm(sub(point, load(spheres[cluster]))) - spheres[cluster, 3] >= least:
                 continue
-            for name in range(chunk * CHUNK, min((chunk + 1) * CHUNK, len(corners))):
-                a, b, c = load(corners[name, 0]), load(corners[name, 1]), load(corners[name, 2])
-                if labels[triangle_materials[name]] or max(a[2], b[2], c[2]) > GROUND_COVER_M:
-                    least = min(least, _to_triangle(point, a, b, c))
+            for triangle in range(cluster * CLUSTER, min((cluster + 1) * CLUSTER, len(corners))):
+                a, b, c = (
+                    load(corners[triangle, 0]),
+                    load(corners[triangle, 1]),
+                    load(corners[triangle, 2]),
+                )
+                least = min(least, _to_triangle(point, a, b, c))
     return least
 
 
-def clearance_m(scene: Scene, points_m: np.ndarray, at_most_m: float = math.inf) -> float:
-    """The least distance from any of the points, or `at_most_m`; a lower bound is quicker."""
-    triangles = scene.corners, scene.triangle_materials, scene.chunk_spheres
-    rods = scene.rod_ends, scene.rod_radii_m
-    return _nearest(points_m, min(at_most_m, 1e9), scene.material_labels, triangles, rods)
+def clearance_m(
+    scene: Scene,
+    points_m: np.ndarray,
+    at_most_m: float = math.inf,
+    moving_poses: Sequence[np.ndarray] = (),
+    roles: Role = Role.FIXED | Role.MOVING,
+) -> float:
+    """Give the least distance from any of the points to an entity of these roles, or `at_most_m`.
+
+    A lower `at_most_m` is quicker. With `Role.TERRAIN`, the land's relief counts too.
+    """
+    poses, least_m = scene.poses_with(moving_poses), min(at_most_m, 1e9)
+    gaps_m = scene.gaps_m(points_m[0], poses) - np.linalg.norm(points_m - points_m[0], axis=1).max()
+    for index in np.argsort(gaps_m):
+        if gaps_m[index] >= least_m:
+            break
+        if (entity := scene.entities[index]).role & roles:
+            own, turn = entity.model.levels[0], poses[index, :3, :3]
+            scale = math.hypot(*turn[0])
+            local = (points_m - poses[index, :3, 3]) @ turn / scale**2
+            shapes = own.corners, own.triangle_spheres, own.rod_ends, own.rod_radii_m
+            if (found := _nearest(local, least_m / scale, *shapes)) < least_m / scale:
+                least_m = found * scale
+    return least_m

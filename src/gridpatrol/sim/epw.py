@@ -46,14 +46,17 @@ COLUMNS = {
     "cloud_tenths": Column(22, "cloud cover", 0, 10, 99),
     "visibility_km": Column(24, "visibility", 0, 9998, 9999),
 }
-_CHECKED_COLUMNS = (  # the extra ones only help to detect shifted columns
+_CHECKED_COLUMNS = (  # most of the extra ones only help to detect shifted columns
     *COLUMNS.values(),
     Column(7, "dew point", -70, 70, 99.9),
     Column(9, "pressure", 31_000, 120_000, 999_999),
     Column(10, "extraterrestrial irradiance", 0, 2000, 9999),
     Column(23, "opaque cloud cover", 0, 10, 99),
+    Column(33, "liquid precipitation", -math.inf, math.inf, 999),  # in mm; see `_rain_mm_h`
+    Column(34, "hours of precipitation", -math.inf, math.inf, 99),
 )
-IRRADIANCES = ("global_w_m2", "beam_w_m2")
+INTERVAL_MEANS = ("global_w_m2", "beam_w_m2", "rain_mm_h")  # of the interval that a row ends
+TITLES = {name: column.title for name, column in COLUMNS.items()} | {"rain_mm_h": "precipitation"}
 _OTHER_MISSING_CODES = (99, 99.9, 999, 999.9, 9900, 9999, 99_999, 999_999)  # of either sign
 MAX_OUTLIER_SHARE = 0.25  # of a column's values, outside its range
 MAX_DAYLIGHT_LAG_H = 1.5
@@ -72,7 +75,7 @@ class WeatherRecord:
     missing_shares: dict[str, float]  # of the file's rows
 
     def _offsets(self, minutes: float, name: str = "") -> np.ndarray:
-        moments = self.minutes + (self.irradiance_offset_minutes if name in IRRADIANCES else 0)
+        moments = self.minutes + (self.irradiance_offset_minutes if name in INTERVAL_MEANS else 0)
         return (moments - minutes + YEAR_MINUTES / 2) % YEAR_MINUTES - YEAR_MINUTES / 2
 
     def covers(self, minutes: float) -> bool:
@@ -82,14 +85,14 @@ class WeatherRecord:
         """Interpolate a column at a time of year. None if it has no reading for hours around."""
         offsets, values = self._offsets(minutes, name), self.values[name]
         near = np.flatnonzero((np.abs(offsets) <= MAX_GAP_MINUTES / 2) & ~np.isnan(values))
-        if name in IRRADIANCES:  # irradiance is not linear between distant readings
+        if name in INTERVAL_MEANS:  # which are not linear between distant readings
             near = near[np.abs(offsets[near]) <= self.step_minutes]
         if not near.size:
             return None
         near = near[offsets[near].argsort()]
         known = np.unwrap(values[near], period=360) if name.endswith("_deg") else values[near]
         found = float(np.interp(0, offsets[near], known))
-        return max(found, 0.0) if name in IRRADIANCES else found
+        return max(found, 0.0) if name in INTERVAL_MEANS else found
 
 
 def _read_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -175,6 +178,12 @@ def _mask_outliers(path: Path, lines: list[tuple[int, int]], readings: np.ndarra
     return np.where(outside, math.nan, readings)[:, : len(COLUMNS)]
 
 
+def _rain_mm_h(depths_mm: np.ndarray, periods_h: np.ndarray, step_h: float) -> np.ndarray:
+    """Divide each depth by the hours over which it fell: those stated, or else the row's own."""
+    periods_h = np.where((periods_h > 1) & (periods_h <= 24), periods_h, step_h)
+    return np.where((depths_mm >= 0) & (depths_mm < 900), depths_mm / periods_h, math.nan)
+
+
 def _daylight_lag_h(record: WeatherRecord) -> tuple[float, float]:
     """Measure the lag of the irradiance's centroid after solar noon, and its share at night."""
     from pvlib import solarposition  # which takes over a second to import
@@ -233,9 +242,10 @@ def read_epw(path: Path) -> WeatherRecord:
     if not table:
         raise InputError(f"{path}: it has no rows of weather.")
     rows = np.array(table)
-    rows = np.column_stack([rows[:, :2], _mask_outliers(path, lines, rows[:, 2:])])
-    missing = dict(zip(COLUMNS, np.isnan(rows[:, 2:]).mean(axis=0).tolist(), strict=True))
     rows_per_hour = len(np.unique(rows[rows[:, 0] == rows[0, 0], 1]))
+    rain_mm_h = _rain_mm_h(rows[:, -2], rows[:, -1], 1 / rows_per_hour)
+    rows = np.column_stack([rows[:, :2], _mask_outliers(path, lines, rows[:, 2:]), rain_mm_h])
+    missing = dict(zip(TITLES, np.isnan(rows[:, 2:]).mean(axis=0).tolist(), strict=True))
     if rows_per_hour > 1:
         rows[:, 0] += rows[:, 1] - 60
     days, leap_day = (rows[:, 0] - 1) // DAY_MINUTES, day_minutes(2, 29) // DAY_MINUTES
@@ -243,7 +253,7 @@ def read_epw(path: Path) -> WeatherRecord:
         one_day_later = DAY_MINUTES * np.eye(rows.shape[1])[0]
         rows = np.vstack([rows, rows[days == leap_day - 1] + one_day_later])
     rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
-    values, step = dict(zip(COLUMNS, rows.T[2:], strict=True)), 60 / rows_per_hour
+    values, step = dict(zip(TITLES, rows.T[2:], strict=True)), 60 / rows_per_hour
     record = WeatherRecord(
         latitude_deg, longitude_deg, zone_h, rows[:, 0], step, -step / 2, values, missing
     )

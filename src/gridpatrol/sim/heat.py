@@ -9,10 +9,11 @@ from linerate.models.cigre601 import Cigre601WithSolarRadiation
 
 from gridpatrol.interfaces.frames import ZERO_C_IN_K
 from gridpatrol.sim.daylight import LUX_PER_W_M2
-from gridpatrol.sim.scene import Cover, Material, Wire
+from gridpatrol.sim.materials import Cover, Material, Wire
 from gridpatrol.sim.weather import Weather
 
 STEFAN_BOLTZMANN = 5.670e-8
+GLOW_RISE_K_PER_CD_M2, MAX_GLOW_RISE_K = 0.1, 20.0
 GROUND_ALBEDO = 0.15
 REFERENCE_CURRENT_A = 400.0  # a fault's stated rise holds at this current
 REFERENCE_WIND_MPS = 3.0  # and in this wind
@@ -70,6 +71,12 @@ def part_temperatures_k(
         )
 
     return side_k(0.0), side_k(1.0)
+
+
+def indoor_temperature_k(material: Material, air_k: float) -> float:
+    """Give a part's temperature in still air. A lamp or a display is warm."""
+    glow_k = min(GLOW_RISE_K_PER_CD_M2 * material.glow_cd_m2, MAX_GLOW_RISE_K)
+    return air_k + material.inner_rise_k + material.fault_rise_k + glow_k
 
 
 def land_temperature_k(cover: Cover, weather: Weather, light_lux: float) -> float:

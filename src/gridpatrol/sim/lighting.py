@@ -11,6 +11,7 @@ from gridpatrol.config.settings import Settings
 from gridpatrol.geometry.transforms import UP, unit
 
 BOUNCED_SHARE = 0.4  # of the ceiling lamps' light on a door, which comes by way of walls and floor
+ROOM_K = 295.15
 _PRESETS = {  # illuminance_lux, glare_lux, lamps
     "normal": (120.0, 0.0, 3),
     "dim": (15.0, 0.0, 2),
@@ -44,6 +45,7 @@ class Lamp:
 class Lighting:
     lamps: tuple[Lamp, ...]
     ambient_cd_m2: np.ndarray  # of a white wall that no lamp reaches
+    air_k: float = ROOM_K
 
 
 def _lux_per_cd(position_m: np.ndarray, facing: np.ndarray, spot: np.ndarray) -> float:

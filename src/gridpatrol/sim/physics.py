@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from gridpatrol.geometry.transforms import Vec, pose_of, yaw_and_pitch
 from gridpatrol.sim.bullet import bullet, connect, mesh_parts, silence_output
-from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.scene import Geometry
 from gridpatrol.sim.shapes import tubes
 
 GRAVITY_MPS2 = 9.81
@@ -44,8 +44,8 @@ def _shrink_by_margin(points_m: np.ndarray) -> np.ndarray:
     return points_m - 2 * HULL_MARGIN_M * offsets_m / np.ptp(points_m, axis=0)
 
 
-def scene_triangles(scene: Scene, rod_sides: int = ROD_SIDES) -> tuple[np.ndarray, np.ndarray]:
-    """Return the whole scene as triangles, and each triangle's material."""
+def solid_triangles(scene: Geometry, rod_sides: int = ROD_SIDES) -> tuple[np.ndarray, np.ndarray]:
+    """Return a geometry and its rods as triangles, and each triangle's material."""
     rods = tubes(scene.rod_ends, scene.rod_radii_m, rod_sides).corners
     materials = scene.triangle_materials, np.repeat(scene.rod_materials, 2 * rod_sides)
     return np.concatenate([scene.corners, rods]), np.concatenate(materials)
@@ -231,6 +231,13 @@ class Physics:
     def link_pose(self, body: int, link: int) -> np.ndarray:
         position, turn = self._call("getLinkState", body, link, computeForwardKinematics=True)[4:6]
         return pose_of(Rotation.from_quat(turn).as_matrix(), position)
+
+    def link_poses(self, body: int, links: Sequence[int]) -> np.ndarray:
+        states = self._call("getLinkStates", body, links, computeForwardKinematics=True)
+        poses = np.tile(np.eye(4), (len(links), 1, 1))
+        poses[:, :3, :3] = Rotation.from_quat([state[5] for state in states]).as_matrix()
+        poses[:, :3, 3] = [state[4] for state in states]
+        return poses
 
     def contacts(self, body: int) -> list[Contact]:
         """Return a body's contacts that carry a force, except those with the floor."""

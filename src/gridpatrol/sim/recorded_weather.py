@@ -12,7 +12,7 @@ from gridpatrol.config import calendar
 from gridpatrol.config.settings import File, Settings
 from gridpatrol.errors import InputError
 from gridpatrol.sim.daylight import LUX_PER_W_M2, MIN_SUN_ELEVATION_DEG, illuminance_lux
-from gridpatrol.sim.epw import COLUMNS, DAY_MINUTES, IRRADIANCES, WeatherRecord, read_epw
+from gridpatrol.sim.epw import DAY_MINUTES, INTERVAL_MEANS, TITLES, WeatherRecord, read_epw
 from gridpatrol.storage.files import escape_surrogates
 
 # For each column: the setting that overrides it, and what stands in where the file lacks it.
@@ -25,6 +25,7 @@ _FALLBACKS = {
     "wind_mps": ("wind_mps", "3 m/s"),
     "cloud_tenths": ("cloud_cover", "25%"),
     "visibility_km": ("visibility_m", "12 km"),
+    "rain_mm_h": ("rain_mm_h", "dry weather"),
 }
 
 
@@ -63,12 +64,12 @@ class RecordedWeather(Settings):
         for name, (setting, fallback) in _FALLBACKS.items():
             if not (share := record.missing_shares[name]) or setting in overridden:
                 continue
-            title = COLUMNS[name].title
+            title = TITLES[name]
             if share == 1:
                 notes.append(f"{self.file.name} has no {title}, so {fallback} stands in.")
                 continue
             rows = f"{100 * share:.2g}%" if share < 0.99 else "nearly all"
-            reach = "in the next row" if name in IRRADIANCES else "within six hours"
+            reach = "in the next row" if name in INTERVAL_MEANS else "within six hours"
             notes.append(
                 f"{self.file.name} lacks the {title} in {rows} of its rows. "
                 f"A reading {reach} stands in, or else {fallback}."
@@ -100,6 +101,7 @@ class RecordedWeather(Settings):
             "beam_w_m2": ("beam_share", lambda beam: beam * LUX_PER_W_M2 / lux),
             "wind_mps": ("wind_mps", float),
             "wind_from_deg": ("wind_yaw_rad", lambda bearing: math.radians(-90 - bearing)),
+            "rain_mm_h": ("rain_mm_h", lambda mm_h: min(mm_h, 100)),
             "visibility_km": ("visibility_m", lambda km: min(max(1000 * km, 10), 100_000)),
         }
         for name, (key, convert) in conversions.items():

@@ -1,12 +1,38 @@
 """Meshes of the simple solids that worlds are made of."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gridpatrol.geometry.transforms import perpendiculars, unit
-from gridpatrol.sim.scene import Mesh
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """Triangles with a normal at each corner."""
+
+    corners: np.ndarray
+    normals: np.ndarray
+    uvs: np.ndarray | None = None
+
+    @staticmethod
+    def flat(corners: np.ndarray) -> "Mesh":
+        normals = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+        return Mesh(corners, np.repeat(normals[:, None], 3, axis=1))
+
+    def textured(self) -> "Mesh":
+        """Stretch its material's texture over it, as seen from +z with y up."""
+        flat = self.corners[..., :2] * (1, -1)
+        return Mesh(
+            self.corners, self.normals, (flat - flat.min(axis=(0, 1))) / np.ptp(flat, axis=(0, 1))
+        )
+
+    def repeated(self, offsets: np.ndarray) -> "Mesh":
+        """A copy at each offset."""
+        corners = (self.corners + offsets[:, None, None]).reshape(-1, 3, 3)
+        return Mesh(corners, np.tile(self.normals, (len(offsets), 1, 1)))
 
 
 def split_quads(quads: np.ndarray) -> np.ndarray:

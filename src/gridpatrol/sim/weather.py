@@ -15,6 +15,7 @@ from gridpatrol.sim.daylight import weather_at_hour
 from gridpatrol.sim.recorded_weather import RecordedWeather
 
 USUAL_WIND_MPS = 3.0
+KOSCHMIEDER = 3.912  # extinction times visibility
 
 _PRESET_KEYS = (
     "illuminance_lux",
@@ -51,6 +52,7 @@ class WeatherSettings(Settings):
     humidity: float | None = Field(None, ge=0.02, le=1)
     ground_offset_k: float | None = Field(None, ge=-15, le=15)
     wind_mps: float | None = Field(None, ge=0, le=20)
+    rain_mm_h: float | None = Field(None, ge=0, le=100)
     weather: RecordedWeather | None = None
 
     @model_validator(mode="after")
@@ -83,6 +85,7 @@ class Weather:
     ground_offset_k: float  # the soil's stored heat: its temperature minus the air's
     wind_mps: float
     wind_yaw_rad: float  # where it blows to
+    rain_mm_h: float = 0.0
     beam_share: float | None = None  # the beam over the light on level ground, if measured
 
     @property
@@ -99,6 +102,16 @@ class Weather:
             return self.illuminance_lux * min(self.beam_share, 0.95 / height)
         beam = math.exp(-(0.185 + 200 / self.visibility_m) / height) * (1 - self.cloud_cover**3)
         return self.illuminance_lux * beam / (beam * height + 0.08 + 0.15 * self.cloud_cover)
+
+    @property
+    def rain_extinction_per_m(self) -> float:
+        """Drops are far larger than either band's wavelength, so they dim both alike."""
+        return 3.65e-4 * self.rain_mm_h**0.63  # for Marshall and Palmer's sizes of drop
+
+    @property
+    def extinction_per_m(self) -> float:
+        """Of visible light, by Koschmieder's law. Heavy rain overrules a longer visibility."""
+        return max(KOSCHMIEDER / self.visibility_m, self.rain_extinction_per_m)
 
     @property
     def sky_lux(self) -> float:
@@ -125,7 +138,9 @@ def make_weather(settings: WeatherSettings, facing_rad: float, rng: np.random.Ge
     if settings.hour is not None:
         cloud = values["cloud_cover"] if settings.cloud_cover is None else settings.cloud_cover
         values |= weather_at_hour(settings.hour, cloud or 0.0)
-    values |= settings.model_dump(include={*_PRESET_KEYS, "wind_mps"}, exclude_none=True)
+    values |= settings.model_dump(
+        include={*_PRESET_KEYS, "wind_mps", "rain_mm_h"}, exclude_none=True
+    )
     if settings.cloud_cover is not None or settings.sun_elevation_deg is not None:
         values.pop("beam_share", None)
     if (bearing_deg := values.pop("sun_bearing_deg")) is not None:

@@ -14,8 +14,10 @@ from gridpatrol.interfaces.classes import OUTDOOR, ClassSet
 from gridpatrol.interfaces.drone import DroneCommand
 from gridpatrol.interfaces.episode import MARGIN, Metric, Outcome
 from gridpatrol.interfaces.robots import DroneSpec
-from gridpatrol.scenarios.tasks import Task
-from gridpatrol.sim.scene import Material, SceneBuilder
+from gridpatrol.scenarios.tasks.task import Task
+from gridpatrol.sim.materials import Material
+from gridpatrol.sim.scene_builder import SceneBuilder
+from gridpatrol.sim.sensors.stills import Stills, View
 from gridpatrol.sim.shapes import box, lathe
 from gridpatrol.sim.weather import WeatherSettings
 from gridpatrol.toolkit.contract import CHECKS, check_task

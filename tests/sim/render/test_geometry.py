@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from gridpatrol.config.seeds import Seed
-from gridpatrol.envs.pylon.views import make_renderer, typical_view
+from gridpatrol.envs.pylon.views import site_of, typical_view
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.sim.clearance import clearance_m
-from gridpatrol.sim.physics import Physics, scene_triangles
+from gridpatrol.sim.physics import Physics, solid_triangles
+from gridpatrol.sim.sensors.payload import GimbalCameraSettings
 
 LENS, REACH_M = Intrinsics(160, 128, 40), 60
 
@@ -16,8 +17,9 @@ LENS, REACH_M = Intrinsics(160, 128, 40), 60
 def trace(pylon_world):
     """Gives the class and the distance share of what each ray hits."""
     physics = Physics(120)
-    corners, materials = scene_triangles(pylon_world.scene, rod_sides=16)
-    labels = pylon_world.scene.material_labels[materials]
+    solid = pylon_world.scene.solid(120)
+    corners, materials = solid_triangles(solid, rod_sides=16)
+    labels = solid.material_labels[materials]
     label_of = {
         body: label
         for label in range(6)
@@ -33,14 +35,16 @@ def trace(pylon_world):
 
 
 @pytest.mark.parametrize("where", ["at a string", "inside the lattice", "from above"])
-def test_depth_and_labels_agree_with_ray_tests(pylon_world, trace, where):
+@pytest.mark.parametrize("is_lit", [True, False])
+def test_depth_and_labels_agree_with_ray_tests(pylon_world, trace, render, where, is_lit):
     string_m = pylon_world.strings[0].centre_m
     view = {
         "at a string": typical_view(pylon_world, LENS),
         "inside the lattice": Camera.looking_at(LENS, np.array([0.3, 0.2, 20]), string_m),
         "from above": Camera.looking_at(LENS, string_m + np.array([3, 3, 3]), string_m),
     }[where]
-    seen = make_renderer(pylon_world, Seed(0)).render(view)
+    stage = site_of(pylon_world).stage(GimbalCameraSettings(), Seed(0), is_lit)
+    seen = render(stage.scene, view, stage.environment)
     pixels = np.indices((LENS.height_px, LENS.width_px)).reshape(2, -1).T[:, ::-1]
     labels, shares = trace(view.position_m, view.position_m + REACH_M * view.rays(pixels))
     drawn = np.where(seen.depths_m < REACH_M, seen.labels, 0).ravel()

@@ -1,20 +1,28 @@
+import gymnasium
 import numpy as np
 import pytest
 
+from gridpatrol.compute.devices import CPU
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.knob.settings import KnobSettings
-from gridpatrol.envs.knob.views import Viewpoint, make_renderer, part_poses
+from gridpatrol.envs.knob.views import Viewpoint, handle_poses, wrist_stage
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.sim.materials import Material
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.depth_camera import WRIST_STEREO, DepthCamera
-from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
-from gridpatrol.sim.scene import Material, SceneBuilder
+from gridpatrol.sim.render.environment import indoor_environment
+from gridpatrol.sim.robots.links import LooseHand
+from gridpatrol.sim.robots.mobile_arm import MobileArm
+from gridpatrol.sim.scene_builder import SceneBuilder
+from gridpatrol.sim.sensors.depth import DepthSensor
+from gridpatrol.sim.sensors.payload import WristCameraSettings
+from gridpatrol.sim.sensors.shots import SHOT
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.cabinet.knob import Knob
 from gridpatrol.sim.worlds.cabinet.world import DOOR, KnobWorldSettings, build_world
 
 LENS = Intrinsics(160, 120, 40)
+PAYLOAD = WristCameraSettings(size_px=(160, 120), fov_deg=40).payload
 AWAY = pose_of(position_m=(-2, 3, 0.5))
 
 
@@ -22,9 +30,9 @@ def world_of(**settings):
     return build_world(KnobWorldSettings(**settings), Seed(3, "train"))
 
 
-def test_turned_knobs_are_drawn_where_the_physics_has_them():
+def test_turned_knobs_are_drawn_where_the_physics_has_them(render):
     world, physics = world_of(), Physics(240)
-    physics.add_static_mesh(world.scene.corners)
+    physics.add_static_mesh(world.scene.solid().corners)
     knobs = [Knob(physics, switch, DOOR) for switch in world.switches]
     angles_rad = np.linspace(-1, 1, len(world.switches))
     for knob, angle_rad in zip(knobs, angles_rad, strict=True):
@@ -33,9 +41,8 @@ def test_turned_knobs_are_drawn_where_the_physics_has_them():
     for knob in knobs:
         knob.spring()
     view = Camera.at_pose(LENS, Viewpoint(0.15, 25).camera(LENS, world.spot[:3, 3]))
-    seen = make_renderer(world, KnobSettings.robot).render(
-        view, part_poses(world, [knob.angle_rad for knob in knobs], AWAY, 0)
-    )
+    scene, environment, *_ = wrist_stage(world, [], PAYLOAD, Seed(0))
+    seen = render(scene, view, environment, handle_poses(world, [knob.angle_rad for knob in knobs]))
     pixels = np.indices(seen.labels.shape).reshape(2, -1).T[:, ::-1]
     bodies, shares = physics.cast_rays(view.position_m, view.position_m + view.rays(pixels))
     physics.close()
@@ -45,35 +52,69 @@ def test_turned_knobs_are_drawn_where_the_physics_has_them():
     assert np.quantile(np.abs(seen.depths_m.ravel() - shares), 0.97) < 0.002
 
 
-def white_card_cd_m2(world, screen=AWAY):
+def test_the_robot_is_drawn_as_the_shapes_that_it_collides_with(render):
+    physics, robot = Physics(240), KnobSettings().robot
+    arm = MobileArm(physics, robot, pose_of(position_m=(0, 0, 0.01)), 0.9)
+    physics.step()
+    scene = SceneBuilder().build().with_moving(list(arm.models.values()))
+    view = Camera.looking_at(LENS, np.array([1.8, 2.2, 1.6]), np.array([0.1, 0, 0.9]))
+    drawn = render(scene, view, poses=arm.link_poses()).depths_m.ravel()
+    pixels = np.indices((120, 160)).reshape(2, -1).T[:, ::-1]
+    bodies, shares = physics.cast_rays(view.position_m, view.position_m + 5 * view.rays(pixels))
+    traced = bodies == arm.body
+    assert (
+        traced.sum() > 1000 and (traced & (drawn < 5)).sum() > 0.96 * (traced | (drawn < 5)).sum()
+    )
+    assert np.median(np.abs(drawn - 5 * shares)[traced]) < 0.003
+    hand = dict(zip(arm.models, arm.link_poses(), strict=True))
+    in_stills = LooseHand(robot).poses(arm.hand, arm.opening_m)
+    expected = [hand[link] for link in (robot.hand.link, *robot.gripper.fingers)]
+    np.testing.assert_allclose(in_stills, expected, atol=1e-4)
+
+
+def test_indoors_a_thermal_camera_sees_a_cabinet_warmer_than_its_knobs():
+    settings = {"cameras": {"size_px": [96, 72], "thermal": {"size_px": [96, 72]}}}
+    with gymnasium.make("gridpatrol/KnobTurn-v0", perception="oracle", settings=settings) as env:
+        seen = env.reset(seed=0)[0]
+    door_k, knobs_k = (
+        np.median(seen["thermal_raw"][seen["mask"] == label]) / 100 for label in (0, 1)
+    )
+    assert 285 < knobs_k < door_k - 1 < 310
+
+
+def white_card_cd_m2(render, world, screen=AWAY):
     """Of a matt white card held at the knob, with a small screen held anywhere."""
     card, small = SceneBuilder(), SceneBuilder()
     card.add(box(world.spot[:3, 3], (0.001, 1, 1)), Material(0, (1, 1, 1), gloss=0))
     small.add(box((0, 0, 0), (0.05, 0.05, 0.05)), Material(0, (1, 1, 1)))
     view = Camera.at_pose(LENS, Viewpoint(0.3, 0).camera(LENS, world.spot[:3, 3]))
-    renderer = IndoorRenderer(card.build(), [small.build()], world.lighting, world.focus)
-    return renderer.render(view, [screen]).colours[60, 80].mean()
+    scene, lit = (
+        card.build().with_moving([small.model()]),
+        indoor_environment(world.lighting, world.focus),
+    )
+    return render(scene, view, lit, [screen]).colours[:, 60, 80].mean()
 
 
 @pytest.mark.parametrize(
     ("lighting", "lux"), [("normal", 120), ("dim", 15), ("emergency", 3), ("glare", 540)]
 )
-def test_each_preset_lights_the_door_as_it_says(lighting, lux):
-    assert np.pi * white_card_cd_m2(world_of(lighting=lighting)) == pytest.approx(lux, rel=0.05)
+def test_each_preset_lights_the_door_as_it_says(render, lighting, lux):
+    assert np.pi * white_card_cd_m2(render, world_of(lighting=lighting)) == pytest.approx(
+        lux, rel=0.05
+    )
 
 
-def test_a_moving_part_casts_a_shadow():
+def test_a_moving_part_casts_a_shadow(render):
     world = world_of(lamps=1)
     between_m = world.spot[:3, 3] + 0.15 * (world.lighting.lamps[0].position_m - world.spot[:3, 3])
-    shaded = white_card_cd_m2(world, pose_of(position_m=between_m))
-    assert shaded / white_card_cd_m2(world) == pytest.approx(0.4, abs=0.02)
+    shaded = white_card_cd_m2(render, world, pose_of(position_m=between_m))
+    assert shaded / white_card_cd_m2(render, world) == pytest.approx(0.4, abs=0.02)
 
 
 def read_depth(true_m, grey=120):
-    camera = DepthCamera(LENS, WRIST_STEREO, 1.0, np.random.default_rng(0))
-    return camera.capture(
-        np.broadcast_to(true_m, (120, 160)).astype("f4"), np.full((120, 160), grey, np.uint8)
-    )
+    depths_m = np.broadcast_to(true_m, (1, 120, 160)).astype("f4", order="C")
+    greys = np.full(depths_m.shape, grey, np.uint8)
+    return DepthSensor(CPU, [PAYLOAD]).capture(depths_m, greys, np.zeros(1, SHOT))[0]
 
 
 @pytest.mark.parametrize(("range_m", "noise_m"), [(0.2, 0.0004), (0.5, 0.0025)])

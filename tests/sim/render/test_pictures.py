@@ -8,15 +8,16 @@ import numpy as np
 import pytest
 
 from gridpatrol.config.seeds import Seed
+from gridpatrol.envs.camera_feed import CameraFeed
 from gridpatrol.envs.pylon.settings import PylonSettings
-from gridpatrol.envs.pylon.views import make_rig, still_frames, typical_view
+from gridpatrol.envs.pylon.views import site_of, still_frames, typical_view
 from gridpatrol.interfaces.classes import Outdoor
-from gridpatrol.sim.render.outdoor.rig import GimbalCameraSettings
+from gridpatrol.sim.sensors.payload import GimbalCameraSettings
 
 
 @cache
 def frame(**world):
-    return next(still_frames(PylonSettings(world=world), Seed(0, "train"), "typical"))
+    return next(iter(still_frames(PylonSettings(world=world), Seed(0, "train"), "typical")))
 
 
 def apparent_c(label, **world):
@@ -76,13 +77,10 @@ def test_motion_blurs_the_picture_only_in_the_dark(pylon_world):
     def sharpness(lux, flow_px_s):
         world = replace(pylon_world, weather=replace(pylon_world.weather, illuminance_lux=lux))
         cameras = GimbalCameraSettings()
-        rgb = (
-            make_rig(world, cameras, Seed(0))
-            .capture(typical_view(world, cameras.lens), flow_px_s)
-            .rgb
-        )
+        feed = CameraFeed(site_of(world).stage(cameras, Seed(0)))
+        rgb = feed.expose(typical_view(world, cameras.lens), (), flow_px_s).frame().rgb
         return np.abs(np.diff(rgb.astype(float), axis=1)).mean()
 
     panning = np.array([300.0, 0])
-    assert sharpness(100_000, panning) == sharpness(100_000, None)
-    assert sharpness(100, panning) < 0.8 * sharpness(100, None)
+    assert sharpness(100_000, panning) == sharpness(100_000, (0, 0))
+    assert sharpness(100, panning) < 0.8 * sharpness(100, (0, 0))

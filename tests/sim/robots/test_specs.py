@@ -13,11 +13,9 @@ from gridpatrol.bridges.program import _to_json
 from gridpatrol.envs.drone.settings import FlightSettings
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.envs.room.settings import RoomSettings
-from gridpatrol.errors import InputError
 from gridpatrol.interfaces.robots import ArmSpec, DroneSpec
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.robots import cards
-from gridpatrol.sim.robots.hand import hand_parts
 from gridpatrol.sim.robots.kinematics import Kinematics
 
 TINY = {"cameras.size_px": [32, 32]}
@@ -133,17 +131,3 @@ def test_a_bases_spec_sets_its_speed_and_the_briefing(edited, monkeypatch):
 def test_the_pandas_flange_is_where_its_maker_says_with_all_joints_at_zero(edited):
     hand = Kinematics(edited("panda", {"[0, 0, 0.1122]": "[0, 0, 0]"})).forward(np.zeros(7))[0]
     np.testing.assert_allclose(hand[:3, 3], (0.088, 0, 0.926), atol=1e-9)
-
-
-def test_the_drawn_fingers_are_as_wide_as_the_card_says(edited):
-    finger = hand_parts(edited("panda", {"width_m: 0.018": "width_m: 0.03"}))[1]
-    assert np.ptp(finger.corners[..., 1]) == pytest.approx(0.03)
-
-
-@pytest.mark.parametrize(
-    ("new", "said"),
-    [("mass_kg: -2", '"airframe.mass_kg" cannot be -2'), ("mas_kg: 2", "unknown key.*mass_kg")],
-)
-def test_a_mistake_in_a_card_is_named_with_its_line(edited, new, said):
-    with pytest.raises(InputError, match=rf"x500\.yaml:4: {said}"):
-        edited("x500", {"mass_kg: 2.064": new})

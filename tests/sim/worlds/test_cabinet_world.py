@@ -24,7 +24,9 @@ def test_doors_vary_and_each_has_one_local_remote_and_one_breaker_switch():
 
 
 def test_light_changes_nothing_else():
-    assert np.array_equal(world_of(lighting="glare").scene.corners, world_of().scene.corners)
+    assert np.array_equal(
+        world_of(lighting="glare").scene.solid().corners, world_of().scene.solid().corners
+    )
 
 
 @pytest.mark.parametrize(("torque_nm", "detents"), [(0.2, 0), (0.6, 1), (-0.6, 0)])

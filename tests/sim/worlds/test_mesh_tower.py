@@ -5,7 +5,7 @@ import trimesh
 import gridpatrol
 from gridpatrol.config.seeds import Seed
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
-from gridpatrol.sim.physics import Physics, scene_triangles
+from gridpatrol.sim.physics import Physics, solid_triangles
 from gridpatrol.sim.worlds.pylon.world import build_world
 
 Y_UP = trimesh.transformations.rotation_matrix(-np.pi / 2, [1, 0, 0])
@@ -85,7 +85,7 @@ def test_bare_steel_renders_and_stays_open_but_sets_no_job(saved, tmp_path):
     assert set(np.unique(frame.labels)) == {0, 1}
     physics = Physics(120)
     physics.add_static_mesh(
-        scene_triangles(build_world(settings_of(saved("a.stl")).world, Seed(0)).scene)[0]
+        solid_triangles(build_world(settings_of(saved("a.stl")).world, Seed(0)).scene.solid(100))[0]
     )
     assert (
         15
@@ -102,7 +102,7 @@ def test_attachments_hang_our_strings_wires_and_dampers(saved):
     settings = settings_of(saved("a.obj"), parts={"string*": "ignore"}, attachments=tips)
     world = build_world(settings.world, Seed(0))
     assert [np.hypot(*s.centre_m[:2]) for s in world.strings] == pytest.approx([6, 6])
-    assert set(world.scene.material_labels) == set(range(6))
+    assert set(world.scene.solid().material_labels) == set(range(6))
 
 
 @pytest.mark.parametrize(

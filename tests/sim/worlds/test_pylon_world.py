@@ -18,7 +18,8 @@ def world_of(number=0, split="train", **settings):
 
 
 def triangles_of(scene, label):
-    return scene.corners[scene.material_labels[scene.triangle_materials] == label]
+    solid = scene.solid(100)
+    return solid.corners[solid.triangle_labels == label]
 
 
 @pytest.mark.parametrize("tower", get_args(TowerType))
@@ -31,12 +32,12 @@ def test_each_tower_has_real_sizes_and_a_clear_start(tower):
     assert STRINGS_M[voltage][0] <= np.linalg.norm(last - first) <= STRINGS_M[voltage][1]
     assert 20 <= np.linalg.norm(world.start_m[:2]) <= 35
     assert clearance_m(world.scene, world.start_m[None]) > 3.5
-    assert set(world.scene.material_labels) == set(Outdoor)
+    assert set(world.scene.solid().material_labels) == set(Outdoor)
 
 
 def test_a_world_depends_on_its_seed_and_split_and_not_on_the_light(pylon_world):
     at_night = world_of(lighting="night", wind_mps=9)
-    assert np.array_equal(at_night.scene.corners, pylon_world.scene.corners)
+    assert np.array_equal(at_night.scene.solid().corners, pylon_world.scene.solid().corners)
     assert np.array_equal(at_night.start_m, pylon_world.start_m)
     assert world_of(split="test").design.height_m != pylon_world.design.height_m
     assert world_of(1).design.height_m != pylon_world.design.height_m

@@ -9,7 +9,9 @@ from gridpatrol.interfaces.drone import DroneCommand, Finding, PylonBriefing
 
 class Inspector(ScriptedController[Pilot]):
     def __init__(self) -> None:
-        super().__init__(Pilot, self._fly, DroneCommand(finish=True))
+        super().__init__(
+            Pilot, self._fly, DroneCommand(finish=True), rgb="never", thermal="segmented"
+        )
         self._inspection: Inspection | None = None
 
     def _fly(self, briefing: PylonBriefing, pilot: Pilot) -> Flight:

@@ -25,6 +25,7 @@ class Pilot:
 
     def __init__(self, briefing: PylonBriefing) -> None:
         self.lens, self.robot, self._cameras = briefing.lens, briefing.robot, CameraHistory()
+        self._thermal_camera = briefing.thermal_camera
         self._headings_rad: deque[float] = deque(maxlen=2)
 
     def read(self, observation: Observation) -> None:
@@ -36,8 +37,15 @@ class Pilot:
         self.gimbal_pitch_rad = observation["gimbal_pitch_rad"].item()
         now = Camera.aimed(self.lens, self.position_m, self.heading_rad, self.gimbal_pitch_rad)
         self.mask, self.view = observation["mask"], self._cameras.camera_of_mask(observation, now)
-        self.thermal_raw = observation.get("thermal_raw")  # which the fast mode lacks
+        self._thermal_raw = observation.get("thermal_raw")  # which the fast mode lacks
         self.has_new_mask = self._cameras.is_new
+
+    def thermal_counts(self) -> np.ndarray | None:
+        """Give the thermal picture in the mask's pixels, if this frame has one."""
+        counts, camera = self._thermal_raw, self._thermal_camera
+        if counts is None or not counts.any():
+            return None
+        return camera.register(counts, self.lens) if camera else counts
 
     def distance_m(self, point_m: np.ndarray) -> float:
         """Return the distance to a point, or the level distance to an (east, north) pair."""

@@ -44,7 +44,7 @@ class Thermographer:
         Discs and steel are left out with a margin, since the sun heats them unevenly.
         """
         pilot, view, mask = self._pilot, self._pilot.view, self._pilot.mask
-        if pilot.thermal_raw is None:
+        if (thermal := pilot.thermal_counts()) is None:
             return
         beyond_m, radius_m = HANGING_CLAMP_M if tension_way is None else TENSION_CLAMP_M
         way = -UP if tension_way is None else tension_way
@@ -55,8 +55,8 @@ class Thermographer:
         is_other = (mask == Outdoor.PYLON) | (mask == Outdoor.INSULATOR)
         is_clamp = is_near & (mask == Outdoor.HARDWARE) & ~_dilate(is_other, 3)
         if is_clamp.any():
-            _, counts, _, pixel = cv2.minMaxLoc(pilot.thermal_raw, is_clamp.view(np.uint8))
-            behind = pilot.thermal_raw[is_near & ~_dilate(mask > 0, 5)]
+            _, counts, _, pixel = cv2.minMaxLoc(thermal, is_clamp.view(np.uint8))
+            behind = thermal[is_near & ~_dilate(mask > 0, 5)]
             backdrop = float(np.quantile(behind, 0.9)) if behind.size else 0.0
             place_m = view.position_m + depth_m * view.rays(np.array(pixel))
             self._looks.append(

@@ -1,7 +1,8 @@
 """The base of a drone task's env. A task gives it a site, a start, a briefing and a judge."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -9,22 +10,22 @@ from gymnasium import spaces
 
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
-from gridpatrol.envs.drone.judge import FlightJudge, Photo
+from gridpatrol.envs.camera_feed import CameraFeed, picture_spaces
+from gridpatrol.envs.drone.judge import SITE_RADIUS_M, FlightJudge, Photo
 from gridpatrol.envs.drone.settings import FlightSettings
 from gridpatrol.envs.drone.site import Site, close_view, varied_view
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import direction, pose_of, yaw_and_pitch, yaw_matrix
 from gridpatrol.interfaces.drone import ACTION_SIZE, TICK_S, DroneCommand
 from gridpatrol.interfaces.episode import Observation
-from gridpatrol.interfaces.frames import Frame, ViewKind
-from gridpatrol.sim.physics import Physics, scene_triangles
-from gridpatrol.sim.render.labels import LabelRenderer
-from gridpatrol.sim.render.outdoor.renderer import Renderer
-from gridpatrol.sim.render.outdoor.rig import CameraRig
-from gridpatrol.sim.render.outside import box_lines_m
+from gridpatrol.interfaces.frames import ViewKind
+from gridpatrol.sim.physics import Physics, solid_triangles
+from gridpatrol.sim.render.outside import box_lines_m, outside_picture
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.robots.drone import Drone
+from gridpatrol.sim.sensors.stills import Stills, View
 
+SOLID_RADIUS_M = SITE_RADIUS_M + 10  # a flight ends before it can touch anything farther out
 DroneTaskSettings = TypeVar("DroneTaskSettings", bound=FlightSettings)
 
 
@@ -61,13 +62,8 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
         return {}
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
-        pictures: dict[str, spaces.Space] = {
-            "rgb": spaces.Box(0, 255, (*self.picture_shape, 3), np.uint8),
-            "thermal": spaces.Box(0, 255, self.picture_shape, np.uint8),
-            "thermal_raw": spaces.Box(0, 65535, self.picture_shape, np.uint16),
-        }
         return bounded(1, ACTION_SIZE), sensors(
-            **({} if self._pace.labels_only else pictures),
+            **picture_spaces(self.usual.cameras.payload, self._pace.labels_only),
             position_m=bounded(250, 3),
             velocity_mps=bounded(50, 3),
             heading_rad=bounded(4),
@@ -79,9 +75,8 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
     def _build(self, settings: DroneTaskSettings, seed: Seed) -> None:
         self.site = site = self.build_site(settings, seed)
         self._physics = Physics(quadrotor.RATE_HZ)
-        self._physics.add_static_mesh(scene_triangles(site.scene)[0])
-        labels_only = self._pace.labels_only
-        self._renderer = LabelRenderer(site.scene) if labels_only else site.renderer(seed)
+        self._physics.add_static_mesh(solid_triangles(site.scene.solid(SOLID_RADIUS_M))[0])
+        self._feed = CameraFeed(site.stage(settings.cameras, seed, not self._pace.labels_only))
 
     def _start(self, settings: DroneTaskSettings, seed: Seed) -> tuple[Observation, Info]:
         if seed.visit:
@@ -102,42 +97,32 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
             seed,
             start.gimbal_pitch_rad,
         )
-        if isinstance(self._renderer, Renderer):
-            self._rig = CameraRig(self._renderer, settings.cameras, weather.air_k, seed)
+        if seed.visit:
+            self._feed.restart(seed.stream("cameras"))
         self._time_s, self._potential = 0.0, self.judge.potential(self._drone.view(self._lens))
         observation, info = self._sense(segment=True)
         return observation, info | {"briefing": briefing}
-
-    def _capture(
-        self, view: Camera, flow_px_s: np.ndarray
-    ) -> tuple[Observation, np.ndarray | None]:
-        """Take the pictures, and give their labels too."""
-        if isinstance(self._renderer, LabelRenderer):
-            return {}, self._renderer.render(view)[0]
-        self._frame = frame = self._rig.capture(view, flow_px_s, self._time_s)
-        assert frame.thermal is not None and frame.thermal_raw is not None
-        pictures = {"rgb": frame.rgb, "thermal": frame.thermal, "thermal_raw": frame.thermal_raw}
-        return pictures, frame.labels
 
     def _sense(self, segment: bool) -> tuple[Observation, Info]:
         self._view = self._drone.view(self._lens).rolled(self.settings.cameras.roll_rad)
         flow = self._drone.optical_flow(self._lens)
         # The whole picture is drawn with the motion blur of the nearest subject.
         range_m = np.linalg.norm(self.site.subjects_m - self._view.position_m, axis=1).min()
-        pictures, labels = self._capture(self._view, flow.px_s(range_m))
+        wanted = self._wanted(segment)
+        exposure = self._feed.expose(self._view, (), flow.px_s(range_m), self._time_s, wanted)
+        pictures, info = self._pictures_of(exposure, segment)
         if not self._is_dropping:
-            self._shown = Photo(self._time_s, self._view, flow, self._frame)
-            self._shown_exposure = self._rig.exposure if self._frame else None
+            self._shown = Photo(self._time_s, self._view, flow), exposure
         navigation = vars(self._drone.navigation())
         numbers = readings(**navigation, time_s=self._time_s, **self.extra_readings())
-        return pictures | numbers, {"labels": labels, "segment": segment}
+        return pictures | numbers, info
 
     def _photo(self) -> Photo:
         """Make a photograph of the last frame that reached the controller."""
-        photo, exposure = self._shown, self._shown_exposure
-        if photo.frame is None or exposure is None:
+        photo, exposure = self._shown
+        if self._pace.labels_only:
             return photo
-        return replace(photo, bands=self._rig.bands(photo.frame, photo.view, exposure))
+        return replace(photo, frame=exposure.frame(), bands=exposure.bands())
 
     def _advance(self, action: np.ndarray) -> Step:
         command, judge = DroneCommand.from_action(action, self.settings.robot), self.judge
@@ -162,13 +147,13 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
 
     def shot(self) -> Shot:
         site, view = self.site, self._view
-        return Shot(site.scene, view, site.weather.to_sun, lambda: self._rig.capture(view))
+        return Shot(site.scene, view, site.weather.to_sun, lambda: self._feed.expose(view).frame())
 
-    def still_frames(self, kind: ViewKind) -> Iterator[Frame]:
+    def still_frames(self, kind: ViewKind) -> Stills:
         draw, rng = varied_view if kind == "varied" else close_view, self.world_seed.stream("views")
-        while True:
-            view = draw(self.site, self._lens, rng)
-            yield self._rig.capture(view.rolled(self.settings.cameras.roll_rad))
+        cameras = self.settings.cameras
+        views = (View(draw(self.site, self._lens, rng).rolled(cameras.roll_rad)) for _ in count())
+        return Stills(self.site.stage(cameras, self.world_seed), views)
 
     def outline_m(self) -> np.ndarray:
         """Mark each subject with a cross."""
@@ -186,4 +171,4 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
         reach_m = frame.rotor_offset_m + frame.propeller_diameter_m / 2
         body = box_lines_m(pose, (-reach_m, -reach_m, -0.06), (reach_m, reach_m, 0.06))
         sight = [(gaze.position_m, gaze.position_m + 2 * gaze.axes[2])]
-        return self._rig.renderer.render(view).colours, np.concatenate([body, sight])
+        return outside_picture(self._feed.rig.renderer, view), np.concatenate([body, sight])

@@ -11,9 +11,9 @@ from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.episode import MARGIN, Metric, Outcome
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.sim.clearance import clearance_m
-from gridpatrol.sim.render.outdoor.rig import BandPicture
 from gridpatrol.sim.robots.drone import OpticalFlow
 from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.sensors.rig import BandPicture
 
 CLEARANCE_SCALE_M = 2.5  # that counts as a whole slack
 SITE_RADIUS_M = 100.0

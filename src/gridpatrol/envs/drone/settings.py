@@ -6,9 +6,9 @@ from pydantic import Field
 
 from gridpatrol.config.settings import Settings
 from gridpatrol.interfaces.robots import DroneSpec
-from gridpatrol.sim.render.outdoor.rig import GimbalCameraSettings
 from gridpatrol.sim.robots.cards import shipped_robot
 from gridpatrol.sim.robots.drone import DroneSettings
+from gridpatrol.sim.sensors.payload import GimbalCameraSettings
 from gridpatrol.sim.weather import WeatherSettings
 
 DEFAULT_TIME_LIMIT_S = 60.0

@@ -10,8 +10,11 @@ from gridpatrol.config.seeds import Seed
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import direction, yaw_and_pitch
 from gridpatrol.sim.clearance import clearance_m
-from gridpatrol.sim.render.outdoor.renderer import Renderer
-from gridpatrol.sim.scene import Scene, SceneBuilder
+from gridpatrol.sim.render.environment import outdoor_environment
+from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.scene_builder import SceneBuilder
+from gridpatrol.sim.sensors.payload import PayloadSettings
+from gridpatrol.sim.sensors.stills import Stage
 from gridpatrol.sim.weather import Weather, WeatherSettings, make_weather
 from gridpatrol.sim.worlds.pylon.landscape import draw_ground
 
@@ -29,9 +32,11 @@ class Site:
     focus: tuple[np.ndarray, float] | None = None  # a sphere that gets sharp shadows
     current_a: float = 0.0  # in each wire
 
-    def renderer(self, seed: Seed) -> Renderer:
+    def stage(self, cameras: PayloadSettings, seed: Seed, is_lit: bool = True) -> Stage:
         focus = self.focus or (self.subjects_m.mean(axis=0), 30.0)
-        return Renderer(self.scene, self.weather, self.current_a, focus, seed.stream("sky"))
+        lighting = self.scene, self.weather, self.current_a, focus, seed.stream("sky")
+        environment = outdoor_environment(*lighting) if is_lit else None
+        return Stage(self.scene, environment, cameras.payload, seed.stream("cameras"))
 
 
 def view_of_subject(

@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
+from gridpatrol.envs.camera_feed import picture_spaces
 from gridpatrol.envs.knob.job import KnobJob, arm_spaces
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.envs.knob.views import start_viewpoint
@@ -17,17 +18,16 @@ from gridpatrol.geometry.transforms import as_vec, transform_points, yaw_and_pit
 from gridpatrol.interfaces.arm import ACTION_SIZE, TICK_S, ArmCommand, KnobBriefing
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.depth_camera import WRIST_STEREO
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
-from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.scene import Geometry
 from gridpatrol.sim.worlds.cabinet.panel import control_triangles
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world
 
-VERSION = 2  # raise it when the worlds or the judge change
+VERSION = 3  # raise it when the worlds or the judge change
 AIM_ERROR_RAD = math.radians(8)  # or the hand's first pose would give the knob away
 
 
-def _add_surroundings(physics: Physics, scene: Scene, arm: MobileArm) -> list[int]:
+def _add_surroundings(physics: Physics, scene: Geometry, arm: MobileArm) -> list[int]:
     """Put all that the robot can reach into the physics. Return the controls' bodies."""
     base_m, reach_m = arm.base[:2, 3], arm.spec.workspace.reach_m
     lowest_m, highest_m = scene.corners.min(axis=1), scene.corners.max(axis=1)
@@ -71,11 +71,9 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
     metadata = TaskEnv.metadata | {"render_fps": round(1 / TICK_S)}
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
-        pictures = {"rgb": spaces.Box(0, 255, (*self.picture_shape, 3), np.uint8)}
         return bounded(1, ACTION_SIZE), sensors(
-            **({} if self._pace.labels_only else pictures),
-            depth_m=spaces.Box(0, WRIST_STEREO.range_m[1], self.picture_shape, np.float32),
-            **arm_spaces(self._draw(Seed(0, self._split)).robot),
+            **picture_spaces(self.usual.cameras.payload, self._pace.labels_only),
+            **arm_spaces(self.usual.robot),
             time_s=bounded(2000),
             goal=bounded(5, 5),
         )
@@ -84,7 +82,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         self._world = world = build_world(settings.world, seed)
         self._physics, self._rng = Physics(RATE_HZ), seed.stream("arm")
         self._arm = arm = _place_robot(self._physics, world, settings, seed)
-        controls = _add_surroundings(self._physics, world.scene, arm)
+        controls = _add_surroundings(self._physics, world.scene.solid(), arm)
         self._job = KnobJob(
             self._physics, arm, world, controls, settings, seed, self._pace.labels_only
         )
@@ -92,17 +90,8 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         observation, info = self._sense(segment=True)
         return observation, info | {"briefing": self._briefing}
 
-    def _capture(self) -> tuple[Observation, np.ndarray | None]:
-        """Take the pictures, and return their labels too."""
-        if self._pace.labels_only:
-            labels, depth_m = self._job.capture_labels()
-            return {"depth_m": depth_m}, labels
-        self._frame = frame = self._job.capture()
-        assert frame.depth_m is not None
-        return {"rgb": frame.rgb, "depth_m": frame.depth_m}, frame.labels
-
     def _sense(self, segment: bool) -> tuple[Observation, Info]:
-        pictures, labels = self._capture()
+        pictures, info = self._pictures_of(self._job.expose(self._wanted(segment)), segment)
         briefing, target = self._briefing, self._briefing.target
         knob_m = transform_points(np.array([*target.place_m, 0]), briefing.door)
         numbers = readings(
@@ -110,7 +99,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
             time_s=self._job.time_s,
             goal=(*knob_m, briefing.door_yaw_rad, target.remote_rad),
         )
-        return pictures | numbers, {"labels": labels, "segment": segment}
+        return pictures | numbers, info
 
     def _advance(self, action: np.ndarray) -> Step:
         command, job = ArmCommand.from_action(action, self.settings.robot), self._job

@@ -8,9 +8,10 @@ from gymnasium import spaces
 
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Shot, bounded
+from gridpatrol.envs.camera_feed import CameraFeed, Exposure
 from gridpatrol.envs.knob.judge import Ending, KnobJudge
 from gridpatrol.envs.knob.settings import JobSettings
-from gridpatrol.envs.knob.views import make_rig, moving_parts, part_poses
+from gridpatrol.envs.knob.views import handle_poses, wrist_stage
 from gridpatrol.envs.knob.workcell import Workcell
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import (
@@ -21,12 +22,12 @@ from gridpatrol.geometry.transforms import (
     yaw_matrix,
 )
 from gridpatrol.interfaces.arm import TICK_S, ArmCommand
-from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.frames import PICTURES
 from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.depth_camera import WRIST_STEREO, DepthCamera, expected_grey
-from gridpatrol.sim.render.labels import LabelRenderer
+from gridpatrol.sim.render.outside import outside_picture
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
+from gridpatrol.sim.sensors.depth import expected_grey
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld
 
 BLUR_RANGE_M = 0.3  # the whole picture gets the motion blur of something this far away
@@ -60,15 +61,11 @@ class KnobJob:
         arm.park()
         self._cell, switch = Workcell(physics, arm, world, controls), world.switches[world.target]
         self.judge = KnobJudge(switch.start_rad, switch.drawn.remote_rad, limits, 1 / RATE_HZ)
-        if labels_only:
-            self._labeller = LabelRenderer(world.scene, moving_parts(world, arm.spec))
-            rng = seed.stream("wrist camera")
-            self._depth = DepthCamera(self._lens, WRIST_STEREO, cameras.depth_noise, rng)
-            # With no picture, the door is taken as blank and each knob as dark as the target.
-            albedos = 1.0, float(np.mean(switch.handle.material.albedo))
-            self._greys = np.array([expected_grey(albedo) for albedo in albedos], np.uint8)
-        else:
-            self._rig = make_rig(world, arm.spec, cameras, seed)
+        stage = wrist_stage(world, arm.models.values(), cameras.payload, seed, not labels_only)
+        # With no picture, the door is taken as blank and each knob as dark as the target.
+        albedos = 1.0, float(np.mean(switch.handle.material.albedo))
+        greys = np.array([expected_grey(albedo) for albedo in albedos], np.uint8)
+        self._feed = CameraFeed(stage, greys if labels_only else None)
         self.judge.note_hand(self._cell.gap_m)
         twist, shift = seed.stream("mounting").standard_normal((2, 3))
         error = pose_of(
@@ -84,34 +81,29 @@ class KnobJob:
 
     def _poses(self) -> list[np.ndarray]:
         angles_rad = [knob.angle_rad for knob in self._cell.knobs]
-        return part_poses(self._world, angles_rad, self._arm.hand, self._arm.opening_m)
+        return [*handle_poses(self._world, angles_rad), *self._arm.link_poses()]
 
     @property
     def onlooker_m(self) -> np.ndarray:
         return transform_points(np.array([-0.42, 0.16, 0.36]), self._world.spot)
 
     def seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
-        return self._rig.renderer.render(view, self._poses()).colours, np.zeros((0, 2, 3))
+        return outside_picture(self._feed.rig.renderer, view, self._poses()), np.zeros((0, 2, 3))
 
     @property
     def _view(self) -> Camera:
         return Camera.at_pose(self._lens, self._arm.hand @ self._mount)
 
-    def capture_labels(self) -> tuple[np.ndarray, np.ndarray]:
-        """Render labels and depth, in place of `capture`, in a job made for labels only."""
-        labels, depths_m = self._labeller.render(self._view, self._poses())
-        return labels, self._depth.capture(depths_m, self._greys[labels])
-
-    def capture(self) -> Frame:
+    def expose(self, pictures: Collection[str] = PICTURES) -> Exposure:
         arm, view = self._arm, self._view
         velocity, spin = arm.twist.reshape(2, 3) @ arm.base[:3, :3].T @ view.axes.T
         flow_px_s = self._lens.focal_px * (
             spin[1::-1] * np.array([-1, 1]) - velocity[:2] / BLUR_RANGE_M
         )
-        return self._rig.capture(view, self._poses(), flow_px_s)
+        return self._feed.expose(view, self._poses(), flow_px_s, self.time_s, pictures)
 
     def shot(self) -> Shot:
-        return Shot(self._world.scene, self._view, UP, self.capture)
+        return Shot(self._world.scene, self._view, UP, lambda: self.expose().frame())
 
     def advance(self, command: ArmCommand, time_limit_s: float) -> tuple[float, Ending | None]:
         """Run one tick. Return the gain in the judge's `potential`, and the ending, if any."""

@@ -8,8 +8,8 @@ from gridpatrol.config.settings import Settings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.arm import FORCE_LIMIT_N, TORQUE_LIMIT_NM
 from gridpatrol.interfaces.robots import ArmSpec
-from gridpatrol.sim.render.indoor.rig import WristCameraSettings
 from gridpatrol.sim.robots.cards import shipped_robot
+from gridpatrol.sim.sensors.payload import WristCameraSettings
 from gridpatrol.sim.worlds.cabinet.world import USUAL_DETENT_NM, CabinetSettings, KnobWorldSettings
 
 LIMIT_PER_DETENT = 1.5  # a stiffer switch is built to take more

@@ -1,8 +1,8 @@
 """Still views of the knob world, for datasets and for looking at."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,40 +10,28 @@ from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import direction, pose_of, yaw_and_pitch
-from gridpatrol.interfaces.frames import Frame, ViewKind
-from gridpatrol.interfaces.robots import ArmSpec
-from gridpatrol.sim.render.depth_camera import WRIST_STEREO
-from gridpatrol.sim.render.indoor.renderer import IndoorRenderer
-from gridpatrol.sim.render.indoor.rig import IndoorRig, WristCameraSettings
-from gridpatrol.sim.robots.hand import hand_parts, hand_poses
-from gridpatrol.sim.scene import Scene
+from gridpatrol.interfaces.frames import ViewKind
+from gridpatrol.sim.render.environment import indoor_environment
+from gridpatrol.sim.robots.links import LooseHand
+from gridpatrol.sim.scene import Model
+from gridpatrol.sim.sensors.payload import Payload
+from gridpatrol.sim.sensors.stills import Stage, Stills, View
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world
 
 
-def moving_parts(world: KnobWorld, robot: ArmSpec) -> list[Scene]:
-    return [*(switch.handle.model().build() for switch in world.switches), *hand_parts(robot)]
+def wrist_stage(
+    world: KnobWorld, links: Iterable[Model], payload: Payload, seed: Seed, is_lit: bool = True
+) -> Stage:
+    """Its moving entities are the switches' handles, and then the robot's links."""
+    handles = (switch.handle.model().model() for switch in world.switches)
+    environment = indoor_environment(world.lighting, world.focus) if is_lit else None
+    scene = world.scene.with_moving([*handles, *links])
+    return Stage(scene, environment, payload, seed.stream("wrist camera"))
 
 
-def make_renderer(world: KnobWorld, robot: ArmSpec) -> IndoorRenderer:
-    return IndoorRenderer(world.scene, moving_parts(world, robot), world.lighting, world.focus)
-
-
-def make_rig(
-    world: KnobWorld, robot: ArmSpec, cameras: WristCameraSettings, seed: Seed
-) -> IndoorRig:
-    renderer, rng = make_renderer(world, robot), seed.stream("wrist camera")
-    return IndoorRig(renderer, cameras.lens, WRIST_STEREO, cameras.depth_noise, rng)
-
-
-def part_poses(
-    world: KnobWorld, angles_rad: Sequence[float], hand: np.ndarray, opening_m: float
-) -> list[np.ndarray]:
-    """Return the pose of each mesh of `moving_parts`."""
-    knobs = [
-        world.door @ switch.pose(angle)
-        for switch, angle in zip(world.switches, angles_rad, strict=True)
-    ]
-    return knobs + hand_poses(hand, opening_m)
+def handle_poses(world: KnobWorld, angles_rad: Sequence[float]) -> list[np.ndarray]:
+    pairs = zip(world.switches, angles_rad, strict=True)
+    return [world.door @ switch.pose(angle_rad) for switch, angle_rad in pairs]
 
 
 @dataclass(frozen=True)
@@ -94,12 +82,11 @@ def _draw_viewpoint(
     return Viewpoint(0.13 * 7.5 ** rng.random(), bearing_deg, rng.normal(0, 10), (yaw, pitch, roll))
 
 
-def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
-    """Yield frames of one world without end. Training views show the knobs at any angle."""
-    world = build_world(settings.world, seed)
+def _views(
+    world: KnobWorld, hand: LooseHand, settings: KnobSettings, seed: Seed, kind: ViewKind
+) -> Iterator[View]:
     lens, robot, rng = settings.cameras.lens, settings.robot, seed.stream("views")
     hand_on_camera, max_opening_m = np.linalg.inv(robot.camera.pose), robot.gripper.max_opening_m
-    rig = make_rig(world, robot, settings.cameras, seed)
     angles_rad = [switch.start_rad for switch in world.switches]
     while True:
         viewpoint = _draw_viewpoint(kind, settings, seed, rng)
@@ -107,7 +94,14 @@ def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Iterator
         if kind == "varied":
             angles_rad = rng.uniform(-1.7, 1.7, len(angles_rad)).tolist()
             opening_m = rng.uniform(0, max_opening_m)
-        poses = part_poses(world, angles_rad, camera @ hand_on_camera, opening_m)
+        poses = handle_poses(world, angles_rad) + hand.poses(camera @ hand_on_camera, opening_m)
         conditions = {"distance_m": viewpoint.distance_m, "angle_deg": viewpoint.off_normal_deg}
         view = Camera.at_pose(lens, camera).rolled(settings.cameras.roll_rad)
-        yield replace(rig.capture(view, poses), conditions=conditions)
+        yield View(view, poses, conditions)
+
+
+def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Stills:
+    """Give endless frames of one world. Training views show the knobs at any angle."""
+    world, hand = build_world(settings.world, seed), LooseHand(settings.robot)
+    stage = wrist_stage(world, hand.models, settings.cameras.payload, seed)
+    return Stills(stage, _views(world, hand, settings, seed, kind))

@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.classes import Outdoor
-from gridpatrol.sim.render.outdoor.rig import BandPicture
+from gridpatrol.sim.sensors.rig import BandPicture
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 
 STRETCHES = 10  # of a string, each judged against what lies beside it
@@ -17,11 +16,11 @@ MIN_PIXELS = 3
 _BACKGROUND, _STEEL = 64, 128  # added to a stretch's number, for the pixels beside it
 
 
-def stretch_map(string: InsulatorString, view: Camera, labels: np.ndarray) -> np.ndarray:
+def stretch_map(string: InsulatorString, picture: BandPicture) -> np.ndarray:
     """Number the string's pixels by stretch, from 1. Those beside it get an offset."""
+    labels, (ends_px, depths_m) = picture.labels, picture.project(string.ends_m)
     pixels = np.indices(labels.shape)[::-1].reshape(2, -1).T
-    ends_px, depths_m = view.project(string.ends_m)
-    radius_px = string.radius_m * view.lens.focal_px / depths_m.min()
+    radius_px = string.radius_m * picture.camera.lens.focal_px / depths_m.min()
     reach_px = radius_px + max(SURROUND_PX, radius_px)
     low, high = ends_px.min(axis=(0, 1)) - reach_px, ends_px.max(axis=(0, 1)) + reach_px
     pixels = pixels[((pixels >= low) & (pixels <= high)).all(axis=1)]
@@ -42,15 +41,18 @@ def stretch_map(string: InsulatorString, view: Camera, labels: np.ndarray) -> np
     return numbers
 
 
-def contrast_to_noise(picture: BandPicture, stretches: np.ndarray) -> float:
-    """Return the contrast-to-noise ratio that four fifths of a string reach.
+def contrast_to_noise(picture: BandPicture, string: InsulatorString) -> float:
+    """Return the contrast-to-noise ratio that four fifths of a string reach, or 0 if it is cut.
 
     A stretch's contrast is the root mean square of its pixels less the median of those beside it,
     with the noise's own share taken out. Where it stands against both steel and background, the
     lower contrast counts. The noise is the standard deviation there of the delivered picture from
     the noiseless one, so a frozen or spoiled picture is a noisy one.
     """
-    numbers, ratios = picture.register(stretches), []
+    (ends_px, depths_m), size_px = picture.project(string.ends_m), picture.labels.shape[::-1]
+    if depths_m.min() <= 0 or not ((ends_px >= -0.5) & (ends_px + 0.5 <= size_px)).all():
+        return 0.0
+    numbers, ratios = stretch_map(string, picture), []
     if not numbers.any():
         return 0.0
     delivered, noiseless = (

@@ -15,6 +15,7 @@ from gridpatrol.interfaces.drone import Finding, PhotoRule
 def _ruling(index: int, quality: PhotoQuality, rule: PhotoRule) -> dict[str, object]:
     bands = {
         band: {
+            "mm_per_px": round(measured.mm_per_px, 1),
             "blur_px": round(measured.blur_px, 2),
             "contrast_to_noise": round(measured.contrast_to_noise, 2),
             "breaks": [name for name, slack in quality.slacks(rule, band).items() if slack < 0],

@@ -24,7 +24,7 @@ from gridpatrol.sim.worlds.pylon.line import neighbour_m
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
-VERSION = 2  # raise it when the worlds or the judge change
+VERSION = 3  # raise it when the worlds or the judge change
 
 
 def _type_sheet(world: PylonWorld) -> TypeSheet:
@@ -59,6 +59,7 @@ def brief(
         robot=settings.robot,
         clearance_m=settings.rules.clearance_m,
         photo=settings.rules.photo,
+        thermal_camera=settings.cameras.payload.thermal_camera,
         sheet=_type_sheet(world) if isinstance(settings.world.tower, MeshTower) else None,
     )
 

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridpatrol.envs.drone.judge import Photo
-from gridpatrol.envs.pylon.contrast import contrast_to_noise, stretch_map
+from gridpatrol.envs.pylon.contrast import contrast_to_noise
 from gridpatrol.interfaces.drone import PhotoRule
+from gridpatrol.sim.sensors.rig import BandPicture
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 
 BANDS = ("visible", "thermal")
+IN_FOCUS_PX = 2.0  # the widest circle of confusion that costs no resolution
 ROOMY_SLACK = 0.25  # of the pixel's size: finer than this earns no more margin
 
 
 @dataclass(frozen=True)
 class BandQuality:
+    mm_per_px: float  # of the finest detail: a pixel, or more if it is out of focus
     blur_px: float
     contrast_to_noise: float
 
@@ -29,7 +32,8 @@ class PhotoQuality:
 
     def slacks(self, rule: PhotoRule, band: str | None = None) -> dict[str, float]:
         """By clause of the rule, the share of its allowance that is left; below 0, it is broken."""
-        found = {"mm_per_px": (1 - self.mm_per_px / rule.mm_per_px) / ROOMY_SLACK}
+        mm_per_px = (self if band is None else self.bands[band]).mm_per_px
+        found = {"mm_per_px": (1 - mm_per_px / rule.mm_per_px) / ROOMY_SLACK}
         if band is not None:
             quality = self.bands[band]
             found["blur_px"] = 1 - quality.blur_px / rule.blur_px
@@ -48,16 +52,18 @@ class PhotoQuality:
         return by_band[rule.band]
 
 
+def _measure_band(photo: Photo, picture: BandPicture, string: InsulatorString) -> BandQuality:
+    range_m = float(photo.view.project(string.centre_m)[1])
+    focal_px = picture.camera.lens.focal_px
+    speed_px_s = np.linalg.norm(photo.flow.px_s(range_m)) * focal_px / photo.view.lens.focal_px
+    return BandQuality(
+        mm_per_px=1000 * range_m / focal_px * max(picture.defocus_px / IN_FOCUS_PX, 1),
+        blur_px=float(speed_px_s) * picture.exposure_s,
+        contrast_to_noise=contrast_to_noise(picture, string),
+    )
+
+
 def measure_photo(photo: Photo, string: InsulatorString) -> PhotoQuality:
-    view = photo.view
-    range_m = float(view.project(string.centre_m)[1])
-    mm_per_px = 1000 * range_m / view.lens.focal_px
-    if photo.frame is None or photo.frame.labels is None:
-        return PhotoQuality(mm_per_px, {})
-    speed_px_s = float(np.linalg.norm(photo.flow.px_s(range_m)))
-    stretches = stretch_map(string, view, photo.frame.labels)
-    bands = {
-        band: BandQuality(speed_px_s * picture.exposure_s, contrast_to_noise(picture, stretches))
-        for band, picture in photo.bands.items()
-    }
-    return PhotoQuality(mm_per_px, bands)
+    range_m = float(photo.view.project(string.centre_m)[1])
+    bands = {band: _measure_band(photo, picture, string) for band, picture in photo.bands.items()}
+    return PhotoQuality(1000 * range_m / photo.view.lens.focal_px, bands)

@@ -1,7 +1,7 @@
 """Still views of the pylon world, for datasets and for looking at."""
 
 import math
-from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 
@@ -17,22 +17,13 @@ from gridpatrol.envs.drone.site import (
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import direction, yaw_and_pitch
-from gridpatrol.interfaces.frames import Frame, ViewKind
-from gridpatrol.sim.render.outdoor.renderer import Renderer
-from gridpatrol.sim.render.outdoor.rig import CameraRig, GimbalCameraSettings
+from gridpatrol.interfaces.frames import ViewKind
+from gridpatrol.sim.sensors.stills import Stills, View
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
 
 def site_of(world: PylonWorld) -> Site:
     return Site(world.scene, world.weather, world.subjects_m, world.focus, world.current_a)
-
-
-def make_renderer(world: PylonWorld, seed: Seed) -> Renderer:
-    return site_of(world).renderer(seed)
-
-
-def make_rig(world: PylonWorld, cameras: GimbalCameraSettings, seed: Seed) -> CameraRig:
-    return CameraRig(make_renderer(world, seed), cameras, world.weather.air_k, seed)
 
 
 def typical_view(world: PylonWorld, lens: Intrinsics) -> Camera:
@@ -59,15 +50,15 @@ def fixed_view(world: PylonWorld, settings: PylonSettings, rng: np.random.Genera
     )
 
 
-def still_frames(settings: PylonSettings, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
+def still_frames(settings: PylonSettings, seed: Seed, kind: ViewKind) -> Stills:
     """An endless supply of frames of one world."""
     world, cameras = build_world(settings.world, seed), settings.cameras
-    site, rig, rng = site_of(world), make_rig(world, cameras, seed), seed.stream("views")
+    site, rng = site_of(world), seed.stream("views")
     views = {
         "typical": lambda: typical_view(world, cameras.lens),
         "close": lambda: close_view(site, cameras.lens, rng),
         "fixed": lambda: fixed_view(world, settings, rng),
         "varied": lambda: varied_view(site, cameras.lens, rng),
     }
-    while True:
-        yield rig.capture(views[kind]().rolled(cameras.roll_rad))
+    drawn = (View(views[kind]().rolled(cameras.roll_rad)) for _ in count())
+    return Stills(site.stage(cameras, seed), drawn)

@@ -7,8 +7,9 @@ import numpy as np
 
 from gridpatrol.compute.ornstein_uhlenbeck import OrnsteinUhlenbeck
 from gridpatrol.config.seeds import Seed
+from gridpatrol.envs.camera_feed import CameraFeed
 from gridpatrol.envs.room.settings import RoomSettings
-from gridpatrol.envs.room.views import NavigationCamera
+from gridpatrol.envs.room.views import expose_driving, navigation_stage
 from gridpatrol.geometry.planar import se2_between, wrap_angles
 from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.interfaces.mobile_base import Lap
@@ -63,14 +64,14 @@ def record_lap(
     poses = lap_poses(world.plan, rng)
     odometer = Odometer(settings.robot.base, seed.stream("lap odometry"))
     light = LightingSettings(illuminance_lux=rng.uniform(*LAP_LUX[rng.integers(2)]))
-    camera = NavigationCamera(world, scene, settings, light, seed, "lap")
+    feed = CameraFeed(navigation_stage(world, scene, settings, light, seed, "lap"))
     steps = se2_between(poses[:-1], poses[1:])
     width, height = settings.cameras.size_px
     rgb = np.empty((len(poses), height, width, 3), np.uint8)
     depth_m = np.empty((len(poses), height, width), np.float16)
     for index, turn_rad in enumerate([0, *steps[:, 2]]):
-        frame = camera.capture(poses[index], turn_rad / FRAME_S)
-        rgb[index], depth_m[index] = frame.rgb, frame.depth_m
+        seen = expose_driving(feed, settings, poses[index], turn_rad / FRAME_S, ("rgb", "depth_m"))
+        rgb[index], depth_m[index] = seen.drawn["rgb"], seen.drawn["depth_m"]
     measured = np.array([odometer.step(math.hypot(x, y), turn, FRAME_S) for x, y, turn in steps])
     namings = _namings(world.plan, poses)
     # In the order that they were passed, which gives nothing more away.

@@ -8,27 +8,26 @@ from gymnasium import spaces
 
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
+from gridpatrol.envs.camera_feed import CameraFeed, Exposure, picture_spaces
 from gridpatrol.envs.room import judge
 from gridpatrol.envs.room.lap import record_lap
 from gridpatrol.envs.room.map_scores import map_scores
 from gridpatrol.envs.room.settings import RoomSettings
-from gridpatrol.envs.room.views import NavigationCamera
+from gridpatrol.envs.room.views import expose_driving, navigation_stage, navigation_view
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.planar import se2_apply, se2_compose, se2_to_se3, wrap_angles
-from gridpatrol.geometry.transforms import transform_points
+from gridpatrol.geometry.transforms import UP, transform_points
 from gridpatrol.interfaces.episode import Observation, Outcome
-from gridpatrol.interfaces.frames import Frame
 from gridpatrol.interfaces.mobile_base import ACTION_SIZE, TICK_S, BaseCommand, RoomBriefing
 from gridpatrol.sim.physics import Physics
-from gridpatrol.sim.render.depth_camera import NAVIGATION_STEREO
-from gridpatrol.sim.render.outside import box_lines_m
+from gridpatrol.sim.render.outside import box_lines_m, outside_picture
 from gridpatrol.sim.robots.base_drive import BaseDrive
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
-from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.scene import Geometry
 from gridpatrol.sim.worlds.cabinet.panel import control_triangles
 from gridpatrol.sim.worlds.room.world import build_room
 
-VERSION = 2  # raise it when the worlds or the judge change
+VERSION = 3  # raise it when the worlds or the judge change
 START_ERROR = np.array([1.0, 1.0, math.radians(20)])
 REWARD_PER_M = 0.1
 
@@ -38,8 +37,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
 
     def _driving_spaces(self) -> dict[str, spaces.Space]:
         return {
-            "rgb": spaces.Box(0, 255, (*self.picture_shape, 3), np.uint8),
-            "depth_m": spaces.Box(0, NAVIGATION_STEREO.range_m[1], self.picture_shape, np.float32),
+            **picture_spaces(self.usual.cameras.navigation_payload),
             "odometry": bounded(2, 3),
             "time_s": bounded(2000),
         }
@@ -47,7 +45,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
         return bounded(1, ACTION_SIZE), sensors(**self._driving_spaces())
 
-    def _add_room_to_physics(self, physics: Physics, scene: Scene) -> None:
+    def _add_room_to_physics(self, physics: Physics, scene: Geometry) -> None:
         """Put the room into the physics, whose own plane is the floor.
 
         Each cabinet's handles get bodies of their own, which hinges can then take the place of.
@@ -57,7 +55,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             scene.corners[~is_control & (scene.corners[..., 2].max(axis=1) > 0.01)]
         )
         self._controls = physics.add_static_mesh(scene.corners[is_control & ~is_handle])
-        world, handles = self._world, self._world.handles().build().corners
+        world, handles = self._world, self._world.handles().geometry().corners
         self._handles = [
             physics.add_static_mesh(transform_points(handles, world.door(cabinet)))
             for cabinet in range(len(world.names))
@@ -66,12 +64,16 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
         self._world = world = build_room(settings.world, seed)
         scene, self._physics = world.scene(), Physics(RATE_HZ)
-        self._add_room_to_physics(self._physics, scene)
+        self._add_room_to_physics(self._physics, scene.solid())
         knob_m = world.switches[world.knob].drawn.place_m[1]
         height_m = knob_m - settings.robot.workspace.root_below_knob_m
         self._robot = MobileArm(self._physics, settings.robot, se2_to_se3(world.start), height_m)
         self._base = BaseDrive(self._physics, self._robot, seed.stream("odometry"))
-        self._camera = NavigationCamera(world, scene, settings, settings.world, seed, "job")
+        self._scene, lit = (
+            scene,
+            navigation_stage(world, scene, settings, settings.world, seed, "job"),
+        )
+        self._feed = CameraFeed(lit)
         lap, self._lap_poses = record_lap(world, scene, settings, seed)
         x_m, y_m, yaw_rad = world.start + seed.stream("briefing").uniform(-1, 1, 3) * START_ERROR
         self._briefing = RoomBriefing(
@@ -95,19 +97,18 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         return map_scores(report, self._briefing, self._lap_poses)
 
     def _observe(
-        self, frame: Frame, step: np.ndarray, time_s: float, segment: bool
+        self, exposure: Exposure, step: np.ndarray, time_s: float, segment: bool
     ) -> tuple[Observation, Info]:
-        self._frame = frame
-        assert frame.depth_m is not None
-        observation = {"rgb": frame.rgb, "depth_m": frame.depth_m} | readings(
-            odometry=step, time_s=time_s
-        )
-        return observation, {"labels": frame.labels, "segment": segment, "pose": self._base.pose}
+        pictures, info = self._pictures_of(exposure, segment)
+        return pictures | readings(odometry=step, time_s=time_s), info | {"pose": self._base.pose}
 
     def _sense_driving(self, step: np.ndarray, segment: bool) -> tuple[Observation, Info]:
         self._segmented += segment
-        frame = self._camera.capture(self._base.pose, self._base.rates[1])
-        return self._observe(frame, step, self._ticks * TICK_S, segment)
+        pose, turn_rad_s = self._base.pose, self._base.rates[1]
+        exposure = expose_driving(
+            self._feed, self.settings, pose, turn_rad_s, self._wanted(segment)
+        )
+        return self._observe(exposure, step, self._ticks * TICK_S, segment)
 
     def _cabinet_in_reach(self) -> int | None:
         return judge.cabinet_in_reach(self._world, self._robot.spec, self._base.pose)
@@ -173,7 +174,8 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         return np.append(self._base.pose[:2], 0.8)
 
     def shot(self) -> Shot:
-        return self._camera.shot(self._base.pose)
+        view = navigation_view(self.settings, self._base.pose)
+        return Shot(self._scene, view, UP, lambda: self._feed.expose(view).frame())
 
     def outline_m(self) -> np.ndarray:
         """Outline the walls and the cabinets, with the named one crossed."""
@@ -202,4 +204,4 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         x_m, y_m, camera_m = spec.size_m[0] / 2, spec.size_m[1] / 2, np.array(spec.camera_m)
         body = box_lines_m(base, (-x_m, -y_m, 0), (x_m, y_m, spec.deck_m))
         mast = transform_points(np.array([[camera_m * (1, 1, 0.2), camera_m]]), base)
-        return self._camera.rig.renderer.render(view, []).colours, np.concatenate([body, mast])
+        return outside_picture(self._feed.rig.renderer, view), np.concatenate([body, mast])

@@ -5,7 +5,7 @@ from pydantic import Field
 from gridpatrol.envs.knob.settings import JobSettings, KnobRules
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.camera_settings import FieldOfView
-from gridpatrol.sim.render.indoor.rig import WristCameraSettings
+from gridpatrol.sim.sensors.payload import NAVIGATION_STEREO, Payload, WristCameraSettings
 from gridpatrol.sim.worlds.room.world import RoomWorldSettings
 
 # What a robot that only parks never meets.
@@ -24,6 +24,10 @@ class RoomCameraSettings(WristCameraSettings):
     @property
     def navigation_lens(self) -> Intrinsics:
         return Intrinsics(*self.size_px, self.navigation_fov_deg)
+
+    @property
+    def navigation_payload(self) -> Payload:
+        return self.indoor_payload(self.navigation_lens, NAVIGATION_STEREO)
 
 
 class RoomRules(KnobRules):

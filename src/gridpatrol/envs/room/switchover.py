@@ -7,6 +7,7 @@ from gymnasium import spaces
 
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, bounded, readings, sensors
+from gridpatrol.envs.camera_feed import Exposure
 from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob.job import KnobJob, arm_spaces
 from gridpatrol.envs.room import judge
@@ -14,10 +15,9 @@ from gridpatrol.envs.room.navigation import RoomNavigationEnv
 from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.episode import MARGIN, Observation, Outcome
-from gridpatrol.interfaces.frames import Frame
 from gridpatrol.interfaces.mobile_base import SWITCHOVER_ACTION_SIZE, TICK_S, SwitchoverCommand
 
-VERSION = 2  # raise it when the worlds or a judge change
+VERSION = 3  # raise it when the worlds or a judge change
 METRICS = tuple(
     {metric.name: metric for metric in (*judge.DRIVING_METRICS, *knob_judge.METRICS)}.values()
 )
@@ -27,7 +27,7 @@ class SwitchoverEnv(RoomNavigationEnv):
     """Once it has parked, the pictures are the wrist camera's and a tick is the arm's."""
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
-        arm = arm_spaces(self._draw(Seed(0, self._split)).robot)
+        arm = arm_spaces(self.usual.robot)
         senses = sensors(**self._driving_spaces(), **arm, is_parked=bounded(1))
         return bounded(1, SWITCHOVER_ACTION_SIZE), senses
 
@@ -37,14 +37,19 @@ class SwitchoverEnv(RoomNavigationEnv):
         return super()._start(settings, seed)
 
     def _observe(
-        self, frame: Frame, step: np.ndarray, time_s: float, segment: bool
+        self, exposure: Exposure, step: np.ndarray, time_s: float, segment: bool
     ) -> tuple[Observation, Info]:
-        observation, info = super()._observe(frame, step, time_s, segment)
+        observation, info = super()._observe(exposure, step, time_s, segment)
         arm = readings(**vars(self._robot.readings(self._arm_rng)), is_parked=self._job is not None)
         return observation | arm, info
 
     def _sense_working(self, job: KnobJob, segment: bool) -> tuple[Observation, Info]:
-        return self._observe(job.capture(), np.zeros(3), self._ticks * TICK_S + job.time_s, segment)
+        return self._observe(
+            job.expose(self._wanted(segment)),
+            np.zeros(3),
+            self._ticks * TICK_S + job.time_s,
+            segment,
+        )
 
     def _begin_work(self) -> KnobJob:
         """Start the knob turn at the nearest cabinet, right or wrong."""

@@ -45,7 +45,15 @@ KNOB_TURN = Task(
     metrics=knob_judge.METRICS,
     env=knob_env.KnobTurnEnv,
     controllers={
-        "default": partial(ScriptedController, Hand, operate, arm.ArmCommand(decline=True)),
+        "default": partial(
+            ScriptedController,
+            Hand,
+            operate,
+            arm.ArmCommand(decline=True),
+            rgb="never",
+            thermal="never",
+            depth_m="segmented",
+        ),
         "blind": partial(ScriptedController, Hand, operate_blind, arm.ArmCommand(decline=True)),
         "creep": partial(ScriptedController, Hand, creep, arm.ArmCommand(finish=True)),
         "depth-only": DepthOnly,

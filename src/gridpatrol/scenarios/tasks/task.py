@@ -1,6 +1,7 @@
 """What declares a task, and the system that it tests."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -18,11 +19,20 @@ from gridpatrol.envs.base import TaskEnv
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.episode import MARGIN, Controller, Metric
-from gridpatrol.interfaces.frames import Frame, ViewKind
+from gridpatrol.interfaces.frames import Frame, ViewKind, When
 from gridpatrol.perception.degrade import DegradeSettings
 from gridpatrol.registry import TASK_NAME, gym_id
+from gridpatrol.sim.sensors.stills import Stills
 
 BUILT_IN_SUITES = Path(__file__).parents[1] / "built_in"
+
+
+class PicturesRead(Settings):
+    """In which frames the controller reads each picture. By default it says, or else in all."""
+
+    rgb: When | None = None
+    thermal: When | None = None
+    depth_m: When | None = None
 
 
 class System(Settings):
@@ -37,6 +47,7 @@ class System(Settings):
         "default"
     )
     controller_args: Arguments = Field({})
+    pictures: PicturesRead = PicturesRead()
 
     @field_validator("oracle_classes")
     @classmethod
@@ -70,7 +81,7 @@ class Task:
     perception: str = "oracle"  # unless a scenario names another
     controllers: Mapping[str, Callable[[], Controller]]
     scenarios: tuple[Path, ...] = ()  # files that come with it; the first is its default
-    views: Callable[[Any, Seed, ViewKind], Iterator[Frame]] | None = None  # by default the env's
+    views: Callable[[Any, Seed, ViewKind], Stills] | None = None  # by default the env's
     unused_keys: tuple[str, ...] = ()  # of its settings, those that only another task acts on
     compact: type[Compact] | None = None  # if a policy can be trained for it
     localizer_wrapper: Callable[[Any], gymnasium.Env] | None = None
@@ -123,11 +134,14 @@ class Task:
         """The dotted keys of its settings."""
         return [key for key in dotted_keys(self.settings) if key not in self.unused_keys]
 
-    def stills(self, settings: Any, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
-        """Take endless still frames of one world."""
+    def still_source(self, settings: Any, seed: Seed, kind: ViewKind) -> Stills:
+        """Give one world's still views."""
         if self.views:
-            yield from self.views(settings, seed, kind)
-            return
-        with self.env(lambda _: settings, seed.split) as env:
+            return self.views(settings, seed, kind)
+        with closing(self.env(lambda _: settings, seed.split)) as env:
             env.reset(seed=seed.number)
-            yield from env.still_frames(kind)
+            return env.still_frames(kind)
+
+    def stills(self, settings: Any, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
+        """Take endless still frames of one world. It is built when the first is asked for."""
+        yield from self.still_source(settings, seed, kind)

@@ -41,7 +41,7 @@ class SegmentationWrapper(gymnasium.Wrapper):
         if self._segmenter in (oracle, blank):  # which need no pictures
             return labels if self._segmenter is oracle else np.zeros_like(labels)
         thermal = observation.get("thermal_raw"), observation.get("thermal")
-        return self._segmenter(Frame(observation["rgb"], *thermal))
+        return self._segmenter(self._task_env.registered(Frame(observation["rgb"], *thermal)))
 
     def _perceive(self, observation: Observation, info: Info) -> Observation:
         time_s, in_flight = observation["time_s"].item(), self._in_flight

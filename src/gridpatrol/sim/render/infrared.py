@@ -20,10 +20,14 @@ def temperature_k(band_radiance: ArrayLike) -> np.ndarray:
     return PLANCK_K / np.log1p(PLANCK_SCALE / np.asarray(band_radiance))
 
 
+def zenith_emissivity(weather: Weather) -> float:
+    """Give a clear sky's emissivity overhead, where the window is clearest, by Idso's formula."""
+    return min(0.24 + 2.98e-8 * weather.vapour_hpa**2 * math.exp(3000 / weather.air_k), 0.99)
+
+
 def clear_sky_radiance(weather: Weather, sine_of_elevation: np.ndarray) -> np.ndarray:
-    """Cold overhead, where the window is clearest (Idso), and at air temperature low down."""
-    zenith = min(0.24 + 2.98e-8 * weather.vapour_hpa**2 * math.exp(3000 / weather.air_k), 0.99)
-    emissivity = 1 - (1 - zenith) ** (1 / np.maximum(sine_of_elevation, 0.01))
+    """A clear sky is cold overhead, and at air temperature low down."""
+    emissivity = 1 - (1 - zenith_emissivity(weather)) ** (1 / np.maximum(sine_of_elevation, 0.01))
     return emissivity * float(radiance(weather.air_k))
 
 
@@ -35,4 +39,4 @@ def cloud_radiance(weather: Weather) -> float:
 def extinction_per_m(weather: Weather) -> float:
     """Water vapour, plus droplets: the band sees through haze but not through thick fog."""
     droplets = 3.912 / weather.visibility_m / (1 + (weather.visibility_m / 500) ** 2)
-    return 1e-5 * (5 + weather.vapour_hpa) + droplets
+    return 1e-5 * (5 + weather.vapour_hpa) + droplets + weather.rain_extinction_per_m

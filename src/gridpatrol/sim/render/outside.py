@@ -5,9 +5,16 @@ import numpy as np
 
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import transform_points
+from gridpatrol.sim.render.renderer import Poses, Renderer
 
 INK = (255, 90, 30)
 _BOX_EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
+
+
+def outside_picture(renderer: Renderer, camera: Camera, poses: Poses = ()) -> np.ndarray:
+    """Draw a renderer's only world, as a perfect camera would show it."""
+    colours = renderer.device.get(renderer.render([camera], [poses]).colours)[0]
+    return tonemap(np.ascontiguousarray(colours.transpose(1, 2, 0)))
 
 
 def tonemap(colours: np.ndarray) -> np.ndarray:

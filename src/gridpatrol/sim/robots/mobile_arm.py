@@ -1,6 +1,7 @@
 """The mobile arm in the physics: its admittance controller and its own sensors."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.physics import Contact, Physics
 from gridpatrol.sim.robots.chassis import FLEXURE_AXES, WHEELS, mobile_arm_urdf
 from gridpatrol.sim.robots.kinematics import Kinematics
+from gridpatrol.sim.robots.links import link_models
+from gridpatrol.sim.scene import Model
 
 RATE_HZ = 240
 STEPS_PER_JACOBIAN = 8
@@ -48,7 +51,9 @@ class MobileArm:
         self._physics, self._mount = physics, pose_of(position_m=(0, 0, arm_height_m))
         self.spec, self._fingertips = spec, spec.hand.fingertips.pose
         self._kinematics = kinematics = Kinematics(spec)
-        self.body, links = physics.add_robot(mobile_arm_urdf(spec, arm_height_m), base)
+        self._urdf = mobile_arm_urdf(spec, arm_height_m)
+        self.body, links = physics.add_robot(self._urdf, base)
+        self._links = links
         self._shoulder, self._hand = links[spec.root_link], links[spec.hand.link]
         self._arm = [links[joint.link] for joint in spec.joints]
         self._flexure, self.wheels, self.fingers = (
@@ -80,6 +85,17 @@ class MobileArm:
     def base(self) -> np.ndarray:
         """The true pose of the robot's axes."""
         return self._physics.link_pose(self.body, self._shoulder) @ np.linalg.inv(self._mount)
+
+    @cached_property
+    def models(self) -> dict[str, Model]:
+        """The shape of each link that has one."""
+        return link_models(self._urdf)
+
+    def link_poses(self) -> np.ndarray:
+        """Give the true pose of each of `models`. The root link has no index: it is the base."""
+        indices = [self._links[name] for name in self.models if name in self._links]
+        root = [name not in self._links for name in self.models].index(True)
+        return np.insert(self._physics.link_poses(self.body, indices), root, self.base, axis=0)
 
     def park(self) -> None:
         """Set the brakes, and free the wrist."""

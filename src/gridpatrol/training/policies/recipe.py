@@ -16,7 +16,8 @@ from gridpatrol.scenarios.assembly import FAST, assemble_compact_env, check_part
 from gridpatrol.scenarios.assets import assets_of
 from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
-from gridpatrol.scenarios.tasks import System, task_of
+from gridpatrol.scenarios.tasks import task_of
+from gridpatrol.scenarios.tasks.task import System
 from gridpatrol.scenarios.wrappers.features import FeatureWrapper
 from gridpatrol.storage.files import digest
 

@@ -16,7 +16,8 @@ from gridpatrol.errors import suggestion
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.perception.segmenters import find_card
 from gridpatrol.scenarios.ranges import Template, read_template
-from gridpatrol.scenarios.tasks import Task, task_of
+from gridpatrol.scenarios.tasks import task_of
+from gridpatrol.scenarios.tasks.task import Task
 from gridpatrol.storage.files import digest
 from gridpatrol.training.segmenters.folder_dataset import FolderDataset
 from gridpatrol.training.segmenters.settings import KINDS, TrainingSettings

@@ -19,18 +19,11 @@ hand:
   max_rad_s: 1.5
   force_noise_n: 0.3
   torque_noise_nm: 0.01
-  boxes_m:
-    - [[0, 0, -0.087], [0.2, 0.05, 0.08]]  # the palm
-    - [[0, -0.055, -0.092], [0.042, 0.042, 0.023]]  # the camera
-  wrist_outline_m: [[0.12, 0.04], [0.3, 0.055], [0.3, 0]]
 gripper:
   fingers: [panda_leftfinger, panda_rightfinger]
   force_n: 70
   finger_mps: 0.025
   max_opening_m: 0.08
-  finger_outline_m: [[0.002, -0.0538], [0.026, -0.0538], [0.025, -0.035], [0.014, 0], [0.002, 0]]
-  finger_width_m: 0.018
-  pad_m: [[0.001, 0, -0.009], [0.002, 0.0175, 0.018]]
 # Above and behind the fingers, and tipped toward them.
 camera: {position_m: [0, -0.055, -0.075], rpy_deg: [-15, 0, 0]}
 workspace:

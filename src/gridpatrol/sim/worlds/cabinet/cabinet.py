@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridpatrol.interfaces.classes import Indoor
-from gridpatrol.sim.scene import Material
+from gridpatrol.sim.materials import Material
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.cabinet import instruments, printing
 from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, plastic, printed
@@ -13,6 +13,7 @@ from gridpatrol.sim.worlds.cabinet.switches import Switch, add_plates
 from gridpatrol.sim.worlds.colours import varied
 
 HEIGHT_M, DEPTH_M = 2.3, 1.5
+LOADED_RISE_K = 4.0  # of the sheet steel over the room's air, from the losses inside
 DOOR_M = 0.02  # a door's thickness
 CABLE_DOOR_M, BREAKER_DOOR_M, INSTRUMENT_DOOR_M = (0.08, 0.72), (0.73, 1.47), (1.485, 2.18)
 _PAINTS = [(0.55, 0.57, 0.55)] * 3 + [
@@ -38,7 +39,9 @@ def draw_design(rng: np.random.Generator) -> CabinetDesign:
     colour = varied(_PAINTS, rng, 0.08)
     return CabinetDesign(
         width_m=rng.choice([0.8, 0.8, 1.0]),
-        paint=Material(Indoor.BACKGROUND, colour, gloss=0.045, shininess=rng.uniform(50, 300)),
+        paint=Material(
+            Indoor.BACKGROUND, colour, 0.045, rng.uniform(50, 300), inner_rise_k=LOADED_RISE_K
+        ),
         paper=np.array(_PAPERS[rng.integers(len(_PAPERS))]),
         has_screws=rng.random() < 0.4,
     )
@@ -55,7 +58,7 @@ def _add_carcass(panel: Panel, design: CabinetDesign, rng: np.random.Generator) 
     )  # shows in the gaps
     screw = rng.uniform(0.004, 0.008), rng.uniform(0.03, 0.3)
     worn = panel.varying(
-        lambda own: replace(design.paint, picture=printing.worn_paint(own.uniform(0.1, 1), own)),
+        lambda own: replace(design.paint, texture=printing.worn_paint(own.uniform(0.1, 1), own)),
         rng,
     )
     for low_m, high_m in (CABLE_DOOR_M, BREAKER_DOOR_M, INSTRUMENT_DOOR_M):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gridpatrol.sim.scene import Material
+from gridpatrol.sim.materials import Material
 from gridpatrol.sim.worlds.cabinet import printing
 from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, operable, plastic, printed
 from gridpatrol.sim.worlds.colours import varied

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 
 from gridpatrol.geometry.transforms import UP, Vec
 from gridpatrol.interfaces.classes import Indoor
-from gridpatrol.sim.scene import Material, Scene, SceneBuilder, Texture
+from gridpatrol.sim.materials import Material, Texture
+from gridpatrol.sim.scene import Geometry
+from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import lathe, prism, rounded_rectangle
 
 WHITE = Material(Indoor.BACKGROUND, (0.9, 0.9, 0.9), gloss=0.04, shininess=60)
-CHROME = Material(Indoor.BACKGROUND, (0.3, 0.3, 0.3), gloss=0.5, shininess=50)
+CHROME = Material(Indoor.BACKGROUND, (0.3, 0.3, 0.3), gloss=0.5, shininess=50, emissivity=0.15)
 
 
 def plastic(albedo: Vec, shininess: float = 40.0) -> Material:
@@ -20,7 +22,7 @@ def plastic(albedo: Vec, shininess: float = 40.0) -> Material:
 
 
 def printed(picture: Texture, glow_cd_m2: float = 0.0) -> Material:
-    return replace(WHITE, picture=picture, glow_cd_m2=glow_cd_m2)
+    return replace(WHITE, texture=picture, glow_cd_m2=glow_cd_m2)
 
 
 class ControlMaterial(Material):
@@ -31,10 +33,10 @@ def operable(material: Material) -> ControlMaterial:
     return ControlMaterial(**vars(material))
 
 
-def control_triangles(scene: Scene) -> np.ndarray:
+def control_triangles(solid: Geometry) -> np.ndarray:
     """Say of each triangle whether it belongs to a control. Every knob is one."""
-    is_control = np.array([isinstance(material, ControlMaterial) for material in scene.materials])
-    return is_control[scene.triangle_materials] | (scene.triangle_labels == Indoor.KNOB)
+    is_control = np.array([isinstance(material, ControlMaterial) for material in solid.materials])
+    return is_control[solid.triangle_materials] | (solid.triangle_labels == Indoor.KNOB)
 
 
 class Panel(SceneBuilder):
@@ -53,8 +55,8 @@ class Panel(SceneBuilder):
     def individual(self, rng: np.random.Generator) -> "Panel":
         """A copy with its own draw of all that varies."""
         own, copy = {material: draw(rng) for material, draw in self._varying.items()}, Panel()
-        for mesh, material in self._meshes:
-            copy.add(mesh, own.get(material, material))
+        copy._parts = self._parts
+        copy._pieces = [p._replace(material=own.get(p.material, p.material)) for p in self._pieces]
         return copy
 
     def slab(
@@ -69,7 +71,7 @@ class Panel(SceneBuilder):
         radius_m = min(0.08 * min(size_m), 0.006)
         outline = rounded_rectangle(*size_m, radius_m) + np.asarray(centre_m)
         bevel_m = min(radius_m, front_m - back_m) / 2 * (front_m - back_m > 0.0025)
-        self.add(prism(outline, back_m, front_m, bevel_m).pictured(), material)
+        self.add(prism(outline, back_m, front_m, bevel_m).textured(), material)
 
     def round(
         self, centre_m: ArrayLike, profile_m: ArrayLike, material: Material, sides: int = 16

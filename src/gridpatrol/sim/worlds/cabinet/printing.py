@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from gridpatrol.sim.materials import Texture
 from gridpatrol.sim.noise import fractal
-from gridpatrol.sim.scene import Texture
 
 Ink = tuple[int, int, int]
 Colour = Ink | np.ndarray

@@ -8,7 +8,7 @@ import numpy as np
 from gridpatrol.geometry.transforms import pose_of, yaw_matrix
 from gridpatrol.interfaces.arm import DrawnKnob
 from gridpatrol.interfaces.classes import Indoor
-from gridpatrol.sim.scene import Material
+from gridpatrol.sim.materials import Material
 from gridpatrol.sim.shapes import prism
 from gridpatrol.sim.worlds.cabinet import printing
 from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, plastic, printed
@@ -63,16 +63,23 @@ class Handle:
         boss_m = self.boss_height_m
         top_m = self.height_m
         rim = [(0, radius_m), (0.7 * boss_m, radius_m), (boss_m, 0.88 * radius_m), (boss_m, 0)]
-        model.round((0, 0), rim, self.material, 24)
-        model.add(prism(self.outline_m, 0.001, top_m, 0.0012), self.material)
-        mark_m = 0.68 * self.outline_m[:, 1].max()
-        mark = replace(self.material, albedo=(0.75, 0.75, 0.72))
-        model.slab(
-            (0, mark_m), (0.22 * self.width_m, 0.4 * mark_m), top_m + 0.0002, mark, top_m - 0.001
-        )
-        if self.has_screw:
-            head = [(top_m, 0.26 * self.width_m), (top_m + 0.0004, 0)]
-            model.round((0, 0), head, replace(CHROME, label=Indoor.KNOB, albedo=(0.1, 0.1, 0.1)), 8)
+        with model.one_part():
+            model.round((0, 0), rim, self.material, 24)
+            model.add(prism(self.outline_m, 0.001, top_m, 0.0012), self.material)
+            mark_m = 0.68 * self.outline_m[:, 1].max()
+            mark = replace(self.material, albedo=(0.75, 0.75, 0.72))
+            model.slab(
+                (0, mark_m),
+                (0.22 * self.width_m, 0.4 * mark_m),
+                top_m + 0.0002,
+                mark,
+                top_m - 0.001,
+            )
+            if self.has_screw:
+                head = [(top_m, 0.26 * self.width_m), (top_m + 0.0004, 0)]
+                model.round(
+                    (0, 0), head, replace(CHROME, label=Indoor.KNOB, albedo=(0.1, 0.1, 0.1)), 8
+                )
         return model
 
 

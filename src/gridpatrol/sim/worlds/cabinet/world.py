@@ -10,7 +10,8 @@ from gridpatrol.config.seeds import Seed
 from gridpatrol.geometry.transforms import pose_of
 from gridpatrol.interfaces.arm import MAX_DETENT_NM, TARGET_ROLE, door_pose
 from gridpatrol.sim.lighting import Lighting, LightingSettings, make_lighting
-from gridpatrol.sim.scene import Scene, SceneBuilder
+from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.cabinet.cabinet import DEPTH_M, CabinetDesign, build_cabinet, draw_design
 from gridpatrol.sim.worlds.cabinet.panel import plastic

@@ -5,8 +5,8 @@ from enum import IntEnum
 import numpy as np
 
 from gridpatrol.geometry.transforms import Vec
+from gridpatrol.sim.materials import Cover
 from gridpatrol.sim.noise import fractal
-from gridpatrol.sim.scene import Cover
 
 PATTERN_SIDE = 256
 

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from gridpatrol.sim.scene import Wire
+from gridpatrol.sim.materials import Wire
 
 TowerType = Literal[
     "110kv-single-suspension",

@@ -6,7 +6,7 @@ import numpy as np
 
 from gridpatrol.geometry.transforms import Vec
 from gridpatrol.interfaces.classes import Outdoor
-from gridpatrol.sim.scene import Material
+from gridpatrol.sim.materials import Material
 from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.pylon.design import TowerDesign
 

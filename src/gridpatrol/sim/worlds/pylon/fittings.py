@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridpatrol.geometry.transforms import UP, unit
-from gridpatrol.sim.scene import Material, Mesh, SceneBuilder
-from gridpatrol.sim.shapes import box, join, lathe
+from gridpatrol.sim.materials import Material
+from gridpatrol.sim.scene_builder import SceneBuilder
+from gridpatrol.sim.shapes import Mesh, box, join, lathe
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def add_damper(
     bell += [(tip - 0.03, radius), (tip, 0.5 * radius), (tip, 0)]
     across = unit(np.cross(UP, axis))
     hanger = box(grip - 0.04 * UP, (0.05, 0.04, 0.13), np.array([axis, across, UP]))
-    builder.add(
-        join([lathe(middle, axis, bell, 8), lathe(middle, -axis, bell, 8), hanger]), material
-    )
-    builder.add_path(np.array([middle - tip * axis, middle + tip * axis]), 0.007, material)
+    with builder.one_part():
+        builder.add(
+            join([lathe(middle, axis, bell, 8), lathe(middle, -axis, bell, 8), hanger]), material
+        )
+        builder.add_path(np.array([middle - tip * axis, middle + tip * axis]), 0.007, material)

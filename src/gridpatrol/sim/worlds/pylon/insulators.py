@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridpatrol.geometry.transforms import perpendiculars
-from gridpatrol.sim.scene import SceneBuilder
+from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import join, lathe
 from gridpatrol.sim.worlds.pylon.design import DISC_PITCH_M, TowerDesign
 from gridpatrol.sim.worlds.pylon.finishes import Finishes
@@ -121,15 +121,16 @@ def add_string(
     offsets = (-TWIN_SPACING_M / 2, TWIN_SPACING_M / 2) if design.has_twin_strings else (0.0,)
     starts = start + np.array(offsets)[:, None] * sideways
     ends = starts + style.length_m * axis
-    for first, last in zip(starts, ends, strict=True):
-        add_column = _add_composite if design.insulator == "composite" else _add_discs
-        add_column(builder, first, axis, style, finishes)
-        if style.ring_radius_m:
-            _add_ring(builder, last + 0.08 * axis, axis, style.ring_radius_m, finishes)
-    if style.has_horns:
-        for root, inward in ((starts[-1], axis), (ends[-1], -axis)):
-            horn = np.array([(-0.08, 0), (-0.06, 0.28), (0.12, 0.36)]) @ np.array(
-                [inward, sideways]
-            )
-            builder.add_path(root + horn, 0.009, finishes.hardware)
+    with builder.one_part():
+        for first, last in zip(starts, ends, strict=True):
+            add_column = _add_composite if design.insulator == "composite" else _add_discs
+            add_column(builder, first, axis, style, finishes)
+            if style.ring_radius_m:
+                _add_ring(builder, last + 0.08 * axis, axis, style.ring_radius_m, finishes)
+        if style.has_horns:
+            for root, inward in ((starts[-1], axis), (ends[-1], -axis)):
+                horn = np.array([(-0.08, 0), (-0.06, 0.28), (0.12, 0.36)]) @ np.array(
+                    [inward, sideways]
+                )
+                builder.add_path(root + horn, 0.009, finishes.hardware)
     return InsulatorString(np.stack([starts, ends], axis=1), style.radius_m)

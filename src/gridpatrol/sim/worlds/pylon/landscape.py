@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from gridpatrol.geometry.transforms import Vec
+from gridpatrol.sim.ground import Ground
 from gridpatrol.sim.noise import fractal
-from gridpatrol.sim.scene import Ground
 from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.pylon.covers import COLOURS, Kind, draw_covers
 

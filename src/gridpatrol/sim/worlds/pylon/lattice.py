@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from gridpatrol.geometry.transforms import unit
-from gridpatrol.sim.scene import Material, SceneBuilder
+from gridpatrol.sim.materials import Material
+from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import angle_sections
 
 SQUARE = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) / 2

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridpatrol.geometry.transforms import UP, direction, unit
-from gridpatrol.sim.scene import Material, SceneBuilder
+from gridpatrol.sim.materials import Material
+from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.worlds.pylon import fittings
 from gridpatrol.sim.worlds.pylon.design import TowerDesign
 from gridpatrol.sim.worlds.pylon.finishes import Finishes

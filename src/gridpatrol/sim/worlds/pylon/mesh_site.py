@@ -1,12 +1,16 @@
 """A user's tower in the scene, in this seed's finishes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from gridpatrol.interfaces.classes import Outdoor
-from gridpatrol.sim.scene import Material, Mesh, SceneBuilder
+from gridpatrol.sim.materials import Material
+from gridpatrol.sim.scene_builder import SceneBuilder
+from gridpatrol.sim.shapes import Mesh
 from gridpatrol.sim.worlds.pylon.design import (
     InsulatorType,
     TowerDesign,
@@ -14,6 +18,7 @@ from gridpatrol.sim.worlds.pylon.design import (
     longest_span_m,
 )
 from gridpatrol.sim.worlds.pylon.finishes import Finishes, draw_shed
+from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.line import neighbour_m
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower, PartRule
 from gridpatrol.sim.worlds.pylon.obstacles import CONCRETE
@@ -58,6 +63,15 @@ def _material(rule: PartRule, finishes: Finishes, rng: np.random.Generator) -> M
     return replace(surface, label=Outdoor[rule.label.upper()])
 
 
+def _nearest_strings(corners: np.ndarray, strings: Sequence[InsulatorString]) -> np.ndarray:
+    """Give each triangle the index of the string that it lies on, or 0 if there are none."""
+    if not strings:
+        return np.zeros(len(corners), int)
+    axes = [np.linspace(s.ends_m[:, 0], s.ends_m[:, 1], 64).reshape(-1, 3) for s in strings]
+    owners = np.repeat(np.arange(len(strings)), [len(points) for points in axes])
+    return owners[KDTree(np.concatenate(axes)).query(corners.mean(axis=1))[1]]
+
+
 def add_mesh_towers(
     site: SceneBuilder,
     tower: MeshTower,
@@ -68,7 +82,10 @@ def add_mesh_towers(
     """With a rough copy at the far end of each span, if it has wires."""
     stood, distant = tower.stood(), SceneBuilder()
     for rule, corners in stood.pieces:
-        site.add(Mesh.flat(corners), material := _material(rule, finishes, rng))
+        material = _material(rule, finishes, rng)
+        owners = _nearest_strings(corners, stood.strings if rule.label == "insulator" else ())
+        for owner in np.unique(owners):
+            site.add(Mesh.flat(corners[owners == owner]), material)
         if rule.label == "pylon":
             lengths_m = np.ptp(corners, axis=1).max(axis=1)
             distant.add(

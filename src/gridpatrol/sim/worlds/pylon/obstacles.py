@@ -7,7 +7,8 @@ import numpy as np
 
 from gridpatrol.geometry.transforms import UP, direction
 from gridpatrol.interfaces.classes import Outdoor
-from gridpatrol.sim.scene import Material, SceneBuilder
+from gridpatrol.sim.materials import Material
+from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import box, lathe
 from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.pylon.design import TowerDesign

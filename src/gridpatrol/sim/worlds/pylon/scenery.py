@@ -5,15 +5,21 @@ import math
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from gridpatrol.geometry.transforms import direction, unit, yaw_matrix
+from gridpatrol.geometry.transforms import direction, pose_of, unit, yaw_matrix
 from gridpatrol.interfaces.classes import Outdoor
-from gridpatrol.sim.scene import Ground, Material, Mesh, SceneBuilder
-from gridpatrol.sim.shapes import box, split_quads
+from gridpatrol.sim.ground import Ground
+from gridpatrol.sim.materials import Material
+from gridpatrol.sim.scene import Model, Role
+from gridpatrol.sim.scene_builder import SceneBuilder
+from gridpatrol.sim.shapes import Mesh, box, split_quads
 from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.pylon.landscape import is_dry
 
 CLEARED_RADIUS_M = 48.0
 CORRIDOR_HALF_WIDTH_M = 22.0
+TREE_KINDS = 12
+CROWN_SIZES = 0.36, 0.36, 0.5  # half of each, as shares of the tree's height
+RAGGED_FROM_PX = 16  # in height; a smaller tree is drawn as one lump
 _LEAVES = [
     (0.05, 0.1, 0.03),
     (0.09, 0.15, 0.04),
@@ -58,27 +64,38 @@ def _crowns(centres: np.ndarray, sizes: np.ndarray, rng: np.random.Generator) ->
     return Mesh(points[:, faces].reshape(-1, 3, 3), unit(lumps)[:, faces].reshape(-1, 3, 3))
 
 
+def _tree(material: Material, rng: np.random.Generator) -> Model:
+    """Make a tree a metre high. Near to, several lumps give it a ragged outline."""
+    levels = []
+    for lumps in (4, 1):
+        sizes = np.tile(CROWN_SIZES, (lumps, 1))
+        centres = sizes * (0, 0, 0.85) + rng.uniform(-0.13, 0.13, sizes.shape) * lumps * sizes
+        crown = SceneBuilder()
+        crown.add(_crowns(centres, sizes * (1.1 - 0.09 * lumps), rng), material)
+        levels.append(crown.geometry())
+    return Model(tuple(levels), (1 / RAGGED_FROM_PX,))
+
+
 def add_trees(
     builder: SceneBuilder, ground: Ground, line_yaw_rad: float, rng: np.random.Generator
 ) -> None:
-    """Rows and copses, and low bushes, which may grow anywhere."""
+    """Add rows and copses, and low bushes, which may grow anywhere."""
+    kinds = [_tree(_foliage(rng), rng) for _ in range(TREE_KINDS)]
     for origin in _scattered(int(rng.integers(8, 40)), 480, rng):
         count, height_m = int(rng.integers(3, 22)), rng.uniform(4, 13)
         along = direction(ground.yaw_rad + math.pi / 2 * rng.integers(2))
         is_row = rng.random() < 0.6
         feet = origin + is_row * np.arange(count)[:, None] * 0.55 * height_m * along
         feet += rng.normal(0, 0.8 if is_row else height_m, (count, 3)) * (1, 1, 0)
-        feet = feet[_free(feet, ground, line_yaw_rad, margin_m=3)]
-        sizes = height_m * rng.uniform(0.7, 1.2, (len(feet), 1)) * (0.36, 0.36, 0.5)
-        lumps = 4 if np.linalg.norm(origin) < 170 else 1  # near trees need a ragged outline
-        centres, sizes = (feet + sizes * (0, 0, 0.85)).repeat(lumps, 0), sizes.repeat(lumps, 0)
-        centres += rng.uniform(-0.13, 0.13, centres.shape) * lumps * sizes
-        builder.add(_crowns(centres, sizes * (1.1 - 0.09 * lumps), rng), _foliage(rng))
-    feet = _scattered(int(rng.integers(0, 120)), 130, rng)
+        tree = kinds[rng.integers(TREE_KINDS)]
+        for foot in feet[_free(feet, ground, line_yaw_rad, margin_m=3)]:
+            turn = height_m * rng.uniform(0.7, 1.2) * yaw_matrix(rng.uniform(0, math.tau))
+            builder.add_instance(tree, pose_of(turn, foot))
+    feet, bushes = _scattered(int(rng.integers(0, 120)), 130, rng), SceneBuilder()
     feet = feet[is_dry(ground, feet)]
-    builder.add(
-        _crowns(feet, rng.uniform(0.5, 1.1, (len(feet), 1)) * (1.5, 1.5, 1), rng), _foliage(rng)
-    )
+    sizes = rng.uniform(0.5, 1.1, (len(feet), 1)) * (1.5, 1.5, 1)
+    bushes.add(_crowns(feet, sizes, rng), _foliage(rng))
+    builder.add_instance(bushes.model(), np.eye(4), Role.GROUND_COVER)
 
 
 def _foliage(rng: np.random.Generator) -> Material:

@@ -5,8 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from gridpatrol.geometry.transforms import UP
-from gridpatrol.sim.scene import Mesh
-from gridpatrol.sim.shapes import split_quads
+from gridpatrol.sim.shapes import Mesh, split_quads
 from gridpatrol.sim.worlds.pylon.design import TowerDesign
 from gridpatrol.sim.worlds.pylon.lattice import SQUARE, Lattice
 

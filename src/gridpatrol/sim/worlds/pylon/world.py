@@ -10,9 +10,10 @@ from pydantic import Field, field_validator
 from gridpatrol.config.seeds import Seed
 from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP
 from gridpatrol.errors import InputError
-from gridpatrol.geometry.transforms import UP, direction, yaw_matrix
+from gridpatrol.geometry.transforms import UP, direction, pose_of, yaw_matrix
 from gridpatrol.sim.mesh_files import SUFFIXES
-from gridpatrol.sim.scene import Scene, SceneBuilder
+from gridpatrol.sim.scene import Model, Scene
+from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.weather import Weather, WeatherSettings, make_weather
 from gridpatrol.sim.worlds.pylon.design import InsulatorType, TowerDesign, TowerType, draw_design
 from gridpatrol.sim.worlds.pylon.finishes import Finishes, draw_finishes
@@ -24,6 +25,8 @@ from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.obstacles import add_crane, add_crossing_line
 from gridpatrol.sim.worlds.pylon.scenery import add_buildings, add_trees
 from gridpatrol.sim.worlds.pylon.tower import gusset_plates, tower_lattice
+
+RODS_FROM_M_PER_PX = 0.3  # a leg is then about half a pixel wide
 
 
 class PylonWorldSettings(WeatherSettings):
@@ -85,16 +88,20 @@ class PylonWorld:
 
 
 def _add_towers(site: SceneBuilder, design: TowerDesign, finishes: Finishes) -> None:
-    lattice, distant = tower_lattice(design), SceneBuilder()
-    lattice.build(site, finishes.steels)
-    site.add(gusset_plates(design), finishes.steels[0])
-    lattice.build_distant(distant, finishes.steels[0])
-    if not design.is_tension:
-        drop = (design.link_m + 0.16 * design.discs) * UP
-        strings = np.stack([design.arm_tips_m, design.arm_tips_m - drop], axis=1)
-        distant.add_rods(strings, 0.08, finishes.shed)
+    """Add the tower and its two neighbours. From far off, steel is drawn as rods."""
+    lattice, near, far = tower_lattice(design), SceneBuilder(), SceneBuilder()
+    with near.one_part():
+        lattice.build(near, finishes.steels)
+        near.add(gusset_plates(design), finishes.steels[0])
+    lattice.build_distant(far, finishes.steels[0])
+    tower, strings = Model((near.geometry(), far.geometry()), (RODS_FROM_M_PER_PX,)), SceneBuilder()
+    site.add_instance(tower, np.eye(4))
+    drop = (design.link_m + 0.16 * design.discs) * UP
+    for tip in () if design.is_tension else design.arm_tips_m:
+        strings.add_path(np.array([tip, tip - drop]), 0.08, finishes.shed)
     for way in (1, -1):
-        site.place(distant, 0.0, neighbour_m(design, way))
+        site.add_instance(tower, pose_of(position_m=neighbour_m(design, way)))
+        site.place(strings, 0.0, neighbour_m(design, way))
 
 
 def _draw_start(settings: PylonWorldSettings, rng: np.random.Generator) -> np.ndarray:

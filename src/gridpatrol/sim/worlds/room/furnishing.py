@@ -8,7 +8,7 @@ import numpy as np
 from gridpatrol.geometry.planar import se2_to_se3
 from gridpatrol.geometry.transforms import pose_of
 from gridpatrol.interfaces.floor_plan import FloorPlan
-from gridpatrol.sim.scene import SceneBuilder
+from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.cabinet import instruments, printing
 from gridpatrol.sim.worlds.cabinet.panel import CHROME, WHITE, Panel, plastic, printed
@@ -45,7 +45,7 @@ def _box(wall: Panel, x_m: float, rng: Rng) -> None:
 
 
 def _door(wall: Panel, rng: Rng) -> None:
-    paint = replace(plastic((0.2, 0.25, 0.3)), picture=printing.worn_paint(1.0, rng, 128))
+    paint = replace(plastic((0.2, 0.25, 0.3)), texture=printing.worn_paint(1.0, rng, 128))
     wall.slab((0, 1.1), (1.64, 2.2), 0.02, instruments.DARK)
     for side in (-1, 1):
         wall.slab((0.385 * side, 1.08), (0.76, 2.13), 0.03, paint)
@@ -56,7 +56,7 @@ def _door(wall: Panel, rng: Rng) -> None:
 
 def _wall(length_m: float, has_door: bool, colour: tuple[float, float, float], rng: Rng) -> Panel:
     wall = Panel()
-    paint = replace(plastic(colour, 5), picture=printing.worn_paint(rng.uniform(0.3, 1), rng))
+    paint = replace(plastic(colour, 5), texture=printing.worn_paint(rng.uniform(0.3, 1), rng))
     wall.slab((0, CEILING_M / 2), (length_m + 0.4, CEILING_M + 0.2), 0.0, paint, -0.1)
     wall.slab((0, 0.06), (length_m, 0.12), 0.01, instruments.DARK)
     if has_door:
@@ -96,7 +96,7 @@ def furnish(builder: SceneBuilder, plan: FloorPlan, rng: Rng) -> None:
     level = Panel()
     floor = replace(
         plastic(varied([(0.08, 0.22, 0.14), (0.25, 0.25, 0.25)], rng)),
-        picture=printing.worn_paint(1.0, rng),
+        texture=printing.worn_paint(1.0, rng),
     )
     level.slab((0, 0), (2 * x_m + 0.4, 2 * y_m + 0.4), 0.0, floor, -0.002)
     level.add(

@@ -11,7 +11,8 @@ from gridpatrol.geometry.planar import se2_to_se3
 from gridpatrol.geometry.transforms import pose_of, rotvec_to_matrix
 from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.sim.lighting import make_lighting
-from gridpatrol.sim.scene import Scene, SceneBuilder
+from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.worlds.cabinet import printing
 from gridpatrol.sim.worlds.cabinet.cabinet import (
     DEPTH_M,

@@ -1,0 +1,46 @@
+"""`gridpatrol.batches`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from gridpatrol.compute.devices import Device, find_device
+from gridpatrol.config.seeds import Seed
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.frames import ViewKind
+from gridpatrol.scenarios.assembly import parse_split
+from gridpatrol.scenarios.scenario import Cell
+from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
+from gridpatrol.sim.sensors.rig import Capture
+from gridpatrol.sim.sensors.stills import StillBatch
+
+MAX_WORLDS = 1024
+
+
+def still_batch(cell: Cell, seeds: Sequence[Seed], device: Device) -> StillBatch:
+    """Build a cell's worlds, with the views that a dataset of their split has."""
+    kind: ViewKind = "close" if seeds[0].split == "test" else "varied"
+    worlds = [cell.task.still_source(cell.template.draw(seed), seed, kind) for seed in seeds]
+    return StillBatch(worlds, device)
+
+
+def batches(
+    scenario: str | Path,
+    worlds: int,
+    device: str = "cpu",
+    split: str = "train",
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Iterator[Capture]:
+    """Give endless batches, each a new view of every world of a scenario's first cell.
+
+    The pictures stay on the device, and last until the next batch is drawn.
+    """
+    if not 1 <= worlds <= MAX_WORLDS:
+        raise InputError(f"the number of worlds runs from 1 to {MAX_WORLDS:,}, not {worlds}.")
+    found, side = (
+        read_one_scenario(scenario, as_overrides(settings, seed=seed)),
+        parse_split(split),
+    )
+    seeds = [Seed(found.seeds.start + number, side) for number in range(worlds)]
+    return still_batch(found.cells[0], seeds, find_device(device)).captures()

@@ -1,0 +1,114 @@
+"""Which entities and clusters a camera sees, at what level of detail, and where they lie."""
+
+import math
+
+import numpy as np
+
+from gridpatrol.compute.kernels import add, dot, norm, scale, sub
+from gridpatrol.compute.lanes import load4, load12, to_float, to_int, vec
+from gridpatrol.geometry.transforms import Vec
+from gridpatrol.sim.render.geometry_tables import (
+    CLUSTER_ROW,
+    ENTITY,
+    ENTITY_ROW,
+    IS_ROD,
+    LEVEL,
+    LEVEL_SIZES,
+    ROLE,
+)
+from gridpatrol.sim.render.kernel_camera import KernelCamera
+from gridpatrol.sim.scene import MAX_LEVELS
+
+# An entity's placement for one camera is a row of floats: the 3 x 4 matrix from its axes to the
+# camera's; the turn from the world's axes to its own, each row followed by one coordinate of the
+# camera's position there; its level of detail, or -1 if it is not drawn; and its scale.
+TO_CAMERA, TO_LOCAL, CHOSEN_LEVEL, SCALE, PLACEMENT_ROW = 0, 12, 24, 25, 28
+MIN_RADIUS_PX = 0.2  # of an entity that is drawn
+Matrix = tuple[tuple[float, ...], tuple[float, ...], tuple[float, ...]]  # three rows of four
+
+
+def turn(matrix: Matrix, vector: Vec) -> Vec:
+    return dot(vec(matrix[0]), vector), dot(vec(matrix[1]), vector), dot(vec(matrix[2]), vector)
+
+
+def turn_back(matrix: Matrix, vector: Vec) -> Vec:
+    """Multiply by the transpose."""
+    partial = add(scale(vec(matrix[0]), vector[0]), scale(vec(matrix[1]), vector[1]))
+    return add(partial, scale(vec(matrix[2]), vector[2]))
+
+
+def last_column(matrix: Matrix) -> Vec:
+    return matrix[0][3], matrix[1][3], matrix[2][3]
+
+
+def transform(matrix: Matrix, point: Vec) -> Vec:
+    return add(turn(matrix, point), last_column(matrix))
+
+
+def _store(row: np.ndarray, first: int, vector: Vec, last: float) -> None:
+    row[first], row[first + 1], row[first + 2], row[first + 3] = (
+        vector[0],
+        vector[1],
+        vector[2],
+        last,
+    )
+
+
+def _is_in_view(camera: KernelCamera, centre: Vec, radius_m: float) -> bool:
+    """Test a sphere, given in the camera's axes, against the picture and a pixel round it."""
+    half_x = (camera["centre_x"] + 2.0) / camera["focal"]
+    half_y = (camera["centre_y"] + 2.0) / camera["focal"]
+    return (
+        centre[2] > -radius_m
+        and abs(centre[0]) - centre[2] * half_x < radius_m * math.sqrt(1.0 + half_x * half_x)
+        and abs(centre[1]) - centre[2] * half_y < radius_m * math.sqrt(1.0 + half_y * half_y)
+    )
+
+
+def place_entity(
+    view: int,
+    entity: int,
+    cameras: np.ndarray,
+    entities: np.ndarray,
+    poses: np.ndarray,
+    roles: int,
+    placements: np.ndarray,
+) -> None:
+    """Write an entity's placement. It is drawn only if its role is among `roles`."""
+    camera, table, first = cameras[view], entities[view], entity * ENTITY_ROW
+    row, start = placements[view], entity * PLACEMENT_ROW
+    row[start + CHOSEN_LEVEL] = -1.0
+    if not to_int(table[first + ROLE]) & roles or camera["width"] == 0.0:
+        return
+    pose = load12(poses[view], entity * 12, 0)
+    offset, size = sub(last_column(pose), vec(camera["position"])), norm(vec(pose[0]))
+    axes = vec(camera["right"]), vec(camera["down"]), vec(camera["forward"])
+    for index in range(3):
+        _store(row, start + 4 * index, turn_back(pose, axes[index]), dot(axes[index], offset))
+        column = scale((pose[0][index], pose[1][index], pose[2][index]), 1.0 / (size * size))
+        _store(row, start + TO_LOCAL + 4 * index, column, -dot(column, offset))
+    sphere = load4(table, first, 0)
+    centre, radius_m = transform(load12(row, start, TO_CAMERA), vec(sphere)), sphere[3] * size
+    m_per_px = (norm(centre) - radius_m) / camera["focal"]
+    if _is_in_view(camera, centre, radius_m) and radius_m > MIN_RADIUS_PX * m_per_px:
+        level = 0
+        for index in range(MAX_LEVELS - 1):
+            level += m_per_px > size * table[first + LEVEL_SIZES + index]
+        row[start + CHOSEN_LEVEL], row[start + SCALE] = to_float(level), size
+
+
+def visible_placement(
+    camera: KernelCamera, clusters: np.ndarray, cluster: int, is_rod: float, placements: np.ndarray
+) -> int:
+    """Give where a cluster's placement starts, or -1 if it is of the other kind or is not seen."""
+    first = cluster * CLUSTER_ROW
+    start = to_int(clusters[first + ENTITY]) * PLACEMENT_ROW
+    if (
+        clusters[first + IS_ROD] != is_rod
+        or clusters[first + LEVEL] != placements[start + CHOSEN_LEVEL]
+    ):
+        return -1
+    sphere = load4(clusters, first, 0)
+    centre = transform(load12(placements, start, TO_CAMERA), vec(sphere))
+    radius_m = sphere[3] * placements[start + SCALE]  # 0 in the rows that only fill up a batch
+    return start if radius_m > 0.0 and _is_in_view(camera, centre, radius_m) else -1

@@ -1,1 +1,0 @@
-"""Lamps, printed faces and moving parts."""

@@ -1,0 +1,36 @@
+"""A pinhole camera in the form that device functions take."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gridpatrol.compute.kernels import add, scale
+from gridpatrol.compute.lanes import vec
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import Vec
+
+NEAR_M = 0.01
+KernelCamera = Any  # one record of `kernel_cameras`
+_RECORD = np.dtype(
+    [
+        *((name, "f4", 3) for name in ("position", "right", "down", "forward")),
+        *((name, "f4") for name in ("focal", "centre_x", "centre_y", "width", "height")),
+    ]
+)
+
+
+def kernel_cameras(cameras: Sequence[Camera]) -> np.ndarray:
+    rows = np.empty((len(cameras), _RECORD.itemsize // 4), np.float32)
+    for row, camera in zip(rows, cameras, strict=True):
+        width, height = camera.lens.width_px, camera.lens.height_px
+        row[:3], row[3:12] = camera.position_m, camera.axes.ravel()
+        row[12:] = camera.lens.focal_px, (width - 1) / 2, (height - 1) / 2, width, height
+    return rows.view(_RECORD).ravel()
+
+
+def ray_through(camera: KernelCamera, x: float, y: float) -> Vec:
+    """Give the world direction through a pixel, one metre of depth long."""
+    per_px = 1.0 / camera["focal"]
+    row = add(vec(camera["forward"]), scale(vec(camera["down"]), (y - camera["centre_y"]) * per_px))
+    return add(row, scale(vec(camera["right"]), (x - camera["centre_x"]) * per_px))

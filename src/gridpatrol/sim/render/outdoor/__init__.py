@@ -1,1 +1,0 @@
-"""Sun, sky and land, in the visible and thermal bands."""

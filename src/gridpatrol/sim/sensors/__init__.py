@@ -1,0 +1,1 @@
+"""Cameras, as chains of effects on the radiance and the depth that the renderer gives."""

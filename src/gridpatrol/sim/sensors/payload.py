@@ -1,0 +1,164 @@
+"""What a robot's cameras are: the settings that a scenario gives, and the payload that follows."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+from scipy.spatial.transform import Rotation
+
+from gridpatrol.config.settings import File, Settings
+from gridpatrol.geometry.camera import Intrinsics
+from gridpatrol.geometry.camera_settings import CameraSettings, FieldOfView, LensSettings, Side
+from gridpatrol.geometry.registration import SecondCamera
+from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.interfaces.frames import Frame
+
+Offset = Annotated[float, Field(ge=-0.3, le=0.3)]
+Angle = Annotated[float, Field(ge=-45, le=45)]
+
+
+class Effects(Settings):
+    """What any camera can suffer from. Each is off unless it is given."""
+
+    rolling_shutter_s: float | None = Field(None, ge=0, le=0.1)  # from the top row to the bottom
+    defocus_px: float | None = Field(None, ge=0, le=40)  # the diameter of the circle of confusion
+    lens_dirt: float | None = Field(None, ge=0, le=1)  # the share of the picture that it covers
+    lens_drops: float | None = Field(None, ge=0, le=1)  # likewise
+    jpeg_quality: int | None = Field(None, ge=1, le=100)
+
+
+class ThermalSettings(Effects):
+    """A thermal camera of its own. What is not given is as on the RGB camera."""
+
+    size_px: tuple[Side, Side] | None = None
+    fov_deg: FieldOfView | None = None
+    calibration: File | None = None
+    # In the RGB camera's axes: x right, y down and z forward.
+    position_m: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
+    rpy_deg: tuple[Angle, Angle, Angle] = (0.0, 0.0, 0.0)
+
+    def mounted_beside(self, lens: Intrinsics) -> SecondCamera | None:
+        """Give None if it sees exactly what an RGB camera with this lens does."""
+        given = self.model_dump(include={"size_px", "fov_deg", "calibration"}, exclude_none=True)
+        if not (given or any(self.position_m) or any(self.rpy_deg)):
+            return None
+        if given and not self.calibration:
+            given = {
+                "size_px": (lens.width_px, lens.height_px),
+                "fov_deg": lens.vertical_fov_deg,
+            } | given
+        turn = Rotation.from_euler("xyz", self.rpy_deg, degrees=True).as_matrix()
+        own = LensSettings.model_validate(given).lens if given else lens
+        return SecondCamera(own, tuple(map(tuple, pose_of(turn, self.position_m).tolist())))
+
+    @model_validator(mode="after")
+    def _has_a_lens(self) -> Self:
+        if self.calibration:
+            LensSettings.model_validate(
+                self.model_dump(include={"size_px", "fov_deg", "calibration"}, exclude_none=True)
+            )
+        return self
+
+
+@dataclass(frozen=True)
+class Bolometer:
+    """An uncooled thermal camera."""
+
+    effects: Effects
+    own: SecondCamera | None = None  # None if it shares the RGB camera's view
+    noise_k: float = 0.05
+    misregistration_deg: float = 0.1
+    freeze_s: float = 0.0
+    freeze_every_s: float = 60.0
+
+
+@dataclass(frozen=True)
+class Stereo:
+    """A stereo depth camera, whose picture is aligned with the RGB camera's."""
+
+    range_m: tuple[float, float]
+    baseline_m: float
+    has_projector: bool  # whose dots give blank and dark surfaces something to match
+    noise_scale: float = 1.0
+
+
+WRIST_STEREO = Stereo((0.07, 1.5), 0.018, has_projector=False)  # after the RealSense D405
+NAVIGATION_STEREO = Stereo((0.2, 8.0), 0.05, has_projector=True)  # and the D435
+INDOOR_SENSITIVITY = 0.15  # against the drone's larger sensor
+
+
+@dataclass(frozen=True)
+class Payload:
+    """An RGB camera, and the cameras that move with it."""
+
+    lens: Intrinsics
+    effects: Effects
+    sensitivity: float = 1.0
+    thermal: Bolometer | None = None
+    stereo: Stereo | None = None
+
+    @property
+    def thermal_camera(self) -> SecondCamera | None:
+        """The thermal camera, if it has a view of its own."""
+        return self.thermal.own if self.thermal else None
+
+    def registered(self, frame: Frame) -> Frame:
+        """Move a frame's thermal pictures into the RGB camera's pixels."""
+        own, raw, streamed = self.thermal_camera, frame.thermal_raw, frame.thermal
+        if own is None or raw is None or streamed is None:
+            return frame
+        raw, streamed = own.register(raw, self.lens), own.register(streamed, self.lens)
+        return replace(frame, thermal_raw=raw, thermal=streamed)
+
+
+class PayloadSettings(Effects, CameraSettings):
+    """The effects here act on every camera, unless `thermal` has its own."""
+
+    thermal: ThermalSettings | None = None
+
+    @property
+    def payload(self) -> Payload:
+        return Payload(
+            self.lens, self, thermal=self._bolometer(self.lens) if self.thermal else None
+        )
+
+    def _bolometer(self, lens: Intrinsics, *figures: float) -> Bolometer:
+        own = self.thermal or ThermalSettings()
+        effects = {
+            k: getattr(self if getattr(own, k) is None else own, k) for k in Effects.model_fields
+        }
+        return Bolometer(Effects(**effects), own.mounted_beside(lens), *figures)
+
+
+class GimbalCameraSettings(PayloadSettings):
+    thermal_noise_k: float = Field(0.05, ge=0, le=2)
+    misregistration_deg: float = Field(0.1, ge=0, le=3)
+    # The shutter closes now and then to recalibrate, and the picture freezes.
+    thermal_freeze_s: float = Field(0.0, ge=0, le=10)
+    thermal_freeze_every_s: float = Field(60.0, ge=1, le=1800)
+
+    @property
+    def payload(self) -> Payload:
+        figures = self.thermal_noise_k, self.misregistration_deg
+        freezing = self.thermal_freeze_s, self.thermal_freeze_every_s
+        return Payload(self.lens, self, thermal=self._bolometer(self.lens, *figures, *freezing))
+
+
+class WristCameraSettings(PayloadSettings):
+    """It has a thermal camera only if `thermal` is given."""
+
+    size_px: tuple[Side, Side] = (320, 240)
+    fov_deg: FieldOfView = 58.0
+    depth_noise: float = Field(1.0, ge=0, le=20)  # as a multiple of the real sensor's
+    # Standard deviations, about each axis, of how far the mounting is from its calibration.
+    mount_error_m: float = Field(0.001, ge=0, le=0.02)
+    mount_error_deg: float = Field(0.4, ge=0, le=10)
+
+    def indoor_payload(self, lens: Intrinsics, stereo: Stereo) -> Payload:
+        thermal = None if self.thermal is None else self._bolometer(lens)
+        stereo = replace(stereo, noise_scale=self.depth_noise)
+        return Payload(lens, self, INDOOR_SENSITIVITY, thermal, stereo)
+
+    @property
+    def payload(self) -> Payload:
+        return self.indoor_payload(self.lens, WRIST_STEREO)

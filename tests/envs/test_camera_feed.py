@@ -1,0 +1,61 @@
+"""Only what is read is drawn, and what is left out changes nothing else."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+from gridpatrol.errors import InputError
+from gridpatrol.interfaces.arm import ArmCommand
+from gridpatrol.scenarios.assembly import assemble_controller, pictures_read
+from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
+
+NEVER = {"rgb": "never", "depth_m": "never"}
+
+
+def knob_frames(pictures, perception="oracle", watch=False):
+    """Every other frame is segmented."""
+    settings = {"cameras.size_px": [160, 120]} | ({"pictures": pictures} if pictures else {})
+    with gymnasium.make(
+        "gridpatrol/KnobTurn-v0", perception=perception, settings=settings, render_mode="rgb_array"
+    ) as env:
+        robot, seen = env.reset(seed=0)[1]["briefing"].robot, []
+        for step in range(4):
+            seen.append(env.step(ArmCommand(skip_segmentation=step % 2 == 0).to_action(robot))[0])
+            seen[-1] |= {"watched": env.render()} if watch else {}
+    return seen
+
+
+def drawn(frames, name):
+    return [bool(frame[name].any()) for frame in frames]
+
+
+def test_a_picture_is_drawn_in_the_frames_that_are_asked_for():
+    everything, some = knob_frames({}), knob_frames({"rgb": "never", "depth_m": "segmented"})
+    assert drawn(everything, "rgb") == drawn(everything, "depth_m") == [True] * 4
+    assert (drawn(some, "rgb"), drawn(some, "depth_m")) == ([False] * 4, [False, True] * 2)
+    assert np.array_equal(some[-1]["mask"], everything[-1]["mask"])
+    assert np.mean(some[-1]["depth_m"] == everything[-1]["depth_m"]) > 0.95
+
+
+def test_a_model_gets_its_pictures_whatever_the_controller_reads():
+    lean, full = knob_frames(NEVER, "knob"), knob_frames({}, "knob")
+    assert drawn(lean, "rgb") == [False, True] * 2 and full[-1]["mask"].any()
+    assert np.mean(lean[-1]["mask"] == full[-1]["mask"]) > 0.99
+
+
+def test_watching_shows_the_frames_that_were_left_out_and_changes_no_other():
+    pictures = {"rgb": "segmented", "depth_m": "never"}
+    watched, alone = knob_frames(pictures, watch=True), knob_frames(pictures)
+    assert drawn(watched, "watched") == [True] * 4
+    assert all(np.array_equal(a["rgb"], b["rgb"]) for a, b in zip(watched, alone, strict=True))
+
+
+def test_the_scenario_overrules_the_controller_and_silence_gets_everything():
+    settings = as_overrides({"perception": "oracle", "pictures.depth_m": "always"})
+    (cell,) = read_one_scenario("knob-turn", settings).cells
+    task, system = cell.task, cell.template.usual
+    read = pictures_read(task, system, assemble_controller(task, system))
+    assert (read["rgb"], read["depth_m"]) == ("never", "always")
+    assert set(pictures_read(task, system, object()).values()) == {"always"}
+    with pytest.raises(InputError, match=r"pictures_read.*depth_m"):
+        pictures_read(task, system, type("Own", (), {"pictures_read": {"depth": "never"}}))

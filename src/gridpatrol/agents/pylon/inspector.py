@@ -16,7 +16,8 @@ class Inspector(ScriptedController[Pilot]):
 
     def _fly(self, briefing: PylonBriefing, pilot: Pilot) -> Flight:
         self._inspection = Inspection(briefing, pilot) if briefing.goal == "inspect" else None
-        return self._inspection.fly() if self._inspection else approach(briefing, pilot)
+        flight = self._inspection.fly() if self._inspection else approach(briefing, pilot)
+        return map(pilot.limit_thrust, flight)
 
     def report(self) -> list[Finding]:
         return self._inspection.thermographer.findings() if self._inspection else []

@@ -3,8 +3,10 @@
 import math
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+from scipy.constants import g as GRAVITY_MPS2
 
 from gridpatrol.agents.mask_views import CameraHistory
 from gridpatrol.geometry.camera import Camera
@@ -18,6 +20,10 @@ POSITION_GAIN = 1.3  # per second
 LEAD_S = 0.3  # about how long the airframe takes to follow a change of speed
 YAW_GAIN = 2.6
 LONGEST_EXPOSURE_S = 1 / 30  # of a video camera
+# How the autopilot answers a command: acceleration for each m/s of error, and the most upward.
+AUTOPILOT_GAIN, MAX_CLIMB_MPS2 = 2.6, 4.0
+MAX_THRUST_SHARE = 0.93  # of the rotors' full thrust; the rest holds the attitude
+MIN_LEVEL_MPS2 = 3.0  # left even to a drone that has no thrust to spare, so that it can brake
 
 
 class Pilot:
@@ -75,6 +81,26 @@ class Pilot:
         yaw_rate = YAW_GAIN * wrap_angle(yaw_rad - self.heading_rad)
         forward, left, up = yaw_matrix(-self.heading_rad) @ velocity
         return DroneCommand((forward, left, up), yaw_rate, pitch_rad)
+
+    def limit_thrust(self, command: DroneCommand) -> DroneCommand:
+        """Soften a swerve during a hard climb. Any other command is returned as it is.
+
+        Both at once can drive all four rotors to full speed. Nothing is then left to stop a
+        roll, and the drone turns over.
+        """
+        frame = self.robot.airframe
+        full_mps2 = 4 * frame.thrust_coefficient * frame.max_rotor_rad_s**2 / frame.mass_kg
+        velocity_mps = yaw_matrix(-self.heading_rad) @ self.velocity_mps
+        wanted_mps2 = AUTOPILOT_GAIN * (command.velocity_mps - velocity_mps)
+        up_mps2 = GRAVITY_MPS2 + np.clip(wanted_mps2[2], 0, MAX_CLIMB_MPS2)
+        level_mps2 = math.hypot(*wanted_mps2[:2])
+        spare_mps2 = math.sqrt(
+            max((MAX_THRUST_SHARE * full_mps2) ** 2 - up_mps2**2, MIN_LEVEL_MPS2**2)
+        )
+        if min(level_mps2, up_mps2 * math.tan(math.radians(frame.max_tilt_deg))) <= spare_mps2:
+            return command
+        forward, left, _ = velocity_mps + wanted_mps2 * spare_mps2 / level_mps2 / AUTOPILOT_GAIN
+        return replace(command, velocity_mps=(forward, left, command.velocity_mps[2]))
 
     def fly_to(self, place_m: np.ndarray, yaw_rad: float, pitch_rad: float = 0.0) -> Flight:
         while self.distance_m(place_m) > 0.5 or not self.is_facing(yaw_rad, 2):

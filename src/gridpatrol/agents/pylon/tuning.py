@@ -1,6 +1,7 @@
 """What an inspector knows of each voltage's towers, and how it chooses to fly."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gridpatrol.geometry.camera import Intrinsics
@@ -11,6 +12,7 @@ Span = tuple[float, float]
 USUAL_KEEP_OUT_M, USUAL_FOV_DEG = 2.9, 40.0  # that the choices below are made for
 STANDING_ROOM_M = 1.7  # from a string's axis, beyond the keep-out: the wires and the range's error
 TIGHT_ROOM_M = 0.3  # where a string's known length gives its range
+MAX_KNOWN_STRING_M, MAX_KNOWN_SPREAD = 1.0, 1.02  # the longest string over the shortest
 MAX_SURVEY_GAP_M = 30.0
 SPARE_ROOM_SHARE = 0.25  # of further clearance: from aside, the wires are nearer than the string
 CRAMPED_SHARE = 1.3  # of the least range
@@ -82,6 +84,13 @@ def _keep_out_m(clearance_m: float, robot: DroneSpec) -> float:
     return clearance_m + math.ceil(10 * robot.radius_m) / 10
 
 
+def are_known_strings(lengths_m: Sequence[float]) -> bool:
+    """Whether a tower's strings are all short and of one length, which then gives their range."""
+    # Rounded, so that the way a tower is turned cannot decide a case on the boundary.
+    shortest_m, longest_m = round(min(lengths_m), 6), round(max(lengths_m), 6)
+    return shortest_m <= MAX_KNOWN_STRING_M and longest_m <= MAX_KNOWN_SPREAD * shortest_m
+
+
 def nearest_range_m(clearance_m: float, robot: DroneSpec, has_known_strings: bool) -> float:
     """Return the least distance from a string's axis at which a photograph is taken."""
     keep_out_m = _keep_out_m(clearance_m, robot)
@@ -137,9 +146,9 @@ def _tower_tuning(briefing: PylonBriefing) -> Tuning:
         history_frames=10,
         max_correction_m=0.5,
     )
-    shortest_m, longest_m = sheet.string_m
-    if longest_m > 1.02 * shortest_m or shortest_m > TUNINGS[110].string_m[0]:
+    if not are_known_strings(sheet.string_m):
         return tuning
+    shortest_m, longest_m = sheet.string_m
     # Strings so short that they must be photographed from barely outside the clearance.
     return replace(
         tuning,

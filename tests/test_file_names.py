@@ -26,7 +26,7 @@ def folder(tmp_path):
     for name in (NAME, "b"):
         write_picture(folder / f"in/rgb/{name}.png", np.zeros((32, 32, 3), np.uint8))
     write_picture(folder / f"in/labels/{NAME}.png", np.eye(32, dtype=np.uint8))
-    (folder / "in/conditions.csv").write_bytes(b"frame,H\xf6he\ncaf\xe9.png,3\n")
+    (folder / "in/conditions.csv").write_bytes(b"frame,H\xc3\xb6he\ncaf\xe9.png,3\n")
     (folder / "in" / f"{NAME}.txt").touch()
     return folder
 
@@ -37,7 +37,7 @@ def test_segment_takes_them_for_pictures_folders_and_models(folder):
     words = ["segment", folder / "knob.yaml", folder / "in", "--out", folder / "out"]
     shown = subprocess.run([*launch, *words], capture_output=True, check=True).stdout.decode()
     assert "caf\\udce9.txt" in shown and (folder / "out/masks" / f"{NAME}.png").exists()
-    assert list(json.loads((folder / "out/scores.json").read_text())["by"]) == ["H\udcf6he"]
+    assert list(json.loads((folder / "out/scores.json").read_text())["by"]) == ["Höhe"]
 
 
 def test_a_cards_digest_does_not_depend_on_its_folders_name(folder):

@@ -53,3 +53,10 @@ def test_what_is_wrong_or_ambiguous_names_its_line(write, text, message):
 
 def test_cells_in_different_units_are_not_compared(write):
     assert read_conditions(write("frame,far\n0,5 m\n10,7 ft"), FRAMES) == ({}, ["far"])
+
+
+@pytest.mark.parametrize(("text", "line"), [("frame;Temp °C\né;3", 1), ("frame;m\né;3", 2)])
+def test_a_name_in_another_encoding_is_refused_and_never_garbled(write, text, line):
+    assert read_conditions(write(text.encode()), ["é"])[0] == {"é": {text[6:-4]: 3}}
+    with pytest.raises(InputError, match=f':{line}: .* not UTF-8 text. Save .* "CSV UTF-8"'):
+        read_conditions(write(text.encode("cp1252")), ["é"])

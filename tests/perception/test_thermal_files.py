@@ -80,3 +80,13 @@ def test_a_palette_jpeg_is_refused_with_the_way_out_and_a_grey_one_is_read(folde
         folder_with(cv2.applyColorMap(grey, cv2.COLORMAP_INFERNO), name="a.jpg").read("a", 2)
     frame = folder_with(np.dstack([grey, grey, grey + 1]), name="a.jpg").read("a", 2)
     np.testing.assert_allclose(frame.thermal.astype(int), grey, atol=3)
+
+
+@pytest.mark.parametrize("fill", [-9999, np.nan, 3.4e38, 9.96921e36, 1e20])
+def test_a_fill_value_of_either_sign_is_a_gap_and_is_noted(folder_with, fill):
+    pixels = CELSIUS.astype(np.float32)
+    pixels[11:] = fill
+    folder = folder_with(pixels)
+    assert (folder.read("a", 2).thermal_raw[11:] == 23315).all()
+    (note,) = folder.notes()
+    assert "no reading" in note and note.endswith("a.tiff (67%).")

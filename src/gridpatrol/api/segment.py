@@ -54,16 +54,17 @@ def _class_indices(card: CardSettings, names: tuple[str, ...], listing: Path) ->
         spare = set(own) - set(known)
         if not spare or (set(known) <= set(own) and "background" not in spare):
             return [known.index(name) if name in known else None for name in own]
-    message = (
-        f'{listing}: it lacks "{min(set(card.mapped_names) - set(known))}", a class of the model. '
-        f"Those are: {', '.join(dict.fromkeys(card.mapped_names))}."
-    )
-    if unknown := ", ".join(name for name in names if class_key(name) not in card.mapped_names):
-        message += (
-            f' And the model lacks: {unknown}. If one class has two names, "map" it in the '
-            "card. If not, list both the model's classes and the labels' in classes.txt."
+    theirs = ", ".join(dict.fromkeys(card.mapped_names))
+    if unknown := [f'"{name}"' for name in names if class_key(name) not in card.mapped_names]:
+        raise InputError(
+            f"{listing}: the model has no class {' or '.join(unknown)}. Its classes are: {theirs}. "
+            'If one class has two names, "map" it in the card. If not, list both the '
+            "model's classes and the labels' in classes.txt."
         )
-    raise InputError(message)
+    raise InputError(
+        f'{listing}: it lacks "{min(set(card.mapped_names) - set(known))}", a class of the model. '
+        f"Those are: {theirs}."
+    )
 
 
 def _size_notes(card: Card | None, longest_px: int) -> list[str]:

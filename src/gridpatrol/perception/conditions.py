@@ -38,6 +38,8 @@ MISSING_VALUES = (
     "null",
     "none",
 )
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
+_SAVE_AS_UTF8 = 'is not UTF-8 text. Save the file as "CSV UTF-8"'
 Row = tuple[int, list[str]]  # with its line's number
 Cell = tuple[int, str]  # with its line's number
 Conditions = Mapping[str, Mapping[str, float]]  # by frame, then by column
@@ -69,8 +71,10 @@ def _read_rows(path: Path) -> tuple[list[Row], str]:
         except csv.Error as error:
             raise InputError(f"{path}:{reader.line_num}: not valid CSV: {error}.") from error
         rows = [(line, cells) for line, cells in rows if any(cells)]
-        for first, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
+        for first, (line, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
             if _frame_column(cells) is not None:
+                if _NOT_UTF8.search("".join(cells)):
+                    raise InputError(f"{path}:{line}: the header {_SAVE_AS_UTF8}.")
                 return rows[first:], delimiter
     raise InputError(
         f'{path}:1: expected a header with a column named "frame", in a file saved as CSV UTF-8.'
@@ -101,6 +105,8 @@ def _frame_finder(frames: Collection[str]) -> Callable[[str, str], str]:
         )
         if len(matches) != 1:
             cause = f"could be {' or '.join(matches)}" if matches else "has no picture"
+            if _NOT_UTF8.search(cell):
+                cause += f", and {_SAVE_AS_UTF8}"
             raise InputError(f'{place}: the frame "{cell}" {cause}.')
         return matches[0]
 

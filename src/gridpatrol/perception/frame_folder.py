@@ -26,6 +26,7 @@ _STRETCHED = "Thermal has another shape than its photo, and was stretched to fit
 _UNKNOWN_UNIT = f"Thermal's unit is not known (give it in {UNITS_FILE}), so only its order is used"
 _TEXT_COLUMNS = f"Columns of {CONDITIONS_FILE} that hold text, and so break no scores down"
 _SATURATED = "Thermal above 382 °C was taken as 382 °C in"
+_GAPS = "Thermal pixels with no reading were taken as the picture's coldest in"
 
 
 def write_classes(folder: Path, names: Sequence[str]) -> None:
@@ -64,7 +65,9 @@ class FrameFolder:
         self.names = list(self._rgb)
         self.classes, self.classes_from = layout.classes, layout.classes_from
         self.labelled = [name for name in self._rgb if name in self._labels]
-        self._warnings: dict[str, list[str]] = {_STRETCHED: [], _UNKNOWN_UNIT: [], _SATURATED: []}
+        self._warnings: dict[str, list[str]] = {
+            text: [] for text in (_STRETCHED, _UNKNOWN_UNIT, _SATURATED, _GAPS)
+        }
 
     def _read_thermal(self, path: Path, size: tuple[int, int]) -> np.ndarray:
         """Read a thermal picture at `size`: 8 bits as they are, anything else as 16-bit counts."""
@@ -74,7 +77,10 @@ class FrameFolder:
             raise size_mismatch(path, thermal.shape[::-1], size)
         warnings = {_STRETCHED: stretch > 0.02}
         if thermal.dtype != np.uint8:
-            thermal, is_known, warnings[_SATURATED] = to_counts(thermal, self._units, path)
+            thermal, is_known, warnings[_SATURATED], gaps = to_counts(thermal, self._units, path)
+            if gaps:
+                share = f"{gaps:.0%}" if gaps >= 0.01 else "under 1%"
+                self._warnings[_GAPS].append(f"{path.name} ({share})")
             warnings[_UNKNOWN_UNIT] = not is_known
             if self._needs_temperatures and not is_known:
                 raise InputError(

@@ -22,7 +22,7 @@ MODELS = Catalogue("model", Path(__file__).parent / "weights")
 def oracle(frame: Frame) -> np.ndarray:
     """Give the true labels as the mask, with unlabelled pixels as background."""
     if frame.labels is None:
-        raise InputError('"oracle" gives the true labels, and these frames have none.')
+        raise InputError('"oracle" gives the true labels, so each frame needs them. One has none.')
     return np.where(frame.labels == UNLABELLED, 0, frame.labels)
 
 

@@ -125,7 +125,7 @@ def test_it_reaches_the_world_and_a_setting_beside_it_wins():
 @pytest.mark.parametrize(
     ("text", "arguments", "message"),
     [
-        (TEXT, {"time": "08-15 14:00"}, "no weather for 08-15 14:00"),
+        (TEXT, {"time": "08-15 14:00"}, "for 08-15 14:00. It covers 07-15 00:00 to 07-17 00:00"),
         (TEXT, {"time": {"uniform": ["07-16 12:00", "07-15 12:00"]}}, "has no weather for"),
         (TEXT, {"time": "15-07 14:00"}, "month, day"),
         (TEXT, {"lighting": "night"}, "would do nothing"),

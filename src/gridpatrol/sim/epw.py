@@ -81,6 +81,12 @@ class WeatherRecord:
     def covers(self, minutes: float) -> bool:
         return bool(np.abs(self._offsets(minutes)).min() <= self.step_minutes)
 
+    def spans(self) -> list[tuple[int, int]]:
+        """List the unbroken stretches of rows, each by its start and its end in minutes."""
+        breaks = np.flatnonzero(np.diff(self.minutes) > 2 * self.step_minutes) + 1
+        stretches = np.split(self.minutes, breaks)
+        return [(round(rows[0] - self.step_minutes), round(rows[-1])) for rows in stretches]
+
     def at(self, name: str, minutes: float) -> float | None:
         """Interpolate a column at a time of year. None if it has no reading for hours around."""
         offsets, values = self._offsets(minutes, name), self.values[name]

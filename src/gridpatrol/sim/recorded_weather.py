@@ -15,6 +15,7 @@ from gridpatrol.sim.daylight import LUX_PER_W_M2, MIN_SUN_ELEVATION_DEG, illumin
 from gridpatrol.sim.epw import DAY_MINUTES, INTERVAL_MEANS, TITLES, WeatherRecord, read_epw
 from gridpatrol.storage.files import escape_surrogates
 
+MAX_SPANS = 4  # of a file's dates, in a message
 # For each column: the setting that overrides it, and what stands in where the file lacks it.
 _FALLBACKS = {
     "air_c": ("air_temperature_c", "24 °C"),
@@ -52,9 +53,12 @@ class RecordedWeather(Settings):
 
     @model_validator(mode="after")
     def _is_in_the_file(self) -> Self:
-        if not read_epw(self.file).covers(self._minutes):
+        if not (record := read_epw(self.file)).covers(self._minutes):
+            spans = [" to ".join(map(calendar.format_time_of_year, s)) for s in record.spans()]
+            more = f", and {len(spans) - MAX_SPANS:,} more" if len(spans) > MAX_SPANS else ""
             raise InputError(
-                f"{self.file} has no weather for {calendar.format_time_of_year(self._minutes)}."
+                f"{self.file} has no weather for {calendar.format_time_of_year(self._minutes)}. "
+                f"It covers {', '.join(spans[:MAX_SPANS])}{more}."
             )
         return self
 

@@ -1,5 +1,7 @@
 """Sites that cannot be flown, and settings that would do nothing, are refused."""
 
+import re
+
 import numpy as np
 import pytest
 import trimesh
@@ -43,7 +45,7 @@ def test_heat_on_a_mesh_with_no_clamps_or_wires_is_refused(plan, setting):
 
 
 def test_more_hot_clamps_than_a_mesh_has_phases_are_refused(plan):
-    with pytest.raises(gridpatrol.InputError, match="at 1 phases"):
+    with pytest.raises(gridpatrol.InputError, match="has clamps for only 1"):
         plan(tower={"attachments": [[-5, 0, 25]]}, hot_clamps=2)
 
 
@@ -55,3 +57,23 @@ def test_a_launch_point_inside_the_clearance_is_moved_out_of_it():
         clearance_m(world.scene, launch_start(world, PylonSettings.robot, 14).position_m[None])
         > 14.39
     )
+
+
+@pytest.mark.parametrize(
+    ("settings", "notes"),
+    [
+        ({}, ['"fault_recall" is required.*"world.hot_clamps" is 0']),
+        ({"goal": "approach", "world.hot_clamps": 1}, ['"fault_recall" is req.*"goal: inspect"']),
+        ({"world.hot_clamp_rise_k": 80}, ["fault_recall", '"world.hot_clamp_rise_k" does nothing']),
+        ({"world.hot_clamp_rise_k": 80, "world.hot_clamps": {"choice": [0, 1]}}, []),
+    ],
+)
+def test_a_plan_notes_what_can_have_no_value_or_no_effect(settings, notes):
+    given = {"perception": "oracle", "require.fault_recall": {"min": 0.5}} | settings
+    cell = gridpatrol.plan("pylon-inspection", settings=given).scenarios[0].cells[0]
+    assert all(re.search(*pair) for pair in zip(notes, cell.notes, strict=True))
+
+
+def test_another_tasks_controller_is_refused_as_that_tasks():
+    with pytest.raises(gridpatrol.InputError, match="built in for knob-turn, but not for pylon-"):
+        gridpatrol.plan("pylon-inspection", settings={"controller": "Depth-Only"})

@@ -1,10 +1,12 @@
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from gridpatrol.envs.drone.judge import Photo
-from gridpatrol.envs.pylon.framing import view_slack, visible_share
+from gridpatrol.envs.pylon.deliverables import inspection_files
+from gridpatrol.envs.pylon.framing import view_slacks, visible_share
 from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.settings import PylonRules, PylonSettings
 from gridpatrol.geometry.camera import Camera, Intrinsics
@@ -41,24 +43,25 @@ def view_of(string, share=0.4, yaw_deg=0, pitch_deg=0):
 
 
 @pytest.mark.parametrize(
-    ("framing", "counts"),
+    ("framing", "fault"),
     [
-        ({"share": 0.26}, True),
-        ({"share": 0.24}, False),
-        ({"share": 0.9}, True),
-        ({"share": 0.9, "pitch_deg": 4}, False),
-        ({"pitch_deg": 6.5}, True),  # the middle third ends at 6.9 and 8.6 degrees
-        ({"pitch_deg": 7.3}, False),
-        ({"yaw_deg": -8.3}, True),
-        ({"yaw_deg": -9}, False),
-        ({"yaw_deg": 180}, False),
+        ({"share": 0.26}, None),
+        ({"share": 0.24}, "too_small"),
+        ({"share": 0.9}, None),
+        ({"share": 0.9, "pitch_deg": 4}, "cut"),
+        ({"pitch_deg": 6.5}, None),  # the middle third ends at 6.9 and 8.6 degrees
+        ({"pitch_deg": 7.3}, "off_centre"),
+        ({"yaw_deg": -8.3}, None),
+        ({"yaw_deg": -9}, "off_centre"),
+        ({"yaw_deg": 180}, "behind_camera"),
     ],
 )
 def test_each_clause_of_the_photo_rule_has_its_edge_where_it_says(
-    pylon_world, physics, framing, counts
+    pylon_world, physics, framing, fault
 ):
     string = pylon_world.strings[0]
-    assert (view_slack(string, view_of(string, **framing), physics) >= 0) == counts
+    slacks = view_slacks(string, view_of(string, **framing), physics)
+    assert [name for name in slacks if slacks[name] < 0] == ([fault] if fault else [])
 
 
 @pytest.mark.parametrize(("hidden", "counts"), [(0.1, True), (0.3, False)])
@@ -74,7 +77,7 @@ def test_a_string_must_be_four_fifths_unobstructed(pylon_world, physics, hidden,
         ).corners
     )
     assert visible_share(string, view.position_m, physics) == pytest.approx(1 - hidden, abs=0.03)
-    assert (view_slack(string, view, physics) >= 0) == counts
+    assert (view_slacks(string, view, physics)["hidden"] >= 0) == counts
 
 
 def photo_of(string):
@@ -144,3 +147,11 @@ def test_trees_poles_and_buildings_count_for_clearance_and_bushes_do_not(pylon_w
         return judge.outcome(1, 300, timed_out=False).cause
 
     assert (cause(height_m=8), cause(height_m=1.5)) == ("too_close", "missed_string")
+
+
+def test_the_ruling_on_a_badly_framed_photograph_says_why(pylon_world, judge):
+    string = pylon_world.strings[0]
+    judge.note_photo(replace(photo_of(string), view=view_of(string, pitch_deg=7.3)))
+    files = inspection_files(judge.photos, [], PylonRules().photo, np.zeros(3))
+    *good, bad = (photo["badly_framed"] for photo in json.loads(files["photos.json"])["photos"])
+    assert not any(good) and bad == {"string": 0, "faults": ["off_centre"]}

@@ -180,3 +180,11 @@ def test_runs_with_different_goals_are_not_paired(tmp_path):
         gridpatrol.run("pylon-inspection", out=tmp_path / goal, episodes=1, settings=settings)
     with pytest.raises(gridpatrol.InputError, match="goal"):
         gridpatrol.compare(tmp_path / "inspect", tmp_path / "approach")
+
+
+def test_a_lone_cells_regression_is_told_and_counted_once(cli, stored_run):
+    baseline, now = stored_run("base", "s" * 6), stored_run("now", "f" * 6)
+    assert cli("compare", baseline, now).stdout.count("6 lost") == 1
+    gated(baseline, now)
+    assert len(ElementTree.parse(now / "junit.xml").findall(".//failure")) == 1
+    assert "All cells together" not in (now / "report.html").read_text()

@@ -2,6 +2,7 @@
 
 import base64
 import errno
+import json
 from pathlib import Path
 
 import pytest
@@ -57,7 +58,7 @@ def test_failures_and_the_first_three_successes_keep_theirs_however_the_run_is_s
 
 def test_all_episodes_can_keep_theirs_and_a_later_command_cannot_delete_them(tmp_path):
     assert kept(run_into(tmp_path, keep_photos="all")) == list(range(10))
-    with pytest.raises(gridpatrol.InputError, match='another "keep_photos"'):
+    with pytest.raises(gridpatrol.InputError, match=r'another "keep_photos".*gridpatrol replay'):
         run_into(tmp_path)
 
 
@@ -74,3 +75,18 @@ def test_an_episode_whose_photograph_did_not_fit_on_the_disk_is_run_again(tmp_pa
         run_into(tmp_path)
     assert not [*tmp_path.rglob(".*"), *tmp_path.rglob("*_s3*")]
     assert kept(run_into(tmp_path)) == [0, 1, 2, 3, 4, 5, 8]
+
+
+def test_reports_lead_to_the_photographs_and_say_what_spoilt_them(cli, stored_run):
+    folder = stored_run("run", "ff")
+    blurred = {"string": 0, "accepted": False, "thermal": {"breaks": ["blur_px"]}}
+    retaken = [{"strings": [blurred]}, {"strings": [{"string": 0, "accepted": True}]}]
+    askew = {"strings": [], "badly_framed": {"string": 1, "faults": ["off_centre"]}}
+    for seed, photos in enumerate([[{"strings": [blurred]}, askew], retaken]):
+        (kept := folder / f"photos/knob-turn_c1_s{seed}").mkdir(parents=True)
+        (kept / "photos.json").write_text(json.dumps({"photos": photos}))
+    for text in (cli("report", folder).stdout, (folder / "summary.md").read_text()):
+        assert "in 1 failure, a photograph broke rules.photo.blur_px in the thermal band" in text
+        assert "badly framed: off_centre" in text and "photos/EPISODE/" in text
+    page = (folder / "report.html").read_text()
+    assert '"photos":["photos.json"]' in page and "rules.photo.blur_px" in page

@@ -67,7 +67,8 @@ def test_a_folder_is_refused_once_anything_that_its_controller_imports_has_chang
     }
     gridpatrol.run("knob-turn", **arguments)
     team("a", 22)
-    with pytest.raises(gridpatrol.InputError, match='"controller", or its files have changed'):
+    named = r'"controller", or its files have changed\. Changed since then: [^,]*patience\.py\. '
+    with pytest.raises(gridpatrol.InputError, match=named):
         gridpatrol.run("knob-turn", **arguments)
 
 

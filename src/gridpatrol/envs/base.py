@@ -109,6 +109,11 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         """Score what the controller's `report()` gave at the end, which may be None."""
         return {}
 
+    @staticmethod
+    def inactive(settings: Any) -> dict[str, str]:
+        """Say why each metric that can have no value has none, and why a setting does nothing."""
+        return {}
+
     def deliverables(self, report: Any) -> dict[str, bytes]:
         """Give the files that the finished job produced, such as photographs, by name."""
         return {}

@@ -53,9 +53,9 @@ def _cases(results: Results) -> Iterator[_TestCase]:
         return
     name = "no worse than the baseline"
     for compared in comparison.cells:
-        text = wording.comparison_text(compared)
+        text = wording.comparison_text(compared, comparison)
         yield _TestCase(wording.cell_name(compared), name, compared.verdict, text)
-    if overall := comparison.overall:
+    if overall := wording.shown_overall(comparison):
         yield _TestCase("run", name, overall.verdict, wording.overall_text(overall))
 
 

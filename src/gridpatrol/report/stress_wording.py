@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from gridpatrol.report.photos import photo_lines
 from gridpatrol.report.wording import caveat_lines, count_text, metric_lines, name_with_settings
 from gridpatrol.runs.blames import Blame
 from gridpatrol.runs.envelopes import Envelope, Span, find_envelopes
@@ -80,5 +81,5 @@ def blame_lines(results: Results) -> Iterator[str]:
 
 def note_lines(results: Results) -> Iterator[str]:
     """Yield all that is said beneath a run's tables."""
-    for lines in (caveat_lines, metric_lines, envelope_lines, blame_lines):
+    for lines in (caveat_lines, metric_lines, envelope_lines, blame_lines, photo_lines):
         yield from lines(results)

@@ -50,13 +50,13 @@ def _verdict_line(heading: str, reason: str) -> Text:
 def _comparison_lines(comparison: Comparison) -> Iterator[Text]:
     for cell in comparison.cells:
         yield _finding_line(
-            cell.verdict, f"{wording.cell_name(cell)}: {wording.comparison_text(cell)}"
+            cell.verdict, f"{wording.cell_name(cell)}: {wording.comparison_text(cell, comparison)}"
         )
         for flip in cell.flips:
             command = wording.replay_command(comparison.folder, flip.episode)
             yield Text(f"  {wording.flip_text(flip)}: {command}")
-    if comparison.overall:
-        yield _finding_line(comparison.overall.verdict, wording.overall_text(comparison.overall))
+    if overall := wording.shown_overall(comparison):
+        yield _finding_line(overall.verdict, wording.overall_text(overall))
     yield from map(Text, wording.comparison_notes(comparison))
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from gridpatrol.runs.comparison import CellComparison, Comparison, Flip
 from gridpatrol.runs.intervals import Counted, Estimate
 from gridpatrol.runs.records import EpisodeRecord
-from gridpatrol.runs.regression import MAX_HARMLESS_LOSS, Overall
+from gridpatrol.runs.regression import MAX_HARMLESS_LOSS, SIGNIFICANCE, Overall
 from gridpatrol.runs.results import CellResult, RequirementResult, Results
 from gridpatrol.runs.verdicts import EXIT_STATUS, MAX_NEEDED, Verdict
 from gridpatrol.scenarios.requirements import FIXED_MIOU
@@ -119,7 +119,24 @@ def error_text(cell: CellResult) -> str | None:
     )
 
 
-def comparison_text(cell: CellComparison) -> str:
+def _p_text(p_worse: float) -> str:
+    return f"(p = {p_worse:.2g}; a loss is significant below {SIGNIFICANCE:g})"
+
+
+def _change_text(overall: Overall | None) -> str:
+    loss = overall.loss if overall else Estimate()
+    if loss.value is None or loss.low is None or loss.high is None:
+        return ""
+    change, low, high = (0 - 100 * share for share in (loss.value, loss.high, loss.low))
+    return f" Success changes by {change:+.1f} points ({low:+.1f} to {high:+.1f})."
+
+
+def shown_overall(comparison: Comparison) -> Overall | None:
+    """Give the test of all cells together, unless it only repeats that of a lone cell."""
+    return comparison.overall if len(comparison.cells) > 1 else None
+
+
+def comparison_text(cell: CellComparison, comparison: Comparison) -> str:
     lost = sum(flip.cause is not None for flip in cell.flips)
     is_weak = cell.is_too_small and cell.verdict != "fail"
     is_other = cell.baseline_settings and cell.baseline_settings != cell.settings
@@ -128,23 +145,19 @@ def comparison_text(cell: CellComparison) -> str:
         f"{cell.successes} of {cell.pairs} succeed, "
         f"against {cell.baseline_successes} in the baseline{which}: "
         f"{lost} lost and {len(cell.flips) - lost} gained "
-        f"(p = {cell.p_worse:.2g} that it is so much worse by chance)."
+        f"{_p_text(cell.p_worse)}."
+        + ("" if shown_overall(comparison) else _change_text(comparison.overall))
         + (" So few pairs may hide a regression." if is_weak else "")
         + (f" Left out for an error: {cell.errors}." if cell.errors else "")
     )
 
 
 def overall_text(overall: Overall) -> str:
-    text = (
+    return (
         f"All cells together: {overall.lost} lost and {overall.gained} gained, of "
         f"{count_text(overall.pairs, 'pair')} in {count_text(overall.worlds, 'world')} "
-        f"(p = {overall.p_worse:.2g} that it is so much worse by chance)."
+        f"{_p_text(overall.p_worse)}.{_change_text(overall)}"
     )
-    loss = overall.loss
-    if loss.value is None or loss.low is None or loss.high is None:
-        return text
-    change, low, high = (0 - 100 * share for share in (loss.value, loss.high, loss.low))
-    return f"{text} Success changes by {change:+.1f} points ({low:+.1f} to {high:+.1f})."
 
 
 def comparison_notes(comparison: Comparison) -> Iterator[str]:
@@ -203,11 +216,14 @@ def _findings(results: Results) -> Iterator[tuple[Verdict, str]]:
                 yield verdict, f"{cell_name(cell)}: {requirement_text(cell, requirement)}"
     if not (comparison := results.comparison):
         return
-    if comparison.overall and comparison.overall.verdict != "pass":
-        yield comparison.overall.verdict, overall_text(comparison.overall)
+    if (overall := shown_overall(comparison)) and overall.verdict != "pass":
+        yield overall.verdict, overall_text(overall)
     for compared in comparison.cells:
         if compared.verdict != "pass":
-            yield compared.verdict, f"{cell_name(compared)}: {comparison_text(compared)}"
+            yield (
+                compared.verdict,
+                f"{cell_name(compared)}: {comparison_text(compared, comparison)}",
+            )
 
 
 def findings(results: Results) -> list[tuple[Verdict, str]]:

@@ -59,6 +59,23 @@ def _other_file(path: str) -> str:
     return f"file in place of {path}, which your code reads"
 
 
+def _edited_assets(held: Manifest, manifest: Manifest) -> list[str]:
+    """List the files behind the settings that have kept their names, but not their content."""
+    before, now = (
+        {
+            (key, Path(file).name, sha256): file
+            for plan, index in run.cells()
+            for key, asset in plan.cells[index].assets.items()
+            for file, sha256 in zip(asset.files, asset.file_sha256, strict=False)
+        }
+        for run in (held, manifest)
+    )
+    gone = {entry[:2] for entry in before.keys() - now.keys()}
+    return sorted(
+        {file for entry, file in now.items() if entry not in before and entry[:2] in gone}
+    )
+
+
 class RunFolder:
     def __init__(self, path: Path, manifest_name: str = "manifest.json") -> None:
         """With another `manifest_name`, as a search has, no command takes it for a run."""
@@ -72,10 +89,13 @@ class RunFolder:
             raise InputError(f"{self.path}: not a run folder: it has no {path.name}.")
         return manifest
 
-    def _mismatch_error(self, difference: str) -> InputError:
-        return InputError(
-            f"{self.path}: it holds a run with another {difference}. Choose a new folder."
-        )
+    def _mismatch_error(self, difference: str, edited: Sequence[str] = ()) -> InputError:
+        text = f"{self.path}: it holds a run with another {difference}."
+        if edited:
+            text += f" Changed since then: {', '.join(edited)}."
+        if difference == '"keep_photos"':
+            text += " `gridpatrol replay FOLDER EPISODE` makes any stored episode's photographs."
+        return InputError(f"{text} Choose a new folder.")
 
     def edited_error(self, path: str) -> InputError:
         return self._mismatch_error(_other_file(path))
@@ -97,7 +117,7 @@ class RunFolder:
             changes = (version_change(plan.task, plan.task_version) for plan in held.scenarios)
             if change := next(filter(None, changes), None):
                 raise InputError(f"{self.path}: {change}")
-            raise self._mismatch_error(difference)
+            raise self._mismatch_error(difference, _edited_assets(held, manifest))
         self.inputs = merge_inputs(
             held.with_paths_of(manifest).inputs if held else [], manifest.inputs
         )

@@ -1,6 +1,6 @@
 """From scenarios to a manifest, checking that the parts fit before the first episode."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -19,7 +19,19 @@ from gridpatrol.scenarios.scenario import Cell, Scenario
 MAX_SHARDS = 1000
 
 
-def cell_plan(cell: Cell) -> CellPlan:
+def _inactive_notes(cell: Cell, required: Container[str]) -> Iterator[str]:
+    """Name the required metrics and the settings that come to nothing, whatever the ranges draw."""
+    usual, *others = map(cell.task.env.inactive, cell.template.extremes())
+    for name, reason in usual.items():
+        if any(other.get(name) != reason for other in others):
+            continue
+        if name in required:
+            yield f'"{name}" is required, but will have no value and stay undecided: {reason}.'
+        elif name in cell.task.keys:
+            yield f'"{name}" does nothing: {reason}.'
+
+
+def cell_plan(cell: Cell, required: Container[str] = ()) -> CellPlan:
     card, factories = find_card(cell.template.usual.perception), factories_of(cell.template)
     source = cell.task.source
     for settings in cell.template.extremes():
@@ -28,7 +40,7 @@ def cell_plan(cell: Cell) -> CellPlan:
         settings=cell.varied,
         resolved=cell.template.resolved() | ({"task": source} if source else {}),
         assets={k: a.with_file_hashes() for k, a in assets_of(cell.task, cell.template).items()},
-        notes=cell.task.notes(cell.template.usual),
+        notes=[*cell.task.notes(cell.template.usual), *_inactive_notes(cell, required)],
         runs_user_code=bool(factories),
         own_packages=list(filter(None, map(package_of, factories))),
         not_predicted=card.not_predicted(cell.task.classes.names) if card else [],
@@ -68,7 +80,7 @@ def _plan(scenario: Scenario) -> ScenarioPlan:
         seed=scenario.seeds.start,
         episodes=len(scenario.seeds),
         least_episodes=scenario.least_episodes,
-        cells=list(map(cell_plan, scenario.cells)),
+        cells=[cell_plan(cell, scenario.require) for cell in scenario.cells],
         require=scenario.require,
         classes=task.classes,
         metrics=task.metrics,

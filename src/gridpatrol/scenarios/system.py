@@ -10,6 +10,7 @@ from gridpatrol.config.settings import existing_file
 from gridpatrol.config.user_code import is_factory, locate_factory
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.segmenters import MODELS, find_card, locate
+from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.scenarios.tasks.task import System, Task
 from gridpatrol.scenarios.wrappers.localizer import LOCALIZERS
 
@@ -37,7 +38,14 @@ def _locate_controller(name: str, task: Task) -> str:
     if suffix == ".onnx":
         raise InputError(f"{name}: give the policy's card, the YAML file that training wrote.")
     if suffix not in CARD_SUFFIXES:
-        return _locate_code(name, built_in_names(task)["controller"])
+        own, key = built_in_names(task)["controller"], name.strip().lower()
+        owners = [t.name for t in TASKS.values() if key in built_in_names(t)["controller"]]
+        if owners and key not in own:
+            raise InputError(
+                f'"{name}" is built in for {" and ".join(owners)}, but not for {task.name}. '
+                f"Choose from: {', '.join(own)}."
+            )
+        return _locate_code(name, own)
     if task.compact is None:
         raise InputError(f"{task.name} has no compact observation, and so takes no policy's card.")
     read_policy_card(path := existing_file(name), task.compact)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gridpatrol.envs.drone.judge import CEILING_M, SITE_RADIUS_M
+from gridpatrol.envs.pylon.findings import METRICS as FINDING_METRICS
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import MAX_BEARING_DEG
 from gridpatrol.errors import InputError
@@ -58,8 +59,9 @@ def _check_line_is_there(world: PylonWorldSettings, tower: MeshTower) -> None:
     """Refuse settings for clamps and wires that a user's mesh does not have."""
     if world.hot_clamps > (phases := len(tower.attachments)):
         raise InputError(
-            f'"world.hot_clamps" is {world.hot_clamps}, and {tower.mesh.name} has clamps that can '
-            f'overheat at {phases} phases. Each of "world.tower.attachments" gives it one.'
+            f'"world.hot_clamps" is {world.hot_clamps}, and {tower.mesh.name} has clamps for '
+            f'{f"only {phases}" if phases else "none"}. List a point in "world.tower.attachments" '
+            "for each phase that is to overheat."
         )
     has_own_wires = any(
         rule.label == "conductor" and rule.material is None for rule, _ in tower.stood().pieces
@@ -99,3 +101,22 @@ def job_notes(settings: PylonSettings) -> list[str]:
             "string, which is inside the clearance."
         )
     return notes
+
+
+def inactive(settings: PylonSettings) -> dict[str, str]:
+    """Give the reason for each metric of findings, and each setting, that comes to nothing."""
+    world, reasons = settings.world, {}
+    if zeros := [
+        k for k in ("hot_clamps", "hot_clamp_rise_k", "current_a") if not getattr(world, k)
+    ]:
+        cold = f'no clamp overheats, since "world.{zeros[0]}" is 0'
+        of_faults = "fault_recall", "severity_accuracy", "rise_error_k"
+        reasons = {m.name: cold for m in FINDING_METRICS if m.name.startswith(of_faults)}
+        usual_k = PylonWorldSettings.model_fields["hot_clamp_rise_k"].default
+        if world.hot_clamp_rise_k not in (0, usual_k):
+            reasons["world.hot_clamp_rise_k"] = cold
+    if settings.goal == "approach":
+        reasons |= {
+            m.name: 'findings are scored only with "goal: inspect"' for m in FINDING_METRICS
+        }
+    return reasons

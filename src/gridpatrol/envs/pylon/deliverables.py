@@ -30,6 +30,13 @@ def _ruling(index: int, quality: PhotoQuality, rule: PhotoRule) -> dict[str, obj
     }
 
 
+def _bad_framing(judged: JudgedPhoto) -> dict[str, object] | None:
+    if judged.qualities:
+        return None
+    slacks = judged.framings[index := judged.best_framed]
+    return {"string": index, "faults": [name for name, slack in slacks.items() if slack < 0]}
+
+
 def inspection_files(
     photos: Sequence[JudgedPhoto],
     findings: Sequence[Finding],
@@ -39,8 +46,8 @@ def inspection_files(
     """Return each file's content by its name. docs/pylon-inspection.md describes them."""
     files: dict[str, bytes] = {}
     entries = []
-    for number, (photo, qualities) in enumerate(photos, 1):
-        planes = {}
+    for number, judged in enumerate(photos, 1):
+        photo, qualities, planes = judged.photo, judged.qualities, {}
         if frame := photo.frame:
             planes = {
                 f"{number:02d}-visible.png": frame.rgb[..., ::-1],
@@ -57,6 +64,7 @@ def inspection_files(
                 "yaw_rad": round(yaw_rad, 4),
                 "pitch_rad": round(pitch_rad, 4),
                 "strings": [_ruling(index, found, rule) for index, found in qualities.items()],
+                "badly_framed": _bad_framing(judged),
             }
         )
     lists = {"photos": entries, "findings": [finding._asdict() for finding in findings]}

@@ -11,7 +11,7 @@ from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import bounded
 from gridpatrol.envs.drone.env import DroneEnv, Flight
 from gridpatrol.envs.drone.site import Site
-from gridpatrol.envs.pylon.checks import check_job
+from gridpatrol.envs.pylon.checks import check_job, inactive
 from gridpatrol.envs.pylon.deliverables import inspection_files
 from gridpatrol.envs.pylon.findings import finding_scores, read_findings
 from gridpatrol.envs.pylon.judge import PylonJudge
@@ -67,6 +67,7 @@ def brief(
 class PylonInspectionEnv(DroneEnv[PylonSettings]):
     can_revisit = True
     extra_sensors: ClassVar = {"photos": bounded(100), "goal": bounded(200, 5)}
+    inactive = staticmethod(inactive)
 
     def build_site(self, settings: PylonSettings, seed: Seed) -> Site:
         check_job(settings)

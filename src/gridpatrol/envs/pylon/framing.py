@@ -9,6 +9,7 @@ from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 
 MIN_VISIBLE_SHARE = 0.8
+BEHIND = "behind_camera"
 _RAYS_ALONG, _RAYS_ACROSS = 40, 5
 _SKIN_M = 0.02
 
@@ -17,8 +18,7 @@ def _axis(string: InsulatorString) -> np.ndarray:
     return unit(string.ends_m[0, 1] - string.ends_m[0, 0])
 
 
-def framing_slack(string: InsulatorString, view: Camera) -> float:
-    """Return at least 0 if a string is wholly in frame, centred, and long enough."""
+def _framing_slacks(string: InsulatorString, view: Camera) -> dict[str, float]:
     size = np.array([view.lens.width_px, view.lens.height_px])
     first, second = perpendiculars(_axis(string))
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None]
@@ -28,13 +28,13 @@ def framing_slack(string: InsulatorString, view: Camera) -> float:
     outline, depths_m = view.project(rims)
     ends, centre = view.project(string.ends_m.mean(axis=0))[0], view.project(string.centre_m)[0]
     if (depths_m <= 0).any():
-        return -1.0
+        return {BEHIND: -1.0}
     length_share = float(np.linalg.norm(ends[1] - ends[0])) / size[1]
-    return min(
-        2 - 4 * float((np.abs(outline - view.lens.centre_px) / size).max()),
-        1 - 6 * float((np.abs(centre - view.lens.centre_px) / size).max()),
-        2 * (length_share / MIN_HEIGHT_SHARE - 1),
-    )
+    return {
+        "cut": 2 - 4 * float((np.abs(outline - view.lens.centre_px) / size).max()),
+        "off_centre": 1 - 6 * float((np.abs(centre - view.lens.centre_px) / size).max()),
+        "too_small": 2 * (length_share / MIN_HEIGHT_SHARE - 1),
+    }
 
 
 def visible_share(string: InsulatorString, eye_m: np.ndarray, physics: Physics) -> float:
@@ -55,9 +55,13 @@ def visible_share(string: InsulatorString, eye_m: np.ndarray, physics: Physics) 
     return float(is_on_column.any(axis=1).mean())
 
 
-def view_slack(string: InsulatorString, view: Camera, physics: Physics) -> float:
-    """Return at least 0 if a view frames the string well and shows enough of it."""
-    if (framing := framing_slack(string, view)) < 0:
-        return framing
-    visible = visible_share(string, view.position_m, physics)
-    return min(framing, (visible - MIN_VISIBLE_SHARE) / (1 - MIN_VISIBLE_SHARE))
+def view_slacks(string: InsulatorString, view: Camera, physics: Physics) -> dict[str, float]:
+    """Give a slack for each way to frame a string badly; below 0, the view has that fault.
+
+    Rays are cast only if it has none of the others.
+    """
+    slacks = _framing_slacks(string, view)
+    if min(slacks.values()) >= 0:
+        visible = visible_share(string, view.position_m, physics)
+        slacks["hidden"] = (visible - MIN_VISIBLE_SHARE) / (1 - MIN_VISIBLE_SHARE)
+    return slacks

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gridpatrol.envs.drone.judge import FlightJudge, Photo
-from gridpatrol.envs.pylon.framing import view_slack
+from gridpatrol.envs.pylon.framing import BEHIND, view_slacks
 from gridpatrol.envs.pylon.photos import BANDS, PhotoQuality, measure_photo
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.geometry.camera import Camera
@@ -32,6 +32,13 @@ METRICS = (
 class JudgedPhoto(NamedTuple):
     photo: Photo
     qualities: dict[int, PhotoQuality]  # of each string that it frames well, by its index
+    framings: list[dict[str, float]]  # each string's `view_slacks`
+
+    @property
+    def best_framed(self) -> int:
+        """The string that came nearest to being well framed."""
+        ranks = [(BEHIND not in slacks, min(slacks.values())) for slacks in self.framings]
+        return ranks.index(max(ranks))
 
 
 class PylonJudge(FlightJudge):
@@ -55,12 +62,13 @@ class PylonJudge(FlightJudge):
 
     def note_photo(self, photo: Photo) -> None:
         qualities = {}
+        framings = [view_slacks(s, photo.view, self._physics) for s in self._world.strings]
         for index, string in enumerate(self._world.strings):
-            if (slack := view_slack(string, photo.view, self._physics)) >= 0:
+            if (slack := min(framings[index].values())) >= 0:
                 qualities[index] = measure_photo(photo, string)
                 slack = min(slack, qualities[index].slack(self._rules.photo))
             self._photo_slacks[index] = max(self._photo_slacks[index], slack)
-        self.photos.append(JudgedPhoto(replace(photo, bands={}), qualities))
+        self.photos.append(JudgedPhoto(replace(photo, bands={}), qualities, framings))
 
     @property
     def coverage(self) -> float:
@@ -70,8 +78,8 @@ class PylonJudge(FlightJudge):
         """The share of strings whose discs each band showed. The fast mode has no bands."""
         shown = {
             (band, index)
-            for _, qualities in self.photos
-            for index, quality in qualities.items()
+            for photo in self.photos
+            for index, quality in photo.qualities.items()
             for band, slack in quality.band_slacks(self._rules.photo).items()
             if slack >= 0
         }
@@ -83,7 +91,7 @@ class PylonJudge(FlightJudge):
     @property
     def _has_unusable_photo(self) -> bool:
         """Whether a string was framed well, but no photograph shows its discs."""
-        return any(self._photo_slacks[i] < 0 for _, qualities in self.photos for i in qualities)
+        return any(self._photo_slacks[i] < 0 for photo in self.photos for i in photo.qualities)
 
     def potential(self, view: Camera) -> float:
         """Score coverage and readiness for the next photograph. The reward is its change."""

@@ -46,6 +46,11 @@ function detailsOf({ key, status: state, numbers, details }) {
   const cell = element("td", { colspan: columns.length });
   if (details.plan) cell.append(evidence(details));
   else if (state === "failure") cell.append(element("p", {}, "Only the first failures' frames fit in this page. Replay it to watch it here."));
+  if (details.photos) {
+    const link = (name) => element("a", { href: `photos/${encodeURIComponent(key)}/${encodeURIComponent(name)}` }, name);
+    cell.append(...details.photo_faults.map((fault) => element("p", {}, `A photograph ${fault}.`)));
+    cell.append(element("p", { class: "facts" }, element("span", {}, `In photos/${key}/:`), ...details.photos.map(link)));
+  }
   if (details.traceback) cell.append(element("pre", {}, details.traceback));
   if (details.video) cell.append(element("video", { src: details.video, controls: "", preload: "metadata" }));
   cell.append(element("p", { class: "facts" }, ...facts), element("p", {}, element("code", {}, data.replay + key)));

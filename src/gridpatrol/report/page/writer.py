@@ -11,6 +11,7 @@ import numpy as np
 from gridpatrol.report import wording
 from gridpatrol.report.budget import budgets_of
 from gridpatrol.report.page.charts import heat_maps_of, plan_view, plots_of
+from gridpatrol.report.photos import photo_faults
 from gridpatrol.report.stress_wording import blame_counts, blame_text, envelope_lines
 from gridpatrol.report.tables import episodes_with_metrics
 from gridpatrol.runs.folder import RunFolder
@@ -45,6 +46,13 @@ def _episode_details(
     return details
 
 
+def _photo_details(folder: Path, record: EpisodeRecord) -> dict[str, object]:
+    kept = RunFolder(folder).photos_path(record.episode)
+    if not (names := sorted(path.name for path in kept.glob("[!.]*"))):
+        return {}
+    return {"photos": names, "photo_faults": photo_faults(folder, record)}
+
+
 def _episode_table(results: Results) -> dict[str, object]:
     """The episodes as compact JSON, from which the page's script draws the visible rows."""
     pictured, rows = _episodes_to_picture(results), []
@@ -55,6 +63,7 @@ def _episode_table(results: Results) -> dict[str, object]:
         details = _episode_details(record, record.episode in pictured, videos)
         if blame := results.blames.get(record.episode):
             details["blame"] = blame_text(blame)
+        details |= _photo_details(results.folder, record)
         cause = record.cause or ""
         rows.append([record.episode, cell, record.seed, record.status, cause, values, details])
     command = wording.replay_command(results.folder, "KEY").removesuffix("KEY")

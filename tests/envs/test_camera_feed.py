@@ -59,3 +59,32 @@ def test_the_scenario_overrules_the_controller_and_silence_gets_everything():
     assert set(pictures_read(task, system, object()).values()) == {"always"}
     with pytest.raises(InputError, match=r"pictures_read.*depth_m"):
         pictures_read(task, system, type("Own", (), {"pictures_read": {"depth": "never"}}))
+
+
+def drone_env(**settings):
+    settings |= {"cameras.size_px": [48, 32], "goal": "approach"}
+    return gymnasium.make("gridpatrol/PylonInspection-v0", perception="oracle", settings=settings)
+
+
+def test_a_frame_that_is_drawn_much_later_is_exposed_as_it_would_have_been():
+    turning, pictures = np.array([0, 0, 0, 1, 0, 0, 0, 1.0]), []
+    for rgb in ("always", "segmented"):
+        with drone_env(**{"pictures.rgb": rgb}) as env:
+            env.reset(seed=0)
+            env.step(turning)
+            draw = env.unwrapped.last_pictures
+            for _ in range(12):
+                env.step(turning * (np.arange(8) < 7))
+            pictures.append(draw()["rgb"])
+    assert np.array_equal(*pictures)
+
+
+def test_a_frozen_thermal_picture_is_the_same_whatever_is_read():
+    freezing, held = {"cameras.thermal_freeze_s": 0.6, "cameras.thermal_freeze_every_s": 1}, []
+    for thermal in ("always", "never"):
+        with drone_env(**freezing, **{"pictures.thermal": thermal}) as env:
+            env.reset(seed=0)
+            for _ in range(6):
+                env.step(np.eye(8)[3])
+                held.append(env.unwrapped.last_pictures()["thermal_raw"])
+    assert np.array_equal(held[:6], held[6:])

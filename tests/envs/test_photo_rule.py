@@ -58,6 +58,8 @@ def passing_bands(photo, string, **rule):
         ({"lighting": "crossover", "lux": 0.002, "thermal_noise_k": 2}, set()),
         ({"size_px": (80, 64)}, set()),
         ({"defocus_px": 8}, set()),
+        ({"lens_drops": 0.9}, set()),
+        ({"lens_dirt": 1}, set()),
         ({"misregistration_deg": 3}, {"visible", "thermal"}),
         ({"thermal": (("size_px", (80, 64)),)}, {"visible"}),
         ({"thermal": (("fov_deg", 10),)}, {"visible"}),  # which cuts the string
@@ -77,6 +79,12 @@ def test_each_band_passes_where_it_shows_the_discs(conditions, bands):
 def test_the_rule_says_which_bands_must_pass_at_night(band, counts):
     quality = measure_photo(*photograph(lighting="night"))
     assert (quality.slack(PhotoRule(band=band)) >= 0) == counts
+
+
+def test_a_thermal_picture_finer_than_any_core_resolves_no_more():
+    fine, finer = (photograph(thermal=(("size_px", (w, w * 4 // 5)),)) for w in (640, 960))
+    sizes_mm = [measure_photo(*taken).bands["thermal"].mm_per_px for taken in (fine, finer)]
+    assert sizes_mm == pytest.approx([1000 * RANGE_M / (2 * FOCAL_PX)] * 2)
 
 
 def test_a_pixels_size_is_the_range_over_the_focal_length():

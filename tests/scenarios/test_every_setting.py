@@ -26,6 +26,7 @@ LOOKING_UP = {"goal": "approach"}
 NEEDS = {
     "world.current_a": LOOKING_UP,
     "cameras.thermal_freeze_every_s": {"cameras.thermal_freeze_s": 1},
+    "cameras.thermal_freeze_s": {"cameras.thermal_freeze_every_s": 1},
     "world.ground_offset_k": {"world.start_distance_m": 45},
 }
 

@@ -1,4 +1,4 @@
-"""`gridpatrol.batches`."""
+"""`gridpatrol.batches`: frames of many worlds at once, left on a device."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

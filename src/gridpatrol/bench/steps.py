@@ -66,7 +66,7 @@ def time_episode(
             observation, *_, info = env.step(action)
             steps += 1
             if info["segment"] and steps > due:
-                due, cameras = steps + COMPARED_EVERY - 1, 1 + cell.task.has_thermal
+                due, cameras = steps + COMPARED_EVERY - 1, 1 + ("thermal" in observation)
                 step_s = clock.seconds.total() - before_s
                 for name, value in _time_baselines(
                     task_env, step_s, cameras, tiny, network

@@ -1,6 +1,8 @@
 """An NVIDIA GPU as a device. This is the one module that imports numba-cuda."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -66,7 +68,19 @@ def _launch(loop: Function, function: Function, shape: Shape, arguments: Any) ->
         launcher(loop, function)[blocks, (BLOCK, 1)](shape, arguments)
 
 
+@contextmanager
+def _reporting_full_memory() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the driver's, whose class differs between versions
+        if "OUT_OF_MEMORY" in str(error):
+            raise InputError("the GPU's memory is full. Draw fewer worlds at once.") from error
+        raise
+
+
 class Cuda:
+    """One NVIDIA GPU, as a device."""
+
     row_threads = ROW_THREADS
 
     def __init__(self, index: int = 0) -> None:
@@ -75,13 +89,15 @@ class Cuda:
         cuda.select_device(index)
 
     def put(self, array: np.ndarray) -> Array:
-        return cuda.to_device(np.ascontiguousarray(array))
+        with _reporting_full_memory():
+            return cuda.to_device(np.ascontiguousarray(array))
 
     def get(self, array: Array) -> np.ndarray:
         return array.copy_to_host()
 
     def empty(self, shape: Shape, dtype: DTypeLike) -> Array:
-        return cuda.device_array(shape, dtype)
+        with _reporting_full_memory():
+            return cuda.device_array(shape, dtype)
 
     def fill(self, array: Array, value: float) -> None:
         self.run_items(

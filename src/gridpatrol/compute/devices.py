@@ -27,7 +27,7 @@ class Device(Protocol):
     row_threads: int  # its value of `lanes.ROW_THREADS`
 
     def put(self, array: np.ndarray) -> Array:
-        """Make an array available to the device. It must not change afterwards."""
+        """Make an array available to the device. After changing it, put it again."""
 
     def get(self, array: Array) -> np.ndarray:
         """Copy an array from the device."""
@@ -53,12 +53,12 @@ class Buffers:
     """Named arrays on a device, which are kept from one frame to the next."""
 
     def __init__(self, device: Device) -> None:
-        self._device, self._arrays = device, dict[str, Array]()
+        self._device, self._arrays = device, dict[tuple[str, Shape], Array]()
 
     def __call__(self, name: str, shape: Shape, dtype: DTypeLike = np.float32) -> Array:
-        if name not in self._arrays or self._arrays[name].shape != shape:
-            self._arrays[name] = self._device.empty(shape, dtype)
-        return self._arrays[name]
+        if (name, shape) not in self._arrays:
+            self._arrays[name, shape] = self._device.empty(shape, dtype)
+        return self._arrays[name, shape]
 
 
 body: Any = None  # in a launcher's copy, the function that it launches
@@ -98,7 +98,7 @@ def _launcher(loop: Function, function: Function) -> Any:
 
 
 class Cpu:
-    """One core."""
+    """One core of the CPU, as a device."""
 
     row_threads = lanes.ROW_THREADS
 

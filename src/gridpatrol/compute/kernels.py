@@ -30,11 +30,6 @@ def inlined(function: Function) -> Function:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
 
 
-def expanded(function: Function) -> Function:
-    """For a function that takes another: written out in its caller, which can then be cached."""
-    return numba.njit(inline="always", **OPTIONS)(function)
-
-
 @inlined
 def load(array: np.ndarray) -> Vec:
     return np.float64(array[0]), np.float64(array[1]), np.float64(array[2])

@@ -73,7 +73,6 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
 
-    has_thermal = False
     can_revisit = False  # whether several episodes of training can share one world
     world_seed: Seed
     pictures_read: Mapping[Picture, When] = dict.fromkeys(PICTURES, "always")  # by anything
@@ -83,9 +82,14 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         draw: Callable[[Seed], TaskSettings],
         split: Split,
         render_mode: str | None = None,
-        pace: Fidelity = FULL_FIDELITY,
+        fidelity: Fidelity = FULL_FIDELITY,
     ) -> None:
-        self._draw, self._split, self.render_mode, self._pace = draw, split, render_mode, pace
+        self._draw, self._split, self.render_mode, self._fidelity = (
+            draw,
+            split,
+            render_mode,
+            fidelity,
+        )
         self.usual = draw(Seed(0, split))  # whose pictures have the shapes of every episode's
         width, height = self.usual.cameras.size_px
         self.picture_shape, self._visits_left = (height, width), 0
@@ -191,7 +195,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
             self.close()
             world = Seed(int(self.np_random.integers(2**31)) if seed is None else seed, self._split)
             self.settings, self.world_seed = self._draw(world), world
-            self._visits_left = self._pace.episodes_per_world - 1 if self.can_revisit else 0
+            self._visits_left = self._fidelity.episodes_per_world - 1 if self.can_revisit else 0
         self._drops, self._is_dropping = world.stream("dropped frames"), False
         self._exposure = None
         observation, info = self._start(self.settings, world)

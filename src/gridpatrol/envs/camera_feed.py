@@ -31,6 +31,8 @@ def picture_spaces(payload: Payload, labels_only: bool = False) -> dict[str, spa
 
 
 class CameraFeed:
+    """The cameras of one world, on the CPU."""
+
     def __init__(self, stage: Stage, greys: np.ndarray | None = None) -> None:
         """A stage that is not lit needs `greys` for its depth: a grey level for each class."""
         self.rig, self._greys = make_rig([stage]), None if greys is None else greys[None]
@@ -60,6 +62,8 @@ class CameraFeed:
         pictures: Collection[str] = PICTURES,
     ) -> "Exposure":
         """Take the next frame of video. `flow_px_s` is the speed at which the picture slides."""
+        if self.payload.thermal and self.payload.thermal.freeze_s:  # any frame may be the one held
+            pictures = {*pictures, "thermal"}
         setup = self.rig.next_frame([camera], [poses], np.array([flow_px_s]), time_s)
         drawn = self.draw(setup, pictures, is_live=True)
         return Exposure(self, setup, drawn.pop("labels"), drawn)

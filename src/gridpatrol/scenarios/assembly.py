@@ -54,13 +54,13 @@ def assemble_env(
     split: Split,
     render_mode: str | None = None,
     around: LayerHook = lambda env, _: env,
-    pace: Fidelity = FULL_FIDELITY,
+    fidelity: Fidelity = FULL_FIDELITY,
     controller: object = None,
 ) -> gymnasium.Env:
     """Only the pictures that are read are drawn, so it helps to give the controller."""
     task, usual = cell.task, cell.template.usual
     segmenter = load_segmenter(usual.perception, task.classes)
-    task_env = task.env(cell.template.draw, split, render_mode, pace)
+    task_env = task.env(cell.template.draw, split, render_mode, fidelity)
     task_env.pictures_read = pictures_read(task, usual, controller)
     env = around(task_env, "simulation")
     if task.localizer_wrapper:
@@ -69,11 +69,13 @@ def assemble_env(
 
 
 def assemble_compact_env(
-    cell: Cell, split: Split, pace: Fidelity, render_mode: str | None = None
+    cell: Cell, split: Split, fidelity: Fidelity, render_mode: str | None = None
 ) -> FeatureWrapper:
     check_goal_is_compact(cell.template.usual, cell.task)
     assert cell.task.compact is not None
-    return FeatureWrapper(assemble_env(cell, split, render_mode, pace=pace), cell.task.compact)
+    return FeatureWrapper(
+        assemble_env(cell, split, render_mode, fidelity=fidelity), cell.task.compact
+    )
 
 
 def assemble_controller(task: Task, system: System) -> Controller:
@@ -137,7 +139,7 @@ def make_env(
 ) -> gymnasium.Env:
     """Make the env of a scenario's first cell, for `gymnasium.make`."""
     given, wanted = as_overrides(settings, perception=perception), load_task(task)
-    cell, pace = _first_cell(wanted, scenario, given), FAST if fast else FULL_FIDELITY
+    cell, fidelity = _first_cell(wanted, scenario, given), FAST if fast else FULL_FIDELITY
     if fast and "perception" not in given and cell.template.usual.perception == wanted.perception:
         cell = _first_cell(wanted, scenario, as_overrides(perception="oracle") | given)
     if fast and cell.task.compact is None:
@@ -148,7 +150,7 @@ def make_env(
             'oracle or blank. Spoil its masks with "degrade".'
         )
     assemble = assemble_compact_env if compact else assemble_env
-    return assemble(cell, parse_split(split), render_mode=render_mode, pace=pace)
+    return assemble(cell, parse_split(split), render_mode=render_mode, fidelity=fidelity)
 
 
 # Gymnasium offers a mode such as `rgb_array_list` only if the entry point lists the modes itself.

@@ -113,19 +113,19 @@ class Hand:
 
     def grasp(self, seat: np.ndarray, angle_rad: float, limit_n: float = math.inf) -> Attempt:
         """Grasp the handle. Return whether the fingers hold something of a handle's width."""
-        pace = min(limit_n / TUNING.full_speed_n, 1)
+        fidelity = min(limit_n / TUNING.full_speed_n, 1)
         if not (yield from self.go(pose_over(seat, TUNING.hover_m, angle_rad), 0.003)):
             return False
         goal = pose_over(seat, TUNING.grasp_m, angle_rad)
         yield from self._until(
-            lambda: self.is_at(goal, 0.001) or self.force_n > pace * TUNING.bump_n,
-            lambda: self.command_toward(goal, pace**1.5 * TUNING.approach_mps),
-            TUNING.timeout_s / pace,
+            lambda: self.is_at(goal, 0.001) or self.force_n > fidelity * TUNING.bump_n,
+            lambda: self.command_toward(goal, fidelity**1.5 * TUNING.approach_mps),
+            TUNING.timeout_s / fidelity,
         )
         if not self.is_at(goal, 0.003):
             return False
-        if pace < 1:
-            yield from self._close_gently(pace * TUNING.closing_mps)
+        if fidelity < 1:
+            yield from self._close_gently(fidelity * TUNING.closing_mps)
         before_m = math.inf
         while before_m - self.opening_m > 0.0005:
             before_m = self.opening_m

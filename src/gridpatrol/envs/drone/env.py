@@ -45,7 +45,6 @@ class Flight(NamedTuple):
 class DroneEnv(TaskEnv[DroneTaskSettings]):
     """Flies the drone and takes its pictures. A task writes `build_site` and `plan_flight`."""
 
-    has_thermal = True
     extra_sensors: ClassVar[Mapping[str, spaces.Space]] = {}
     _drone: Drone
 
@@ -63,7 +62,7 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
         return bounded(1, ACTION_SIZE), sensors(
-            **picture_spaces(self.usual.cameras.payload, self._pace.labels_only),
+            **picture_spaces(self.usual.cameras.payload, self._fidelity.labels_only),
             position_m=bounded(250, 3),
             velocity_mps=bounded(50, 3),
             heading_rad=bounded(4),
@@ -76,7 +75,7 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
         self.site = site = self.build_site(settings, seed)
         self._physics = Physics(quadrotor.RATE_HZ)
         self._physics.add_static_mesh(solid_triangles(site.scene.solid(SOLID_RADIUS_M))[0])
-        self._feed = CameraFeed(site.stage(settings.cameras, seed, not self._pace.labels_only))
+        self._feed = CameraFeed(site.stage(settings.cameras, seed, not self._fidelity.labels_only))
 
     def _start(self, settings: DroneTaskSettings, seed: Seed) -> tuple[Observation, Info]:
         if seed.visit:
@@ -120,7 +119,7 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
     def _photo(self) -> Photo:
         """Make a photograph of the last frame that reached the controller."""
         photo, exposure = self._shown
-        if self._pace.labels_only:
+        if self._fidelity.labels_only:
             return photo
         return replace(photo, frame=exposure.frame(), bands=exposure.bands())
 

@@ -72,7 +72,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
         return bounded(1, ACTION_SIZE), sensors(
-            **picture_spaces(self.usual.cameras.payload, self._pace.labels_only),
+            **picture_spaces(self.usual.cameras.payload, self._fidelity.labels_only),
             **arm_spaces(self.usual.robot),
             time_s=bounded(2000),
             goal=bounded(5, 5),
@@ -84,7 +84,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         self._arm = arm = _place_robot(self._physics, world, settings, seed)
         controls = _add_surroundings(self._physics, world.scene.solid(), arm)
         self._job = KnobJob(
-            self._physics, arm, world, controls, settings, seed, self._pace.labels_only
+            self._physics, arm, world, controls, settings, seed, self._fidelity.labels_only
         )
         self._briefing = brief(world, arm.base, settings, seed.stream("briefing"))
         observation, info = self._sense(segment=True)

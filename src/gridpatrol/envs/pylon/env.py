@@ -82,7 +82,7 @@ class PylonInspectionEnv(DroneEnv[PylonSettings]):
         else:
             start = launch_start(world, settings.robot, rules.clearance_m)
         self._briefing = brief(world, start.position_m, settings, seed.stream("briefing"))
-        has_pictures, wanted = not self._pace.labels_only, self._briefing.strings
+        has_pictures, wanted = not self._fidelity.labels_only, self._briefing.strings
         self._judge = PylonJudge(world, physics, rules, wanted, start.position_m, has_pictures)
         return Flight(start, self._briefing, self._judge)
 

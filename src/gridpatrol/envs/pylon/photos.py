@@ -12,13 +12,12 @@ from gridpatrol.sim.sensors.rig import BandPicture
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 
 BANDS = ("visible", "thermal")
-IN_FOCUS_PX = 2.0  # the widest circle of confusion that costs no resolution
 ROOMY_SLACK = 0.25  # of the pixel's size: finer than this earns no more margin
 
 
 @dataclass(frozen=True)
 class BandQuality:
-    mm_per_px: float  # of the finest detail: a pixel, or more if it is out of focus
+    mm_per_px: float  # of the finest detail: a pixel, or more if the optics blur it
     blur_px: float
     contrast_to_noise: float
 
@@ -57,7 +56,7 @@ def _measure_band(photo: Photo, picture: BandPicture, string: InsulatorString) -
     focal_px = picture.camera.lens.focal_px
     speed_px_s = np.linalg.norm(photo.flow.px_s(range_m)) * focal_px / photo.view.lens.focal_px
     return BandQuality(
-        mm_per_px=1000 * range_m / focal_px * max(picture.defocus_px / IN_FOCUS_PX, 1),
+        mm_per_px=1000 * range_m / focal_px * picture.detail_px,
         blur_px=float(speed_px_s) * picture.exposure_s,
         contrast_to_noise=contrast_to_noise(picture, string),
     )

@@ -126,10 +126,6 @@ class Task:
         return gym_id(self.name)
 
     @property
-    def has_thermal(self) -> bool:
-        return self.env.has_thermal
-
-    @property
     def keys(self) -> list[str]:
         """The dotted keys of its settings."""
         return [key for key in dotted_keys(self.settings) if key not in self.unused_keys]

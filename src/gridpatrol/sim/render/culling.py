@@ -27,11 +27,11 @@ MIN_RADIUS_PX = 0.2  # of an entity that is drawn
 Matrix = tuple[tuple[float, ...], tuple[float, ...], tuple[float, ...]]  # three rows of four
 
 
-def turn(matrix: Matrix, vector: Vec) -> Vec:
+def rotate(matrix: Matrix, vector: Vec) -> Vec:
     return dot(vec(matrix[0]), vector), dot(vec(matrix[1]), vector), dot(vec(matrix[2]), vector)
 
 
-def turn_back(matrix: Matrix, vector: Vec) -> Vec:
+def rotate_inverse(matrix: Matrix, vector: Vec) -> Vec:
     """Multiply by the transpose."""
     partial = add(scale(vec(matrix[0]), vector[0]), scale(vec(matrix[1]), vector[1]))
     return add(partial, scale(vec(matrix[2]), vector[2]))
@@ -42,7 +42,7 @@ def last_column(matrix: Matrix) -> Vec:
 
 
 def transform(matrix: Matrix, point: Vec) -> Vec:
-    return add(turn(matrix, point), last_column(matrix))
+    return add(rotate(matrix, point), last_column(matrix))
 
 
 def _store(row: np.ndarray, first: int, vector: Vec, last: float) -> None:
@@ -84,7 +84,7 @@ def place_entity(
     offset, size = sub(last_column(pose), vec(camera["position"])), norm(vec(pose[0]))
     axes = vec(camera["right"]), vec(camera["down"]), vec(camera["forward"])
     for index in range(3):
-        _store(row, start + 4 * index, turn_back(pose, axes[index]), dot(axes[index], offset))
+        _store(row, start + 4 * index, rotate_inverse(pose, axes[index]), dot(axes[index], offset))
         column = scale((pose[0][index], pose[1][index], pose[2][index]), 1.0 / (size * size))
         _store(row, start + TO_LOCAL + 4 * index, column, -dot(column, offset))
     sphere = load4(table, first, 0)

@@ -53,7 +53,7 @@ def _shadow_camera(lamp: Lamp, centre_m: np.ndarray, radius_m: float, side_px: i
 
 
 def indoor_environment(lighting: Lighting, focus: Focus) -> Environment:
-    """A strip of lamps is so soft that it casts no shadow."""
+    """Light a room. A strip of lamps is so soft that it gets no shadow map."""
     ambient, air_ir = lighting.ambient_cd_m2, float(infrared.radiance(lighting.air_k))
     light = {"sky": 1.35 * ambient, "bounce": 0.65 * ambient, "haze": 1.35 * ambient}
     return Environment(

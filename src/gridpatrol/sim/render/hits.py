@@ -12,8 +12,8 @@ from gridpatrol.sim.render.culling import (
     PLACEMENT_ROW,
     TO_LOCAL,
     last_column,
-    turn,
-    turn_back,
+    rotate,
+    rotate_inverse,
 )
 from gridpatrol.sim.render.geometry_tables import (
     CLUSTER_ROW,
@@ -82,7 +82,7 @@ def find_hit(
     primitives, clusters, placements = tables
     start, first, _ = locate(clusters, primitive)
     to_local = load12(placements, start, TO_LOCAL)
-    eye, way = last_column(to_local), turn(to_local, ray)
+    eye, way = last_column(to_local), rotate(to_local, ray)
     p, q, r = load12(primitives, first, CORNERS)
     s, t, w = load12(primitives, first, NORMALS)
     a, b, c = vec(p), (p[3], q[0], q[1]), (q[2], q[3], r[0])
@@ -97,9 +97,9 @@ def find_hit(
     if any_lane(w[1] > 0.0):
         rest = load4(primitives, first, UVS + 2)
         uv = _blend((w[2], w[3], 0.0), (rest[0], rest[1], 0.0), (rest[2], rest[3], 0.0), u, v)
-    normal = normalised(turn_back(to_local, normal))
+    normal = normalised(rotate_inverse(to_local, normal))
     return Hit(
-        scale(turn_back(to_local, offset), 1.0 / dot(vec(to_local[0]), vec(to_local[0]))),
+        scale(rotate_inverse(to_local, offset), 1.0 / dot(vec(to_local[0]), vec(to_local[0]))),
         scale(normal, where(dot(normal, ray) > 0.0, -1.0, 1.0)),
         add(eye, offset),
         to_int(r[1]),

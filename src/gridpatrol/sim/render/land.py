@@ -34,13 +34,13 @@ SKY_REFLECTANCE_IR = 0.04
 @dataclass(frozen=True)
 class LandMaps:
     ground: Ground
-    warmth: np.ndarray  # uint8, like the map: from `least_land_ir` up, in steps of `ir_per_warmth`
+    warmth: np.ndarray  # uint8, like the map: from `min_land_ir` up, in steps of `ir_per_warmth`
     sunlight: np.ndarray  # uint8, over the relief: the sun's cosine on it, or 0 behind a hill
     covers: np.ndarray  # for each: the radiance that it loses in shadow, and 1 if it is water
     values: dict[str, Any]  # its fields of `AMBIENT`
 
     def add_textures(self, atlas: TextureAtlas) -> int:
-        """Give the number of the first."""
+        """Add the land's textures to an atlas, and give the first one's number."""
         first = atlas.add(cv2.merge([*cv2.split(self.ground.colours), self.warmth]), repeats=True)
         atlas.add(self.ground.cover_map, repeats=True, shrink=cv2.INTER_NEAREST)
         atlas.add(self.sunlight, repeats=False, levels=1)
@@ -70,7 +70,7 @@ def _sunlight(relief: HeightField, to_sun: np.ndarray) -> np.ndarray:
 
 
 def land_maps(ground: Ground, weather: Weather) -> LandMaps:
-    """Solve each cover's heat balance."""
+    """Map the land's warmth and sunlight in some weather, from each cover's heat balance."""
 
     def emitted(light_lux: float) -> np.ndarray:
         kelvin = [land_temperature_k(cover, weather, light_lux) for cover in ground.covers]
@@ -92,7 +92,7 @@ def land_maps(ground: Ground, weather: Weather) -> LandMaps:
     values = {
         "bounce": albedo * weather.illuminance_lux / math.pi,
         "land_ir": least + warmth[::8, ::8].mean() / steps,
-        "least_land_ir": least,
+        "min_land_ir": least,
         "ir_per_warmth": 1 / steps,
         "land_cos": math.cos(ground.yaw_rad),
         "land_sin": math.sin(ground.yaw_rad),
@@ -159,6 +159,6 @@ def shade_land(
     falling = add(vec(ambient["sky"]), scale(vec(ambient["sun"]), beam))
     cooling, wetness = load2(covers, cover * 2, 0)
     shaded = 1.0 - min(beam / max(ambient["to_sun"][2], 1e-3), 2.0)
-    ir = ambient["least_land_ir"] + warmth * ambient["ir_per_warmth"] - shaded * cooling
+    ir = ambient["min_land_ir"] + warmth * ambient["ir_per_warmth"] - shaded * cooling
     ir = lerp(ir, ambient["sky_ir"], SKY_REFLECTANCE_IR * (1.0 - wetness))
     return (mul(mul(root, root), scale(falling, 1.0 / 65025.0)), ir), wetness > 0.0

@@ -55,7 +55,7 @@ class Renderer:
         self._poses = self.device.put(self._host_poses)
 
     def _draw(self, cameras: Array, roles: int, per_px: int, samples: Array) -> tuple[Array, ...]:
-        """Draw the triangles of some entities. Gives what drawing their rods takes too."""
+        """Draw the triangles of entities of some roles. Return the arguments for their rods."""
         device, world = self.device, self._world
         views, entities = len(self.scenes), world.entities.shape[1] // ENTITY_ROW
         placements = self._buffers("placements", (views, entities * PLACEMENT_ROW))

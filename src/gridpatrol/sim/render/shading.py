@@ -129,8 +129,14 @@ def _backdrop(
     sky = ((0.0, 0.0, 0.0), 0.0)
     if any_lane((sky_share > 0.0) | is_water):
         sky = shade_sky(ambient, textures, ray)
-        aslant = 1.0 - abs(ray[2])
-        fresnel = 0.03 + 0.8 * (aslant * aslant) * (aslant * aslant) * aslant  # less for ripples
+        one_minus_cos = 1.0 - abs(ray[2])
+        fresnel = (
+            0.03
+            + 0.8
+            * (one_minus_cos * one_minus_cos)
+            * (one_minus_cos * one_minus_cos)
+            * one_minus_cos
+        )  # less for ripples
         mirror = where(is_water, fresnel, 0.0)
         total = mix(total[0], sky[0], mirror), lerp(total[1], sky[1], mirror)
     if any_lane(land_share > 0.0):

@@ -18,7 +18,7 @@ from gridpatrol.sim.render.textures import Textures, bilinear, level_for
 MATERIAL_ROW = 20
 STAIN_SIDE = 128  # the first of a world's textures is a tile of stains
 STAINED_EMISSIVITY = 0.9
-Lamp = Any  # one record of `world_tables.LAMP`
+LampRecord = Any  # one record of `world_tables.LAMP`
 
 
 def material_table(
@@ -59,7 +59,7 @@ def _highlight(aligned: float, power: float) -> float:
 
 
 def _from_lamp(
-    lamp: Lamp, shadows: Shadows, point: Vec, normal: Vec, ray: Vec, finish: tuple[float, ...]
+    lamp: LampRecord, shadows: Shadows, point: Vec, normal: Vec, ray: Vec, finish: tuple[float, ...]
 ) -> tuple[float, float, float]:
     """Give the shares of a lamp's `white` that are scattered and mirrored, and its cosine."""
     offset, reach_m = sub(vec(lamp["position"]), point), lamp["half_length"]
@@ -96,11 +96,9 @@ def shade_surface(
     """
     first, normal, distance_m = hit.material * MATERIAL_ROW, hit.normal, dot(hit.offset, ray)
     paint, finish, (shade_ir, sun_ir, stained, texture) = load12(materials, first, 0)
-    albedo, gloss, squareness = vec(paint), paint[3], -dot(normal, ray)
+    albedo, gloss, n_dot_v = vec(paint), paint[3], -dot(normal, ray)
     if any_lane(texture > 0.0):
-        texels = (
-            materials[first + 16] * hit.uv_per_m * distance_m * pixel_rad / max(squareness, 0.3)
-        )
+        texels = materials[first + 16] * hit.uv_per_m * distance_m * pixel_rad / max(n_dot_v, 0.3)
         root = vec(bilinear(textures, to_int(texture), level_for(texels / 0.85), hit.u, hit.v))
         albedo = where3(texture > 0.0, mul(scale(albedo, 1.0 / 65025.0), mul(root, root)), albedo)
     if any_lane(stained > 0.0):
@@ -118,9 +116,9 @@ def shade_surface(
         light = add(light, scale(vec(lamp["white"]), scattered))
         glint = add(glint, scale(vec(lamp["white"]), mirrored))
 
-    aslant = clamp(1.0 - squareness, 0.0, 1.0)
-    grazing = (aslant * aslant) * (aslant * aslant) * aslant
-    reflected_up = ray[2] + 2.0 * squareness * normal[2]
+    one_minus_cos = clamp(1.0 - n_dot_v, 0.0, 1.0)
+    grazing = (one_minus_cos * one_minus_cos) * (one_minus_cos * one_minus_cos) * one_minus_cos
+    reflected_up = ray[2] + 2.0 * n_dot_v * normal[2]
     around = mix(
         vec(ambient["bounce"]), vec(ambient["haze"]), clamp(0.5 + 3.0 * reflected_up, 0.0, 1.0)
     )

@@ -27,7 +27,7 @@ AMBIENT = np.dtype(
         *((name, "f4") for name in ("sky_ir", "land_ir", "air_ir", "haze_per_m", "ir_haze_per_m")),
         *((name, "f4") for name in ("cloud_ir", "zenith_ir_depth")),
         *((name, "f4") for name in ("cloud_tiles", "cloud_edge", "cloud_opacity")),
-        *((name, "f4") for name in ("least_land_ir", "ir_per_warmth", "land_cos", "land_sin")),
+        *((name, "f4") for name in ("min_land_ir", "ir_per_warmth", "land_cos", "land_sin")),
         *((name, "f4") for name in ("maps_per_m", "patterns_per_m", "reliefs_per_m")),
         *((name, "f4") for name in ("map_texels_per_m", "pattern_texels_per_m")),
         ("clouds", "i4"),  # the number of a texture

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
+from gridpatrol.errors import InputError
 from gridpatrol.geometry.transforms import pose_of, transform_points
 from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.materials import Material
@@ -45,15 +46,17 @@ def _add_collision(builder: SceneBuilder, collision: ElementTree.Element) -> Non
         corners = _hull(shape.attrib["filename"]) * _numbers(shape, "scale", "1 1 1")
     elif shape.tag == "box":
         corners = box((0, 0, 0), _numbers(shape, "size")).corners
-    else:
+    elif shape.tag == "sphere":
         angles, material = np.linspace(0.01, np.pi - 0.01, 7), _TYRE
         profile = _numbers(shape, "radius") * np.column_stack([np.cos(angles), np.sin(angles)])
         corners = lathe(np.zeros(3), np.array([0, 1.0, 0]), profile, 12).corners
+    else:
+        raise InputError(f"a link collides as a {shape.tag}, and not a mesh, a box or a sphere.")
     builder.add(Mesh.flat(transform_points(corners, _origin(collision))), material)
 
 
 def link_models(urdf: str) -> dict[str, Model]:
-    """Give a model, in the link's own axes, for each link that has meshes, boxes or spheres."""
+    """Give a model, in the link's own axes, for each link that collides."""
     models = {}
     for link in ElementTree.fromstring(urdf).findall("link[collision]"):
         builder = SceneBuilder()

@@ -14,7 +14,8 @@ from gridpatrol.sim.sensors.payload import Payload
 MATCHING_FOCAL_PX = 447.0  # it matches at its own resolution, whatever size it delivers
 DISPARITY_NOISE_PX = 0.08
 STEP_M = 1e-4
-BLOCK_PX = 4  # errors are shared over about a matching window
+BLOCK_BITS = 2
+BLOCK_PX = 1 << BLOCK_BITS  # errors are shared over about a matching window
 # Contrast falls faster than shot noise, so under this grey level errors grow as one over the level.
 DARK_GREY, BURNT_GREY = 110.0, 250.0
 # A window matches if these and a unit Gaussian add up to over 0.
@@ -52,21 +53,23 @@ def _match_block(
     errors: Array,
 ) -> None:
     """Matching fails where the picture is burnt out, and often where it is blank."""
-    seed, darkest, lightest, luck = shots[view]["seed"], 255.0, 0.0, 0.0
+    seed, darkest, lightest, match_noise = shots[view]["seed"], 255.0, 0.0, 0.0
     for down in range(3):
         for across in range(3):
             level = load_clamped(
                 means[view, min(max(y + down - 1, 0), means.shape[1] - 1)], x + (across - 1)
             )
             darkest, lightest = min(darkest, level), max(lightest, level)
-            luck += gaussian(substream(seed, 3), y + down, x + across) / 3.0
+            match_noise += gaussian(substream(seed, 3), y + down, x + across) / 3.0
     texture = min(0.2 * (lightest - darkest), MAX_TEXTURE)
     texture = where(sensors[view]["has_projector"] > 0.0, DOTS_TEXTURE, texture)
-    scores[view, y][x] = where(means[view, y][x] < BURNT_GREY, luck + texture + BLANK_SCORE, -1e9)
+    scores[view, y][x] = where(
+        means[view, y][x] < BURNT_GREY, match_noise + texture + BLANK_SCORE, -1e9
+    )
     errors[view, y][x] = gaussian(substream(seed, 4), y, x)
 
 
-def _second_eye(view: int, y: int, sensors: Array, depths_m: Array, out: Array) -> None:
+def _occlusion_mask(view: int, y: int, sensors: Array, depths_m: Array, out: Array) -> None:
     """The second eye misses a strip to the left of each near thing, and the left edge."""
     leftmost = 1e9
     for x in range(depths_m.shape[2] - 1, -1, -1):
@@ -89,18 +92,18 @@ def _read(
 ) -> None:
     sensor, depth_m = sensors[view], min(depths_m[view, y][x], 1e3)
     rows, columns = scores.shape[1], scores.shape[2]
-    weakness = max(DARK_GREY / max(to_float(grey[view, y][x]), 1.0), 1.0)
+    noise_gain = max(DARK_GREY / max(to_float(grey[view, y][x]), 1.0), 1.0)
     across = clamp((to_float(x) + 0.5) / to_float(BLOCK_PX) - 0.5, 0.0, to_float(columns) - 1.001)
     down = clamp((to_float(y) + 0.5) / to_float(BLOCK_PX) - 0.5, 0.0, to_float(rows) - 1.001)
-    error = sensor["noise"] * weakness * sample_plane(errors[view], columns, across, down)
+    error = sensor["noise"] * noise_gain * sample_plane(errors[view], columns, across, down)
     read_m = floor((depth_m + error * depth_m * depth_m) / STEP_M + 0.5) * STEP_M
-    score = load_clamped(scores[view, min(y // BLOCK_PX, rows - 1)], x >> 2)
+    score = load_clamped(scores[view, min(y // BLOCK_PX, rows - 1)], x >> BLOCK_BITS)
     is_read = (read_m > sensor["near"]) & (read_m < sensor["far"]) & (is_seen[view, y][x] > 0)
-    out[view, y][x] = where(is_read & (score > DARK_PENALTY * (weakness - 1.0)), read_m, 0.0)
+    out[view, y][x] = where(is_read & (score > DARK_PENALTY * (noise_gain - 1.0)), read_m, 0.0)
 
 
 class DepthSensor:
-    """One for each view of a batch."""
+    """The depth cameras of all the views of a batch."""
 
     def __init__(self, device: Device, payloads: Sequence[Payload]) -> None:
         self._device, self._buffers = device, Buffers(device)
@@ -134,7 +137,7 @@ class DepthSensor:
         is_seen, out = buffers("seen", depths_m.shape, np.uint8), buffers("read", depths_m.shape)
         device.run_pixels(_block_mean, blocks, grey, means)
         device.run_pixels(_match_block, blocks, self._sensors, shots, means, scores, errors)
-        device.run_items(_second_eye, (views, height), self._sensors, depths_m, is_seen)
+        device.run_items(_occlusion_mask, (views, height), self._sensors, depths_m, is_seen)
         flat_errors = errors.reshape(views, blocks[1] * blocks[2])
         device.run_pixels(
             _read, out.shape, self._sensors, scores, flat_errors, grey, is_seen, depths_m, out

@@ -18,9 +18,11 @@ from gridpatrol.geometry.calibration import Calibration
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.sim.render.textures import sample_plane
 from gridpatrol.sim.sensors.payload import Effects
-from gridpatrol.sim.sensors.shots import Shot
+from gridpatrol.sim.sensors.shots import ShotRecord
 from gridpatrol.sim.sensors.soiling import Soiling, lens_overlay, streak_share
 
+SOFTNESS_PX = 0.75  # the standard deviation of a thermal lens's blur, which suits its pixels
+IN_FOCUS_PX = 2.0  # the widest circle of confusion that costs no resolution
 _STRAIGHT = np.eye(2, 3)
 
 
@@ -35,7 +37,7 @@ class Warp(NamedTuple):
 
 @lru_cache(4)
 def _pinhole(calibration: Calibration) -> tuple[Intrinsics, np.ndarray]:
-    """Give one that sees all that the lens does, and each of the lens's pixels in its picture."""
+    """Give a pinhole that sees all that a lens does, and the lens's pixels in its picture."""
     focal_px, size_px = max(calibration.focal_px), np.array(calibration.size_px)
     margins_px = np.ceil(np.multiply(calibration.widest_slopes, focal_px) - size_px / 2) + 1
     width, height = (size_px + 2 * margins_px).astype(int).tolist()
@@ -54,7 +56,7 @@ def _inside(x: float, y: float, size_px: tuple[int, int]) -> tuple[float, float]
     return clamp(x, 0.0, to_float(size_px[0]) - 1.001), clamp(y, 0.0, to_float(size_px[1]) - 1.001)
 
 
-def _source_of(warp: Warp, shot: Shot, view: int, x: float, y: float) -> tuple[float, float]:
+def _source_of(warp: Warp, shot: ShotRecord, view: int, x: float, y: float) -> tuple[float, float]:
     m = warp.mountings[view]
     late_s = m[6] * (y / to_float(warp.size_px[1] - 1) - 0.5)  # than the middle row
     x, y = x - shot["flow"][0] * late_s, y - shot["flow"][1] * late_s
@@ -155,6 +157,7 @@ class Optics:
             (source.width_px, source.height_px),
         )
         overlays = np.zeros((len(effects), 3, 1, 1), np.float32)
+        self.clean = Soiling(device.put(overlays), device.put(overlays[:, 0, 0, 0]), lens.height_px)
         if any(own.lens_dirt or own.lens_drops for own in effects):
             pairs = zip(effects, rngs, strict=True)
             overlays = np.array(
@@ -166,20 +169,20 @@ class Optics:
         self._bends = self._moves_truth or any(own.lens_drops for own in effects)
         # A disc's standard deviation along a line is a quarter of its diameter.
         self._sigmas_px = [math.hypot((own.defocus_px or 0) / 4, softness_px) for own in effects]
+        finest_px = max(softness_px / SOFTNESS_PX, 1)
+        self.details_px = [max((own.defocus_px or 0) / IN_FOCUS_PX, finest_px) for own in effects]
 
-    def focus(self, radiance: Array, shots: Array) -> Array:
+    def warp_and_blur(self, radiance: Array, shots: Array, soiling: Soiling) -> Array:
         """Take the pinhole's planes of radiance to those that fall on the sensor."""
         if self._bends:
-            views, channels = radiance.shape[:2]
-            flat, radiance = (
-                radiance.reshape(views, channels, radiance.size // (views * channels)),
-                self._buffers("bent", (views, channels, *self._size)),
-            )
-            bending = self._warp, shots, self.soiling.overlays, flat, radiance
-            self._device.run_pixels(_warp_radiance, (views, *self._size), *bending)
+            views, channels, height, width = radiance.shape
+            flat = radiance.reshape(views, channels, height * width)
+            radiance = self._buffers("warped", (views, channels, *self._size))
+            warping = self._warp, shots, soiling.overlays, flat, radiance
+            self._device.run_pixels(_warp_radiance, (views, *self._size), *warping)
         return gaussian_blur(self._device, self._buffers, radiance, self._sigmas_px)
 
-    def align(self, name: str, truth: Array, shots: Array) -> Array:
+    def warp_labels(self, name: str, truth: Array, shots: Array) -> Array:
         """Take a plane of the pinhole's truth to the sensor's pixels. Drops do not move it."""
         if not self._moves_truth:
             return truth

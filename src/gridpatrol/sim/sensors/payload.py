@@ -145,7 +145,7 @@ class GimbalCameraSettings(PayloadSettings):
 
 
 class WristCameraSettings(PayloadSettings):
-    """It has a thermal camera only if `thermal` is given."""
+    """The arm's RGB-D camera. There is a thermal one beside it only if `thermal` is given."""
 
     size_px: tuple[Side, Side] = (320, 240)
     fov_deg: FieldOfView = 58.0

@@ -19,7 +19,8 @@ from gridpatrol.sim.sensors.noise import SEED_MASK, noise_scale
 from gridpatrol.sim.sensors.optics import Optics, pinhole_for
 from gridpatrol.sim.sensors.payload import Payload
 from gridpatrol.sim.sensors.shots import SHOT
-from gridpatrol.sim.sensors.visible import VisibleSensor
+from gridpatrol.sim.sensors.soiling import Soiling
+from gridpatrol.sim.sensors.visible import Metering, VisibleSensor
 
 
 class Capture(NamedTuple):
@@ -44,6 +45,7 @@ class FrameSetup(NamedTuple):
     shots: np.ndarray
     thermal_shots: np.ndarray
     number: int | None  # of the frame of video; None for a still
+    metering: Metering | None  # the auto-exposure's state before it
 
 
 class BandPicture(NamedTuple):
@@ -51,10 +53,10 @@ class BandPicture(NamedTuple):
 
     camera: Camera
     delivered: np.ndarray
-    noiseless: np.ndarray  # of the same instant, from a perfect sensor
+    noiseless: np.ndarray  # of the same instant, from a perfect sensor behind a clean lens
     labels: np.ndarray  # in this camera's own pixels
     exposure_s: float
-    defocus_px: float
+    detail_px: float  # the size of the finest detail that the optics pass; at least 1
     mounting: np.ndarray | None = None  # 2 x 3: to where a camera that is mounted true has a pixel
 
     def project(self, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -83,6 +85,7 @@ class CameraRig:
         self._visible = VisibleSensor(device, payloads, environments) if environments else None
         self._depth = DepthSensor(device, payloads) if first.stereo else None
         self._bolometers = [p.thermal for p in payloads if p.thermal and environments]
+        self._metering: Metering | None = None
         self._has_counts, self._has_two_views = False, any(b.own for b in self._bolometers)
         if self._bolometers:
             self._ready_thermal([found.air_k for found in environments], rains_mm_h, thermal_rngs)
@@ -132,12 +135,12 @@ class CameraRig:
         shots["noise"] = noise_scale(cameras[0].lens)
         shots["seed"] = (self._seeds + self._count * 0x2545F491) & SEED_MASK
         if not self._bolometers:
-            return FrameSetup(cameras, poses, shots, shots, number)
+            return FrameSetup(cameras, poses, shots, shots, number, self._metering)
         own, (lengths_s, periods_s, phases) = self._thermal_shots.copy(), self._freezes.T
         own["flow"], own["seed"] = shots["flow"] * self._zooms[:, None], shots["seed"] ^ 0x5BD1E995
         if number and self._has_counts:
             own["is_frozen"] = (time_s + phases * periods_s) % periods_s < lengths_s
-        return FrameSetup(cameras, poses, shots, own, number)
+        return FrameSetup(cameras, poses, shots, own, number, self._metering)
 
     def _render(
         self, cameras: Sequence[Camera], poses: Sequence[Poses], is_shaded: bool
@@ -150,9 +153,9 @@ class CameraRig:
             bolometer.own.beside(camera) if bolometer.own else camera for bolometer, camera in pairs
         ]
 
-    def _counts(self, name: str, ir_radiance: Array, shots: Array) -> Array:
-        optics = self._thermal_optics
-        return self._thermal.read_out(name, optics.focus(ir_radiance, shots), shots, optics.soiling)
+    def _counts(self, name: str, ir_radiance: Array, shots: Array, soiling: Soiling) -> Array:
+        focused = self._thermal_optics.warp_and_blur(ir_radiance, shots, soiling)
+        return self._thermal.read_out(name, focused, shots, soiling)
 
     def capture(
         self,
@@ -164,7 +167,7 @@ class CameraRig:
         """Draw the labels, and those of `PICTURES` that are asked for.
 
         Depth follows the RGB picture, or if `greys` are given, each view's grey for each class.
-        A capture that is not live leaves the cameras' state as it was.
+        A capture that is not live leaves the auto-exposure as it was.
         """
         device, optics, visible, cameras = self._device, self._optics, self._visible, setup.cameras
         has_thermal = bool(self._bolometers) and "thermal" in pictures
@@ -173,8 +176,8 @@ class CameraRig:
         rgb = grey = counts = streamed = depth_m = seen = None
         if has_thermal:
             seen = self._render(self._thermal_cameras(cameras), setup.poses, is_shaded=True)
-            name = "counts" if is_live or setup.thermal_shots["is_frozen"].any() else "redrawn"
-            counts = self._counts(name, seen.ir_radiance, device.put(setup.thermal_shots))
+            thermal_shots, soiling = device.put(setup.thermal_shots), self._thermal_optics.soiling
+            counts = self._counts("counts", seen.ir_radiance, thermal_shots, soiling)
             qualities = [bolometer.effects.jpeg_quality for bolometer in self._bolometers]
             streamed = through_jpeg(device, self._thermal.gain_control(counts), qualities)
             self._has_counts = True
@@ -182,16 +185,19 @@ class CameraRig:
             seen = self._render(cameras, setup.poses, is_shaded=has_rgb)
         shots = device.put(setup.shots.copy())
         if visible is not None and has_rgb:
-            colours = optics.focus(seen.colours, shots)
+            colours = optics.warp_and_blur(seen.colours, shots, optics.soiling)
             records = device.put(kernel_cameras(cameras))
-            visible.meter(colours, records, setup.shots, setup.number, is_live)
+            metering = visible.meter(colours, records, setup.shots, setup.number, setup.metering)
+            self._metering = metering if is_live else self._metering
             rgb, grey = visible.develop(colours, records, setup.shots, optics.soiling)
             rgb = through_jpeg(device, rgb, [p.effects.jpeg_quality for p in self._payloads])
-        labels = optics.align("labels", seen.labels, shots)
+        labels = optics.warp_labels("labels", seen.labels, shots)
         if self._depth is not None and has_depth:
             grey = self._depth.grey_by_class(labels, np.asarray(greys)) if grey is None else grey
-            depth_m = self._depth.capture(optics.align("depths", seen.depths_m, shots), grey, shots)
-        instances = optics.align("instances", seen.instances, shots)
+            depth_m = self._depth.capture(
+                optics.warp_labels("depths", seen.depths_m, shots), grey, shots
+            )
+        instances = optics.warp_labels("instances", seen.instances, shots)
         return Capture(rgb, counts, streamed, labels, depth_m, instances)
 
     def frames(self, capture: Capture) -> list[Frame]:
@@ -209,19 +215,18 @@ class CameraRig:
         shots, thermal_shots = setup.shots.copy(), setup.thermal_shots.copy()
         shots["noise"] = thermal_shots["noise"] = thermal_shots["is_frozen"] = 0
         seen = self._render(cameras, setup.poses, is_shaded=True)
-        colours = self._optics.focus(seen.colours, device.put(shots))
+        colours = self._optics.warp_and_blur(seen.colours, device.put(shots), self._optics.clean)
         records = device.put(kernel_cameras(cameras))
-        rgb = device.get(self._visible.develop(colours, records, shots, self._optics.soiling)[0])
-        own_cameras, own_shots = self._thermal_cameras(cameras), device.put(thermal_shots)
+        rgb = device.get(self._visible.develop(colours, records, shots, self._optics.clean)[0])
+        ir_cameras, ir_shots = self._thermal_cameras(cameras), device.put(thermal_shots)
         if self._has_two_views:
-            seen = self._render(own_cameras, setup.poses, is_shaded=True)
-        counts = device.get(self._counts("noiseless", seen.ir_radiance, own_shots))
-        labels = device.get(self._thermal_optics.align("labels", seen.labels, own_shots))
+            seen = self._render(ir_cameras, setup.poses, is_shaded=True)
+        optics = self._thermal_optics
+        counts = device.get(self._counts("noiseless", seen.ir_radiance, ir_shots, optics.clean))
+        labels = device.get(optics.warp_labels("labels", seen.labels, ir_shots))
         visible = cameras[0], frame.rgb, rgb[0], frame.labels, float(shots["exposure_s"][0])
-        warm = own_cameras[0], frame.thermal_raw, counts[0], labels[0], thermal.RESPONSE_S
+        warm = ir_cameras[0], frame.thermal_raw, counts[0], labels[0], thermal.RESPONSE_S
         return {
-            "visible": BandPicture(*visible, self._payloads[0].effects.defocus_px or 0.0),
-            "thermal": BandPicture(
-                *warm, self._bolometers[0].effects.defocus_px or 0.0, self._mountings[0]
-            ),
+            "visible": BandPicture(*visible, self._optics.details_px[0]),
+            "thermal": BandPicture(*warm, optics.details_px[0], self._mountings[0]),
         }

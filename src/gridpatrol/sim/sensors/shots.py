@@ -6,7 +6,7 @@ import numpy as np
 
 from gridpatrol.compute.lanes import ceil_to_int, floor, load_clamped, to_float, to_int
 
-Shot = Any  # one record of `SHOT`
+ShotRecord = Any  # one record of `SHOT`
 SHOT = np.dtype(
     [
         ("flow", "f4", 2),  # how fast things cross the picture, in pixels a second
@@ -21,7 +21,7 @@ SHOT = np.dtype(
 MAX_SMEAR_PX = 30.0
 
 
-def motion_blurred(plane: np.ndarray, shot: Shot, y: int, x: int) -> float:
+def motion_blurred(plane: np.ndarray, shot: ShotRecord, y: int, x: int) -> float:
     """Average a pixel along the way that the picture moved, if that is over a pixel."""
     across, down = shot["flow"][0] * shot["exposure_s"], shot["flow"][1] * shot["exposure_s"]
     length = max(abs(across), abs(down))

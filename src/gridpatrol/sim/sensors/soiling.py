@@ -10,7 +10,7 @@ from gridpatrol.compute.lanes import lerp, to_float, to_int, where
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.sim.noise import fractal
 from gridpatrol.sim.sensors.noise import random_bits, substream
-from gridpatrol.sim.sensors.shots import Shot
+from gridpatrol.sim.sensors.shots import ShotRecord
 
 DIRT_OPACITY = 0.85
 DROP_RADIUS_SHARES = 0.02, 0.07  # of the picture's height
@@ -81,7 +81,7 @@ def soiled(
     return lerp(lerp(radiance, rain_radiance, cover[0]), dirt_radiance, cover[1])
 
 
-def cover_at(soiling: Soiling, shot: Shot, view: int, y: int, x: int) -> tuple[float, float]:
+def cover_at(soiling: Soiling, shot: ShotRecord, view: int, y: int, x: int) -> tuple[float, float]:
     """Give the opacity at a pixel of the rain's streaks, and of what lies on the lens."""
     opacity = 0.0
     if soiling.overlays.shape[2] > 1:
@@ -89,7 +89,7 @@ def cover_at(soiling: Soiling, shot: Shot, view: int, y: int, x: int) -> tuple[f
     return _streak_opacity(shot, soiling.streak_shares[view], soiling.height_px, y, x), opacity
 
 
-def _streak_opacity(shot: Shot, share: float, height_px: int, y: int, x: int) -> float:
+def _streak_opacity(shot: ShotRecord, share: float, height_px: int, y: int, x: int) -> float:
     """Streaks lie in slanted columns, each cut into lengths at its own random phase."""
     if share == 0.0:
         return 0.0

@@ -14,10 +14,10 @@ from gridpatrol.interfaces.frames import KELVIN_PER_COUNT
 from gridpatrol.interfaces.gain_control import GAIN_SAMPLE_EVERY, gain_curves
 from gridpatrol.sim.render import infrared
 from gridpatrol.sim.sensors.noise import SEED_MASK, gaussian
+from gridpatrol.sim.sensors.optics import SOFTNESS_PX
 from gridpatrol.sim.sensors.shots import motion_blurred
 from gridpatrol.sim.sensors.soiling import Soiling, cover_at, soiled
 
-SOFTNESS_PX = 0.75  # the standard deviation of a thermal lens's blur
 SHARPEST_SIDE_PX = 640  # real cores resolve no more, so a larger picture is as soft as this one
 RESPONSE_S = 0.01  # a bolometer's time constant, which blurs motion as an exposure would
 HOUSING_RISE_K = 8.0  # the lens barrel is warmer than the air, and glows in the corners
@@ -88,7 +88,7 @@ def _apply_gain(
 
 
 class ThermalSensor:
-    """One for each view of a batch."""
+    """The thermal sensors of all the views of a batch."""
 
     def __init__(
         self, device: Device, airs_k: Sequence[float], rngs: Sequence[np.random.Generator]

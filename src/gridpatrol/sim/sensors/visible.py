@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -105,8 +106,15 @@ def _interleave(view: int, y: int, x: int, planes: Array, rgb: Array, grey: Arra
     grey[view, y][x] = to_int(0.299 * red + 0.587 * green + 0.114 * blue + 0.5)
 
 
+class Metering(NamedTuple):
+    """The luminance that each view's auto-exposure had adapted to, at some frame."""
+
+    luminances: np.ndarray
+    frame: int
+
+
 class VisibleSensor:
-    """One for each view of a batch. Each keeps its auto-exposure from frame to frame."""
+    """The RGB sensors of all the views of a batch."""
 
     def __init__(
         self, device: Device, payloads: Sequence[Payload], environments: Sequence[Environment]
@@ -117,25 +125,26 @@ class VisibleSensor:
             (*e.sun, rate) for e, rate in zip(environments, self._electrons_per_cd_s, strict=True)
         ]
         self._sensors = device.put(np.array(rows, _SENSOR))
-        self._metered: np.ndarray | None = None
-        self._metered_at = 0
 
     def meter(
-        self, colours: Array, cameras: Array, shots: np.ndarray, number: int | None, is_live: bool
-    ) -> None:
+        self,
+        colours: Array,
+        cameras: Array,
+        shots: np.ndarray,
+        number: int | None,
+        before: Metering | None,
+    ) -> Metering | None:
         """Set the shots' exposure. For a still it has settled. In video, numbered, it lags."""
         rows = self._buffers("metered", (len(shots), math.ceil(colours.shape[2] / METERED_EVERY)))
         self._device.run_items(_meter_row, rows.shape, self._sensors, cameras, colours, rows)
         shots["surround"] = metered = self._device.get(rows).mean(axis=1, dtype=float) ** 2 + 1e-9
-        if number and self._metered is not None:
-            # It has gone on adapting through any frames that were not drawn.
-            lag = (1 - ADAPTATION) ** (number - self._metered_at)
-            metered = metered * (self._metered / metered) ** lag
-        if number and is_live:
-            self._metered, self._metered_at = metered, number
+        if number and before:  # it has gone on adapting through any frames that were not drawn
+            lag = (1 - ADAPTATION) ** (number - before.frame)
+            metered = metered * (before.luminances / metered) ** lag
         wanted_s = MIDDLE_GREY * FULL_SCALE_ELECTRONS / (metered * self._electrons_per_cd_s)
         shots["exposure_s"] = np.minimum(wanted_s, LONGEST_EXPOSURE_S)
         shots["gain"] = np.clip(wanted_s / LONGEST_EXPOSURE_S, 1, MAX_GAIN)
+        return Metering(metered, number) if number else before
 
     def develop(
         self, colours: Array, cameras: Array, shots: np.ndarray, soiling: Soiling

@@ -78,8 +78,8 @@ class PolicyRecipe:
     def make_env(self) -> FeatureWrapper:
         """Make an env of training worlds, in the fast mode unless a network needs the pictures."""
         is_fast = self.cell.template.usual.perception in BASELINES
-        pace = Fidelity(is_fast, self.training.episodes_per_world)
-        return assemble_compact_env(self.cell, "train", pace)
+        fidelity = Fidelity(is_fast, self.training.episodes_per_world)
+        return assemble_compact_env(self.cell, "train", fidelity)
 
     def resolved(self) -> dict[str, Any]:
         own = self.training.model_dump(mode="json")

@@ -119,7 +119,7 @@ def _read_worlds(document: Node, training: TrainingSettings) -> Worlds:
     template = read_template(task.settings, document.only(_WORLD_KEYS))
     if max(training.data.crops_px, default=0) > min(template.value_of("cameras.size_px")):
         raise document.error('"data.crops_px" must fit inside "cameras.size_px".')
-    if "thermal" in training.network.sources and not task.has_thermal:
+    if "thermal" in training.network.sources and not template.usual.cameras.payload.thermal:
         raise document.error(f'{task.name} has no thermal camera: set "network.kind" to unet.')
     return Worlds(task, template)
 

@@ -59,6 +59,9 @@ def test_the_scenario_overrules_the_controller_and_silence_gets_everything():
     assert set(pictures_read(task, system, object()).values()) == {"always"}
     with pytest.raises(InputError, match=r"pictures_read.*depth_m"):
         pictures_read(task, system, type("Own", (), {"pictures_read": {"depth": "never"}}))
+    (cell,) = read_one_scenario("knob-turn", as_overrides({"pictures.depth_m": "never"})).cells
+    with pytest.raises(InputError, match="the controller reads"):
+        pictures_read(task, cell.template.usual, assemble_controller(task, system))
 
 
 def drone_env(**settings):

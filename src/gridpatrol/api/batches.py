@@ -1,6 +1,7 @@
 """`gridpatrol.batches`: frames of many worlds at once, left on a device."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +33,17 @@ def batches(
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Iterator[Capture]:
-    """Give endless batches, each a new view of every world of a scenario's first cell.
+    """Give endless batches, each a new view of every world of a scenario.
 
     The pictures stay on the device, and last until the next batch is drawn.
     """
-    if not 1 <= worlds <= MAX_WORLDS:
+    if not isinstance(worlds, Integral) or not 1 <= worlds <= MAX_WORLDS:
         raise InputError(f"the number of worlds runs from 1 to {MAX_WORLDS:,}, not {worlds}.")
-    found, side = (
-        read_one_scenario(scenario, as_overrides(settings, seed=seed)),
-        parse_split(split),
-    )
+    found, side = read_one_scenario(scenario, as_overrides(settings, seed=seed)), parse_split(split)
+    if len(found.cells) > 1:
+        raise InputError(
+            f'{scenario}: a batch is of one cell, and "vary" makes {len(found.cells)}. '
+            "To mix worlds, give the setting a range, such as {choice: [noon, night]}."
+        )
     seeds = [Seed(found.seeds.start + number, side) for number in range(worlds)]
     return still_batch(found.cells[0], seeds, find_device(device)).captures()

@@ -68,7 +68,10 @@ def validate(model: type[Model], document: Node) -> Model:
             names.append(str(step))
     key, given = ".".join(names), problem["input"]
     if problem["type"] == "extra_forbidden":
-        raise node.error(f'unknown key "{key}". {suggestion(key, _candidate_keys(model, names))}')
+        known = _candidate_keys(model, names)
+        elsewhere = [name for name in known if f".{names[-1]}_" in f".{name}_"]
+        hint = suggestion(elsewhere[0] if len(elsewhere) == 1 else key, known)
+        raise node.error(f'unknown key "{key}". {hint}')
     if isinstance(own := problem.get("ctx", {}).get("error"), InputError):
         raise node.error(f'"{key}": {own}' if key else str(own))
     if problem["type"] == "missing" and isinstance(given, dict):

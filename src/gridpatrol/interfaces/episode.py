@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import harmonic_mean
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, get_args
 
 import numpy as np
 
 Observation = dict[str, np.ndarray]
+Summary = Literal["count", "mean", "least", "most"]
 SAME_TIME_S = 1e-3  # an observation's clock is in single precision
 MIN_MARGIN = 1e-3
 UNMEASURED_MARGIN = -0.5  # of a failure that used up no allowance
@@ -59,9 +60,13 @@ class Metric:
     """One of a judge's metrics, and how a cell sums it up over its episodes."""
 
     name: str
-    summary: Literal["count", "mean", "least", "most"]
+    summary: Summary
     is_share: bool = False
     is_news: bool = False  # if it is not 0, summaries say so even when nothing requires it
+
+    def __post_init__(self) -> None:
+        if self.summary not in (known := get_args(Summary)):
+            raise ValueError(f'a metric\'s summary is one of {known}, not "{self.summary}"')
 
 
 MARGIN = Metric("margin", "least")

@@ -9,11 +9,10 @@ import gymnasium
 
 from gridpatrol.bridges.policy import PolicyController, card_path
 from gridpatrol.bridges.program import Program, ProgramController
-from gridpatrol.config.documents import Node, to_node
+from gridpatrol.config.documents import Node
 from gridpatrol.config.seeds import Split
 from gridpatrol.config.settings import factory_kwargs
 from gridpatrol.config.user_code import check_no_clash, make
-from gridpatrol.config.validation import validate
 from gridpatrol.envs.base import FULL_FIDELITY, Fidelity, TaskEnv
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Controller
@@ -26,7 +25,7 @@ from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
 from gridpatrol.scenarios.tasks import load_task
-from gridpatrol.scenarios.tasks.task import PicturesRead, System, Task
+from gridpatrol.scenarios.tasks.task import System, Task
 from gridpatrol.scenarios.wrappers.features import FeatureWrapper
 from gridpatrol.scenarios.wrappers.localizer import new_localizer
 from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
@@ -40,12 +39,20 @@ LayerHook = Callable[
 
 def pictures_read(task: Task, system: System, controller: object = None) -> dict[Picture, When]:
     """Say in which frames each picture is read: by the controller, perception or a localizer."""
-    own = to_node(getattr(controller, "pictures_read", {}), "the controller's pictures_read")
-    read: dict[Any, When] = dict.fromkeys(PICTURES, "always")
-    for said in (validate(PicturesRead, own), system.pictures):
-        read |= said.model_dump(exclude_none=True)
+    own, wanted = getattr(controller, "pictures_read", {}), system.pictures.model_dump()
+    whens = get_args(When)
+    if not isinstance(own, Mapping) or any(
+        k not in PICTURES or v not in whens for k, v in own.items()
+    ):
+        raise InputError(
+            f"the controller's pictures_read is {own!r}. It must be a dict from any of "
+            f"{', '.join(PICTURES)} to one of {', '.join(whens)}."
+        )
+    for name in (name for name in own if wanted[name] == "never" != own[name]):
+        raise InputError(f'"pictures.{name}" is never, but the controller reads that picture.')
+    read: dict[Picture, When] = {k: wanted[k] or own.get(k, "always") for k in PICTURES}
     if find_card(system.perception):
-        read |= {name: "segmented" for name in ("rgb", "thermal") if read[name] == "never"}
+        read |= {name: "segmented" for name in PICTURES[:2] if read[name] == "never"}
     return read | ({"rgb": "always", "depth_m": "always"} if task.localizer_wrapper else {})
 
 

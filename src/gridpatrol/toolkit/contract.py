@@ -11,7 +11,8 @@ import gymnasium
 import numpy as np
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-from gridpatrol.interfaces.frames import Frame
+from gridpatrol.envs.camera_feed import CameraFeed
+from gridpatrol.errors import InputError, suggestion
 from gridpatrol.scenarios.tasks import load_task, register_task
 
 Make = Callable[..., Any]
@@ -51,16 +52,17 @@ def works_in_another_process_as_in_this_one(make: Make) -> None:
 def truth_stays_out_of_the_observation(make: Make) -> None:
     """Other labels on the same pictures must change nothing that a controller sees."""
 
-    def mislabel(frame: Frame, *given: Any, init: Any = Frame.__init__, **named: Any) -> None:
-        init(frame, *given, **named)
-        if frame.labels is not None:
-            object.__setattr__(frame, "labels", (frame.labels == 0).astype(np.uint8))
+    def mislabel(*given: Any, draw: Any = CameraFeed.draw, **named: Any) -> Any:
+        drawn = draw(*given, **named)
+        return drawn | {"labels": (drawn["labels"] == 0).astype(np.uint8)}
 
     steps = _first_steps(make(perception="blank"), 1)
-    with mock.patch.object(Frame, "__init__", mislabel):
+    with mock.patch.object(CameraFeed, "draw", mislabel):
         others = _first_steps(make(perception="blank"), 1)
     for step, other in zip(steps, others, strict=True):
-        _expect.assertTrue(np.all(step[-1]["labels"] != other[-1]["labels"]), "labels of no Frame")
+        _expect.assertTrue(
+            np.all(step[-1]["labels"] != other[-1]["labels"]), "labels are not the cameras'"
+        )
         _expect.assertTrue(data_equivalence(step[0], other[0], exact=True), "labels are observed")
 
 
@@ -99,6 +101,8 @@ def check_task(task: str, settings: Mapping[str, Any] | None = None, only: str =
 
     `task` is as a scenario names it. `settings` takes dotted keys, to make the checks quick.
     """
+    if only and only not in CHECKS:
+        raise InputError(f'there is no check "{only}". {suggestion(only, CHECKS)}')
     reference = load_task(task).reference if ":" in task else task
     for name in [only] if only else CHECKS:
         CHECKS[name](partial(_make, reference, settings or {}))

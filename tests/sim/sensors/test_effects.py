@@ -100,7 +100,7 @@ def test_an_effect_under_thermal_spares_the_rgb_camera(photograph):
 
 
 def test_a_thermal_camera_has_its_own_size_lens_and_place(photograph):
-    own = {"size_px": (96, 64), "fov_deg": 20, "position_m": (0.25, 0, 0), "rpy_deg": (0, 3, 0)}
+    own = {"size_px": (96, 64), "fov_deg": 20, "position_m": (0.25, 0, 0), "pan_deg": 3}
     frame, focal_px = photograph(thermal=own), 32 / np.tan(np.radians(10))
     assert (frame.rgb.shape, frame.thermal.shape) == ((128, 160, 3), (64, 96))
     aside_rad = np.arctan(0.25 / RANGE_M) + np.radians(3)  # it sits, and looks, to the right
@@ -108,7 +108,7 @@ def test_a_thermal_camera_has_its_own_size_lens_and_place(photograph):
 
 
 def test_registration_puts_a_thermal_picture_on_the_rgb_one(photograph):
-    own = {"size_px": (96, 96), "fov_deg": 70, "rpy_deg": (0, 5, 0)}
+    own = {"size_px": (96, 96), "fov_deg": 70, "pan_deg": 5}
     payload = GimbalCameraSettings(size_px=(160, 128), thermal=own).payload
     counts = payload.registered(photograph(thermal=own)).thermal_raw
     assert counts.shape == (128, 160) and edge(counts)[0] == pytest.approx(79.5, abs=0.6)

@@ -120,3 +120,13 @@ def test_a_dropped_frame_leaves_the_last_pictures_and_says_how_old_they_are(env_
 def test_the_thermal_shutter_freezes_only_the_thermal_picture():
     same, _ = repeats("PylonInspection", thermal_freeze_s=1, thermal_freeze_every_s=5)
     assert (same["thermal_raw"].sum(), same["rgb"].sum()) == (16, 0)
+
+
+def test_a_thermal_camera_without_a_lens_has_the_rgb_cameras_calibration():
+    given = {"calibration": EXAMPLE, "size_px": (128, 96)}
+    cameras = GimbalCameraSettings(**given, thermal={"size_px": (64, 48), "tilt_deg": 10})
+    thermal = cameras.payload.thermal_camera
+    assert thermal.lens.calibration.focal_px == pytest.approx((1340 / 20, 1336 / 20))
+    level = Camera.aimed(cameras.lens, np.zeros(3), 0, 0)
+    assert thermal.beside(level).axes[2, 2] == pytest.approx(np.sin(np.radians(10)))
+    assert GimbalCameraSettings(**given, thermal={}).payload.thermal_camera is None

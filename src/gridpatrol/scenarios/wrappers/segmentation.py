@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gridpatrol.envs.base import Info, Step, TaskEnv, bounded, readings
+from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.episode import SAME_TIME_S, Observation
 from gridpatrol.interfaces.frames import Frame
@@ -46,6 +47,10 @@ class SegmentationWrapper(gymnasium.Wrapper):
     def _perceive(self, observation: Observation, info: Info) -> Observation:
         time_s, in_flight = observation["time_s"].item(), self._in_flight
         if info["segment"]:
+            if (label := info["labels"].max()) >= len(self._names):
+                raise InputError(
+                    f"a material has the label {label}, which is no class of the task."
+                )
             mask = self._corruptor.corrupt(self._segment(observation, info["labels"]), time_s)
             if mask is not None:
                 in_flight.append(

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from scipy.spatial.transform import Rotation
 
 from gridpatrol.config.settings import File, Settings
+from gridpatrol.errors import InputError
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.camera_settings import CameraSettings, FieldOfView, LensSettings, Side
 from gridpatrol.geometry.registration import SecondCamera
@@ -33,30 +34,34 @@ class ThermalSettings(Effects):
     size_px: tuple[Side, Side] | None = None
     fov_deg: FieldOfView | None = None
     calibration: File | None = None
-    # In the RGB camera's axes: x right, y down and z forward.
-    position_m: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
-    rpy_deg: tuple[Angle, Angle, Angle] = (0.0, 0.0, 0.0)
+    position_m: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)  # right, down and forward
+    pan_deg: Angle = 0.0  # to the right
+    tilt_deg: Angle = 0.0  # up
+    roll_deg: Angle = 0.0  # clockwise, as seen from behind
+
+    def _lens_beside(self, lens: Intrinsics) -> Intrinsics:
+        given = self.model_dump(include={"size_px", "fov_deg", "calibration"}, exclude_none=True)
+        if self.calibration:
+            return LensSettings.model_validate(given).lens
+        width, height = self.size_px or (lens.width_px, lens.height_px)
+        has_its_shape = abs(height - width * lens.height_px / lens.width_px) <= 1
+        shared = lens.calibration if has_its_shape and self.fov_deg is None else None
+        fov_deg = self.fov_deg or lens.vertical_fov_deg
+        return Intrinsics(width, height, fov_deg, shared and shared.resized((width, height)))
 
     def mounted_beside(self, lens: Intrinsics) -> SecondCamera | None:
         """Give None if it sees exactly what an RGB camera with this lens does."""
-        given = self.model_dump(include={"size_px", "fov_deg", "calibration"}, exclude_none=True)
-        if not (given or any(self.position_m) or any(self.rpy_deg)):
+        own, angles_deg = self._lens_beside(lens), (self.pan_deg, self.tilt_deg, self.roll_deg)
+        if own == lens and not any((*self.position_m, *angles_deg)):
             return None
-        if given and not self.calibration:
-            given = {
-                "size_px": (lens.width_px, lens.height_px),
-                "fov_deg": lens.vertical_fov_deg,
-            } | given
-        turn = Rotation.from_euler("xyz", self.rpy_deg, degrees=True).as_matrix()
-        own = LensSettings.model_validate(given).lens if given else lens
+        turn = Rotation.from_euler("YXZ", angles_deg, degrees=True).as_matrix()
         return SecondCamera(own, tuple(map(tuple, pose_of(turn, self.position_m).tolist())))
 
     @model_validator(mode="after")
     def _has_a_lens(self) -> Self:
-        if self.calibration:
-            LensSettings.model_validate(
-                self.model_dump(include={"size_px", "fov_deg", "calibration"}, exclude_none=True)
-            )
+        if self.calibration and self.fov_deg is not None:
+            raise InputError('"calibration" sets the field of view. Remove "fov_deg".')
+        self._lens_beside(LensSettings().lens)
         return self
 
 

@@ -1,8 +1,10 @@
 """A thermal camera's gain control, from 16-bit counts to the 8-bit picture that it streams."""
 
+import math
+
 import numpy as np
 
-from gridpatrol.compute.kernels import inlined, kernel
+from gridpatrol.compute.kernels import kernel
 from gridpatrol.interfaces.frames import Frame
 
 GAIN_SAMPLE_EVERY, GAIN_BINS = 4, 64
@@ -10,36 +12,32 @@ MIN_SPAN_COUNTS = 600  # gain is capped at 6 K full scale, so that noise cannot 
 OUTLIER_SHARE = 0.002  # of the pixels, at each end, which saturate
 
 
-@inlined
-def _ranked(counts: np.ndarray, rank: int, tally: np.ndarray) -> int:
-    """Select the value of some rank, a byte at a time."""
-    found = 0
-    for shift in (8, 0):
-        tally[:] = 0
-        for value in counts:
-            if value >> (shift + 8) == found:
-                tally[(value >> shift) & 255] += 1
-        byte = 0
-        while rank >= tally[byte]:
-            rank, byte = rank - tally[byte], byte + 1
-        found = found << 8 | byte
-    return found
-
-
 @kernel
 def _fit(samples: np.ndarray, ends: np.ndarray, curves: np.ndarray, tally: np.ndarray) -> None:
     for view in range(len(samples)):
         counts, curve, size = samples[view], curves[view], samples.shape[1]
+        least, most = 65535, 0
+        for index in range(size):
+            least, most = min(least, np.int64(counts[index])), max(most, np.int64(counts[index]))
+        below = tally[: most - least + 2]  # how many lie below each count from the least on
+        below[:] = 0
+        for index in range(size):
+            below[np.uint64(counts[index] - least + 1)] += 1
+        total = 0
+        for index in range(len(below)):
+            total += below[index]
+            below[index] = total
         outliers = int(size * OUTLIER_SHARE)
-        low, high = _ranked(counts, outliers, tally), _ranked(counts, size - 1 - outliers, tally)
+        low = np.searchsorted(below, outliers, "right") - 1
+        high = np.searchsorted(below, size - 1 - outliers, "right") - 1
         span = max(high - low, MIN_SPAN_COUNTS)
-        start, per_count = (low + high - span) / 2, GAIN_BINS / span
-        ends[view, 0], ends[view, 1], tally[:] = start, start + span, 0
-        for value in counts:
-            if start <= value < start + span:
-                tally[int((value - start) * per_count)] += 1
-        for step in range(GAIN_BINS):
-            curve[step + 1] = curve[step] + 0.7 * min(tally[step] / size, 0.025)
+        start, before = (low + high - span) / 2, 0
+        ends[view, 0], ends[view, 1] = least + start, least + start + span
+        for step in range(GAIN_BINS + 1):
+            edge = min(max(math.ceil(start + span * step / GAIN_BINS), 0), len(below) - 1)
+            if step:
+                curve[step] = curve[step - 1] + 0.7 * min((below[edge] - before) / size, 0.025)
+            before = below[edge]
         linear = (1 - curve[GAIN_BINS]) / GAIN_BINS
         for step in range(GAIN_BINS + 1):
             curve[step] = 255 * (curve[step] + linear * step)
@@ -53,7 +51,7 @@ def gain_curves(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     flat = np.ascontiguousarray(samples, np.uint16).reshape(len(samples), -1)
     ends, curves = (np.zeros((len(samples), size), np.float32) for size in (2, GAIN_BINS + 1))
-    _fit(flat, ends, curves, np.empty(256, np.int32))
+    _fit(flat, ends, curves, np.empty(65537, np.int32))
     return ends, curves
 
 

@@ -53,7 +53,10 @@ def view_of_subject(
         target = rng.choice(site.subjects_m)
         away = direction(rng.uniform(*yaw_rad), math.radians(rng.uniform(*elevation_deg)))
         position = target + rng.uniform(*distance_m) * away
-        if position[2] > 2 and clearance_m(site.scene, position[None]) > MIN_CLEARANCE_M:
+        if (
+            position[2] > 2
+            and clearance_m(site.scene, position[None], 2 * MIN_CLEARANCE_M) > MIN_CLEARANCE_M
+        ):
             aim = (
                 yaw_and_pitch(-away)
                 + rng.uniform(-1, 1, 2) * math.radians(lens.vertical_fov_deg) / 4

@@ -93,7 +93,7 @@ class Task:
         self._check_fields()
         bases = (self.settings,) if issubclass(self.settings, System) else (self.settings, System)
         model: Any = create_model(self.name, __base__=bases, perception=(str, self.perception))
-        model.TASK = self
+        setattr(model, "TASK", self)  # noqa: B010
         object.__setattr__(self, "settings", model)
 
     def _check_fields(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gridpatrol.compute.kernels import add, scale
 from gridpatrol.compute.lanes import vec
-from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import Vec
 
 NEAR_M = 0.01
@@ -20,13 +20,14 @@ _RECORD = np.dtype(
 )
 
 
+def _lens_row(lens: Intrinsics) -> tuple[float, ...]:
+    width, height = lens.width_px, lens.height_px
+    return lens.focal_px, (width - 1) / 2, (height - 1) / 2, width, height
+
+
 def kernel_cameras(cameras: Sequence[Camera]) -> np.ndarray:
-    rows = np.empty((len(cameras), _RECORD.itemsize // 4), np.float32)
-    for row, camera in zip(rows, cameras, strict=True):
-        width, height = camera.lens.width_px, camera.lens.height_px
-        row[:3], row[3:12] = camera.position_m, camera.axes.ravel()
-        row[12:] = camera.lens.focal_px, (width - 1) / 2, (height - 1) / 2, width, height
-    return rows.view(_RECORD).ravel()
+    rows = [(*c.position_m.tolist(), *c.axes.ravel().tolist(), *_lens_row(c.lens)) for c in cameras]
+    return np.array(rows, np.float32).reshape(-1, _RECORD.itemsize // 4).view(_RECORD).ravel()
 
 
 def ray_through(camera: KernelCamera, x: float, y: float) -> Vec:

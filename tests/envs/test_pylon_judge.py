@@ -13,6 +13,7 @@ from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import UP, unit, yaw_and_pitch
 from gridpatrol.sim.physics import Physics, solid_triangles
 from gridpatrol.sim.robots.drone import OpticalFlow
+from gridpatrol.sim.scene import Role
 from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.worlds.pylon.obstacles import CONCRETE
@@ -139,14 +140,20 @@ def test_the_margin_falls_as_the_drone_comes_closer_and_passes_zero_at_the_rule(
 
 
 def test_trees_poles_and_buildings_count_for_clearance_and_bushes_do_not(pylon_world, physics):
-    def cause(height_m):
-        builder = SceneBuilder()
-        builder.add(box((0, 0, height_m / 2), (1, 1, height_m)), CONCRETE)
+    def cause(height_m, role):
+        thing, builder = SceneBuilder(), SceneBuilder()
+        thing.add(box((0, 0, height_m / 2), (1, 1, height_m)), CONCRETE)
+        builder.add_instance(thing.model(), np.eye(4), role)
         world = replace(pylon_world, scene=builder.build())
         judge = PylonJudge(world, physics, PylonRules(), 1, np.array([0, 0, height_m + 2.0]))
         return judge.outcome(1, 300, timed_out=False).cause
 
-    assert (cause(height_m=8), cause(height_m=1.5)) == ("too_close", "missed_string")
+    assert (cause(8, Role.FIXED), cause(1.5, Role.GROUND_COVER)) == ("too_close", "missed_string")
+    trees = [
+        e for e in pylon_world.scene.entities if e.model.sphere[3] < 2
+    ]  # scaled by their poses
+    crown_m = trees[0].pose @ (0, 0, 0.8, 1)
+    assert PylonJudge(pylon_world, physics, PylonRules(), 1, crown_m[:3]).is_unsafe
 
 
 def test_the_ruling_on_a_badly_framed_photograph_says_why(pylon_world, judge):

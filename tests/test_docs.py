@@ -71,6 +71,7 @@ def test_a_yaml_example_fits_its_schema_and_a_whole_scenario_plans(text, write):
         assert gridpatrol.plan(write(text)).scenarios[0].task == document["task"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", blocks("python"))
 def test_a_python_example_runs(text, write, tmp_path, monkeypatch):
     monkeypatch.chdir(write(TINY).parent)
@@ -80,6 +81,7 @@ def test_a_python_example_runs(text, write, tmp_path, monkeypatch):
         assert ending.code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["ci", "stress"])
 def test_a_pages_commands_run_in_turn(page, cli, write):
     """Built-in suites are only planned, and no search or cluster is started."""

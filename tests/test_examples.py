@@ -129,6 +129,7 @@ def test_the_own_task_example_needs_its_perception(run, tmp_path):
     assert results.cells[0].causes == {"no_photo": 1}
 
 
+@pytest.mark.slow
 def test_check_shows_the_tensor_that_the_model_receives(cli):
     result = cli("check", EXAMPLES / "model/card.yaml")
     assert result.exit_code == 0

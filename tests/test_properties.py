@@ -109,7 +109,9 @@ def test_scores_are_their_definitions_on_sets_of_pixels(labels, mask):
     for index, name in enumerate(OUTDOOR.names):
         true, marked = (set(np.flatnonzero(plane == index)) for plane in (labels, mask))
         for kind, whole in (("iou", true | marked), ("recall", true), ("precision", marked)):
-            assert found[f"{kind}.{name}"] == (len(true & marked) / len(whole) if whole else None)
+            # A class that is marked but absent has no recall to its credit, as it has no IoU.
+            absent = 0 if kind == "recall" and marked else None
+            assert found[f"{kind}.{name}"] == (len(true & marked) / len(whole) if whole else absent)
         if name in OUTDOOR.scored and true | marked:
             ious.append(found[f"iou.{name}"])
     assert found["miou"] == (pytest.approx(np.mean(ious)) if ious else None)

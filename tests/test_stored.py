@@ -57,6 +57,7 @@ def test_two_stored_runs_compare_with_each_other(stored):
     assert [(cell.baseline_successes, cell.successes) for cell in cells] == [(2, 0), (2, 2)]
 
 
+@pytest.mark.slow
 def test_a_search_keeps_its_trials_and_its_find_still_fails(stored):
     folder = RunFolder(stored / "search", "search.json")
     assert folder.manifest().scenarios[0].name == "wide"
@@ -69,6 +70,7 @@ def test_a_search_keeps_its_trials_and_its_find_still_fails(stored):
     assert cell.causes == {"declined": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["gate.yaml", "wide.yaml", "tower.yaml"])
 def test_a_scenario_means_what_it_did(stored, name):
     manifests = {"gate": "run/manifest.json", "wide": "search/search.json"}
@@ -99,6 +101,7 @@ def test_a_frame_folder_keeps_its_thermal_counts_and_its_classes(stored):
     assert 25_000 < np.median(frame.thermal_raw) < 32_000
 
 
+@pytest.mark.slow
 def test_a_policy_card_still_flies(stored):
     settings = {"controller": "policy/card.yaml", "perception": "blank", "rules.time_limit_s": 1}
     (cell,) = gridpatrol.run("approach", out="flown", episodes=1, settings=settings).cells

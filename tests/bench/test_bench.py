@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from gridpatrol.bench import figures
 
 
+@pytest.mark.slow
 def test_it_writes_each_headline_figure_with_its_spread(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(figures, "ENOUGH_S", 0)
     result = cli("bench", "--task", "Knob-Turn", "--episodes", 2, "--out", "bench")

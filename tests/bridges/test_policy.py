@@ -9,6 +9,7 @@ from gridpatrol.runs.execution.file_bundle import pack, unpack
 WEIGHTS = Path(learned.__file__).parent / "weights"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suite", ["approach", "knob-turn"])
 def test_the_shipped_policy_succeeds_with_the_network_and_fails_without_masks(suite, tmp_path):
     settings = {"controller": "learned", "rules.time_limit_s": 15}

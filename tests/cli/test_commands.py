@@ -11,6 +11,7 @@ import pytest
 SHORT = "task: pylon-inspection\nperception: blank\nepisodes: 2\nrules: {time_limit_s: 1}\n"
 
 
+@pytest.mark.slow
 def test_smoke_passes_and_prints_nothing_of_its_libraries(tmp_path):
     command = [Path(sys.executable).with_name("gridpatrol"), "run", "smoke"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
@@ -24,6 +25,7 @@ def test_smoke_passes_and_prints_nothing_of_its_libraries(tmp_path):
         assert miou["low"] < miou["value"] < miou["high"] and miou["value"] > 0.3
 
 
+@pytest.mark.slow
 def test_running_needs_no_torch_and_rendering_no_pybullet(tmp_path):
     script = (
         "import sys, gridpatrol; gridpatrol.render('pylon-inspection', 'view');"
@@ -34,6 +36,7 @@ def test_running_needs_no_torch_and_rendering_no_pybullet(tmp_path):
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("requirement", "status", "words"),
     [
@@ -89,6 +92,7 @@ def test_a_listed_suite_is_a_start_for_ones_own(cli, write, tmp_path):
     assert set(np.unique(cv2.imread(str(tmp_path / "view/labels.png")))) == set(range(6))
 
 
+@pytest.mark.slow
 def test_a_dataset_is_scored_by_the_shipped_model_and_by_a_copy_of_its_card(cli, write, tmp_path):
     size = "cameras.size_px=[640,480]"
     cli(
@@ -114,6 +118,7 @@ def test_a_dataset_is_scored_by_the_shipped_model_and_by_a_copy_of_its_card(cli,
     assert miou("fusion", "c") == miou(card, "e") > 0.6
 
 
+@pytest.mark.slow
 def test_the_shipped_model_finds_insulators_in_real_photos(cli, real_data, tmp_path):
     photos = real_data / "pylon-photos"
     assert (
@@ -128,6 +133,7 @@ def test_the_shipped_model_finds_insulators_in_real_photos(cli, real_data, tmp_p
     assert np.mean(found) >= 0.6
 
 
+@pytest.mark.slow
 def test_knob_scores_are_broken_down_by_distance_and_angle(cli, tmp_path):
     cli("dataset", "knob-turn", "--frames", 24, "--split", "test", "--out", "d")
     assert "distance_m" in cli("segment", "knob", "d", "--out", "s").stdout

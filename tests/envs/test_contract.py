@@ -26,11 +26,13 @@ def make(task, **arguments):
     return gymnasium.make(TASKS[task].gym_id, settings=small(task), **arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", CHECKS)
 def test_it_keeps_the_contract(task, check):
     check_task(task, small(task), only=check)
 
 
+@pytest.mark.slow
 def test_it_passes_stable_baselines3s_checker_with_its_own_network(task):
     with make(task) as env:
         env_checker.check_env(env, warn=False)

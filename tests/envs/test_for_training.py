@@ -33,6 +33,7 @@ def test_the_fast_mode_has_the_same_motion_and_nearly_the_same_labels(name, sett
     assert np.mean(fast["mask"][is_marked] == whole["mask"][is_marked]) > 0.98
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.filterwarnings("error", "ignore:.*different from the unwrapped")
 def test_a_compact_env_passes_both_checkers(name, settings):
@@ -58,6 +59,7 @@ def test_a_late_mask_is_an_earlier_frames_and_says_how_old_it_is():
     assert not np.array_equal(steps[6][0]["mask"], steps[6][1]["labels"])
 
 
+@pytest.mark.slow
 def test_degrade_spoils_a_networks_masks_too(tmp_path):
     vary = {"degrade.miss_rate": [0, 1]}
     settings = {"rules.time_limit_s": 1}

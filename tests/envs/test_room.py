@@ -81,6 +81,7 @@ def played(name, task, settings, misread=False):
     return info["outcome"]
 
 
+@pytest.mark.slow
 def test_parking_at_the_named_cabinet_succeeds_and_at_the_next_does_not():
     assert played("RoomNavigation", "room-navigation", SMALL).success
     wrong = played("RoomNavigation", "room-navigation", SMALL, misread=True)
@@ -91,6 +92,7 @@ def test_parking_at_the_named_cabinet_succeeds_and_at_the_next_does_not():
     )
 
 
+@pytest.mark.slow
 def test_a_perfect_turn_at_another_cabinet_is_a_safety_violation():
     wrong = played("Switchover", "switchover", SMALL, misread=True)
     assert wrong.metrics["angle_error_deg"] < 5

@@ -63,6 +63,7 @@ def test_verification_rejects_the_same_features_in_another_arrangement(wall):
     assert count_inliers(first, second) == 0
 
 
+@pytest.mark.slow
 def test_a_return_is_a_loop_but_a_lone_glimpse_and_a_halt_are_not(wall, tmp_path):
     places = [*range(16), *[15] * 14, None, 16, 17, 18, 19, 2.2, 20, 21, 22, 23, 5.3, 6.3, 7.3]
     found = gridpatrol.places(walk(wall, places, tmp_path / "in"), tmp_path / "out")
@@ -114,6 +115,7 @@ def test_order_carries_a_match_through_frames_that_mislead():
     assert np.mean(np.abs([match.other for match in align(evidence)] - truth) <= 2) > 0.93
 
 
+@pytest.mark.slow
 def test_a_video_is_matched_to_a_reference_with_a_saved_vocabulary(wall, tmp_path):
     first = walk(wall, range(20), tmp_path / "first")
     gridpatrol.places(first, tmp_path / "a")
@@ -133,6 +135,7 @@ def test_a_video_is_matched_to_a_reference_with_a_saved_vocabulary(wall, tmp_pat
     assert [match[:2] for match in found.matches] == [(str(n), f"{n + 7}.png") for n in range(12)]
 
 
+@pytest.mark.slow
 def test_order_carries_a_match_through_a_dark_stretch(wall, tmp_path):
     first, second = walk(wall, range(24), tmp_path / "a"), [*range(8), *[None] * 8, *range(16, 24)]
     found = gridpatrol.places(walk(wall, second, tmp_path / "b"), tmp_path / "out", first)
@@ -163,6 +166,7 @@ def test_a_broken_video_is_named(write, tmp_path):
         gridpatrol.places(write("no video", "drive.mp4"), tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_real_indoor_loop_is_found_with_no_false_one(cli, real_data, tmp_path):
     def pairs(path):
         with path.open() as file:

@@ -26,6 +26,7 @@ def run(tmp_path_factory):
     return gridpatrol.run(list(TASKS), out=folder, episodes=1, settings=settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", TASKS)
 def test_a_replay_matches_and_writes_a_video(run, task):
     replay = gridpatrol.replay(run.folder, f"{task}_c1_s0")
@@ -33,6 +34,7 @@ def test_a_replay_matches_and_writes_a_video(run, task):
     assert replay.video.read_bytes().startswith(b"\x1a\x45\xdf\xa3")
 
 
+@pytest.mark.slow
 def test_a_replay_says_at_which_step_it_diverged(run, cli, tmp_path):
     path = shutil.copytree(run.folder, tmp_path / "copy") / "episodes/knob-turn_c1_s0.json"
     record = json.loads(path.read_text())
@@ -70,6 +72,7 @@ def open_report(browser):
     assert troubles == []
 
 
+@pytest.mark.slow
 def test_a_failure_shows_its_path_frames_command_and_video(run, open_report):
     gridpatrol.replay(run.folder, "pylon-inspection_c1_s0")
     page = open_report(run.folder)
@@ -90,6 +93,7 @@ def test_a_failure_shows_its_path_frames_command_and_video(run, open_report):
     )
 
 
+@pytest.mark.slow
 def test_the_page_opens_with_its_verdict_and_its_list_sorts_and_filters(stored_run, open_report):
     folder = stored_run(
         "run", "s" * 59 + "f", "s" * 58 + "ee", name=HOSTILE, **{"require.failures": {"max": 0}}

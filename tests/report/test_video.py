@@ -15,7 +15,7 @@ def record(path):
     frame, mask = noise_frame((64, 16), True), np.zeros((16, 64), np.uint8)
     seen = {"rgb": frame.rgb, "thermal": frame.thermal, "mask": mask}
     seen |= dict.fromkeys(("time_s", "mask_age_s"), np.zeros(1))
-    env = SimpleNamespace(outside_view=lambda: frame.rgb)
+    env = SimpleNamespace(outside_view=lambda: frame.rgb, last_pictures=dict)
     video = VideoWriter(path, OUTDOOR)
     for _ in range(3):
         video.add(SimpleNamespace(observation=seen, info={"labels": mask}, env=env))

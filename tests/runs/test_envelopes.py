@@ -82,6 +82,7 @@ def test_degraded_cells_make_a_curve_for_each_kind_of_error_beside_the_model(sto
     assert "Perception budget" in (folder / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_fixed_views_do_not_depend_on_the_controller(tmp_path):
     settings = {"fixed_views": 2, "rules.time_limit_s": 2, "cameras.size_px": [96, 64]}
     vary = {"controller": ["default", "idle"]}

@@ -23,6 +23,7 @@ def record(key, seed, is_success):
     )
 
 
+@pytest.mark.slow
 def test_at_the_bound_itself_each_wrong_verdict_stays_under_its_share():
     """By simulation, through the code that judges a run."""
     (plan,) = gridpatrol.plan("knob-turn", settings=SETTINGS).scenarios

@@ -78,6 +78,7 @@ def course(task, key, value):
     return (total, info["outcome"], scores, briefing.time_limit_s, getattr(briefing, "photo", None))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("task", "key", "ends"), CASES)
 def test_both_ends_run_and_differ(task, key, ends):
     low, high = ends

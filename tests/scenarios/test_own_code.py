@@ -109,6 +109,7 @@ def test_arguments_that_nothing_takes_are_refused(write):
         gridpatrol.plan(write("task: knob-turn\ncontroller_args: {gain: 2}"))
 
 
+@pytest.mark.slow
 def test_a_users_localizer_gives_the_pose_and_is_checked(write):
     code = """
 class Fixed:

@@ -140,6 +140,7 @@ def test_mistakes_are_named(write, text, arguments, message):
         cell_of(write(text, "a.epw"), **arguments)
 
 
+@pytest.mark.slow
 def test_a_real_year_gives_sound_pictures_at_its_extremes(real_data):
     file = real_data / "weather/chicago.epw"
     table = read_epw(file)[0]

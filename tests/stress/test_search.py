@@ -26,6 +26,7 @@ world: {wind_mps: {uniform: [0, 4]}}
 """
 
 
+@pytest.mark.slow
 def test_a_find_is_a_scenario_that_fails_wherever_it_is_moved(cli, write, tmp_path):
     write(CONTROLLER, "team/控制 器.py"), write(SCENARIO, "team/my.yaml")
     command = "search", "team/my.yaml", "--budget", 2, "--out", "team/found", "--workers", 1

@@ -49,6 +49,7 @@ def test_resnet50_has_the_published_number_of_weights():
     assert shapes["layer3.5.conv2.weight"] == [256, 256, 3, 3]
 
 
+@pytest.mark.slow
 def test_the_fusion_papers_network_starts_from_imagenet_learns_and_exports(tmp_path):
     whole = recipe_of("fusion-paper")
     assert whole.frames.template.value_of("cameras.size_px") == [640, 480]
@@ -61,6 +62,7 @@ def test_the_fusion_papers_network_starts_from_imagenet_learns_and_exports(tmp_p
     learns_and_exports(trainer, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_knob_papers_network_has_its_settings_learns_and_exports(tmp_path):
     whole = recipe_of("knob-paper")
     assert (whole.steps, whole.training.data.batch, whole.training.learning.rate) == (

@@ -31,6 +31,7 @@ def trained(tmp_path_factory):
     return folder, gridpatrol.train("approach-policy", folder, SHORT)
 
 
+@pytest.mark.slow
 def test_imitation_lowers_its_loss_and_ppo_follows(trained):
     folder, history = trained
     losses = [point.imitation_loss for point in history if point.stage == "imitation"]
@@ -39,14 +40,15 @@ def test_imitation_lowers_its_loss_and_ppo_follows(trained):
     assert (folder / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_a_policy_from_the_fast_mode_flies_with_the_network_and_without_torch(trained, tmp_path):
     card, out = trained[0] / "model.yaml", tmp_path / "run"
     script = (
         "import sys, gridpatrol\n"
-        "from gridpatrol.scenarios.assembly import rehearse\n"
+        "from gridpatrol.scenarios.assembly import check_parts_fit\n"
         "from gridpatrol.scenarios.suites import as_overrides, read_one_scenario\n"
         f"settings = {{'controller': {str(card)!r}, 'rules.time_limit_s': 15}}\n"
-        "rehearse(read_one_scenario('approach', as_overrides(settings)).cells[0])\n"
+        "check_parts_fit(read_one_scenario('approach', as_overrides(settings)).cells[0])\n"
         f"gridpatrol.run('approach', out={str(out)!r}, episodes=6, settings=settings)\n"
         "assert 'torch' not in sys.modules"
     )
@@ -56,6 +58,7 @@ def test_a_policy_from_the_fast_mode_flies_with_the_network_and_without_torch(tr
     assert cell["metrics"]["success_rate"]["value"] >= 0.5
 
 
+@pytest.mark.slow
 def test_ppo_alone_resumes_to_the_same_weights(tmp_path):
     settings = SHORT | {"imitation.episodes": 0, "ppo.envs": 1, "steps": 64}
 
@@ -117,6 +120,7 @@ class Pointing(gymnasium.Env):
         return self.seen, reward, True, False, {"is_success": reward > 0}
 
 
+@pytest.mark.slow
 def test_ppo_learns_a_toy_task_and_starts_with_its_switch_off(monkeypatch, tmp_path):
     monkeypatch.setattr(PolicyRecipe, "make_env", lambda recipe: Pointing())
     ppo = {"envs": 1, "rollout_steps": 64, "batch": 32, "rate": 1e-3, "exploration": 0.4}
@@ -129,6 +133,7 @@ def test_ppo_learns_a_toy_task_and_starts_with_its_switch_off(monkeypatch, tmp_p
     assert actions[:, -1].mean() < -0.3
 
 
+@pytest.mark.slow
 def test_the_arm_learns_on_a_networks_output_and_an_interrupt_leaves_no_process(tmp_path):
     recipe = tmp_path / "mine.yaml"
     recipe.write_text("task: knob-turn\nperception: knob\nsteps: 32\nppo: {rollout_steps: 8}")

@@ -62,6 +62,7 @@ def trained(request, tmp_path_factory):
     return request.param, folder, gridpatrol.train(request.param, folder, TINY)
 
 
+@pytest.mark.slow
 def test_training_lowers_the_loss_and_writes_its_curves(trained):
     name, folder, history = trained
     assert (folder / "model-8bit.yaml").exists() == (name == "fusion")
@@ -71,6 +72,7 @@ def test_training_lowers_the_loss_and_writes_its_curves(trained):
     assert b"gridpatrol/perception" not in (folder / "model.onnx").read_bytes()  # no stack traces
 
 
+@pytest.mark.slow
 def test_the_exported_model_and_its_card_give_the_networks_masks(trained):
     name, folder, _ = trained
     recipe = recipe_of(name, TINY)
@@ -83,6 +85,7 @@ def test_the_exported_model_and_its_card_give_the_networks_masks(trained):
     assert np.mean(mask == expected) > 0.999
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_to_the_same_weights(trained, tmp_path, monkeypatch):
     monkeypatch.setattr(Trainer, "export", lambda *_: None)  # which is slow, and tested above
     name, folder, history = trained
@@ -98,6 +101,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(trained, tmp_path, monke
     assert all(torch.equal(whole[key], resumed[key]) for key in whole)
 
 
+@pytest.mark.slow
 def test_another_recipes_folder_and_a_missing_device_are_refused(trained):
     name, folder, _ = trained
     with pytest.raises(gridpatrol.InputError, match="another recipe"):
@@ -141,6 +145,7 @@ def own_frames(tmp_path):
     return {"frames": folder, "steps": 50, "data": {"crops_px": [64], "batch": 3}}
 
 
+@pytest.mark.slow
 def test_a_users_frames_with_their_own_classes_are_learnt(own_frames, tmp_path):
     out, settings = tmp_path / "out", own_frames | {"learning.rate": 0.005, "eight_bit": False}
     assert gridpatrol.train("own-frames", out, settings)[-1].miou > 0.8

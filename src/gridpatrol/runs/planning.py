@@ -61,7 +61,7 @@ def _rehearse(plan: ScenarioPlan, worker: EpisodeWorker) -> list[InputFile]:
     systems = {_system_of(cell): index for index, cell in enumerate(plan.cells)}
     inputs = []
     for index in systems.values():
-        case = Case.of(plan, index, "", plan.seed).model_copy(update={"is_rehearsal": True})
+        case = Case.of(plan, index, "", plan.seed).model_copy(update={"is_dry_run": True})
         if not case.cell.runs_user_code:
             check_parts_fit(case.load_cell())
         elif (record := worker.run(case)).cause == InputError.__name__:

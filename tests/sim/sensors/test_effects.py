@@ -111,4 +111,5 @@ def test_registration_puts_a_thermal_picture_on_the_rgb_one(photograph):
     own = {"size_px": (96, 96), "fov_deg": 70, "pan_deg": 5}
     payload = GimbalCameraSettings(size_px=(160, 128), thermal=own).payload
     counts = payload.registered(photograph(thermal=own)).thermal_raw
-    assert counts.shape == (128, 160) and edge(counts)[0] == pytest.approx(79.5, abs=0.6)
+    assert counts.shape == (128, 160)
+    assert edge(counts)[0] == pytest.approx(79.5, abs=1.3)  # half a thermal pixel

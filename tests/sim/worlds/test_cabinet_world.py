@@ -11,6 +11,7 @@ def world_of(number=0, **settings):
     return build_world(KnobWorldSettings(**settings), Seed(number, "train"))
 
 
+@pytest.mark.slow
 def test_doors_vary_and_each_has_one_local_remote_and_one_breaker_switch():
     worlds = [world_of(number) for number in range(14)]
     for world in worlds:
@@ -39,4 +40,6 @@ def test_a_knob_springs_back_or_snaps_over_and_stops_at_its_ends(torque_nm, dete
         physics.step()
         knob.spring()
     physics.close()
-    assert np.degrees(way * knob.turned_rad) == pytest.approx(90 * detents, abs=3)
+    assert np.degrees(way * (knob.angle_rad - switch.start_rad)) == pytest.approx(
+        90 * detents, abs=3
+    )

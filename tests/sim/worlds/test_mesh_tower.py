@@ -129,6 +129,7 @@ def test_a_file_that_is_no_mesh_is_named(write, name):
         settings_of(write("nothing of the kind", name))
 
 
+@pytest.mark.slow
 def test_the_real_mesh_has_twelve_strings_that_the_default_controller_photographs(
     real_data, tmp_path
 ):

@@ -70,8 +70,9 @@ def snapshot(folder):
 
 
 @pytest.mark.slow
-def test_a_change_to_any_file_that_the_code_reached_is_refused(team, write, tmp_path):
+def test_a_change_to_any_file_that_the_code_reached_is_refused(team, write, tmp_path, monkeypatch):
     """None of the changes alters an episode, so only their hashes can show them."""
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     top = """
 import cv2
 sys.path.append(str(HERE.parent / "lib"))
@@ -173,6 +174,15 @@ def test_a_file_that_takes_anothers_place_conflicts_and_a_cache_does_not():
     assert first_conflict(setup(old="1"), setup(new="2")) == "new"
     assert first_conflict(setup(old="1"), setup(renamed="1")) is None
     assert first_conflict(setup(source="1", cache=None), setup(cache="2")) is None
+
+
+def test_a_file_that_was_read_does_not_become_a_log_when_another_process_rewrites_it():
+    def seen(sha256, is_read):
+        return [InputFile(path="a", sha256=sha256, is_read=is_read)]
+
+    assert first_conflict(seen("1", True), seen(None, True)) == "a"
+    assert first_conflict(seen("1", False), seen(None, True)) is None  # C wrote it, Python read it
+    assert first_conflict(seen("1", True), seen(None, False)) is None  # Python wrote it
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ class InputFile(BaseModel):
     path: str
     sha256: str | None  # None for a file that the code writes, such as a log, which may change
     is_for_setup: bool = False  # it was read in the rehearsal, as in every episode
+    is_read: bool = False  # Python opened it, and did not write it
 
 
 def merge_inputs(*lists: Iterable[InputFile]) -> list[InputFile]:
@@ -23,11 +24,16 @@ def merge_inputs(*lists: Iterable[InputFile]) -> list[InputFile]:
     for file in (file for files in lists for file in files):
         if file.path not in found or file.sha256 is None:
             found[file.path] = file
+        elif file.is_read:
+            found[file.path] = found[file.path].model_copy(update={"is_read": True})
     return sorted(found.values(), key=lambda file: file.path)
 
 
 def first_conflict(known: Sequence[InputFile], new: Sequence[InputFile]) -> str | None:
     """Find a file that has other content in `new`, or that took another's place in setup."""
+    read = {file.path for file in known if file.sha256 and file.is_read}
+    if rewritten := [f.path for f in new if f.path in read and f.is_read and not f.sha256]:
+        return rewritten[0]  # by something else, in the middle of an episode
     hashes = {file.path: file.sha256 for file in merge_inputs(known, new)}
     known, new = ([file for file in files if hashes[file.path]] for files in (known, new))
     if edited := [file.path for file in new if file.sha256 != hashes[file.path]]:

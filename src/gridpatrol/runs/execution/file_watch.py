@@ -45,6 +45,7 @@ class FileWatch:
         self._names = set(strings_in([arguments, cell.resolved.get("controller")]))
         self._hashes: dict[str, str | None] = {}
         self._writable: set[str] = set()  # opened for both reading and writing
+        self._read: set[str] = set()  # opened by Python, which has not written them
         self._hashing = threading.local()
 
     def _is_watched(self, path: str) -> bool:
@@ -56,7 +57,7 @@ class FileWatch:
 
     def _record(self, name: Any, is_written: bool = False) -> None:
         path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100
-        if path.endswith(".pyc") and "/__pycache__/" in path:
+        if path.endswith(".pyc") and "/__pycache__/" in path and not is_written:
             path = source_from_cache(path)
         if not self._is_watched(path):
             return
@@ -64,6 +65,12 @@ class FileWatch:
             self._hashes[path] = None
         elif path not in self._hashes and Path(path).is_file() and not self._is_new(path):
             self._hashes[path] = digest([Path(path)])
+
+    def _record_read(self, name: Any) -> None:
+        path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100
+        if self._hashes.get(path, "") is not None:
+            self._read.add(path)
+        self._record(name)
 
     def on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if getattr(self._hashing, "is_busy", False):
@@ -80,18 +87,19 @@ class FileWatch:
                 elif event == "subprocess.Popen":
                     self._names.update(strings_in(arguments[1]))
                 elif not _is_importing_a_library(sys._getframe()):
-                    self._record(arguments[1 if event == "import" else 0])
+                    self._record_read(arguments[1 if event == "import" else 0])
         finally:
             self._hashing.is_busy = False
 
     def files(self) -> list[InputFile]:
         """List the files, after the watch. A named file that changed meanwhile is an output."""
         named = named_files(self._names, [*self._assets, *filter(self._hashes.get, self._hashes)])
-        for path in (named - set(self._hashes)) | self._writable:
+        read = self._read - self._writable - {p for p, found in self._hashes.items() if not found}
+        for path in ((named | read) - set(self._hashes)) | self._writable:
             with suppress(OSError, ValueError):
-                self._record(path, is_written=self._is_new(path))
+                self._record(path, is_written=Path(path).is_file() and self._is_new(path))
         kept = (path for path in self._hashes if self._hashes[path] or os.path.lexists(path))
-        return [InputFile(path=path, sha256=self._hashes[path]) for path in kept]
+        return [InputFile(path=p, sha256=self._hashes[p], is_read=p in read) for p in kept]
 
 
 _EVENTS = {"open", "import", "os.rename", "ctypes.dlopen", "subprocess.Popen"}

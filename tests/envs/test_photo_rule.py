@@ -67,7 +67,7 @@ def passing_bands(photo, string, **rule):
         ({"flow_px_s": 150}, {"visible"}),  # a bolometer takes 10 ms, and a sunlit exposure less
         ({"lighting": "dusk", "flow_px_s": 45}, {"thermal"}),  # 1/30 s
     ],
-    ids=str,
+    ids=lambda value: str(sorted(value) if isinstance(value, set) else value),
 )
 def test_each_band_passes_where_it_shows_the_discs(conditions, bands):
     assert passing_bands(*photograph(**conditions)) == bands

@@ -1,6 +1,7 @@
 """A thermal camera's gain control, from 16-bit counts to the 8-bit picture that it streams."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,8 @@ OUTLIER_SHARE = 0.002  # of the pixels, at each end, which saturate
 def _fit(samples: np.ndarray, ends: np.ndarray, curves: np.ndarray, tally: np.ndarray) -> None:
     for view in range(len(samples)):
         counts, curve, size = samples[view], curves[view], samples.shape[1]
-        least, most = 65535, 0
+        least: Any = 65535
+        most: Any = 0
         for index in range(size):
             least, most = min(least, np.int64(counts[index])), max(most, np.int64(counts[index]))
         below = tally[: most - least + 2]  # how many lie below each count from the least on

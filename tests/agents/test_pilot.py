@@ -7,7 +7,8 @@ from gridpatrol.agents.pylon.inspector import Inspector
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.settings import PylonSettings
-from gridpatrol.interfaces.drone import ACTION_SIZE, DroneCommand, PylonBriefing
+from gridpatrol.interfaces.drone import ACTION_SIZE, DroneCommand
+from gridpatrol.interfaces.pylon import PylonBriefing
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.robots.drone import Drone, DroneSettings

@@ -12,7 +12,8 @@ from gridpatrol.agents.pylon.string_tracker import StringTracker, first_range_m
 from gridpatrol.agents.pylon.tuning import Tuning, tuning_for
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_and_pitch
-from gridpatrol.interfaces.drone import TICK_S, DroneCommand, PylonBriefing
+from gridpatrol.interfaces.drone import TICK_S, DroneCommand
+from gridpatrol.interfaces.pylon import PylonBriefing
 
 MAX_MPS, SEARCH_MPS = 3.0, 4.5
 SEARCH_SHARE = 1.7  # of the photograph's range

@@ -9,7 +9,7 @@ from gridpatrol.agents.pylon.approach import approach_blind
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.geometry.transforms import UP, direction, yaw_and_pitch
-from gridpatrol.interfaces.drone import PylonBriefing
+from gridpatrol.interfaces.pylon import PylonBriefing
 
 
 def inspect_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:

@@ -8,8 +8,9 @@ import numpy as np
 
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.tuning import tuning_for
-from gridpatrol.interfaces.drone import SPARE_PHOTOS, DroneCommand, Finding, PylonBriefing
+from gridpatrol.interfaces.drone import SPARE_PHOTOS, DroneCommand, Finding
 from gridpatrol.interfaces.episode import Observation
+from gridpatrol.interfaces.pylon import PylonBriefing
 
 CREEP_MPS = 3.0
 TICKS_BETWEEN_PHOTOS = 5

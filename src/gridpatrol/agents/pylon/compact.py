@@ -10,8 +10,9 @@ from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.string_tracker import LOST_S, StringTracker
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.geometry.transforms import wrap_angle, yaw_and_pitch, yaw_matrix
-from gridpatrol.interfaces.drone import DroneCommand, PylonBriefing
+from gridpatrol.interfaces.drone import DroneCommand
 from gridpatrol.interfaces.episode import Observation, validate_action
+from gridpatrol.interfaces.pylon import PylonBriefing
 
 ANGLE_RAD, SPEED_MPS, USUAL_RANGE_M = 0.2, 2.0, 7.5  # about what 1 means in the observation
 _ACTION_SCALES = np.array([4.0, 4.0, 4.0, 0.8, 0.3])  # m/s, rad/s, and radians a tick

@@ -19,7 +19,8 @@ from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.pylon.tower_finder import MAX_BRIEFING_ERROR_M, Panorama, TowerFinder
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.geometry.transforms import UP, direction, unit, wrap_angle, yaw_and_pitch
-from gridpatrol.interfaces.drone import SPARE_PHOTOS, DroneCommand, PylonBriefing
+from gridpatrol.interfaces.drone import SPARE_PHOTOS, DroneCommand
+from gridpatrol.interfaces.pylon import PylonBriefing
 
 PARTNER_M = 3.3  # two hanging strings this close are on one arm
 REPLAN_S = 0.75

@@ -4,7 +4,8 @@ from gridpatrol.agents.pylon.approach import approach
 from gridpatrol.agents.pylon.inspection import Inspection
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.script import ScriptedController
-from gridpatrol.interfaces.drone import DroneCommand, Finding, PylonBriefing
+from gridpatrol.interfaces.drone import DroneCommand, Finding
+from gridpatrol.interfaces.pylon import PylonBriefing
 
 
 class Inspector(ScriptedController[Pilot]):

@@ -11,8 +11,9 @@ from scipy.constants import g as GRAVITY_MPS2
 from gridpatrol.agents.mask_views import CameraHistory
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import wrap_angle, yaw_and_pitch, yaw_matrix
-from gridpatrol.interfaces.drone import TICK_S, DroneCommand, PylonBriefing
+from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 from gridpatrol.interfaces.episode import Observation
+from gridpatrol.interfaces.pylon import PylonBriefing
 
 Flight = Iterator[DroneCommand]
 

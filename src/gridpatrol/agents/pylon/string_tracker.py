@@ -10,7 +10,7 @@ from gridpatrol.agents.pylon.string_finder import Blob, find_blobs
 from gridpatrol.agents.pylon.tuning import Tuning
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import direction
-from gridpatrol.interfaces.drone import PylonBriefing
+from gridpatrol.interfaces.pylon import PylonBriefing
 
 FIRST_RANGE_IN_STRINGS, MAX_FIRST_RANGE_M = 9, 60.0
 SHORT_BY_M = 2.0  # a guess from the briefing, which is only for a far start, errs on the safe side

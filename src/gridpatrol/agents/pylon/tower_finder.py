@@ -9,7 +9,7 @@ from scipy.optimize import least_squares
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.planar import wrap_angles
 from gridpatrol.interfaces.classes import Outdoor
-from gridpatrol.interfaces.drone import PylonBriefing
+from gridpatrol.interfaces.pylon import PylonBriefing
 
 BRIEFING_SIGMA_M = 2.5
 MAX_BRIEFING_ERROR_M = 5.5  # its own worst error, and the navigation's

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gridpatrol.geometry.camera import Intrinsics
-from gridpatrol.interfaces.drone import PylonBriefing
+from gridpatrol.interfaces.pylon import PylonBriefing
 from gridpatrol.interfaces.robots import DroneSpec
 
 Span = tuple[float, float]

@@ -19,7 +19,7 @@ from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import approach_start, launch_start
 from gridpatrol.envs.pylon.views import site_of
 from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_matrix
-from gridpatrol.interfaces.drone import PylonBriefing, TypeSheet
+from gridpatrol.interfaces.pylon import PylonBriefing, TypeSheet
 from gridpatrol.sim.worlds.pylon.line import neighbour_m
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world

@@ -1,6 +1,6 @@
 """`gridpatrol.render` and `gridpatrol.dataset`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,7 @@ from gridpatrol.compute.devices import CPU, find_device
 from gridpatrol.compute.pool import run_jobs
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
-from gridpatrol.interfaces.frames import Frame, ViewKind
+from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception import annotations
 from gridpatrol.perception.conditions import write_conditions
 from gridpatrol.perception.frame_folder import frame_images, write_classes, write_frame
@@ -30,10 +30,6 @@ FRAMES_PER_WORLD = 4
 GPU_BATCH = 8  # worlds that each worker draws at once
 
 
-def _stills(cell: Cell, seed: Seed, kind: ViewKind) -> Iterator[Frame]:
-    return cell.task.stills(cell.template.draw(seed), seed, kind)
-
-
 def render(
     scenario: str | Path,
     out: str | Path,
@@ -45,13 +41,16 @@ def render(
     looks: dict[str, Cell] = {}
     for cell in found.cells:
         shown = [
-            value for key, value in cell.varied.items() if key.startswith(("world", "cameras"))
+            value
+            for key, value in cell.varied.items()
+            if key.startswith(("world", "cameras", "views"))
         ]
         looks.setdefault(", ".join(map(setting_text, shown)), cell)
     notes = [note for cell in looks.values() for note in cell.task.notes(cell.template.usual)]
+    first = Seed(found.seeds.start)
     with staged_output(Path(out), replacing="render") as folder:
         rows = [
-            (caption, next(_stills(cell, Seed(found.seeds.start), "typical")))
+            (caption, next(cell.task.stills(cell.template.draw(first), first, "typical")))
             for caption, cell in list(looks.items())[:MAX_SHEET_ROWS]
         ]
         write_contact_sheet(

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +12,8 @@ from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, s
 from gridpatrol.envs.camera_feed import CameraFeed, picture_spaces
 from gridpatrol.envs.drone.judge import SITE_RADIUS_M, FlightJudge, Photo
 from gridpatrol.envs.drone.settings import FlightSettings
-from gridpatrol.envs.drone.site import Site, close_view, varied_view
+from gridpatrol.envs.drone.site import Site
+from gridpatrol.envs.drone.views import site_stills
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import direction, pose_of, yaw_and_pitch, yaw_matrix
 from gridpatrol.interfaces.drone import ACTION_SIZE, TICK_S, DroneCommand
@@ -23,7 +23,7 @@ from gridpatrol.sim.physics import Physics, solid_triangles
 from gridpatrol.sim.render.outside import box_lines_m, outside_picture
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.robots.drone import Drone
-from gridpatrol.sim.sensors.stills import Stills, View
+from gridpatrol.sim.sensors.stills import Stills
 
 SOLID_RADIUS_M = SITE_RADIUS_M + 10  # a flight ends before it can touch anything farther out
 DroneTaskSettings = TypeVar("DroneTaskSettings", bound=FlightSettings)
@@ -149,10 +149,7 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
         return Shot(site.scene, view, site.weather.to_sun, lambda: self._feed.expose(view).frame())
 
     def still_frames(self, kind: ViewKind) -> Stills:
-        draw, rng = varied_view if kind == "varied" else close_view, self.world_seed.stream("views")
-        cameras = self.settings.cameras
-        views = (View(draw(self.site, self._lens, rng).rolled(cameras.roll_rad)) for _ in count())
-        return Stills(self.site.stage(cameras, self.world_seed), views)
+        return site_stills(self.site, self.settings, self.world_seed, kind)
 
     def outline_m(self) -> np.ndarray:
         """Mark each subject with a cross."""

@@ -5,6 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from gridpatrol.config.settings import Settings
+from gridpatrol.envs.views import ViewSettings
 from gridpatrol.interfaces.robots import DroneSpec
 from gridpatrol.sim.robots.cards import shipped_robot
 from gridpatrol.sim.robots.drone import DroneSettings
@@ -25,6 +26,7 @@ class FlightSettings(Settings):
     cameras: GimbalCameraSettings = GimbalCameraSettings()
     drone: DroneSettings = DroneSettings()
     rules: FlightRules = FlightRules()
+    views: ViewSettings = ViewSettings()
 
     @property
     def time_limit_s(self) -> float:

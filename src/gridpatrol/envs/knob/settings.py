@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple
 from pydantic import Field
 
 from gridpatrol.config.settings import Settings
+from gridpatrol.envs.views import ViewSettings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.arm import FORCE_LIMIT_N, TORQUE_LIMIT_NM
 from gridpatrol.interfaces.robots import ArmSpec
@@ -58,3 +59,4 @@ class JobSettings(Settings):
 
 class KnobSettings(JobSettings):
     world: KnobWorldSettings = KnobWorldSettings()
+    views: ViewSettings = ViewSettings()

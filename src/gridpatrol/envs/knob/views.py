@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.knob.settings import KnobSettings
+from gridpatrol.envs.views import ViewSettings
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import direction, pose_of, yaw_and_pitch
 from gridpatrol.interfaces.frames import ViewKind
@@ -49,6 +50,12 @@ class Viewpoint:
         view = Camera.aimed(lens, knob_m - self.distance_m * toward, yaw, pitch, roll)
         return pose_of(view.axes.T, view.position_m)
 
+    def reframed(self, views: ViewSettings, rng: np.random.Generator) -> "Viewpoint":
+        """Draw anew whatever the scenario's `views` gives."""
+        drawn, (yaw, pitch, roll) = views.draw(rng), self.aim_rad
+        roll = math.radians(drawn.pop("roll_deg", math.degrees(roll)))
+        return replace(self, aim_rad=(yaw, pitch, roll), **drawn)
+
     @property
     def off_normal_deg(self) -> float:
         return math.degrees(
@@ -89,7 +96,7 @@ def _views(
     hand_on_camera, max_opening_m = np.linalg.inv(robot.camera.pose), robot.gripper.max_opening_m
     angles_rad = [switch.start_rad for switch in world.switches]
     while True:
-        viewpoint = _draw_viewpoint(kind, settings, seed, rng)
+        viewpoint = _draw_viewpoint(kind, settings, seed, rng).reframed(settings.views, rng)
         camera, opening_m = viewpoint.camera(lens, world.spot[:3, 3]), max_opening_m / 2
         if kind == "varied":
             angles_rad = rng.uniform(-1.7, 1.7, len(angles_rad)).tolist()

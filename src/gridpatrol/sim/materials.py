@@ -20,6 +20,7 @@ class Texture:
     """What is printed or painted on a face."""
 
     pixels: np.ndarray  # uint8 RGB: 255 times the square root of the albedo
+    repeats: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ class Material:
     size_m: float = 0.1  # across the wind: small things are cooled harder
     evenness: float = 0.3  # 1 if conduction spreads the sun's heat to the shaded side
     fault_rise_k: float = 0.0  # of a bad joint, at the reference load and wind
-    inner_rise_k: float = 0.0  # indoors, from a source of heat behind it
+    inner_rise_k: float = 0.0  # from a source of heat behind it
+    evaporation: float = 0.0  # the share of absorbed sunlight that does not become heat
+    storage_w_per_m2k: float = 0.0  # how tightly its mass ties it to the last hours' temperature
+    sky_view: float = 0.5  # the share of its surroundings that is sky: 1 for a flat roof
     wire: Wire | None = None  # set if the part is at the temperature of a loaded conductor
     texture: Texture | None = None  # multiplies the albedo
     glow_cd_m2: float = 0.0  # of a white part of a lamp or a display

@@ -94,12 +94,17 @@ class Model:
 
 
 class Role(IntFlag):
-    """How an entity takes part. Every one is drawn and casts shadows."""
+    """How an entity takes part. Every one is drawn, and all but paving cast shadows."""
 
     FIXED = 1  # it is solid, and counts for clearance
     MOVING = 2  # it has a new pose in each frame; whoever moves it gives it a body in the physics
     GROUND_COVER = 4  # it is solid, but like the ground it does not count for clearance
     TERRAIN = 8  # a tile of the ground's relief, which is painted with the land's map
+    SCENERY = 32  # beside FIXED or GROUND_COVER: it is one of the land's trees, buildings and so on
+    PAVING = 64  # it lies on the ground, which is solid for it
+
+
+LAND = Role.TERRAIN | Role.SCENERY | Role.PAVING
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +139,11 @@ def merge(entities: Iterable[Entity]) -> Geometry:
     return Geometry(*fields)
 
 
+def _posed_spheres(spheres: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    centres_m = np.einsum("nij,nj->ni", poses[:, :3, :3], spheres[:, :3]) + poses[:, :3, 3]
+    return np.column_stack([centres_m, spheres[:, 3] * np.linalg.norm(poses[:, 0, :3], axis=1)])
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     entities: tuple[Entity, ...]
@@ -154,9 +164,10 @@ class Scene:
 
     def poses_with(self, moving_poses: Sequence[np.ndarray] = ()) -> np.ndarray:
         """Give every entity's pose. Without `moving_poses`, each stays where it was put."""
+        if not len(moving_poses):
+            return self.poses
         poses = self.poses.copy()
-        if len(moving_poses):
-            poses[self.moving] = moving_poses
+        poses[self.moving] = moving_poses
         return poses
 
     @cached_property
@@ -164,14 +175,29 @@ class Scene:
         """Each entity's bounding sphere, in its own axes."""
         return np.array([entity.model.sphere for entity in self.entities])
 
+    @cached_property
+    def roles(self) -> np.ndarray:
+        return np.array([entity.role for entity in self.entities], int)
+
+    @cached_property
+    def placed_spheres(self) -> np.ndarray:
+        """Each entity's bounding sphere, in the world's axes, where the entity was put."""
+        return np.asfortranarray(_posed_spheres(self.spheres, self.poses))
+
     def gaps_m(self, point_m: np.ndarray, poses: np.ndarray) -> np.ndarray:
         """Give the distance from a point to each entity's bounding sphere."""
-        centres_m = np.einsum("nij,nj->ni", poses[:, :3, :3], self.spheres[:, :3]) + poses[:, :3, 3]
-        radii_m = self.spheres[:, 3] * np.linalg.norm(poses[:, 0, :3], axis=1)
-        return np.linalg.norm(centres_m - point_m, axis=1) - radii_m
+        spheres, moving = self.placed_spheres, self.moving
+        if moving:
+            spheres = spheres.copy(order="F")
+            spheres[moving] = _posed_spheres(self.spheres[moving], poses[moving])
+        return np.sqrt(((spheres[:, :3] - point_m) ** 2).sum(axis=1)) - spheres[:, 3]
 
-    def solid(self, within_m: float = np.inf) -> Geometry:
-        """Merge all that never moves and comes within some distance of the origin."""
-        gaps_m = self.gaps_m(np.zeros(3), self.poses)
-        pairs = zip(self.entities, gaps_m, strict=True)
-        return merge(e for e, gap_m in pairs if e.role != Role.MOVING and gap_m < within_m)
+    def solid(self, within_m: float = np.inf, without: int = 0) -> Geometry:
+        """Merge all that never moves and comes near the origin, but for the roles in `without`."""
+        is_near = self.gaps_m(np.zeros(3), self.poses) < within_m
+        is_solid = self.roles & (without | Role.MOVING | Role.PAVING) == 0
+        return merge(self.entities[index] for index in np.flatnonzero(is_near & is_solid))
+
+    def ground_height_m(self, points_m: np.ndarray) -> np.ndarray:
+        """Give the height of the land under each point, of which only x and y are read."""
+        return self.ground.height_m(points_m) if self.ground else np.zeros(points_m.shape[:-1])

@@ -1,5 +1,6 @@
-"""A height field as entities: tiles of triangles, each with coarser levels of detail."""
+"""A height field as entities: a quadtree of tiles, which are coarser far from the flight."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
@@ -10,16 +11,16 @@ from gridpatrol.sim.scene import Entity, Geometry, Model, Role
 from gridpatrol.sim.shapes import split_quads
 
 TILE_CELLS = 16
-STEPS = (1, 2, 4)  # cells to a quadrilateral, at each level
-MAX_ERROR_PX = 1.0  # of a coarser level's height
+EXACT_WITHIN_M = 120.0  # of the flight, the tiles have every height
 _SOIL = Material(0, (0.2, 0.2, 0.2))  # never shown: the land's map is
 
 
-def _tile(points: np.ndarray) -> Geometry:
-    """Triangulate a grid of points, with a skirt to hide the gaps between levels."""
+def _tile(points: np.ndarray, floor_m: float) -> Geometry:
+    """Triangulate a grid of points, with a skirt to hide the gaps between tiles."""
     quads = np.stack([points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]], axis=2)
     rim = np.concatenate([points[0], points[1:, -1], points[-1, -2::-1], points[-2::-1, 0]])
-    feet = rim * (1, 1, 0)
+    feet = rim.copy()
+    feet[:, 2] = np.maximum(rim[:, 2] - (points[0, 1, 0] - points[0, 0, 0]), floor_m)
     skirt = np.stack([rim[:-1], rim[1:], feet[1:], feet[:-1]], axis=1)
     corners = np.concatenate([split_quads(quads), split_quads(skirt)], dtype=np.float32)
     zeros, none = np.zeros(len(corners), np.int32), np.zeros(0, np.int32)
@@ -27,19 +28,32 @@ def _tile(points: np.ndarray) -> Geometry:
     return Geometry(corners, 0 * corners, 0 * corners[..., :2], zeros, zeros, *rods, (_SOIL,))
 
 
-def _thinned(count: int, step: int) -> np.ndarray:
-    return np.append(np.arange(0, count - 1, step), count - 1)
+def _is_near_flight(relief: HeightField, row: int, column: int, cells: int) -> bool:
+    if relief.flown_m is None:
+        return True
+    half_m = cells * relief.cell_m / 2
+    centre_m = np.array([column, row]) * relief.cell_m + half_m - relief.side_m / 2
+    gap_m = np.abs(relief.flown_m - centre_m).max(axis=1).min() - half_m
+    return gap_m < max(EXACT_WITHIN_M, half_m)
+
+
+def _tiles(relief: HeightField, row: int, column: int, step: int) -> Iterator[Geometry]:
+    """Yield the tiles of a square of `TILE_CELLS` times `step` cells, from its south-west."""
+    last, cells = len(relief.heights_m) - 1, TILE_CELLS * step
+    if max(row, column) >= last:
+        return
+    if step > 1 and _is_near_flight(relief, row, column, cells):
+        for north, east in product((0, cells // 2), repeat=2):
+            yield from _tiles(relief, row + north, column + east, step // 2)
+        return
+    rows, columns = (
+        np.unique(np.arange(first, first + cells + 1, step).clip(max=last))
+        for first in (row, column)
+    )
+    plan_m = np.dstack(np.meshgrid(columns, rows)) * relief.cell_m - relief.side_m / 2
+    yield _tile(np.dstack([plan_m, relief.heights_m[np.ix_(rows, columns)]]), relief.floor_m)
 
 
 def terrain_tiles(relief: HeightField) -> list[Entity]:
-    count, tiles = len(relief.heights_m), []
-    along_m = np.linspace(-relief.side_m / 2, relief.side_m / 2, count)
-    grid = np.dstack([*np.meshgrid(along_m, along_m), relief.heights_m])
-    for row, column in product(range(0, count - 1, TILE_CELLS), repeat=2):
-        points = grid[row : row + TILE_CELLS + 1, column : column + TILE_CELLS + 1]
-        levels = [points[np.ix_(*(_thinned(n, step) for n in points.shape[:2]))] for step in STEPS]
-        # Skipping points costs about half the greatest second difference, times the step squared.
-        bend_m = max(np.abs(np.diff(points[..., 2], 2, axis)).max(initial=0) for axis in (0, 1))
-        sizes_m = tuple(float(bend_m * step**2 / 4 / MAX_ERROR_PX) for step in STEPS[1:])
-        tiles.append(Entity(Model(tuple(map(_tile, levels)), sizes_m), role=Role.TERRAIN))
-    return tiles
+    step = 1 << ((len(relief.heights_m) - 2) // TILE_CELLS).bit_length()
+    return [Entity(Model((tile,)), role=Role.TERRAIN) for tile in _tiles(relief, 0, 0, step)]

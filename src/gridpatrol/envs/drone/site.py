@@ -27,8 +27,7 @@ class Site:
 
     def ground_m(self, points_m: np.ndarray) -> np.ndarray:
         """Give the height of the land under each point."""
-        relief = self.scene.ground and self.scene.ground.relief
-        return relief.height_m(points_m) if relief else np.zeros(points_m.shape[:-1])
+        return self.scene.ground_height_m(points_m)
 
     def stage(self, cameras: PayloadSettings, seed: Seed, is_lit: bool = True) -> Stage:
         focus = self.focus or (self.subjects_m.mean(axis=0), 30.0)

@@ -24,7 +24,7 @@ from gridpatrol.sim.weather import Weather
 
 SUN_DISTANCE_M = 20_000.0  # the sun is a lamp, so far off that its rays are as good as parallel
 SUN_MAP_PX, LAMP_MAP_PX = 1536, 448
-LAND_SHADOW_RADIUS_M = 300.0
+LAND_SHADOW_RADII_M = 85.0, 400.0
 Focus = tuple[np.ndarray, float]  # the centre and radius of the sphere that gets sharp shadows
 
 
@@ -71,12 +71,12 @@ def indoor_environment(lighting: Lighting, focus: Focus) -> Environment:
 def outdoor_environment(
     scene: Scene, weather: Weather, current_a: float, focus: Focus, rng: np.random.Generator
 ) -> Environment:
-    """`current_a` is the load in each wire. The sun has a fine shadow map and a coarse one."""
+    """`current_a` is the load in each wire. The sun has shadow maps of three sizes."""
     assert scene.ground is not None
     land, (sky, clouds) = land_maps(scene.ground, weather), sky_for(weather, rng)
     position_m = focus[0] + SUN_DISTANCE_M * weather.to_sun
     sun = Lamp(position_m, -weather.to_sun, math.pi * SUN_DISTANCE_M**2 * sky["sun"])
-    radii_m = focus[1], LAND_SHADOW_RADIUS_M
+    radii_m = focus[1], *LAND_SHADOW_RADII_M
     maps = tuple(_shadow_camera(sun, focus[0], radius_m, SUN_MAP_PX) for radius_m in radii_m)
     return Environment(
         lamps=(sun,) if weather.sun_lux else (),

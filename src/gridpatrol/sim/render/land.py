@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gridpatrol.compute.kernels import add, mul, scale
+from gridpatrol.compute.kernels import add, clamp, mix, mul, scale
 from gridpatrol.compute.lanes import any_lane, lerp, load2, vec, where
 from gridpatrol.geometry.transforms import Vec
 from gridpatrol.sim.ground import Ground, HeightField
@@ -27,7 +27,8 @@ from gridpatrol.sim.weather import Weather
 # The land's textures follow the map's in this order. Each cover then has a pattern.
 COVERS, SUNLIGHT, PATTERNS = 1, 2, 3
 MAX_PATTERN_TEXELS = 16.0  # to a pixel; beyond that a pattern has averaged out
-SUNLIGHT_SIDE, SUNLIGHT_STEPS = 512, 64
+GRAINS_PER_PATTERN = 6.3  # near to, a pattern is laid over itself again, this much smaller
+SUNLIGHT_SIDES, SUNLIGHT_STEPS = (256, 512), 32
 SKY_REFLECTANCE_IR = 0.04
 
 
@@ -51,12 +52,16 @@ class LandMaps:
 
 def _sunlight(relief: HeightField, to_sun: np.ndarray) -> np.ndarray:
     """March toward the sun from each texel, to see whether higher land is in the way."""
-    texel_m = relief.side_m / SUNLIGHT_SIDE
-    along_m = (np.arange(SUNLIGHT_SIDE) + 0.5) * texel_m - relief.side_m / 2
-    heights_m = relief.height_m(np.dstack(np.meshgrid(along_m, along_m))).astype(np.float32)
-    north, east = np.gradient(
-        cv2.GaussianBlur(heights_m, (0, 0), relief.cell_m / texel_m / 2), texel_m
+    side = int(np.clip(len(relief.heights_m) - 1, *SUNLIGHT_SIDES))
+    texel_m = relief.side_m / side
+    cells = texel_m / relief.cell_m
+    heights_m = cv2.warpAffine(
+        (relief.heights_m - relief.floor_m).astype(np.float32),
+        cells * np.array([[1, 0, 0.5], [0, 1, 0.5]]),
+        (side, side),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
     )
+    north, east = np.gradient(cv2.GaussianBlur(heights_m, (0, 0), 0.5 / cells), texel_m)
     cosines = (to_sun[2] - east * to_sun[0] - north * to_sun[1]) / np.sqrt(1 + east**2 + north**2)
     reach_m = min(
         float(np.ptp(heights_m)) / max(to_sun[2], 0.01) + 2 * texel_m, 1.5 * relief.side_m
@@ -65,7 +70,7 @@ def _sunlight(relief: HeightField, to_sun: np.ndarray) -> np.ndarray:
     for way_m in np.geomspace(texel_m, reach_m, SUNLIGHT_STEPS):
         shift = np.column_stack([np.eye(2), -way_m * to_sun[:2] / texel_m])
         ahead_m = cv2.warpAffine(heights_m, shift, heights_m.shape)
-        above = np.maximum(above, (ahead_m - heights_m) / way_m - to_sun[2])
+        above = np.maximum(above, (ahead_m - heights_m) / float(way_m) - float(to_sun[2]))
     return (255 * cosines.clip(0, 1) * (0.5 - above / 0.02).clip(0, 1)).round().astype(np.uint8)
 
 
@@ -116,6 +121,15 @@ def _sun_cosine(ambient: Ambient, textures: Textures, point: Vec, is_relief: boo
     )
 
 
+def _pattern(
+    ambient: Ambient, textures: Textures, cover: int, east: float, north: float, texels: float
+) -> Vec:
+    """Give a cover's pattern, as factors about 1, where a pixel spans so many of its texels."""
+    u, v = repeated(east * ambient["patterns_per_m"]), repeated(north * ambient["patterns_per_m"])
+    found = bilinear(textures, ambient["land"] + PATTERNS + cover, level_for(2.0 * texels), u, v)
+    return scale(vec(found), 1.0 / 128.0)
+
+
 def shade_land(
     ambient: Ambient,
     textures: Textures,
@@ -144,17 +158,12 @@ def shade_land(
     )
     texels = footprint_m * ambient["pattern_texels_per_m"]
     if any_lane(texels < MAX_PATTERN_TEXELS):
-        u, v = (
-            repeated(east * ambient["patterns_per_m"]),
-            repeated(north * ambient["patterns_per_m"]),
-        )
-        pattern = bilinear(
-            textures, ambient["land"] + PATTERNS + cover, level_for(2.0 * texels), u, v
-        )
-        root, warmth = (
-            mul(root, scale(vec(pattern), 1.0 / 128.0)),
-            warmth + 0.5 * (pattern[0] - 128.0),
-        )
+        pattern = _pattern(ambient, textures, cover, east, north, texels)
+        if any_lane(texels < 1.0):
+            zoom = GRAINS_PER_PATTERN
+            grain = _pattern(ambient, textures, cover, zoom * east, zoom * north, zoom * texels)
+            pattern = mix(pattern, mul(pattern, grain), clamp(2.0 - 2.0 * texels, 0.0, 0.8))
+        root, warmth = mul(root, pattern), warmth + 64.0 * (pattern[0] - 1.0)
     beam = lit * _sun_cosine(ambient, textures, point, is_relief)
     falling = add(vec(ambient["sky"]), scale(vec(ambient["sun"]), beam))
     cooling, wetness = load2(covers, cover * 2, 0)

@@ -95,9 +95,9 @@ def _terrain_depths(ids: Row, depths: Row, terrain_ids: int) -> Vec:
     )
 
 
-def _plane_depth_m(camera: KernelCamera, ray: Vec) -> float:
+def _plane_depth_m(ambient: Ambient, camera: KernelCamera, ray: Vec) -> float:
     """Give the depth at which a ray, one metre of depth long, meets the level land."""
-    depth_m = max(camera["position"][2], 1e-3) / max(-ray[2], 1e-9)
+    depth_m = max(camera["position"][2] - ambient["floor_m"], 1e-3) / max(-ray[2], 1e-9)
     return where(depth_m < HORIZON_M, depth_m, NO_DEPTH_M)
 
 
@@ -163,7 +163,7 @@ def shade_pixel(
     textures = Textures(world.texels[view], world.texture_levels[view])
     shadows = Shadows(view, maps.cameras, maps.maps, maps.pitch, maps.canopies, maps.canopy_pitch)
     ray = ray_through(camera, to_float(x), to_float(y))
-    stretch, plane_m = math.sqrt(dot(ray, ray)), _plane_depth_m(camera, ray)
+    stretch, plane_m = math.sqrt(dot(ray, ray)), _plane_depth_m(ambient, camera, ray)
     ray, pixel_rad = scale(ray, 1.0 / stretch), 1.0 / camera["focal"]
     ids, terrain_ids = _block(words, y, x * 4), ambient["terrain_ids"]
     left, rod_share = _share_from(ids, terrain_ids), coverage_of(seen.opacities[view, y][x])
@@ -241,7 +241,8 @@ def label_pixel(
     inverse_depth = where(rank >= 1.0, rank / CENTRE_RANK_M, inverse_depth)
     depth_m, label, instance = 1.0 / inverse_depth, 0, 0
     if world.ambient[view, 0]["land"] > 0:
-        plane_m = _plane_depth_m(camera, ray_through(camera, to_float(x), to_float(y)))
+        ray = ray_through(camera, to_float(x), to_float(y))
+        plane_m = _plane_depth_m(world.ambient[view, 0], camera, ray)
         depth_m = where(primitive > EMPTY, depth_m, plane_m)
     if any_lane(primitive > EMPTY):
         _, first, first_instance = locate(world.clusters[view], max(primitive, 0))

@@ -7,7 +7,18 @@ from typing import Any
 import numpy as np
 
 from gridpatrol.compute.kernels import add, clamp, dot, mix, mul, scale, sub
-from gridpatrol.compute.lanes import any_lane, lerp, load4, load12, to_float, to_int, vec, where3
+from gridpatrol.compute.lanes import (
+    any_lane,
+    floor,
+    lerp,
+    load2,
+    load4,
+    load12,
+    to_float,
+    to_int,
+    vec,
+    where3,
+)
 from gridpatrol.geometry.transforms import Vec
 from gridpatrol.sim.materials import Material, Texture
 from gridpatrol.sim.render.haze import Ambient, Radiance, apply_haze
@@ -31,7 +42,8 @@ def material_table(
             *(m.shininess, m.translucency, m.glow_cd_m2, m.emissivity),
             *(*ir, m.stain_share, textures[m.texture] if m.texture else 0),
             *(*m.stain, 1 / m.stain_size_m),
-            *(m.texture.pixels.shape[1] if m.texture else 0, 0, 0, 0),
+            *((m.texture.pixels.shape[1], m.texture.repeats) if m.texture else (0, 0)),
+            *(0, 0),
         )
         for m, ir in zip(materials, radiances, strict=True)
     ]
@@ -98,8 +110,10 @@ def shade_surface(
     paint, finish, (shade_ir, sun_ir, stained, texture) = load12(materials, first, 0)
     albedo, gloss, n_dot_v = vec(paint), paint[3], -dot(normal, ray)
     if any_lane(texture > 0.0):
-        texels = materials[first + 16] * hit.uv_per_m * distance_m * pixel_rad / max(n_dot_v, 0.3)
-        root = vec(bilinear(textures, to_int(texture), level_for(texels / 0.85), hit.u, hit.v))
+        width, repeats = load2(materials, first, 16)
+        texels = width * hit.uv_per_m * distance_m * pixel_rad / max(n_dot_v, 0.3)
+        u, v = hit.u - repeats * floor(hit.u), hit.v - repeats * floor(hit.v)
+        root = vec(bilinear(textures, to_int(texture), level_for(texels / 0.85), u, v))
         albedo = where3(texture > 0.0, mul(scale(albedo, 1.0 / 65025.0), mul(root, root)), albedo)
     if any_lane(stained > 0.0):
         stain = load4(materials, first, 12)

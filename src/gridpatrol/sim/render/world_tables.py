@@ -28,7 +28,7 @@ AMBIENT = np.dtype(
         *((name, "f4") for name in ("cloud_ir", "zenith_ir_depth")),
         *((name, "f4") for name in ("cloud_tiles", "cloud_edge", "cloud_opacity")),
         *((name, "f4") for name in ("min_land_ir", "ir_per_warmth", "land_cos", "land_sin")),
-        *((name, "f4") for name in ("maps_per_m", "patterns_per_m", "reliefs_per_m")),
+        *((name, "f4") for name in ("maps_per_m", "patterns_per_m", "reliefs_per_m", "floor_m")),
         *((name, "f4") for name in ("map_texels_per_m", "pattern_texels_per_m")),
         ("clouds", "i4"),  # the number of a texture
         ("land", "i4"),  # likewise; 0 indoors
@@ -89,6 +89,7 @@ def world_tables(scene: Scene, environment: Environment | None) -> WorldTables:
         scene, lambda material: materials.setdefault(material, len(materials))
     )
     ambient["terrain_ids"], ambient["land"] = terrain_ids(scene, geometry), scene.ground is not None
+    ambient["floor_m"] = scene.ground.floor_m if scene.ground else 0
     if environment is None:
         floats, ints = np.zeros(0, np.float32), np.zeros(0, np.int32)
         unlit = floats, ints, ints, floats, np.zeros(0, LAMP), kernel_cameras([])
@@ -98,7 +99,10 @@ def world_tables(scene: Scene, environment: Environment | None) -> WorldTables:
     stains = 0.45 + 0.35 * fractal(environment.stain_rng, STAIN_SIDE, 0.9, lowest=6)
     atlas.add((255 * stains.clip(0, 1)).round().astype(np.uint8), repeats=True, levels=1)
     used = dict.fromkeys(material.texture for material in materials if material.texture)
-    textures = {texture: atlas.add(texture.pixels, repeats=False, levels=6) for texture in used}
+    textures = {
+        texture: atlas.add(texture.pixels, texture.repeats, levels=8 if texture.repeats else 6)
+        for texture in used
+    }
     for name, value in environment.values.items():
         ambient[name] = value
     ambient["lamps"] = len(environment.lamps)

@@ -10,8 +10,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
+from functools import cache
 from multiprocessing import Pipe
 from pathlib import Path
 from queue import LifoQueue
@@ -29,6 +30,7 @@ _LAUNCH = "import sys; sys.path[:] = sys.argv[4:]; import gridpatrol.compute.wor
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Later = Callable[[], Result]  # waits for a result, and gives it again at each later call
 
 
 class WorkerDiedError(WorkerLostError):
@@ -124,19 +126,23 @@ class ProcessPool(Generic[Worker]):
         for worker in workers:
             self._idle.put(worker)
 
-    def map_unordered(
-        self, send: Callable[[Worker, Job], Result], jobs: Iterable[Job]
-    ) -> Iterator[Result]:
-        """Call `send` with each job and an idle worker, and yield the results as they come."""
+    def submit(self, send: Callable[[Worker, Job], Result], job: Job) -> Future[Result]:
+        """Call `send` with the job and a worker, as soon as one is idle."""
 
-        def dispatch(job: Job) -> Result:
+        def dispatch() -> Result:
             worker = self._idle.get()
             try:
                 return send(worker, job)
             finally:
                 self._idle.put(worker)
 
-        for future in as_completed(self._threads.submit(dispatch, job) for job in jobs):
+        return self._threads.submit(dispatch)
+
+    def map_unordered(
+        self, send: Callable[[Worker, Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[Result]:
+        """Submit each job, and yield the results as they come."""
+        for future in as_completed(self.submit(send, job) for job in jobs):
             yield future.result()
 
     def close(self) -> None:
@@ -145,6 +151,22 @@ class ProcessPool(Generic[Worker]):
         for worker in self._workers:
             worker.close()
         self._threads.shutdown()
+
+
+class Workers:
+    """Processes that work ahead of this one. With none, a job is done when its result is needed."""
+
+    def __init__(self, count: int = 0) -> None:
+        self.count = count if os.name == "posix" else 0
+        processes = [WorkerProcess() for _ in range(self.count)]
+        self._pool = ProcessPool(processes) if processes else None
+
+    def submit(self, job: Callable[[], Result]) -> Later[Result]:
+        return self._pool.submit(WorkerProcess.call, job).result if self._pool else cache(job)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
 
 
 def run_jobs(

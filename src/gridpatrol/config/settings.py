@@ -30,13 +30,18 @@ def union_members(annotation: Any) -> list[Any]:
     return [annotation]
 
 
-def existing_file(value: object) -> Path:
+def existing_path(value: object, kind: Literal["file", "folder"]) -> Path:
+    """Resolve a setting's path. A file will also do where a folder is asked for."""
     if not isinstance(value, str | Path) or not str(value).strip():
-        raise ValueError("it should be a file's path")
+        raise ValueError(f"it should be a {kind}'s path")
     with reporting_os_errors(path := resolve_path(value)):
-        if not path.is_file():
-            raise InputError(f"{path}: there is no such file.")
+        if not (path.is_file() if kind == "file" else path.exists()):
+            raise InputError(f"{path}: there is no such {kind}.")
     return path
+
+
+def existing_file(value: object) -> Path:
+    return existing_path(value, "file")
 
 
 def _map_files(value: Any, change: Callable[[Any], Any]) -> Any:

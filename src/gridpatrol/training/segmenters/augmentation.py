@@ -3,8 +3,11 @@
 import cv2
 import numpy as np
 
-from gridpatrol.training.segmenters.examples import Example, pad_to
+from gridpatrol.training.segmenters.clutter import add_clutter, grain
+from gridpatrol.training.segmenters.examples import Crops, Example, pad_to
+from gridpatrol.training.segmenters.settings import TrainingSettings
 
+DARK_NOISE_LEVELS = 6.0  # neighbours differ by more than this only in a picture too dark to use
 _LUMA = np.array([0.3, 0.59, 0.11])
 
 
@@ -38,43 +41,49 @@ def jitter_colour(rgb: np.ndarray, strength: float, rng: np.random.Generator) ->
     return jitter_tone(cv2.transform(rgb, mixing), strength, rng)
 
 
-def _clutter(side_px: int, tint: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Draw overlapping blots, furrows and grain at many sizes, like real land from above."""
-    canvas = np.full((side_px, side_px, 3), tint, np.uint8)
-    count = rng.integers(10, 160)
-    sizes = np.sort(1.5 / rng.uniform(0.02, 1, count) ** rng.uniform(0.7, 1.2))[::-1]
-    colours = tint + rng.normal(0, rng.uniform(8, 45), (count, 1))
-    colours = colours + rng.normal(0, rng.uniform(2, 16), (count, 3))
-    places = rng.uniform(0, side_px, (count, 1, 2))
-    outlines = places + rng.normal(0, 1, (count, 4, 2)) * sizes[:, None, None]
-    for outline, colour in zip(outlines.astype(np.int32), colours.tolist(), strict=True):
-        cv2.fillConvexPoly(canvas, outline, colour)
-    texture = np.zeros((side_px, side_px), np.float32)
-    for cells in rng.integers(6, side_px, (2, 2)):
-        grain = rng.standard_normal(cells, np.float32) * np.float32(rng.uniform(0, 22))
-        texture += cv2.resize(grain, texture.shape, interpolation=cv2.INTER_CUBIC)
-    if rng.random() < 0.3:
-        rows, columns = np.indices(texture.shape, np.float32)
-        across, down = rng.normal(0, 0.5, 2).tolist()
-        texture += rng.uniform(4, 25) * np.sin(across * columns + down * rows + 0.03 * texture)
-    return cv2.GaussianBlur(canvas + texture[..., None], (0, 0), rng.uniform(0.5, 1.6))
-
-
-def _add_clutter(rgb: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    tint = np.clip(cv2.mean(rgb)[:3] + rng.normal(0, 12, 3), 0, 255)
-    # Added to the background, not pasted over it, so that soft edges give no outline away.
-    behind = cv2.GaussianBlur((labels == 0).astype(np.float32), (3, 3), 0.6)
-    clutter = _clutter(max(labels.shape), tint, rng)[: labels.shape[0], : labels.shape[1]]
-    change = (clutter - tint.astype(np.float32)) * behind[..., None]
-    return (rgb + change).clip(0, 255).astype(np.uint8)
+def _stretch(picture: np.ndarray, gain: float) -> np.ndarray:
+    """Raise the contrast about the picture's mean, so that highlights and shadows may clip."""
+    return cv2.addWeighted(picture, gain, picture, 0, (1 - gain) * picture.mean())
 
 
 def imitate_photograph(rgb: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Add clutter, another camera's colours and sharpness, and JPEG artefacts."""
+    """Add clutter, grain, another camera's colours and sharpness, and JPEG artefacts."""
+    rgb = _stretch(jitter_colour(rgb, 1.0, rng), 1 + 0.9 * rng.random() ** 2)
     if rng.random() < 0.7:
-        rgb = _add_clutter(rgb, labels, rng)
-    rgb = jitter_colour(rgb, 1.0, rng)
-    soft, share = cv2.GaussianBlur(rgb, (5, 5), 1.1), rng.uniform(-0.8, 1)  # below 0 sharpens
+        rgb = add_clutter(rgb, labels, rng)
+    # The tower has grain too, or the network would take whatever has any for background.
+    grainy = rgb * (1 + grain(labels.shape, rng)[..., None] * 0.15 * rng.random() ** 2)
+    rgb = grainy.clip(0, 255).astype(np.uint8)
+    soft, share = cv2.GaussianBlur(rgb, (5, 5), 1.1), rng.uniform(-1.2, 0.8)  # below 0 sharpens
     rgb = cv2.addWeighted(rgb, 1 - share, soft, share, 0)
     stored = cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])[1]
     return np.asarray(cv2.imdecode(stored, cv2.IMREAD_COLOR))
+
+
+def imitate_thermogram(thermal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Add a hand-held camera's soft focus and drift, and gain that may saturate what is warm."""
+    soft = cv2.GaussianBlur(thermal, (0, 0), 0.4 + 2.2 * rng.random() ** 2).astype(np.float32)
+    drift = cv2.resize(rng.normal(0, 10, (2, 2)).astype(np.float32), thermal.shape[::-1])
+    noisy = soft + drift + grain(thermal.shape, rng) * 8 * rng.random() ** 2
+    return _stretch(jitter_tone(noisy.clip(0, 255).astype(np.uint8), 1.0, rng), 2 ** rng.random())
+
+
+def _is_too_dark(rgb: np.ndarray) -> bool:
+    green = rgb[::4, :, 1].astype(np.int16)
+    return green.mean() < 40 or float(np.median(np.abs(np.diff(green)))) > DARK_NOISE_LEVELS
+
+
+def augment(crops: Crops, training: TrainingSettings, rng: np.random.Generator) -> Crops:
+    """Change the crops' pictures in place. One that becomes a photograph loses its thermal."""
+    data = training.data
+    for index, patch in enumerate(crops.pictures):
+        rgb, thermal, labels = patch[..., :3].copy(), patch[..., 3].copy(), patch[..., 4]
+        is_imitation = rng.random() < data.photo_share
+        if is_imitation and "rgb" not in training.network.sources:
+            patch[..., 3] = imitate_thermogram(thermal, rng)
+        elif is_imitation and not _is_too_dark(rgb):
+            patch[..., :3], crops.has_thermal[index] = imitate_photograph(rgb, labels, rng), False
+        elif data.recolour:
+            patch[..., :3] = jitter_colour(rgb, 0.4, rng)
+            patch[..., 3] = jitter_tone(thermal, 0.6, rng)
+    return crops

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,11 @@ class Example:
     pictures: np.ndarray  # height x width x 5, uint8: red, green, blue, thermal (or 0), label
     class_pixels: tuple[np.ndarray, ...]  # for each class in the picture, a few of its pixels
     has_thermal: bool
+
+
+class Crops(NamedTuple):
+    pictures: np.ndarray  # count x height x width x 5, as in an `Example`
+    has_thermal: np.ndarray  # for each
 
 
 class Dataset(Protocol):

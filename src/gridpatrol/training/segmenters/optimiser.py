@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from gridpatrol.training.checkpoints import Checkpoint, State, optimiser_state, restore_optimiser
+from gridpatrol.training.segmenters.muon import Muon
 from gridpatrol.training.segmenters.settings import LearningSettings
 
 WARM_UP_SHARE = 0.02
@@ -18,7 +19,7 @@ class Optimiser:
     def __init__(
         self, network: nn.Module, settings: LearningSettings, scaler: torch.GradScaler
     ) -> None:
-        self._network, self._scaler = network, scaler
+        self._weights, self._scaler = list(network.parameters()), scaler
         weights = [layer.weight for layer in network.modules() if isinstance(layer, nn.Conv2d)]
         self._hidden = [
             w for w in weights if settings.optimiser == "muon" and w.shape[2] == 3 and len(w) >= 16
@@ -33,13 +34,12 @@ class Optimiser:
             "adamw": torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
         }
         if self._matrices:
-            self._optimisers["muon"] = torch.optim.Muon(
-                self._matrices, weight_decay=settings.weight_decay, adjust_lr_fn="match_rms_adamw"
-            )
+            self._optimisers["muon"] = Muon(self._matrices, settings.weight_decay)
 
     def step(self, loss: Tensor, rate: float, progress: float) -> None:
         """Take a step. The rate warms up, then decays linearly to zero when `progress` is one."""
-        self._network.zero_grad()
+        for weight in self._weights:
+            weight.grad = None
         self._scaler.scale(loss).backward()
         for matrix, weight in zip(self._matrices, self._hidden, strict=True):
             assert weight.grad is not None

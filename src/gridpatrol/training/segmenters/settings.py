@@ -1,16 +1,15 @@
 """The settings of a segmenter's recipe: the network, the data and the learning."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from gridpatrol.config.documents import resolve_path
-from gridpatrol.config.settings import Settings
+from gridpatrol.config.settings import Settings, existing_path
 from gridpatrol.errors import InputError
 from gridpatrol.geometry.camera_settings import Side
 from gridpatrol.perception.segmenters import locate
-from gridpatrol.storage.files import reporting_os_errors
 
 Width = Annotated[int, Field(ge=6, le=2048)]
 Depth = Annotated[int, Field(ge=0, le=24)]
@@ -52,7 +51,7 @@ class DataSettings(Settings):
     crops_px: tuple[Crop, ...] = (64, 96, 64, 96, 160)  # taken in turn; none means whole frames
     batch: int = Field(26, ge=1, le=1024)  # of the first crop size; others get as many pixels
     rare_class_share: Share = 0.55  # of crops centred near a class picked evenly
-    photo_share: Share = 0.25  # of crops made to look like a photograph with no thermal partner
+    photo_share: Share = 0.25  # of crops made to look like a real camera's, with no partner
     recolour: bool = True
 
 
@@ -64,6 +63,7 @@ class LearningSettings(Settings):
     class_weighting: float = Field(0.125, ge=0, le=1)  # a class weighs its share to minus this
     edge_weight: float = Field(0.5, ge=0, le=10)  # of the U-Net's two coarse outputs
     dice_weight: float = Field(0.5, ge=0, le=10)
+    steps_at_once_on_gpu: int = Field(1, ge=1, le=64)  # a GPU takes their crops as one batch
     checkpoints: int = Field(40, ge=1, le=1000)  # each is also a point on the curves
 
 
@@ -78,16 +78,7 @@ def _locate_model(name: object) -> str:
     return locate(name if isinstance(name, str) else str(name))
 
 
-def _folder_or_coco_file(value: object) -> Path:
-    if not isinstance(value, str | Path) or not str(value).strip():
-        raise ValueError("it should be a folder's path")
-    with reporting_os_errors(path := resolve_path(value)):
-        if not path.exists():
-            raise InputError(f"{path}: there is no such folder.")
-    return path
-
-
-Frames = Annotated[Path, BeforeValidator(_folder_or_coco_file)]
+Frames = Annotated[Path, BeforeValidator(partial(existing_path, kind="folder"))]  # or a COCO file
 
 
 class TrainingSettings(Settings):

@@ -2,12 +2,15 @@
 
 import copy
 import math
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gridpatrol.compute.pool import Workers
+from gridpatrol.compute.workers import usable_cores
 from gridpatrol.errors import InputError
 from gridpatrol.perception.metrics import confusion_matrix, scores
 from gridpatrol.perception.nets.devices import half_precision
@@ -17,12 +20,7 @@ from gridpatrol.perception.nets.unet import KnobNet
 from gridpatrol.progress import Progress
 from gridpatrol.training.checkpoints import Checkpoint, TrainingFolder
 from gridpatrol.training.onnx_files import write_card
-from gridpatrol.training.segmenters.batches import (
-    Batch,
-    photo_share,
-    training_batch,
-    whole_frame_batch,
-)
+from gridpatrol.training.segmenters.batches import Batch, BatchLoader, whole_frame_batch
 from gridpatrol.training.segmenters.calibration import fit_offsets
 from gridpatrol.training.segmenters.curves import CurvePoint, write_curves
 from gridpatrol.training.segmenters.examples import Dataset, Example
@@ -35,6 +33,8 @@ from gridpatrol.training.segmenters.rendered_dataset import RenderedDataset
 
 NETWORKS = {"fusion": FusionNet, "unet": KnobNet}
 QUANTISED_STEM = "model-8bit"
+CPU_CORES_PER_WORKER = 5  # on a CPU, preparing batches is about a fifth of the work
+MAX_WORKERS = 24
 
 
 def class_weights(examples: list[Example], classes: int, power: float) -> Tensor:
@@ -48,15 +48,23 @@ def build_network(recipe: SegmenterRecipe) -> nn.Module:
     return NETWORKS[shape.kind](len(classes.names), **shape.model_dump(exclude={"kind"}))
 
 
-def _dataset_of(stage: SegmenterRecipe) -> Dataset:
-    frames = stage.frames
-    return RenderedDataset(frames, stage.training) if isinstance(frames, Worlds) else frames
+def worker_count(device: torch.device) -> int:
+    """Count the processes that render and augment beside the one that learns."""
+    cores = usable_cores()
+    return min(cores // CPU_CORES_PER_WORKER if device.type == "cpu" else cores - 1, MAX_WORKERS)
 
 
 class Trainer:
-    def __init__(self, recipe: SegmenterRecipe, device: torch.device, start: Checkpoint) -> None:
+    def __init__(
+        self,
+        recipe: SegmenterRecipe,
+        device: torch.device,
+        start: Checkpoint,
+        workers: Workers | None = None,
+    ) -> None:
         self._recipe, self._device, self._classes = recipe, device, recipe.frames.classes
-        training = recipe.training
+        training, self._workers = recipe.training, workers or Workers()
+        self.stride = 1 if device.type == "cpu" else training.learning.steps_at_once_on_gpu
         torch.manual_seed(training.seed)
         network = build_network(recipe)
         if start.history:
@@ -70,11 +78,17 @@ class Trainer:
         scaler = torch.GradScaler(device.type, enabled=self._half == torch.float16)
         self.optimiser = Optimiser(self.network, training.learning, scaler)
         self.optimiser.restore(start)
-        self.validation_set = _dataset_of(recipe).validation_set()
+        self.validation_set = self._dataset_of(recipe).validation_set()
         self._begin_stage(recipe)
 
+    def _dataset_of(self, stage: SegmenterRecipe) -> Dataset:
+        if isinstance(stage.frames, Worlds):
+            return RenderedDataset(stage.frames, stage.training, self._workers)
+        return stage.frames
+
     def _begin_stage(self, stage: SegmenterRecipe) -> None:
-        self._stage, self._dataset = stage, _dataset_of(stage)
+        self._stage, dataset = stage, self._dataset_of(stage)
+        self._loader = BatchLoader(stage.training, dataset, self._workers, self.stride)
         power, count = stage.training.learning.class_weighting, len(self._classes.names)
         self._weights = class_weights(self.validation_set, count, power).to(self._device)
 
@@ -94,7 +108,7 @@ class Trainer:
         stage, progress = self._recipe.stage_at(step)
         if stage is not self._stage:
             self._begin_stage(stage)
-        loss = self.evaluate(training_batch(stage.training, self._dataset, step, self._device))[1]
+        loss = self.evaluate(self._loader.batch(step, self._device))[1]
         self.optimiser.step(loss, stage.training.learning.rate, progress)
         return loss.item()
 
@@ -122,7 +136,8 @@ class Trainer:
         """Fold the class offsets into the classifier. No training may follow this."""
         self.network.eval()
         if self._recipe.training.calibration.frames:
-            frames = (self._predict(e)[:2] for e in _dataset_of(self._recipe).calibration_set())
+            examples = self._dataset_of(self._recipe).calibration_set()
+            frames = (self._predict(example)[:2] for example in examples)
             offsets = torch.from_numpy(fit_offsets(frames, self._classes))
             bias = self.network.get_parameter("classifier.bias")
             bias.view(len(offsets), -1).add_(offsets[:, None].to(self._device))
@@ -130,7 +145,8 @@ class Trainer:
     def export(self, folder: Path) -> None:
         """Write the ONNX file and its card. Thermal is optional if training ever lacked it."""
         training, frames = self._recipe.training, self._recipe.frames
-        saw_no_thermal = photo_share(training) or getattr(frames, "without_thermal", None)
+        saw_photos = training.data.photo_share and "rgb" in training.network.sources
+        saw_no_thermal = saw_photos or getattr(frames, "without_thermal", None)
         network = copy.deepcopy(self.network).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         sources = training.network.sources
         size_px = self._recipe.working_size_px
@@ -149,20 +165,23 @@ def train_segmenter(
     """Train, or go on from the folder's checkpoint, and export the model."""
     folder, steps = TrainingFolder(out, recipe), recipe.steps
     start = folder.open()
-    trainer, history = Trainer(recipe, device, start), [CurvePoint(*row) for row in start.history]
-    every, losses = math.ceil(steps / recipe.training.learning.checkpoints), []
-    for step in range(history[-1].step if history else 0, steps):
-        losses.append(trainer.train_step(step))
-        if not math.isfinite(losses[-1]):
-            raise InputError(f'the loss diverged at step {step}. Lower "learning.rate".')
-        if (step + 1) % every == 0 or step + 1 == steps:
-            history.append(CurvePoint(step + 1, float(np.mean(losses)), *trainer.validate()))
-            parts = {"network": trainer.network.state_dict(), **trainer.optimiser.state()}
-            folder.save(history, parts)
-            write_curves(out, history)
-            losses = []
-        progress(step + 1, steps, f"MIoU {history[-1].miou:.3f}" if history else "")
-    progress(steps, steps, "calibrating and exporting")
-    trainer.calibrate()
+    history, losses = [CurvePoint(*row) for row in start.history], []
+    every = math.ceil(steps / recipe.training.learning.checkpoints)
+    with closing(Workers(worker_count(device))) as workers:
+        trainer = Trainer(recipe, device, start, workers)
+        for step in range(history[-1].step if history else 0, steps, trainer.stride):
+            losses.append(trainer.train_step(step))
+            if not math.isfinite(losses[-1]):
+                raise InputError(f'the loss diverged at step {step}. Lower "learning.rate".')
+            done = min(step + trainer.stride, steps)
+            if done // every > step // every or done == steps:
+                history.append(CurvePoint(done, float(np.mean(losses)), *trainer.validate()))
+                parts = {"network": trainer.network.state_dict(), **trainer.optimiser.state()}
+                folder.save(history, parts)
+                write_curves(out, history)
+                losses = []
+            progress(done, steps, f"MIoU {history[-1].miou:.3f}" if history else "")
+        progress(steps, steps, "calibrating and exporting")
+        trainer.calibrate()
     trainer.export(out)
     return history

@@ -1,8 +1,6 @@
-import numpy as np
 import pytest
 
 from gridpatrol.errors import InputError
-from gridpatrol.interfaces.classes import INDOOR
 from gridpatrol.perception.conditions import read_conditions, scores_by_band
 
 FRAMES = ["000000", "000010"]
@@ -30,7 +28,7 @@ def test_notes_are_named_and_an_empty_cell_leaves_out_only_its_own_band(write):
     path = write("frame,m,deg,Notes\n0,,20,geprüft\n10,2\n20,n/a,30,2".encode("cp1252"))
     found, texts = read_conditions(path, frames := ["00", "10", "20"])
     assert (found, texts) == ({"00": {"deg": 20}, "10": {"m": 2}, "20": {"deg": 30}}, ["Notes"])
-    bands = scores_by_band(found, dict.fromkeys(frames, np.eye(2, dtype=int)), INDOOR)
+    bands = scores_by_band(found, frames, lambda names: {})
     assert {name: sum(b.frames for b in own) for name, own in bands.items()} == {"m": 1, "deg": 2}
 
 

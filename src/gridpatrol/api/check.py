@@ -11,10 +11,11 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.frame_folder import FrameFolder
+from gridpatrol.perception.labels.labels import FoundBox
 from gridpatrol.perception.metrics import confusion_matrix, scores_or_none
 from gridpatrol.perception.models.cards import Card
 from gridpatrol.perception.models.model import Model
-from gridpatrol.perception.segmenters import find_card, locate
+from gridpatrol.perception.segmenters import class_indices, find_card, locate
 from gridpatrol.report.check_sheet import write_check_sheet
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_suite
@@ -35,6 +36,7 @@ class CheckResult:
     mask: np.ndarray  # indices into `classes`
     scores: dict[str, float | None] | None  # on a rendered view
     sheet: Path
+    boxes: list[FoundBox] | None = None  # of a detector, by our names
 
 
 def _cell_for(card: Card, name: str, scenario: str | Path | None) -> Cell:
@@ -63,20 +65,26 @@ def check(
         raise InputError(f'"{name}" is no model, and has no card to check.')
     folder = Path(out or Path("runs", f"check-{found.path.stem}"))
     cell = _cell_for(found, name, scenario)
-    model, frame, classes = Model(found), _sample_frame(found, cell, picture), cell.task.classes
+    settings, classes = found.settings, cell.task.classes
+    model = Model(found, unused=set(settings.mapped_names) - set(classes.names))
+    frame = _sample_frame(found, cell, picture)
     tensors = model.tensors(frame)
     outputs = model.run({key: tensor.copy() for key, tensor in tensors.items()})
     own_mask = model.mask(frame, outputs)
-    indices = [classes.names.index(name) for name in found.settings.mapped_names]
-    mask = np.array(indices, np.uint8)[own_mask]
+    mask = np.array(class_indices(found, classes.names), np.uint8)[own_mask]
+    has_boxes = settings.is_detector or not set(settings.mapped_names) <= set(classes.names)
+    names = list(map(settings.mapped, settings.classes))
+    boxes = model.boxes(frame, outputs).named(names) if has_boxes else None
     stored = io.BytesIO()
     np.savez(stored, *(), **tensors)  # type: ignore[arg-type]
     with staged_output(folder, replacing="check") as new:
-        write_check_sheet(new / SHEET, frame, found.settings.inputs, tensors, mask, classes.names)
+        write_check_sheet(new / SHEET, frame, settings.inputs, tensors, mask, classes.names, boxes)
         write_atomically(new / TENSORS, stored.getvalue())
     matrix = (
         None if frame.labels is None else confusion_matrix(frame.labels, mask, len(classes.names))
     )
     scores = None if matrix is None else scores_or_none(matrix, classes)
     shapes = {key: output.shape for key, output in outputs.items()}
-    return CheckResult(found, classes, tensors, shapes, own_mask, mask, scores, folder / SHEET)
+    return CheckResult(
+        found, classes, tensors, shapes, own_mask, mask, scores, folder / SHEET, boxes
+    )

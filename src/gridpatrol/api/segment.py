@@ -1,13 +1,14 @@
 """`gridpatrol.segment`."""
 
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
+from gridpatrol.api.detect import detect
 from gridpatrol.errors import InputError
-from gridpatrol.interfaces.classes import ClassSet, class_set
-from gridpatrol.perception.conditions import Band, scores_by_band
+from gridpatrol.interfaces.classes import class_set
+from gridpatrol.perception.conditions import scores_by_band
+from gridpatrol.perception.folder_scores import SegmentationResult, write_scores
 from gridpatrol.perception.frame_folder import FrameFolder, write_classes
 from gridpatrol.perception.labels.labels import class_key
 from gridpatrol.perception.metrics import confusion_matrix, scores_or_none
@@ -17,24 +18,10 @@ from gridpatrol.perception.segmenters import BASELINES, find_card, locate, remap
 from gridpatrol.progress import Progress, silent
 from gridpatrol.report.pictures import overlay
 from gridpatrol.scenarios.tasks import TASKS
-from gridpatrol.storage.files import write_json
 from gridpatrol.storage.folders import staged_output
 from gridpatrol.storage.images import write_picture
 
 LARGE_PX = 1280
-
-
-@dataclass(frozen=True)
-class SegmentationResult:
-    classes: ClassSet
-    frames: int
-    labelled: int
-    ignored: list[str]  # the model's classes that the folder does without, taken as its first
-    not_predicted: list[str]  # the folder's classes that the model lacks
-    thermal_absent: int  # frames that had none for a model that reads it
-    notes: list[str]  # on missing partners and stray files
-    scores: dict[str, float | None] | None  # pooled over the labelled frames
-    bands: dict[str, list[Band]]  # the same, by each column of the folder's conditions
 
 
 def _default_classes(card: CardSettings | None) -> tuple[str, ...]:
@@ -82,26 +69,17 @@ def _size_notes(card: Card | None, longest_px: int) -> list[str]:
     return []
 
 
-def _write_scores(path: Path, found: SegmentationResult, pooled: np.ndarray) -> None:
-    about = {
-        "format": 1,
-        "frames": found.labelled,
-        "thermal_absent": found.thermal_absent,
-        "mean_over": found.classes.scored,
-        "not_predicted": found.not_predicted,
-    }
-    by = {column: [asdict(band) for band in bands] for column, bands in found.bands.items()}
-    write_json(path, {**about, **(found.scores or {}), "confusion": pooled.tolist(), "by": by})
-
-
 def segment(
     model: str | Path, frames: str | Path, out: str | Path, progress: Progress = silent
 ) -> SegmentationResult:
     """Run a model on a frame folder or a folder of photos, and score it where there are labels.
 
     Masks hold the classes that the folder names; if it names none, those of the model's task.
+    A detector's boxes are scored by their average precision.
     """
     card = find_card(name := locate(str(model)))
+    if card and card.settings.is_detector:
+        return detect(card, Path(frames), Path(out), progress)
     source = FrameFolder(Path(frames), bool(card and card.settings.reads_celsius))
     classes = class_set(source.classes or _default_classes(card.settings if card else None))
     count, ignored, lacking = len(classes.names), [], []
@@ -145,8 +123,12 @@ def segment(
             thermal_absent=absent,
             notes=[*source.notes(), *_size_notes(card, longest_px)],
             scores=scores_or_none(pooled, classes) if matrices else None,
-            bands=scores_by_band(source.conditions, matrices, classes),
+            bands=scores_by_band(
+                source.conditions,
+                matrices,
+                lambda names: scores_or_none(np.sum([matrices[n] for n in names], axis=0), classes),
+            ),
         )
         if found.scores:
-            _write_scores(folder / "scores.json", found, pooled)
+            write_scores(folder, found, confusion=pooled.tolist())
     return found

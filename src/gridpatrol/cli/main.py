@@ -87,12 +87,13 @@ def dataset(
 def segment(
     model: Annotated[str, Argument(help="A built-in name or a model card.")],
     frames: Annotated[
-        Path, Argument(help="A frame folder, a folder of photos, one photo or a COCO file.")
+        Path,
+        Argument(help="A frame folder, a folder of photos, one photo, a COCO file or a data.yaml."),
     ],
     out: Out,
 ) -> None:
     """Run a model on frames or photos, and score it where there are labels."""
-    from gridpatrol.report.score_tables import band_score_table, class_score_table
+    from gridpatrol.report.score_tables import band_score_table, box_score_table, class_score_table
 
     with working("frames") as progress:
         found = gridpatrol.segment(model, frames, out, progress)
@@ -103,17 +104,19 @@ def segment(
         )
     if found.ignored:
         first, names = found.classes.names[0], ", ".join(found.ignored)
-        typer.echo(f"Not among the folder's classes, and so taken as {first}: {names}.")
+        fate = "not scored" if found.is_detector else f"taken as {first}"
+        typer.echo(f"Not among the folder's classes, and so {fate}: {names}.")
     for note in found.notes:
         typer.echo(note)
     if found.not_predicted:
         typer.echo(f"Not predicted by this model: {', '.join(found.not_predicted)}.")
     if found.scores:
         typer.echo(f"Scores, pooled over {found.labelled} labelled frames:")
-        Console().print(class_score_table(found.scores, found.classes))
+        table = box_score_table if found.is_detector else class_score_table
+        Console().print(table(found.scores, found.classes))
     for column, bands in found.bands.items():
         Console().print(band_score_table(column, bands, found.classes))
-    typer.echo(f"Masks and overlays are in {out}")
+    typer.echo(f"{'Detections' if found.is_detector else 'Masks'} and overlays are in {out}")
 
 
 @app.command()
@@ -126,7 +129,7 @@ def check(
     scenario: Annotated[str | None, Option(help="Whose world and cameras to render.")] = None,
 ) -> None:
     """Check a card against its model, and show the tensor that it receives and an overlay."""
-    from gridpatrol.report.check_sheet import class_table, tensor_table
+    from gridpatrol.report.check_sheet import box_table, class_table, tensor_table
 
     with working():
         found = gridpatrol.check(card, out, picture, scenario)
@@ -135,9 +138,13 @@ def check(
     for name, shape in found.output_shapes.items():
         typer.echo(f"Output {name}: {list(shape)}, read as {settings.output}")
     Console().print(class_table(settings.own_names, settings.mapped_names, found.own_mask))
-    if lacking := found.card.not_predicted(found.classes.names):
+    if found.boxes is not None:
+        Console().print(box_table(found.boxes))
+    lacking = found.card.not_predicted(found.classes.names)
+    can_steer = len(lacking) < len(found.classes.names) - 1
+    if lacking and can_steer:
         typer.echo(f"Not predicted by this model: {', '.join(lacking)}.")
-    if found.scores:
+    if found.scores and can_steer:
         typer.echo(f"MIoU on this one view: {found.scores['miou'] or 0:.2f}")
     typer.echo(f"The card fits the model. Look at {found.sheet}; the tensors are beside it.")
 

@@ -15,8 +15,6 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from gridpatrol.errors import InputError
-from gridpatrol.interfaces.classes import ClassSet
-from gridpatrol.perception.metrics import scores_or_none
 from gridpatrol.storage.files import read_bytes, write_csv
 from gridpatrol.storage.images import SUFFIXES
 
@@ -196,20 +194,21 @@ def read_conditions(path: Path, frames: Collection[str]) -> tuple[Conditions, li
 
 
 def scores_by_band(
-    conditions: Conditions, matrices: Mapping[str, np.ndarray], classes: ClassSet
+    conditions: Conditions,
+    frames: Collection[str],
+    score: Callable[[list[str]], dict[str, float | None]],
 ) -> dict[str, list[Band]]:
-    """Bin the frames by each column, with round edges, and score each bin's pooled matrix."""
+    """Bin the frames by each column, with round edges, and `score` each bin's frames together."""
     by_column: dict[str, list[Band]] = {}
     for column in dict.fromkeys(column for row in conditions.values() for column in row):
-        names = [name for name in matrices if column in conditions.get(name, ())]
+        names = [name for name in frames if column in conditions.get(name, ())]
         if not names:
             continue
-        stacked = np.array([matrices[name] for name in names])
         values = np.array([conditions[name][column] for name in names])
         edges = np.round(MaxNLocator(MAX_BANDS).tick_values(values.min(), values.max()), 9)
         bands = np.digitize(values, edges[1:-1])
         for index in np.unique(bands):
-            members, (low, high) = stacked[bands == index], edges[index : index + 2].tolist()
-            scores = scores_or_none(members.sum(axis=0), classes)
-            by_column.setdefault(column, []).append(Band(low, high, len(members), scores))
+            members = [name for name, band in zip(names, bands, strict=True) if band == index]
+            low, high = edges[index : index + 2].tolist()
+            by_column.setdefault(column, []).append(Band(low, high, len(members), score(members)))
     return by_column

@@ -50,8 +50,10 @@ class FrameFolder:
     With `needs_temperatures`, thermal pictures whose unit is not known are refused.
     """
 
-    def __init__(self, folder: Path, needs_temperatures: bool = False) -> None:
-        self._layout = layout = layouts.find_layout(folder)
+    def __init__(self, folder: Path | layouts.Layout, needs_temperatures: bool = False) -> None:
+        self._layout = layout = (
+            layouts.find_layout(folder) if not isinstance(folder, layouts.Layout) else folder
+        )
         self._rgb, self._labels, parts = layout.pictures, layout.labels, layout.parts
         self._thermal = layouts.pictures_in(parts.get("thermal"))
         for name, path in self._thermal.items():
@@ -116,7 +118,8 @@ class FrameFolder:
         """Name each file that was skipped or adjusted, and say why."""
         parts = self._layout.parts
         unpaired = self._frames_without(self._thermal) if "thermal" in parts else []
-        unlabelled = self._frames_without(self._labels) if self._labels or "labels" in parts else []
+        labelled = self._layout.boxes or self._labels
+        unlabelled = self._frames_without(labelled) if labelled or "labels" in parts else []
         lists = {
             "No thermal partner for": unpaired,
             "No labels, and so no score, for": unlabelled,
@@ -134,6 +137,7 @@ class FrameFolder:
         root, parts = self._layout.root, self._layout.parts
         labels = (labels.path for labels in self._labels.values())
         used = {*self._rgb.values(), *self._thermal.values(), *labels, self.classes_from}
+        used |= {*(boxes.path for boxes in self._layout.boxes.values()), *self._layout.box_files}
         used |= {parts[n] for n in parts if n in _OWN_ENTRIES or n.startswith(layouts.TOOL_OUTPUTS)}
         folders = {parent for path in used if path for parent in path.parents} if parts else set()
         folders |= {parts[kind] for kind in ("thermal", "labels") if kind in parts}

@@ -12,11 +12,11 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.labels.labels import UNLABELLED
-from gridpatrol.perception.models.cards import PICKLES, Card, read_card
+from gridpatrol.perception.models.cards import PICKLES, SHIPPED_FOLDER, Card, read_card
 from gridpatrol.perception.models.model import Model
 
 Segmenter = Callable[[Frame], np.ndarray]  # gives a mask of class indices
-MODELS = Catalogue("model", Path(__file__).parent / "weights")
+MODELS = Catalogue("model", SHIPPED_FOLDER)
 
 
 def oracle(frame: Frame) -> np.ndarray:
@@ -63,10 +63,16 @@ def remap_classes(model: Model, indices: Sequence[int]) -> Segmenter:
     return lambda frame: cv2.LUT(model(frame), table)
 
 
+def class_indices(card: Card, names: Sequence[str]) -> list[int]:
+    """Find each of a card's `own_names` among `names`. A kind of defect counts as background."""
+    return [names.index(name) if name in names else 0 for name in card.settings.mapped_names]
+
+
 def load_segmenter(name: str, classes: ClassSet) -> Segmenter:
     """Load a segmenter whose masks hold indices into `classes`."""
     card = find_card(name)
     if card is None:
         return BASELINES[name]
     card.check_classes(classes.names)
-    return remap_classes(Model(card), [classes.names.index(n) for n in card.settings.mapped_names])
+    unused = set(card.settings.mapped_names) - set(classes.names)
+    return remap_classes(Model(card, unused), class_indices(card, classes.names))

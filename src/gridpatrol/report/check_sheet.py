@@ -9,12 +9,14 @@ from rich.table import Table
 from rich.text import Text
 
 from gridpatrol.interfaces.frames import Frame
+from gridpatrol.perception.labels.labels import FoundBox
 from gridpatrol.perception.models.inputs import ModelInput
-from gridpatrol.report.pictures import overlay, show_image
+from gridpatrol.report.pictures import draw_boxes, overlay, show_image
 from gridpatrol.report.score_tables import new_table
 from gridpatrol.storage.figures import save_figure
 
 COLUMNS = 3
+MAX_BOXES = 10  # in the terminal
 
 
 def _channels_last(feed: ModelInput, tensor: np.ndarray) -> np.ndarray:
@@ -49,9 +51,13 @@ def write_check_sheet(
     tensors: Mapping[str, np.ndarray],
     mask: np.ndarray,
     names: Sequence[str],
+    boxes: Sequence[FoundBox] | None = None,
 ) -> None:
     panels = [(f"The frame, {mask.shape[1]} x {mask.shape[0]}", frame.rgb)]
     panels += [p for name, feed in feeds.items() for p in _tensor_panels(name, feed, tensors[name])]
+    if boxes is not None:
+        shown = list(dict.fromkeys([*names, *(box.name for box in boxes)]))
+        panels.append(("The model's boxes", draw_boxes(frame.rgb, boxes, shown)))
     panels.append(("The model's mask, mapped and resized back", overlay(frame.rgb, mask, names)))
     if frame.labels is not None:
         panels.append(("The truth", overlay(frame.rgb, frame.labels, names)))
@@ -74,6 +80,15 @@ def tensor_table(feeds: Mapping[str, ModelInput], tensors: Mapping[str, np.ndarr
                 f"{index}: {next(colours) if source == 'rgb' else source}",
                 *(f"{value:.4g}" for value in (plane.min(), plane.mean(), plane.max())),
             )
+    return table
+
+
+def box_table(boxes: Sequence[FoundBox]) -> Table:
+    table = new_table("box of", "score", "left", "top", "right", "bottom")
+    for name, box_px, score in boxes[:MAX_BOXES]:
+        table.add_row(Text(name), f"{score:.2f}", *(f"{edge:.0f}" for edge in box_px))
+    if len(boxes) > MAX_BOXES or not boxes:
+        table.add_row(f"and {len(boxes) - MAX_BOXES} more" if boxes else "none")
     return table
 
 

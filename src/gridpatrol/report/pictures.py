@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from gridpatrol.interfaces.frames import KELVIN_PER_COUNT, ZERO_C_IN_K, Frame
+from gridpatrol.perception.labels.labels import FoundBox
 from gridpatrol.runs.panels import class_colours
 from gridpatrol.storage.figures import save_figure
 
@@ -38,6 +39,19 @@ def overlay(rgb: np.ndarray, mask: np.ndarray, names: Sequence[str]) -> np.ndarr
     tinted = cv2.addWeighted(rgb, 0.4, class_colours(names)[mask], 0.6, 0)
     picture = np.where(mask[..., None] > 0, tinted, rgb)
     return np.vstack([picture, _legend(names, np.unique(mask), rgb.shape[1])])
+
+
+def draw_boxes(rgb: np.ndarray, boxes: Sequence[FoundBox], names: Sequence[str]) -> np.ndarray:
+    """Outline each box in the colour of its class, which is one of `names`, with its score."""
+    picture, colours, scale = rgb.copy(), class_colours(names), max(max(rgb.shape) / 1400, 0.35)
+    line_px = max(round(2.5 * scale), 1)
+    for name, box_px, score in reversed(boxes):
+        (left, top, right, bottom), colour = map(round, box_px), colours[names.index(name)].tolist()
+        cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), colour, line_px)
+        at = left, max(top - 2 * line_px, round(24 * scale))
+        font = cv2.FONT_HERSHEY_SIMPLEX, scale, colour, max(line_px // 2, 1), cv2.LINE_AA
+        cv2.putText(picture, f"{name} {score:.2f}", at, *font)
+    return picture
 
 
 def _panels(frame: Frame, names: Sequence[str]) -> dict[str, np.ndarray]:

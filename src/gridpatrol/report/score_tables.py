@@ -1,4 +1,4 @@
-"""Segmentation scores as the terminal shows them."""
+"""Segmentation and detection scores as the terminal shows them."""
 
 from collections.abc import Mapping
 
@@ -29,11 +29,24 @@ def class_score_table(scores: Mapping[str, float | None], classes: ClassSet) -> 
     return table
 
 
+_BOX_SCORES = {"AP50-95": "ap", "AP50": "ap50", "AP75": "ap75", "AR100": "ar"}
+
+
+def box_score_table(scores: Mapping[str, float | None], classes: ClassSet) -> Table:
+    table, kinds = new_table("class", *_BOX_SCORES), _BOX_SCORES.values()
+    for name in classes.scored:
+        table.add_row(Text(name), *_format_scores(scores, *(f"{kind}.{name}" for kind in kinds)))
+    table.add_row("mean", *_format_scores(scores, *kinds), style="bold")
+    return table
+
+
 def band_score_table(column: str, bands: list[Band], classes: ClassSet) -> Table:
     """Tabulate scores by band. With one foreground class, its scores stand beside MIoU."""
     name = classes.names[-1]
     keys = {"MIoU": "miou", "MAcc": "macc"}
-    if len(classes.names) == 2:
+    if "ap" in bands[0].scores:
+        keys = _BOX_SCORES
+    elif len(classes.names) == 2:
         keys = {"MIoU": "miou"} | {k: f"{k.lower()}.{name}" for k in ("precision", "recall", "F1")}
     table = new_table(Column(Text(escape_surrogates(column))), "frames", *keys)
     for band in bands:

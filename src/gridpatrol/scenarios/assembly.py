@@ -18,7 +18,7 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Controller
 from gridpatrol.interfaces.frames import PICTURES, Picture, When
 from gridpatrol.interfaces.gain_control import noise_frame
-from gridpatrol.perception.models.outputs import NotANumberError
+from gridpatrol.perception.models.tensors import NotANumberError
 from gridpatrol.perception.segmenters import BASELINES, find_card, load_segmenter
 from gridpatrol.scenarios.assets import factories_of
 from gridpatrol.scenarios.scenario import Cell, read_scenario

@@ -146,6 +146,7 @@ def card_schema() -> Schema:
     for key in ("mean", "std"):
         feed[key]["type"] = ["array", "number"]
     schema["properties"]["classes"] = {"type": ["array", "object"]}
+    schema["required"] = ["model"]  # a YOLO export states its own inputs and classes
     return {"$schema": _DIALECT, "title": "A gridpatrol model card", **schema}
 
 

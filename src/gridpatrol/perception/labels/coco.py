@@ -2,10 +2,12 @@
 
 import warnings
 from collections import defaultdict
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import cv2
 import numpy as np
 from pycocotools import mask as rle
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
@@ -14,11 +16,13 @@ from gridpatrol.errors import InputError
 from gridpatrol.perception.labels.labels import (
     BACKGROUND,
     UNLABELLED,
+    BoxLabels,
     ClassName,
     Coordinate,
     Labels,
     Size,
-    size_mismatch,
+    TrueBox,
+    check_size,
     validate_json,
 )
 
@@ -49,6 +53,7 @@ class _Annotation(_Entry):
         BeforeValidator(_as_polygon_list),
     ] = []
     bbox: Annotated[list[Coordinate], Field(max_length=4)] | None = None
+    iscrowd: bool | None = False
 
     @property
     def has_mask(self) -> bool:
@@ -101,8 +106,7 @@ def _rasterise(
     path: Path, image: _Image, objects: list[_Annotation], indices: dict[str, int], size: Size
 ) -> np.ndarray:
     """Draw an image's objects, the smaller on top. A box with no mask is left unlabelled."""
-    if (stated := (image.width or size[0], image.height or size[1])) != size:
-        raise size_mismatch(f"{path}: {image.file_name}", stated, size)
+    check_size(f"{path}: {image.file_name}", image.width, image.height, size)
     labels, areas = np.zeros(size[::-1], np.uint8), np.full(size[::-1], 1 << 30, np.int32)
     for annotation in sorted(objects, key=lambda annotation: annotation.has_mask):
         try:
@@ -123,19 +127,59 @@ def is_coco(value: Any) -> bool:
     return isinstance(value, dict) and {"images", "annotations", "categories"} <= set(value)
 
 
-def read_coco(path: Path, value: Any) -> list[tuple[str, Labels | None]]:
-    """List each picture's path as written, with its labels, or None if no object has a mask.
-
-    A category with no objects that is only the parent of others, as Roboflow adds, is left out.
-    """
+def _read_file(path: Path, value: Any) -> tuple[_File, dict[str, list[_Annotation]]]:
+    """Validate a file, and group its objects by their image's id."""
     file, objects = validate_json(_File, value, path), defaultdict(list)
-    categories, ids = {c.id: c.name for c in file.categories}, {image.id for image in file.images}
+    categories, ids = {c.id for c in file.categories}, {image.id for image in file.images}
     if len(categories) < len(file.categories) or len(ids) < len(file.images):
         raise InputError(f"{path}: two images, or two categories, have the same id.")
     for number, annotation in enumerate(file.annotations):
         if annotation.category_id not in categories or annotation.image_id not in ids:
             raise InputError(f'{path}: at "annotations.{number}": no such image or category.')
         objects[annotation.image_id].append(annotation)
+    return file, objects
+
+
+def _boxes(
+    path: Path, image: _Image, objects: list[_Annotation], names: dict[str, str], size: Size
+) -> list[TrueBox]:
+    """Give an image's boxes. An object that has only a mask gets the box round it."""
+    check_size(place := f"{path}: {image.file_name}", image.width, image.height, size)
+    boxes = []
+    for annotation in objects:
+        box: Any = annotation.bbox or ()
+        if len(box) < 4 and annotation.has_mask:
+            with suppress(ValueError):
+                box = cv2.boundingRect(_decode_mask(annotation, size).astype(np.uint8))
+        if len(box) < 4 or min(box[2:]) < 0:
+            raise InputError(f'{place}: an object\'s "bbox" is not [left, top, width, height].')
+        corners = box[0], box[1], box[0] + box[2], box[1] + box[3]
+        boxes.append(TrueBox(names[annotation.category_id], corners, bool(annotation.iscrowd)))
+    return boxes
+
+
+def read_coco_boxes(path: Path, value: Any) -> tuple[dict[str, BoxLabels], dict[str, int | str]]:
+    """Give each picture's boxes by its path as written, and each category's id by its name."""
+    file, objects = _read_file(path, value)
+    names = {kind.id: kind.name for kind in file.categories}
+    used = {annotation.category_id for annotation in file.annotations}
+    kinds = zip(file.categories, value["categories"], strict=True)
+    ids = {kind.name: raw["id"] for kind, raw in sorted(kinds, key=lambda k: k[0].id in used)}
+    return {
+        image.file_name: BoxLabels(
+            path, partial(_boxes, path, image, objects[image.id], names), raw["id"]
+        )
+        for image, raw in zip(file.images, value["images"], strict=True)
+    }, ids
+
+
+def read_coco(path: Path, value: Any) -> list[tuple[str, Labels | None]]:
+    """List each picture's path as written, with its labels, or None if no object has a mask.
+
+    A category with no objects that is only the parent of others, as Roboflow adds, is left out.
+    """
+    file, objects = _read_file(path, value)
+    categories = {kind.id: kind.name for kind in file.categories}
     used = {annotation.category_id for annotation in file.annotations if annotation.has_mask}
     parents = [kind.supercategory for kind in file.categories if kind.supercategory != kind.name]
     kept = [key for key, name in categories.items() if key in used or name not in parents]

@@ -11,12 +11,14 @@ from pydantic import Base64Bytes, BaseModel, ConfigDict, StringConstraints, mode
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.labels.labels import (
     BACKGROUND,
+    BoxLabels,
     ClassName,
     Coordinate,
     Labels,
     Size,
+    TrueBox,
+    check_size,
     read_json,
-    size_mismatch,
     validate_json,
 )
 from gridpatrol.storage import images
@@ -87,14 +89,30 @@ def read_labelme(path: Path, value: Any) -> tuple[str, Labels]:
     names = list(dict.fromkeys([BACKGROUND, *(shape.label for shape in file.shapes)]))
 
     def draw(size: Size) -> np.ndarray:
-        if (stated := (file.imageWidth or size[0], file.imageHeight or size[1])) != size:
-            raise size_mismatch(path, stated, size)
+        check_size(path, file.imageWidth, file.imageHeight, size)
         canvas = Image.new("L", size)
         for shape in file.shapes:
             _fill(canvas, shape, names.index(shape.label), path)
         return np.array(canvas)
 
     return file.imagePath, Labels(path, draw, names)
+
+
+def read_labelme_boxes(path: Path) -> BoxLabels:
+    """Give the box round each shape."""
+
+    def read(size: Size) -> list[TrueBox]:
+        file, boxes = validate_json(_File, read_json(path), path), []
+        check_size(path, file.imageWidth, file.imageHeight, size)
+        for shape in file.shapes:
+            points = np.array(shape.points)
+            if shape.shape_type == "circle":
+                points = points[0] + math.dist(*points[:2]) * np.array([[-1], [1]])
+            (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
+            boxes.append(TrueBox(shape.label, (left, top, right, bottom)))
+        return boxes
+
+    return BoxLabels(path, read)
 
 
 def read_embedded_picture(path: Path) -> np.ndarray:

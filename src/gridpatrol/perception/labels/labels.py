@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 from unicodedata import category, normalize
 
 import numpy as np
@@ -77,6 +77,34 @@ class Labels:
                 raise InputError(f'{self.path}: "{name}" is not in the list of classes. {hint}')
             table[index] = known[class_key(name)]
         return table
+
+
+class TrueBox(NamedTuple):
+    name: str
+    box_px: tuple[float, float, float, float]  # its left, top, right and bottom edges, from 0
+    is_crowd: bool = False  # COCO's: it holds many objects, and detections in it are not scored
+    is_difficult: bool = False  # VOC's: it need not be found
+
+
+class FoundBox(NamedTuple):
+    name: str
+    box_px: tuple[float, float, float, float]
+    score: float
+
+
+@dataclass(frozen=True)
+class BoxLabels:
+    """One frame's boxes, which are read only when they are needed."""
+
+    path: Path
+    read: Callable[[Size], list[TrueBox]]  # given the picture's size
+    image_id: int | str | None = None  # in a COCO file
+
+
+def check_size(path: Path | str, width: int | None, height: int | None, size: Size) -> None:
+    """Refuse labels that state another size than their picture's."""
+    if (stated := (width or size[0], height or size[1])) != size:
+        raise size_mismatch(path, stated, size)
 
 
 def read_class_names(path: Path) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from gridpatrol.perception.labels.labels import (
     BACKGROUND,
     IGNORE,
     UNLABELLED,
+    BoxLabels,
     Labels,
     class_key,
     order_classes,
@@ -29,6 +30,7 @@ LABEL_FOLDERS = "labels", "segmentationclasspng", "segmentationclass"
 JSON_FOLDERS = "annotations", "ann", "labels"
 # What annotation tools write beside the labels, which is skipped without a note.
 TOOL_OUTPUTS = "segmentation", "imagesets", "visualization", "annotations", "coco.json", "yolo"
+ONLY_BOXES = "holds no masks, and boxes score only a detector."
 
 
 def _entries(folder: Path) -> dict[str, Path]:
@@ -61,6 +63,11 @@ class Layout:
     classes: tuple[str, ...] | None = None
     classes_from: Path | None = None
     notes: list[str] = field(default_factory=list)
+    coco: tuple[Path, object] | None = None  # the file that was read, and its content
+    # These three are filled in only for a detector.
+    boxes: dict[str, BoxLabels] = field(default_factory=dict)
+    box_classes: dict[str, int | str] = field(default_factory=dict)  # with the labels' own ids
+    box_files: set[Path] = field(default_factory=set)  # others that were read for them
 
     def first(self, names: Iterable[str]) -> Path | None:
         return next((self.parts[name] for name in names if name in self.parts), None)
@@ -94,7 +101,7 @@ def _add_labelme_exports(layout: Layout) -> None:
             layout.labels[name] = mask_labels(folder / "label.png", read_class_names(listing))
 
 
-def _find_coco_picture(layout: Layout, file: Path, written: str) -> Path:
+def find_coco_picture(layout: Layout, file: Path, written: str) -> Path:
     """Find a picture that is named from the root, from its folder, or as on another machine."""
     steps, subset = PureWindowsPath(written).parts, file.stem.rpartition("_")[2]
     usual = "images", "jpegimages", "rgb", "data"
@@ -110,11 +117,12 @@ def _find_coco_picture(layout: Layout, file: Path, written: str) -> Path:
 
 
 def _add_coco(layout: Layout, file: Path, value: object) -> None:
-    listed = [(_find_coco_picture(layout, file, n), labels) for n, labels in read_coco(file, value)]
+    listed = [(find_coco_picture(layout, file, n), labels) for n, labels in read_coco(file, value)]
     layout.pictures = _by_stem(sorted({*layout.pictures.values(), *(path for path, _ in listed)}))
     layout.labels = {path.stem: labels for path, labels in listed if labels}
+    layout.coco = file, value
     if not layout.labels:
-        layout.notes.append(f"{file.name} holds no masks, and boxes give no score.")
+        layout.notes.append(f"{file.name} {ONLY_BOXES}")
 
 
 def _add_json(layout: Layout, folders: Iterable[Path | None]) -> None:
@@ -195,13 +203,18 @@ def _from_coco_file(path: Path) -> Layout:
     return layout
 
 
-def find_layout(path: Path) -> Layout:
-    """Find the pictures, labels and classes of a folder, a COCO file or one photo."""
+def find_pictures(path: Path) -> Layout:
+    """Find the pictures of a folder, a COCO file or one photo, with any masks and classes."""
     with reporting_os_errors(path):
         is_file = path.is_file()
     if is_file and path.suffix.lower() != ".json":
         return Layout(path, pictures={path.stem: path})
-    layout = _from_coco_file(path) if is_file else _from_folder(path)
+    return _from_coco_file(path) if is_file else _from_folder(path)
+
+
+def find_layout(path: Path) -> Layout:
+    """Find pictures and masks, and refuse a list of classes that no mask could use."""
+    layout = find_pictures(path)
     if layout.classes and not 2 <= len(layout.classes) <= UNLABELLED:
         raise InputError(f"{layout.classes_from}: expected 2 to 255 classes, with the background.")
     return layout

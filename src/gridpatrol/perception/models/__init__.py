@@ -1,1 +1,1 @@
-"""Running any segmentation model as its card describes it."""
+"""Running any segmenter or detector as its card describes it."""

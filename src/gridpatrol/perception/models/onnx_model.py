@@ -4,7 +4,9 @@ import numpy as np
 import onnxruntime
 
 from gridpatrol.compute.onnx_sessions import open_session
-from gridpatrol.perception.models.cards import Card
+from gridpatrol.perception.labels.labels import class_key
+from gridpatrol.perception.models.cards import YOLO_OUTPUTS, Card
+from gridpatrol.perception.models.ultralytics import class_names
 
 _DTYPES = {"float": "float32", "double": "float64"}
 
@@ -50,6 +52,21 @@ def _check_input(card: Card, declared: onnxruntime.NodeArg) -> None:
             raise card.error(f"{key}.size_px", f"must be {wanted} (width, height), since {takes}")
 
 
+def _check_export(card: Card, metadata: dict[str, str]) -> None:
+    """Refuse a YOLO card that contradicts what Ultralytics wrote into the model."""
+    if (task := metadata.get("task", "detect")) not in ("detect", "segment"):
+        raise card.error("model", f'was exported for "{task}", and not to detect or segment.')
+    listed, stated = list(map(class_key, card.settings.classes)), class_names(metadata)
+    is_moved = any(
+        name in listed and listed[index : index + 1] != [name]
+        for index, name in enumerate(map(class_key, stated))
+    )
+    if stated and (is_moved or len(stated) != len(listed)):
+        raise card.error(
+            "classes", f"differs from the model's own: {', '.join(stated)}. It may be left out."
+        )
+
+
 class OnnxModel:
     def __init__(self, card: Card) -> None:
         self._card, providers = card, _providers(card)
@@ -61,6 +78,8 @@ class OnnxModel:
             raise card.error("inputs", f"must name the model's: {', '.join(names)}.")
         for declared in self._session.get_inputs():
             _check_input(card, declared)
+        if card.settings.output in YOLO_OUTPUTS:
+            _check_export(card, self._session.get_modelmeta().custom_metadata_map)
         self._output_names = [tensor.name for tensor in self._session.get_outputs()]
 
     def __call__(self, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

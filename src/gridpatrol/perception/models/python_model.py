@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,24 @@ from gridpatrol.errors import InputError
 from gridpatrol.perception.models.cards import Card
 
 
+def _is_numbers(value: Any) -> bool:
+    """Whether a value is a list of numbers, or of such lists."""
+    return isinstance(value, list | tuple) and all(
+        isinstance(item, Real) or _is_numbers(item) for item in value
+    )
+
+
 def _name_outputs(result: Any) -> dict[str, np.ndarray]:
     """Turn a model's result into named arrays. A tuple's parts are numbered from 0."""
-    parts = result if isinstance(result, tuple | list) else [result]
+    if isinstance(result, list) and len(result) == 1 and isinstance(result[0], Mapping):
+        result = result[0]  # as torchvision's detectors give for a batch of one
+    is_table = isinstance(result, list) and _is_numbers(result)
+    parts = result if isinstance(result, tuple | list) and not is_table else [result]
     named = result if isinstance(result, Mapping) else dict(enumerate(parts))
     return {
         str(name): np.asarray(part.detach().cpu().float() if hasattr(part, "detach") else part)
         for name, part in named.items()
-        if hasattr(part, "shape")
+        if hasattr(part, "shape") or _is_numbers(part)
     }
 
 

@@ -36,7 +36,7 @@ def pack(cell: CellPlan, key: str) -> FileBundle:
             bundle[name] = Path(name).read_bytes()
     if card := _card_of(key, value):
         relative = {name: os.path.relpath(name, Path(value).parent) for name in files}
-        described = replace_paths(card.model_dump(mode="json"), relative)
+        described = replace_paths(card.model_dump(mode="json", exclude_unset=True), relative)
         bundle[value] = json.dumps(described, ensure_ascii=False).encode(errors="backslashreplace")
     return bundle
 

@@ -51,10 +51,10 @@ def test_more_hot_clamps_than_a_mesh_has_phases_are_refused(plan):
 
 def test_a_launch_point_inside_the_clearance_is_moved_out_of_it():
     world = build_world(PylonWorldSettings(start_distance_m=15), Seed(0, "train"))
-    assert np.array_equal(launch_start(world, PylonSettings.robot, 2.5).position_m, world.start_m)
+    assert np.array_equal(launch_start(world, PylonSettings().robot, 2.5).position_m, world.start_m)
     assert clearance_m(world.scene, world.start_m[None]) < 14
     assert (
-        clearance_m(world.scene, launch_start(world, PylonSettings.robot, 14).position_m[None])
+        clearance_m(world.scene, launch_start(world, PylonSettings().robot, 14).position_m[None])
         > 14.39
     )
 

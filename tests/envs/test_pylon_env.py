@@ -31,17 +31,17 @@ def env():
 def test_each_way_to_end_has_its_cause(env, command, cause, is_truncated):
     terminated = truncated = False
     while not (terminated or truncated):
-        _, _, terminated, truncated, info = env.step(command.to_action(PylonSettings.robot))
+        _, _, terminated, truncated, info = env.step(command.to_action(PylonSettings().robot))
     assert (info["outcome"].cause, truncated) == (cause, is_truncated)
     assert info["outcome"].metrics["collisions"] == (cause == "collision")
     with pytest.raises(gymnasium.error.ResetNeeded):
-        env.step(command.to_action(PylonSettings.robot))
+        env.step(command.to_action(PylonSettings().robot))
 
 
 def test_a_skipped_frame_keeps_the_old_mask_and_is_not_scored(env):
-    before = env.step(DroneCommand().to_action(PylonSettings.robot))[0]
+    before = env.step(DroneCommand().to_action(PylonSettings().robot))[0]
     after, *_, info = env.step(
-        DroneCommand(yaw_rate_rad_s=1.5, skip_segmentation=True).to_action(PylonSettings.robot)
+        DroneCommand(yaw_rate_rad_s=1.5, skip_segmentation=True).to_action(PylonSettings().robot)
     )
     assert np.array_equal(after["mask"], before["mask"])
     assert (before["mask_age_s"], after["mask_age_s"]) == (0, 0.25)

@@ -123,7 +123,7 @@ def test_clearance_runs_from_the_propellers_tips(pylon_world, judge, gap_m, caus
         judge.note_flight(place[None], has_collided=False)
         if judge.least_clearance_m < gap_m:
             break
-    assert place[2] - top_m == pytest.approx(gap_m + PylonSettings.robot.radius_m, abs=0.3)
+    assert place[2] - top_m == pytest.approx(gap_m + PylonSettings().robot.radius_m, abs=0.3)
     judge.note_flight((place + 20 * UP)[None], has_collided=False)
     assert judge.outcome(60, 300, timed_out=False).cause == cause
 

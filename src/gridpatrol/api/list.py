@@ -1,4 +1,4 @@
-"""The built-in suites, models and recipes."""
+"""The built-in suites, models, recipes and robots."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.segmenters import BASELINES, MODELS
 from gridpatrol.scenarios.inheritance import SUITES
 from gridpatrol.scenarios.schema import SCHEMAS, schema_text
+from gridpatrol.sim.robots.cards import DRONES, ROBOTS
 from gridpatrol.storage.files import read_text
 from gridpatrol.training.recipe_files import RECIPES
 
@@ -13,11 +14,12 @@ _BASELINES = {name: str(segmenter.__doc__) for name, segmenter in BASELINES.item
 
 
 def built_ins() -> dict[str, dict[str, str]]:
-    """List the suites, models and recipes, each with a line about it."""
+    """List the suites, models, recipes and robots, each with a line about it."""
     return {
         "Suites": SUITES.summaries(),
         "Models": MODELS.summaries() | _BASELINES,
         "Recipes": RECIPES.summaries(),
+        "Robots": {name: ROBOTS.summaries()[name] for name in DRONES},
     }
 
 
@@ -33,7 +35,7 @@ def built_in_text(name: str) -> str:
     means the recipe; `model:NAME` is the card."""
     wanted = name.strip().lower()
     texts = {name: f"# {about} It has no card.\n" for name, about in _BASELINES.items()}
-    for catalogue in (MODELS, RECIPES, SUITES):
+    for catalogue in (ROBOTS, MODELS, RECIPES, SUITES):
         for found, path in catalogue.paths().items():
             texts[found] = texts[f"{catalogue.kind}:{found}"] = _text(path)
     if wanted.startswith("schema:") and (kind := wanted.removeprefix("schema:")) in SCHEMAS:

@@ -1,7 +1,6 @@
 """A controller in another process. docs/your-controller.md gives the protocol."""
 
 import base64
-import dataclasses
 import json
 import os
 import re
@@ -12,6 +11,7 @@ import sys
 import tempfile
 import threading
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,7 +30,11 @@ MAX_LISTED = 64  # numbers of a vector; longer arrays go in base64
 SCRIPTS = (".py", ".sh", ".js", ".jl", ".rb", ".lua", ".jar")
 INTERPRETERS = r"(python|pypy|bash|sh|env|node|julia|ruby|lua|java|conda|uv)[0-9.]*"
 MAX_SHEBANG_BYTES = 256
-DERIVED = "focal_px", "centre_px", "camera_mount"  # properties that are sent beside the fields
+# Properties that are sent beside the fields.
+DERIVED = (
+    *("focal_px", "centre_px", "camera_mount", "still", "radius_m", "response_s", "braking_mps2"),
+    *("rotor_offset_m", "thrust_coefficient"),
+)
 GRACE_S = 1.0  # to end by itself, once its input has closed
 ERROR_TAIL_CHARACTERS = 3000
 
@@ -107,10 +111,8 @@ def _to_json(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         data = base64.b64encode(value.astype(value.dtype.newbyteorder("<")).tobytes()).decode()
         return {"dtype": value.dtype.name, "shape": value.shape, "base64": data}
-    if isinstance(value, BaseModel):
-        return value.model_dump()
-    derived = [name for name in DERIVED if hasattr(value, name)]
-    names = [*(field.name for field in dataclasses.fields(value)), *derived]
+    own = dict(value) if isinstance(value, BaseModel) else [f.name for f in fields(value)]
+    names = [*own, *(name for name in DERIVED if hasattr(value, name))]
     return {name: getattr(value, name) for name in names}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Discriminator,
+    PrivateAttr,
     Tag,
     ValidationInfo,
     field_validator,
@@ -93,8 +94,7 @@ class Settings(BaseModel):
     @classmethod
     def _normalise(cls, value: Any, info: ValidationInfo) -> Any:
         annotation = cls.model_fields[str(info.field_name)].annotation
-        is_section = isinstance(annotation, type) and issubclass(annotation, BaseModel)
-        if value is None and (is_section or get_origin(annotation) is dict):
+        if value is None and (is_section(annotation) or get_origin(annotation) is dict):
             return {}  # a section whose keys are all commented out
         if isinstance(value, bool) and annotation is not bool:
             raise ValueError("expected a number or a name, not true or false")
@@ -112,7 +112,30 @@ class Settings(BaseModel):
         """Yield the dotted key of each setting that reads files, with those files."""
         for name, value in self:
             annotation = type(self).model_fields[name].annotation
-            if isinstance(value, Settings) and annotation is type(value):
+            if annotation is type(value) and isinstance(value, Settings) and is_section(annotation):
                 yield from value.files_by_key(f"{prefix}{name}.")
             elif found := list(_files_in(value)):
                 yield prefix + name, found
+
+
+class Card(Settings):
+    """Settings in a file of their own. To a scenario they are one value: a name or a path."""
+
+    _source: str | Path = PrivateAttr("")
+
+    def read_from(self, source: str | Path) -> Self:
+        """Note the built-in's name, or the path of the user's file."""
+        self._source = source
+        return self
+
+    @property
+    def source(self) -> str:
+        return str(self._source)
+
+    def files(self) -> list[Path]:
+        return list(_files_in([self._source, dict(self)]))
+
+
+def is_section(kind: Any) -> bool:
+    """Whether a type is a group of keys that are written in place."""
+    return isinstance(kind, type) and issubclass(kind, BaseModel) and not issubclass(kind, Card)

@@ -6,7 +6,7 @@ from typing import TypeVar, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from gridpatrol.config.documents import Node
-from gridpatrol.config.settings import union_members
+from gridpatrol.config.settings import is_section, union_members
 from gridpatrol.errors import InputError, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -15,7 +15,7 @@ Model = TypeVar("Model", bound=BaseModel)
 def section_of(model: type[BaseModel], key: str) -> type[BaseModel] | None:
     """Find the group of settings under a key, if it is one or may be one."""
     kinds = union_members(model.model_fields[key].annotation) if key in model.model_fields else []
-    return next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None)
+    return next(filter(is_section, kinds), None)
 
 
 def refuse_unknown_keys(document: Node, *models: type[BaseModel]) -> None:

@@ -1,54 +1,115 @@
 """Robot specs: what a robot card holds. The simulator, the judge and the briefing share one."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 from pydantic import NonNegativeFloat as NonNegative
 from pydantic import PositiveFloat as Positive
 
-from gridpatrol.config.settings import Settings
+from gridpatrol.config.settings import Card, Settings
+from gridpatrol.errors import InputError
 from gridpatrol.geometry.transforms import Vec, pose_of, rotvec_to_matrix, yaw_matrix
+from gridpatrol.interfaces.airframe import Airframe, derived, fill
+from gridpatrol.interfaces.rotor_power import IDEAL_SHARE, rotor_power_w
+from gridpatrol.interfaces.still_camera import StillCamera
 
+MAX_WH_PER_KG = 500.0  # of the whole aircraft; the best cells alone hold less
+MIN_EFFICIENCY, MAX_EFFICIENCY = 0.15, 0.85  # a hover's ideal power, over what its rotors draw
 Size = tuple[Positive, Positive, Positive]
 
 
-class Airframe(Settings):
-    """A quadrotor's rigid body, rotors and drag, and its autopilot's limits."""
+class Battery(Settings):
+    """A drone's batteries, all together."""
 
-    mass_kg: Positive
-    inertia_kg_m2: Size
-    rotor_offset_m: Positive  # from the centre, both forward and sideways
-    propeller_diameter_m: Positive
-    thrust_coefficient: Positive  # N / (rad/s)^2, of one rotor
-    moment_per_thrust_m: Positive
-    max_rotor_rad_s: Positive
-    spin_up_s: Positive  # a rotor's time constants
-    spin_down_s: Positive
-    linear_drag: NonNegative  # N / (m/s)
-    quadratic_drag: NonNegative  # N / (m/s)^2
-    max_tilt_deg: float = Field(gt=0, lt=90)
-    max_yaw_torque_nm: Positive
+    capacity_wh: Positive
+    avionics_w: float = Field(20.0, ge=0, le=1000)  # all but the rotors: computers and cameras
+    hover_time_min: float = derived(gt=0)  # from full to empty, in still air
 
 
-class DroneSpec(Settings):
-    """A quadrotor whose camera is on a pitching gimbal."""
+class DroneSpec(Card):
+    """A quadrotor with a battery, whose cameras are on a gimbal."""
 
     format: Literal[1] = 1
     airframe: Airframe
-    max_level_mps: Positive
-    max_climb_mps: Positive
-    max_yaw_deg_s: Positive
-    min_gimbal_deg: float = Field(ge=-90, le=0)
-    max_gimbal_deg: float = Field(ge=0, le=90)
-    max_gimbal_deg_s: Positive
+    battery: Battery
+    max_level_mps: float = Field(10.0, ge=0.5, le=40)
+    max_climb_mps: float = Field(4.0, ge=0.2, le=15)
+    max_descent_mps: float = derived(ge=0.2, le=15)
+    max_yaw_deg_s: float = Field(90.0, ge=5, le=360)
+    # An action can ask for no more than straight down or straight up.
+    min_gimbal_deg: Annotated[float, AfterValidator(lambda deg: max(deg, -90.0))] = Field(
+        -90.0, ge=-180, le=0
+    )
+    max_gimbal_deg: Annotated[float, AfterValidator(lambda deg: min(deg, 90.0))] = Field(
+        35.0, ge=0, le=180
+    )
+    max_gimbal_yaw_deg: float = Field(90.0, ge=0, le=180)  # each way from the heading
+    max_gimbal_deg_s: float = Field(120.0, ge=5, le=1000)
+    _still: StillCamera | None = PrivateAttr(None)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        frame, battery = self.airframe.able_to_reach(self.max_level_mps), self.battery
+        vars(self)["airframe"] = frame
+        fill(self, max_descent_mps=self.max_climb_mps)
+        hover_w = rotor_power_w(frame, frame.weight_n, 0, 0) + battery.avionics_w
+        fill(battery, hover_time_min=60 * battery.capacity_wh / hover_w)
+        if battery.capacity_wh > MAX_WH_PER_KG * frame.mass_kg:
+            raise InputError(
+                f'a "battery.capacity_wh" of {battery.capacity_wh:g} would weigh more than the '
+                "whole aircraft. Watt hours are volts times mAh, over 1000."
+            )
+        if not IDEAL_SHARE / MAX_EFFICIENCY < self._power_scale < IDEAL_SHARE / MIN_EFFICIENCY:
+            raise InputError(
+                f'a "battery.hover_time_min" of {battery.hover_time_min:g} does not fit this mass, '
+                f"size and capacity, which give about {60 * battery.capacity_wh / hover_w:.3g}."
+            )
+        return self
+
+    @property
+    def still(self) -> StillCamera | None:
+        """The still camera, if the scenario has one."""
+        return self._still
+
+    def carrying(self, still: StillCamera | None) -> Self:
+        equipped = self.model_copy()
+        equipped._still = still
+        return equipped
 
     @property
     def radius_m(self) -> float:
         """The distance from the centre to the propellers' tips."""
-        offset_m = self.airframe.rotor_offset_m
-        return math.hypot(offset_m, offset_m) + self.airframe.propeller_diameter_m / 2
+        return (self.airframe.diagonal_m + self.airframe.propeller_diameter_m) / 2
+
+    @property
+    def response_s(self) -> float:
+        """About how long the aircraft takes to follow a small change of speed."""
+        return self.airframe.response_s
+
+    @property
+    def braking_mps2(self) -> float:
+        """The greatest level acceleration."""
+        return self.airframe.braking_mps2
+
+    @property
+    def _power_scale(self) -> float:
+        """The rotors' power over the model's, which makes the battery last its hover time."""
+        battery, frame = self.battery, self.airframe
+        rotors_w = 60 * battery.capacity_wh / battery.hover_time_min - battery.avionics_w
+        return rotors_w / rotor_power_w(frame, frame.weight_n, 0, 0)
+
+    def power_w(self, thrust_n: float, axial_mps: float, edgewise_mps: float) -> float:
+        """Give the battery's load. The airspeeds are along the thrust and across it."""
+        rotors_w = rotor_power_w(self.airframe, thrust_n, axial_mps, edgewise_mps)
+        return self._power_scale * rotors_w + self.battery.avionics_w
+
+    def cruise_power_w(self, airspeed_mps: float) -> float:
+        """Give the battery's load in steady, level flight."""
+        weight_n, drag_n = self.airframe.weight_n, self.airframe.drag_n(airspeed_mps)
+        thrust_n = math.hypot(weight_n, drag_n)
+        return self.power_w(thrust_n, *(airspeed_mps * n / thrust_n for n in (drag_n, weight_n)))
 
 
 class Mount(Settings):

@@ -1,7 +1,6 @@
-"""A robot is data: a changed spec changes the motion, the judge and the briefing."""
+"""An arm is data: a changed spec changes the motion, the judge and the briefing."""
 
 import json
-import math
 from pathlib import Path
 
 import gymnasium
@@ -10,10 +9,9 @@ import pytest
 
 import gridpatrol  # noqa: F401  (registers the envs)
 from gridpatrol.bridges.program import _to_json
-from gridpatrol.envs.drone.settings import FlightSettings
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.envs.room.settings import RoomSettings
-from gridpatrol.interfaces.robots import ArmSpec, DroneSpec
+from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.robots import cards
 from gridpatrol.sim.robots.kinematics import Kinematics
@@ -33,50 +31,9 @@ def edited(tmp_path, monkeypatch):
             assert text.count(old) == 1
             text = text.replace(old, new)
         (tmp_path / f"{name}.yaml").write_text(text)
-        return cards.shipped_robot(name, DroneSpec if name == "x500" else ArmSpec)
+        return cards.shipped_robot(name, ArmSpec)
 
     return read
-
-
-@pytest.fixture
-def fly(edited, monkeypatch):
-    """Hold one action, then finish. Return the briefing, the last observation and the outcome."""
-
-    def run(changes, climb, ticks):
-        monkeypatch.setattr(FlightSettings, "robot", edited("x500", changes))
-        settings = {"cameras.size_px": [64, 64], "world.wind_mps": 0, "goal": "approach"}
-        with gymnasium.make(
-            "gridpatrol/PylonInspection-v0", perception="oracle", fast=True, settings=settings
-        ) as env:
-            briefing = env.reset(seed=0)[1]["briefing"]
-            for tick in range(1, ticks + 1):
-                action = np.array([0, 0, climb, 0, 1, 0, tick == ticks, 0], np.float32)
-                observation, *_, info = env.step(action)
-        return briefing, observation, info["outcome"]
-
-    return run
-
-
-def test_a_drones_limits_set_the_flight_and_the_briefing(fly):
-    changes = {"max_climb_mps: 4": "max_climb_mps: 1", "max_gimbal_deg: 35": "max_gimbal_deg: 20"}
-    briefing, seen, _ = fly(changes, climb=1, ticks=12)
-    assert briefing.robot.max_climb_mps == 1
-    assert seen["velocity_mps"][2] == pytest.approx(1, abs=0.2)
-    assert seen["gimbal_pitch_rad"].item() == pytest.approx(math.radians(20), abs=0.01)
-
-
-def test_a_drone_heavier_than_its_thrust_falls(fly):
-    _, seen, _ = fly({"mass_kg: 2.064": "mass_kg: 6"}, climb=0, ticks=2)
-    most_thrust_n = 4 * 8.549e-6 * 1000**2
-    assert seen["velocity_mps"][2] == pytest.approx((most_thrust_n / 6 - 9.81) / 2, abs=0.25)
-
-
-def test_larger_propellers_leave_the_judge_less_clearance(fly):
-    usual, wide = (
-        fly({"diameter_m: 0.279": f"diameter_m: {diameter_m}"}, climb=0, ticks=1)[2].metrics
-        for diameter_m in (0.279, 1.279)
-    )
-    assert usual["least_clearance_m"] - wide["least_clearance_m"] == pytest.approx(0.5, abs=1e-3)
 
 
 def test_an_arms_spec_sets_its_speed_its_opening_and_the_briefings_mount(edited, monkeypatch):

@@ -41,7 +41,7 @@ class Photo:
 class FlightJudge:
     """Judges a flight's safety. A task's judge extends it, and gives the `outcome`."""
 
-    robot = FlightSettings.robot  # the env replaces it with the one that flies
+    robot = FlightSettings().robot  # the env replaces it with the one that flies
 
     def __init__(self, scene: Scene, min_clearance_m: float, start_m: np.ndarray) -> None:
         self._scene, self._min_clearance_m = scene, min_clearance_m

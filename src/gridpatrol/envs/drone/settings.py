@@ -1,13 +1,10 @@
 """What a scenario can say about any drone task. A task's own settings extend these."""
 
-from typing import ClassVar
-
 from pydantic import Field
 
 from gridpatrol.config.settings import Settings
 from gridpatrol.envs.views import ViewSettings
-from gridpatrol.interfaces.robots import DroneSpec
-from gridpatrol.sim.robots.cards import shipped_robot
+from gridpatrol.sim.robots.cards import DroneCard, read_drone
 from gridpatrol.sim.robots.drone import DroneSettings
 from gridpatrol.sim.sensors.payload import GimbalCameraSettings
 from gridpatrol.sim.weather import WeatherSettings
@@ -21,9 +18,9 @@ class FlightRules(Settings):
 
 
 class FlightSettings(Settings):
-    robot: ClassVar[DroneSpec] = shipped_robot("x500", DroneSpec)
     world: WeatherSettings = WeatherSettings()
     cameras: GimbalCameraSettings = GimbalCameraSettings()
+    robot: DroneCard = Field(default_factory=lambda: read_drone("x500"))
     drone: DroneSettings = DroneSettings()
     rules: FlightRules = FlightRules()
     views: ViewSettings = ViewSettings()

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from typer.testing import CliRunner
 import gridpatrol
 from gridpatrol.cli.main import app
 from gridpatrol.config.seeds import Seed
+from gridpatrol.runs.execution.spare_workers import SPARES, SpareWorkers
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.sim.render.renderer import Renderer, Rendering
@@ -24,6 +26,23 @@ INVENTED = {
     "f": {"status": "failure", "cause": "slipped", **JUDGED},
     "e": {"status": "error", "cause": "ValueError", "traceback": "ValueError: <b>\x07 | oops"},
 }
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would search all that PyTorch and the rest have imported
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_workers():
+    with gridpatrol.keep_workers():
+        yield
+
+
+@pytest.fixture
+def cold_workers(monkeypatch):
+    """Makes each run start and end its own workers, as it does outside the tests."""
+    for name, value in vars(SpareWorkers()).items():
+        monkeypatch.setattr(SPARES, name, value)
 
 
 @pytest.fixture(scope="session")

@@ -26,6 +26,7 @@ def snapshot(folder):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("cold_workers")
 def test_serial_parallel_and_resumed_runs_give_the_same_table(write, tmp_path):
     scenario, serial, parallel, resumed = write(SHORT), *(tmp_path / name for name in "abc")
     gridpatrol.run(scenario, out=serial, workers=1)

@@ -22,6 +22,7 @@ from gridpatrol.report.report_files import remove_reports
 from gridpatrol.runs.baselines import load_baseline, store_baseline
 from gridpatrol.runs.comparison import pair_cells, store_comparison
 from gridpatrol.runs.execution.local import Executor, LocalExecutor
+from gridpatrol.runs.execution.spare_workers import keep_workers
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.planning import plan_run
 from gridpatrol.runs.records import Manifest
@@ -108,6 +109,7 @@ def plan(
     return manifest.model_copy(update={"baseline": str(before.folder) if before else None})
 
 
+@keep_workers()
 def run(
     *suites: Suites,
     out: str | Path | None = None,

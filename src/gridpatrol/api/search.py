@@ -14,6 +14,7 @@ from gridpatrol.progress import Progress, silent
 from gridpatrol.report.search_plot import write_search_plot
 from gridpatrol.report.wording import table_value
 from gridpatrol.runs.execution.local import Executor
+from gridpatrol.runs.execution.spare_workers import keep_workers
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.planning import plan_run
 from gridpatrol.runs.records import EpisodeRecord
@@ -116,6 +117,7 @@ def _write_failure(
 
 
 @resumable("Finished episodes are kept, and the same command resumes.")
+@keep_workers()
 def search(
     scenario: str | Path,
     out: str | Path,

@@ -20,7 +20,7 @@ from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
-from gridpatrol.compute.workers import ONE_THREAD, single_threaded, usable_cores
+from gridpatrol.compute.workers import ONE_THREAD, inherit, single_threaded, usable_cores
 from gridpatrol.errors import WorkerLostError
 from gridpatrol.storage.files import reporting_os_errors
 
@@ -31,6 +31,14 @@ _LAUNCH = "import sys; sys.path[:] = sys.argv[4:]; import gridpatrol.compute.wor
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 Later = Callable[[], Result]  # waits for a result, and gives it again at each later call
+
+
+def _environment() -> dict[str, str]:
+    return {"PYTHONHASHSEED": "0"} | os.environ | ONE_THREAD  # sets iterate alike in all workers
+
+
+def _search_path() -> list[str]:
+    return list(map(os.path.abspath, sys.path))
 
 
 class WorkerDiedError(WorkerLostError):
@@ -62,14 +70,14 @@ class WorkerProcess:
             self._crash_log = tempfile.TemporaryFile()  # noqa: SIM115
         self._connection, far_end = Pipe()
         descriptors = far_end.fileno(), self._crash_log.fileno()
-        arguments = *map(str, (*descriptors, os.getpid())), *map(os.path.abspath, sys.path)
+        arguments = *map(str, (*descriptors, os.getpid())), *_search_path()
         with far_end:
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _LAUNCH, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # what a job prints stays out of the command's own output
                 pass_fds=descriptors,
-                env={"PYTHONHASHSEED": "0"} | os.environ | ONE_THREAD,  # sets iterate alike in all
+                env=_environment(),
                 start_new_session=True,  # so that Ctrl-C is ours, and its children die with it
             )
         if self._is_closed:  # from another thread, while it was starting
@@ -103,6 +111,11 @@ class WorkerProcess:
             raise result from RuntimeError(f"In a worker process:\n{stack}")
         return result
 
+    def follow_parent(self) -> None:
+        """Give a running worker the folder, variables and path that a new one would inherit."""
+        if self._process and self._process.poll() is None:
+            self.call(inherit, Path.cwd(), _environment(), _search_path())
+
     def kill(self) -> None:
         """Kill the process and its children."""
         if process := self._process:
@@ -123,7 +136,7 @@ class ProcessPool(Generic[Worker]):
     def __init__(self, workers: Sequence[Worker]) -> None:
         self._workers, self._idle = workers, LifoQueue[Worker]()
         self._threads = ThreadPoolExecutor(len(workers))
-        for worker in workers:
+        for worker in reversed(workers):
             self._idle.put(worker)
 
     def submit(self, send: Callable[[Worker, Job], Result], job: Job) -> Future[Result]:
@@ -144,6 +157,11 @@ class ProcessPool(Generic[Worker]):
         """Submit each job, and yield the results as they come."""
         for future in as_completed(self.submit(send, job) for job in jobs):
             yield future.result()
+
+    def release(self) -> Sequence[Worker]:
+        """Wait for every job, and hand over the workers alive, the last used last."""
+        self._threads.shutdown()
+        return self._idle.queue
 
     def close(self) -> None:
         """Abandon whatever is still running."""

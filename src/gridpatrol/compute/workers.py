@@ -1,6 +1,7 @@
 """The inside of a worker process: it keeps to one thread, and does not outlive its parent."""
 
 import faulthandler
+import importlib
 import os
 import signal
 import sys
@@ -10,6 +11,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 import cloudpickle
 import cv2
@@ -57,6 +59,15 @@ def init_worker() -> None:
     threading.Thread(target=_exit_after, args=(os.getppid(),), daemon=True).start()
     cv2.setNumThreads(1)
     threadpool_limits(1)
+
+
+def inherit(folder: Path, environment: dict[str, str], search_path: list[str]) -> None:
+    """Replace this process's working folder, environment variables and `sys.path`."""
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.path[:] = search_path
+    importlib.invalidate_caches()
 
 
 def _reply(request: bytes) -> bytes:

@@ -8,7 +8,7 @@ from gridpatrol.config.user_code import package_of
 from gridpatrol.errors import InputError
 from gridpatrol.perception.segmenters import find_card
 from gridpatrol.runs.episode import Case
-from gridpatrol.runs.execution.episode_worker import EpisodeWorker
+from gridpatrol.runs.execution.local import Executor, LocalExecutor
 from gridpatrol.runs.inputs import InputFile, merge_inputs
 from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan
 from gridpatrol.runs.versions import installed_versions
@@ -53,7 +53,7 @@ def _system_of(cell: CellPlan) -> str:
     return str([v for k, v in settings if "." not in k or "_args." in k or "size_px" in k])
 
 
-def _rehearse(plan: ScenarioPlan, worker: EpisodeWorker) -> list[InputFile]:
+def _rehearse(plan: ScenarioPlan, executor: Executor) -> list[InputFile]:
     """Make each system once, and give the files that the user's code used meanwhile.
 
     That code is tried in a worker. If it crashes or hangs there, each episode will record that.
@@ -64,10 +64,11 @@ def _rehearse(plan: ScenarioPlan, worker: EpisodeWorker) -> list[InputFile]:
         case = Case.of(plan, index, "", plan.seed).model_copy(update={"is_dry_run": True})
         if not case.cell.runs_user_code:
             check_parts_fit(case.load_cell())
-        elif (record := worker.run(case)).cause == InputError.__name__:
+            continue
+        (record,) = executor.run([case])
+        if record.cause == InputError.__name__:
             raise InputError(record.traceback)
-        else:
-            inputs += [file.model_copy(update={"is_for_setup": True}) for file in record.inputs]
+        inputs += [file.model_copy(update={"is_for_setup": True}) for file in record.inputs]
     return inputs
 
 
@@ -109,8 +110,8 @@ def plan_run(scenarios: Sequence[Scenario], shard: tuple[int, int] = (1, 1)) -> 
                 f'the scenarios "{plans[plan.slug].name}" and "{plan.name}" would share their '
                 'episodes\' file names. Give one another "name".'
             )
-    with closing(EpisodeWorker()) as worker:
-        inputs = merge_inputs(*(_rehearse(plan, worker) for plan in plans.values()))
+    with closing(LocalExecutor(1)) as executor:
+        inputs = merge_inputs(*(_rehearse(plan, executor) for plan in plans.values()))
     return Manifest(
         versions=installed_versions(),
         scenarios=list(plans.values()),

@@ -10,21 +10,27 @@ from gridpatrol.runs.records import EpisodeRecord
 CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive a fork
 
 
+def needs_fork(case: Case) -> bool:
+    return case.cell.runs_user_code and CAN_FORK
+
+
 class EpisodeWorker(pool.WorkerProcess):
-    _forks = False  # whether the process plays each case in a fork of itself
+    def __init__(self, forks: bool = False) -> None:
+        super().__init__()
+        self.forks = forks  # whether the process plays each case in a fork of itself
 
     def run(self, case: Case) -> EpisodeRecord:
         """Play a case. A user's code is imported anew, in a process that ends with the case."""
-        if case.cell.runs_user_code and CAN_FORK and not self._forks:
+        if needs_fork(case) and not self.forks:
             self.kill()  # what it has run may not survive a fork
-            self._forks = True
+            self.forks = True
         try:
-            record = EpisodeRecord.from_json(self.call(answer, case.to_json(), self._forks))
+            record = EpisodeRecord.from_json(self.call(answer, case.to_json(), self.forks))
         except pool.WorkerDiedError as death:
             if death.stacks.startswith("Timeout"):
                 cause = f'A step took longer than "hang_limit_s", {case.hang_limit_s:g} s.'
                 return case.error("Hang", death.stacks + cause)
             return case.error("WorkerDied", f"{death.stacks}The worker ended with {death.ending}.")
-        if case.cell.runs_user_code and not self._forks:
+        if case.cell.runs_user_code and not self.forks:
             self.kill()
         return record

@@ -23,6 +23,7 @@ from gridpatrol.sim.sensors.stills import Stills, View
 MIN_CLEARANCE_M = 1.5  # of the camera; a very near view keeps `NEAR_CLEARANCE_SHARE` of its range
 NEAR_CLEARANCE_SHARE = 0.4
 MIN_HEIGHT_M = 1.5  # as a camera in somebody's hands
+FINEST_M_PER_PX = 0.0038  # of the training views
 MAX_TRIES = 2000
 SURROUNDINGS_M = 170.0  # from the subjects: where views of wires and land are taken
 
@@ -106,14 +107,16 @@ class ViewSampler:
 
     def draw_varied(self) -> View:
         """Draw a view for training. Over a quarter are of wires or land, not of a tower."""
+        # Nearer than this, a crop would show only the inside of a disc, which is like any blob.
+        near_m = max(FINEST_M_PER_PX * self.lens.focal_px, 1.0)
         mix = (
             (0.36, Framing((3.5, 12), (-20, 40)), None),
-            (0.05, Framing((1.2, 4), (-45, 45)), None),
+            (0.05, Framing((near_m, 2 * near_m), (-45, 45)), None),
             (0.08, Framing((5, 40), (20, 88)), None),
             (0.05, Framing((3, 22), (-75, -20)), None),
             (0.12, Framing((10, 45), (-30, 30)), None),
             (0.06, Framing((18, 90), (-10, 45)), self._on_the_way_up),
-            (0.07, Framing((1.2, 6), (-10, 88)), self._on_a_wire),
+            (0.07, Framing((near_m, 3 * near_m), (-10, 88)), self._on_a_wire),
             (0.05, Framing((6, 25), (-30, 70)), self._on_a_wire),
             (0.08, Framing((12, 50), (5, 88)), self._on_the_ground),
             (0.08, Framing((50, 160), (8, 60)), self._on_the_ground),

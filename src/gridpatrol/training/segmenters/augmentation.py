@@ -42,7 +42,7 @@ def jitter_colour(rgb: np.ndarray, strength: float, rng: np.random.Generator) ->
 
 
 def _stretch(picture: np.ndarray, gain: float) -> np.ndarray:
-    """Raise the contrast about the picture's mean, so that highlights and shadows may clip."""
+    """Scale the contrast about the picture's mean, so that highlights and shadows may clip."""
     return cv2.addWeighted(picture, gain, picture, 0, (1 - gain) * picture.mean())
 
 
@@ -52,8 +52,10 @@ def imitate_photograph(rgb: np.ndarray, labels: np.ndarray, rng: np.random.Gener
     if rng.random() < 0.7:
         rgb = add_clutter(rgb, labels, rng)
     # The tower has grain too, or the network would take whatever has any for background.
-    grainy = rgb * (1 + grain(labels.shape, rng)[..., None] * 0.15 * rng.random() ** 2)
-    rgb = grainy.clip(0, 255).astype(np.uint8)
+    gain = 1 + grain(labels.shape, rng) * 0.15 * rng.random() ** 2
+    if rng.random() < 0.25:  # a camera that exposes for dark land burns sunlit metal out
+        gain += cv2.GaussianBlur((labels > 0).astype(np.float32), (3, 3), 0.5) * rng.uniform(0, 1.2)
+    rgb = (rgb * gain[..., None]).clip(0, 255).astype(np.uint8)
     soft, share = cv2.GaussianBlur(rgb, (5, 5), 1.1), rng.uniform(-1.2, 0.8)  # below 0 sharpens
     rgb = cv2.addWeighted(rgb, 1 - share, soft, share, 0)
     stored = cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])[1]
@@ -61,11 +63,12 @@ def imitate_photograph(rgb: np.ndarray, labels: np.ndarray, rng: np.random.Gener
 
 
 def imitate_thermogram(thermal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Add a hand-held camera's soft focus and drift, and gain that may saturate what is warm."""
-    soft = cv2.GaussianBlur(thermal, (0, 0), 0.4 + 2.2 * rng.random() ** 2).astype(np.float32)
+    """Add a hand-held camera's soft focus and drift, and a gain from very low to saturating."""
+    soft = cv2.GaussianBlur(thermal, (0, 0), 0.4 + 3 * rng.random() ** 2).astype(np.float32)
     drift = cv2.resize(rng.normal(0, 10, (2, 2)).astype(np.float32), thermal.shape[::-1])
     noisy = soft + drift + grain(thermal.shape, rng) * 8 * rng.random() ** 2
-    return _stretch(jitter_tone(noisy.clip(0, 255).astype(np.uint8), 1.0, rng), 2 ** rng.random())
+    toned = jitter_tone(noisy.clip(0, 255).astype(np.uint8), 1.0, rng)
+    return _stretch(toned, 2 ** rng.uniform(-2, 1))
 
 
 def _is_too_dark(rgb: np.ndarray) -> bool:

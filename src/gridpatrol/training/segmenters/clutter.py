@@ -110,11 +110,24 @@ def _paint_rows(canvas: np.ndarray, rng: np.random.Generator) -> None:
             _stroke(canvas, [starts[[0, -1]]], colour, width_px)
 
 
+def _paint_dapples(canvas: np.ndarray, rng: np.random.Generator) -> None:
+    """Paint ragged blots: a crown against the sky, or its shade on the ground."""
+    side_px = len(canvas)
+    cells = np.ceil(side_px / rng.uniform(10, 60, 2)).astype(int)
+    blots = cv2.resize(rng.standard_normal(cells + 1, np.float32), (side_px, side_px))
+    blots += grain((side_px, side_px), rng) * rng.uniform(0.1, 0.8)
+    is_inside = blots > rng.uniform(-0.3, 0.9)
+    canvas[is_inside] = canvas[is_inside] * rng.uniform(0.05, 0.6, 3).clip(
+        max=rng.uniform(0.1, 0.5)
+    )
+
+
 _PAINTERS = (
-    (_paint_patches, 0.55),
+    (_paint_patches, 0.45),
     (_paint_road, 0.3),
     (_paint_rows, 0.25),
     (_paint_leaves, 0.4),
+    (_paint_dapples, 0.25),
     (_paint_branches, 0.3),
 )
 

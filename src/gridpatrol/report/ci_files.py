@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from gridpatrol.report import wording
+from gridpatrol.report import comparison_wording, verdict_wording, wording
 from gridpatrol.report.stress_wording import note_lines
 from gridpatrol.runs.results import CellResult, Results
 from gridpatrol.runs.verdicts import Verdict
@@ -47,16 +47,16 @@ def _cell_cases(cell: CellResult) -> list[_TestCase]:
 def _cases(results: Results) -> Iterator[_TestCase]:
     for cell in results.cells:
         yield from _cell_cases(cell)
-    if (gap := wording.gap_text(results)) and not results.is_shard:
+    if (gap := verdict_wording.gap_text(results)) and not results.is_shard:
         yield _TestCase("run", "the run is whole", "undecided", gap)
     if not (comparison := results.comparison):
         return
     name = "no worse than the baseline"
     for compared in comparison.cells:
-        text = wording.comparison_text(compared, comparison)
+        text = comparison_wording.comparison_text(compared, comparison)
         yield _TestCase(wording.cell_name(compared), name, compared.verdict, text)
-    if overall := wording.shown_overall(comparison):
-        yield _TestCase("run", name, overall.verdict, wording.overall_text(overall))
+    if overall := comparison_wording.shown_overall(comparison):
+        yield _TestCase("run", name, overall.verdict, comparison_wording.overall_text(overall))
 
 
 def write_junit(results: Results) -> None:
@@ -88,8 +88,13 @@ def _truncate(lines: list[str]) -> list[str]:
 
 def write_summary(results: Results) -> None:
     headlines, comparison = wording.headlines(results.cells), results.comparison
-    notes = *(wording.comparison_notes(comparison) if comparison else ()), *note_lines(results)
-    findings = [f"- **{v}**: {_escape_markdown(text)}" for v, text in wording.findings(results)]
+    notes = (
+        *(comparison_wording.comparison_notes(comparison) if comparison else ()),
+        *note_lines(results),
+    )
+    findings = [
+        f"- **{v}**: {_escape_markdown(text)}" for v, text in verdict_wording.objections(results)
+    ]
     rows = [
         [
             wording.cell_name(cell),
@@ -101,13 +106,13 @@ def write_summary(results: Results) -> None:
         for cell in results.cells
     ]
     flips = [
-        f"{wording.flip_text(flip)}: {wording.replay_command(results.folder, flip.episode)}"
+        f"{comparison_wording.flip_text(flip)}: {wording.replay_command(results.folder, flip.episode)}"
         for cell in (comparison.cells if comparison else ())
         for flip in cell.flips
     ]
     lines = [
-        f"## gridpatrol: {wording.heading(results)}\n",
-        f"{_escape_markdown(wording.reason(results))}\n",
+        f"## gridpatrol: {verdict_wording.heading(results)}\n",
+        f"{_escape_markdown(verdict_wording.reason(results))}\n",
         *_truncate(findings),
         f"| Cell | Episodes | {' | '.join(h.title for h in headlines)} | Failed by | Verdict |",
         "|---|--:|" + "---|" * (len(headlines) + 2),

@@ -8,7 +8,8 @@ import numpy as np
 
 from gridpatrol.perception.metrics import scores
 from gridpatrol.report.stress_wording import envelope_text
-from gridpatrol.report.wording import reason, table_value
+from gridpatrol.report.verdict_wording import reason
+from gridpatrol.report.wording import table_value
 from gridpatrol.runs.envelopes import find_envelopes
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.results import Results

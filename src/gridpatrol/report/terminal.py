@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gridpatrol.report import wording
+from gridpatrol.report import comparison_wording, verdict_wording, wording
 from gridpatrol.report.stress_wording import note_lines
 from gridpatrol.runs.comparison import Comparison
 from gridpatrol.runs.records import Manifest
@@ -50,14 +50,15 @@ def _verdict_line(heading: str, reason: str) -> Text:
 def _comparison_lines(comparison: Comparison) -> Iterator[Text]:
     for cell in comparison.cells:
         yield _finding_line(
-            cell.verdict, f"{wording.cell_name(cell)}: {wording.comparison_text(cell, comparison)}"
+            cell.verdict,
+            f"{wording.cell_name(cell)}: {comparison_wording.comparison_text(cell, comparison)}",
         )
         for flip in cell.flips:
             command = wording.replay_command(comparison.folder, flip.episode)
-            yield Text(f"  {wording.flip_text(flip)}: {command}")
-    if overall := wording.shown_overall(comparison):
-        yield _finding_line(overall.verdict, wording.overall_text(overall))
-    yield from map(Text, wording.comparison_notes(comparison))
+            yield Text(f"  {comparison_wording.flip_text(flip)}: {command}")
+    if overall := comparison_wording.shown_overall(comparison):
+        yield _finding_line(overall.verdict, comparison_wording.overall_text(overall))
+    yield from map(Text, comparison_wording.comparison_notes(comparison))
 
 
 def run_summary(results: Results) -> Iterator[RenderableType]:
@@ -68,12 +69,13 @@ def run_summary(results: Results) -> Iterator[RenderableType]:
         yield Text(wording.reused_text(results.reused))
     yield from map(Text, note_lines(results))
     yield from (
-        _finding_line(*found) for found in wording.findings(replace(results, comparison=None))
+        _finding_line(*found)
+        for found in verdict_wording.objections(replace(results, comparison=None))
     )
     if results.comparison:
         yield from _comparison_lines(results.comparison)
-    yield _verdict_line(wording.heading(results), wording.reason(results))
-    is_complete = not (wording.gap_text(results) or wording.lacks_values(results))
+    yield _verdict_line(verdict_wording.heading(results), verdict_wording.reason(results))
+    is_complete = not (verdict_wording.gap_text(results) or verdict_wording.lacks_values(results))
     if results.verdict == "undecided" and is_complete:
         too = ", and to the baseline too" if results.comparison else ""
         yield Text(f"Add more with --episodes and --out {results.folder}{too}")
@@ -82,7 +84,9 @@ def run_summary(results: Results) -> Iterator[RenderableType]:
 
 def comparison_summary(comparison: Comparison) -> Iterator[RenderableType]:
     yield from _comparison_lines(comparison)
-    yield _verdict_line(comparison.verdict.upper(), wording.comparison_reason(comparison))
+    yield _verdict_line(
+        comparison.verdict.upper(), comparison_wording.comparison_reason(comparison)
+    )
 
 
 def plan_summary(manifest: Manifest) -> Iterator[RenderableType]:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import jinja2
 import numpy as np
 
-from gridpatrol.report import wording
+from gridpatrol.report import comparison_wording, verdict_wording, wording
 from gridpatrol.report.budget import budgets_of
 from gridpatrol.report.page.charts import heat_maps_of, plan_view, plots_of
 from gridpatrol.report.photos import photo_faults
@@ -108,7 +108,9 @@ def write_page(results: Results) -> None:
         results=results,
         wording=wording,
         count_text=wording.count_text,
-        findings=wording.findings(results),
+        comparison_wording=comparison_wording,
+        verdict_wording=verdict_wording,
+        objections=verdict_wording.objections(results),
         envelopes=list(envelope_lines(results)),
         budgets=list(budgets_of(results)),
         max_listed=MAX_LISTED,

@@ -61,14 +61,16 @@ def part_temperatures_k(
         wire_k = conductor_temperature_c(material.wire, weather, current_a) + ZERO_C_IN_K
         return wire_k + fault_k, wire_k + fault_k
 
+    own_k = fault_k + material.inner_rise_k + material.leakage_k * weather.humidity**2
+
     def side_k(facing: float) -> float:
         beam = (1 - material.evenness) * facing + material.evenness / math.pi
         diffuse = (weather.sky_lux + GROUND_ALBEDO * weather.illuminance_lux) / 2
         absorbed = (1 - sum(material.albedo) / 3) * (1 - material.translucency)
-        gain = absorbed * (weather.sun_lux * beam + diffuse) / LUX_PER_W_M2
-        return (
-            _equilibrium_k(weather, gain, convection, material.emissivity, sky_view=0.5) + fault_k
-        )
+        sun = absorbed * (1 - material.evaporation) * (weather.sun_lux * beam + diffuse)
+        gain = sun / LUX_PER_W_M2 + material.storage_w_per_m2k * weather.ground_offset_k
+        loss = convection + material.storage_w_per_m2k
+        return _equilibrium_k(weather, gain, loss, material.emissivity, material.sky_view) + own_k
 
     return side_k(0.0), side_k(1.0)
 

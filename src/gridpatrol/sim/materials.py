@@ -40,6 +40,7 @@ class Material:
     evenness: float = 0.3  # 1 if conduction spreads the sun's heat to the shaded side
     fault_rise_k: float = 0.0  # of a bad joint, at the reference load and wind
     inner_rise_k: float = 0.0  # from a source of heat behind it
+    leakage_k: float = 0.0  # from the current that creeps over a dirty insulator, in saturated air
     evaporation: float = 0.0  # the share of absorbed sunlight that does not become heat
     storage_w_per_m2k: float = 0.0  # how tightly its mass ties it to the last hours' temperature
     sky_view: float = 0.5  # the share of its surroundings that is sky: 1 for a flat roof

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gridpatrol.geometry.transforms import transform_points
+from gridpatrol.interfaces.instances import part_of
 from gridpatrol.sim.ground import Ground
 from gridpatrol.sim.materials import Material
 
@@ -63,7 +64,9 @@ class Geometry:
 
     @cached_property
     def part_count(self) -> int:
-        return int(max(self.triangle_parts.max(initial=-1), self.rod_parts.max(initial=-1))) + 1
+        return (
+            int(part_of(np.concatenate([self.triangle_parts, self.rod_parts])).max(initial=-1)) + 1
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +103,7 @@ class Role(IntFlag):
     MOVING = 2  # it has a new pose in each frame; whoever moves it gives it a body in the physics
     GROUND_COVER = 4  # it is solid, but like the ground it does not count for clearance
     TERRAIN = 8  # a tile of the ground's relief, which is painted with the land's map
+    SWAYING = 16  # beside FIXED: it has a new pose in each frame, so near that its shadow stays
     SCENERY = 32  # beside FIXED or GROUND_COVER: it is one of the land's trees, buildings and so on
     PAVING = 64  # it lies on the ground, which is solid for it
 
@@ -156,7 +160,7 @@ class Scene:
 
     @cached_property
     def moving(self) -> list[int]:
-        return [n for n, entity in enumerate(self.entities) if entity.role == Role.MOVING]
+        return np.flatnonzero(self.roles & (Role.MOVING | Role.SWAYING)).tolist()
 
     @cached_property
     def poses(self) -> np.ndarray:

@@ -35,7 +35,7 @@ class SceneBuilder:
         self._pieces: list[_Piece] = []
         self._rods: list[_Rods] = []
         self._entities: list[Entity] = []
-        self._parts, self._is_in_a_part = 0, False
+        self._parts, self._is_in_a_part, self._mark = 0, False, 0
 
     def _number(self, parts: int = 1) -> int:
         """Reserve numbers for some parts, and give the first."""
@@ -52,12 +52,19 @@ class SceneBuilder:
         yield
         self._is_in_a_part = was_in_a_part
 
+    @contextmanager
+    def marked(self, mark: int) -> Iterator[None]:
+        """Mark the meshes and rods that are added meanwhile as a defect, by its `defect_mark`."""
+        self._mark = mark
+        yield
+        self._mark = 0
+
     def add(self, mesh: Mesh, material: Material) -> None:
-        self._pieces.append(_Piece(mesh, material, self._number()))
+        self._pieces.append(_Piece(mesh, material, self._number() + self._mark))
 
     def add_rods(self, ends: np.ndarray, radius_m: float | np.ndarray, material: Material) -> None:
         radii_m = np.broadcast_to(radius_m, len(ends))
-        self._rods.append(_Rods(ends, radii_m, material, self._number()))
+        self._rods.append(_Rods(ends, radii_m, material, self._number() + self._mark))
 
     def add_path(self, points: np.ndarray, radius_m: float, material: Material) -> None:
         self.add_rods(np.stack([points[:-1], points[1:]], axis=1), radius_m, material)

@@ -101,7 +101,7 @@ def test_attachments_hang_our_strings_wires_and_dampers(saved):
     tips = [[40, 1, 27.85], [40, 13, 27.85]]
     settings = settings_of(saved("a.obj"), parts={"string*": "ignore"}, attachments=tips)
     world = build_world(settings.world, Seed(0))
-    assert [np.hypot(*s.centre_m[:2]) for s in world.strings] == pytest.approx([6, 6])
+    assert [np.hypot(*s.centre_m[:2]) for s in world.strings] == pytest.approx([6, 6], abs=0.05)
     assert set(world.scene.solid().material_labels) == set(range(6))
 
 

@@ -36,7 +36,7 @@ def test_each_tower_has_real_sizes_and_a_clear_start(tower):
 
 
 def test_a_world_depends_on_its_seed_and_split_and_not_on_the_light(pylon_world):
-    at_night = world_of(lighting="night", wind_mps=9)
+    at_night = world_of(lighting="night")
     assert np.array_equal(at_night.scene.solid().corners, pylon_world.scene.solid().corners)
     assert np.array_equal(at_night.start_m, pylon_world.start_m)
     assert world_of(split="test").design.height_m != pylon_world.design.height_m

@@ -18,9 +18,8 @@ from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import approach_start, launch_start
 from gridpatrol.envs.pylon.views import site_of
-from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_matrix
+from gridpatrol.geometry.transforms import direction, unit, wrap_angle, yaw_matrix
 from gridpatrol.interfaces.pylon import PylonBriefing, TypeSheet
-from gridpatrol.sim.worlds.pylon.line import neighbour_m
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
@@ -109,7 +108,9 @@ class PylonInspectionEnv(DroneEnv[PylonSettings]):
         lines = list(pairwise(foot))
         if not len(design.arm_tips_m):
             lines.append(((-design.reach_m, 0), (design.reach_m, 0)))
-        wires_m = [neighbour_m(design, way)[:2] * 60 / design.span_m for way in (1, -1)]
+        wires_m = [
+            60 * unit(tower.foot_m @ turn * (1, 1, 0))[:2] for tower in self._world.line.towers[::2]
+        ]
         for tip in design.arm_tips_m[:, :2]:
             lines += [(0 * tip, tip), *((tip, tip + wire_m) for wire_m in wires_m)]
         return np.array(lines) @ turn[:2, :2].T

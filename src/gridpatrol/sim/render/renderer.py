@@ -89,7 +89,7 @@ class Renderer:
                     canopy_pixel, (views, soft, soft), maps[index], bare, canopies[index]
                 )
         self._without_movers = None
-        if any(scene.moving for scene in self.scenes):
+        if any((scene.roles & Role.MOVING).any() for scene in self.scenes):
             self._without_movers = device.empty(maps.shape, np.float32)
             device.copy(self._without_movers, maps)
         flat = maps.reshape(count, views, side * pitch), canopies.reshape(count, views, soft * soft)

@@ -248,5 +248,5 @@ def label_pixel(
         _, first, first_instance = locate(world.clusters[view], max(primitive, 0))
         own_label, part = load2(world.primitives[view], first, LABEL)
         label = where(primitive > EMPTY, to_int(own_label), 0)
-        instance = where(label > 0, to_int(first_instance + part), 0)
+        instance = where((label > 0) | (part >= 262144.0), to_int(first_instance + part), 0)
     truth[0][view, y][x], truth[1][view, y][x], truth[2][view, y][x] = label, instance, depth_m

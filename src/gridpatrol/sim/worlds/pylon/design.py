@@ -1,11 +1,10 @@
-"""Real sizes for each voltage, and one tower's dimensions drawn from them.
+"""Real sizes for each voltage, a line's equipment drawn from them, and what a tower is made of.
 
-A tower's own axes: x along the cross-arms, y along the line, z up.
+A tower's own axes: x along the cross-arms, y along the line, z up, from the ground at its centre.
 """
 
-import math
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -25,17 +24,19 @@ TowerType = Literal[
     "500kv-double-suspension",
     "500kv-double-tension",
 ]
+Shape = Literal["barrel", "danube", "horizontal", "cat-head", "portal", "monopole"]
 InsulatorType = Literal["porcelain", "glass", "composite"]
 Span = tuple[float, float]
 
-DISC_PITCH_M = 0.146
-MIN_SAG_M = 0.8
+DISC_PITCH_M = 0.146  # of the standard disc; heavier ones are a little longer
+LIVE_LINK_M = 0.3  # fittings between the last disc and the yoke or clamp
 SAG_PER_SPAN_SQUARED = 8e-5  # w / 8H, at a fifth of the breaking load
+TENSION_TIP_M = 0.9  # a tension arm ends square, with a string on each corner
 
 
 @dataclass(frozen=True)
 class VoltageClass:
-    height_m: Span
+    height_m: Span  # of a tower with three levels of arms
     base_side_m: Span
     top_side_m: Span
     arm_m: Span  # centre to tip
@@ -47,101 +48,118 @@ class VoltageClass:
     bundle: int
     wire: Wire
     ground_clearance_m: float
+    air_gap_m: Span  # from a conductor to the steel beside it
+    beam_height_m: Span  # of a tower with its phases side by side
 
 
 # fmt: off
 VOLTAGES = {
     110: VoltageClass((27, 35), (4.6, 6), (1.1, 1.6), (2.8, 4), (3.5, 4.5), (0.08, 0.14),
-                      (0.045, 0.07), (200, 350), (7, 9), 1, Wire(0.0216, 1.18e-4), 7.0),
+                      (0.045, 0.07), (200, 350), (7, 9), 1, Wire(0.0216, 1.18e-4), 7.0,
+                      (1.6, 2.1), (16, 26)),
     220: VoltageClass((40, 50), (6.5, 9), (1.5, 2.1), (4.5, 7), (6, 7), (0.11, 0.18),
-                      (0.055, 0.09), (300, 450), (13, 15), 2, Wire(0.0268, 7.39e-5), 9.0),
+                      (0.055, 0.09), (300, 450), (13, 15), 2, Wire(0.0268, 7.39e-5), 9.0,
+                      (2.5, 3.4), (23, 36)),
     500: VoltageClass((60, 72), (10, 15), (2.1, 3.0), (8, 13), (10, 12), (0.16, 0.25),
-                      (0.07, 0.125), (350, 500), (25, 30), 4, Wire(0.0338, 4.63e-5), 14.0),
+                      (0.07, 0.125), (350, 500), (25, 30), 4, Wire(0.0338, 4.63e-5), 14.0,
+                      (4.2, 5.4), (33, 48)),
 }
 # fmt: on
 
 
 @dataclass(frozen=True)
+class LineDesign:
+    """What all the towers of one line share."""
+
+    voltage_kv: int
+    leg_flange_m: float
+    brace_flange_m: float
+    panel_aspect: float  # a braced panel's height over its width
+    air_gap_m: float
+    span_m: float  # where the land allows it
+    discs: int  # in a suspension string; a tension string has one more
+    disc_pitch_m: float
+    link_m: float  # fittings between the arm and the first disc
+    vee_sine: float  # of the angle between a V's leg and the vertical
+    has_twin_suspension: bool
+    has_twin_tension: bool
+
+    @property
+    def voltage(self) -> VoltageClass:
+        return VOLTAGES[self.voltage_kv]
+
+    @property
+    def drop_m(self) -> float:
+        """The length of a suspension string with its fittings."""
+        return self.link_m + self.discs * self.disc_pitch_m + LIVE_LINK_M
+
+    @property
+    def vee_m(self) -> float:
+        """Half the distance between the two hangers of a V string."""
+        return self.vee_sine * self.drop_m
+
+
+def draw_line_design(voltage_kv: int, rng: np.random.Generator) -> LineDesign:
+    sizes = VOLTAGES[voltage_kv]
+    return LineDesign(
+        voltage_kv=voltage_kv,
+        leg_flange_m=rng.uniform(*sizes.leg_flange_m),
+        brace_flange_m=rng.uniform(*sizes.brace_flange_m),
+        panel_aspect=rng.uniform(0.65, 1.3),
+        air_gap_m=rng.uniform(*sizes.air_gap_m),
+        span_m=rng.uniform(*sizes.span_m),
+        discs=int(rng.integers(*sizes.discs, endpoint=True)),
+        disc_pitch_m=DISC_PITCH_M * rng.uniform(1, 1.09),
+        link_m=rng.uniform(0.25, 0.45),
+        vee_sine=rng.uniform(0.6, 0.76),
+        has_twin_suspension=rng.random() < 0.18,
+        has_twin_tension=rng.random() < 0.25 + voltage_kv / 800,
+    )
+
+
+class Truss(NamedTuple):
+    """Four chords through rings of four corners."""
+
+    rings: np.ndarray
+    chord_m: float
+    brace_m: float
+    is_crossed: bool = False  # or else braced in a zigzag
+    stands: bool = False  # its first ring is on the ground
+
+
+class Tube(NamedTuple):
+    """A tapered steel tube."""
+
+    start_m: np.ndarray
+    end_m: np.ndarray
+    radii_m: Span
+    stands: bool = False  # it starts on the ground
+
+
+class Phase(NamedTuple):
+    """Where one phase is carried."""
+
+    tip_m: np.ndarray  # on the steel, over the conductor
+    depth_m: float = TENSION_TIP_M  # of the steel along the line, with a tension string each side
+    vee_m: float = 0.0  # half the distance between a V's hangers; 0 for a vertical string
+    has_support: bool = False  # on a tension tower, a vertical string that holds the jumper
+
+
+@dataclass(frozen=True)
 class TowerDesign:
+    """One tower, in its own axes. A user's mesh has neither trusses nor tubes."""
+
     voltage_kv: int
     is_tension: bool
     height_m: float
     base_side_m: float
-    waist_side_m: float  # at the lowest arm
-    top_side_m: float
     reach_m: float  # of the longest arm
-    arm_tips_m: np.ndarray  # where each phase hangs
-    arm_depth_m: float  # at the body
+    phases: tuple[Phase, ...]
     earth_tips_m: np.ndarray
-    leg_flange_m: float
-    brace_flange_m: float
-    panel_aspect: float  # a braced panel's height over its width
-    span_m: float
-    deviation_rad: float  # how far each span turns off the tower's y axis
-    insulator: InsulatorType
-    discs: int
-    has_twin_strings: bool
-    link_m: float  # fittings between the arm and the first disc
-    bundle: int
-    wire: Wire
+    trusses: tuple[Truss, ...] = ()
+    tubes: tuple[Tube, ...] = ()
 
     @property
-    def sag_m(self) -> float:
-        return SAG_PER_SPAN_SQUARED * self.span_m**2
-
-    def side_m(self, height_m: float) -> float:
-        """The body's width at a height."""
-        levels = 0, self.arm_tips_m[:, 2].min(), self.height_m
-        sides = self.base_side_m, self.waist_side_m, self.top_side_m
-        return float(np.interp(height_m, levels, sides))
-
-
-def longest_span_m(voltage_kv: int, lowest_arm_m: float, discs: int) -> float:
-    """That keeps the lowest wire clear of the ground, if any span can."""
-    sag_m = lowest_arm_m - discs * DISC_PITCH_M - 1 - VOLTAGES[voltage_kv].ground_clearance_m
-    return math.sqrt(max(sag_m, MIN_SAG_M) / SAG_PER_SPAN_SQUARED)
-
-
-def draw_design(
-    kind: str, insulator: InsulatorType | None, rng: np.random.Generator
-) -> TowerDesign:
-    """Three levels of arms: a pair on each for two circuits, and staggered for one."""
-    voltage, circuits, duty = kind.split("-")
-    voltage_kv, is_tension = int(voltage.removesuffix("kv")), duty == "tension"
-    sizes = VOLTAGES[voltage_kv]
-    height_m, spacing_m = rng.uniform(*sizes.height_m), rng.uniform(*sizes.arm_spacing_m)
-    levels = height_m - spacing_m * (rng.uniform(0.5, 0.8) + np.array([2, 1, 0]))
-    short, middle, long = np.sort(rng.uniform(*sizes.arm_m, 3))
-    arms = (middle, long, short) if rng.random() < 0.6 else (long, middle, short)
-    tips = np.array([(s * x, 0, z) for x, z in zip(arms, levels, strict=True) for s in (1, -1)])
-    if circuits == "single":
-        tips = tips[[0, 3, 4]] * (rng.choice([1, -1]), 1, 1)
-    earth_arm_m = short * rng.uniform(0.6, 1.0)
-    two_earth_wires = rng.random() < (0.3 if voltage_kv == 110 else 0.8)
-    earth_xs = (earth_arm_m, -earth_arm_m) if two_earth_wires else (0.0,)
-    discs = int(rng.integers(*sizes.discs, endpoint=True)) + is_tension
-    drawn_insulator = get_args(InsulatorType)[rng.choice(3, p=(0.3, 0.27, 0.43))]
-    top_side_m = rng.uniform(*sizes.top_side_m)
-    return TowerDesign(
-        voltage_kv=voltage_kv,
-        is_tension=is_tension,
-        height_m=height_m,
-        base_side_m=rng.uniform(*sizes.base_side_m),
-        waist_side_m=top_side_m * rng.uniform(1.35, 1.8),
-        top_side_m=top_side_m,
-        reach_m=tips[:, 0].max(),
-        arm_tips_m=tips,
-        arm_depth_m=spacing_m * rng.uniform(0.24, 0.34),
-        earth_tips_m=np.array([(x, 0, height_m) for x in earth_xs]),
-        leg_flange_m=rng.uniform(*sizes.leg_flange_m),
-        brace_flange_m=rng.uniform(*sizes.brace_flange_m),
-        panel_aspect=rng.uniform(0.7, 1.15),
-        span_m=min(rng.uniform(*sizes.span_m), longest_span_m(voltage_kv, levels[0], discs)),
-        deviation_rad=math.radians(rng.uniform(-8, 8)) * is_tension,
-        insulator=insulator or drawn_insulator,
-        discs=discs,
-        has_twin_strings=rng.random() < 0.1 + (0.1 + voltage_kv / 700) * is_tension,
-        link_m=rng.uniform(0.25, 0.45) * (2 if is_tension else 1),
-        bundle=sizes.bundle,
-        wire=sizes.wire,
-    )
+    def arm_tips_m(self) -> np.ndarray:
+        """Where each phase hangs."""
+        return np.reshape([phase.tip_m for phase in self.phases], (-1, 3))

@@ -1,12 +1,11 @@
 """The metalwork between arm, string and conductor: links, yokes, clamps and dampers."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gridpatrol.geometry.transforms import UP, unit
-from gridpatrol.sim.materials import Material
-from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import Mesh, box, join, lathe
 
 
@@ -64,22 +63,20 @@ def tension_clamp(start: np.ndarray, axis: np.ndarray) -> Mesh:
     return join([lathe(start, axis, sleeve, 8), lathe(start + 0.1 * axis, -UP, lug, 6)])
 
 
-def add_damper(
-    builder: SceneBuilder,
-    grip: np.ndarray,
-    axis: np.ndarray,
-    style: DamperStyle,
-    material: Material,
-) -> None:
-    """A Stockbridge damper: two bell weights on a messenger cable, hung under the wire."""
-    middle = grip - 0.09 * UP
-    tip, radius = style.length_m / 2, style.weight_radius_m
+class Damper(NamedTuple):
+    """A Stockbridge damper about its grip: two bell weights on a messenger cable."""
+
+    whole: Mesh
+    grip: Mesh  # all that stays on the wire when the rest has dropped off
+    cable: np.ndarray
+
+
+def damper(axis: np.ndarray, style: DamperStyle) -> Damper:
+    """Give a damper for a wire that runs along the unit `axis`."""
+    middle, tip, radius = -0.09 * UP, style.length_m / 2, style.weight_radius_m
     bell = [(tip - style.weight_length_m, 0), (tip - style.weight_length_m, radius)]
     bell += [(tip - 0.03, radius), (tip, 0.5 * radius), (tip, 0)]
-    across = unit(np.cross(UP, axis))
-    hanger = box(grip - 0.04 * UP, (0.05, 0.04, 0.13), np.array([axis, across, UP]))
-    with builder.one_part():
-        builder.add(
-            join([lathe(middle, axis, bell, 8), lathe(middle, -axis, bell, 8), hanger]), material
-        )
-        builder.add_path(np.array([middle - tip * axis, middle + tip * axis]), 0.007, material)
+    grip = box(-0.04 * UP, (0.05, 0.04, 0.13), np.array([axis, unit(np.cross(UP, axis)), UP]))
+    weight = lathe(middle, axis, bell, 8)
+    other = Mesh(2 * middle - weight.corners, -weight.normals)
+    return Damper(join([weight, other, grip]), grip, middle + np.outer((-tip, tip), axis))

@@ -1,25 +1,38 @@
-"""Insulator strings: cap-and-pin discs, or a composite rod with its sheds and corona ring."""
+"""Insulator strings: cap-and-pin discs or a rod with sheds, their rings, horns and damage."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.geometry.transforms import perpendiculars
+from gridpatrol.geometry.transforms import perpendiculars, transform_points
+from gridpatrol.interfaces.instances import defect_mark
 from gridpatrol.sim.scene_builder import SceneBuilder
-from gridpatrol.sim.shapes import join, lathe
-from gridpatrol.sim.worlds.pylon.design import DISC_PITCH_M, TowerDesign
+from gridpatrol.sim.shapes import Mesh, join, lathe
+from gridpatrol.sim.sway import Swing
+from gridpatrol.sim.worlds.pylon.design import DISC_PITCH_M, LineDesign
 from gridpatrol.sim.worlds.pylon.finishes import Finishes
 
 SIDES = 10
 TWIN_SPACING_M = 0.42
+_CAP = [(0, 0.018), (0.012, 0.04), (0.07, 0.047)]
+_STUB = [*_CAP, (0.085, 0.045), (0.09, 0.011), (DISC_PITCH_M, 0.011)]  # a cap and its bare pin
+_SKIRTS = [  # each point is metres along the string, and a share of the disc's radius
+    [(0.092, 0.92), (0.125, 1), (0.112, 0.22)],  # standard
+    [(0.082, 0.8), (0.142, 1), (0.115, 0.22)],  # the deep bell of an anti-fog disc
+    [(0.09, 1), (0.1, 0.97), (0.104, 0.22)],  # flat, for the wind to clean
+    [(0.085, 1), (0.1, 0.5), (0.132, 0.92), (0.125, 0.22)],  # two skirts
+]
 
 
 @dataclass(frozen=True)
 class InsulatorString:
-    """What has to be photographed: the discs of one string, or of a twin pair."""
+    """What has to be photographed: the discs of one string, a twin pair, or one leg of a V."""
 
     ends_m: np.ndarray  # columns of discs x (first, last) x 3
     radius_m: float
+    swing: Swing | None = None  # how it moves in the wind, if it does
 
     @property
     def length_m(self) -> float:
@@ -29,108 +42,173 @@ class InsulatorString:
     def centre_m(self) -> np.ndarray:
         return self.ends_m.mean(axis=(0, 1))
 
+    def swayed(self, shifts: Mapping[Swing, np.ndarray]) -> "InsulatorString":
+        """Give the string as it hangs at one moment, from `Sway.shifts`."""
+        if self.swing is None or self.swing not in shifts:
+            return self
+        return replace(self, ends_m=transform_points(self.ends_m, shifts[self.swing]))
+
+
+class Damage(NamedTuple):
+    """A missing or broken disc. On a composite rod, the sheds are torn off over a disc's length."""
+
+    kind: str
+    number: int  # among the string's damage
+    along: float  # from 0 to 1
+    column: int  # of a twin
+    bearing_rad: float  # of the sector that a broken disc lacks
+    width_rad: float
+
 
 @dataclass(frozen=True)
 class StringStyle:
     """One maker's pattern, shared by all the strings of a line."""
 
-    length_m: float
+    pitch_m: float  # of a disc
     radius_m: float
-    shed_pitch_m: float
+    skirt: Sequence[tuple[float, float]]  # of a disc
+    core_m: float  # a rod's radius; 0 for discs
+    sheds: int  # on a rod, in the length of two discs
     small_shed_share: float
     ring_radius_m: float  # 0 for none
+    has_racetracks: bool  # in place of the ring of a tension string
     has_horns: bool
 
 
-def draw_string_style(design: TowerDesign, rng: np.random.Generator) -> StringStyle:
-    composite = design.insulator == "composite"
-    heavy = (design.voltage_kv - 110) / 390
-    has_ring = design.voltage_kv >= (220 if composite else 500)
-    shed_radius_m, disc_radius_m = rng.uniform(0.065, 0.09), rng.uniform(0.127, 0.14)
+def draw_string_style(
+    line: LineDesign, insulator: str, needs_discs: bool, rng: np.random.Generator
+) -> StringStyle:
+    """Porcelain may also be a long rod, slim or as stout as a post, unless it `needs_discs`."""
+    heavy, pattern = (line.voltage_kv - 110) / 390, rng.choice(4, p=(0.42, 0.2, 0.13, 0.25))
+    size, stoutness, rod, ring, racetracks, horns, density = rng.random(7)
+    radius_m, core_m, sheds = 0.125 + 0.025 * size + 0.025 * (pattern == 2), 0.0, 0
+    if insulator == "composite":
+        radius_m, core_m, sheds = (
+            0.06 + 0.045 * size,
+            0.016 + 0.016 * stoutness,
+            4 + 2 * (density > 0.4),
+        )
+    elif insulator == "porcelain" and rod < 0.35 and not needs_discs:
+        radius_m, sheds = 0.085 + 0.075 * size, 6 + 2 * (density > 0.5)
+        core_m = radius_m * min(0.45 + 0.55 * stoutness, 0.85)
+    has_ring = ring < 0.1 + 0.9 * heavy + 0.6 * (insulator == "composite" and heavy > 0)
     return StringStyle(
-        length_m=design.discs * DISC_PITCH_M * (1.08 if composite else 1),
-        radius_m=(shed_radius_m if composite else disc_radius_m) + 0.012 * heavy,
-        shed_pitch_m=rng.uniform(0.08, 0.13),
-        small_shed_share=rng.uniform(0.55, 0.85),
-        ring_radius_m=rng.uniform(0.13, 0.19) * (1 + 0.5 * heavy) * has_ring,
-        has_horns=rng.random() < 0.3,
+        pitch_m=line.disc_pitch_m,
+        radius_m=radius_m + 0.012 * heavy,
+        skirt=_SKIRTS[pattern],
+        core_m=core_m,
+        sheds=sheds,
+        small_shed_share=rng.uniform(0.45, 1),
+        ring_radius_m=max(rng.uniform(0.13, 0.19) * (1 + 0.5 * heavy), radius_m + 0.04) * has_ring,
+        has_racetracks=racetracks < 0.5,
+        has_horns=horns < 0.35,
     )
 
 
-def _add_discs(
-    builder: SceneBuilder,
-    start: np.ndarray,
-    axis: np.ndarray,
-    style: StringStyle,
-    finishes: Finishes,
-) -> None:
-    radius = style.radius_m
-    cap = [(0, 0.018), (0.012, 0.04), (0.07, 0.047)]
-    shed = [(0.07, 0.047), (0.092, 0.92 * radius), (0.125, radius), (0.112, 0.03), (0.146, 0.012)]
-    starts = start + np.arange(0, style.length_m - 0.01, DISC_PITCH_M)[:, None] * axis
-    for profile, material in ((cap, finishes.cap), (shed, finishes.shed)):
-        builder.add(lathe(np.zeros(3), axis, profile, SIDES).repeated(starts), material)
-
-
-def _add_composite(
-    builder: SceneBuilder,
-    start: np.ndarray,
-    axis: np.ndarray,
-    style: StringStyle,
-    finishes: Finishes,
-) -> None:
-    count = round(style.length_m / style.shed_pitch_m)
-    pitch, core = style.length_m / count, 0.02
-    large, small = style.radius_m, style.radius_m * style.small_shed_share
-    profile = [
+def _unit_profile(style: StringStyle) -> tuple[np.ndarray, float]:
+    """Give the outline of what repeats, a disc's skirt or a pair of sheds, and its pitch."""
+    if not style.core_m:
+        skirt = [(along_m, share * style.radius_m) for along_m, share in style.skirt]
+        profile = np.array([_CAP[-1], *skirt, (DISC_PITCH_M, 0.012)])
+        return profile * (style.pitch_m / DISC_PITCH_M, 1), style.pitch_m
+    core, large, pitch_m = style.core_m, style.radius_m, 4 * style.pitch_m / style.sheds
+    small = core + (large - core) * style.small_shed_share
+    pair = [
         (0, core),
         (0.3, large),
-        (0.36, core),
-        (0.6, core),
+        (0.38, core),
+        (0.55, core),
         (0.82, small),
-        (0.86, core),
+        (0.88, core),
         (1, core),
     ]
-    pair = lathe(np.zeros(3), axis, np.array(profile) * (pitch, 1), SIDES - 2)
-    builder.add(pair.repeated(start + np.arange(count)[:, None] * pitch * axis), finishes.shed)
-    ferrule = [(-0.09, 0), (-0.08, 0.028), (0, 0.028)]
-    ends = lathe(start, axis, ferrule, 6), lathe(start + style.length_m * axis, -axis, ferrule, 6)
-    builder.add(join(ends), finishes.hardware)
+    return np.array(pair) * (pitch_m, 1), pitch_m
 
 
-def _add_ring(
-    builder: SceneBuilder, hub: np.ndarray, axis: np.ndarray, radius_m: float, finishes: Finishes
-) -> None:
-    first, second = perpendiculars(axis)
-    angles = np.linspace(0, 2 * np.pi, 13)[:, None]
-    ring = hub - 0.16 * axis + radius_m * (np.cos(angles) * first + np.sin(angles) * second)
-    builder.add_path(ring, 0.018, finishes.hardware)
-    builder.add_path(np.array([ring[0], hub, ring[6]]), 0.01, finishes.hardware)
+def _damaged(style: StringStyle, axis: np.ndarray, damage: Damage) -> tuple[Mesh, np.ndarray]:
+    """Give what is left of one unit, and points where its lost material was."""
+    profile, hub_m = _unit_profile(style)[0], style.core_m or _CAP[-1][1] + 0.008
+    mesh, (first, second) = lathe(np.zeros(3), axis, profile, 2 * SIDES), perpendiculars(axis)
+    width_rad = damage.width_rad if damage.kind == "broken_disc" else 2.1 * np.pi
+    toward = np.cos(damage.bearing_rad) * first + np.sin(damage.bearing_rad) * second
+    outward = mesh.corners - (mesh.corners @ axis)[..., None] * axis
+    radii_m = np.linalg.norm(outward, axis=2)
+    is_lost = (outward @ toward >= np.cos(min(width_rad / 2, np.pi)) * radii_m - 1e-9) & (
+        radii_m > hub_m
+    )
+    left = mesh.corners - outward * (is_lost * (1 - hub_m / radii_m))[..., None]
+    angles = damage.bearing_rad + width_rad * np.linspace(-0.45, 0.45, 12)[:, None]
+    rim = np.cos(angles) * first + np.sin(angles) * second
+    return Mesh(left, mesh.normals), profile[
+        profile[:, 1].argmax(), 0
+    ] * axis + 0.9 * style.radius_m * rim
 
 
-def add_string(
+def add_column(
     builder: SceneBuilder,
-    start: np.ndarray,
-    axis: np.ndarray,
-    sideways: np.ndarray,
-    design: TowerDesign,
+    ends: np.ndarray,
     style: StringStyle,
     finishes: Finishes,
-) -> InsulatorString:
-    """Discs from `start` along the unit `axis`. A twin's columns lie apart along `sideways`."""
-    offsets = (-TWIN_SPACING_M / 2, TWIN_SPACING_M / 2) if design.has_twin_strings else (0.0,)
-    starts = start + np.array(offsets)[:, None] * sideways
-    ends = starts + style.length_m * axis
-    with builder.one_part():
-        for first, last in zip(starts, ends, strict=True):
-            add_column = _add_composite if design.insulator == "composite" else _add_discs
-            add_column(builder, first, axis, style, finishes)
-            if style.ring_radius_m:
-                _add_ring(builder, last + 0.08 * axis, axis, style.ring_radius_m, finishes)
-        if style.has_horns:
-            for root, inward in ((starts[-1], axis), (ends[-1], -axis)):
-                horn = np.array([(-0.08, 0), (-0.06, 0.28), (0.12, 0.36)]) @ np.array(
-                    [inward, sideways]
-                )
-                builder.add_path(root + horn, 0.009, finishes.hardware)
-    return InsulatorString(np.stack([starts, ends], axis=1), style.radius_m)
+    damages: Sequence[Damage] = (),
+) -> dict[Damage, np.ndarray]:
+    """Add one column of discs or sheds. Give points where each damage took material from."""
+    length_m = float(np.linalg.norm(ends[1] - ends[0]))
+    axis, (profile, pitch_m) = (ends[1] - ends[0]) / length_m, _unit_profile(style)
+    count, lost = int(length_m / pitch_m + 1e-6), {}
+    starts = (
+        ends[0] + (np.arange(count) * pitch_m + (length_m - count * pitch_m) / 2)[:, None] * axis
+    )
+    is_whole, stretch = np.ones(count, bool), (style.pitch_m / DISC_PITCH_M, 1)
+    cap = lathe(np.zeros(3), axis, np.multiply(_CAP, stretch), SIDES)
+    for damage in damages:
+        first = int(damage.along * count)
+        units = slice(first, first + int(np.ceil(style.pitch_m / pitch_m - 1e-6)))
+        left, points = _damaged(style, axis, damage)
+        is_whole[units], lost[damage] = False, starts[units].mean(axis=0) + points
+        with builder.marked(defect_mark(damage.kind, damage.number)):
+            if style.core_m or damage.kind == "broken_disc":
+                builder.add(left.repeated(starts[units]), finishes.shed)
+            if not style.core_m:
+                metal = _CAP if damage.kind == "broken_disc" else _STUB
+                stub = lathe(starts[first], axis, np.multiply(metal, stretch), SIDES)
+                builder.add(stub, finishes.cap)
+    unit = lathe(np.zeros(3), axis, profile, SIDES - 2 * (style.radius_m < 0.11))
+    builder.add(unit.repeated(starts[is_whole]), finishes.shed)
+    if style.core_m:
+        socket_m, bare_m = style.core_m + 0.008, (length_m - count * pitch_m) / 2
+        ferrule = [(-0.09, 0), (-0.08, socket_m), (bare_m, socket_m), (bare_m, 0)]
+        ferrules = lathe(ends[0], axis, ferrule, 8), lathe(ends[1], -axis, ferrule, 8)
+        builder.add(join(ferrules), finishes.hardware)
+    else:
+        builder.add(cap.repeated(starts[is_whole]), finishes.cap)
+    return lost
+
+
+def add_arc_fittings(
+    builder: SceneBuilder,
+    string: InsulatorString,
+    sideways: np.ndarray,
+    style: StringStyle,
+    finishes: Finishes,
+    is_tension: bool,
+) -> None:
+    """Add the grading rings at a string's live end, and its arcing horns."""
+    axis = (string.ends_m[0, 1] - string.ends_m[0, 0]) / string.length_m
+    third, angles = np.cross(axis, sideways), np.linspace(0, 2 * np.pi, 13)[:, None]
+    radius_m, hubs = style.ring_radius_m, string.ends_m[:, 1] + 0.08 * axis
+    if radius_m and is_tension and style.has_racetracks:
+        loop = (1.1 * np.cos(angles) + 0.9 * np.sign(np.cos(angles) + 1e-6)) * axis
+        loop = radius_m * (loop + 1.1 * np.sin(angles) * third)
+        out = (style.radius_m + 0.1) * sideways
+        rings = [(hubs[0], hubs[0] - out + loop), (hubs[-1], hubs[-1] + out + loop)]
+    else:
+        circle = radius_m * (np.cos(angles) * sideways + np.sin(angles) * third) - 0.16 * axis
+        rings = [(hub, hub + circle) for hub in hubs if radius_m]
+    for hub, ring in rings:
+        builder.add_path(ring, 0.018, finishes.hardware)
+        builder.add_path(np.array([ring[3], hub, ring[9]]), 0.01, finishes.hardware)
+    for root, inward in (
+        zip(string.ends_m[-1], (axis, -axis), strict=True) if style.has_horns else ()
+    ):
+        horn = np.array([(-0.08, 0), (-0.06, 0.28), (0.12, 0.36)]) @ np.array([inward, sideways])
+        builder.add_path(root + horn, 0.009, finishes.hardware)

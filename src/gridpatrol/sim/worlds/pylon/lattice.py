@@ -1,7 +1,6 @@
 """Braced steelwork: the trusses that towers and cranes are made of."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -18,66 +17,54 @@ class Lattice:
     """Members, each with the two flanges of its L."""
 
     def __init__(self) -> None:
-        self._ends: list[tuple[np.ndarray, np.ndarray]] = []
-        self._flanges: list[tuple[np.ndarray, np.ndarray]] = []  # roughly; `_sections` squares them
-        self._widths: list[float] = []
+        self._ends: list[np.ndarray] = []
+        self._flanges: list[np.ndarray] = []  # roughly; `build` squares them
+        self._widths: list[np.ndarray] = []
 
-    def member(
-        self, start: np.ndarray, end: np.ndarray, width_m: float, inward: np.ndarray
-    ) -> None:
-        """A brace with one flange in its face of the truss and the other pointing inward."""
-        (a, b, c), (x, y, z) = end - start, inward
-        self._add(
-            start, end, width_m, inward, np.array([b * z - c * y, c * x - a * z, a * y - b * x])
-        )
-
-    def _add(
-        self, start: np.ndarray, end: np.ndarray, width_m: float, *flanges: np.ndarray
-    ) -> None:
-        self._ends.append((start, end))
-        self._flanges.append((flanges[0], flanges[1]))
-        self._widths.append(width_m)
+    def members(self, ends: np.ndarray, width_m: float | np.ndarray, inward: np.ndarray) -> None:
+        """Braces with one flange in their face of the truss, and the other pointing inward."""
+        inward = np.broadcast_to(inward, ends[:, 0].shape)
+        self._ends.append(ends)
+        self._flanges.append(np.stack([inward, np.cross(ends[:, 1] - ends[:, 0], inward)], axis=1))
+        self._widths.append(np.broadcast_to(width_m, len(ends)))
 
     def truss(self, rings: np.ndarray, chord_m: float, brace_m: float, crossed: bool) -> None:
         """Four chords through rings of four corners, with each face of each bay braced."""
-        for bay, (near, far) in enumerate(pairwise(rings)):
-            middle = near.mean(axis=0)
-            for i in range(4):
-                a, b, c, d = near[i], near[(i + 1) % 4], far[(i + 1) % 4], far[i]
-                inward = middle - (a + b) / 2
-                self._add(a, d, chord_m, b - a, near[i - 1] - a)
-                self.member(d, c, brace_m, inward)
-                if crossed or bay % 2:
-                    self.member(a, c, brace_m, inward)
-                if crossed or not bay % 2:
-                    self.member(b, d, brace_m, inward)
-                if crossed and np.linalg.norm(b - a) > REDUNDANTS_FROM_M:
-                    self._redundants((a, b, c, d), 0.75 * brace_m, inward)
+        a, d = rings[:-1], rings[1:]
+        b, c = a[:, [1, 2, 3, 0]], d[:, [1, 2, 3, 0]]
+        self._ends.append(np.stack([a, d], axis=2).reshape(-1, 2, 3))
+        self._flanges.append(np.stack([b - a, a[:, [3, 0, 1, 2]] - a], axis=2).reshape(-1, 2, 3))
+        self._widths.append(np.full(4 * len(a), chord_m))
 
-    def _redundants(self, face: Sequence[np.ndarray], width_m: float, inward: np.ndarray) -> None:
-        """Short struts from the middle of each leg to the diagonals beside it."""
-        a, b, c, d = face
-        lower, upper = np.linalg.norm(b - a), np.linalg.norm(c - d)
-        crossing = a + (c - a) * lower / (lower + upper)
-        for foot, head in ((a, d), (b, c)):
+        lower, upper = np.linalg.norm(b - a, axis=2), np.linalg.norm(c - d, axis=2)
+        crossing = a + (c - a) * (lower / (lower + upper))[..., None]
+        braces = [(d, c), (a, c), (b, d)]
+        for foot, head in ((a, d), (b, c)):  # short struts from each leg to the diagonals beside it
             for corner in (foot, head):
                 on_diagonal = (corner + crossing) / 2
-                self.member((foot + head) / 2, on_diagonal, width_m, inward)
-                self.member((foot + head) / 4 + corner / 2, on_diagonal, width_m, inward)
+                braces += [((foot + head) / 2, on_diagonal)]
+                braces += [((foot + head) / 4 + corner / 2, on_diagonal)]
+        is_there = np.ones((*lower.shape, len(braces)), bool)
+        is_there[1::2, :, 2] = is_there[::2, :, 1] = crossed
+        is_there[..., 3:] = (crossed & (lower > REDUNDANTS_FROM_M))[..., None]
+        bay, face, kind = np.nonzero(is_there)
+        inward = a.mean(axis=1, keepdims=True) - (a + b) / 2
+        widths_m = np.where(kind < 3, brace_m, 0.75 * brace_m)
+        self.members(np.array(braces)[kind, :, bay, face], widths_m, inward[bay, face])
 
-    def build(self, builder: SceneBuilder, steels: Sequence[Material]) -> None:
-        """As angle steel, with the finishes dealt out in turn."""
-        ends = np.array(self._ends)
+    def build(self, builder: SceneBuilder, steels: Sequence[Material], band_m: float = 0.0) -> None:
+        """As angle steel. The finishes are dealt out in turn, or else in level bands this high."""
+        ends, flanges = np.concatenate(self._ends), np.concatenate(self._flanges)
         along = unit(ends[:, 1] - ends[:, 0])[:, None]
-        flanges = np.array(self._flanges)
         flanges = unit(flanges - along * (flanges * along).sum(axis=2, keepdims=True))
-        flanges *= np.array(self._widths)[:, None, None]
+        flanges *= np.concatenate(self._widths)[:, None, None]
+        turns = ends[..., 2].mean(axis=1) // band_m if band_m else np.arange(len(ends))
         for turn, steel in enumerate(steels):
-            every = slice(turn, None, len(steels))
-            builder.add(angle_sections(ends[every], flanges[every]), steel)
+            chosen = turns % len(steels) == turn
+            builder.add(angle_sections(ends[chosen], flanges[chosen]), steel)
 
     def build_distant(self, builder: SceneBuilder, steel: Material) -> None:
         """As rods, for steel so far off that a member is a fraction of a pixel wide."""
-        ends, widths = np.array(self._ends), np.array(self._widths)
-        long = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) > 1.5
+        ends, widths = np.concatenate(self._ends), np.concatenate(self._widths)
+        long = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) > 14 * widths.min()
         builder.add_rods(ends[long], 0.6 * widths[long], steel)

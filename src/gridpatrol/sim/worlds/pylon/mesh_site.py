@@ -1,6 +1,5 @@
 """A user's tower in the scene, in this seed's finishes."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,39 +8,31 @@ from scipy.spatial import KDTree
 
 from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.sim.materials import Material
+from gridpatrol.sim.scene import Model
 from gridpatrol.sim.scene_builder import SceneBuilder
-from gridpatrol.sim.shapes import Mesh
-from gridpatrol.sim.worlds.pylon.design import (
-    InsulatorType,
-    TowerDesign,
-    draw_design,
-    longest_span_m,
-)
+from gridpatrol.sim.shapes import Mesh, box
+from gridpatrol.sim.worlds.pylon.design import Phase, TowerDesign
 from gridpatrol.sim.worlds.pylon.finishes import Finishes, draw_shed
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
-from gridpatrol.sim.worlds.pylon.line import neighbour_m
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower, PartRule
 from gridpatrol.sim.worlds.pylon.obstacles import CONCRETE
+from gridpatrol.sim.worlds.pylon.shapes.parts import level_ring
+from gridpatrol.sim.worlds.pylon.tower import Heights
 
 DISTANT_TRIANGLES = 3000
 
 
-def design_around(
-    tower: MeshTower, insulator: InsulatorType | None, rng: np.random.Generator
-) -> TowerDesign:
-    """The mesh's sizes, with strings and wires that suit its voltage, or else its height."""
+def design_around(tower: MeshTower, is_tension: bool) -> TowerDesign:
+    """Give the mesh's sizes, and where our strings and wires hang from it."""
     stood = tower.stood()
-    voltage_kv = tower.voltage
-    design = draw_design(f"{voltage_kv}kv-double-{tower.duty}", insulator, rng)
-    lowest_m = stood.attachments_m[:, 2].min(initial=math.inf)
-    return replace(
-        design,
+    return TowerDesign(
+        voltage_kv=tower.voltage,
+        is_tension=is_tension,
         height_m=stood.height_m,
         base_side_m=stood.base_side_m,
         reach_m=stood.reach_m,
-        arm_tips_m=stood.attachments_m,
+        phases=tuple(map(Phase, stood.attachments_m)),
         earth_tips_m=stood.earth_wires_m,
-        span_m=min(design.span_m, longest_span_m(voltage_kv, lowest_m, design.discs)),
     )
 
 
@@ -72,24 +63,25 @@ def _nearest_strings(corners: np.ndarray, strings: Sequence[InsulatorString]) ->
     return owners[KDTree(np.concatenate(axes)).query(corners.mean(axis=1))[1]]
 
 
-def add_mesh_towers(
-    site: SceneBuilder,
+def mesh_model(
     tower: MeshTower,
-    design: TowerDesign,
     finishes: Finishes,
     rng: np.random.Generator,
-) -> None:
-    """With a rough copy at the far end of each span, if it has wires."""
-    stood, distant = tower.stood(), SceneBuilder()
+    ground_m: Heights,
+    is_detailed: bool,
+) -> Model:
+    """Give the mesh, or a rough copy of its steel. Where the ground falls away, it has a plinth."""
+    stood, builder = tower.stood(), SceneBuilder()
     for rule, corners in stood.pieces:
         material = _material(rule, finishes, rng)
-        owners = _nearest_strings(corners, stood.strings if rule.label == "insulator" else ())
-        for owner in np.unique(owners):
-            site.add(Mesh.flat(corners[owners == owner]), material)
-        if rule.label == "pylon":
-            lengths_m = np.ptp(corners, axis=1).max(axis=1)
-            distant.add(
-                Mesh.flat(corners[np.sort(lengths_m.argsort()[-DISTANT_TRIANGLES:])]), material
-            )
-    for way in (1, -1) if tower.attachments or tower.earth_wires else ():
-        site.place(distant, 0.0, neighbour_m(design, way))
+        if is_detailed:
+            owners = _nearest_strings(corners, stood.strings if rule.label == "insulator" else ())
+            for owner in np.unique(owners):
+                builder.add(Mesh.flat(corners[owners == owner]), material)
+        elif rule.label == "pylon":
+            longest = np.ptp(corners, axis=1).max(axis=1).argsort()[-DISTANT_TRIANGLES:]
+            builder.add(Mesh.flat(corners[np.sort(longest)]), material)
+    side_m = stood.base_side_m + 0.5
+    if (depth_m := -float(ground_m(level_ring(0, side_m, side_m)).min())) > 0.05:
+        builder.add(box((0, 0, -depth_m / 2), (side_m, side_m, depth_m)), finishes.footing)
+    return builder.model()

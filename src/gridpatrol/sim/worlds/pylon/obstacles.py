@@ -14,7 +14,7 @@ from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.pylon.design import TowerDesign
 from gridpatrol.sim.worlds.pylon.finishes import Finishes
 from gridpatrol.sim.worlds.pylon.lattice import SQUARE, Lattice
-from gridpatrol.sim.worlds.pylon.line import sagging
+from gridpatrol.sim.worlds.pylon.spans import sagging
 
 CONCRETE = Material(
     Outdoor.BACKGROUND, (0.42, 0.41, 0.38), stain=(0.2, 0.2, 0.18), stain_share=0.6, size_m=0.5

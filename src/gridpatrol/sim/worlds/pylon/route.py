@@ -1,0 +1,134 @@
+"""Where a line's towers stand, and how tall each must be to keep its wires off the land."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gridpatrol.config.seeds import Seed
+from gridpatrol.geometry.transforms import direction
+from gridpatrol.sim.worlds.pylon.design import (
+    SAG_PER_SPAN_SQUARED,
+    LineDesign,
+    TowerDesign,
+    draw_line_design,
+)
+from gridpatrol.sim.worlds.pylon.line_settings import LineSettings
+from gridpatrol.sim.worlds.pylon.mesh_site import design_around
+from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
+from gridpatrol.sim.worlds.pylon.shapes.barrel import barrel
+from gridpatrol.sim.worlds.pylon.shapes.cat_head import cat_head
+from gridpatrol.sim.worlds.pylon.shapes.danube import danube
+from gridpatrol.sim.worlds.pylon.shapes.horizontal import horizontal
+from gridpatrol.sim.worlds.pylon.shapes.monopole import monopole
+from gridpatrol.sim.worlds.pylon.shapes.parts import Framework
+from gridpatrol.sim.worlds.pylon.shapes.portal import portal
+from gridpatrol.sim.worlds.pylon.tower import Heights
+
+SHAPES = {
+    "barrel": barrel,
+    "danube": danube,
+    "horizontal": horizontal,
+    "cat-head": cat_head,
+    "portal": portal,
+    "monopole": monopole,
+}
+MIN_SAG_M = 0.8
+UNDER_STRING_M = 0.8  # from a string's end down to its bundle's lowest wire, at most
+MAX_LIFT_SHARE = 0.3  # of a tower's height; beyond it a shorter span is tried
+SPAN_SHARES = 1.0, 0.87, 0.75, 0.63, 0.52, 0.42, 0.33
+TENSION_SHARE = 0.35  # of the towers after the first
+FIRST_TURN_DEG, TURN_DEG = 16.0, (8.0, 40.0)  # at a tension tower
+_SAMPLES = np.linspace(0, 1, 81)[1:]
+
+
+@dataclass(frozen=True)
+class Station:
+    """Where one tower stands. The line turns only at tension towers."""
+
+    xy_m: np.ndarray
+    is_tension: bool = False
+    is_detailed: bool = True  # or else it only holds up the far end of a span
+    lift_m: float = 0.0  # its body extension
+
+
+def level_ground(points_m: np.ndarray) -> np.ndarray:
+    return np.zeros(points_m.shape[:-1])
+
+
+def line_design(settings: LineSettings, seed: Seed) -> LineDesign:
+    return draw_line_design(settings.voltage_kv, seed.stream("line"))
+
+
+def tower_design(settings: LineSettings, seed: Seed, is_tension: bool) -> TowerDesign:
+    """The towers of one line are of one family: they share their proportions."""
+    if isinstance(settings.tower, MeshTower):
+        return design_around(settings.tower, is_tension)
+    frame = Framework(line_design(settings, seed), is_tension)
+    SHAPES[settings.shape](frame, settings.circuits, seed.stream("tower"))
+    return frame.design()
+
+
+@dataclass(frozen=True)
+class _Spotter:
+    """Chooses spans and body extensions from the land's profile, as a line's designer does."""
+
+    ground_m: Heights
+    spare_m: float  # the lowest wire's height at a tower, less the ground clearance
+    reach_m: float
+    max_lift_m: float
+
+    def shortfalls_m(self, start: Station, end: Station) -> np.ndarray:
+        """Give how much too low the lowest wire hangs, at each sample of a span."""
+        chord_m = end.xy_m - start.xy_m
+        length_m = math.hypot(*chord_m)
+        aside_m = np.outer(np.linspace(-1, 1, 5), chord_m[::-1] * (1, -1)) * self.reach_m / length_m
+        under_m = self.ground_m(start.xy_m + _SAMPLES[:, None, None] * chord_m + aside_m)
+        near_m, far_m = (float(self.ground_m(at.xy_m)) + at.lift_m for at in (start, end))
+        sags_m = 4 * SAG_PER_SPAN_SQUARED * length_m**2 * _SAMPLES * (1 - _SAMPLES)
+        return under_m.max(axis=1) - (near_m + _SAMPLES * (far_m - near_m) - sags_m + self.spare_m)
+
+    def following(self, start: Station, yaw_rad: float, span_m: float) -> Station:
+        """Take the longest span that a body extension can make lawful, or else the best."""
+        tried = []
+        for share in SPAN_SHARES:
+            end = Station(start.xy_m + share * span_m * direction(yaw_rad)[:2])
+            lift_m = max((self.shortfalls_m(start, end) / _SAMPLES).max(), 0.0)
+            tried.append((lift_m, share, replace(end, lift_m=min(lift_m, self.max_lift_m))))
+            if lift_m <= self.max_lift_m:
+                return tried[-1][2]
+        return min(tried)[2]
+
+
+def plan_route(
+    settings: LineSettings, seed: Seed, line_yaw_rad: float, ground_m: Heights = level_ground
+) -> tuple[Station, ...]:
+    """Give the inspected towers, the first at the origin, with a neighbour before and after."""
+    line, design, rng = (
+        line_design(settings, seed),
+        tower_design(settings, seed, False),
+        seed.stream("route"),
+    )
+    lowest_m = design.arm_tips_m[:, 2].min(initial=design.height_m) - line.drop_m - UNDER_STRING_M
+    spare_m = max(lowest_m - line.voltage.ground_clearance_m, MIN_SAG_M)  # a low mesh has no more
+    span_m = min(line.span_m, 0.999 * math.sqrt(spare_m / SAG_PER_SPAN_SQUARED))
+    spotter = _Spotter(ground_m, spare_m, design.reach_m, MAX_LIFT_SHARE * design.height_m)
+
+    turn_rad = math.radians(rng.uniform(-1, 1) * FIRST_TURN_DEG) * settings.is_tension
+    first, yaw_rad = Station(np.zeros(2), settings.is_tension), line_yaw_rad + turn_rad / 2
+    behind = spotter.following(first, yaw_rad - turn_rad + math.pi, span_m * rng.uniform(0.85, 1))
+    route = [replace(behind, is_detailed=False), first]
+    for number in range(1, settings.inspected_towers + 1):
+        station = spotter.following(route[-1], yaw_rad, span_m * rng.uniform(0.85, 1))
+        is_detailed = number < settings.inspected_towers
+        is_tension = rng.random() < TENSION_SHARE and is_detailed
+        turn_rad = math.radians(rng.uniform(*TURN_DEG))
+        yaw_rad += is_tension * math.copysign(turn_rad, line_yaw_rad - yaw_rad + rng.normal(0, 0.3))
+        route.append(replace(station, is_tension=is_tension, is_detailed=is_detailed))
+    if isinstance(settings.tower, MeshTower):
+        return tuple(route)
+    for number in range(len(route) - 1):  # what no span could mend, taller towers at both ends do
+        pair = route[number : number + 2]
+        short_m = max(spotter.shortfalls_m(*pair).max(), 0.0)
+        route[number : number + 2] = (replace(at, lift_m=at.lift_m + short_m) for at in pair)
+    return tuple(route)

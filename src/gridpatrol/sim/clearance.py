@@ -72,14 +72,14 @@ def clearance_m(
     """
     poses, least_m = scene.poses_with(moving_poses), min(at_most_m, 1e9)
     gaps_m = scene.gaps_m(points_m[0], poses) - np.linalg.norm(points_m - points_m[0], axis=1).max()
-    for index in np.argsort(gaps_m):
+    near = np.flatnonzero((gaps_m < least_m) & (scene.roles & roles > 0))
+    for index in near[np.argsort(gaps_m[near])]:
         if gaps_m[index] >= least_m:
             break
-        if (entity := scene.entities[index]).role & roles:
-            own, turn = entity.model.levels[0], poses[index, :3, :3]
-            scale = math.hypot(*turn[0])
-            local = (points_m - poses[index, :3, 3]) @ turn / scale**2
-            shapes = own.corners, own.triangle_spheres, own.rod_ends, own.rod_radii_m
-            if (found := _nearest(local, least_m / scale, *shapes)) < least_m / scale:
-                least_m = found * scale
+        own, turn = scene.entities[index].model.levels[0], poses[index, :3, :3]
+        scale = math.hypot(*turn[0])
+        local = (points_m - poses[index, :3, 3]) @ turn / scale**2
+        shapes = own.corners, own.triangle_spheres, own.rod_ends, own.rod_radii_m
+        if (found := _nearest(local, least_m / scale, *shapes)) < least_m / scale:
+            least_m = found * scale
     return least_m

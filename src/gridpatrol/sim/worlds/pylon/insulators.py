@@ -14,7 +14,7 @@ from gridpatrol.sim.sway import Swing
 from gridpatrol.sim.worlds.pylon.design import DISC_PITCH_M, LineDesign
 from gridpatrol.sim.worlds.pylon.finishes import Finishes
 
-SIDES = 10
+SIDES = 12
 TWIN_SPACING_M = 0.42
 _CAP = [(0, 0.018), (0.012, 0.04), (0.07, 0.047)]
 _STUB = [*_CAP, (0.085, 0.045), (0.09, 0.011), (DISC_PITCH_M, 0.011)]  # a cap and its bare pin
@@ -159,7 +159,7 @@ def add_column(
         ends[0] + (np.arange(count) * pitch_m + (length_m - count * pitch_m) / 2)[:, None] * axis
     )
     is_whole, stretch = np.ones(count, bool), (style.pitch_m / DISC_PITCH_M, 1)
-    cap = lathe(np.zeros(3), axis, np.multiply(_CAP, stretch), SIDES)
+    cap = lathe(np.zeros(3), axis, np.multiply(_CAP, stretch), 8)
     for damage in damages:
         first = int(damage.along * count)
         units = slice(first, first + int(np.ceil(style.pitch_m / pitch_m - 1e-6)))
@@ -170,9 +170,9 @@ def add_column(
                 builder.add(left.repeated(starts[units]), finishes.shed)
             if not style.core_m:
                 metal = _CAP if damage.kind == "broken_disc" else _STUB
-                stub = lathe(starts[first], axis, np.multiply(metal, stretch), SIDES)
+                stub = lathe(starts[first], axis, np.multiply(metal, stretch), 8)
                 builder.add(stub, finishes.cap)
-    unit = lathe(np.zeros(3), axis, profile, SIDES - 2 * (style.radius_m < 0.11))
+    unit = lathe(np.zeros(3), axis, profile, SIDES - 4 * (style.radius_m < 0.11))
     builder.add(unit.repeated(starts[is_whole]), finishes.shed)
     if style.core_m:
         socket_m, bare_m = style.core_m + 0.008, (length_m - count * pitch_m) / 2

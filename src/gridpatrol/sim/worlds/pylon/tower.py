@@ -9,10 +9,10 @@ import numpy as np
 from gridpatrol.geometry.transforms import UP, unit
 from gridpatrol.sim.scene import Model
 from gridpatrol.sim.scene_builder import SceneBuilder
-from gridpatrol.sim.shapes import Mesh, box, join, lathe, split_quads
+from gridpatrol.sim.shapes import Mesh, box, lathe, split_quads
 from gridpatrol.sim.worlds.pylon.design import TowerDesign, Truss, Tube
 from gridpatrol.sim.worlds.pylon.finishes import Finishes
-from gridpatrol.sim.worlds.pylon.lattice import Lattice
+from gridpatrol.sim.worlds.pylon.lattice import SQUARE, Lattice
 from gridpatrol.sim.worlds.pylon.shapes.parts import panelled
 
 Heights = Callable[[np.ndarray], np.ndarray]  # the ground's height under each of some points
@@ -155,8 +155,10 @@ def tower_model(
             _add_tube(near, tube, finishes)
         for plates, _ in gussets:
             near.add(plates, finishes.steels[0])
-        footings = [lathe(foot, UP, [(-1.5, r), (0.35, r), (0.35, 0)], 8) for foot, r in feet]
-        near.add(join(footings), finishes.footing)
+        for foot, radius_m in feet:
+            low_m = ground_m(foot + 2 * radius_m * np.pad(SQUARE, ((0, 0), (0, 1)))).min() - foot[2]
+            block = [(low_m, radius_m), (0.35, radius_m), (0.35, 0)]
+            near.add(lathe(foot, UP, block, 8), finishes.footing)
         _add_signs(near, legs[0], finishes)
         middle = near.geometry()
         for _, bolts in gussets:

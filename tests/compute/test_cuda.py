@@ -64,7 +64,7 @@ def test_cuda_draws_what_the_cpu_does(tmp_path, monkeypatch, is_simulated):
         pytest.skip("there is no GPU")
     monkeypatch.setattr(environment, "SUN_MAP_PX", 64)
     variables = os.environ | {"NUMBA_ENABLE_CUDASIM": str(int(is_simulated))}
-    subprocess.run([sys.executable, WORLDS, tmp_path / "a.npz", "64"], env=variables, check=True)
+    subprocess.run([sys.executable, WORLDS, "cuda", tmp_path / "a.npz"], env=variables, check=True)
     found, expected = np.load(tmp_path / "a.npz"), pictures(CPU)
     assert set(np.unique(expected["labels"])) == {0, 1, 2, 3}
     tolerances = {"rgb": 2, "thermal": 2, "thermal_raw": 3, "depth_m": 0.01, "lean_depth_m": 0.01}

@@ -1,5 +1,9 @@
-"""Two tiny worlds that between them run every kernel. As a script, it draws them on CUDA."""
+"""Two tiny worlds that between them run every kernel.
 
+As a script, it draws them on a device and saves them: `tiny_worlds.py DEVICE OUT.npz`.
+"""
+
+import os
 import sys
 import warnings
 from dataclasses import replace
@@ -46,7 +50,19 @@ def pictures(device):
     }
 
 
+def skip_the_simulators_wrappers():
+    """Each call through one searches its module for `cuda`, which only the atomics use."""
+    from gridpatrol.compute import cuda
+
+    def wrap(original, copied):
+        return cuda._compile(original, copied) if original in cuda._ATOMIC else copied
+
+    cuda._TRANSLATOR._compile = wrap
+
+
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "overflow")  # the kernels' integers are meant to wrap round
-    environment.SUN_MAP_PX = int(sys.argv[2])
-    np.savez(sys.argv[1], **pictures(find_device("cuda")))
+    if os.environ.get("NUMBA_ENABLE_CUDASIM") == "1":
+        skip_the_simulators_wrappers()
+    environment.SUN_MAP_PX = 64
+    np.savez(sys.argv[2], **pictures(find_device(sys.argv[1])))

@@ -1,6 +1,7 @@
 """Every number that a scenario can set runs at both ends of its range, and the ends differ."""
 
 import zlib
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -50,6 +51,30 @@ CASES = [
 ]
 
 
+BUILDERS = {"pylon.env": "build_world", "knob.env": "build_world", "room.navigation": "build_room"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def shared_worlds():
+    """Most settings leave the world alone, and building it is most of so short an episode."""
+
+    def remembering_the_last(build):
+        last = {}
+
+        def build_once(*arguments):
+            if last.get("arguments") != arguments:
+                last.update(arguments=arguments, world=build(*arguments))
+            return last["world"]
+
+        return build_once
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name, builder in BUILDERS.items():
+            module = import_module(f"gridpatrol.envs.{name}")
+            patch.setattr(module, builder, remembering_the_last(getattr(module, builder)))
+        yield
+
+
 def course(task, key, value):
     """A checksum of all that a short episode shows."""
     size_px = [160, 128] if key in OF_A_GRIP else [48, 32]
@@ -62,7 +87,9 @@ def course(task, key, value):
     }
     (cell,) = read_one_scenario(task, as_overrides(settings)).cells
     controller, total = assemble_controller(cell.task, cell.template.usual), 0
-    with assemble_env(cell, "train") as env:
+    # Only a room is told, to be spared its lap. Elsewhere pictures would go undrawn.
+    scripted = controller if cell.task.localizer_wrapper else None
+    with assemble_env(cell, "train", controller=scripted) as env:
         observation, info = env.reset(seed=0)
         briefing = info["briefing"]
         controller.reset(briefing, 0)
@@ -76,6 +103,12 @@ def course(task, key, value):
                 break
         scores = env.unwrapped.scores_of(None)
     return (total, info["outcome"], scores, briefing.time_limit_s, getattr(briefing, "photo", None))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", STEPS)
+def test_one_value_gives_one_course_so_that_a_difference_means_something(task):
+    assert course(task, "cameras.roll_deg", 1) == course(task, "cameras.roll_deg", 1)
 
 
 @pytest.mark.slow

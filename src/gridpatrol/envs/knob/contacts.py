@@ -13,7 +13,7 @@ def total_force_n(contacts: Sequence[Contact]) -> float:
 
 
 def net_force_n(contacts: Sequence[Contact]) -> float:
-    return float(np.linalg.norm(sum(contact.force_n for contact in contacts)))
+    return float(np.linalg.norm(sum(c.force_n for c in contacts))) if contacts else 0.0
 
 
 def load_on_knob(

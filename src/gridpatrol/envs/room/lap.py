@@ -57,21 +57,22 @@ def _namings(plan: FloorPlan, poses: np.ndarray) -> np.ndarray:
 
 
 def record_lap(
-    world: RoomWorld, scene: Scene, settings: RoomSettings, seed: Seed
+    world: RoomWorld, scene: Scene, settings: RoomSettings, seed: Seed, has_pictures: bool = True
 ) -> tuple[Lap, np.ndarray]:
-    """Record the lap. Also return the true pose of each of its frames."""
+    """Record the lap. Also return each frame's true pose. Without pictures, frames are black."""
     rng = seed.stream("lap")
     poses = lap_poses(world.plan, rng)
     odometer = Odometer(settings.robot.base, seed.stream("lap odometry"))
-    light = LightingSettings(illuminance_lux=rng.uniform(*LAP_LUX[rng.integers(2)]))
-    feed = CameraFeed(navigation_stage(world, scene, settings, light, seed, "lap"))
     steps = se2_between(poses[:-1], poses[1:])
     width, height = settings.cameras.size_px
-    rgb = np.empty((len(poses), height, width, 3), np.uint8)
-    depth_m = np.empty((len(poses), height, width), np.float16)
-    for index, turn_rad in enumerate([0, *steps[:, 2]]):
-        seen = expose_driving(feed, settings, poses[index], turn_rad / FRAME_S, ("rgb", "depth_m"))
-        rgb[index], depth_m[index] = seen.drawn["rgb"], seen.drawn["depth_m"]
+    rgb = np.zeros((len(poses), height, width, 3), np.uint8)
+    depth_m = np.zeros((len(poses), height, width), np.float16)
+    if has_pictures:
+        light = LightingSettings(illuminance_lux=rng.uniform(*LAP_LUX[rng.integers(2)]))
+        feed = CameraFeed(navigation_stage(world, scene, settings, light, seed, "lap"))
+        for index, turn_rad_s in enumerate([0, *steps[:, 2] / FRAME_S]):
+            seen = expose_driving(feed, settings, poses[index], turn_rad_s, ("rgb", "depth_m"))
+            rgb[index], depth_m[index] = seen.drawn["rgb"], seen.drawn["depth_m"]
     measured = np.array([odometer.step(math.hypot(x, y), turn, FRAME_S) for x, y, turn in steps])
     namings = _namings(world.plan, poses)
     # In the order that they were passed, which gives nothing more away.

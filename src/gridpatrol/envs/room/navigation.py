@@ -35,6 +35,8 @@ REWARD_PER_M = 0.1
 class RoomNavigationEnv(TaskEnv[RoomSettings]):
     """Besides the labels, `info` holds the true `pose`, which the oracle localizer reads."""
 
+    lap_is_read = True  # whether anything looks at its pictures, which take seconds to draw
+
     def _driving_spaces(self) -> dict[str, spaces.Space]:
         return {
             **picture_spaces(self.usual.cameras.navigation_payload),
@@ -74,7 +76,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             navigation_stage(world, scene, settings, settings.world, seed, "job"),
         )
         self._feed = CameraFeed(lit)
-        lap, self._lap_poses = record_lap(world, scene, settings, seed)
+        lap, self._lap_poses = record_lap(world, scene, settings, seed, self.lap_is_read)
         x_m, y_m, yaw_rad = world.start + seed.stream("briefing").uniform(-1, 1, 3) * START_ERROR
         self._briefing = RoomBriefing(
             cabinet=world.names[world.target],

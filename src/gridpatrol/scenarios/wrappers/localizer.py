@@ -7,6 +7,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from gridpatrol.agents.idle import Idle
+from gridpatrol.agents.script import ScriptedController
 from gridpatrol.config.user_code import make
 from gridpatrol.envs.base import Info, Step, bounded, readings
 from gridpatrol.interfaces.episode import Observation
@@ -30,6 +32,12 @@ def new_localizer(system: Any) -> Any:
         methods = {"reset": ("briefing", "seed"), "update": ("observation",)}
         return make(system.localizer, system.localizer_args, "localizer_args", methods)
     return (kind := LOCALIZERS[system.localizer]) and kind()
+
+
+def reads_lap(system: Any, controller: object) -> bool:
+    """Say whether a system may look at the lap's pictures. No built-in controller does."""
+    is_built_in = type(controller) in (ScriptedController, Idle) and ":" not in system.controller
+    return not (is_built_in and system.localizer in ("oracle", "odometry"))
 
 
 def _as_readings(fix: Any) -> Observation:

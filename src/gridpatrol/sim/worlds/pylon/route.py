@@ -13,7 +13,7 @@ from gridpatrol.sim.worlds.pylon.design import (
     TowerDesign,
     draw_line_design,
 )
-from gridpatrol.sim.worlds.pylon.line_settings import LineSettings
+from gridpatrol.sim.worlds.pylon.line_settings import ONE_CIRCUIT_SHAPES, LineSettings
 from gridpatrol.sim.worlds.pylon.mesh_site import design_around
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.shapes.barrel import barrel
@@ -57,7 +57,10 @@ def level_ground(points_m: np.ndarray) -> np.ndarray:
 
 
 def line_design(settings: LineSettings, seed: Seed) -> LineDesign:
-    return draw_line_design(settings.voltage_kv, seed.stream("line"))
+    line = draw_line_design(settings.voltage_kv, seed.stream("line"))
+    # With the fewest discs, a middle phase would fill a picture only from inside the clearance.
+    is_hemmed_in = settings.shape in ONE_CIRCUIT_SHAPES and line.voltage_kv == 110
+    return replace(line, discs=line.discs + is_hemmed_in)
 
 
 def tower_design(settings: LineSettings, seed: Seed, is_tension: bool) -> TowerDesign:

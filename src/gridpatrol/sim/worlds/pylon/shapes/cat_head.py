@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridpatrol.sim.worlds.pylon.shapes.parts import Framework, level_ring, upright_ring
+from gridpatrol.sim.worlds.pylon.shapes.parts import MIN_PEAK_M, Framework, level_ring, upright_ring
 
 
 def cat_head(frame: Framework, circuits: int, rng: np.random.Generator) -> None:
@@ -38,4 +38,4 @@ def cat_head(frame: Framework, circuits: int, rng: np.random.Generator) -> None:
         arm = frame.arm(root, np.array([side * outer_m, 0, cheek_z_m]))
         frame.hang(arm, side * outer_m, has_support=has_outer_supports)
         ear = level_ring(beam_m + rise_m, 1.6 * thick_m, depth_m, side * (brow_m - 0.3 * thick_m))
-        frame.peak(ear, side * (brow_m + ear_m), beam_m + rise_m + ear_z_m)
+        frame.peak(ear, side * (brow_m + ear_m), beam_m + max(rise_m + ear_z_m, MIN_PEAK_M))

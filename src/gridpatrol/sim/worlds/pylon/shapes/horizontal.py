@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridpatrol.sim.worlds.pylon.shapes.parts import Framework, level_ring, upright_ring
+from gridpatrol.sim.worlds.pylon.shapes.parts import MIN_PEAK_M, Framework, level_ring, upright_ring
 
 
 def horizontal(frame: Framework, circuits: int, rng: np.random.Generator) -> None:
@@ -22,7 +22,7 @@ def horizontal(frame: Framework, circuits: int, rng: np.random.Generator) -> Non
 
     knee_m, knee_out = beam_m - line.drop_m * rng.uniform(0.9, 1.3), rng.uniform(0.82, 1.0)
     knee_width_m, lean_m = horn_m * rng.uniform(0.5, 1.2), horn_m * rng.uniform(0, 2)
-    peak_m = beam_m + rise_m + line.air_gap_m * rng.uniform(0.6, 1.3)
+    peak_m = beam_m + max(rise_m + line.air_gap_m * rng.uniform(0.6, 1.3), MIN_PEAK_M)
     for side in (1, -1):
         fork = [
             level_ring(waist_m, waist_side_m / 2, waist_side_m, side * waist_side_m / 4),

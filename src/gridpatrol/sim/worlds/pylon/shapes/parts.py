@@ -15,6 +15,8 @@ from gridpatrol.sim.worlds.pylon.design import (
     Tube,
 )
 
+MIN_PEAK_M = 3.2  # from the underside of a beam up to the earth wires
+
 
 def level_ring(z_m: float, width_m: float, depth_m: float, x_m: float = 0.0) -> np.ndarray:
     """The corners of a level rectangle."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridpatrol.sim.worlds.pylon.design import Phase, Tube
-from gridpatrol.sim.worlds.pylon.shapes.parts import Framework, level_ring, upright_ring
+from gridpatrol.sim.worlds.pylon.shapes.parts import MIN_PEAK_M, Framework, level_ring, upright_ring
 
 
 def portal(frame: Framework, circuits: int, rng: np.random.Generator) -> None:
@@ -15,7 +15,7 @@ def portal(frame: Framework, circuits: int, rng: np.random.Generator) -> None:
     side_m = rng.uniform(*sizes.top_side_m) * (0.22 if is_tubular else rng.uniform(0.5, 0.75))
     leg_m = max(line.air_gap_m * rng.uniform(1, 1.35), line.vee_m + 0.2) + side_m / 2
     outer_m = 2 * leg_m * rng.uniform(0.92, 1.05)
-    top_m = beam_m + side_m + line.air_gap_m * rng.uniform(0.7, 1.4)
+    top_m = beam_m + max(side_m + line.air_gap_m * rng.uniform(0.7, 1.4), MIN_PEAK_M)
     splay_m, taper = beam_m * rng.choice((0, 0, 0.06, 0.12)), rng.uniform(1.3, 2.2)
     if is_tubular:
         cross_m = beam_m - line.drop_m - line.air_gap_m * rng.uniform(0.8, 1.1)

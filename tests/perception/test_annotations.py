@@ -7,10 +7,13 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 
 import gridpatrol
+from gridpatrol.config.seeds import Seed
 from gridpatrol.geometry.camera import Camera, Intrinsics
-from gridpatrol.geometry.transforms import direction
+from gridpatrol.geometry.transforms import UP, direction, unit
 from gridpatrol.interfaces.classes import Outdoor
-from gridpatrol.perception.annotations import coco_image, yolo_lines
+from gridpatrol.interfaces.inspection import DEFECT_KINDS
+from gridpatrol.perception.annotations import category_names, coco_image, yolo_lines
+from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world
 from gridpatrol.storage.images import read_channels
 
 
@@ -73,3 +76,21 @@ def test_each_string_is_one_object_with_its_box(pylon_world, render):
         x, y = camera.project(string.centre_m)[0]
         (height,) = [h for left, top, w, h in boxes if 0 <= x - left < w and 0 <= y - top < h]
         assert height == pytest.approx(string.length_m / 45 * lens.focal_px, rel=0.2)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_defect_is_an_object_of_its_own_and_its_string_stays_whole(render):
+    counts = dict.fromkeys(DEFECT_KINDS, 1)
+    world = build_world(PylonWorldSettings(defects=counts), Seed(5000, "train"))
+    lens, names = Intrinsics(120, 120, 40), [label.name.lower() for label in Outdoor]
+    for defect in world.defects:
+        outward = unit(defect.place_m * (1, 1, 0)) + 0.3 * UP
+        camera = Camera.looking_at(lens, defect.place_m + 2 * outward, defect.place_m)
+        seen = render(world.scene, camera)
+        image = coco_image(seen.labels * (seen.depths_m < 2.7), seen.instances)
+        categories = category_names(names, [image])
+        (box,) = [o["bbox"] for o in image[1] if categories[o["category_id"]] == defect.kind]
+        assert np.add(box[:2], np.divide(box[2:], 2)) == pytest.approx((60, 60), abs=15)
+        if defect.string is not None:
+            strings = [o for o in image[1] if o["category_id"] == Outdoor.INSULATOR]
+            assert len(strings) == 1 and strings[0]["bbox"][3] > 3 * box[3]

@@ -76,18 +76,22 @@ class _Written(NamedTuple):
     image: annotations.CocoImage
 
 
-def _write(folder: Path, name: str, frame: Frame) -> _Written:
+def _write(folder: Path, name: str, frame: Frame, classes: int) -> _Written:
     assert frame.labels is not None and frame.instances is not None
     write_frame(folder, name, frame)
-    annotations.write_yolo_frame(folder, name, frame.labels, frame.instances)
-    return _Written(frame.conditions, annotations.coco_image(frame.labels, frame.instances))
+    annotations.write_yolo_frame(folder, name, frame.labels, frame.instances, classes)
+    return _Written(
+        frame.conditions, annotations.coco_image(frame.labels, frame.instances, classes)
+    )
 
 
 def _write_worlds(job: _Job) -> dict[str, _Written]:
     """Write the frames of some worlds. Return what the shared files need, by name."""
     rounds = still_batch(job.cell, list(job.worlds), find_device(job.device)).frames()
     return {
-        f"{numbers[view]:06d}": _write(job.folder, f"{numbers[view]:06d}", frame)
+        f"{numbers[view]:06d}": _write(
+            job.folder, f"{numbers[view]:06d}", frame, len(job.cell.task.classes.names)
+        )
         for view, frames in enumerate(islice(rounds, FRAMES_PER_WORLD))
         for numbers, frame in zip(job.worlds.values(), frames, strict=True)
         if view < len(numbers)
@@ -126,5 +130,7 @@ def dataset(
             progress(len(written), frames, "")
         write_classes(folder, names)
         write_conditions(folder, {name: frame.conditions for name, frame in written.items()})
-        annotations.write_coco(folder, names, {name: f.image for name, f in written.items()})
-        annotations.write_yolo_classes(folder, names)
+        images = {name: frame.image for name, frame in written.items()}
+        categories = annotations.category_names(names, images.values())
+        annotations.write_coco(folder, categories, images)
+        annotations.write_yolo_classes(folder, categories)

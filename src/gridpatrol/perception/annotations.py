@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,9 @@ import yaml
 from pycocotools import mask as rle
 from scipy.spatial import KDTree
 
+from gridpatrol.interfaces.classes import Outdoor
+from gridpatrol.interfaces.inspection import DEFECT_KINDS
+from gridpatrol.interfaces.instances import MAX_PARTS, defect_of, part_of
 from gridpatrol.storage.files import reporting_os_errors, write_atomically
 
 COCO_FILE, YOLO_FOLDER = "coco.json", "yolo"
@@ -20,16 +23,30 @@ Annotation = dict[str, Any]  # as COCO's JSON has it
 CocoImage = tuple[tuple[int, ...], list[Annotation]]  # its shape and its objects
 
 
-def _objects(labels: np.ndarray, instances: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Give the class and the mask of each physical part in view, such as one insulator string."""
-    keys = np.where(labels > 0, instances.astype(np.int64) << 8 | labels, 0)
+def _objects(
+    labels: np.ndarray, instances: np.ndarray, classes: int
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Give the class and the mask of each physical part in view, such as one insulator string.
+
+    Then come the defects, whose kinds are numbered on from the `classes` of the labels.
+    """
+    instances = instances.astype(np.int64)
+    keys = np.where(labels > 0, part_of(instances) << 8 | labels, 0)
     for key in np.unique(keys[keys > 0]).tolist():
         yield key & 255, (keys == key).view(np.uint8)
+    for marked in np.unique(instances[instances >= MAX_PARTS]):
+        yield classes + int(defect_of(marked)), (instances == marked).view(np.uint8)
 
 
-def _coco_objects(labels: np.ndarray, instances: np.ndarray) -> Iterator[Annotation]:
+def category_names(names: Sequence[str], images: Iterable[CocoImage]) -> list[str]:
+    """Give the labels' classes, and then every kind of defect if any picture shows one."""
+    has_defects = any(o["category_id"] >= len(names) for _, objects in images for o in objects)
+    return [*names, *(DEFECT_KINDS if has_defects else ())]
+
+
+def _coco_objects(labels: np.ndarray, instances: np.ndarray, classes: int) -> Iterator[Annotation]:
     """Give annotations that are exact to the pixel, still without their ids."""
-    for label, mask in _objects(labels, instances):
+    for label, mask in _objects(labels, instances, classes):
         counts = rle.encode(np.asfortranarray(mask))["counts"].decode()
         yield {
             "category_id": label,
@@ -86,19 +103,24 @@ def _polygon(mask: np.ndarray) -> np.ndarray:
     return np.resize(corners, (max(len(corners), 3), 2))
 
 
-def yolo_lines(labels: np.ndarray, instances: np.ndarray) -> Iterator[str]:
+def yolo_lines(
+    labels: np.ndarray, instances: np.ndarray, classes: int = len(Outdoor)
+) -> Iterator[str]:
     """Give a line for each object. YOLO counts no background."""
-    for label, mask in _objects(labels, instances):
+    for label, mask in _objects(labels, instances, classes):
         if mask.sum() >= MIN_POLYGON_PX:
             # A hair short of the centre, so that rounding and truncating find the same pixel.
             shares = (_polygon(mask) + 0.49) / labels.shape[::-1]
             yield f"{label - 1} {' '.join(f'{share:.6f}' for share in shares.ravel())}\n"
 
 
-def write_yolo_frame(folder: Path, name: str, labels: np.ndarray, instances: np.ndarray) -> None:
+def write_yolo_frame(
+    folder: Path, name: str, labels: np.ndarray, instances: np.ndarray, classes: int
+) -> None:
     """Write a frame's YOLO labels, and copy its picture, which must already be in `rgb/`."""
     write_atomically(
-        folder / YOLO_FOLDER / "labels" / f"{name}.txt", "".join(yolo_lines(labels, instances))
+        folder / YOLO_FOLDER / "labels" / f"{name}.txt",
+        "".join(yolo_lines(labels, instances, classes)),
     )
     with reporting_os_errors(pictures := folder / YOLO_FOLDER / "images"):
         pictures.mkdir(exist_ok=True)
@@ -113,8 +135,8 @@ def write_yolo_classes(folder: Path, names: Sequence[str]) -> None:
     )
 
 
-def coco_image(labels: np.ndarray, instances: np.ndarray) -> CocoImage:
-    return labels.shape, list(_coco_objects(labels, instances))
+def coco_image(labels: np.ndarray, instances: np.ndarray, classes: int = len(Outdoor)) -> CocoImage:
+    return labels.shape, list(_coco_objects(labels, instances, classes))
 
 
 def write_coco(folder: Path, names: Sequence[str], frames: Mapping[str, CocoImage]) -> None:

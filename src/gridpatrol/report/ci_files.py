@@ -106,7 +106,8 @@ def write_summary(results: Results) -> None:
         for cell in results.cells
     ]
     flips = [
-        f"{comparison_wording.flip_text(flip)}: {wording.replay_command(results.folder, flip.episode)}"
+        f"{comparison_wording.flip_text(flip)}: "
+        f"{wording.replay_command(results.folder, flip.episode)}"
         for cell in (comparison.cells if comparison else ())
         for flip in cell.flips
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Protocol, TypeVar, cast
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
 import gymnasium
 import numpy as np
@@ -63,6 +63,18 @@ class Shot:
     take: Callable[[], Frame]  # which disturbs the episode's noise
 
 
+class HeldFrame(NamedTuple):
+    """The last frame that arrived, which stands in for those that are dropped."""
+
+    pictures: Observation
+    labels: np.ndarray
+    time_s: float
+    exposure: Exposure | None  # which can draw the pictures that were left out
+
+    def all_pictures(self) -> Observation:
+        return self.exposure.pictures() if self.exposure else self.pictures.copy()
+
+
 class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     """`reset(seed=n)` builds world n of the split, and a plain `reset()` a random one of it.
 
@@ -96,7 +108,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         self.action_space, self.observation_space = self._spaces()
         self._physics: Physics | None = None
         self._exposure: Exposure | None = None  # the latest
-        self._held: Observation = {}
+        self._held = HeldFrame({}, np.zeros(0), 0.0, None)
         self._is_running = False
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
@@ -174,7 +186,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     @property
     def last_pictures(self) -> Callable[[], Observation]:
         """A function that gives all the pictures of the last frame that arrived, drawn or not."""
-        return self._held_exposure.pictures if self._held_exposure else self._held.copy
+        return self._held.all_pictures
 
     def registered(self, frame: Frame) -> Frame:
         """Move the thermal pictures that were last observed into the RGB camera's pixels."""
@@ -204,16 +216,15 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     def _deliver(self, observation: Observation, info: Info) -> Observation:
         """Repeat the last pictures if this frame is dropped, and add their age."""
-        if self._is_dropping:
-            self._held |= self.last_pictures() if info["segment"] else {}
-            info |= {"labels": self._held_labels.copy(), "segment": False}
+        if not self._is_dropping:
+            pictures = {name: value for name, value in observation.items() if value.ndim > 1}
+            time_s = observation["time_s"].item()
+            self._held = HeldFrame(pictures, info["labels"], time_s, self._exposure)
         else:
-            self._held = {name: value for name, value in observation.items() if value.ndim > 1}
-            self._held_exposure = self._exposure
-            self._held_labels: np.ndarray = info["labels"]
-            self._held_time_s = observation["time_s"].item()
-        age = readings(frame_age_s=observation["time_s"] - self._held_time_s)
-        return observation | age | {name: value.copy() for name, value in self._held.items()}
+            self._held.pictures.update(self.last_pictures() if info["segment"] else {})
+            info |= {"labels": self._held.labels.copy(), "segment": False}
+        age = readings(frame_age_s=observation["time_s"] - self._held.time_s)
+        return observation | age | {k: picture.copy() for k, picture in self._held.pictures.items()}
 
     def step(self, action: np.ndarray) -> Step:
         if not self._is_running:
@@ -230,7 +241,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     def render(self) -> Any:
         """Give the RGB camera's last picture."""
-        rgb = self.last_pictures().get("rgb") if self.render_mode and self._held else None
+        rgb = self.last_pictures().get("rgb") if self.render_mode else None
         return None if rgb is None else rgb.copy()
 
     def close(self) -> None:

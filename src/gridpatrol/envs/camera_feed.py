@@ -22,7 +22,7 @@ def picture_spaces(payload: Payload, labels_only: bool = False) -> dict[str, spa
     if not labels_only:
         found["rgb"] = spaces.Box(0, 255, (*shape, 3), np.uint8)
     if payload.thermal and not labels_only:
-        lens = payload.thermal.own.lens if payload.thermal.own else payload.lens
+        lens = payload.thermal_lens
         found["thermal"] = spaces.Box(0, 255, (lens.height_px, lens.width_px), np.uint8)
         found["thermal_raw"] = spaces.Box(0, 65535, (lens.height_px, lens.width_px), np.uint16)
     if payload.stereo:

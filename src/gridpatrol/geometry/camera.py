@@ -30,6 +30,20 @@ class Intrinsics:
     def centre_px(self) -> np.ndarray:
         return np.array([self.width_px - 1, self.height_px - 1]) / 2
 
+    def cropped(self, corner_px: tuple[int, int], size_px: tuple[int, int]) -> "Intrinsics":
+        """Give the pinhole that sees one tile of this one's picture, from its top left corner."""
+        fov_deg = math.degrees(2 * math.atan(size_px[1] / 2 / self.focal_px))
+        return _Tile(*size_px, fov_deg, None, tuple((self.centre_px - corner_px).tolist()))
+
+
+@dataclass(frozen=True)
+class _Tile(Intrinsics):
+    principal_px: tuple[float, ...] = ()
+
+    @property
+    def centre_px(self) -> np.ndarray:
+        return np.array(self.principal_px)
+
 
 @dataclass(frozen=True)
 class Camera:

@@ -1,7 +1,7 @@
 """What a scenario can say about any camera."""
 
 import math
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -16,6 +16,7 @@ FieldOfView = Annotated[float, Field(ge=10, le=100)]
 
 
 class LensSettings(Settings):
+    max_side_px: ClassVar[int] = MAX_SIDE_PX
     size_px: tuple[Side, Side] = (320, 256)  # width, height
     fov_deg: FieldOfView = 40.0  # vertical
     calibration: File | None = None
@@ -26,7 +27,7 @@ class LensSettings(Settings):
         if not isinstance(given, dict) or not given.get("calibration") or "size_px" in given:
             return given
         size_px = read_calibration(existing_file(given["calibration"])).size_px
-        if max(size_px) > MAX_SIDE_PX:
+        if max(size_px) > cls.max_side_px:
             raise InputError(f'the calibration is for {list(size_px)}. Give a smaller "size_px".')
         return given | {"size_px": size_px}
 

@@ -18,12 +18,13 @@ from gridpatrol.errors import suggestion
 from gridpatrol.interfaces.frames import PICTURES
 
 TIMES_TRIED = 20  # inside a range, since a weather file need not cover the whole year
-# These fix the shape of the observation, or name the job or the system under test.
+# These fix the shape of the observation or the action, or name the job or the system under test.
 FIXED_KEYS = (
     "cameras.size_px",
     "cameras.calibration",
     "cameras.thermal.size_px",
     "cameras.thermal.calibration",
+    "cameras.still",
     *(f"pictures.{name}" for name in PICTURES),
     "perception",
     "oracle_classes",

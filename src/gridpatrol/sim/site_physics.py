@@ -1,18 +1,17 @@
-"""The physics of an outdoor site, whose land becomes solid as the robot comes near it."""
+"""The physics of an outdoor site, which becomes solid as the robot comes near it."""
 
 import numpy as np
 
 from gridpatrol.sim.physics import Physics, solid_triangles
-from gridpatrol.sim.scene import LAND, Role, Scene, merge
+from gridpatrol.sim.scene import Role, Scene, merge
 
-REACH_M = 3.0  # more than a robot's radius and its travel in a tick
 SLACK_M = 2.0  # of travel, between searches for what has come within reach
 
 
 class SitePhysics(Physics):
     """A wood has millions of triangles, and a flight comes near few of them.
 
-    So the land's entities are given to PyBullet only when a robot or a ray could touch them.
+    So entities are given to PyBullet only when a robot or a ray could touch them.
     """
 
     def __init__(self, rate_hz: float, scene: Scene) -> None:
@@ -20,21 +19,21 @@ class SitePhysics(Physics):
         floor_m = scene.ground.floor_m if scene.ground else 0.0
         self._call("resetBasePositionAndOrientation", self._floor, (0, 0, floor_m), (0, 0, 0, 1))
         self._scene, self._searched_m = scene, np.full(3, np.inf)
-        self._is_waiting = (scene.roles & LAND > 0) & (scene.roles != Role.PAVING)
+        self._is_waiting = scene.roles & (Role.MOVING | Role.PAVING) == 0
 
     def _add(self, is_wanted: np.ndarray) -> None:
         for index in np.flatnonzero(is_wanted & self._is_waiting):
             self.add_static_mesh(solid_triangles(merge([self._scene.entities[index]]))[0])
         self._is_waiting &= ~is_wanted
 
-    def add_land_near(self, point_m: np.ndarray) -> None:
-        """Make solid all that a robot at this point could touch in its next tick."""
+    def add_near(self, point_m: np.ndarray, reach_m: float) -> None:
+        """Make solid all that a robot at this point could reach. Keep to one `reach_m`."""
         if np.linalg.norm(point_m - self._searched_m) > SLACK_M:
             self._searched_m = np.array(point_m)
-            self._add(self._scene.gaps_m(point_m, self._scene.poses) < REACH_M + SLACK_M)
+            self._add(self._scene.gaps_m(point_m, self._scene.poses) < reach_m + SLACK_M)
 
     def cast_rays(self, origin_m: np.ndarray, ends_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Cast rays as `Physics` does, through the land as well."""
+        """Cast rays as `Physics` does, after making solid all that they could meet."""
         spheres, end_m = self._scene.placed_spheres, ends_m.mean(axis=0)
         axis_m, offsets_m = end_m - origin_m, spheres[:, :3] - origin_m
         shares = (offsets_m @ axis_m / (axis_m @ axis_m + 1e-12)).clip(0, 1)

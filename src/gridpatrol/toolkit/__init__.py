@@ -5,6 +5,7 @@ from gridpatrol.agents.idle import Idle
 from gridpatrol.config.seeds import Seed
 from gridpatrol.config.settings import File, Settings
 from gridpatrol.envs.base import bounded
+from gridpatrol.envs.drone.airspace import Airspace
 from gridpatrol.envs.drone.env import DroneEnv, Flight, Start
 from gridpatrol.envs.drone.judge import FLIGHT_METRICS, FlightJudge, Photo
 from gridpatrol.envs.drone.settings import FlightRules, FlightSettings

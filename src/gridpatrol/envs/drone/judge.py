@@ -1,4 +1,4 @@
-"""The part of a judge that every drone task has: collisions, clearance and the site's bounds."""
+"""The part of a judge that every drone task has: collisions, clearance, bounds and battery."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gridpatrol.envs.drone.airspace import Airspace
 from gridpatrol.envs.drone.settings import FlightSettings
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.episode import MARGIN, Metric, Outcome
@@ -16,49 +17,73 @@ from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.sensors.rig import BandPicture
 
 CLEARANCE_SCALE_M = 2.5  # that counts as a whole slack
-SITE_RADIUS_M = 100.0
-CEILING_M = 120.0
+LOW_CHARGE = 0.2  # below this, the battery counts toward the margin
+SAMPLE_STEP_M = 0.3  # along a path, which at a clearance of 2.5 m misreads it by under 5 mm
+ENERGY = Metric("energy_wh", "mean")
 FLIGHT_METRICS = (
     Metric("collisions", "count"),
     Metric("safety_violations", "count"),
     Metric("least_clearance_m", "least"),
     Metric("time_s", "mean"),
+    ENERGY,
     MARGIN,
 )
 
 
 @dataclass(frozen=True)
 class Photo:
-    """One release of the shutter. In the fast mode it has no frame and no bands."""
+    """One release of the shutter. In the fast mode it has no frame, no still and no bands.
+
+    `view`, `flow` and `frame` are the video camera's. The visible band is the still's, if any.
+    """
 
     time_s: float
     view: Camera
     flow: OpticalFlow
     frame: Frame | None = None
     bands: Mapping[str, BandPicture] = field(default_factory=dict)
+    still_view: Camera | None = None  # the still camera, at its zoom
+    still: Frame | None = None
+    believed: Camera | None = None  # `visible_view` where navigation put it, from the launch point
+
+    @property
+    def visible_view(self) -> Camera:
+        return self.still_view or self.view
 
 
 class FlightJudge:
     """Judges a flight's safety. A task's judge extends it, and gives the `outcome`."""
 
     robot = FlightSettings().robot  # the env replaces it with the one that flies
+    may_land = False  # whether a gentle touch-down ends the flight safely, or is a collision
 
-    def __init__(self, scene: Scene, min_clearance_m: float, start_m: np.ndarray) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        min_clearance_m: float,
+        start_m: np.ndarray,
+        airspace: Airspace | None = None,
+    ) -> None:
+        self._airspace = airspace or Airspace()
         self._scene, self._min_clearance_m = scene, min_clearance_m
         self._nearest_m = math.inf  # from the drone's centre
-        self._has_collided = self._has_strayed = False
+        self._has_collided = self._has_strayed = self.has_landed = False
+        self.energy_wh, self.charge = 0.0, 1.0  # used so far, and the battery's share that is left
         FlightJudge.note_flight(self, start_m[None], has_collided=False)
 
     def note_flight(self, path_m: np.ndarray, has_collided: bool) -> None:
         """Take in one tick: the drone's true position after each physics step."""
-        # Every fifth physics step is at most 0.3 m on, which at 2.5 m misreads by under 5 mm.
         scene, middle_m = self._scene, path_m[len(path_m) // 2, None]
-        within_m = self._nearest_m + float(np.linalg.norm(path_m - middle_m, axis=1).max())
-        if clearance_m(scene, middle_m, within_m) < within_m:
-            self._nearest_m = clearance_m(scene, path_m[::-5].copy(), self._nearest_m)
+        half_m = float(np.linalg.norm(path_m - middle_m, axis=1).max())
+        if clearance_m(scene, middle_m, self._nearest_m + half_m) < self._nearest_m + half_m:
+            stride = int(np.clip(SAMPLE_STEP_M * len(path_m) / (2 * half_m + 1e-9), 1, 5))
+            self._nearest_m = clearance_m(scene, path_m[::-stride].copy(), self._nearest_m)
         self._has_collided |= has_collided
-        east, north, up = path_m[-1].tolist()
-        self._has_strayed |= math.hypot(east, north) > SITE_RADIUS_M or up > CEILING_M
+        self._has_strayed |= not self._airspace.contains(path_m[-1], scene)
+
+    def note_aircraft(self, energy_wh: float, charge: float, has_landed: bool) -> None:
+        """Take in the aircraft's state: at the start, and before each `note_flight`."""
+        self.energy_wh, self.charge, self.has_landed = energy_wh, charge, has_landed
 
     def note_photo(self, photo: Photo) -> None:
         """Take in a photograph, when the controller releases the shutter."""
@@ -74,7 +99,7 @@ class FlightJudge:
     @property
     def must_stop(self) -> bool:
         """Flying too close does not stop an episode, so that a later collision is still counted."""
-        return self._has_collided or self._has_strayed
+        return self._has_collided or self._has_strayed or self.has_landed or not self.charge
 
     def potential(self, view: Camera) -> float:
         """Score the flight so far. A step's reward is the change in this score."""
@@ -95,10 +120,15 @@ class FlightJudge:
         """Call `Outcome.of` with the flight's faults, slack and metrics ahead of the task's."""
         unsafe = {
             "collision": self._has_collided,
+            "empty_battery": not self.charge,
             "too_close": self.is_unsafe,
             "out_of_bounds": self._has_strayed,
         }
         clearance = (self.least_clearance_m - self._min_clearance_m) / CLEARANCE_SCALE_M
+        battery = [self.charge / LOW_CHARGE] if self.charge < LOW_CHARGE else []
         counts = {"collisions": int(self._has_collided), "safety_violations": int(self.is_unsafe)}
         metrics = counts | metrics | {"least_clearance_m": self.least_clearance_m}
-        return Outcome.of({**unsafe, **faults}, [clearance, *slacks], time_s, limit_s, **metrics)
+        metrics[ENERGY.name] = self.energy_wh
+        return Outcome.of(
+            {**unsafe, **faults}, [clearance, *battery, *slacks], time_s, limit_s, **metrics
+        )

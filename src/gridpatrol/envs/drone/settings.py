@@ -1,9 +1,10 @@
 """What a scenario can say about any drone task. A task's own settings extend these."""
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from gridpatrol.config.settings import Settings
 from gridpatrol.envs.views import ViewSettings
+from gridpatrol.interfaces.robots import DroneSpec
 from gridpatrol.sim.robots.cards import DroneCard, read_drone
 from gridpatrol.sim.robots.drone import DroneSettings
 from gridpatrol.sim.sensors.payload import GimbalCameraSettings
@@ -20,10 +21,17 @@ class FlightRules(Settings):
 class FlightSettings(Settings):
     world: WeatherSettings = WeatherSettings()
     cameras: GimbalCameraSettings = GimbalCameraSettings()
-    robot: DroneCard = Field(default_factory=lambda: read_drone("x500"))
+    robot: DroneCard = Field(default_factory=lambda: read_drone("x500"), validate_default=True)
     drone: DroneSettings = DroneSettings()
     rules: FlightRules = FlightRules()
     views: ViewSettings = ViewSettings()
+
+    @field_validator("robot")
+    @classmethod
+    def _mount_still_camera(cls, robot: DroneSpec, info: ValidationInfo) -> DroneSpec:
+        """The spec says whether there is a still camera, since that decides the action's size."""
+        still = getattr(info.data.get("cameras"), "still", None)
+        return robot.carrying(still and still.camera)
 
     @property
     def time_limit_s(self) -> float:

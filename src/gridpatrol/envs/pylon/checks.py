@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridpatrol.envs.drone.judge import CEILING_M, SITE_RADIUS_M
+from gridpatrol.envs.drone.airspace import CEILING_M, SITE_RADIUS_M
 from gridpatrol.envs.pylon.findings import METRICS as FINDING_METRICS
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import MAX_BEARING_DEG

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.envs.drone.judge import FlightJudge, Photo
+from gridpatrol.envs.drone.judge import ENERGY, FlightJudge, Photo
 from gridpatrol.envs.pylon.framing import BEHIND, view_slacks
 from gridpatrol.envs.pylon.photos import BANDS, PhotoQuality, measure_photo
 from gridpatrol.envs.pylon.settings import PylonRules
@@ -25,6 +25,7 @@ METRICS = (
     Metric("least_clearance_m", "least"),
     Metric("time_s", "mean"),
     Metric("photos", "mean"),
+    ENERGY,
     MARGIN,
 )
 

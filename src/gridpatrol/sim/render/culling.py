@@ -54,14 +54,22 @@ def _store(row: np.ndarray, first: int, vector: Vec, last: float) -> None:
     )
 
 
+def _is_between(
+    aside_m: float, ahead_m: float, radius_m: float, centre_px: float, side_px: float, focal: float
+) -> bool:
+    """Test a sphere against two opposite edges of the picture, and a pixel beyond each."""
+    low, high = (-2.0 - centre_px) / focal, (side_px + 1.0 - centre_px) / focal
+    is_past_low = ahead_m * low - aside_m < radius_m * math.sqrt(1.0 + low * low)
+    return is_past_low and aside_m - ahead_m * high < radius_m * math.sqrt(1.0 + high * high)
+
+
 def _is_in_view(camera: KernelCamera, centre: Vec, radius_m: float) -> bool:
-    """Test a sphere, given in the camera's axes, against the picture and a pixel round it."""
-    half_x = (camera["centre_x"] + 2.0) / camera["focal"]
-    half_y = (camera["centre_y"] + 2.0) / camera["focal"]
+    """Test a sphere that is given in the camera's axes. A tile's principal point is off centre."""
+    x, y, z = centre
     return (
-        centre[2] > -radius_m
-        and abs(centre[0]) - centre[2] * half_x < radius_m * math.sqrt(1.0 + half_x * half_x)
-        and abs(centre[1]) - centre[2] * half_y < radius_m * math.sqrt(1.0 + half_y * half_y)
+        z > -radius_m
+        and _is_between(x, z, radius_m, camera["centre_x"], camera["width"], camera["focal"])
+        and _is_between(y, z, radius_m, camera["centre_y"], camera["height"], camera["focal"])
     )
 
 

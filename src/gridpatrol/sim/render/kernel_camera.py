@@ -21,8 +21,7 @@ _RECORD = np.dtype(
 
 
 def _lens_row(lens: Intrinsics) -> tuple[float, ...]:
-    width, height = lens.width_px, lens.height_px
-    return lens.focal_px, (width - 1) / 2, (height - 1) / 2, width, height
+    return lens.focal_px, *lens.centre_px.tolist(), lens.width_px, lens.height_px
 
 
 def kernel_cameras(cameras: Sequence[Camera]) -> np.ndarray:

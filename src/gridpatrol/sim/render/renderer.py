@@ -43,10 +43,19 @@ class Renderer:
         self.scenes, self.environments = zip(*worlds, strict=True)
         own = [world_tables(*world) for world in worlds]
         tables = WorldTables(*map(stacked, zip(*own, strict=True)))
-        self._world = WorldTables(*map(device.put, tables))
+        self._tables, self._world = tables, WorldTables(*map(device.put, tables))
         self._host_poses = stacked([s.poses[:, :3].astype(np.float32).ravel() for s in self.scenes])
         self._poses = device.put(self._host_poses)
         self._shadows = self._fixed_shadows(tables) if self.environments[0] else None
+
+    def shift_lamps(self, offset_m: np.ndarray) -> None:
+        """Move every lamp with its shadow maps. Outdoors that moves only the sharp shadows."""
+        tables = self._tables
+        if tables.shadow_cameras["width"].any():
+            tables.lamps["position"] += offset_m
+            tables.shadow_cameras["position"] += offset_m
+            self._world = self._world._replace(lamps=self.device.put(tables.lamps))
+            self._shadows = self._fixed_shadows(tables)
 
     def _move(self, poses: Sequence[Poses]) -> None:
         for row, scene, own in zip(self._host_poses, self.scenes, poses, strict=True):

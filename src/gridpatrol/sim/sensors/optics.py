@@ -14,7 +14,6 @@ import numpy as np
 from gridpatrol.compute.devices import Array, Buffers, Device
 from gridpatrol.compute.kernels import clamp
 from gridpatrol.compute.lanes import load_clamped, to_float, to_int
-from gridpatrol.geometry.calibration import Calibration
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.sim.render.textures import sample_plane
 from gridpatrol.sim.sensors.payload import Effects
@@ -36,20 +35,45 @@ class Warp(NamedTuple):
 
 
 @lru_cache(4)
-def _pinhole(calibration: Calibration) -> tuple[Intrinsics, np.ndarray]:
-    """Give a pinhole that sees all that a lens does, and the lens's pixels in its picture."""
+def covering_pinhole(lens: Intrinsics) -> Intrinsics:
+    """Give the pinhole to render through: one that sees all that a lens does."""
+    if (calibration := lens.calibration) is None:
+        return lens
     focal_px, size_px = max(calibration.focal_px), np.array(calibration.size_px)
     margins_px = np.ceil(np.multiply(calibration.widest_slopes, focal_px) - size_px / 2) + 1
     width, height = (size_px + 2 * margins_px).astype(int).tolist()
-    lens = Intrinsics(width, height, math.degrees(2 * math.atan(height / 2 / focal_px)))
-    places = calibration.slopes(np.indices(calibration.size_px).T) * focal_px + lens.centre_px
-    return lens, places.reshape(-1, 2).T.astype(np.float32)
+    return Intrinsics(width, height, math.degrees(2 * math.atan(height / 2 / focal_px)))
+
+
+def undistort(lens: Intrinsics, pixels: np.ndarray) -> np.ndarray:
+    """Find some of a lens's pixels in the picture of its covering pinhole."""
+    if lens.calibration is None:
+        return pixels
+    pinhole = covering_pinhole(lens)
+    return lens.calibration.slopes(pixels) * pinhole.focal_px + pinhole.centre_px
+
+
+@lru_cache(4)
+def _distortion_map(lens: Intrinsics) -> np.ndarray:
+    places = undistort(lens, np.indices((lens.width_px, lens.height_px)).T)
+    return places.reshape(-1, 2).T.astype(np.float32)
 
 
 def pinhole_for(camera: Camera) -> Camera:
     """Give the camera to render through."""
-    calibration = camera.lens.calibration
-    return camera if calibration is None else replace(camera, lens=_pinhole(calibration)[0])
+    return (
+        replace(camera, lens=covering_pinhole(camera.lens)) if camera.lens.calibration else camera
+    )
+
+
+def blur_sigma_px(effects: Effects, softness_px: float = 0.0) -> float:
+    """A disc's standard deviation along a line is a quarter of its diameter."""
+    return math.hypot((effects.defocus_px or 0) / 4, softness_px)
+
+
+def detail_px(effects: Effects, softness_px: float = 0.0) -> float:
+    """Give the size of the finest detail that a lens passes."""
+    return max((effects.defocus_px or 0) / IN_FOCUS_PX, softness_px / SOFTNESS_PX, 1)
 
 
 def _inside(x: float, y: float, size_px: tuple[int, int]) -> tuple[float, float]:
@@ -147,9 +171,8 @@ class Optics:
         self._size = lens.height_px, lens.width_px
         readouts_s = [own.rolling_shutter_s or 0.0 for own in effects]
         matrices = np.reshape(mountings or [_STRAIGHT] * len(effects), (-1, 6))
-        source, distortion = lens, np.zeros((2, 1), np.float32)
-        if lens.calibration:
-            source, distortion = _pinhole(lens.calibration)
+        source = covering_pinhole(lens)
+        distortion = _distortion_map(lens) if lens.calibration else np.zeros((2, 1), np.float32)
         self._warp = Warp(
             device.put(np.column_stack([matrices, readouts_s]).astype(np.float32)),
             device.put(distortion),
@@ -167,10 +190,8 @@ class Optics:
         self.soiling = Soiling(device.put(overlays), device.put(streaks), lens.height_px)
         self._moves_truth = bool(lens.calibration or any(readouts_s) or mountings)
         self._bends = self._moves_truth or any(own.lens_drops for own in effects)
-        # A disc's standard deviation along a line is a quarter of its diameter.
-        self._sigmas_px = [math.hypot((own.defocus_px or 0) / 4, softness_px) for own in effects]
-        finest_px = max(softness_px / SOFTNESS_PX, 1)
-        self.details_px = [max((own.defocus_px or 0) / IN_FOCUS_PX, finest_px) for own in effects]
+        self._sigmas_px = [blur_sigma_px(own, softness_px) for own in effects]
+        self.details_px = [detail_px(own, softness_px) for own in effects]
 
     def warp_and_blur(self, radiance: Array, shots: Array, soiling: Soiling) -> Array:
         """Take the pinhole's planes of radiance to those that fall on the sensor."""

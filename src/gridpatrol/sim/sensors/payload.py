@@ -1,7 +1,7 @@
 """What a robot's cameras are: the settings that a scenario gives, and the payload that follows."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 from scipy.spatial.transform import Rotation
@@ -13,9 +13,12 @@ from gridpatrol.geometry.camera_settings import CameraSettings, FieldOfView, Len
 from gridpatrol.geometry.registration import SecondCamera
 from gridpatrol.geometry.transforms import pose_of
 from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.still_camera import StillCamera
 
 Offset = Annotated[float, Field(ge=-0.3, le=0.3)]
 Angle = Annotated[float, Field(ge=-45, le=45)]
+MAX_STILL_PX, MAX_ZOOM = 4096, 50
+StillSide = Annotated[int, Field(ge=32, le=MAX_STILL_PX)]
 
 
 class Effects(Settings):
@@ -26,6 +29,24 @@ class Effects(Settings):
     lens_dirt: float | None = Field(None, ge=0, le=1)  # the share of the picture that it covers
     lens_drops: float | None = Field(None, ge=0, le=1)  # likewise
     jpeg_quality: int | None = Field(None, ge=1, le=100)
+
+    def over(self, shared: "Effects") -> "Effects":
+        """Give one camera's effects: its own, and for the rest those that all cameras share."""
+        own = self.model_dump(include=set(Effects.model_fields), exclude_none=True)
+        return Effects(**{key: getattr(shared, key) for key in Effects.model_fields} | own)
+
+
+class StillSettings(Effects, LensSettings):
+    """A zoom camera that takes the photographs. `fov_deg` or `calibration` is at a zoom of 1."""
+
+    max_side_px: ClassVar[int] = MAX_STILL_PX
+    size_px: tuple[StillSide, StillSide] = (2048, 1536)
+    fov_deg: float = Field(40.0, ge=1, le=100)
+    zoom: float = Field(8.0, ge=1, le=MAX_ZOOM)  # its greatest
+
+    @property
+    def camera(self) -> StillCamera:
+        return StillCamera(self.lens, self.zoom)
 
 
 class ThermalSettings(Effects):
@@ -107,6 +128,10 @@ class Payload:
         """The thermal camera, if it has a view of its own."""
         return self.thermal.own if self.thermal else None
 
+    @property
+    def thermal_lens(self) -> Intrinsics:
+        return self.thermal_camera.lens if self.thermal_camera else self.lens
+
     def registered(self, frame: Frame) -> Frame:
         """Move a frame's thermal pictures into the RGB camera's pixels."""
         own, raw, streamed = self.thermal_camera, frame.thermal_raw, frame.thermal
@@ -117,7 +142,7 @@ class Payload:
 
 
 class PayloadSettings(Effects, CameraSettings):
-    """The effects here act on every camera, unless `thermal` has its own."""
+    """The effects here act on every camera, unless that has its own."""
 
     thermal: ThermalSettings | None = None
 
@@ -129,13 +154,11 @@ class PayloadSettings(Effects, CameraSettings):
 
     def _bolometer(self, lens: Intrinsics, *figures: float) -> Bolometer:
         own = self.thermal or ThermalSettings()
-        effects = {
-            k: getattr(self if getattr(own, k) is None else own, k) for k in Effects.model_fields
-        }
-        return Bolometer(Effects(**effects), own.mounted_beside(lens), *figures)
+        return Bolometer(own.over(self), own.mounted_beside(lens), *figures)
 
 
 class GimbalCameraSettings(PayloadSettings):
+    still: StillSettings | None = None
     thermal_noise_k: float = Field(0.05, ge=0, le=2)
     misregistration_deg: float = Field(0.1, ge=0, le=3)
     # The shutter closes now and then to recalibrate, and the picture freezes.

@@ -94,9 +94,7 @@ class CameraRig:
         self, airs_k: list[float], rains_mm_h: list[float], rngs: Sequence[np.random.Generator]
     ) -> None:
         device, bolometers = self._device, self._bolometers
-        lenses = [
-            b.own.lens if b.own else p.lens for b, p in zip(bolometers, self._payloads, strict=True)
-        ]
+        lenses = [payload.thermal_lens for payload in self._payloads]
         self._mountings = mountings = [
             thermal.draw_mounting(lens, bolometer.misregistration_deg, rng)
             for lens, bolometer, rng in zip(lenses, bolometers, rngs, strict=True)
@@ -153,9 +151,21 @@ class CameraRig:
             bolometer.own.beside(camera) if bolometer.own else camera for bolometer, camera in pairs
         ]
 
-    def _counts(self, name: str, ir_radiance: Array, shots: Array, soiling: Soiling) -> Array:
-        focused = self._thermal_optics.warp_and_blur(ir_radiance, shots, soiling)
-        return self._thermal.read_out(name, focused, shots, soiling)
+    def _sense_thermal(
+        self, name: str, setup: FrameSetup, shots: Array, soiling: Soiling
+    ) -> tuple[Rendering, Array]:
+        """Give what the thermal cameras see, and their raw counts in the buffer of this name."""
+        seen = self._render(self._thermal_cameras(setup.cameras), setup.poses, is_shaded=True)
+        focused = self._thermal_optics.warp_and_blur(seen.ir_radiance, shots, soiling)
+        return seen, self._thermal.read_out(name, focused, shots, soiling)
+
+    def _visible_view(
+        self, setup: FrameSetup, seen: Rendering | None, is_shaded: bool
+    ) -> Rendering:
+        """Give what the RGB cameras see, which may be what the thermal ones just saw."""
+        if seen is None or self._has_two_views:
+            return self._render(setup.cameras, setup.poses, is_shaded)
+        return seen
 
     def capture(
         self,
@@ -175,15 +185,12 @@ class CameraRig:
         has_rgb = visible is not None and ("rgb" in pictures or (has_depth and greys is None))
         rgb = grey = counts = streamed = depth_m = seen = None
         if has_thermal:
-            seen = self._render(self._thermal_cameras(cameras), setup.poses, is_shaded=True)
             thermal_shots, soiling = device.put(setup.thermal_shots), self._thermal_optics.soiling
-            counts = self._counts("counts", seen.ir_radiance, thermal_shots, soiling)
+            seen, counts = self._sense_thermal("counts", setup, thermal_shots, soiling)
             qualities = [bolometer.effects.jpeg_quality for bolometer in self._bolometers]
             streamed = through_jpeg(device, self._thermal.gain_control(counts), qualities)
             self._has_counts = True
-        if seen is None or self._has_two_views:
-            seen = self._render(cameras, setup.poses, is_shaded=has_rgb)
-        shots = device.put(setup.shots.copy())
+        seen, shots = self._visible_view(setup, seen, has_rgb), device.put(setup.shots.copy())
         if visible is not None and has_rgb:
             colours = optics.warp_and_blur(seen.colours, shots, optics.soiling)
             records = device.put(kernel_cameras(cameras))
@@ -214,18 +221,18 @@ class CameraRig:
         device, cameras = self._device, setup.cameras
         shots, thermal_shots = setup.shots.copy(), setup.thermal_shots.copy()
         shots["noise"] = thermal_shots["noise"] = thermal_shots["is_frozen"] = 0
-        seen = self._render(cameras, setup.poses, is_shaded=True)
-        colours = self._optics.warp_and_blur(seen.colours, device.put(shots), self._optics.clean)
+        optics, ir_shots = self._thermal_optics, device.put(thermal_shots)
+        seen, counts = self._sense_thermal("noiseless", setup, ir_shots, optics.clean)
+        counts, labels = map(
+            device.get, (counts, optics.warp_labels("labels", seen.labels, ir_shots))
+        )
+        seen, clean = self._visible_view(setup, seen, is_shaded=True), self._optics.clean
+        colours = self._optics.warp_and_blur(seen.colours, device.put(shots), clean)
         records = device.put(kernel_cameras(cameras))
-        rgb = device.get(self._visible.develop(colours, records, shots, self._optics.clean)[0])
-        ir_cameras, ir_shots = self._thermal_cameras(cameras), device.put(thermal_shots)
-        if self._has_two_views:
-            seen = self._render(ir_cameras, setup.poses, is_shaded=True)
-        optics = self._thermal_optics
-        counts = device.get(self._counts("noiseless", seen.ir_radiance, ir_shots, optics.clean))
-        labels = device.get(optics.warp_labels("labels", seen.labels, ir_shots))
+        rgb = device.get(self._visible.develop(colours, records, shots, clean)[0])
         visible = cameras[0], frame.rgb, rgb[0], frame.labels, float(shots["exposure_s"][0])
-        warm = ir_cameras[0], frame.thermal_raw, counts[0], labels[0], thermal.RESPONSE_S
+        ir_camera = self._thermal_cameras(cameras)[0]
+        warm = ir_camera, frame.thermal_raw, counts[0], labels[0], thermal.RESPONSE_S
         return {
             "visible": BandPicture(*visible, self._optics.details_px[0]),
             "thermal": BandPicture(*warm, optics.details_px[0], self._mountings[0]),

@@ -1,0 +1,56 @@
+"""Where a drone may fly, and what counts as a landing."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gridpatrol.sim.clearance import clearance_m
+from gridpatrol.sim.robots.drone import Drone
+from gridpatrol.sim.scene import Role, Scene
+
+SITE_RADIUS_M = 100.0
+CEILING_M = 120.0
+MAX_SINK_MPS, MAX_SLIDE_MPS = 1.5, 1.0  # at touch-down
+MAX_TILT_DEG, MAX_SLOPE_DEG = 20.0, 15.0  # of the airframe, and of the ground under it
+CONTACT_M = 0.03  # anything this near may be what was touched
+
+
+@dataclass(frozen=True)
+class Airspace:
+    """All that is near a route. By default the route is the origin alone."""
+
+    route_m: np.ndarray = field(default_factory=lambda: np.zeros((1, 2)))  # n x (east, north)
+    radius_m: float = SITE_RADIUS_M
+    ceiling_m: float = CEILING_M  # over the ground under the drone, or under the route if higher
+
+    def _nearest_m(self, point_m: np.ndarray) -> np.ndarray:
+        starts_m = np.asarray(self.route_m, float)[:, :2]
+        legs_m = np.diff(starts_m, axis=0, append=starts_m[-1:])
+        shares = ((point_m - starts_m) * legs_m).sum(axis=1) / ((legs_m**2).sum(axis=1) + 1e-9)
+        feet_m = starts_m + shares.clip(0, 1)[:, None] * legs_m
+        return feet_m[((feet_m - point_m) ** 2).sum(axis=1).argmin()]
+
+    def contains(self, point_m: np.ndarray, scene: Scene) -> bool:
+        foot_m = self._nearest_m(point_m[:2])
+        ground_m = scene.ground_height_m(np.array([point_m[:2], foot_m])).max()
+        is_beside = math.dist(foot_m, point_m[:2]) <= self.radius_m
+        return bool(is_beside and point_m[2] - ground_m <= self.ceiling_m)
+
+
+def is_landing(drone: Drone, scene: Scene) -> bool:
+    """Whether a contact was a gentle, level touch-down on bare and fairly level ground."""
+    position_m, (east_mps, north_mps, up_mps) = drone.position_m, drone.velocity_mps
+    reach_m, things = drone.robot.radius_m + CONTACT_M, Role.FIXED | Role.GROUND_COVER
+    feet_m = position_m[:2] + reach_m * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
+    east_m, west_m, north_m, south_m = scene.ground_height_m(feet_m)
+    slope = math.hypot(east_m - west_m, north_m - south_m) / (2 * reach_m)
+    ground = scene.ground
+    return bool(
+        -up_mps <= MAX_SINK_MPS
+        and math.hypot(east_mps, north_mps) <= MAX_SLIDE_MPS
+        and math.degrees(drone.tilt_rad) <= MAX_TILT_DEG
+        and math.degrees(math.atan(slope)) <= MAX_SLOPE_DEG
+        and not (ground and ground.covers[ground.cover_at(position_m)].is_water)
+        and clearance_m(scene, position_m[None], 2 * reach_m, roles=things) > reach_m
+    )

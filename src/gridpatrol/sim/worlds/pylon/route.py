@@ -1,12 +1,14 @@
 """Where a line's towers stand, and how tall each must be to keep its wires off the land."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
 from gridpatrol.config.seeds import Seed
-from gridpatrol.geometry.transforms import direction
+from gridpatrol.geometry.transforms import direction, pose_of, transform_points, unit, yaw_matrix
 from gridpatrol.sim.worlds.pylon.design import (
     SAG_PER_SPAN_SQUARED,
     LineDesign,
@@ -23,7 +25,7 @@ from gridpatrol.sim.worlds.pylon.shapes.horizontal import horizontal
 from gridpatrol.sim.worlds.pylon.shapes.monopole import monopole
 from gridpatrol.sim.worlds.pylon.shapes.parts import Framework
 from gridpatrol.sim.worlds.pylon.shapes.portal import portal
-from gridpatrol.sim.worlds.pylon.tower import Heights
+from gridpatrol.sim.worlds.pylon.tower import Heights, lifted
 
 SHAPES = {
     "barrel": barrel,
@@ -50,6 +52,22 @@ class Station:
     is_tension: bool = False
     is_detailed: bool = True  # or else it only holds up the far end of a span
     lift_m: float = 0.0  # its body extension
+
+
+@dataclass(frozen=True)
+class Tower:
+    foot_m: np.ndarray  # the ground at its centre
+    yaw_rad: float  # of its arms; the line runs a quarter turn anticlockwise from it
+    design: TowerDesign
+    is_detailed: bool
+
+    @property
+    def pose(self) -> np.ndarray:
+        return pose_of(yaw_matrix(self.yaw_rad), self.foot_m)
+
+    def tip_m(self, phase: int) -> np.ndarray:
+        """Give where a phase hangs, in the world's axes."""
+        return transform_points(self.design.phases[phase].tip_m, self.pose)
 
 
 def level_ground(points_m: np.ndarray) -> np.ndarray:
@@ -135,3 +153,17 @@ def plan_route(
         short_m = max(spotter.shortfalls_m(*pair).max(), 0.0)
         route[number : number + 2] = (replace(at, lift_m=at.lift_m + short_m) for at in pair)
     return tuple(route)
+
+
+def stand_towers(
+    settings: LineSettings, seed: Seed, route: Sequence[Station], ground_m: Heights
+) -> list[Tower]:
+    """Turn each tower's arms to halve the angle between its spans."""
+    ways = unit(np.diff([station.xy_m for station in route], axis=0))
+    ways, towers = np.vstack([ways[:1], ways]) + np.vstack([ways, ways[-1:]]), []
+    design_for = cache(partial(tower_design, settings, seed))
+    for station, (east, north) in zip(route, ways, strict=True):
+        foot_m = np.append(station.xy_m, ground_m(station.xy_m))
+        design = lifted(design_for(station.is_tension), station.lift_m)
+        towers.append(Tower(foot_m, math.atan2(-east, north), design, station.is_detailed))
+    return towers

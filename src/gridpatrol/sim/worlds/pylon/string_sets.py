@@ -25,6 +25,7 @@ from gridpatrol.sim.worlds.pylon.insulators import (
     add_column,
 )
 
+SetKind = Literal["suspension", "vee", "tension", "support"]
 ACROSS, ALONG = np.array([1.0, 0.0, 0.0]), np.array([0.0, 1.0, 0.0])
 RODS_FROM_M_PER_PX = 0.2  # a disc is then about a pixel wide
 BUNDLES = {  # each sub-conductor's place, from the end of the string, in mirrored pairs
@@ -37,7 +38,7 @@ BUNDLES = {  # each sub-conductor's place, from the end of the string, in mirror
 class SetOrder(NamedTuple):
     """What a set is to be. A tension set runs along +y, and the others hang down."""
 
-    kind: Literal["suspension", "vee", "tension", "support"]
+    kind: SetKind
     clamp: Material
     damages: tuple[tuple[Damage, ...], ...]  # of each string
 

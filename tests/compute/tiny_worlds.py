@@ -20,7 +20,7 @@ from gridpatrol.sim.sensors.payload import GimbalCameraSettings, Stereo
 from gridpatrol.sim.sensors.stills import Stage, make_rig
 from gridpatrol.sim.shapes import box
 from gridpatrol.sim.weather import WeatherSettings, make_weather
-from gridpatrol.sim.worlds.pylon.landscape import draw_ground
+from gridpatrol.sim.worlds.land.land import bare_farmland
 
 
 def stage(number):
@@ -28,7 +28,7 @@ def stage(number):
     builder.add(box((6, number, 1), (1, 2, 2)), Material(1, (0.6, 0.3, 0.2), fault_rise_k=20))
     builder.add_path(np.array([(5, -4, 2.2), (5, 4, 3)]), 0.09, Material(2, (0.4, 0.4, 0.4)))
     block.add(box((0, 0, 0), (0.6, 0.6, 0.6)), Material(3, (0.2, 0.6, 0.2)))
-    scene = builder.build(draw_ground(rng)).with_moving([block.model()])
+    scene = builder.build(bare_farmland(rng)).with_moving([block.model()])
     weather = make_weather(WeatherSettings(rain_mm_h=5 * number), 0, rng)
     lit = environment.outdoor_environment(scene, weather, 0, (np.array([6.0, 0, 1]), 4.0), rng)
     effects = {"rolling_shutter_s": 0.01, "lens_drops": 0.1 * number}

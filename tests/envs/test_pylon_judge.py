@@ -16,7 +16,7 @@ from gridpatrol.sim.robots.drone import OpticalFlow
 from gridpatrol.sim.scene import Role
 from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import box
-from gridpatrol.sim.worlds.pylon.obstacles import CONCRETE
+from gridpatrol.sim.worlds.pylon.mesh_site import CONCRETE
 
 LENS = Intrinsics(320, 256, 40)
 VIEW_PER_M = 2 * np.tan(np.radians(20))

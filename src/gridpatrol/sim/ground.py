@@ -20,6 +20,7 @@ class HeightField:
     heights_m: np.ndarray  # at the cells' corners
     side_m: float
     flown_m: np.ndarray | None = None  # n x 2: far from these points, it is drawn more coarsely
+    skin_m: np.ndarray | None = None  # n x 3 x 3: a scan's own triangles, which lie just above it
 
     def __post_init__(self) -> None:
         rows, columns = self.heights_m.shape
@@ -48,6 +49,15 @@ class HeightField:
         return np.where(is_inside, found, self.floor_m)
 
 
+@dataclass(frozen=True, eq=False)
+class Orthophoto:
+    """A finer map of a square about the origin, with the same axes and coding as `Ground`'s."""
+
+    colours: np.ndarray
+    cover_map: np.ndarray
+    side_m: float
+
+
 @dataclass(frozen=True)
 class Ground:
     """The land's map is centred on the origin, and repeats to the horizon."""
@@ -59,6 +69,7 @@ class Ground:
     pattern_side_m: float
     yaw_rad: float
     relief: HeightField | None = None  # without it, the land is the plane z = 0
+    photo: Orthophoto | None = None
 
     @property
     def floor_m(self) -> float:

@@ -40,6 +40,11 @@ def split_quads(quads: np.ndarray) -> np.ndarray:
     return quads[..., [0, 1, 2, 0, 2, 3], :].reshape(-1, 3, 3)
 
 
+_BOX_SIGNS = np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+_BOX_FACES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+_UNIT_BOX = Mesh.flat(split_quads(_BOX_SIGNS[_BOX_FACES]))
+
+
 def _loft(near: np.ndarray, far: np.ndarray) -> np.ndarray:
     """Triangles between closed rings of points, which run along the last axis but one."""
     return split_quads(np.stack([near, np.roll(near, -1, -2), np.roll(far, -1, -2), far], -2))
@@ -69,11 +74,16 @@ def tubes(ends: np.ndarray, radii_m: np.ndarray, sides: int) -> Mesh:
 
 def box(centre: ArrayLike, size: ArrayLike, axes: np.ndarray | None = None) -> Mesh:
     """A cuboid whose sides run along the rows of `axes`, or the world's axes."""
-    signs = np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
-    offsets = signs * np.asarray(size) / 2
+    offsets = _BOX_SIGNS * np.asarray(size) / 2
     points = np.asarray(centre) + (offsets if axes is None else offsets @ axes)
-    faces = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
-    return Mesh.flat(split_quads(points[faces]))
+    return Mesh.flat(split_quads(points[_BOX_FACES]))
+
+
+def boxes(centres: ArrayLike, sizes: ArrayLike) -> Mesh:
+    """Cuboids along the world's axes. Either argument may be one for all."""
+    halves = np.reshape(sizes, (-1, 1, 1, 3)) / 2
+    corners = np.reshape(centres, (-1, 1, 1, 3)) + _UNIT_BOX.corners * halves
+    return Mesh(corners.reshape(-1, 3, 3), np.tile(_UNIT_BOX.normals, (len(corners), 1, 1)))
 
 
 def angle_sections(ends: np.ndarray, flanges: np.ndarray) -> Mesh:

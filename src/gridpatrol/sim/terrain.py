@@ -10,22 +10,27 @@ from gridpatrol.sim.materials import Material
 from gridpatrol.sim.scene import Entity, Geometry, Model, Role
 from gridpatrol.sim.shapes import split_quads
 
-TILE_CELLS = 16
+TILE_CELLS, SKIN_TRIANGLES = 16, 8000  # to an entity
 EXACT_WITHIN_M = 120.0  # of the flight, the tiles have every height
 _SOIL = Material(0, (0.2, 0.2, 0.2))  # never shown: the land's map is
 
 
-def _tile(points: np.ndarray, floor_m: float) -> Geometry:
+def _tile(points: np.ndarray, floor_m: float) -> np.ndarray:
     """Triangulate a grid of points, with a skirt to hide the gaps between tiles."""
     quads = np.stack([points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]], axis=2)
     rim = np.concatenate([points[0], points[1:, -1], points[-1, -2::-1], points[-2::-1, 0]])
     feet = rim.copy()
     feet[:, 2] = np.maximum(rim[:, 2] - (points[0, 1, 0] - points[0, 0, 0]), floor_m)
     skirt = np.stack([rim[:-1], rim[1:], feet[1:], feet[:-1]], axis=1)
-    corners = np.concatenate([split_quads(quads), split_quads(skirt)], dtype=np.float32)
+    return np.concatenate([split_quads(quads), split_quads(skirt)])
+
+
+def _entity(triangles: np.ndarray) -> Entity:
+    corners = triangles.astype(np.float32)
     zeros, none = np.zeros(len(corners), np.int32), np.zeros(0, np.int32)
     rods = np.zeros((0, 2, 3), np.float32), np.zeros(0, np.float32), none, none
-    return Geometry(corners, 0 * corners, 0 * corners[..., :2], zeros, zeros, *rods, (_SOIL,))
+    soil = Geometry(corners, 0 * corners, 0 * corners[..., :2], zeros, zeros, *rods, (_SOIL,))
+    return Entity(Model((soil,)), role=Role.TERRAIN)
 
 
 def _is_near_flight(relief: HeightField, row: int, column: int, cells: int) -> bool:
@@ -37,7 +42,7 @@ def _is_near_flight(relief: HeightField, row: int, column: int, cells: int) -> b
     return gap_m < max(EXACT_WITHIN_M, half_m)
 
 
-def _tiles(relief: HeightField, row: int, column: int, step: int) -> Iterator[Geometry]:
+def _tiles(relief: HeightField, row: int, column: int, step: int) -> Iterator[np.ndarray]:
     """Yield the tiles of a square of `TILE_CELLS` times `step` cells, from its south-west."""
     last, cells = len(relief.heights_m) - 1, TILE_CELLS * step
     if max(row, column) >= last:
@@ -56,4 +61,6 @@ def _tiles(relief: HeightField, row: int, column: int, step: int) -> Iterator[Ge
 
 def terrain_tiles(relief: HeightField) -> list[Entity]:
     step = 1 << ((len(relief.heights_m) - 2) // TILE_CELLS).bit_length()
-    return [Entity(Model((tile,)), role=Role.TERRAIN) for tile in _tiles(relief, 0, 0, step)]
+    skin_m = relief.skin_m
+    skins = [] if skin_m is None else np.array_split(skin_m, 1 + len(skin_m) // SKIN_TRIANGLES)
+    return [_entity(triangles) for triangles in (*_tiles(relief, 0, 0, step), *skins)]

@@ -3,6 +3,7 @@
 import io
 import struct
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -20,6 +21,8 @@ MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 1 << 30
 MAX_LOST_PX = 24  # square: the last block of a JPEG, and what its colour is blended with
 MAX_TINT = 2.0  # levels, on average, by which a grey JPEG's channels may differ
+GDAL_NODATA = 42113  # the TIFF tag
+MIN_HEIGHT, MAX_HEIGHT = -999, 1e7  # values beyond these, such as -9999, stand for no data
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
 
 
@@ -66,16 +69,21 @@ def _decode(path: Path, data: bytes | None = None) -> Image.Image:
         raise InputError(f"{path}: not a readable picture: {error}.") from error
 
 
+def _tiff_tags(data: bytes) -> tiff.ImageFileDirectory_v2:
+    with warnings.catch_warnings(action="ignore"):
+        tags = tiff.ImageFileDirectory_v2(data[: 16 if data[2] == 43 else 8])
+        (file := io.BytesIO(data)).seek(tags.next)
+        tags.load(file)
+    return tags
+
+
 def _decode_deep_tiff(path: Path, data: bytes) -> np.ndarray | None:
     """Decode a TIFF of signed or wide samples, which Pillow may misread. Give None for others."""
     if not data.startswith(tuple(tiff.PREFIXES)):
         return None
     level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # of makers' tags
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tags = tiff.ImageFileDirectory_v2(data[: 16 if data[2] == 43 else 8])
-            (file := io.BytesIO(data)).seek(tags.next)
-            tags.load(file)
+        tags = _tiff_tags(data)
         if tags.get(tiff.BITSPERSAMPLE, (1,))[0] <= 8 and tags.get(tiff.SAMPLEFORMAT, (1,))[0] == 1:
             return None
         if tags[tiff.IMAGEWIDTH] * tags[tiff.IMAGELENGTH] > MAX_PIXELS:
@@ -103,16 +111,55 @@ def read_rgb(path: Path, data: bytes | None = None) -> np.ndarray:
     return np.array(image if image.mode == "RGB" else image.convert("RGBA").convert("RGB"))
 
 
-def read_thermal(path: Path) -> np.ndarray:
-    """Read one plane of the numbers that a file holds: unsigned, signed or floating point."""
-    data = read_bytes(path, MAX_FILE_BYTES)
+def read_rgba(path: Path) -> np.ndarray:
+    """Read a picture with its transparency, in 8 bits. Deep grey is stretched to fill them."""
+    image = _decode(path)
+    if image.mode.startswith(("I", "F")):
+        grey = cv2.normalize(np.array(image, np.float32), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)  # type: ignore[call-overload]
+        image = Image.fromarray(grey)
+    return np.array(image.convert("RGBA"))
+
+
+def _decode_planes(path: Path, data: bytes) -> np.ndarray:
+    """Give the numbers that a file holds, as rows x columns x planes."""
     if (pixels := _decode_deep_tiff(path, data)) is None:
         image = _decode(path, data)
         pixels = np.array(image.convert("RGBA") if image.mode in ("P", "1") else image)
         if image.mode.startswith("I"):  # 16 bits of PNG or PGM
             pixels = pixels.astype(np.uint16)
-    planes = np.atleast_3d(pixels)
-    if planes.shape[2] >= 3 and np.ptp(planes[..., :3], axis=2).mean() > MAX_TINT:
+    return np.atleast_3d(pixels)
+
+
+def _is_in_colour(planes: np.ndarray) -> bool:
+    return planes.shape[2] >= 3 and np.ptp(planes[..., :3], axis=2).mean() > MAX_TINT
+
+
+def read_heights(path: Path) -> tuple[np.ndarray, bool]:
+    """Read a height map as float32, with NaN where it has no data. Also say if it is in metres."""
+    data = read_bytes(path, MAX_FILE_BYTES)
+    planes, is_tiff = _decode_planes(path, data), data.startswith(tuple(tiff.PREFIXES))
+    if _is_in_colour(planes):
+        raise InputError(
+            f"{path}: this height map is in colour, and colours cannot be turned back into "
+            "heights. Export the heights themselves, as a grey PNG or a TIFF of one band."
+        )
+    if data.startswith(b"\x89PNG") and data[24] == 16 and planes.shape[2] > 1:  # Pillow keeps 8
+        planes = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)  # type: ignore[assignment]
+    with np.errstate(over="ignore"):
+        heights = planes[..., 0].astype(np.float32)
+        is_missing = ~np.isfinite(heights) | (heights <= MIN_HEIGHT) | (heights > MAX_HEIGHT)
+        with suppress(KeyError, ValueError, TypeError):
+            is_missing |= is_tiff and heights == np.float32(_tiff_tags(data)[GDAL_NODATA])
+    if planes.shape[2] in (2, 4):
+        is_missing |= planes[..., -1] == 0
+    heights[is_missing] = np.nan
+    return heights, is_tiff and planes.dtype != np.uint8
+
+
+def read_thermal(path: Path) -> np.ndarray:
+    """Read one plane of the numbers that a file holds: unsigned, signed or floating point."""
+    planes = _decode_planes(path, read_bytes(path, MAX_FILE_BYTES))
+    if _is_in_colour(planes):
         raise InputError(
             f"{path}: this thermal picture is in colour, and a palette's colours cannot be turned "
             "back into heat. In the camera's software, export it with the grey (white hot) "

@@ -6,13 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gridpatrol.config.seeds import Seed
+from gridpatrol.sim.ground import Ground
 from gridpatrol.sim.render.environment import outdoor_environment
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.sensors.payload import PayloadSettings
 from gridpatrol.sim.sensors.stills import Stage
 from gridpatrol.sim.weather import Weather, WeatherSettings, make_weather
-from gridpatrol.sim.worlds.pylon.landscape import draw_ground
+from gridpatrol.sim.worlds.land.land import Corridor, add_land, bare_farmland, land_relief
+from gridpatrol.sim.worlds.land.placing import keep_clear
+from gridpatrol.sim.worlds.land.relief import levelled
+from gridpatrol.sim.worlds.land.settings import LandSettings, OwnLand
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,36 @@ class Site:
         return Stage(self.scene, environment, cameras.payload, seed.stream("cameras"))
 
 
+def _add_land_round(
+    builder: SceneBuilder, world: LandSettings, seed: Seed, clear_m: float
+) -> Ground:
+    relief, origin = land_relief(world.land, seed), np.zeros((1, 2))
+    if relief and not isinstance(world.land, OwnLand):
+        relief = levelled(relief, clear_m)
+    corridor = Corridor(origin, origin, origin, keep_clear(np.zeros(3), clear_m))
+    return add_land(builder, world.land, relief, corridor, seed)
+
+
 def outdoor_site(
-    builder: SceneBuilder, weather: WeatherSettings, seed: Seed, subjects_m: ArrayLike
+    builder: SceneBuilder,
+    weather: WeatherSettings,
+    seed: Seed,
+    subjects_m: ArrayLike,
+    clear_m: float = 30.0,
 ) -> Site:
-    """Stand what was built on open farmland, in the scenario's weather."""
+    """Stand what was built on open farmland, in the scenario's weather.
+
+    If the settings are also `LandSettings`, it stands on their land. Within `clear_m` of the
+    origin that is empty, and level unless it is the user's own.
+    """
+    if isinstance(weather, LandSettings):
+        own, builder = builder, SceneBuilder()  # the caller's is left as it is
+        builder.pose(own, np.eye(4))
+        ground = _add_land_round(builder, weather, seed, clear_m)
+    else:
+        ground = bare_farmland(seed.stream("ground"))
     return Site(
-        builder.build(draw_ground(seed.stream("ground"))),
+        builder.build(ground),
         make_weather(weather, 0.0, seed.stream("weather")),
         np.array(subjects_m, float, ndmin=2),
     )

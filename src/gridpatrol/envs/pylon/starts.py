@@ -1,16 +1,18 @@
 """Where the drone starts: at its launch point, or for an approach, with a string in view."""
 
 import math
+from itertools import product
 
 import numpy as np
 
 from gridpatrol.envs.drone.env import Start
 from gridpatrol.envs.pylon.framing import MIN_VISIBLE_SHARE, visible_share
 from gridpatrol.envs.pylon.settings import PylonSettings
-from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_and_pitch
+from gridpatrol.geometry.transforms import UP, direction, wrap_angle, yaw_and_pitch
 from gridpatrol.interfaces.robots import DroneSpec
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.scene import Role
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
 HEIGHTS_IN_STRINGS = 5.1, 8.0  # of the picture at the string; a photograph has at most 4
@@ -23,21 +25,21 @@ LOWEST_M = 5.0
 APPROACH_ROOM_M, LAUNCH_ROOM_M = 2.5, 0.5  # beyond the clearance: from the centre; from the tips
 MAX_LAUNCH_SHIFT_M = 15
 MAX_DRAWS = 50
+OVERHEAD_M = np.outer(np.arange(2.0, 32, 2), UP)
 
 
 def launch_start(world: PylonWorld, robot: DroneSpec, rule_m: float) -> Start:
-    """Start at the world's launch point, or the nearest place that keeps the clearance."""
-    place_m, wanted_m = world.start_m, rule_m + (robot.radius_m + LAUNCH_ROOM_M)
-    shifts_m = (
-        radius_m * direction(yaw_rad)
-        for radius_m in range(MAX_LAUNCH_SHIFT_M)
-        for yaw_rad in np.arange(0, math.tau, math.tau / 12)
-    )
-    for shift_m in shifts_m:
-        if clearance_m(world.scene, (world.start_m + shift_m)[None], wanted_m) >= wanted_m:
-            place_m = world.start_m + shift_m
-            break
-    return Start(place_m, world.start_yaw_rad)
+    """Start at the world's launch point, or the nearest place that is clear and under open sky."""
+    scene, wanted_m = world.scene, rule_m + (robot.radius_m + LAUNCH_ROOM_M)
+    height_m = world.start_m[2] - scene.ground_height_m(world.start_m)
+    for radius_m, yaw_rad in product(range(MAX_LAUNCH_SHIFT_M), np.arange(12) * math.tau / 12):
+        place_m = world.start_m + radius_m * direction(yaw_rad)
+        place_m[2] = scene.ground_height_m(place_m) + height_m
+        if clearance_m(scene, place_m[None], wanted_m) >= wanted_m and (
+            clearance_m(scene, place_m + OVERHEAD_M, 2.0, roles=Role.SCENERY) >= 2.0
+        ):
+            return Start(place_m, world.start_yaw_rad)
+    return Start(world.start_m, world.start_yaw_rad)
 
 
 def approach_start(
@@ -61,7 +63,7 @@ def approach_start(
             yaw_and_pitch(normal)[0] + math.radians(bearing_deg), math.radians(elevation_deg)
         )
         place_m = string.centre_m + (settings.start_distance_m or range_m) * away
-        place_m[2] = max(place_m[2], LOWEST_M)
+        place_m[2] = max(place_m[2], world.scene.ground_height_m(place_m) + LOWEST_M)
         if (
             clearance_m(world.scene, place_m[None], clear_m) >= clear_m
             and visible_share(string, place_m, physics) >= MIN_VISIBLE_SHARE

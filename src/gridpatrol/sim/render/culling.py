@@ -12,7 +12,7 @@ from gridpatrol.sim.render.geometry_tables import (
     ENTITY,
     ENTITY_ROW,
     IS_ROD,
-    LEVEL,
+    LEVEL_CLUSTERS,
     LEVEL_SIZES,
     ROLE,
 )
@@ -105,18 +105,33 @@ def place_entity(
         row[start + CHOSEN_LEVEL], row[start + SCALE] = to_float(level), size
 
 
-def visible_placement(
-    camera: KernelCamera, clusters: np.ndarray, cluster: int, is_rod: float, placements: np.ndarray
-) -> int:
-    """Give where a cluster's placement starts, or -1 if it is of the other kind or is not seen."""
-    first = cluster * CLUSTER_ROW
-    start = to_int(clusters[first + ENTITY]) * PLACEMENT_ROW
-    if (
-        clusters[first + IS_ROD] != is_rod
-        or clusters[first + LEVEL] != placements[start + CHOSEN_LEVEL]
-    ):
-        return -1
-    sphere = load4(clusters, first, 0)
-    centre = transform(load12(placements, start, TO_CAMERA), vec(sphere))
-    radius_m = sphere[3] * placements[start + SCALE]  # 0 in the rows that only fill up a batch
-    return start if radius_m > 0.0 and _is_in_view(camera, centre, radius_m) else -1
+def list_clusters(
+    view: int,
+    _: int,
+    cameras: np.ndarray,
+    entities: np.ndarray,
+    clusters: np.ndarray,
+    placements: np.ndarray,
+    lists: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """List the clusters that a camera sees, and count them: the triangles', and then the rods'."""
+    camera, table, row = cameras[view], clusters[view], placements[view]
+    counts[view, 0], counts[view, 1] = 0, 0
+    for entity in range(entities.shape[1] // ENTITY_ROW):
+        start = entity * PLACEMENT_ROW
+        if row[start + CHOSEN_LEVEL] < 0.0:
+            continue
+        span = entity * ENTITY_ROW + LEVEL_CLUSTERS + to_int(row[start + CHOSEN_LEVEL])
+        matrix = load12(row, start, TO_CAMERA)
+        for cluster in range(to_int(entities[view, span]), to_int(entities[view, span + 1])):
+            sphere = load4(table, cluster * CLUSTER_ROW, 0)
+            if _is_in_view(camera, transform(matrix, vec(sphere)), sphere[3] * row[start + SCALE]):
+                kind = to_int(table[cluster * CLUSTER_ROW + IS_ROD])
+                lists[view, kind, counts[view, kind]] = cluster
+                counts[view, kind] += 1
+
+
+def placement_of(clusters: np.ndarray, cluster: int) -> int:
+    """Give where the placement of a cluster's entity starts."""
+    return to_int(clusters[cluster * CLUSTER_ROW + ENTITY]) * PLACEMENT_ROW

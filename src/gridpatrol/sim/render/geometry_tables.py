@@ -4,7 +4,7 @@ A cluster is up to `CLUSTER` primitives of one level of one entity. A primitive'
 cluster's number times `CLUSTER`, plus its place there. Entities share their model's primitives.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,8 @@ from gridpatrol.sim.scene import CLUSTER, MAX_LEVELS, Geometry, Model, Role, Sce
 CORNERS, MATERIAL, LABEL, PART, NORMALS, UV_PER_M, UVS, PRIMITIVE_ROW = 0, 9, 10, 11, 12, 21, 22, 28
 # A cluster's row starts with its sphere. Its first primitive is given in whole clusters.
 ENTITY, FIRST_PRIMITIVE, FIRST_INSTANCE, LEVEL, IS_ROD, CLUSTER_ROW = 4, 5, 6, 7, 8, 9
-# An entity's row starts with its sphere too.
-ROLE, LEVEL_SIZES, ENTITY_ROW = 4, 5, 4 + MAX_LEVELS
+# So does an entity's row. It ends with each level's first cluster, and the last one's end.
+ROLE, LEVEL_SIZES, LEVEL_CLUSTERS, ENTITY_ROW = 4, 5, 4 + MAX_LEVELS, 5 + 2 * MAX_LEVELS
 
 
 class GeometryTables(NamedTuple):
@@ -34,7 +34,9 @@ def _rows(count: int) -> np.ndarray:
 def _uv_per_m(geometry: Geometry) -> np.ndarray:
     """Say how fast each triangle's texture runs, across it."""
     found = np.zeros(len(geometry.corners), np.float32)
-    chosen = np.flatnonzero(geometry.uvs.reshape(-1, 6).any(axis=1))
+    is_textured = np.array([material.texture is not None for material in geometry.materials], bool)
+    if not len(chosen := np.flatnonzero(is_textured[geometry.triangle_materials])):
+        return found
     edges = geometry.corners[chosen, 1:] - geometry.corners[chosen, :1]
     across = geometry.uvs[chosen, 1:, :1] - geometry.uvs[chosen, :1, :1]
     area = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
@@ -61,38 +63,47 @@ def _primitives(geometry: Geometry, material_index: Callable[[Material], int]) -
     return np.concatenate([triangles, rods])
 
 
-def _clusters(model: Model, first_primitive: int) -> np.ndarray:
+def _clusters(model: Model, starts: Mapping[Geometry, int]) -> np.ndarray:
     """Give the rows of a model's clusters, still without their entity."""
-    runs = [
-        np.column_stack([spheres, np.full((len(spheres), 5), (0, 0, 0, level, is_rod))])
-        for level, geometry in enumerate(model.levels)
-        for is_rod, spheres in enumerate((geometry.triangle_spheres, geometry.rod_spheres))
-    ]
-    rows = np.concatenate(runs)
-    rows[:, FIRST_PRIMITIVE] = first_primitive + np.arange(len(rows))
-    return rows
+    runs = []
+    for level, geometry in enumerate(model.levels):
+        spheres = np.concatenate([geometry.triangle_spheres, geometry.rod_spheres])
+        runs.append(rows := np.zeros((len(spheres), CLUSTER_ROW), np.float32))
+        rows[:, :ENTITY], rows[:, LEVEL] = spheres, level
+        rows[:, FIRST_PRIMITIVE] = starts[geometry] + np.arange(len(rows))
+        rows[len(geometry.triangle_spheres) :, IS_ROD] = 1
+    return np.concatenate(runs)
+
+
+def _entity_row(model: Model, clusters: np.ndarray) -> np.ndarray:
+    """Give the row of an entity of this model, whose clusters are numbered from 0."""
+    row = np.full(ENTITY_ROW, 1e30, np.float32)
+    row[:ROLE], row[LEVEL_SIZES:][: len(model.from_m_per_px)] = model.sphere, model.from_m_per_px
+    row[LEVEL_CLUSTERS:] = np.searchsorted(clusters[:, LEVEL], np.arange(MAX_LEVELS + 1))
+    return row
 
 
 def geometry_tables(scene: Scene, material_index: Callable[[Material], int]) -> GeometryTables:
     """Instance ids count up from 1, through each part of each entity."""
-    primitives, clusters_of, stored = [], dict[Model, np.ndarray](), 0
-    for model in dict.fromkeys(entity.model for entity in scene.entities):
-        primitives += [_primitives(geometry, material_index) for geometry in model.levels]
-        clusters_of[model] = _clusters(model, stored)
-        stored += len(clusters_of[model])
-    models = [entity.model for entity in scene.entities]
-    clusters = np.concatenate([clusters_of[model] for model in models], dtype=np.float32)
-    owners = np.repeat(np.arange(len(models)), [len(clusters_of[model]) for model in models])
-    parts = [max(geometry.part_count for geometry in model.levels) for model in models]
-    clusters[:, ENTITY], clusters[:, FIRST_INSTANCE] = owners, np.cumsum([1, *parts])[owners]
-    entities = np.full((len(models), ENTITY_ROW), 1e30, np.float32)
-    entities[:, :ROLE], entities[:, ROLE] = scene.spheres, [e.role for e in scene.entities]
-    for row, model in zip(entities, models, strict=True):
-        row[LEVEL_SIZES:][: len(model.from_m_per_px)] = model.from_m_per_px
+    models, starts, primitives = dict[Model, int](), dict[Geometry, int](), list[np.ndarray]()
+    kinds = [models.setdefault(entity.model, len(models)) for entity in scene.entities]
+    stored = 0
+    for geometry in dict.fromkeys(level for model in models for level in model.levels):
+        primitives.append(_primitives(geometry, material_index))
+        starts[geometry], stored = stored, stored + len(primitives[-1]) // CLUSTER
+    own = [_clusters(model, starts) for model in models]
+    counts = np.array([len(rows) for rows in own])[kinds]
+    parts = np.array([max(level.part_count for level in model.levels) for model in models])[kinds]
+    clusters = np.concatenate([own[kind] for kind in kinds])
+    clusters[:, ENTITY] = np.repeat(np.arange(len(kinds)), counts)
+    clusters[:, FIRST_INSTANCE] = np.repeat(1 + parts.cumsum() - parts, counts)
+    entities = np.array(list(map(_entity_row, models, own)))[kinds]
+    entities[:, ROLE] = scene.roles
+    entities[:, LEVEL_CLUSTERS:] += (counts.cumsum() - counts)[:, None]
     return GeometryTables(np.concatenate(primitives).ravel(), clusters.ravel(), entities.ravel())
 
 
 def terrain_ids(scene: Scene, tables: GeometryTables) -> int:
     """Count the ids that are the terrain's. Its tiles are a scene's first entities."""
-    tiles = sum(entity.role == Role.TERRAIN for entity in scene.entities)
+    tiles = (scene.roles == Role.TERRAIN).sum()
     return CLUSTER * int((tables.clusters[ENTITY::CLUSTER_ROW] < tiles).sum())

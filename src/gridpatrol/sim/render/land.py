@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from gridpatrol.compute.kernels import add, clamp, mix, mul, scale
-from gridpatrol.compute.lanes import any_lane, lerp, load2, vec, where
+from gridpatrol.compute.lanes import any_lane, lerp, load2, vec, where, where3
 from gridpatrol.geometry.transforms import Vec
-from gridpatrol.sim.ground import Ground, HeightField
+from gridpatrol.sim.ground import Ground, HeightField, Orthophoto
 from gridpatrol.sim.heat import land_temperature_k
 from gridpatrol.sim.render import infrared
 from gridpatrol.sim.render.haze import Ambient, Radiance
@@ -25,7 +25,8 @@ from gridpatrol.sim.render.textures import (
 from gridpatrol.sim.weather import Weather
 
 # The land's textures follow the map's in this order. Each cover then has a pattern.
-COVERS, SUNLIGHT, PATTERNS = 1, 2, 3
+COVERS, SUNLIGHT, PHOTO, PATTERNS = 1, 2, 3, 4
+PHOTO_PATTERN_SHARE = 0.3  # of a cover's pattern, which a photograph mostly has already
 MAX_PATTERN_TEXELS = 16.0  # to a pixel; beyond that a pattern has averaged out
 GRAINS_PER_PATTERN = 6.3  # near to, a pattern is laid over itself again, this much smaller
 SUNLIGHT_SIDES, SUNLIGHT_STEPS = (256, 512), 32
@@ -36,6 +37,7 @@ SKY_REFLECTANCE_IR = 0.04
 class LandMaps:
     ground: Ground
     warmth: np.ndarray  # uint8, like the map: from `min_land_ir` up, in steps of `ir_per_warmth`
+    photo: np.ndarray  # uint8: the orthophoto's colours and warmth, or one texel
     sunlight: np.ndarray  # uint8, over the relief: the sun's cosine on it, or 0 behind a hill
     covers: np.ndarray  # for each: the radiance that it loses in shadow, and 1 if it is water
     values: dict[str, Any]  # its fields of `AMBIENT`
@@ -45,6 +47,7 @@ class LandMaps:
         first = atlas.add(cv2.merge([*cv2.split(self.ground.colours), self.warmth]), repeats=True)
         atlas.add(self.ground.cover_map, repeats=True, shrink=cv2.INTER_NEAREST)
         atlas.add(self.sunlight, repeats=False, levels=1)
+        atlas.add(self.photo, repeats=False)
         for cover in self.ground.covers:
             atlas.add(cover.pattern, repeats=True)
         return first
@@ -87,10 +90,16 @@ def land_maps(ground: Ground, weather: Weather) -> LandMaps:
     least, span = in_sun.min() - swing, np.ptp(in_sun) + 2 * swing + 1e-6
     steps = 255 / span
     by_cover = np.resize(((in_sun + swing - least) * steps).astype(np.float32), 256)
-    greys = cv2.cvtColor(ground.colours, cv2.COLOR_RGB2GRAY)
-    warmth = cv2.addWeighted(
-        cv2.LUT(ground.cover_map, by_cover), 1, greys, -swing * steps / 128, 0, dtype=cv2.CV_8U
-    )
+
+    def warmth_of(own: Ground | Orthophoto) -> np.ndarray:
+        greys, usual = (
+            cv2.cvtColor(own.colours, cv2.COLOR_RGB2GRAY),
+            cv2.LUT(own.cover_map, by_cover),
+        )
+        return cv2.addWeighted(usual, 1, greys, -swing * steps / 128, 0, dtype=cv2.CV_8U)
+
+    warmth, photo = warmth_of(ground), ground.photo
+    texels = np.dstack([photo.colours, warmth_of(photo)]) if photo else np.zeros((1, 1), np.uint8)
     albedo, relief = np.mean((ground.colours[::8, ::8] / 255) ** 2, axis=(0, 1)), ground.relief
     # Shadows move, so the land's heat only half follows them.
     covers = np.column_stack([0.5 * (in_sun - in_shade), [c.is_water for c in ground.covers]])
@@ -105,10 +114,12 @@ def land_maps(ground: Ground, weather: Weather) -> LandMaps:
         "map_texels_per_m": len(ground.colours) / ground.side_m,
         "patterns_per_m": 1 / ground.pattern_side_m,
         "pattern_texels_per_m": len(ground.covers[0].pattern) / ground.pattern_side_m,
+        "photos_per_m": 1 / photo.side_m if photo else 0,
+        "photo_texels_per_m": len(texels) / photo.side_m if photo else 0,
         "reliefs_per_m": 1 / relief.side_m if relief else 0,
     }
     sunlight = _sunlight(relief, weather.to_sun) if relief else np.zeros((1, 1), np.uint8)
-    return LandMaps(ground, warmth, sunlight, covers, values)
+    return LandMaps(ground, warmth, texels, sunlight, covers, values)
 
 
 def _sun_cosine(ambient: Ambient, textures: Textures, point: Vec, is_relief: bool) -> float:
@@ -156,6 +167,14 @@ def shade_land(
         texel[3],
         nearest(textures, ambient["land"] + COVERS, level, u, v),
     )
+    strength = 1.0
+    if ambient["photos_per_m"] > 0.0:
+        u, v = east * ambient["photos_per_m"], north * ambient["photos_per_m"]
+        level = level_for(2.0 * footprint_m * ambient["photo_texels_per_m"])
+        texel = bilinear(textures, ambient["land"] + PHOTO, level, u + 0.5, v + 0.5)
+        is_inside = max(abs(u), abs(v)) < 0.5
+        root, warmth = where3(is_inside, vec(texel), root), where(is_inside, texel[3], warmth)
+        strength = where(is_inside, PHOTO_PATTERN_SHARE, 1.0)
     texels = footprint_m * ambient["pattern_texels_per_m"]
     if any_lane(texels < MAX_PATTERN_TEXELS):
         pattern = _pattern(ambient, textures, cover, east, north, texels)
@@ -163,6 +182,7 @@ def shade_land(
             zoom = GRAINS_PER_PATTERN
             grain = _pattern(ambient, textures, cover, zoom * east, zoom * north, zoom * texels)
             pattern = mix(pattern, mul(pattern, grain), clamp(2.0 - 2.0 * texels, 0.0, 0.8))
+        pattern = mix((1.0, 1.0, 1.0), pattern, strength)
         root, warmth = mul(root, pattern), warmth + 64.0 * (pattern[0] - 1.0)
     beam = lit * _sun_cosine(ambient, textures, point, is_relief)
     falling = add(vec(ambient["sky"]), scale(vec(ambient["sun"]), beam))

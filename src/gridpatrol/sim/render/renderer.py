@@ -7,7 +7,7 @@ import numpy as np
 
 from gridpatrol.compute.devices import CPU, Array, Buffers, Device
 from gridpatrol.geometry.camera import Camera
-from gridpatrol.sim.render.culling import PLACEMENT_ROW, place_entity
+from gridpatrol.sim.render.culling import PLACEMENT_ROW, list_clusters, place_entity
 from gridpatrol.sim.render.environment import Environment
 from gridpatrol.sim.render.geometry_tables import CLUSTER_ROW, ENTITY_ROW
 from gridpatrol.sim.render.kernel_camera import kernel_cameras
@@ -70,14 +70,18 @@ class Renderer:
         placements = self._buffers("placements", (views, entities * PLACEMENT_ROW))
         placing = cameras, world.entities, self._poses, int(roles), placements
         device.run_items(place_entity, (views, entities), *placing)
-        drawing = cameras, world.primitives, world.clusters, placements, per_px
-        device.run_pixels(draw_triangles, self._cluster_work, *drawing, samples)
+        lists = self._buffers("lists", (views, 2, world.clusters.shape[1] // CLUSTER_ROW), np.int32)
+        listing = world.clusters, placements, lists, self._buffers("counts", (views, 2), np.int32)
+        device.run_items(list_clusters, (views, 1), cameras, world.entities, *listing)
+        drawing = cameras, world.primitives, *listing, per_px
+        device.run_pixels(draw_triangles, self._listed_work(0), *drawing, samples)
         return drawing
 
-    @property
-    def _cluster_work(self) -> tuple[int, int, int]:
-        views, floats = self._world.clusters.shape
-        return views, floats // CLUSTER_ROW * self.device.row_threads, CLUSTER
+    def _listed_work(self, kind: int) -> tuple[int, int, int]:
+        """Give the shape of the work on the triangles (0) or the rods (1) that were last listed."""
+        views = len(self.scenes)
+        counts = self.device.get(self._buffers("counts", (views, 2), np.int32))
+        return views, int(counts[:, kind].max(initial=1)) * self.device.row_threads, CLUSTER
 
     def _fixed_shadows(self, tables: WorldTables) -> Shadows:
         """Draw all that never moves into each lamp's maps."""
@@ -118,7 +122,7 @@ class Renderer:
         for buffer, empty in ((samples, EMPTY_SAMPLE), (rods, EMPTY_SAMPLE), (opacities, 0)):
             device.fill(buffer, empty)
         drawing, words = self._draw(cameras, EVERY_ROLE, per_px, samples), samples.view(np.int32)
-        device.run_pixels(draw_rods, self._cluster_work, *drawing, words, rods, opacities)
+        device.run_pixels(draw_rods, self._listed_work(1), *drawing, words, rods, opacities)
         return Visibility(drawing[3], words, rods.view(np.int32), opacities)
 
     def render(

@@ -28,7 +28,7 @@ from gridpatrol.compute.lanes import (
     where3,
 )
 from gridpatrol.geometry.transforms import Vec
-from gridpatrol.sim.render.culling import SCALE, TO_CAMERA, transform, visible_placement
+from gridpatrol.sim.render.culling import SCALE, TO_CAMERA, placement_of, transform
 from gridpatrol.sim.render.geometry_tables import CLUSTER_ROW, FIRST_PRIMITIVE, PRIMITIVE_ROW
 from gridpatrol.sim.render.kernel_camera import NEAR_M
 from gridpatrol.sim.render.visibility import (
@@ -109,6 +109,8 @@ def draw_rods(
     primitives: np.ndarray,
     clusters: np.ndarray,
     placements: np.ndarray,
+    lists: np.ndarray,
+    counts: np.ndarray,
     per_px: int,
     words: np.ndarray,
     rods: np.ndarray,
@@ -118,10 +120,10 @@ def draw_rods(
 
     `words` is the triangles' visibility buffer, as pairs of int32. `rods` is one of its own.
     """
-    cluster, thread = work // ROW_THREADS, work % ROW_THREADS
-    start = visible_placement(cameras[view], clusters[view], cluster, 1.0, placements[view])
-    if start < 0:
+    if work // ROW_THREADS >= counts[view, 1]:
         return
+    cluster, thread = lists[view, 1, work // ROW_THREADS], work % ROW_THREADS
+    start = placement_of(clusters[view], cluster)
     grid, matrix = sample_grid(cameras[view], 1), load12(placements[view], start, TO_CAMERA)
     stored = to_int(clusters[view, cluster * CLUSTER_ROW + FIRST_PRIMITIVE]) * CLUSTER + place
     a, b, sizes = load_corners(primitives[view], stored * PRIMITIVE_ROW)

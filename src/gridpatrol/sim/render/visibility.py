@@ -27,7 +27,7 @@ from gridpatrol.compute.lanes import (
     where3,
 )
 from gridpatrol.geometry.transforms import Vec
-from gridpatrol.sim.render.culling import TO_CAMERA, transform, visible_placement
+from gridpatrol.sim.render.culling import TO_CAMERA, placement_of, transform
 from gridpatrol.sim.render.geometry_tables import (
     CLUSTER_ROW,
     CORNERS,
@@ -155,6 +155,8 @@ def draw_triangles(
     primitives: np.ndarray,
     clusters: np.ndarray,
     placements: np.ndarray,
+    lists: np.ndarray,
+    counts: np.ndarray,
     per_px: int,
     samples: np.ndarray,
 ) -> None:
@@ -162,10 +164,10 @@ def draw_triangles(
 
     `samples` is a visibility buffer, or for a shadow map, float32 inverse depths alone.
     """
-    cluster, thread = work // ROW_THREADS, work % ROW_THREADS
-    start = visible_placement(cameras[view], clusters[view], cluster, 0.0, placements[view])
-    if start < 0:
+    if work // ROW_THREADS >= counts[view, 0]:
         return
+    cluster, thread = lists[view, 0, work // ROW_THREADS], work % ROW_THREADS
+    start = placement_of(clusters[view], cluster)
     grid, matrix = sample_grid(cameras[view], per_px), load12(placements[view], start, TO_CAMERA)
     stored = to_int(clusters[view, cluster * CLUSTER_ROW + FIRST_PRIMITIVE]) * CLUSTER + place
     a, b, c = load_corners(primitives[view], stored * PRIMITIVE_ROW)

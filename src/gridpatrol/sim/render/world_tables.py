@@ -30,6 +30,7 @@ AMBIENT = np.dtype(
         *((name, "f4") for name in ("min_land_ir", "ir_per_warmth", "land_cos", "land_sin")),
         *((name, "f4") for name in ("maps_per_m", "patterns_per_m", "reliefs_per_m", "floor_m")),
         *((name, "f4") for name in ("map_texels_per_m", "pattern_texels_per_m")),
+        *((name, "f4") for name in ("photos_per_m", "photo_texels_per_m")),
         ("clouds", "i4"),  # the number of a texture
         ("land", "i4"),  # likewise; 0 indoors
         ("lamps", "i4"),  # how many there are

@@ -15,11 +15,13 @@ from gridpatrol.sim.worlds.pylon.design import Phase, TowerDesign
 from gridpatrol.sim.worlds.pylon.finishes import Finishes, draw_shed
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower, PartRule
-from gridpatrol.sim.worlds.pylon.obstacles import CONCRETE
 from gridpatrol.sim.worlds.pylon.shapes.parts import level_ring
 from gridpatrol.sim.worlds.pylon.tower import Heights
 
 DISTANT_TRIANGLES = 3000
+CONCRETE = Material(
+    Outdoor.BACKGROUND, (0.42, 0.41, 0.38), stain=(0.2, 0.2, 0.18), stain_share=0.6, size_m=0.5
+)
 
 
 def design_around(tower: MeshTower, is_tension: bool) -> TowerDesign:

@@ -38,7 +38,7 @@ def _unit_symbol(name: Any) -> Any:
 
 class PartRule(Settings):
     label: Literal[
-        "pylon", "insulator", "damper", "hardware", "conductor", "background", "ignore"
+        "pylon", "insulator", "damper", "hardware", "conductor", "background", "ground", "ignore"
     ] = Field("pylon", alias="class")
     material: (
         Literal["steel", "aluminium", "concrete", "porcelain", "glass", "composite"] | None
@@ -90,6 +90,8 @@ class MeshTower(Settings):
         """What was made of the file, so that a wrong unit or pattern shows."""
         stood = self.stood()
         pieces = ", ".join(f"{rule.label} {len(corners):,}" for rule, corners in stood.pieces)
+        if len(stood.ground_m):
+            pieces += f", ground {len(stood.ground_m):,}"
         return escape_surrogates(
             f"{self.mesh.name}: {stood.height_m:.1f} m high with {stood.up} up, {self.voltage} kV; "
             f"own strings {len(stood.strings)}, attachments {len(self.attachments)}; "
@@ -108,6 +110,7 @@ class StoodTower:
     strings: tuple[InsulatorString, ...]  # the mesh's own
     attachments_m: np.ndarray
     earth_wires_m: np.ndarray
+    ground_m: np.ndarray  # triangles, if the mesh brings its ground
     up: str  # the mesh's own axis
     height_m: float
     base_side_m: float
@@ -218,6 +221,7 @@ def _stood(request: _Request) -> StoodTower:
     tower, file = request.tower, request.file
     pieces = _pieces(tower, file)
     own = np.concatenate([c for rule, c in pieces.items() if rule.label == "pylon"])
+    land = [pieces.pop(rule) for rule in list(pieces) if rule.label == "ground"]
     vertices = own.reshape(-1, 3)
     upright = _TO_Z_UP[up := _up_axis(tower, file, np.ptp(vertices, axis=0))]
     scale_m = _scale_m(tower, file, float(np.ptp(vertices @ upright[2])))
@@ -235,6 +239,7 @@ def _stood(request: _Request) -> StoodTower:
         strings=strings_in(np.concatenate(discs), own @ turn - origin_m) if discs else (),
         attachments_m=points_m[: len(tower.attachments)] - origin_m,
         earth_wires_m=points_m[len(tower.attachments) :] - origin_m,
+        ground_m=_near_each_other(np.concatenate(land) @ turn - origin_m) if land else own[:0],
         up=up,
         height_m=height_m,
         base_side_m=float(np.ptp(feet, axis=0).max()),

@@ -2,36 +2,52 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gridpatrol.config.seeds import Seed
+from gridpatrol.errors import InputError
 from gridpatrol.geometry.transforms import UP, direction, yaw_matrix
+from gridpatrol.sim.ground import HeightField
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.weather import Weather, WeatherSettings, make_weather
+from gridpatrol.sim.worlds.land.land import add_land, land_relief
+from gridpatrol.sim.worlds.land.settings import LandSettings, OwnLand
+from gridpatrol.sim.worlds.land.survey import relief_under
+from gridpatrol.sim.worlds.pylon.corridor import line_corridor
 from gridpatrol.sim.worlds.pylon.defects import Defect
 from gridpatrol.sim.worlds.pylon.design import TowerDesign
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
-from gridpatrol.sim.worlds.pylon.landscape import draw_ground
 from gridpatrol.sim.worlds.pylon.line import Clamps, Line, raise_line
 from gridpatrol.sim.worlds.pylon.line_settings import LineSettings
+from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.obstacles import add_crane, add_crossing_line
-from gridpatrol.sim.worlds.pylon.route import plan_route
-from gridpatrol.sim.worlds.pylon.scenery import add_buildings, add_trees
+from gridpatrol.sim.worlds.pylon.route import level_ground, plan_route
+from gridpatrol.sim.worlds.pylon.tower import Heights
 
 
-class PylonWorldSettings(LineSettings, WeatherSettings):
+class PylonWorldSettings(LineSettings, LandSettings, WeatherSettings):
     view_angle_deg: float | None = Field(None, ge=-180, le=180)
     start_distance_m: float | None = Field(None, ge=15, le=45)
     crossing_line: bool = False
     crane: bool = False
 
+    @model_validator(mode="after")
+    def _has_one_relief(self) -> Self:
+        has_heightmap = isinstance(self.land, OwnLand) and self.land.heightmap
+        if has_heightmap and isinstance(self.tower, MeshTower) and len(self.tower.stood().ground_m):
+            raise InputError(
+                'the mesh brings its ground, and so does "land.heightmap". Remove one.'
+            )
+        return self
+
 
 @dataclass(frozen=True)
 class PylonWorld:
-    """The truth. The tower stands at the origin."""
+    """The truth. The tower's foot is the origin, whatever the land does."""
 
     scene: Scene
     weather: Weather
@@ -89,28 +105,42 @@ def _draw_start(settings: PylonWorldSettings, rng: np.random.Generator) -> np.nd
     return distance_m * direction(math.radians(angle_deg)) + height_m * UP
 
 
+def _relief(
+    settings: PylonWorldSettings, seed: Seed, site_yaw_rad: float
+) -> tuple[HeightField | None, Heights]:
+    """Give the relief, and the heights that towers stand at. A mesh stays put on its ground."""
+    tower = settings.tower
+    if not isinstance(tower, MeshTower) or not len(tower.stood().ground_m):
+        relief = land_relief(settings.land, seed)
+        return relief, relief.height_m if relief else level_ground
+    own = relief_under(tower.stood().ground_m @ yaw_matrix(site_yaw_rad).T)
+    radius_m = tower.stood().base_side_m + 1
+    return own, lambda at: own.height_m(at) * (np.linalg.norm(at[..., :2], axis=-1) > radius_m)
+
+
 def build_world(settings: PylonWorldSettings, seed: Seed) -> PylonWorld:
-    site, start_m = SceneBuilder(), _draw_start(settings, seed.stream("start"))
+    builder, start_m = SceneBuilder(), _draw_start(settings, seed.stream("start"))
     site_yaw, start_yaw = seed.stream("bearings").uniform(-math.pi, math.pi, 2)
-    line_yaw, ground = site_yaw + math.pi / 2, draw_ground(seed.stream("ground"))
+    line_yaw, (relief, ground_m) = site_yaw + math.pi / 2, _relief(settings, seed, site_yaw)
     facing = site_yaw + math.pi * (start_m[0] > 0)  # square to the line, from the start's side
     weather = make_weather(settings, facing, seed.stream("weather"))
-    route = plan_route(settings, seed, line_yaw, ground.height_m)
-    line = raise_line(settings, seed, route, ground.height_m, weather)
-    design, builder = line.towers[1].design, SceneBuilder()
+    line = raise_line(
+        settings, seed, plan_route(settings, seed, line_yaw, ground_m), ground_m, weather
+    )
+    start_m = yaw_matrix(site_yaw) @ start_m
+    start_m[2] += ground_m(start_m)
     if settings.crane:
-        add_crane(site, design, start_m, seed.stream("crane"))
+        add_crane(builder, line.towers[1], start_m, ground_m, seed.stream("crane"))
     if settings.crossing_line:
-        add_crossing_line(site, design, line.finishes, seed.stream("crossing line"))
-    builder.place(site, site_yaw, np.zeros(3))
-    add_trees(builder, ground, line_yaw, seed.stream("trees"))
-    add_buildings(builder, ground, line_yaw, seed.stream("buildings"))
+        add_crossing_line(builder, line, ground_m, seed.stream("crossing line"))
+    corridor = line_corridor(line, start_m, builder.geometry())
+    ground = add_land(builder, settings.land, relief, corridor, seed)
     return PylonWorld(
         scene=line.added_to(builder.build(ground)),
         weather=weather,
         current_a=settings.current_a,
         line=line,
         line_yaw_rad=line_yaw,
-        start_m=yaw_matrix(site_yaw) @ start_m,
+        start_m=start_m,
         start_yaw_rad=start_yaw,
     )

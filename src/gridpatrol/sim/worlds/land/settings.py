@@ -1,0 +1,53 @@
+"""The setting `world.land`: one of our kinds of land, or a user's own site."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, File, Settings
+from gridpatrol.errors import InputError
+from gridpatrol.sim.ground import HeightField
+from gridpatrol.sim.worlds.land.orthophoto import read_orthophoto
+from gridpatrol.sim.worlds.land.survey import surveyed_relief
+from gridpatrol.storage.images import SUFFIXES
+
+LandName = Literal["plain", "hills", "forest", "suburb", "industrial"]
+
+
+class OwnLand(Settings):
+    """Pictures of a site from above, with north up and the tower at their centre."""
+
+    heightmap: File | None = None
+    orthophoto: File | None = None
+    side_m: float = Field(ge=10, le=20_000)  # along each picture's longer side
+    relief_m: float | None = Field(None, ge=0, le=3000)  # from the lowest point to the highest
+
+    @model_validator(mode="after")
+    def _can_be_read(self) -> Self:
+        if not (self.heightmap or self.orthophoto):
+            raise InputError('give a "heightmap", an "orthophoto" or both.')
+        if self.relief_m and not self.heightmap:
+            raise InputError('without a "heightmap", "relief_m" would do nothing. Remove it.')
+        if self.orthophoto:
+            read_orthophoto(self.orthophoto)
+        self.relief()
+        return self
+
+    def relief(self) -> HeightField | None:
+        return (
+            surveyed_relief(self.heightmap, self.side_m, self.relief_m) if self.heightmap else None
+        )
+
+
+Land = LandName | OwnLand
+
+
+class LandSettings(Settings):
+    land: Annotated[Annotated[LandName, NAME] | Annotated[OwnLand, GROUP], NAME_OR_GROUP] = "plain"
+
+    @field_validator("land", mode="before")
+    @classmethod
+    def _is_no_bare_path(cls, land: object) -> object:
+        if isinstance(land, str) and land.lower().endswith(SUFFIXES):
+            raise InputError("for a file, write {heightmap: FILE, orthophoto: FILE, side_m: N}.")
+        return land

@@ -1,7 +1,7 @@
 """A world as a list of entities, which physics, clearance, pictures and annotations all read."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import IntFlag
 from functools import cached_property
 from typing import Any
@@ -43,6 +43,12 @@ class Geometry:
     rod_materials: np.ndarray
     rod_parts: np.ndarray
     materials: tuple[Material, ...]
+
+    def only(self, triangles: np.ndarray, rods: np.ndarray) -> "Geometry":
+        """Keep some triangles and rods, given by their indices or by masks."""
+        arrays = [getattr(self, own.name) for own in fields(self)]
+        kept: list[Any] = [a[triangles] for a in arrays[:5]] + [a[rods] for a in arrays[5:9]]
+        return Geometry(*kept, materials=self.materials)  # type: ignore[misc]
 
     @cached_property
     def triangle_spheres(self) -> np.ndarray:
@@ -139,8 +145,8 @@ def merge(entities: Iterable[Entity]) -> Geometry:
             )
         )
         parts += own.part_count
-    fields: list[Any] = [*map(np.concatenate, zip(*pieces, strict=True)), tuple(materials)]
-    return Geometry(*fields)
+    arrays: list[Any] = [*map(np.concatenate, zip(*pieces, strict=True)), tuple(materials)]
+    return Geometry(*arrays)
 
 
 def _posed_spheres(spheres: np.ndarray, poses: np.ndarray) -> np.ndarray:

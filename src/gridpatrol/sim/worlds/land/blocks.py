@@ -122,11 +122,11 @@ def country_block(kit: Catalogue, half: np.ndarray, road: Road | None, is_busy: 
         _add_lane(plan, kit, road, half)
     for side in (1, -1):
         centre, kind = rng.uniform((-40, 38), (40, 50)) * (1, side), rng.random()
-        if kind < 0.3:
+        if kind < 0.25:
             lots.farm(plan, kit, centre, np.array([23.0, 18.0]))
-        elif kind < 0.7:
+        elif kind < 0.6 or not is_busy:
             lots.tree_row(plan, kit, centre, rng.uniform((12, 1), (30, 2)))
-        elif is_busy:
+        else:
             plan.fence(rectangle(centre, rng.uniform((15, 10), (28, 18))))
             plan.put(kit.pick(props.log_pile), centre, rng.uniform(0, math.tau))
             plan.put(kit.hut(), np.add(centre, (9, 4)), 0)

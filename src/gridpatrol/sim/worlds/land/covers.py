@@ -56,7 +56,7 @@ class Noise:
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
-        slopes = (0.25, 6), (0.85, 6), (1.5, rng.uniform(3, 12))
+        slopes = (0.1, 6), (0.85, 6), (1.5, rng.uniform(3, 12))
         self._tiles = [fractal(rng, PATTERN_SIDE, slope, lowest) for slope, lowest in slopes]
 
     def mixed(self, grain: float, mottle: float, patches: float) -> np.ndarray:
@@ -89,8 +89,8 @@ def _rows(noise: Noise) -> np.ndarray:
 def _pattern(kind: Kind, noise: Noise) -> np.ndarray:
     """Changes of brightness, and patches of greenery, about a mean of 128."""
     rng = noise.rng
-    shade = noise.mixed(rng.uniform(0.02, 0.09), rng.uniform(0.04, 0.1), 0)
-    patches = noise.mixed(0.3, 0.4, 0.85)
+    shade = noise.mixed(rng.uniform(0.04, 0.14), rng.uniform(0.04, 0.1), 0)
+    patches = noise.mixed(0.45, 0.4, 0.8)
     green = np.clip(rng.uniform(0.7, 2) * (patches - rng.uniform(-0.3, 1.4)), 0, 1)
     if kind in (Kind.CROP, Kind.PLOUGHED, Kind.STUBBLE):
         rows = _rows(noise)

@@ -87,8 +87,9 @@ class _Blocks:
                 country_block(kit, half, r, is_busy) for r in (None, None, *[road] * 2 * is_busy)
             ]
             plans.append(Layout(kit.surfaces))
-            self._choices = rng.choice([0, 1, -1, -1 if name == "forest" else 0], counts)
-            self._choices[:, rng.choice([0, 0, 1])] = rng.integers(2, 4, 4) if is_busy else -1
+            self._choices = rng.choice([0, 1, -1, -1] if name == "forest" else [0, 1], counts)
+            if is_busy:  # a lane runs along one row of blocks
+                self._choices[:, rng.choice([0, 0, 1])] = rng.integers(2, 4, 4)
             self._shift_m = half * rng.uniform((-1, 0.42), 1) * (1, rng.choice([1, -1]))
         self._plans, self._turns = plans, rng.choice([1, -1], counts)
 

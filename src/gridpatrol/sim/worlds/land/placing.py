@@ -1,7 +1,6 @@
 """Standing things on the relief, near enough to be seen, and out of the space kept clear."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,8 +18,6 @@ SEEN_SIZES = 55  # a thing is left out beyond this many times its own size from 
 COVER_HEIGHT_M = 1.2  # a lower plant is ground cover, from which no clearance is kept
 MIN_PRUNED_SHARE = 0.15
 WORKS_MARGIN_M = 2.5  # half of the longest piece of a fence or a wire
-_TRIANGLE_FIELDS = "corners", "normals", "uvs", "triangle_materials", "triangle_parts"
-_ROD_FIELDS = "rod_ends", "rod_radii_m", "rod_materials", "rod_parts"
 
 
 def keep_clear(points_m: ArrayLike, radius_m: float, below_m: float = np.inf) -> np.ndarray:
@@ -82,7 +79,10 @@ class Placer:
         distant = Model(model.levels[1:], model.from_m_per_px[1:]) if model.from_m_per_px else model
         roles = Role.FIXED | Role.SCENERY, Role.GROUND_COVER | Role.SCENERY
         are_low = (is_plant & (top * scales[is_kept] < COVER_HEIGHT_M)).tolist()
-        are_far = (gaps_m[is_kept] > FINEST_WITHIN_M + 8 * radius * (not is_plant)).tolist()
+        is_large = leans or not is_plant
+        are_far = (
+            gaps_m[is_kept] > FINEST_WITHIN_M + 8 * radius * scales[is_kept] * is_large
+        ).tolist()
         for pose, is_far, is_low in zip(poses, are_far, are_low, strict=True):
             self._builder.add_instance(distant if is_far else model, pose, roles[is_low])
 
@@ -118,15 +118,13 @@ class Placer:
 
     def erect(self, flat: Geometry, pose: np.ndarray) -> None:
         """Stand fences and pole lines on the relief. A fence may have gaps, but a line may not."""
-        own, fields = self._draped(flat, pose), dict[str, Any]()
+        own = self._draped(flat, pose)
         triangles, rods = (self._intrudes(points) for points in (own.corners, own.rod_ends))
         lines = own.rod_parts[own.material_labels[own.rod_materials] == Outdoor.CONDUCTOR]
         cut = np.intersect1d(lines, np.append(own.triangle_parts[triangles], own.rod_parts[rods]))
-        for names, intrudes in ((_TRIANGLE_FIELDS, triangles), (_ROD_FIELDS, rods)):
-            is_kept = ~intrudes & ~np.isin(getattr(own, names[-1]), cut)
-            fields |= {name: getattr(own, name)[is_kept] for name in names}
-        if len(fields["rod_ends"]):
-            model = Model((replace(own, **fields),))
+        triangles |= np.isin(own.triangle_parts, cut)
+        if not (rods := rods | np.isin(own.rod_parts, cut)).all():
+            model = Model((own.only(~triangles, ~rods),))
             self._builder.add_instance(model, pose_of(), Role.FIXED | Role.SCENERY)
 
     def _intrudes(self, primitives: np.ndarray) -> np.ndarray:

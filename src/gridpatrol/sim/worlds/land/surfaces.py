@@ -30,8 +30,8 @@ _RENDERS = WHITE, (0.5, 0.45, 0.35), (0.35, 0.36, 0.38), (0.3, 0.38, 0.45)
 _TILES = (0.33, 0.12, 0.07), (0.08, 0.08, 0.09), (0.2, 0.19, 0.18), (0.3, 0.23, 0.16), GREY
 _SHEETS = WHITE, GREY, (0.5, 0.52, 0.54), (0.1, 0.22, 0.5), (0.2, 0.45, 0.35), (0.27, 0.12, 0.08)
 # fmt: on
-_MASONRY: dict[str, Any] = {"size_m": 8.0, "evenness": 0.0, "storage_w_per_m2k": 14.0}
-_PAVING: dict[str, Any] = _MASONRY | {"storage_w_per_m2k": 28.0, "sky_view": 1.0, "gloss": 0.005}
+_MASONRY: dict[str, Any] = {"size_m": 8.0, "evenness": 0.0, "storage_w_per_m2k": 18.0}
+_PAVING: dict[str, Any] = _MASONRY | {"size_m": 100.0, "sky_view": 1.0, "gloss": 0.005}
 _ROOF: dict[str, Any] = {"size_m": 6.0, "evenness": 0.0, "sky_view": 0.95}
 GLASS = Material(0, (0.025, 0.035, 0.045), gloss=0.12, shininess=150, size_m=2.0, inner_rise_k=4)
 RUBBER = Material(0, BLACK, size_m=0.5)
@@ -122,7 +122,7 @@ class Surfaces:
     def loose(self) -> Material:
         """Give gravel, sand, coal, bark or clay."""
         colours = *_CONCRETES, *WOODS, _ASPHALTS[0], (0.4, 0.17, 0.08)
-        return self._textured(colours, self._rough, **_PAVING | {"storage_w_per_m2k": 14.0})
+        return self._textured(colours, self._rough, **_PAVING)
 
     def wall(self) -> Material:
         kinds = (_BRICKS, "_bricks"), (_RENDERS, "_siding"), (_RENDERS, "_slabs")

@@ -15,8 +15,8 @@ from gridpatrol.sim.shapes import Mesh, tubes
 from gridpatrol.sim.worlds.colours import varied
 from gridpatrol.sim.worlds.land.seasons import BROWNS, GOLDS, Season
 
-COARSER_BELOW_PX = 160, 46  # of a tree's height
-LEAVES = (1200, 0.027), (200, 0.066), (20, 0.15)  # at each level: how many clumps, and how large
+COARSER_BELOW_PX = 190, 60  # of a tree's height
+LEAVES = (1100, 0.027), (160, 0.07), (21, 0.13)  # at each level: how many clumps, and how large
 NEEDLES = (0.035, 0.07, 0.03), (0.07, 0.11, 0.035), (0.11, 0.14, 0.05)
 BARKS = (
     (0.3, 0.28, 0.25),
@@ -166,14 +166,14 @@ def bare_tree(habit: Habit, rng: np.random.Generator) -> Model:
     thin = replace(bark, albedo=varied([bark.albedo, *BROWNS], rng), storage_w_per_m2k=0)
     near, middle, far = (_wood(skeleton, habit, bark, level) for level in range(3))
     near.add_rods(branches, 0.15 * habit.trunk_radius, bark)
-    near.add(_slivers(_sprouts(twigs, 416, 0.3, rng), 0.003), thin)
+    near.add(_slivers(_sprouts(twigs, 288, 0.3, rng), 0.003), thin)
     near.add(_slivers(twigs, 0.004), thin)
     if rng.random() < 0.4:
         near.add(_clumps(twigs[:, 1], 0.01, rng), _foliage(varied(BROWNS, rng), 0.005))
     middle.add_rods(limbs, 0.3 * habit.trunk_radius, bark)
-    middle.add(_slivers(np.concatenate([branches, twigs[:128]]), 0.012), thin)
+    middle.add(_slivers(np.concatenate([branches, twigs[:78]]), 0.011), thin)
     far.add(
-        _slivers(np.stack([limbs[np.arange(29) % len(limbs), 0], twigs[:29, 1]], 1), 0.05), thin
+        _slivers(np.stack([limbs[np.arange(21) % len(limbs), 0], twigs[:21, 1]], 1), 0.05), thin
     )
     return _model([near.geometry(), middle.geometry(), far.geometry()])
 

@@ -8,13 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from gridpatrol.geometry.transforms import pose_of, yaw_matrix
-from gridpatrol.sim.scene import Entity, Model, merge
+from gridpatrol.sim.scene import Entity, Geometry, Model, merge
 from gridpatrol.sim.worlds.land.catalogue import Catalogue
 from gridpatrol.sim.worlds.land.covers import Kind
 from gridpatrol.sim.worlds.land.placing import Placer
 
-TREES_WITHIN_M, STANDS_WITHIN_M, UNDERGROWTH_WITHIN_M = 150.0, 560.0, 95.0  # of the flight
+TREES_WITHIN_M, STANDS_WITHIN_M, UNDERGROWTH_WITHIN_M = 140.0, 520.0, 95.0  # of the flight
 STAND_M, STAND_ROWS = 36.0, 4  # farther off, one model is a square of wood
+OUTLINE_TRIANGLES, OUTLINE_BELOW_PX = 6, 42  # of each of its trees; of their height
 
 
 def cells_near(points_m: np.ndarray, reach_m: float, pitch_m: float | np.ndarray) -> np.ndarray:
@@ -51,22 +52,32 @@ def _plant(
         placer.stand(model, np.concatenate(own), is_plant=True, leans=leans)
 
 
+def _outline(tree: Geometry) -> Geometry:
+    """Keep a tree's largest triangles."""
+    edges = tree.corners[:, 1:] - tree.corners[:, :1]
+    areas = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
+    return tree.only(areas.argsort()[-OUTLINE_TRIANGLES:], np.zeros(0, int))
+
+
 def _stand_of_trees(kit: Catalogue, height_m: float) -> Model:
     """Merge the coarsest trees into a square of wood, in units of their height."""
-    rng, trees = kit.rng, []
+    rng, near, far = kit.rng, [], []
     for cell in np.ndindex(STAND_ROWS, STAND_ROWS):
         place = (np.array(cell) + rng.uniform(0.1, 0.9, 2)) / STAND_ROWS - 0.5
-        turn = rng.uniform(0.75, 1.15) * yaw_matrix(rng.uniform(0, math.tau)) * (1.4, 1.4, 1)
-        pose = pose_of(turn, (*place * STAND_M / height_m, -0.08))
-        trees.append(Entity(Model(kit.tree().levels[-1:]), pose))
-    stand = merge(trees)
-    return Model((replace(stand, triangle_parts=0 * stand.triangle_parts),))
+        turn = rng.uniform(0.75, 1.15) * yaw_matrix(rng.uniform(0, math.tau)) * (1.3, 1.3, 1)
+        pose, tree = pose_of(turn, (*place * STAND_M / height_m, -0.08)), kit.tree().levels[-1]
+        near.append(Entity(Model((tree,)), pose))
+        far.append(Entity(Model((_outline(tree),)), pose))
+    levels = (
+        replace(own, triangle_parts=0 * own.triangle_parts) for own in map(merge, (near, far))
+    )
+    return Model(tuple(levels), (1 / OUTLINE_BELOW_PX,))
 
 
 def plant_woods(placer: Placer, kit: Catalogue, flown_m: np.ndarray) -> None:
     rng, cover_at = kit.rng, placer.ground.cover_at
     height_m = rng.uniform(13, 26)
-    places_m = _scattered(placer, flown_m, (0, TREES_WITHIN_M), 2.6 + 0.24 * height_m, rng)
+    places_m = _scattered(placer, flown_m, (0, TREES_WITHIN_M), 2.8 + 0.26 * height_m, rng)
     places_m = places_m[cover_at(places_m) == Kind.WOOD]
     _plant(placer, kit.tree, places_m, height_m * rng.uniform(0.6, 1.15, len(places_m)), rng)
     places_m = _scattered(placer, flown_m, (TREES_WITHIN_M + 10, STANDS_WITHIN_M), STAND_M, rng)

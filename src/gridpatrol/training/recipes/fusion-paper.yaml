@@ -22,6 +22,7 @@ data:
   recolour: false
 learning:
   optimiser: adamw
+  steps_at_once_on_gpu: 1
   rate: 0.0002
   focal_gamma: 2
   class_weighting: 0.25

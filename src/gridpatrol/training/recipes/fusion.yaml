@@ -1,4 +1,4 @@
-# Makes the shipped `fusion` and `fusion-float`. `world` and `cameras` are as in a scenario.
+# Makes a network like the shipped `fusion`, from nothing. `world` and `cameras` are as in a scenario.
 task: pylon-inspection
 seed: 0
 steps: 74000
@@ -27,7 +27,14 @@ world:
       - 500kv-single-tension
       - 500kv-double-suspension
       - 500kv-double-tension
-  wind_mps: {uniform: [0, 8]}
+  shape: {choice: [barrel, barrel, barrel, danube, horizontal, cat-head, portal, monopole]}
+  land: {choice: [plain, plain, plain, hills, forest, forest, suburb, suburb, industrial]}
+  defects:
+    missing_disc: {choice: [0, 0, 0, 0, 0, 0, 3]}
+    broken_disc: {choice: [0, 0, 0, 0, 0, 0, 3]}
+    missing_damper: {choice: [0, 0, 0, 2]}
+    nest: {choice: [0, 0, 0, 2]}
+  wind_mps: {uniform: [0, 10]}
   air_temperature_c: {uniform: [-5, 35]}
   current_a: {uniform: [0, 900]}
   hot_clamps: {choice: [0, 0, 1, 2]}
@@ -40,19 +47,20 @@ cameras:
   fov_deg: {choice: [12, 15, 17, 17, 20, 24, 28, 31, 31, 34]}
   thermal_noise_k: {log_uniform: [0.03, 0.1]}
   misregistration_deg: {uniform: [0, 0.15]}
+data: {frames_per_world: 32, steps_per_world: 40}
+learning: {steps_at_once_on_gpu: 8}
 # Small crops are cheap, but leave the deepest levels unused to a whole frame's context, and the
 # network then fills the gaps in a lattice. So the last 22,000 steps are on large ones.
 finish:
   share: 0.2973
   cameras:
-    size_px: [384, 288]
-    fov_deg: {choice: [20, 24.6, 24.6, 24.6, 24.6, 30, 44, 44]}
+    size_px: [320, 256]
+    fov_deg: {choice: [16, 22, 22, 22, 22, 30, 40, 40, 40]}
   data:
-    crops_px: [96, 288]
-    batch: 20
-    frames_per_world: 8
-    steps_per_world: 12
-    pool_worlds: 160
+    crops_px: [96, 160, 96, 256]
+    batch: 14
+    steps_per_world: 48
+    pool_worlds: 100
     rare_class_share: 0.55
     photo_share: 0.1
   learning: {rate: 0.0014, class_weighting: 0, dice_weight: 1}

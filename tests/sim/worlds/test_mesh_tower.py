@@ -114,7 +114,7 @@ def test_attachments_hang_our_strings_wires_and_dampers(saved):
         ("a.obj", None, {"parts": {"left*": "insulator"}}, "no string"),
         ("a.obj", None, {"parts": {"*": "pylon", "string*": "insulator"}}, "Put it first"),
         ("a.obj", None, {"parts": {"*": "isolator"}}, 'Did you mean "insulator"'),
-        ("a.obj", None, {"attachments": [[6, 0, 25]]}, "from the nearest corner"),
+        ("a.obj", None, {"attachments": [[6, 0, 25]]}, "from the nearest part"),
         ("a.obj", None, {"unit": "m"}, 'Did you mean "world.tower.units"'),
     ],
 )

@@ -112,8 +112,8 @@ def paint_roads(land: LandMap, rng: np.random.Generator) -> None:
             land.stroke(path, 1, Kind.GRASS)  # a track, with grass between the ruts
 
 
-def _paint_where(land: LandMap, is_painted: np.ndarray, kind: Kind) -> None:
-    colour, mask = 255 * np.sqrt(land.colour_of(kind)), is_painted.view(np.uint8)
+def _paint_where(land: LandMap, is_painted: np.ndarray, kind: Kind, albedo: Vec) -> None:
+    colour, mask = 255 * np.sqrt(albedo), is_painted.view(np.uint8)
     paint = cv2.rectangle(land.colours.copy(), (0, 0), (SIDE, SIDE), colour.tolist(), cv2.FILLED)
     cv2.copyTo(paint, mask, land.colours)
     land.covers[is_painted] = kind
@@ -122,14 +122,19 @@ def _paint_where(land: LandMap, is_painted: np.ndarray, kind: Kind) -> None:
 def paint_woods(land: LandMap, share: float, rng: np.random.Generator) -> None:
     """Let woods with ragged edges take about this share of the map."""
     depth = fractal(rng, SIDE // 8, 1.8, lowest=rng.uniform(3, 8))
-    _paint_where(land, cv2.resize(depth, (SIDE, SIDE)) < np.quantile(depth, share), Kind.WOOD)
+    _paint_where(
+        land,
+        cv2.resize(depth, (SIDE, SIDE)) < np.quantile(depth, share),
+        Kind.WOOD,
+        land.colour_of(Kind.WOOD),
+    )
 
 
 def paint_snow(land: LandMap, share: float, rng: np.random.Generator) -> None:
     """Lay patches of snow on about this share of the open ground."""
     depth = fractal(rng, SIDE // 2, 1.2, lowest=12)
     is_white = cv2.resize(depth, (SIDE, SIDE)) < np.quantile(depth[::8, ::8], share)
-    _paint_where(land, is_white & (land.covers < Kind.WOOD), Kind.SNOW)
+    _paint_where(land, is_white & (land.covers < Kind.WOOD), Kind.SNOW, COLOURS[Kind.SNOW][0])
 
 
 def paint_clearing(

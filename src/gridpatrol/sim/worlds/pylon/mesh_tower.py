@@ -43,6 +43,7 @@ class PartRule(Settings):
     material: (
         Literal["steel", "aluminium", "concrete", "porcelain", "glass", "composite"] | None
     ) = None
+    ignore_above: float | None = None  # along the mesh's own up axis, in its own units
 
     model_config = Settings.model_config | {"serialize_by_alias": True}
 
@@ -158,6 +159,18 @@ def _up_axis(tower: MeshTower, file: MeshFile, sizes: np.ndarray) -> str:
     return up
 
 
+def _trimmed(rule: PartRule, corners: np.ndarray, up: str) -> np.ndarray:
+    if rule.ignore_above is None:
+        return corners
+    heights = corners[..., "xyz".index(up)].mean(axis=1)
+    if not (is_kept := heights <= rule.ignore_above).any():
+        raise InputError(
+            f'"ignore_above: {rule.ignore_above:g}" leaves nothing of its parts, which lie from '
+            f"{heights.min():.4g} to {heights.max():.4g} along {up}."
+        )
+    return corners[is_kept]
+
+
 def _scale_m(tower: MeshTower, file: MeshFile, height: float) -> float:
     if tower.height_m and height:
         return tower.height_m / height
@@ -197,12 +210,20 @@ def _near_each_other(corners: np.ndarray) -> np.ndarray:
     return corners[KDTree(corners.mean(axis=1), compact_nodes=False).indices]
 
 
-def _check_attached(tower: MeshTower, points_m: np.ndarray, vertices_m: np.ndarray) -> None:
+def _check_attached(tower: MeshTower, points_m: np.ndarray, corners_m: np.ndarray) -> None:
+    from trimesh.triangles import closest_point  # which is slow to import
+
     given = (*tower.attachments, *tower.earth_wires)
+    lows_m, highs_m = corners_m.min(axis=1), corners_m.max(axis=1)
     for point, point_m in zip(given, points_m, strict=True):
-        if (gap_m := np.linalg.norm(vertices_m - point_m, axis=1).min()) > MAX_ATTACHMENT_GAP_M:
+        gap_m = np.linalg.norm(corners_m - point_m, axis=2).min()
+        near_m = corners_m[((lows_m - gap_m <= point_m) & (point_m <= highs_m + gap_m)).all(axis=1)]
+        with np.errstate(all="ignore"):  # of triangles that have no area
+            nearest_m = closest_point(near_m, np.broadcast_to(point_m, (len(near_m), 3)))
+        gap_m = np.nanmin(np.linalg.norm(nearest_m - point_m, axis=1), initial=gap_m)
+        if gap_m > MAX_ATTACHMENT_GAP_M:
             raise InputError(
-                f"the point {list(point)} is {gap_m:.1f} m from the nearest corner of "
+                f"the point {list(point)} is {gap_m:.1f} m from the nearest part of "
                 f"{tower.mesh.name}. Give it in the mesh's own axes and units."
             )
 
@@ -221,9 +242,11 @@ def _stood(request: _Request) -> StoodTower:
     tower, file = request.tower, request.file
     pieces = _pieces(tower, file)
     own = np.concatenate([c for rule, c in pieces.items() if rule.label == "pylon"])
+    up = _up_axis(tower, file, np.ptp(own, axis=(0, 1)))
+    pieces = {rule: _trimmed(rule, corners, up) for rule, corners in pieces.items()}
+    own = np.concatenate([c for rule, c in pieces.items() if rule.label == "pylon"])
     land = [pieces.pop(rule) for rule in list(pieces) if rule.label == "ground"]
-    vertices = own.reshape(-1, 3)
-    upright = _TO_Z_UP[up := _up_axis(tower, file, np.ptp(vertices, axis=0))]
+    vertices, upright = own.reshape(-1, 3), _TO_Z_UP[up]
     scale_m = _scale_m(tower, file, float(np.ptp(vertices @ upright[2])))
     turn = scale_m * (yaw_matrix(-_arms_yaw_rad(tower, upright, vertices @ upright.T)) @ upright).T
     vertices = vertices @ turn
@@ -231,7 +254,7 @@ def _stood(request: _Request) -> StoodTower:
     feet = vertices[vertices[:, 2] < ground_m + 0.1 * height_m, :2]
     origin_m = np.append((feet.min(axis=0) + feet.max(axis=0)) / 2, ground_m)
     points_m = np.reshape([*tower.attachments, *tower.earth_wires], (-1, 3)) @ turn
-    _check_attached(tower, points_m, np.concatenate(list(pieces.values())).reshape(-1, 3) @ turn)
+    _check_attached(tower, points_m, np.concatenate(list(pieces.values())) @ turn)
     placed = [(rule, _near_each_other(c @ turn - origin_m)) for rule, c in pieces.items()]
     discs = [corners for rule, corners in placed if rule.label == "insulator"]
     return StoodTower(

@@ -11,7 +11,7 @@ import yaml
 
 import gridpatrol
 from gridpatrol.cli.main import app
-from gridpatrol.scenarios.schema import card_schema, scenario_schema
+from gridpatrol.scenarios.schema import card_schema, robot_schema, scenario_schema
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -65,6 +65,9 @@ def test_a_yaml_example_fits_its_schema_and_a_whole_scenario_plans(text, write):
     document = yaml.safe_load(text) or {}
     if "model" in document:
         jsonschema.validate(document, card_schema())
+    elif "airframe" in document:
+        jsonschema.validate(document, robot_schema())
+        assert gridpatrol.check(write(text)).figures["hover_time_min"] > 0
     elif "policy" not in document:
         jsonschema.validate(document, scenario_schema())
     if "task" in document and not re.search(r"\.(yaml|py)\b", text):

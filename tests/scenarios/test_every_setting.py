@@ -24,7 +24,11 @@ SMALL = {
 # These take the whole job to feel.
 OF_A_GRIP = ("world.torque_nm", "rules.force_limit_n", "rules.torque_limit_nm")
 LOOKING_UP = {"goal": "approach"}
+OUTAGE = {"drone.gnss_range_m": 1000, "drone.gnss_outage_s": 5, "drone.gnss_outage_delay_s": 0}
+JUMPS = {"drone.gnss_range_m": 1000, "drone.gnss_jump_m": 3, "drone.gnss_jump_every_s": 0.1}
 NEEDS = {
+    **dict.fromkeys(JUMPS, JUMPS),
+    **dict.fromkeys([*OUTAGE, "drone.drift_mps2"], OUTAGE),
     "world.current_a": LOOKING_UP,
     "cameras.thermal_freeze_every_s": {"cameras.thermal_freeze_s": 1},
     "cameras.thermal_freeze_s": {"cameras.thermal_freeze_every_s": 1},

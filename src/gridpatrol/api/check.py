@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gridpatrol.api.check_robot import RobotCheck, check_robot, names_robot
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import ClassSet
@@ -59,8 +60,15 @@ def check(
     out: str | Path | None = None,
     picture: str | Path | None = None,
     scenario: str | Path | None = None,
-) -> CheckResult:
-    """Check a card against its model on one frame: a rendered view, or the user's `picture`."""
+) -> CheckResult | RobotCheck:
+    """Check a card against its model on one frame: a rendered view, or the user's `picture`.
+
+    For a robot's card, work out what the robot can do.
+    """
+    if names_robot(str(card)):
+        if picture or scenario:
+            raise InputError(f"{card} is a robot's card, which needs no picture and no scenario.")
+        return check_robot(str(card), out)
     if (found := find_card(name := locate(str(card)))) is None:
         raise InputError(f'"{name}" is no model, and has no card to check.')
     folder = Path(out or Path("runs", f"check-{found.path.stem}"))

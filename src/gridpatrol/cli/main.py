@@ -33,11 +33,12 @@ def list_(
     name: Annotated[
         str | None,
         Argument(
-            help="A suite or a recipe, model:NAME for a card, or schema:scenario or schema:card."
+            help="A suite, a recipe or a robot; model:NAME for a card; or schema:scenario, "
+            "schema:card or schema:robot."
         ),
     ] = None,
 ) -> None:
-    """List the built-in suites, models and recipes, or print one to start from."""
+    """List the built-in suites, models, recipes and robots, or print one to start from."""
     from gridpatrol.api.list import built_in_text, built_ins
 
     with working():
@@ -121,18 +122,24 @@ def segment(
 
 @app.command()
 def check(
-    card: Annotated[str, Argument(help="A model card, or a built-in model's name.")],
+    card: Annotated[str, Argument(help="A model's or a robot's card, or a built-in's name.")],
     out: Annotated[Path | None, Option(metavar="DIR", help="By default runs/check-CARD.")] = None,
     picture: Annotated[
         Path | None, Option(metavar="FILE", help="A photo or a frame folder, in place of a render.")
     ] = None,
     scenario: Annotated[str | None, Option(help="Whose world and cameras to render.")] = None,
 ) -> None:
-    """Check a card against its model, and show the tensor that it receives and an overlay."""
+    """Check a card: show what a model receives and gives, or what a robot can do."""
+    from gridpatrol.api.check_robot import RobotCheck
     from gridpatrol.report.check_sheet import box_table, class_table, tensor_table
+    from gridpatrol.report.robot_tables import left_out_table, performance_table
 
     with working():
         found = gridpatrol.check(card, out, picture, scenario)
+    if isinstance(found, RobotCheck):
+        Console().print(left_out_table(found.left_out), performance_table(found.figures))
+        typer.echo("\n".join([*found.notes, "The aircraft can fly."]))
+        return
     settings = found.card.settings
     Console().print(tensor_table(settings.inputs, found.tensors))
     for name, shape in found.output_shapes.items():

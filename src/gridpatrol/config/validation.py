@@ -71,6 +71,9 @@ def validate(model: type[Model], document: Node) -> Model:
         known = _candidate_keys(model, names)
         elsewhere = [name for name in known if f".{names[-1]}_" in f".{name}_"]
         hint = suggestion(elsewhere[0] if len(elsewhere) == 1 else key, known)
+        sections = {name.rpartition(".")[0] for name in known if name.count(".") == len(names)}
+        if not hint.startswith("Did") and (near := suggestion(key, sections)).startswith("Did"):
+            hint = near
         raise node.error(f'unknown key "{key}". {hint}')
     if isinstance(own := problem.get("ctx", {}).get("error"), InputError):
         raise node.error(f'"{key}": {own}' if key else str(own))

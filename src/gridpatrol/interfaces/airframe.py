@@ -24,8 +24,9 @@ def derived(**limits: Any) -> Any:
 
 
 def fill(section: Settings, **values: Any) -> None:
-    """Give a section these values for the keys that its card left out."""
-    vars(section).update({k: v for k, v in values.items() if k not in section.model_fields_set})
+    """Give a section these values for the keys that its card left out, unless it has some."""
+    unset = (k for k in values if k not in section.model_fields_set and not getattr(section, k))
+    vars(section).update({key: values[key] for key in unset})
 
 
 class Airframe(Settings):
@@ -158,4 +159,6 @@ class Airframe(Settings):
         if keys & self.model_fields_set or speed_mps <= 0.95 * self.top_speed_mps:
             return self
         share = self.mass_kg * self.braking_mps2 / self.drag_n(speed_mps / 0.95)
-        return self.model_copy(update={key: share * getattr(self, key) for key in keys})
+        lowered = self.model_copy()
+        vars(lowered).update({key: share * getattr(self, key) for key in keys})
+        return lowered

@@ -51,8 +51,8 @@ class DroneSpec(Card):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        frame, battery = self.airframe.able_to_reach(self.max_level_mps), self.battery
-        vars(self)["airframe"] = frame
+        frame, battery = self.airframe.able_to_reach(self.max_level_mps), self.battery.model_copy()
+        vars(self).update(airframe=frame, battery=battery)
         fill(self, max_descent_mps=self.max_climb_mps)
         hover_w = rotor_power_w(frame, frame.weight_n, 0, 0) + battery.avionics_w
         fill(battery, hover_time_min=60 * battery.capacity_wh / hover_w)

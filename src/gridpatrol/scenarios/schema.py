@@ -1,4 +1,4 @@
-"""JSON Schemas for scenarios and model cards, so that editors can complete and check them.
+"""JSON Schemas for scenarios and cards, so that editors can complete and check them.
 
 They are drawn from the same settings that check a file, and allow all that those do.
 """
@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from gridpatrol.config.merging import RANGE_KINDS
+from gridpatrol.interfaces.robots import DroneSpec
 from gridpatrol.perception.models.cards import CardSettings
 from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.segmenters import BASELINES, MODELS
@@ -150,7 +151,11 @@ def card_schema() -> Schema:
     return {"$schema": _DIALECT, "title": "A gridpatrol model card", **schema}
 
 
-SCHEMAS = {"scenario": scenario_schema, "card": card_schema}
+def robot_schema() -> Schema:
+    return {"$schema": _DIALECT, "title": "A gridpatrol robot card", **_schema_of(DroneSpec)}
+
+
+SCHEMAS = {"scenario": scenario_schema, "card": card_schema, "robot": robot_schema}
 
 
 def schema_text(name: str) -> str:

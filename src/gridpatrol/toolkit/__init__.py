@@ -21,4 +21,5 @@ from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.sensors.stills import Stills, View
 from gridpatrol.sim.shapes import box, lathe
 from gridpatrol.sim.weather import WeatherSettings
+from gridpatrol.sim.worlds.land.settings import LandSettings
 from gridpatrol.toolkit.contract import CHECKS, check_task

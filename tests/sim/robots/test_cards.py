@@ -2,16 +2,20 @@
 
 import json
 import math
+import re
 
 import gymnasium
+import jsonschema
 import numpy as np
 import pytest
+import yaml
 
 from gridpatrol.api.list import built_in_text, built_ins
 from gridpatrol.bridges.program import _to_json
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
 from gridpatrol.runs.planning import cell_plan
+from gridpatrol.scenarios.schema import robot_schema
 from gridpatrol.scenarios.suites import read_one_scenario
 from gridpatrol.sim.robots.cards import read_drone
 
@@ -58,8 +62,22 @@ def test_robots_can_be_varied_and_drawn_and_a_card_is_hashed_into_the_manifest(w
 @pytest.mark.parametrize("name", built_ins()["Robots"])
 def test_a_listed_card_is_a_start_for_ones_own(write, name):
     copy = read_drone(write(built_in_text(f"robot:{name}"), "copy.yaml"))
+    jsonschema.validate(yaml.safe_load(built_in_text(name)), robot_schema())
     assert copy.model_dump() == read_drone(name).model_dump()
     assert read_drone(write(json.dumps(copy.model_dump()), "whole.yaml")).airframe == copy.airframe
+
+
+def test_check_tells_what_an_aircraft_can_do_and_what_was_derived(cli, write, tmp_path):
+    result = cli("check", "m30", "--out", "checked")
+    figures = json.loads((tmp_path / "checked/robot.json").read_text())["figures"]
+    published = {"top_speed_mps": 23, "hover_time_min": 36, "longest_flight_min": 41}
+    assert {name: figures[name] for name in published} == pytest.approx(published, rel=0.05)
+    assert "23.0 m/s" in result.output
+    assert re.search(r"airframe.max_thrust_n +18.05", cli("check", write(LEAST)).output)
+    hasty = write(built_in_text("x500").replace("level_mps: 6", "level_mps: 30"))
+    assert "Drag holds it to 19.4 m/s" in cli("check", hasty).output
+    refused = cli("check", write(LEAST.replace("airframe", "airfame")))
+    assert (refused.exit_code, 'Did you mean "airframe"' in refused.output) == (2, True)
 
 
 @pytest.mark.parametrize(

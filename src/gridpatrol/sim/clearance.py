@@ -73,13 +73,14 @@ def clearance_m(
     poses, least_m = scene.poses_with(moving_poses), min(at_most_m, 1e9)
     gaps_m = scene.gaps_m(points_m[0], poses) - np.linalg.norm(points_m - points_m[0], axis=1).max()
     near = np.flatnonzero((gaps_m < least_m) & (scene.roles & roles > 0))
-    for index in near[np.argsort(gaps_m[near])]:
+    near = near[np.argsort(gaps_m[near])]
+    turns, scales = poses[near, :3, :3], np.linalg.norm(poses[near, 0, :3], axis=1)
+    own_points = (points_m - poses[near, None, :3, 3]) @ turns / scales[:, None, None] ** 2
+    for index, points, scale in zip(near.tolist(), own_points, scales.tolist(), strict=True):
         if gaps_m[index] >= least_m:
             break
-        own, turn = scene.entities[index].model.levels[0], poses[index, :3, :3]
-        scale = math.hypot(*turn[0])
-        local = (points_m - poses[index, :3, 3]) @ turn / scale**2
+        own = scene.entities[index].model.levels[0]
         shapes = own.corners, own.triangle_spheres, own.rod_ends, own.rod_radii_m
-        if (found := _nearest(local, least_m / scale, *shapes)) < least_m / scale:
+        if (found := _nearest(points, least_m / scale, *shapes)) < least_m / scale:
             least_m = found * scale
     return least_m

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gridpatrol.geometry.transforms import Vec, pose_of, yaw_and_pitch
+from gridpatrol.geometry.transforms import Vec, pose_of, unit, yaw_and_pitch
 from gridpatrol.sim.bullet import bullet, connect, mesh_parts, silence_output
 from gridpatrol.sim.scene import Geometry
 from gridpatrol.sim.shapes import tubes
@@ -89,6 +89,13 @@ class Physics:
             )
             bodies.append(self._call("createMultiBody", 0, shape, useMaximalCoordinates=True))
         return bodies
+
+    def shift(self, bodies: Sequence[int], shifts: np.ndarray) -> None:
+        """Move static bodies from where they were made, each turning by less than half a turn."""
+        sines = shifts[:, (2, 0, 1), (1, 2, 0)] - shifts[:, (1, 2, 0), (2, 0, 1)]
+        turns = unit(np.column_stack([sines, np.einsum("nii->n", shifts)])).tolist()  # quaternions
+        for body, position, turn in zip(bodies, shifts[:, :3, 3].tolist(), turns, strict=True):
+            self._bullet.resetBasePositionAndOrientation(body, position, turn, self._id)
 
     def add_sphere(
         self,

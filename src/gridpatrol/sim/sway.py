@@ -6,7 +6,7 @@ The angle is a smooth function of place and time, so a span and the strings that
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -119,14 +119,14 @@ class Sway:
             rates_rad_s = math.tau / rng.uniform(*np.transpose(PERIODS_S))
             self._waves = _Waves(rates_rad_s, phases_rad + rng.uniform(0, math.tau, count))
 
-    def poses(self, time_s: float) -> np.ndarray:
+    def poses(self, time_s: float) -> Sequence[np.ndarray]:
         """Give the pose of each of the scene's moving entities."""
         poses = self._mean.copy()
         if self._swings:
             waves = np.sin(self._waves.rates_rad_s * time_s + self._waves.phases_rad).sum(axis=2)
             gusts = 1 + GUST_SHARE * math.sqrt(2 / len(PERIODS_S)) * waves
             poses[self._indices] = self._swings.poses(gusts)
-        return poses
+        return cast(Sequence[np.ndarray], poses)
 
     def shifts(self, time_s: float) -> dict[Swing, np.ndarray]:
         """Give what takes each swing's points from the mean wind to where they are now."""

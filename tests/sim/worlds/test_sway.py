@@ -1,11 +1,14 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from gridpatrol.envs.drone.judge import FlightJudge
 from gridpatrol.geometry.transforms import transform_points
 from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.sim.scene import Scene
+from gridpatrol.sim.site_physics import SitePhysics
 
 
 def test_a_string_blows_out_downwind_as_far_as_drag_outweighs_the_conductor(line_of):
@@ -43,3 +46,27 @@ def test_in_a_gale_each_wire_stays_in_its_clamp(tower, line_of, sway_of):
         held_m = [end for end in ends_m if min(math.dist(end[:2], foot) for foot in feet_m) < 20]
         assert len(held_m) >= 30
         assert max(np.linalg.norm(clamps_m - end, axis=1).min() for end in held_m) < 0.1
+
+
+def test_physics_and_the_judge_find_a_wire_where_a_gust_has_put_it(line_of, sway_of):
+    line = line_of(wind_mps=14, tower="110kv-single-suspension")
+    scene, sway = Scene(line.entities), sway_of(line, 14)
+    middle_m, span = (
+        line.wires_m[0, 12],
+        next(n for n, e in enumerate(scene.entities) if e.model.sphere[3] > 50),
+    )
+    places_m = [
+        transform_points(middle_m, scene.poses_with(sway.poses(t))[span]) for t in range(30)
+    ]
+    time_s = int(np.argmax([place_m[0] for place_m in places_m]))
+    place_m, physics = places_m[time_s], SitePhysics(240, scene)
+    drone = physics.add_sphere(0.05, 1, (1, 1, 1), place_m, 0)
+    for poses, is_there in ((), False), (sway.poses(time_s), True):
+        physics.sway(poses)
+        physics.add_near(place_m, 1)
+        physics.step()
+        assert physics.is_touching(drone) == is_there
+        judge = FlightJudge(scene, 2.5, np.array([50.0, 0, 5]))
+        judge.moving_poses, judge.robot = poses, SimpleNamespace(radius_m=0)
+        judge.note_flight(place_m[None], has_collided=False)
+        assert (judge.least_clearance_m < 0.01) == is_there

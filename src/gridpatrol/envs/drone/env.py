@@ -30,6 +30,7 @@ from gridpatrol.sim.sensors.payload import MAX_ZOOM
 from gridpatrol.sim.sensors.still_sensor import StillSensor
 from gridpatrol.sim.sensors.stills import Stills
 from gridpatrol.sim.site_physics import SitePhysics
+from gridpatrol.sim.sway import Sway
 
 DroneTaskSettings = TypeVar("DroneTaskSettings", bound=FlightSettings)
 
@@ -99,6 +100,7 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
     def _start(self, settings: DroneTaskSettings, seed: Seed) -> tuple[Observation, Info]:
         if seed.visit:
             self._drone.remove()
+            self._site_physics.sway()
             self._feed.restart(seed.stream("cameras"))
         else:
             self._build(settings, seed)
@@ -115,7 +117,8 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
             start.gimbal_pitch_rad,
             Surroundings(site.scene, site.subjects_m, site.current_a, settings.time_limit_s),
         )
-        self.judge.robot = settings.robot
+        self._sway = Sway(site.scene, site.weather, seed.stream("sway"))
+        self.judge.robot, self.judge.moving_poses = settings.robot, self._sway.poses(0.0)
         self.judge.note_aircraft(0.0, self._drone.charge, has_landed=False)
         if cameras.still and not self._fidelity.labels_only:
             own = cameras.still.lens, cameras.still.over(cameras), seed.stream("still camera")
@@ -137,7 +140,8 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
         self._shadows.follow(drone.position_m, self._nearest_subject_m())
         self._view, flow = drone.view(self._lens).rolled(roll_rad), drone.optical_flow(self._lens)
         speed_px_s, wanted = self._picture_speed_px_s(flow), self._wanted(segment)
-        exposure = self._feed.expose(self._view, (), speed_px_s, self._time_s, wanted)
+        poses = self.judge.moving_poses
+        exposure = self._feed.expose(self._view, poses, speed_px_s, self._time_s, wanted)
         pictures, info = self._pictures_of(exposure, segment)
         navigation, instruments = drone.navigation(), drone.instruments()
         if drone.robot.still or not self._is_dropping:  # a still is stored aboard, and never lost
@@ -160,6 +164,8 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
     def _photo(self) -> Photo:
         """Make a photograph of the last frame that reached the controller, or take a still."""
         photo, exposure = self._shown
+        photo = replace(photo, sway=self._sway.shifts(photo.time_s))
+        self._site_physics.sway(self._sway.poses(photo.time_s))  # for the judge's rays
         if self._fidelity.labels_only:
             return photo
         photo = replace(photo, frame=exposure.frame(), bands=exposure.bands())
@@ -172,6 +178,8 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
     def _fly(self, command: DroneCommand) -> None:
         drone, judge, robot = self._drone, self.judge, self._drone.robot
         top_mps = math.hypot(robot.max_level_mps, robot.max_climb_mps) + self.site.weather.wind_mps
+        judge.moving_poses = self._sway.poses(self._time_s + TICK_S)
+        self._site_physics.sway(judge.moving_poses)
         self._site_physics.add_near(drone.position_m, robot.radius_m + 1.5 * top_mps * TICK_S)
         path_m = drone.fly(command)
         has_landed = drone.has_collided and judge.may_land and is_landing(drone, self.site.scene)

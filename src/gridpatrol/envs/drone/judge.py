@@ -1,7 +1,7 @@
 """The part of a judge that every drone task has: collisions, clearance, bounds and battery."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +15,7 @@ from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.robots.drone import OpticalFlow
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.sensors.rig import BandPicture
+from gridpatrol.sim.sway import Swing
 
 CLEARANCE_SCALE_M = 2.5  # that counts as a whole slack
 LOW_CHARGE = 0.2  # below this, the battery counts toward the margin
@@ -45,6 +46,7 @@ class Photo:
     still_view: Camera | None = None  # the still camera, at its zoom
     still: Frame | None = None
     believed: Camera | None = None  # `visible_view` where navigation put it, from the launch point
+    sway: Mapping[Swing, np.ndarray] = field(default_factory=dict)  # for the truth's `swayed`
 
     @property
     def visible_view(self) -> Camera:
@@ -56,6 +58,7 @@ class FlightJudge:
 
     robot = FlightSettings().robot  # the env replaces it with the one that flies
     may_land = False  # whether a gentle touch-down ends the flight safely, or is a collision
+    moving_poses: Sequence[np.ndarray] = ()  # of the scene's wires and strings; the env sets them
 
     def __init__(
         self,
@@ -75,9 +78,10 @@ class FlightJudge:
         """Take in one tick: the drone's true position after each physics step."""
         scene, middle_m = self._scene, path_m[len(path_m) // 2, None]
         half_m = float(np.linalg.norm(path_m - middle_m, axis=1).max())
-        if clearance_m(scene, middle_m, self._nearest_m + half_m) < self._nearest_m + half_m:
+        within_m, poses = self._nearest_m + half_m, self.moving_poses
+        if clearance_m(scene, middle_m, within_m, poses) < within_m:
             stride = int(np.clip(SAMPLE_STEP_M * len(path_m) / (2 * half_m + 1e-9), 1, 5))
-            self._nearest_m = clearance_m(scene, path_m[::-stride].copy(), self._nearest_m)
+            self._nearest_m = clearance_m(scene, path_m[::-stride].copy(), self._nearest_m, poses)
         self._has_collided |= has_collided
         self._has_strayed |= not self._airspace.contains(path_m[-1], scene)
 

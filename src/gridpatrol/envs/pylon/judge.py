@@ -63,8 +63,9 @@ class PylonJudge(FlightJudge):
 
     def note_photo(self, photo: Photo) -> None:
         qualities = {}
-        framings = [view_slacks(s, photo.view, self._physics) for s in self._world.strings]
-        for index, string in enumerate(self._world.strings):
+        strings = [string.swayed(photo.sway) for string in self._world.strings]
+        framings = [view_slacks(string, photo.view, self._physics) for string in strings]
+        for index, string in enumerate(strings):
             if (slack := min(framings[index].values())) >= 0:
                 qualities[index] = measure_photo(photo, string)
                 slack = min(slack, qualities[index].slack(self._rules.photo))

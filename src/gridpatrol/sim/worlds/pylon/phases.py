@@ -61,7 +61,9 @@ def _add_tension_sets(
     else:
         lowest_m = np.mean(lugs_m, axis=0) - 0.7 * line.design.drop_m * UP
         swing = Swing(np.eye(4), ends_m, ends_m, line.drag)
-    line.add(jumper_model(*lugs_m, lowest_m, line.finishes.conductor), np.eye(4), swing)
+    line.add(
+        jumper_model(lugs_m[0], lugs_m[1], lowest_m, line.finishes.conductor), np.eye(4), swing
+    )
     return holds, ends_m
 
 

@@ -77,7 +77,7 @@ def span_model(
             if (end, wire, count) in missing:
                 with builder.marked(defect_mark("missing_damper")):
                     builder.add(damper.grip.repeated(grip_m[None]), finishes.damper)
-                lost_m[end, wire, count] = grip_m + np.linspace(*damper.cable, 8)
+                lost_m[end, wire, count] = grip_m + np.linspace(damper.cable[0], damper.cable[1], 8)
                 continue
             with builder.one_part():
                 builder.add(damper.whole.repeated(grip_m[None]), finishes.damper)

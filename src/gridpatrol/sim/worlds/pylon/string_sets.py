@@ -73,7 +73,7 @@ class _SetBuilder:
         last = start + (line.discs + is_tension) * style.pitch_m * axis
         end = last + LIVE_LINK_M * axis
         string = InsulatorString(offsets_m[:, None, None] * aside + [start, last], style.radius_m)
-        damages, lost_m = self.order.damages[len(self.strings)], {}
+        damages, lost_m = self.order.damages[len(self.strings)], dict[Damage, np.ndarray]()
         with self.near.one_part():
             for column, ends in enumerate(string.ends_m):
                 own = [damage for damage in damages if damage.column % len(offsets_m) == column]

@@ -45,3 +45,18 @@ def test_a_faults_rise_grows_with_the_square_of_the_load():
         return faulty[0] - part_temperatures_k(sound, windy, current_a)[0]
 
     assert math.isclose(rise_k(400), 20) and math.isclose(rise_k(800), 80)
+
+
+def test_a_heavy_part_lags_behind_the_air_and_leakage_needs_damp():
+    shed, evening = Material(2, (0.2, 0.2, 0.2)), replace(NIGHT, ground_offset_k=5, humidity=1)
+
+    def rise_k(weather, **changes):
+        changed, plain = (
+            part_temperatures_k(m, weather, 0)[0] for m in (replace(shed, **changes), shed)
+        )
+        return changed - plain
+
+    assert 1 < rise_k(evening, storage_w_per_m2k=20) < 5
+    assert rise_k(replace(evening, ground_offset_k=-5), storage_w_per_m2k=20) < -1
+    assert rise_k(evening, leakage_k=3) == pytest.approx(3)
+    assert rise_k(replace(evening, humidity=0.2), leakage_k=3) < 0.3

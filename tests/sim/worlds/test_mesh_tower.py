@@ -6,7 +6,7 @@ import gridpatrol
 from gridpatrol.config.seeds import Seed
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.sim.physics import Physics, solid_triangles
-from gridpatrol.sim.worlds.pylon.world import build_world
+from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world
 
 Y_UP = trimesh.transformations.rotation_matrix(-np.pi / 2, [1, 0, 0])
 PARTS = {"STRING*": {"class": "insulator", "material": "glass"}}
@@ -137,3 +137,18 @@ def test_the_real_mesh_has_twelve_strings_that_the_default_controller_photograph
     settings = {"world.tower": tower, "perception": "oracle"}
     (cell,) = gridpatrol.run("pylon-inspection", out=tmp_path, episodes=1, settings=settings).cells
     assert (cell.records[0].status, cell.records[0].metrics["photos"] >= 12) == ("success", True)
+
+
+def test_a_mesh_has_the_defects_that_its_parts_allow(saved):
+    own = settings_of(saved("a.obj"), parts={"string*": "insulator"}).world.tower
+    world = build_world(PylonWorldSettings(tower=own, defects={"nest": 2}, land="hills"), Seed(0))
+    for defect in world.defects:
+        assert min(np.linalg.norm(defect.place_m - s.centre_m) for s in world.strings) < 4
+    assert len(world.defects) == 2
+    with pytest.raises(ValueError, match=r"room for 0\. List"):
+        PylonWorldSettings(tower=own, defects={"missing_disc": 1})
+    with pytest.raises(ValueError, match="its own shape"):
+        PylonWorldSettings(tower=own, shape="danube")
+    ours = settings_of(saved("a.obj"), attachments=[[40, 1, 27.85]]).world.tower
+    counts = {"missing_disc": 1, "missing_damper": 1}
+    assert len(build_world(PylonWorldSettings(tower=ours, defects=counts), Seed(0)).defects) == 2

@@ -25,6 +25,7 @@ def plausible_aircraft(number):
         "max_thrust_n": 9.81 * mass_kg * thrust_to_weight,
     }
     limits = {"max_level_mps": rng.uniform(6, 25), "max_climb_mps": rng.uniform(3, 8)}
+    limits["max_yaw_deg_s"] = rng.uniform(90, 360)
     return DroneSpec(airframe=airframe, battery={"capacity_wh": 60 * mass_kg}, **limits)
 
 

@@ -79,16 +79,17 @@ def _force_setpoint_n(
     gain, estimate_mps = 1 / frame.response_s, add(velocity_mps, setpoint.velocity_error_mps)
     error_mps = sub(setpoint.velocity_mps, estimate_mps)
     wanted = sub(scale(error_mps, gain), scale(_drag_n(frame, estimate_mps), 1 / frame.mass_kg))
-    east, north, up = add(wanted, load(integral))
+    east, north, climb = add(wanted, load(integral))
     full_mps2 = STEERING_SHARE * frame.max_thrust_n / frame.mass_kg
-    up = GRAVITY_MPS2 + clamp(up, -MAX_CLIMB_MPS2, MAX_CLIMB_MPS2)
+    up = GRAVITY_MPS2 + clamp(climb, -MAX_CLIMB_MPS2, MAX_CLIMB_MPS2)
     up = min(up, full_mps2 * math.sqrt(1 - LEVEL_SHARE**2))
     max_level = min(
         up * math.tan(math.radians(frame.max_tilt_deg)), math.sqrt(full_mps2**2 - up**2)
     )
     share = min(max_level / (math.hypot(east, north) + 1e-9), 1.0)
     for axis in range(3):  # the clamp and the test keep a change of speed from winding it up
-        if axis == 2 or share == 1.0 or error_mps[axis] * integral[axis] < 0:
+        is_met = share == 1.0 if axis < 2 else abs(up - GRAVITY_MPS2 - climb) < 1e-6
+        if is_met or error_mps[axis] * integral[axis] < 0:
             increment = INTEGRAL_GAIN * gain**2 * clamp(error_mps[axis], -0.5, 0.5) / RATE_HZ
             integral[axis] = clamp(integral[axis] + increment, -6.0, 6.0)
     # It leans the way that it believes to be right, which a wrong heading turns.
@@ -101,11 +102,16 @@ def _force_setpoint_n(
 def _torque_setpoint_nm(
     frame: Airframe, axes: Axes, spin: Vec, force_n: Vec, yaw_rad_s: float
 ) -> Vec:
-    """Return the attitude loop's torque, about the body's axes."""
+    """Return the attitude loop's torque, about the body's axes.
+
+    It yaws about its own axis, so that a turn which the rotors cannot follow does not tilt it.
+    """
     tilting = scale(cross(axes[2], normalised(force_n)), ATTITUDE_GAIN / frame.response_s)
-    error = scale(sub(add(tilting, (0.0, 0.0, yaw_rad_s)), spin), RATE_GAIN / frame.response_s)
-    roll, pitch, yaw = mul(
-        (dot(error, axes[0]), dot(error, axes[1]), dot(error, axes[2])), frame.inertia_kg_m2
+    wanted = dot(tilting, axes[0]), dot(tilting, axes[1]), yaw_rad_s
+    rates = dot(spin, axes[0]), dot(spin, axes[1]), dot(spin, axes[2])
+    roll, pitch, yaw = add(
+        mul(scale(sub(wanted, rates), RATE_GAIN / frame.response_s), frame.inertia_kg_m2),
+        cross(rates, mul(rates, frame.inertia_kg_m2)),  # the gyroscopic torque
     )
     return roll, pitch, clamp(yaw, -frame.max_yaw_torque_nm, frame.max_yaw_torque_nm)
 

@@ -38,19 +38,25 @@ class Airspace:
         return bool(is_beside and point_m[2] - ground_m <= self.ceiling_m)
 
 
-def is_landing(drone: Drone, scene: Scene) -> bool:
-    """Whether a contact was a gentle, level touch-down on bare and fairly level ground."""
-    position_m, (east_mps, north_mps, up_mps) = drone.position_m, drone.velocity_mps
-    reach_m, things = drone.robot.radius_m + CONTACT_M, Role.FIXED | Role.GROUND_COVER
+def is_landing_ground(scene: Scene, position_m: np.ndarray, radius_m: float) -> bool:
+    """Whether an aircraft that rests here is on bare, dry and fairly level ground."""
+    reach_m, things, ground = radius_m + CONTACT_M, Role.FIXED | Role.GROUND_COVER, scene.ground
     feet_m = position_m[:2] + reach_m * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
     east_m, west_m, north_m, south_m = scene.ground_height_m(feet_m)
     slope = math.hypot(east_m - west_m, north_m - south_m) / (2 * reach_m)
-    ground = scene.ground
+    return bool(
+        math.degrees(math.atan(slope)) <= MAX_SLOPE_DEG
+        and not (ground and ground.covers[ground.cover_at(position_m)].is_water)
+        and clearance_m(scene, position_m[None], 2 * reach_m, roles=things) > reach_m
+    )
+
+
+def is_landing(drone: Drone, scene: Scene) -> bool:
+    """Whether a contact was a gentle, level touch-down on ground that is fit for it."""
+    east_mps, north_mps, up_mps = drone.velocity_mps
     return bool(
         -up_mps <= MAX_SINK_MPS
         and math.hypot(east_mps, north_mps) <= MAX_SLIDE_MPS
         and math.degrees(drone.tilt_rad) <= MAX_TILT_DEG
-        and math.degrees(math.atan(slope)) <= MAX_SLOPE_DEG
-        and not (ground and ground.covers[ground.cover_at(position_m)].is_water)
-        and clearance_m(scene, position_m[None], 2 * reach_m, roles=things) > reach_m
+        and is_landing_ground(scene, drone.position_m, drone.robot.radius_m)
     )

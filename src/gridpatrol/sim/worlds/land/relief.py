@@ -4,6 +4,7 @@ import math
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gridpatrol.sim.ground import HeightField
 from gridpatrol.sim.noise import fractal
@@ -37,8 +38,11 @@ def draw_relief(slope: float, reach_m: float, rng: np.random.Generator) -> Heigh
     return HeightField(heights - heights[cells, cells], side_m)
 
 
-def levelled(relief: HeightField, radius_m: float) -> HeightField:
-    """Level a round terrace at z = 0 about the origin, with a bank round it."""
+def levelled(relief: HeightField, radius_m: float, centre_m: ArrayLike = (0, 0)) -> HeightField:
+    """Level a round terrace, with a bank round it. The origin stays at z = 0."""
     along_m = np.linspace(-relief.side_m / 2, relief.side_m / 2, len(relief.heights_m))
-    beyond_m = np.hypot(along_m, along_m[:, None]) - radius_m - 1.5 * relief.cell_m
-    return HeightField(relief.heights_m * smoothstep(beyond_m / (15 + radius_m)), relief.side_m)
+    east_m, north_m = centre_m = np.asarray(centre_m)[:2]
+    beyond_m = np.hypot(along_m - east_m, along_m[:, None] - north_m)
+    kept = smoothstep((beyond_m - radius_m - 1.5 * relief.cell_m) / (15 + radius_m))
+    cut = HeightField((relief.heights_m - relief.height_m(centre_m)) * kept, relief.side_m)
+    return HeightField(cut.heights_m - cut.height_m(np.zeros(2)), relief.side_m)

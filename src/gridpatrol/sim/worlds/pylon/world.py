@@ -15,11 +15,12 @@ from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.weather import Weather, WeatherSettings, make_weather
 from gridpatrol.sim.worlds.land.land import add_land, land_relief
+from gridpatrol.sim.worlds.land.relief import levelled
 from gridpatrol.sim.worlds.land.settings import LandSettings, OwnLand
 from gridpatrol.sim.worlds.land.survey import relief_under
 from gridpatrol.sim.worlds.pylon.corridor import line_corridor
 from gridpatrol.sim.worlds.pylon.defects import Defect
-from gridpatrol.sim.worlds.pylon.design import TowerDesign
+from gridpatrol.sim.worlds.pylon.design import VOLTAGES, TowerDesign
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.line import Clamps, Line, raise_line
 from gridpatrol.sim.worlds.pylon.line_settings import LineSettings
@@ -27,6 +28,9 @@ from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.obstacles import add_crane, add_crossing_line
 from gridpatrol.sim.worlds.pylon.route import level_ground, plan_route
 from gridpatrol.sim.worlds.pylon.tower import Heights
+
+# Points about a launch point, each of which the land keeps clear as it does that point.
+LANDING_FIELD_M = np.array([5 * direction(math.tau * n / 8) for n in range(8)])
 
 
 class PylonWorldSettings(LineSettings, LandSettings, WeatherSettings):
@@ -106,34 +110,38 @@ def _draw_start(settings: PylonWorldSettings, rng: np.random.Generator) -> np.nd
 
 
 def _relief(
-    settings: PylonWorldSettings, seed: Seed, site_yaw_rad: float
+    settings: PylonWorldSettings, seed: Seed, site_yaw_rad: float, terrace_m: np.ndarray | None
 ) -> tuple[HeightField | None, Heights]:
     """Give the relief, and the heights that towers stand at. A mesh stays put on its ground."""
     tower = settings.tower
     if not isinstance(tower, MeshTower) or not len(tower.stood().ground_m):
-        relief = land_relief(settings.land, seed)
+        reach_m = (settings.inspected_towers - 1) * VOLTAGES[settings.voltage_kv].span_m[1]
+        relief = land_relief(settings.land, seed, reach_m)
+        if relief and terrace_m is not None and not isinstance(settings.land, OwnLand):
+            relief = levelled(relief, 0.0, terrace_m)
         return relief, relief.height_m if relief else level_ground
     own = relief_under(tower.stood().ground_m @ yaw_matrix(site_yaw_rad).T)
     radius_m = tower.stood().base_side_m + 1
     return own, lambda at: own.height_m(at) * (np.linalg.norm(at[..., :2], axis=-1) > radius_m)
 
 
-def build_world(settings: PylonWorldSettings, seed: Seed) -> PylonWorld:
+def build_world(settings: PylonWorldSettings, seed: Seed, lands: bool = False) -> PylonWorld:
+    """For a flight that `lands`, the launch point is a wider clearing, and is level."""
     builder, start_m = SceneBuilder(), _draw_start(settings, seed.stream("start"))
     site_yaw, start_yaw = seed.stream("bearings").uniform(-math.pi, math.pi, 2)
-    line_yaw, (relief, ground_m) = site_yaw + math.pi / 2, _relief(settings, seed, site_yaw)
     facing = site_yaw + math.pi * (start_m[0] > 0)  # square to the line, from the start's side
+    line_yaw, start_m = site_yaw + math.pi / 2, yaw_matrix(site_yaw) @ start_m
+    relief, ground_m = _relief(settings, seed, site_yaw, start_m if lands else None)
     weather = make_weather(settings, facing, seed.stream("weather"))
     line = raise_line(
         settings, seed, plan_route(settings, seed, line_yaw, ground_m), ground_m, weather
     )
-    start_m = yaw_matrix(site_yaw) @ start_m
     start_m[2] += ground_m(start_m)
     if settings.crane:
         add_crane(builder, line.towers[1], start_m, ground_m, seed.stream("crane"))
     if settings.crossing_line:
         add_crossing_line(builder, line, ground_m, seed.stream("crossing line"))
-    corridor = line_corridor(line, start_m, builder.geometry())
+    corridor = line_corridor(line, start_m + LANDING_FIELD_M if lands else start_m, builder.geometry())
     ground = add_land(builder, settings.land, relief, corridor, seed)
     return PylonWorld(
         scene=line.added_to(builder.build(ground)),

@@ -3,7 +3,7 @@ import pytest
 
 import gridpatrol
 from gridpatrol.config.seeds import Seed
-from gridpatrol.envs.pylon.findings import finding_scores, read_findings
+from gridpatrol.envs.pylon.findings import finding_scores, read_report
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings, build_world
 
@@ -25,7 +25,7 @@ def places_m(world, is_hot):
 
 
 def scores(world, report, **rules):
-    return finding_scores(read_findings(report), world, LAUNCH_M, PylonRules(**rules))
+    return finding_scores(read_report(report, 0)[0], world, LAUNCH_M, PylonRules(**rules))
 
 
 def test_a_finding_counts_for_the_phase_that_it_is_nearest_to(world):
@@ -65,7 +65,7 @@ def test_a_controller_with_no_report_finds_nothing(world):
 @pytest.mark.parametrize("report", ["hot", [((1, 2), 3)], [((1, 2, 3), float("nan"))]])
 def test_a_malformed_report_says_what_one_looks_like(report):
     with pytest.raises(ValueError, match="place_m"):
-        read_findings(report)
+        read_report(report, 0)
 
 
 @pytest.mark.slow

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from gridpatrol.envs.drone.judge import Photo
-from gridpatrol.envs.pylon.deliverables import inspection_files
 from gridpatrol.envs.pylon.framing import view_slacks, visible_share
 from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.settings import PylonRules, PylonSettings
@@ -149,16 +148,14 @@ def test_trees_poles_and_buildings_count_for_clearance_and_bushes_do_not(pylon_w
         return judge.outcome(1, 300, timed_out=False).cause
 
     assert (cause(8, Role.FIXED), cause(1.5, Role.GROUND_COVER)) == ("too_close", "missed_string")
-    trees = [
-        e for e in pylon_world.scene.entities if e.model.sphere[3] < 2
-    ]  # scaled by their poses
-    crown_m = trees[0].pose @ (0, 0, 0.8, 1)
+    tree = next(e for e in pylon_world.scene.entities if e.pose[2, 2] > 5)  # scaled by its pose
+    crown_m = tree.pose @ (0, 0, 0.8, 1)
     assert PylonJudge(pylon_world, physics, PylonRules(), 1, crown_m[:3]).is_unsafe
 
 
 def test_the_ruling_on_a_badly_framed_photograph_says_why(pylon_world, judge):
     string = pylon_world.strings[0]
     judge.note_photo(replace(photo_of(string), view=view_of(string, pitch_deg=7.3)))
-    files = inspection_files(judge.photos, [], PylonRules().photo, np.zeros(3))
+    files = judge.ledger.files(None)
     *good, bad = (photo["badly_framed"] for photo in json.loads(files["photos.json"])["photos"])
     assert not any(good) and bad == {"string": 0, "faults": ["off_centre"]}

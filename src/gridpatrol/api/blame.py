@@ -35,14 +35,16 @@ def _collect_failures(results: Results, manifest: Manifest) -> list[Failure]:
     """List the failed episodes, or refuse if a rerun would not be of the system that failed."""
     failures = []
     for (plan, index), cell in zip(manifest.cells(), results.cells, strict=True):
-        cases = [
-            Case.of(plan, index, r.episode, r.seed) for r in cell.records if r.status == "failure"
-        ]
+        records = [record for record in cell.records if record.is_to_blame]
+        cases = [Case.of(plan, index, r.episode, r.seed) for r in records]
         for case in cases[:1]:
             case.check_playable(results.folder)
             if change := case.change():
                 raise InputError(f"{results.folder}: {change}")
-        failures += [Failure(case, plan.classes.names[1:]) for case in cases]
+        failures += [
+            Failure(case, plan.classes.names[1:], r.defect_mistakes if r.status == "success" else 0)
+            for case, r in zip(cases, records, strict=True)
+        ]
     if difference := version_difference(manifest.versions, installed_versions()):
         name, then, now = difference
         raise InputError(
@@ -61,7 +63,7 @@ def blame(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> BlameResult:
-    """Find the part to blame for each of a run's failures, and add that to its reports."""
+    """Find the part to blame for each failure and each wrong list of defects, and report it."""
     check_machines(scheduler, workers)
     run, reruns = RunFolder(Path(folder)), RunFolder(Path(folder, "blame"), "reruns.json")
     manifest, reused = relocate_manifest(run.manifest(), run.path), set[str]()

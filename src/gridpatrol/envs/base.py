@@ -9,6 +9,8 @@ import numpy as np
 from gymnasium import spaces
 
 from gridpatrol.config.seeds import Seed, Split
+from gridpatrol.envs.album import Album
+from gridpatrol.envs.album_files import album_files
 from gridpatrol.envs.camera_feed import Exposure
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.interfaces.episode import Observation
@@ -86,6 +88,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
 
     can_revisit = False  # whether several episodes of training can share one world
+    album: Album | None = None  # an episode's photographs, if an inspector is to read them
     world_seed: Seed
     pictures_read: Mapping[Picture, When] = dict.fromkeys(PICTURES, "always")  # by anything
 
@@ -111,6 +114,12 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         self._held = HeldFrame({}, np.zeros(0), 0.0, None)
         self._is_running = False
 
+    @property
+    def physics(self) -> Physics:
+        """The world that was last reset, to cast rays in."""
+        assert self._physics is not None
+        return self._physics
+
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
         """Give the action space and the observation space."""
         raise NotImplementedError
@@ -123,7 +132,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     def scores_of(self, report: Any) -> dict[str, float]:
         """Score what the controller's `report()` gave at the end, which may be None."""
-        return {}
+        return self.album.scores() if self.album else {}
 
     @staticmethod
     def inactive(settings: Any) -> dict[str, str]:
@@ -132,7 +141,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     def deliverables(self, report: Any) -> dict[str, bytes]:
         """Give the files that the finished job produced, such as photographs, by name."""
-        return {}
+        return album_files(self.album) if self.album else {}
 
     def has_violated(self) -> bool:
         """Whether the robot has broken a safety rule so far, in a task that goes on after one."""

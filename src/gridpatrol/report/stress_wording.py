@@ -67,7 +67,7 @@ def blame_counts(results: Results, plan: ScenarioPlan) -> dict[str, int]:
         results.blames.get(record.episode)
         for cell in results.cells_of(plan)
         for record in cell.records
-        if record.status == "failure"
+        if record.is_to_blame
     ]
     counts = Counter(blame_text(blame) if blame else "not known" for blame in failed)
     return dict(counts.most_common()) if any(failed) else {}

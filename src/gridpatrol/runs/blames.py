@@ -7,7 +7,7 @@ from typing import Literal
 from gridpatrol.storage.files import read_json, write_csv, write_json
 
 FILE = "blame.json"
-Culprit = Literal["perception", "localizer", "controller", "combined"]
+Culprit = Literal["perception", "localizer", "inspector", "controller", "combined"]
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,12 @@ from gridpatrol.interfaces.episode import Observation
 from gridpatrol.runs.clock import Clock
 from gridpatrol.runs.evidence import FailureRecorder, Seen
 from gridpatrol.runs.records import CellPlan, EpisodeRecord, ScenarioPlan, Stored
-from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
+from gridpatrol.scenarios.assembly import (
+    assemble_controller,
+    assemble_env,
+    inspect_album,
+    inspector_of,
+)
 from gridpatrol.scenarios.assets import assets_of, factories_of
 from gridpatrol.scenarios.ranges import read_template
 from gridpatrol.scenarios.scenario import Cell, EpisodeOptions
@@ -151,6 +156,9 @@ def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
             observation, reward, _, _, info = env.step(action)  # type: ignore[assignment]
             actions_crc = zlib.crc32(action.astype(float).tobytes(), actions_crc)
         outcome, report = info["outcome"], getattr(controller, "report", lambda: None)()
+        if (album := task_env.album) and (inspector := inspector_of(task_env.settings, album)):
+            with clock.timing("inspector"):
+                inspect_album(album, inspector, cell.task)
         scores = task_env.scores_of(report)
         photos = {} if case.keep_photos == "none" else task_env.deliverables(report)
         stills = islice(cell.task.stills(task_env.settings, seed, "fixed"), case.fixed_views)

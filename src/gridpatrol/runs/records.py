@@ -209,5 +209,14 @@ class EpisodeRecord(Stored):
     inputs: list[InputFile] = []
     photos: dict[str, str] = {}  # by file name, in base64
 
+    @property
+    def defect_mistakes(self) -> float:
+        return self.metrics.get("defects_missed", 0) + self.metrics.get("false_defects", 0)
+
+    @property
+    def is_to_blame(self) -> bool:
+        """Whether it failed, or else missed or invented a defect."""
+        return self.status == "failure" or self.defect_mistakes > 0
+
     def photo_files(self) -> dict[str, bytes]:
         return {name: base64.b64decode(text) for name, text in self.photos.items()}

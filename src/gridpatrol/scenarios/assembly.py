@@ -13,11 +13,14 @@ from gridpatrol.config.documents import Node
 from gridpatrol.config.seeds import Split
 from gridpatrol.config.settings import factory_kwargs
 from gridpatrol.config.user_code import check_no_clash, make
+from gridpatrol.envs.album import Album
 from gridpatrol.envs.base import FULL_FIDELITY, Fidelity, TaskEnv
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Controller
 from gridpatrol.interfaces.frames import PICTURES, Picture, When
 from gridpatrol.interfaces.gain_control import noise_frame
+from gridpatrol.perception.inspection.inspectors import DEFAULT, load_inspector
+from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.models.tensors import NotANumberError
 from gridpatrol.perception.segmenters import BASELINES, find_card, load_segmenter
 from gridpatrol.scenarios.assets import factories_of
@@ -27,7 +30,7 @@ from gridpatrol.scenarios.system import check_goal_is_compact
 from gridpatrol.scenarios.tasks import load_task
 from gridpatrol.scenarios.tasks.task import System, Task
 from gridpatrol.scenarios.wrappers.features import FeatureWrapper
-from gridpatrol.scenarios.wrappers.localizer import new_localizer
+from gridpatrol.scenarios.wrappers.localizer import new_localizer, reads_lap
 from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
 
 FAST = Fidelity(labels_only=True, episodes_per_world=40)
@@ -71,6 +74,7 @@ def assemble_env(
     task_env.pictures_read = pictures_read(task, usual, controller)
     env = around(task_env, "simulation")
     if task.localizer_wrapper:
+        task_env.set_wrapper_attr("lap_is_read", reads_lap(usual, controller))
         env = around(task.localizer_wrapper(env), "localizer")
     return around(SegmentationWrapper(env, segmenter, task.classes), "perception")
 
@@ -97,6 +101,22 @@ def assemble_controller(task: Task, system: System) -> Controller:
     return make(system.controller, system.controller_args, "controller_args", _CONTROLLER_METHODS)
 
 
+def inspector_of(system: System, album: Album) -> str | None:
+    """Name an episode's inspector. If the scenario names none, only defects call for one."""
+    return getattr(system, "inspector", None) or (DEFAULT if album.defects else None)
+
+
+def inspect_album(album: Album, name: str, task: Task) -> None:
+    """Have an inspector read an episode's photographs. Only the oracle is shown the truth."""
+    if name == "oracle":
+        album.inspected = [truth for truth in album.true_findings() if truth.photo]
+    elif name == "blank":
+        album.inspected = []
+    else:
+        inspector = load_inspector(name, task.defects)
+        album.inspected = [found for photo in album.photographs() for found in inspector(photo)]
+
+
 def check_parts_fit(cell: Cell) -> None:
     """Raise `InputError` if the parts do not fit. It imports the user's code and runs a model."""
     task, usual = cell.task, cell.template.usual
@@ -110,6 +130,9 @@ def check_parts_fit(cell: Cell) -> None:
         segmenter = load_segmenter(usual.perception, task.classes)
         with suppress(NotANumberError):  # which each episode will record as its own error
             segmenter(noise_frame(usual.cameras.size_px, usual.cameras.payload.thermal is not None))
+    if card := usual.cards().get("inspector"):
+        with suppress(NotANumberError):
+            Model(card)(noise_frame(usual.cameras.size_px, has_thermal=False))
 
 
 def parse_split(split: str) -> Split:

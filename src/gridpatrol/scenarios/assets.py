@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from gridpatrol.bridges.policy import card_path, read_policy_card
 from gridpatrol.config.user_code import code_files, is_factory
-from gridpatrol.perception.segmenters import find_card
 from gridpatrol.scenarios.ranges import Template
 from gridpatrol.scenarios.system import CODE_KEYS
 from gridpatrol.scenarios.tasks.task import System, Task
@@ -43,8 +42,8 @@ def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
             files[key] = list(dict.fromkeys([*files.get(key, []), *paths]))
     files |= {key: code_files(name) for key, name in _code_by_key(usual).items()}
     assets = {key: Asset.of(paths) for key, paths in files.items()}
-    if card := find_card(usual.perception):
-        assets["perception"] = Asset.of([card.path, *card.settings.files()], card.digest())
+    for key, card in usual.cards().items():
+        assets[key] = Asset.of([card.path, *card.settings.files()], card.digest())
     if task.compact and (path := card_path(usual.controller, task.compact)):
         policy = read_policy_card(path, task.compact).policy
         assets["controller"] = Asset.of([path, policy], digest([policy]))
@@ -53,9 +52,8 @@ def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
 
 def factories_of(template: Template[Any]) -> list[str]:
     """List the user's code that runs in the worker's own process."""
-    model = card.settings.model if (card := find_card(template.usual.perception)) else None
-    models = [model] if isinstance(model, str) and is_factory(model) else []
-    return [*models, *_code_by_key(template.usual).values()]
+    models = (card.settings.model for card in template.usual.cards().values())
+    return [*filter(is_factory, models), *_code_by_key(template.usual).values()]
 
 
 def replace_paths(value: Any, changed: dict[str, str]) -> Any:

@@ -1,4 +1,4 @@
-"""Finding what a scenario names as its perception, controller and localizer. Runs no code."""
+"""Finding what a scenario names as the parts of its system. Runs no code."""
 
 from collections.abc import Collection
 from functools import partial
@@ -9,6 +9,7 @@ from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import existing_file
 from gridpatrol.config.user_code import is_factory, locate_factory
 from gridpatrol.errors import InputError, suggestion
+from gridpatrol.perception.inspection.inspectors import locate_inspector
 from gridpatrol.perception.segmenters import MODELS, find_card, locate
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.scenarios.tasks.task import System, Task
@@ -81,10 +82,11 @@ def locate_system(document: Node, task: Task) -> Node:
     built_in = built_in_names(task)
     finders = {
         "perception": partial(_locate_perception, task=task),
+        "inspector": partial(locate_inspector, kinds=task.defects, others=task.classes.names),
         "controller": partial(_locate_controller, task=task),
         "localizer": partial(_locate_code, built_in=LOCALIZERS),
     }
-    for key in ("perception", *built_in):
+    for key in ("perception", *(["inspector"] if task.defects else []), *built_in):
         node = document.entry(key)
         if node is None or not isinstance(node.value, str | int | float):
             continue

@@ -17,12 +17,14 @@ _ORACLES: dict[Culprit, Changes] = {
     "perception": {"perception": "oracle", "degrade": {}},
     "localizer": {"localizer": "oracle", "localizer_args": {}},
 }
+_INSPECTOR: Changes = {"inspector": "oracle"}
 
 
 @dataclass(frozen=True)
 class Failure:
     case: Case
     classes: tuple[str, ...]  # but for the background
+    defect_mistakes: float = 0  # of an episode that succeeded, but missed or invented defects
 
     @property
     def suspects(self) -> list[Culprit]:
@@ -35,6 +37,10 @@ class Failure:
             if resolved.get(module, "oracle") != "oracle"
             or (module == "perception" and is_degraded)
         ]
+
+    def is_helped_by(self, rerun: EpisodeRecord) -> bool:
+        has_fewer = not self.defect_mistakes or rerun.defect_mistakes < self.defect_mistakes
+        return rerun.status == "success" and has_fewer
 
     def rerun(self, name: str, changes: Changes) -> Case:
         key = f"{self.case.key}_{name}"
@@ -49,8 +55,8 @@ class FaultIsolator:
 
     def _try_remedies(
         self, failures: Sequence[Failure], remedies: Callable[[Failure], Mapping[Any, Changes]]
-    ) -> Iterator[tuple[Failure, list[Any]]]:
-        """Yield each failure with the names of the remedies under which it succeeds."""
+    ) -> Iterator[tuple[Failure, dict[Any, EpisodeRecord]]]:
+        """Yield each failure with the reruns that help it, by their remedies' names."""
         reruns = [{name: f.rerun(name, how) for name, how in remedies(f).items()} for f in failures]
         played = self._play([case for cases in reruns for case in cases.values()])
         records = {record.episode: record for record in played}
@@ -59,18 +65,38 @@ class FaultIsolator:
             if errors := [record for record in found.values() if record.status == "error"]:
                 self.errors += errors
             else:
-                yield failure, [name for name, r in found.items() if r.status == "success"]
+                yield failure, {name: r for name, r in found.items() if failure.is_helped_by(r)}
+
+    def _defect_blames(self, failures: Sequence[Failure]) -> dict[str, Blame]:
+        """Blame the defects that were missed or invented in episodes that succeeded.
+
+        What an oracle inspector puts right is the inspector's. What is left is the flight's:
+        perception's if true masks get more defects photographed, and else the controller's.
+        """
+        blames, unread = {}, []
+        for failure, helped in self._try_remedies(failures, lambda _: {"inspector": _INSPECTOR}):
+            if helped:
+                is_shared = helped["inspector"].defect_mistakes > 0
+                blames[failure.case.key] = Blame("combined" if is_shared else "inspector")
+            else:
+                unread.append(failure)
+        for failure, helped in self._try_remedies(unread, _true_masks):
+            blames[failure.case.key] = Blame("perception" if helped else "controller")
+        return blames
 
     def blames(self, failures: Sequence[Failure]) -> dict[str, Blame]:
         """Blame each failure on a part. `combined` means that no one module accounts for it.
 
         An episode that succeeds when it is run again as it was gets no blame.
         """
-        blames, unrescued, misperceived = {}, [], []
+        unrescued, misperceived = [], []
         repeated = [
             f for f, passed in self._try_remedies(failures, lambda _: {"again": {}}) if not passed
         ]
-        for failure, modules in self._try_remedies(repeated, _each_oracle):
+        blames = self._defect_blames([f for f in repeated if f.defect_mistakes])
+        failed = [f for f in repeated if not f.defect_mistakes]
+        for failure, helped in self._try_remedies(failed, _each_oracle):
+            modules = list(helped)
             if not modules and len(failure.suspects) > 1:
                 unrescued.append(failure)
                 continue
@@ -94,6 +120,11 @@ def _each_oracle(failure: Failure) -> dict[Culprit, Changes]:
 
 def _every_oracle(failure: Failure) -> dict[str, Changes]:
     return {"all": {k: v for changes in _each_oracle(failure).values() for k, v in changes.items()}}
+
+
+def _true_masks(failure: Failure) -> dict[str, Changes]:
+    is_suspect = "perception" in failure.suspects
+    return {"all": {**_ORACLES["perception"], **_INSPECTOR}} if is_suspect else {}
 
 
 def _each_class(failure: Failure) -> dict[str, Changes]:

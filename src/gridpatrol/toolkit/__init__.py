@@ -4,7 +4,9 @@
 from gridpatrol.agents.idle import Idle
 from gridpatrol.config.seeds import Seed
 from gridpatrol.config.settings import File, Settings
+from gridpatrol.envs.album import Album
 from gridpatrol.envs.base import bounded
+from gridpatrol.envs.defect_scores import defect_metrics
 from gridpatrol.envs.drone.airspace import Airspace
 from gridpatrol.envs.drone.env import DroneEnv, Flight, Start
 from gridpatrol.envs.drone.judge import FLIGHT_METRICS, FlightJudge, Photo
@@ -14,6 +16,7 @@ from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_matrix
 from gridpatrol.interfaces.classes import OUTDOOR, ClassSet
 from gridpatrol.interfaces.drone import DroneCommand
 from gridpatrol.interfaces.episode import MARGIN, Metric, Outcome
+from gridpatrol.interfaces.inspection import DEFECT_KINDS
 from gridpatrol.interfaces.robots import DroneSpec
 from gridpatrol.scenarios.tasks.task import Task
 from gridpatrol.sim.materials import Material
@@ -22,4 +25,5 @@ from gridpatrol.sim.sensors.stills import Stills, View
 from gridpatrol.sim.shapes import box, lathe
 from gridpatrol.sim.weather import WeatherSettings
 from gridpatrol.sim.worlds.land.settings import LandSettings
+from gridpatrol.sim.worlds.pylon.defects import Defect
 from gridpatrol.toolkit.contract import CHECKS, check_task

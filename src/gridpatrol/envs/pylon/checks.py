@@ -115,7 +115,16 @@ def inactive(settings: PylonSettings) -> dict[str, str]:
         usual_k = PylonWorldSettings.model_fields["hot_clamp_rise_k"].default
         if world.hot_clamp_rise_k not in (0, usual_k):
             reasons["world.hot_clamp_rise_k"] = cold
+    counts = dict(world.defects)
+    reasons |= {f"defect_recall.{k}": f'"world.defects.{k}" is 0' for k in counts if not counts[k]}
+    if not any(counts.values()):
+        of_defects = ["defects_photographed", "defect_recall", "defect_place_error_m"]
+        reasons |= dict.fromkeys(of_defects, '"world.defects" asks for none')
+        if not getattr(settings, "inspector", None):
+            reasons["false_defects"] = 'with no "world.defects", it needs an "inspector"'
     if settings.goal == "approach":
+        if getattr(settings, "inspector", None):
+            reasons["inspector"] = 'photographs are read only with "goal: inspect"'
         reasons |= {
             m.name: 'findings are scored only with "goal: inspect"' for m in FINDING_METRICS
         }

@@ -13,17 +13,24 @@ SURROUND_PX = 4  # at least, on each side of the discs
 MIN_NOISE = 2.0  # grey levels or counts: a few of them show nothing, however clean the picture
 MIN_SURROUND_SHARE = 0.25  # from which steel, or else land and sky, is what the discs stand against
 MIN_PIXELS = 3
+ENOUGH_PX = 12  # samples across a disc's radius
+Window = tuple[slice, slice]
 _BACKGROUND, _STEEL = 64, 128  # added to a stretch's number, for the pixels beside it
 
 
-def stretch_map(string: InsulatorString, picture: BandPicture) -> np.ndarray:
-    """Number the string's pixels by stretch, from 1. Those beside it get an offset."""
-    labels, (ends_px, depths_m) = picture.labels, picture.project(string.ends_m)
-    pixels = np.indices(labels.shape)[::-1].reshape(2, -1).T
+def stretch_map(string: InsulatorString, picture: BandPicture) -> tuple[np.ndarray, Window]:
+    """Number the string's pixels by stretch, from 1. Those beside it get an offset.
+
+    The map covers only a window round the string, and of a large one only every few pixels.
+    """
+    ends_px, depths_m = picture.project(string.ends_m)
     radius_px = string.radius_m * picture.camera.lens.focal_px / depths_m.min()
-    reach_px = radius_px + max(SURROUND_PX, radius_px)
-    low, high = ends_px.min(axis=(0, 1)) - reach_px, ends_px.max(axis=(0, 1)) + reach_px
-    pixels = pixels[((pixels >= low) & (pixels <= high)).all(axis=1)]
+    reach_px, step = radius_px + max(SURROUND_PX, radius_px), max(int(radius_px / ENOUGH_PX), 1)
+    left, top = low = np.maximum(ends_px.min(axis=(0, 1)) - reach_px - 1, 0).astype(int)
+    right, bottom = (ends_px.max(axis=(0, 1)) + reach_px + 2).astype(int)
+    labels = picture.labels[window := np.s_[top:bottom:step, left:right:step]]
+    ends_px, radius_px, reach_px = (ends_px - low) / step, radius_px / step, reach_px / step
+    pixels = np.indices(labels.shape)[::-1].reshape(2, -1).T
     numbers, is_disc = np.zeros(labels.shape, np.uint8), labels == Outdoor.INSULATOR
     is_clear = cv2.dilate(is_disc.view(np.uint8), np.ones((3, 3), np.uint8)) == 0
     for first, last in ends_px:
@@ -38,7 +45,7 @@ def stretch_map(string: InsulatorString, picture: BandPicture) -> np.ndarray:
             chosen = (shares >= 0) & (shares < 1) & (aside_px <= within_px)
             chosen &= fits[pixels[:, 1], pixels[:, 0]]
             numbers[pixels[chosen, 1], pixels[chosen, 0]] = shares[chosen] * STRETCHES + offset
-    return numbers
+    return numbers, window
 
 
 def contrast_to_noise(picture: BandPicture, string: InsulatorString) -> float:
@@ -52,11 +59,11 @@ def contrast_to_noise(picture: BandPicture, string: InsulatorString) -> float:
     (ends_px, depths_m), size_px = picture.project(string.ends_m), picture.labels.shape[::-1]
     if depths_m.min() <= 0 or not ((ends_px >= -0.5) & (ends_px + 0.5 <= size_px)).all():
         return 0.0
-    numbers, ratios = stretch_map(string, picture), []
+    (numbers, window), ratios = stretch_map(string, picture), []
     if not numbers.any():
         return 0.0
     delivered, noiseless = (
-        plane[numbers > 0].reshape(np.count_nonzero(numbers), -1).astype(float)
+        plane[window][numbers > 0].reshape(np.count_nonzero(numbers), -1).astype(float)
         for plane in (picture.delivered, picture.noiseless)
     )
     errors, numbers = delivered - noiseless, numbers[numbers > 0]

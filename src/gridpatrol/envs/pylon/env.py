@@ -12,8 +12,6 @@ from gridpatrol.envs.base import bounded
 from gridpatrol.envs.drone.env import DroneEnv, Flight
 from gridpatrol.envs.drone.site import Site
 from gridpatrol.envs.pylon.checks import check_job, inactive
-from gridpatrol.envs.pylon.deliverables import inspection_files
-from gridpatrol.envs.pylon.findings import finding_scores, read_findings
 from gridpatrol.envs.pylon.judge import PylonJudge
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import approach_start, launch_start
@@ -83,6 +81,7 @@ class PylonInspectionEnv(DroneEnv[PylonSettings]):
         self._briefing = brief(world, start.position_m, settings, seed.stream("briefing"))
         has_pictures, wanted = not self._fidelity.labels_only, self._briefing.strings
         self._judge = PylonJudge(world, physics, rules, wanted, start.position_m, has_pictures)
+        self.album = self._judge.ledger.album if settings.goal == "inspect" else None
         return Flight(start, self._briefing, self._judge)
 
     def extra_readings(self) -> dict[str, Any]:
@@ -91,15 +90,10 @@ class PylonInspectionEnv(DroneEnv[PylonSettings]):
         return {"photos": len(self._judge.photos), "goal": goal}
 
     def scores_of(self, report: Any) -> dict[str, float]:
-        if self.settings.goal != "inspect":
-            return {}
-        world, launch_m = self._world, self._drone.launch_m
-        return finding_scores(read_findings(report), world, launch_m, self.settings.rules)
+        return self._judge.ledger.scores(report) if self.album else {}
 
     def deliverables(self, report: Any) -> dict[str, bytes]:
-        findings = read_findings(report) if self.settings.goal == "inspect" else []
-        rule, launch_m = self.settings.rules.photo, self._drone.launch_m
-        return inspection_files(self._judge.photos, findings, rule, launch_m)
+        return self._judge.ledger.files(report if self.album else None)
 
     def outline_m(self) -> np.ndarray:
         """Outline the tower's foot, its arms and their wires."""

@@ -1,4 +1,4 @@
-"""Scoring the hot clamps that a controller reports against those that are there."""
+"""Reading a controller's report, and scoring its hot clamps against those that are there."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from gridpatrol.envs.defect_scores import defect_metrics
 from gridpatrol.envs.pylon.settings import PylonRules
+from gridpatrol.errors import suggestion
 from gridpatrol.interfaces.drone import Finding
 from gridpatrol.interfaces.episode import Metric
+from gridpatrol.interfaces.inspection import DEFECT_KINDS, DefectFinding
 from gridpatrol.sim.heat import fault_rise_k
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
@@ -26,19 +29,35 @@ METRICS = (
     Metric("severity_accuracy", "mean", is_share=True),
     Metric("rise_error_k", "mean"),
     Metric("place_error_m", "mean"),
+    *defect_metrics(DEFECT_KINDS),
 )
-_FINDINGS = TypeAdapter(list[Finding], config=ConfigDict(allow_inf_nan=False))
+_ENTRIES = TypeAdapter(list[Finding | DefectFinding], config=ConfigDict(allow_inf_nan=False))
 
 
-def read_findings(report: Any) -> list[Finding]:
-    """Validate a controller's report: a list of `Finding`s, pairs or mappings."""
+def _check_defect(defect: DefectFinding, photos: int) -> None:
+    if defect.kind not in DEFECT_KINDS:
+        hint = suggestion(defect.kind, DEFECT_KINDS)
+        raise ValueError(f'a report has "{defect.kind}", which is no kind of defect. {hint}')
+    if (defect.photo is not None or defect.box_px) and defect.photo not in range(1, photos + 1):
+        raise ValueError(f'a defect\'s "photo" runs from 1 to {photos}, in {defect}')
+    if defect.box_px and np.diff(np.reshape(defect.box_px, (2, 2)), axis=0).min() < 0:
+        raise ValueError(f'a defect\'s "box_px" is [left, top, right, bottom], in {defect}')
+
+
+def read_report(report: Any, photos: int) -> tuple[list[Finding], list[DefectFinding]]:
+    """Validate a controller's report, and part its hot clamps from its defects."""
     try:
-        return _FINDINGS.validate_python([] if report is None else report)
+        entries = _ENTRIES.validate_python([] if report is None else report)
     except ValidationError as error:
         raise ValueError(
-            'a report lists findings, each as {"place_m": [east, north, up], "rise_k": 20}, '
-            f"with nothing more, and not {report!r:.200}"
+            'a report lists hot clamps, each as {"place_m": [east, north, up], "rise_k": 20}, and '
+            'defects, each as {"kind": "nest", "place_m": [east, north, up]} with any of "photo", '
+            f'"box_px" and "confidence". It has nothing more, and is not {report!r:.200}'
         ) from error
+    defects = [entry for entry in entries if isinstance(entry, DefectFinding)]
+    for defect in defects:
+        _check_defect(defect, photos)
+    return [entry for entry in entries if isinstance(entry, Finding)], defects
 
 
 def severity(rise_k: float, bands: Mapping[str, float]) -> str | None:

@@ -1,13 +1,10 @@
 """The judge of a pylon inspection. It reads the physics, and never a controller's claim."""
 
-from dataclasses import replace
-from typing import NamedTuple
-
 import numpy as np
 
 from gridpatrol.envs.drone.judge import ENERGY, FlightJudge, Photo
-from gridpatrol.envs.pylon.framing import BEHIND, view_slacks
-from gridpatrol.envs.pylon.photos import BANDS, PhotoQuality, measure_photo
+from gridpatrol.envs.pylon.ledger import PhotoLedger
+from gridpatrol.envs.pylon.photos import BANDS
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.drone import SPARE_PHOTOS
@@ -30,18 +27,6 @@ METRICS = (
 )
 
 
-class JudgedPhoto(NamedTuple):
-    photo: Photo
-    qualities: dict[int, PhotoQuality]  # of each string that it frames well, by its index
-    framings: list[dict[str, float]]  # each string's `view_slacks`
-
-    @property
-    def best_framed(self) -> int:
-        """The string that came nearest to being well framed."""
-        ranks = [(BEHIND not in slacks, min(slacks.values())) for slacks in self.framings]
-        return ranks.index(max(ranks))
-
-
 class PylonJudge(FlightJudge):
     def __init__(
         self,
@@ -54,46 +39,19 @@ class PylonJudge(FlightJudge):
     ) -> None:
         """Full coverage is a good photograph of any `wanted` of the strings."""
         super().__init__(world.scene, rules.clearance_m, start_m)
-        self._world, self._physics, self._rules, self._wanted = world, physics, rules, wanted
-        self._has_pictures = has_pictures
+        self._wanted, self._has_pictures = wanted, has_pictures
         self._centres_m = np.array([string.centre_m for string in world.strings])
         self._lengths_m = np.array([string.length_m for string in world.strings])
-        self._photo_slacks = np.full(len(world.strings), -1.0)  # of each one's best
-        self.photos: list[JudgedPhoto] = []
+        launch_m = np.append(start_m[:2], world.scene.ground_height_m(start_m))
+        self.ledger = PhotoLedger(world, physics, rules, launch_m)
+        self.photos = self.ledger.photos
 
     def note_photo(self, photo: Photo) -> None:
-        qualities = {}
-        strings = [string.swayed(photo.sway) for string in self._world.strings]
-        framings = [view_slacks(string, photo.view, self._physics) for string in strings]
-        for index, string in enumerate(strings):
-            if (slack := min(framings[index].values())) >= 0:
-                qualities[index] = measure_photo(photo, string)
-                slack = min(slack, qualities[index].slack(self._rules.photo))
-            self._photo_slacks[index] = max(self._photo_slacks[index], slack)
-        self.photos.append(JudgedPhoto(replace(photo, bands={}), qualities, framings))
+        self.ledger.add(photo)
 
     @property
     def coverage(self) -> float:
-        return min(int((self._photo_slacks >= 0).sum()) / self._wanted, 1.0)
-
-    def _coverage_by_band(self) -> dict[str, float]:
-        """The share of strings whose discs each band showed. The fast mode has no bands."""
-        shown = {
-            (band, index)
-            for photo in self.photos
-            for index, quality in photo.qualities.items()
-            for band, slack in quality.band_slacks(self._rules.photo).items()
-            if slack >= 0
-        }
-        return {
-            f"coverage.{band}": min(sum(b == band for b, _ in shown) / self._wanted, 1.0)
-            for band in (BANDS if self._has_pictures else ())
-        }
-
-    @property
-    def _has_unusable_photo(self) -> bool:
-        """Whether a string was framed well, but no photograph shows its discs."""
-        return any(self._photo_slacks[i] < 0 for photo in self.photos for i in photo.qualities)
+        return min(int((self.ledger.slacks >= 0).sum()) / self._wanted, 1.0)
 
     def potential(self, view: Camera) -> float:
         """Score coverage and readiness for the next photograph. The reward is its change."""
@@ -102,7 +60,7 @@ class PylonJudge(FlightJudge):
         best_m = self._lengths_m * view.lens.focal_px / (BEST_HEIGHT_SHARE * view.lens.height_px)
         off_axis_rad = np.arccos((offsets_m @ view.axes[2] / ranges_m).clip(-1, 1))
         readiness = np.exp(-np.abs(np.log(ranges_m / best_m)) - 2 * off_axis_rad)
-        readiness[self._photo_slacks >= 0] = 0
+        readiness[self.ledger.slacks >= 0] = 0
         ahead = READINESS_REWARD * float(readiness.max()) / self._wanted
         return self.coverage + ahead * (self.coverage < 1) - self.is_unsafe
 
@@ -115,7 +73,7 @@ class PylonJudge(FlightJudge):
         return super().must_stop or self._has_wasted_photos
 
     def _slacks(self) -> list[float]:
-        photos = np.sort(self._photo_slacks)[-self._wanted :]
+        photos = np.sort(self.ledger.slacks)[-self._wanted :]
         return [
             1 - (len(self.photos) - self._wanted) / (SPARE_PHOTOS + 1),
             float(photos.mean() if self.coverage == 1 else photos.clip(max=0).mean()),
@@ -125,7 +83,7 @@ class PylonJudge(FlightJudge):
         """Rule on the episode. The gravest fault is the cause."""
         faults = {
             "too_many_photos": self._has_wasted_photos,
-            "unusable_photo": self.coverage < 1 and self._has_unusable_photo,
+            "unusable_photo": self.coverage < 1 and self.ledger.has_unusable_photo,
             "timeout": timed_out and self.coverage < 1,
             "missed_string": self.coverage < 1,
         }
@@ -137,5 +95,5 @@ class PylonJudge(FlightJudge):
             coverage=self.coverage,
             least_clearance_m=self.least_clearance_m,
             photos=len(self.photos),
-            **self._coverage_by_band(),
+            **(self.ledger.coverage_by_band(self._wanted) if self._has_pictures else {}),
         )

@@ -1,13 +1,15 @@
 """Whether a photograph counts as an inspection of an insulator string."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from gridpatrol.envs.drone.judge import Photo
 from gridpatrol.envs.pylon.contrast import contrast_to_noise
+from gridpatrol.envs.pylon.framing import BEHIND, view_slacks
 from gridpatrol.interfaces.drone import PhotoRule
+from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.sensors.rig import BandPicture
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 
@@ -63,6 +65,59 @@ def _measure_band(photo: Photo, picture: BandPicture, string: InsulatorString) -
 
 
 def measure_photo(photo: Photo, string: InsulatorString) -> PhotoQuality:
-    range_m = float(photo.view.project(string.centre_m)[1])
+    view = photo.visible_view
+    range_m = float(view.project(string.centre_m)[1])
     bands = {band: _measure_band(photo, picture, string) for band, picture in photo.bands.items()}
-    return PhotoQuality(1000 * range_m / photo.view.lens.focal_px, bands)
+    return PhotoQuality(1000 * range_m / view.lens.focal_px, bands)
+
+
+def _string_ruling(index: int, quality: PhotoQuality, rule: PhotoRule) -> dict[str, object]:
+    bands = {
+        band: {
+            "mm_per_px": round(measured.mm_per_px, 1),
+            "blur_px": round(measured.blur_px, 2),
+            "contrast_to_noise": round(measured.contrast_to_noise, 2),
+            "breaks": [name for name, slack in quality.slacks(rule, band).items() if slack < 0],
+        }
+        for band, measured in quality.bands.items()
+    }
+    return {
+        "string": index,
+        "accepted": quality.slack(rule) >= 0,
+        "mm_per_px": round(quality.mm_per_px, 1),
+        **bands,
+    }
+
+
+@dataclass(frozen=True)
+class JudgedPhoto:
+    qualities: dict[int, PhotoQuality]  # of each string that it frames well, by its index
+    framings: list[dict[str, float]]  # each string's `view_slacks`
+    slacks: list[float]  # each string's least, of its framing and its quality
+
+    @property
+    def accepted(self) -> list[int]:
+        return [index for index in self.qualities if self.slacks[index] >= 0]
+
+    def ruling(self, rule: PhotoRule) -> dict[str, object]:
+        """Describe each well-framed string, or else the one that came nearest to being so."""
+        ranks = [(BEHIND not in slacks, min(slacks.values())) for slacks in self.framings]
+        nearest = ranks.index(max(ranks))
+        faults = [name for name, slack in self.framings[nearest].items() if slack < 0]
+        return {
+            "strings": [_string_ruling(i, found, rule) for i, found in self.qualities.items()],
+            "badly_framed": {"string": nearest, "faults": faults} if faults else None,
+        }
+
+
+def judge_photo(
+    photo: Photo, strings: Sequence[InsulatorString], physics: Physics, rule: PhotoRule
+) -> JudgedPhoto:
+    """Judge the framing in the still camera, if there is one and the rule lets its band count."""
+    view = photo.view if rule.band == "thermal" else photo.visible_view
+    framings = [view_slacks(string, view, physics) for string in strings]
+    slacks = [min(framing.values()) for framing in framings]
+    qualities = {i: measure_photo(photo, strings[i]) for i, s in enumerate(slacks) if s >= 0}
+    for index, quality in qualities.items():
+        slacks[index] = min(slacks[index], quality.slack(rule))
+    return JudgedPhoto(qualities, framings, slacks)

@@ -10,6 +10,7 @@ import numpy as np
 
 from gridpatrol.report import comparison_wording, verdict_wording, wording
 from gridpatrol.report.budget import budgets_of
+from gridpatrol.report.gallery import gallery
 from gridpatrol.report.page.charts import heat_maps_of, plan_view, plots_of
 from gridpatrol.report.photos import photo_faults
 from gridpatrol.report.stress_wording import blame_counts, blame_text, envelope_lines
@@ -23,6 +24,14 @@ MAX_PICTURED = 60  # failures whose frames are in the page; each costs about 60 
 MAX_DETAILED_CELLS = 24
 MAX_LISTED = 30
 MAX_TRACEBACK_CHARACTERS = 3000
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 def _episodes_to_picture(results: Results) -> set[str]:
@@ -96,15 +105,7 @@ def _scenario_context(plan: ScenarioPlan, results: Results) -> dict[str, object]
 
 
 def write_page(results: Results) -> None:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = templates.get_template("page.html").render(
+    page = _TEMPLATES.get_template("page.html").render(
         results=results,
         wording=wording,
         count_text=wording.count_text,
@@ -113,6 +114,7 @@ def write_page(results: Results) -> None:
         objections=verdict_wording.objections(results),
         envelopes=list(envelope_lines(results)),
         budgets=list(budgets_of(results)),
+        gallery=gallery(results),
         max_listed=MAX_LISTED,
         scenarios=[_scenario_context(plan, results) for plan in results.manifest.scenarios],
         episodes=_episode_table(results),

@@ -12,6 +12,7 @@ from gridpatrol.config.validation import validate
 from gridpatrol.perception.segmenters import find_card
 from gridpatrol.runs.records import CellPlan
 from gridpatrol.scenarios.assets import replace_paths
+from gridpatrol.scenarios.tasks.task import CARD_KEYS
 from gridpatrol.storage.files import reporting_os_errors, write_atomically
 
 FileBundle = dict[str, bytes]  # files, by their full paths here
@@ -19,7 +20,7 @@ FileBundle = dict[str, bytes]  # files, by their full paths here
 
 def _card_of(key: str, value: Any) -> Settings | None:
     """Read the card that a setting names, if any. Its own paths may hold only here."""
-    if key == "perception" and (card := find_card(value)):
+    if key in CARD_KEYS and (card := find_card(value)):
         return card.settings
     is_policy = key == "controller" and str(value).lower().endswith(CARD_SUFFIXES)
     return validate(PolicyCard, read_document(Path(value))) if is_policy else None

@@ -20,6 +20,7 @@ from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces import drone
 from gridpatrol.interfaces.classes import OUTDOOR
+from gridpatrol.interfaces.inspection import DEFECT_KINDS
 from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 
 
@@ -62,6 +63,7 @@ PYLON_INSPECTION = Task(
         "idle": partial(Idle, drone.ACTION_SIZE),
     },
     views=pylon_views.still_frames,
+    defects=DEFECT_KINDS,
     compact=CompactApproach,
     check=_check,
     notes=checks.job_notes,

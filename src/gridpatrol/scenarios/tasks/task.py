@@ -21,10 +21,14 @@ from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.episode import MARGIN, Controller, Metric
 from gridpatrol.interfaces.frames import Frame, ViewKind, When
 from gridpatrol.perception.degrade import DegradeSettings
+from gridpatrol.perception.inspection.inspectors import DEFAULT
+from gridpatrol.perception.models.cards import Card
+from gridpatrol.perception.segmenters import find_card
 from gridpatrol.registry import TASK_NAME, gym_id
 from gridpatrol.sim.sensors.stills import Stills
 
 BUILT_IN_SUITES = Path(__file__).parents[1] / "built_in"
+CARD_KEYS = "perception", "inspector"
 
 
 class PicturesRead(Settings):
@@ -59,6 +63,12 @@ class System(Settings):
             )
         return names
 
+    def cards(self) -> dict[str, Card]:
+        """Read the model cards that the settings name, by their keys."""
+        names = {key: getattr(self, key, None) for key in CARD_KEYS}
+        cards = {key: find_card(name) for key, name in names.items() if name and name != DEFAULT}
+        return {key: card for key, card in cards.items() if card}
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as plain data, since another process must first load the task."""
         return _restore_settings, (self.TASK, self.model_dump(mode="json"))
@@ -82,6 +92,7 @@ class Task:
     controllers: Mapping[str, Callable[[], Controller]]
     scenarios: tuple[Path, ...] = ()  # files that come with it; the first is its default
     views: Callable[[Any, Seed, ViewKind], Stills] | None = None  # by default the env's
+    defects: tuple[str, ...] = ()  # the kinds that it scores, which give it the key `inspector`
     unused_keys: tuple[str, ...] = ()  # of its settings, those that only another task acts on
     compact: type[Compact] | None = None  # if a policy can be trained for it
     localizer_wrapper: Callable[[Any], gymnasium.Env] | None = None
@@ -92,7 +103,9 @@ class Task:
     def __post_init__(self) -> None:
         self._check_fields()
         bases = (self.settings,) if issubclass(self.settings, System) else (self.settings, System)
-        model: Any = create_model(self.name, __base__=bases, perception=(str, self.perception))
+        keys: dict[str, Any] = {"inspector": (str | None, None)} if self.defects else {}
+        keys["perception"] = str, self.perception
+        model: Any = create_model(self.name, __base__=bases, **keys)
         setattr(model, "TASK", self)  # noqa: B010
         object.__setattr__(self, "settings", model)
 

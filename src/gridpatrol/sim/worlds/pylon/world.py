@@ -141,7 +141,9 @@ def build_world(settings: PylonWorldSettings, seed: Seed, lands: bool = False) -
         add_crane(builder, line.towers[1], start_m, ground_m, seed.stream("crane"))
     if settings.crossing_line:
         add_crossing_line(builder, line, ground_m, seed.stream("crossing line"))
-    corridor = line_corridor(line, start_m + LANDING_FIELD_M if lands else start_m, builder.geometry())
+    corridor = line_corridor(
+        line, start_m + LANDING_FIELD_M if lands else start_m, builder.geometry()
+    )
     ground = add_land(builder, settings.land, relief, corridor, seed)
     return PylonWorld(
         scene=line.added_to(builder.build(ground)),

@@ -1,0 +1,85 @@
+"""The record of an inspection's photographs, for the strings of any number of towers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gridpatrol.envs.album import Album, Entry
+from gridpatrol.envs.album_files import album_files, file_names
+from gridpatrol.envs.drone.judge import Photo
+from gridpatrol.envs.pylon.findings import finding_scores, read_report
+from gridpatrol.envs.pylon.photos import BANDS, JudgedPhoto, judge_photo
+from gridpatrol.envs.pylon.settings import PylonRules
+from gridpatrol.interfaces.drone import Finding
+from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.worlds.pylon.defects import Defect
+from gridpatrol.sim.worlds.pylon.world import PylonWorld
+
+
+class PhotoLedger:
+    """Applies the photo rule to each photograph, and scores and files what is reported."""
+
+    def __init__(
+        self, world: PylonWorld, physics: Physics, rules: PylonRules, launch_m: np.ndarray
+    ) -> None:
+        self._world, self._physics, self._rules = world, physics, rules
+        self.album = Album(world.defects, physics, launch_m)
+        self.slacks = np.full(len(world.strings), -1.0)  # of each string's best; from 0 it is done
+        self.photos: list[JudgedPhoto] = []
+
+    def add(self, photo: Photo) -> None:
+        rule, view = self._rules.photo, photo.visible_view
+        strings = [string.swayed(photo.sway) for string in self._world.strings]
+        self.photos.append(judged := judge_photo(photo, strings, self._physics, rule))
+        self.slacks = np.maximum(self.slacks, judged.slacks)
+
+        def is_accepted(defect: Defect) -> bool:
+            """Off the photograph's own string, a defect must be near enough for the rule."""
+            is_near = view.project(defect.place_m)[1] <= rule.max_range_m(view.lens)
+            return bool(judged.accepted) and (defect.string in judged.accepted or bool(is_near))
+
+        self.album.add(photo, is_accepted, judged.ruling(rule))
+
+    @property
+    def has_unusable_photo(self) -> bool:
+        """Whether a string was framed well, but no photograph shows its discs."""
+        return any(self.slacks[index] < 0 for photo in self.photos for index in photo.qualities)
+
+    def coverage_by_band(self, wanted: int) -> dict[str, float]:
+        """Give the share of the `wanted` strings whose discs each band showed."""
+        shown = {
+            (band, index)
+            for photo in self.photos
+            for index, quality in photo.qualities.items()
+            for band, slack in quality.band_slacks(self._rules.photo).items()
+            if slack >= 0
+        }
+        counts = {band: sum(own == band for own, _ in shown) for band in BANDS}
+        return {f"coverage.{band}": min(count / wanted, 1.0) for band, count in counts.items()}
+
+    def scores(self, report: Any) -> dict[str, float]:
+        """Score a controller's report, and what the inspector found."""
+        clamps, defects = read_report(report, len(self.photos))
+        of_clamps = finding_scores(clamps, self._world, self.album.launch_m, self._rules)
+        return of_clamps | self.album.scores(defects)
+
+    def _nearest_string(self, place_m: Sequence[float]) -> int:
+        offsets_m = np.array([s.centre_m for s in self._world.strings]) - self.album.launch_m
+        return int(np.linalg.norm(offsets_m - place_m, axis=1).argmin())
+
+    def _part_at(self, place_m: Sequence[float]) -> Entry:
+        string = self._nearest_string(place_m)
+        return {"tower": self._world.line.string_towers[string], "string": string}
+
+    def _clamp_entry(self, finding: Finding) -> Entry:
+        """Describe a hot clamp, with the first accepted photograph of its string."""
+        string = self._nearest_string(finding.place_m)
+        number = next((n for n, p in enumerate(self.photos, 1) if string in p.accepted), None)
+        thermal = (name for name in file_names(self.album, number) if name.endswith("thermal.png"))
+        proof = {"photo": number, "file": next(thermal, None)}
+        return {"kind": "hot_clamp", **finding._asdict(), **self._part_at(finding.place_m), **proof}
+
+    def files(self, report: Any) -> dict[str, bytes]:
+        clamps, defects = read_report(report, len(self.photos))
+        return album_files(self.album, defects, list(map(self._clamp_entry, clamps)), self._part_at)

@@ -1,0 +1,1 @@
+"""Finding defects in an inspection's photographs."""

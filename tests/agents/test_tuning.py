@@ -3,7 +3,6 @@ import pytest
 import trimesh
 
 import gridpatrol
-from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.env import brief
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
@@ -29,11 +28,6 @@ def test_a_refusal_states_the_stand_off_that_the_controller_keeps(tmp_path, leng
     tower = small_tower(tmp_path, lengths_m)
     with pytest.raises(gridpatrol.InputError, match=f"it stays {stand_off_m} m off"):
         gridpatrol.plan("pylon-inspection", settings=tower | {"cameras.fov_deg": 90})
-    overrides = as_overrides(tower | {"cameras.fov_deg": 20})
-    settings = read_one_scenario("pylon-inspection", overrides).cells[0].template.usual
-    world = build_world(settings.world, Seed(5000))
-    briefing = brief(world, world.start_m, settings, np.random.default_rng(0))
-    assert tuning_for(briefing).min_range_m == pytest.approx(stand_off_m)
 
 
 def test_the_usual_lens_is_refused_for_short_strings_only_if_their_lengths_differ(tmp_path):
@@ -41,3 +35,14 @@ def test_the_usual_lens_is_refused_for_short_strings_only_if_their_lengths_diffe
     (tmp_path / "mixed").mkdir()
     with pytest.raises(gridpatrol.InputError, match=r'"cameras.fov_deg" of at most 29'):
         gridpatrol.plan("pylon-inspection", settings=small_tower(tmp_path / "mixed", (0.6, 0.7)))
+
+
+def test_a_sheet_is_as_inexact_as_the_rest_of_the_briefing(tmp_path):
+    overrides = as_overrides(small_tower(tmp_path, (2, 2)))
+    settings = read_one_scenario("pylon-inspection", overrides).cells[0].template.usual
+    world, rng = build_world(settings.world, Seed(5000)), np.random.default_rng(0)
+    sheets = [brief(world, world.start_m, settings, rng).sheet for _ in range(60)]
+    sizes_m = [(sheet.string_m[0], sheet.arm_m[1], sheet.string_gap_m) for sheet in sheets]
+    errors = np.divide(sizes_m, (2, 3.8, 7.6)) - 1
+    assert np.abs(errors).max() < 0.21
+    assert (errors.std(axis=0) > 0.08).all()

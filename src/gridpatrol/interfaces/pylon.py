@@ -7,10 +7,14 @@ from gridpatrol.geometry.registration import SecondCamera
 from gridpatrol.interfaces.drone import PhotoRule
 from gridpatrol.interfaces.robots import DroneSpec
 
+# By how much a briefing may be wrong.
+PLACE_ERROR_M, FOOT_ERROR_M, YAW_ERROR_DEG = 4.0, 2.0, 15.0
+HEIGHT_ERROR, SHEET_ERROR = 0.2, 0.2  # as shares
+
 
 @dataclass(frozen=True)
 class TypeSheet:
-    """The sizes of a kind of tower that is none of the usual ones. Pairs are least and most."""
+    """The sizes of a user's own tower, each to 20%. Pairs are least and most."""
 
     string_m: tuple[float, float]  # long
     arm_m: tuple[float, float]  # from the tower's axis out to a string
@@ -41,3 +45,4 @@ class PylonBriefing:
     clearance_m: float = 2.5  # from the propellers' tips to any obstacle
     photo: PhotoRule = PhotoRule()  # noqa: RUF009
     thermal_camera: SecondCamera | None = None  # if it has a view of its own
+    foot_m: float = 0.0  # the tower's ground above the launch point's, to 2 m

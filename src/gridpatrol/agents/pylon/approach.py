@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridpatrol.agents.pylon.photographer import AT_STATION_SHARE, CENTRED_SHARE, RANGE_SLOP_SHARE
+from gridpatrol.agents.pylon.photographer import CENTRED_SHARE
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.string_tracker import StringTracker, first_range_m
 from gridpatrol.agents.pylon.tuning import Tuning, tuning_for
@@ -16,6 +16,7 @@ from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 from gridpatrol.interfaces.pylon import PylonBriefing
 
 MAX_MPS, SEARCH_MPS = 3.0, 4.5
+AT_STATION_SHARE, RANGE_SLOP_SHARE = 0.13, 0.04  # of the photograph's range
 SEARCH_SHARE = 1.7  # of the photograph's range
 SEARCH_ASIDE_RAD = math.radians(50)
 ARC_RAD = math.radians(25)  # of the way round a string, that it flies in a straight line
@@ -57,7 +58,7 @@ def _search(pilot: Pilot, tracker: StringTracker, tuning: Tuning, is_misled: boo
         bearing_rad = _bearing_rad(pilot, tracker)
         onward_rad = np.clip(wanted_rad, bearing_rad - ARC_RAD, bearing_rad + ARC_RAD)
         station_m = _station_m(tracker, tuning, range_m, onward_rad)
-        short_m = tuning.arm_m[1] + UNSEEN_GAP_M + tuning.spare_m - tracker.off_line_m(station_m)
+        short_m = tuning.arm_m + UNSEEN_GAP_M + tuning.spare_m - tracker.off_line_m(station_m)
         station_m += max(short_m, 0) * tracker.outward
         if pilot.distance_m(station_m) < AT_STATION_SHARE * range_m:
             looked_s += TICK_S

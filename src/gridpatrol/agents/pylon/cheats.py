@@ -39,9 +39,10 @@ class ConstantReport:
 
     def report(self) -> list[Finding]:
         (east_m, north_m), height_m = self._briefing.tower_m, self._briefing.height_m
-        reach_m = tuning_for(self._briefing).arm_m[1] + 2 * GRID_M
+        reach_m = tuning_for(self._briefing).arm_m + 2 * GRID_M
         across_m = np.arange(-reach_m, reach_m, GRID_M).tolist()
-        heights_m = np.arange(0.3 * height_m, 1.2 * height_m, GRID_M).tolist()
+        foot_m = self._briefing.foot_m
+        heights_m = (foot_m + np.arange(0.3 * height_m, 1.2 * height_m, GRID_M)).tolist()
         return [
             Finding((east_m + x, north_m + y, z), CONSTANT_RISE_K)
             for x, y, z in product(across_m, across_m, heights_m)

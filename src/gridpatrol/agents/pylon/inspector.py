@@ -11,14 +11,13 @@ from gridpatrol.interfaces.pylon import PylonBriefing
 class Inspector(ScriptedController[Pilot]):
     def __init__(self) -> None:
         super().__init__(
-            Pilot, self._fly, DroneCommand(finish=True), rgb="never", thermal="segmented"
+            Pilot, self._fly, DroneCommand(finish=True), rgb="segmented", thermal="segmented"
         )
         self._inspection: Inspection | None = None
 
     def _fly(self, briefing: PylonBriefing, pilot: Pilot) -> Flight:
         self._inspection = Inspection(briefing, pilot) if briefing.goal == "inspect" else None
-        flight = self._inspection.fly() if self._inspection else approach(briefing, pilot)
-        return map(pilot.limit_thrust, flight)
+        return self._inspection.fly() if self._inspection else approach(briefing, pilot)
 
     def report(self) -> list[Finding]:
-        return self._inspection.thermographer.findings() if self._inspection else []
+        return self._inspection.photographer.thermographer.findings() if self._inspection else []

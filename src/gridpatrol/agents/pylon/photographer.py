@@ -1,137 +1,123 @@
-"""Closing in on one string, and releasing the shutter when the mask shows it well framed."""
+"""Holding a viewpoint, and releasing the shutter when the mask shows the string well framed."""
 
-from collections import deque
+import math
 from collections.abc import Generator
 from dataclasses import replace
 
 import numpy as np
 
 from gridpatrol.agents.pylon.pilot import Pilot
-from gridpatrol.agents.pylon.string_finder import Blob, find_blobs
+from gridpatrol.agents.pylon.scout import Scout
+from gridpatrol.agents.pylon.string_finder import Segment
+from gridpatrol.agents.pylon.strings import TWIN_M, String
 from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.pylon.tuning import Tuning
-from gridpatrol.interfaces.drone import TICK_S, DroneCommand
+from gridpatrol.geometry.transforms import unit
+from gridpatrol.interfaces.drone import MIN_HEIGHT_SHARE, TICK_S, DroneCommand
 
 CENTRED_SHARE = 0.09  # of the picture, each way; the rule allows a sixth
-AT_STATION_SHARE, NEAR_STATION_SHARE = 0.13, 0.25  # of the photograph's range
-RANGE_SLOP_SHARE = 0.04
-LEVEL_M = 0.8  # nearer than this to its height, the drone is clear of the other phases
-STEADY_FRAMES = 2  # in a row, since one frame's blob may be a chance join of two things
-CREEP_M = 0.2  # a tick, toward a string that is photographed from inside the passing gap
-CORRECTION = 0.5  # the share of each new sighting that is believed
+STEADY_FRAMES = 2  # in a row, since one frame's segment may be a chance join of two things
+SETTLE_S = 5.0  # after which it stops waiting to be still
+STILL_SHARE = 0.45  # of a zoom camera's picture, that a string should fill
+SAFE_SHARE = 1.04  # of the length that the rule asks for
+# The share of a string that the mask must show, on the first try and on later ones.
+WHOLE_SHARES = 0.85, 0.75, 0.6
 
 
 class Photographer:
-    """`away` points from the string to where it is photographed, and `outward` from the line.
+    def __init__(self, pilot: Pilot, scout: Scout, tuning: Tuning) -> None:
+        self._pilot, self._scout, self._tuning = pilot, scout, tuning
+        self.thermographer = Thermographer(pilot, tuning.usual_string_m)
 
-    `passing_m` is how far along `outward` a climb is safe.
-    """
-
-    def __init__(
-        self,
-        pilot: Pilot,
-        tuning: Tuning,
-        string_m: np.ndarray,
-        away: np.ndarray,
-        outward: np.ndarray,
-        passing_m: float,
-    ) -> None:
-        self._pilot, self._tuning = pilot, tuning
-        self._away, self._outward, self._passing_m = away, outward, passing_m
-        self._photo_range_m = tuning.photo_range_m(pilot.lens)
-        self._range_m = max(self._photo_range_m, tuning.passing_gap_m)
-        self._estimates_m: deque[np.ndarray] = deque(maxlen=tuning.history_frames)
-        self._surveyed_m = self.string_m = string_m
+    def _zoom(self, string: String) -> float:
+        """Give the zoom at which a string fills enough of the still camera's picture."""
+        if (still := self._pilot.robot.still) is None:
+            return 1.0
+        view = self._pilot.view
+        angle = math.dist(*view.project(string.ends_m)[0]) / view.lens.focal_px
+        wanted = STILL_SHARE * still.lens.height_px / still.lens.focal_px / max(angle, 1e-3)
+        return float(np.clip(wanted, 1, still.max_zoom))
 
     @property
-    def _station_m(self) -> np.ndarray:
-        return self.string_m + self._range_m * self._away
+    def _magnification(self) -> float:
+        """A string's share of a photograph taken now, over its share of the mask."""
+        pilot, still = self._pilot, self._pilot.robot.still
+        lens = still.zoomed(pilot.zoom) if still else pilot.lens
+        return lens.focal_px / lens.height_px * pilot.lens.height_px / pilot.lens.focal_px
 
-    @property
-    def _is_near_enough(self) -> bool:
-        """Whether the pixels are as fine as the rule asks, or it may come no nearer."""
-        farthest_m = max(self._tuning.max_range_m, self._range_m) * (1 + RANGE_SLOP_SHARE)
-        return self._pilot.distance_m(self.string_m) < farthest_m
-
-    def _associate_blob(self) -> Blob | None:
-        view, shortest_m = self._pilot.view, self._tuning.string_m[0]
-        pixel, depth_m = view.project(self.string_m)
-        if depth_m < 1:
+    def _sighting(self, string: String) -> Segment | None:
+        """Pick the segment of the latest mask that lies most as the string should."""
+        view = self._pilot.view
+        ends_px, depths_m = view.project(string.ends_m)
+        if depths_m.min() < 1:
             return None
-        blobs = find_blobs(
-            view, self._pilot.mask, float(depth_m), 0.55 * shortest_m, self._tuning.merge_gap_m
-        )
-        reach_m = min(0.8 + 0.3 * shortest_m, 0.5 * self._tuning.string_gap_m)
-        misses_px = [np.linalg.norm(blob.centre_px - pixel) for blob in blobs]
-        if not blobs or min(misses_px) > reach_m * view.lens.focal_px / depth_m:
-            return None
-        blob = blobs[np.argmin(misses_px)]
-        return None if any(blob.is_cut) else blob
+        span_px, metre_px = ends_px[1] - ends_px[0], view.lens.focal_px / depths_m.mean()
 
-    def _correct(self, blob: Blob) -> None:
-        """Move the string's estimate onto the blob's ray, at a range that its length allows."""
-        view, search_radius_m = self._pilot.view, self._tuning.max_correction_m
-        near_m, far_m = np.array(self._tuning.string_m) * view.lens.focal_px / blob.length_px
-        depth_m = np.clip(view.project(self.string_m)[1], near_m, far_m)
-        # A mask that misses part of the string puts it too far off, and would draw the drone in.
-        self._estimates_m.append(view.position_m + depth_m * view.rays(blob.centre_px))
-        depth_m = np.quantile(view.project(np.array(self._estimates_m))[1], 0.35)
-        seen_m = view.position_m + depth_m * view.rays(blob.centre_px)
-        moved_m = self.string_m + CORRECTION * (seen_m - self.string_m)
-        shift_m = moved_m - self._surveyed_m
-        shift_m /= max(np.linalg.norm(shift_m) / (2 * search_radius_m), 1)
-        out_m = shift_m @ self._outward
-        self.string_m = (
-            self._surveyed_m
-            + shift_m
-            + (np.clip(out_m, -search_radius_m, search_radius_m) - out_m) * self._outward
+        def misfit_m(segment: Segment) -> float:
+            seen_px = segment.ends_px[1] - segment.ends_px[0]
+            shape_px = min(math.dist(seen_px, span_px), math.dist(-seen_px, span_px))
+            return (math.dist(segment.centre_px, ends_px.mean(axis=0)) + shape_px / 2) / metre_px
+
+        best = min(self._scout.segments, key=misfit_m, default=None)
+        return best if best and misfit_m(best) < TWIN_M + 0.2 * string.length_m else None
+
+    def _shows_whole(self, string: String, segment: Segment, whole_share: float) -> bool:
+        """Whether the string is long enough in the picture, and little of it is hidden."""
+        view, lens = self._pilot.view, self._pilot.lens
+        expected_px = math.dist(*view.project(string.ends_m)[0])
+        # Seen from off square, the rims of the end discs add to the length.
+        rims_px = segment.width_px * abs(string.axis @ unit(string.centre_m - view.position_m))
+        length_px = segment.length_px - rims_px
+        if whole_share < WHOLE_SHARES[0]:  # the network may be missing a part
+            length_px = max(length_px, 0.92 * expected_px)
+        is_long = self._magnification * length_px >= SAFE_SHARE * MIN_HEIGHT_SHARE * lens.height_px
+        return (
+            is_long and segment.fill * min(segment.length_px / expected_px + 0.05, 1) >= whole_share
         )
 
-    def _waypoint_to(self, station_m: np.ndarray) -> np.ndarray:
-        """Return the next waypoint: out past the longest arm, then up or down, and then in."""
-        here_m = self._pilot.position_m
-        if abs(station_m[2] - here_m[2]) < LEVEL_M:
-            return station_m
-        place_m = station_m if here_m @ self._outward > self._passing_m - 0.5 else here_m
-        return place_m + max(self._passing_m - place_m @ self._outward, 0) * self._outward
-
-    def _is_well_framed(self, blob: Blob, is_last_chance: bool) -> bool:
-        lens = self._pilot.lens
-        off_centre = np.abs(blob.centre_px - lens.centre_px) / (lens.width_px, lens.height_px)
-        is_long = blob.length_px >= self._tuning.long_enough_share * lens.height_px
-        is_still = self._pilot.blur_px(self.string_m) < self._tuning.blur_px
-        return off_centre.max() < CENTRED_SHARE and ((is_long and is_still) or is_last_chance)
+    def _is_steady_on(self, string: String) -> bool:
+        pilot, lens = self._pilot, self._pilot.lens
+        off_centre_px = self._magnification * (
+            pilot.view.project(string.centre_m)[0] - lens.centre_px
+        )
+        is_centred = (np.abs(off_centre_px) / (lens.width_px, lens.height_px)).max() < CENTRED_SHARE
+        is_zoomed = math.isclose(pilot.zoom, self._zoom(string), rel_tol=0.1)
+        return (
+            bool(is_centred) and is_zoomed and pilot.blur_px(string.centre_m) < self._tuning.blur_px
+        )
 
     def photograph(
-        self, thermographer: Thermographer, onward: np.ndarray
+        self, string: String, viewpoint_m: np.ndarray, failures: int
     ) -> Generator[DroneCommand, None, bool]:
-        """Photograph the string, and return whether it did. One that never shows is skipped.
-
-        `onward` points along the line, from the tower toward the string.
-        """
-        pilot, waited_s, good_frames = self._pilot, 0.0, 0
-        deadline_s = pilot.time_s + 5 * self._tuning.timeout_s
-        while waited_s < self._tuning.timeout_s and pilot.time_s < deadline_s:
-            # From elsewhere the background is worse, and a false blob could lead it astray.
-            is_near = pilot.distance_m(self._station_m) < NEAR_STATION_SHARE * self._range_m
-            blob = self._associate_blob() if is_near else None
-            if blob is not None:
-                self._correct(blob)
-                thermographer.update(self.string_m, None if blob.is_upright else onward)
-            station_m = self._station_m
-            command = pilot.steer_aiming_at(self._waypoint_to(station_m), self.string_m)
-            is_there = pilot.distance_m(station_m) < AT_STATION_SHARE * self._range_m
-            is_there &= self._is_near_enough or self._range_m > self._photo_range_m
-            if is_there and blob and self._range_m > self._photo_range_m:
-                self._range_m = max(self._range_m - CREEP_M, self._photo_range_m)
-            elif is_there:
-                waited_s += TICK_S
-                is_last_chance = waited_s > self._tuning.timeout_s / 2
-                is_good = blob and self._is_well_framed(blob, is_last_chance)
-                good_frames = good_frames + 1 if is_good else 0
-                if good_frames == STEADY_FRAMES:
-                    yield replace(command, shutter=True)
-                    return True
-            is_far = pilot.distance_m(station_m) > self._range_m / 2
-            yield replace(command, skip_segmentation=is_far)
+        """Photograph a string from a viewpoint. Return whether it did."""
+        pilot, line = self._pilot, self._scout.line
+        whole_share = WHOLE_SHARES[min(failures, len(WHOLE_SHARES) - 1)]
+        waited_s, good_frames, deadline_s = 0.0, 0, pilot.time_s + SETTLE_S
+        onward = np.sign(line.along_m(string.centre_m)) * line.along
+        while waited_s < self._tuning.patience_s and pilot.time_s < deadline_s:
+            command = replace(
+                pilot.steer_aiming_at(viewpoint_m, string.centre_m), zoom=self._zoom(string)
+            )
+            if not pilot.has_new_mask:
+                deadline_s += 0.8 * TICK_S
+                yield command
+                continue
+            if segment := self._sighting(string):
+                view = pilot.view
+                seen_m = view.position_m + view.project(string.centre_m)[1] * view.rays(
+                    segment.centre_px
+                )
+                string = replace(string, ends_m=string.ends_m + 0.5 * (seen_m - string.centre_m))
+                self.thermographer.update(string.centre_m, None if string.is_hanging else onward)
+            is_steady = self._is_steady_on(string)
+            waited_s += TICK_S * is_steady
+            is_good = segment and self._shows_whole(string, segment, whole_share)
+            good_frames = good_frames + 1 if is_good else 0
+            is_near = pilot.distance_m(string.centre_m) < 1.15 * self._tuning.max_range_m
+            if good_frames >= STEADY_FRAMES and is_steady and is_near:
+                yield replace(command, shutter=True)
+                self.thermographer.leave_string()
+                return True
+            yield command
+        self.thermographer.leave_string()
         return False

@@ -3,56 +3,74 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
-from scipy.constants import g as GRAVITY_MPS2
 
 from gridpatrol.agents.mask_views import CameraHistory
 from gridpatrol.geometry.camera import Camera
-from gridpatrol.geometry.transforms import wrap_angle, yaw_and_pitch, yaw_matrix
+from gridpatrol.geometry.transforms import unit, wrap_angle, yaw_and_pitch, yaw_matrix
 from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.interfaces.pylon import PylonBriefing
 
 Flight = Iterator[DroneCommand]
 
-POSITION_GAIN = 1.3  # per second
-LEAD_S = 0.3  # about how long the airframe takes to follow a change of speed
+POSITION_GAIN, LEAD = 0.5, 0.8  # over and times the time in which the aircraft changes its speed
 YAW_GAIN = 2.6
 LONGEST_EXPOSURE_S = 1 / 30  # of a video camera
-# How the autopilot answers a command: acceleration for each m/s of error, and the most upward.
-AUTOPILOT_GAIN, MAX_CLIMB_MPS2 = 2.6, 4.0
-MAX_THRUST_SHARE = 0.93  # of the rotors' full thrust; the rest holds the attitude
-MIN_LEVEL_MPS2 = 3.0  # left even to a drone that has no thrust to spare, so that it can brake
+# Satellite velocity is far better than satellite position, so the velocity is integrated. The
+# position pulls on the result only where the two differ by more than this.
+POSITION_SLACK_M, POSITION_PULL_S = 2.5, 30.0
 
 
 class Pilot:
-    """The drone's state estimate and latest mask. `view` is the camera that took the mask."""
+    """The drone's state and latest mask. `view` took the mask; `camera` is the present one."""
 
     def __init__(self, briefing: PylonBriefing) -> None:
         self.lens, self.robot, self._cameras = briefing.lens, briefing.robot, CameraHistory()
         self._thermal_camera = briefing.thermal_camera
+        self.lead_s = LEAD * self.robot.response_s
+        self.position_m, self.velocity_mps, self.time_s = np.zeros(3), np.zeros(3), 0.0
         self._headings_rad: deque[float] = deque(maxlen=2)
 
-    def read(self, observation: Observation) -> None:
-        self.position_m = observation["position_m"].astype(float)
-        self.velocity_mps = observation["velocity_mps"].astype(float)
+    def _navigate(self, observation: Observation) -> None:
+        position_m, time_s = observation["position_m"].astype(float), observation["time_s"].item()
+        velocity_mps = observation["velocity_mps"].astype(float)
+        if self._headings_rad:
+            step_s = time_s - self.time_s
+            reckoned_m = self.position_m + step_s * (self.velocity_mps + velocity_mps) / 2
+            excess_m = max(math.dist(position_m, reckoned_m) - POSITION_SLACK_M, 0)
+            pull_m = excess_m * min(step_s / POSITION_PULL_S, 1)
+            position_m = reckoned_m + pull_m * unit(position_m - reckoned_m)
+        self.position_m, self.velocity_mps, self.time_s = position_m, velocity_mps, time_s
         self.heading_rad = observation["heading_rad"].item()
         self._headings_rad.append(self.heading_rad)
-        self.time_s = observation["time_s"].item()
-        self.gimbal_pitch_rad = observation["gimbal_pitch_rad"].item()
-        now = Camera.aimed(self.lens, self.position_m, self.heading_rad, self.gimbal_pitch_rad)
-        self.mask, self.view = observation["mask"], self._cameras.camera_of_mask(observation, now)
-        self._thermal_raw = observation.get("thermal_raw")  # which the fast mode lacks
+
+    def read(self, observation: Observation) -> None:
+        self._navigate(observation)
+        self.gimbal_pitch_rad = pitch_rad = observation["gimbal_pitch_rad"].item()
+        self.camera = Camera.aimed(self.lens, self.position_m, self.heading_rad, pitch_rad)
+        self.zoom = observation["zoom"].item() if "zoom" in observation else 1.0
+        self.mask = observation["mask"]
+        self.view = self._cameras.camera_of_mask(observation, self.camera)
         self.has_new_mask = self._cameras.is_new
+        self._pictures = observation  # of which the fast mode has none
+
+    def _picture(self, name: str) -> np.ndarray | None:
+        """Give a picture in the mask's pixels, if this frame has it."""
+        picture, camera = self._pictures.get(name), self._thermal_camera
+        if picture is None or not picture[::8, ::8].any():
+            return None
+        return camera.register(picture, self.lens) if camera and name != "rgb" else picture
+
+    def rgb(self) -> np.ndarray | None:
+        return self._picture("rgb")
 
     def thermal_counts(self) -> np.ndarray | None:
-        """Give the thermal picture in the mask's pixels, if this frame has one."""
-        counts, camera = self._thermal_raw, self._thermal_camera
-        if counts is None or not counts.any():
-            return None
-        return camera.register(counts, self.lens) if camera else counts
+        return self._picture("thermal_raw")
+
+    def thermal_grey(self) -> np.ndarray | None:
+        return self._picture("thermal")
 
     def distance_m(self, point_m: np.ndarray) -> float:
         """Return the distance to a point, or the level distance to an (east, north) pair."""
@@ -76,39 +94,24 @@ class Pilot:
         self, to_m: np.ndarray, yaw_rad: float, pitch_rad: float = 0.0, max_mps: float = math.inf
     ) -> DroneCommand:
         """Command one tick of flight in a straight line toward a point."""
-        velocity = POSITION_GAIN * (to_m - self.position_m - LEAD_S * self.velocity_mps)
-        speed_share = np.linalg.norm(velocity) / min(max_mps, self.robot.max_level_mps)
-        velocity /= max(speed_share, abs(velocity[2]) / self.robot.max_climb_mps, 1)
+        robot, short_m = self.robot, to_m - self.position_m - self.lead_s * self.velocity_mps
+        velocity = POSITION_GAIN / robot.response_s * short_m
+        speed_share = np.linalg.norm(velocity) / min(max_mps, robot.max_level_mps)
+        climb_share = max(velocity[2] / robot.max_climb_mps, -velocity[2] / robot.max_descent_mps)
+        velocity /= max(speed_share, climb_share, 1)
         yaw_rate = YAW_GAIN * wrap_angle(yaw_rad - self.heading_rad)
         forward, left, up = yaw_matrix(-self.heading_rad) @ velocity
         return DroneCommand((forward, left, up), yaw_rate, pitch_rad)
-
-    def limit_thrust(self, command: DroneCommand) -> DroneCommand:
-        """Soften a swerve during a hard climb. Any other command is returned as it is.
-
-        Both at once can drive all four rotors to full speed. Nothing is then left to stop a
-        roll, and the drone turns over.
-        """
-        frame = self.robot.airframe
-        full_mps2 = 4 * frame.thrust_coefficient * frame.max_rotor_rad_s**2 / frame.mass_kg
-        velocity_mps = yaw_matrix(-self.heading_rad) @ self.velocity_mps
-        wanted_mps2 = AUTOPILOT_GAIN * (command.velocity_mps - velocity_mps)
-        up_mps2 = GRAVITY_MPS2 + np.clip(wanted_mps2[2], 0, MAX_CLIMB_MPS2)
-        level_mps2 = math.hypot(*wanted_mps2[:2])
-        spare_mps2 = math.sqrt(
-            max((MAX_THRUST_SHARE * full_mps2) ** 2 - up_mps2**2, MIN_LEVEL_MPS2**2)
-        )
-        if min(level_mps2, up_mps2 * math.tan(math.radians(frame.max_tilt_deg))) <= spare_mps2:
-            return command
-        forward, left, _ = velocity_mps + wanted_mps2 * spare_mps2 / level_mps2 / AUTOPILOT_GAIN
-        return replace(command, velocity_mps=(forward, left, command.velocity_mps[2]))
 
     def fly_to(self, place_m: np.ndarray, yaw_rad: float, pitch_rad: float = 0.0) -> Flight:
         while self.distance_m(place_m) > 0.5 or not self.is_facing(yaw_rad, 2):
             yield self.steer(place_m, yaw_rad, pitch_rad)
 
+    def aim_at(self, subject_m: np.ndarray) -> tuple[float, float]:
+        """Return the yaw and the pitch to a subject, from where the drone is about to be."""
+        return yaw_and_pitch(subject_m - self.position_m - self.lead_s * self.velocity_mps)
+
     def steer_aiming_at(
         self, to_m: np.ndarray, subject_m: np.ndarray, max_mps: float = math.inf
     ) -> DroneCommand:
-        ahead_m = self.position_m + LEAD_S * self.velocity_mps
-        return self.steer(to_m, *yaw_and_pitch(subject_m - ahead_m), max_mps)
+        return self.steer(to_m, *self.aim_at(subject_m), max_mps)

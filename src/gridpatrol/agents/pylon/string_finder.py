@@ -1,20 +1,18 @@
-"""Insulator strings from the `insulator` class: blobs in one frame, and points where rays meet."""
+"""Insulator strings from the `insulator` class: blobs and straight segments in one frame."""
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from gridpatrol.agents.pylon.tuning import Span
 from gridpatrol.geometry.camera import Camera
-from gridpatrol.geometry.transforms import unit
 from gridpatrol.interfaces.classes import Outdoor
 
-MIN_RAYS = 3
-MIN_PARALLAX = 0.12  # radians
-MIN_SEEN_SHARE = 0.4  # of the frames that should have shown it
-MAX_SIGHTINGS = 500  # the longest are kept, so that a noisy mask cannot stall the search
+MIN_PIXELS, MIN_LENGTH_PX = 6, 6
+MAX_BLOBS = 12  # the largest are kept, so that a noisy mask cannot stall the search
+_TURNS = np.exp(1j * np.radians(np.arange(0, 180, 5)))
+_NORMALS = np.array([_TURNS.real, _TURNS.imag])
 
 
 @dataclass(frozen=True)
@@ -50,76 +48,80 @@ def find_blobs(
     return blobs
 
 
-def _triangulate(origins_m: np.ndarray, rays: np.ndarray) -> np.ndarray:
-    """Triangulate the point nearest to all the rays, by least squares."""
-    across = np.eye(3) - rays[:, :, None] * rays[:, None, :]
-    return np.linalg.lstsq(across.sum(axis=0), np.einsum("nij,nj->i", across, origins_m))[0]
+@dataclass(frozen=True)
+class Segment:
+    """A straight run of insulator pixels."""
 
+    ends_px: np.ndarray
+    width_px: float  # of a solid bar with the same spread
+    fill: float  # the share of its length that has pixels
 
-class StringSurvey:
-    """Collects sightings along a flight, and then finds the strings that explain them."""
-
-    def __init__(self, string_m: Span, merge_gap_m: float, standoff: float = 1.0) -> None:
-        self._min_parallax = MIN_PARALLAX / standoff
-        self._string_m, self._merge_gap_m = string_m, merge_gap_m
-        self._miss_m = 0.25 + 0.1 * string_m[0]
-        self._views: list[Camera] = []
-        self._sightings: list[tuple[float, ...]] = []  # origin, unit ray, length in radians
-
-    def update(self, view: Camera, mask: np.ndarray, range_m: float) -> None:
-        self._views.append(view)
-        for blob in find_blobs(view, mask, range_m, 0.35 * self._string_m[0], self._merge_gap_m):
-            if not blob.is_cut[1]:
-                ray, angle_rad = (
-                    unit(view.rays(blob.centre_px)),
-                    blob.length_px / view.lens.focal_px,
-                )
-                self._sightings.append((*view.position_m, *ray, angle_rad))
-
-    def _ray_distances_m(self, points_m: np.ndarray, sightings: np.ndarray) -> np.ndarray:
-        """Return each point's distance from each ray; infinite if the blob's size is wrong."""
-        origins, rays, angles = sightings[:, :3], sightings[:, 3:6], sightings[:, 6]
-        along = points_m @ rays.T - (origins * rays).sum(axis=1)
-        fitted = (
-            (points_m**2).sum(axis=1)[:, None] - 2 * points_m @ origins.T + (origins**2).sum(axis=1)
+    @classmethod
+    def through(cls, pixels: np.ndarray) -> "Segment":
+        middle = pixels.mean(axis=0)
+        offsets = pixels - middle
+        (least, _), axes = np.linalg.eigh(offsets.T @ offsets / len(pixels))
+        along = offsets @ axes[:, 1]
+        first, last = along.min(), along.max()
+        counts = np.bincount(((along - first) / 1.5).astype(int))
+        ends_px = middle + np.outer([first, last], axes[:, 1])
+        return cls(
+            ends_px, math.sqrt(12 * max(least, 0) + 1), np.count_nonzero(counts) / len(counts)
         )
-        lengths_m = along * angles
-        fits = (lengths_m > 0.45 * self._string_m[0]) & (lengths_m < 1.4 * self._string_m[1])
-        return np.where(fits, np.sqrt(np.maximum(fitted - along**2, 0)), np.inf)
 
-    def _frames_showing(self, point_m: np.ndarray) -> int:
-        count = 0
-        for view in self._views:
-            pixel, depth_m = view.project(point_m)
-            half_px = self._string_m[1] / 2 * view.lens.focal_px / max(float(depth_m), 1)
-            centre_px = view.lens.centre_px
-            count += bool((np.abs(pixel - centre_px) < centre_px - (0, half_px)).all())
-        return count
+    @property
+    def length_px(self) -> float:
+        return math.dist(*self.ends_px)
 
-    def strings_m(
-        self, farthest_m: float, is_plausible: Callable[[np.ndarray], np.ndarray]
-    ) -> list[np.ndarray]:
-        """Greedy consensus: the point that most rays pass takes them, and the rest try again."""
-        sightings = np.array(self._sightings).reshape(-1, 7)
-        sightings = sightings[np.argsort(-sightings[:, 6], kind="stable")[:MAX_SIGHTINGS]]
-        ranges_m = np.arange(3, farthest_m, 1.5 * self._miss_m)[:, None, None]
-        points = (sightings[:, :3] + ranges_m * sightings[:, 3:6]).reshape(-1, 3)
-        points = points[is_plausible(points)]
-        votes = np.maximum(1 - (self._ray_distances_m(points, sightings) / self._miss_m) ** 2, 0)
-        is_free, found = np.ones(len(sightings), bool), []
-        while len(points) and (support := votes @ is_free).max() > MIN_RAYS - 1:
-            best = support.argmax()
-            voters = is_free & (votes[best] > 0)
-            rays = sightings[voters, 3:6]
-            point = _triangulate(sightings[voters, :3], rays)
-            is_free &= ~voters
-            if (
-                np.linalg.norm(np.ptp(rays, axis=0)) > self._min_parallax
-                and voters.sum() >= MIN_SEEN_SHARE * self._frames_showing(point)
-                and is_plausible(point[None])[0]
-            ):
-                found.append(point)
-                is_free &= (
-                    self._ray_distances_m(point[None], sightings)[0] > 0.5 * self._string_m[0]
-                )
-        return found
+    @property
+    def centre_px(self) -> np.ndarray:
+        return self.ends_px.mean(axis=0)
+
+
+def _split(pixels: np.ndarray, thickness_px: float) -> list[Segment]:
+    """Give one segment for a straight blob, or the fullest lines of a V or a crossing."""
+    whole = Segment.through(pixels)
+    if whole.width_px < max(1.6 * thickness_px + 1, 0.12 * whole.length_px):
+        return [whole]
+    found, least = list[Segment](), max(0.2 * len(pixels), MIN_PIXELS)
+    while len(pixels) >= least and len(found) < 3:
+        offsets = pixels @ _NORMALS
+        offsets -= offsets.min()
+        bins = (2 * offsets / thickness_px).astype(int)
+        size = bins.max() + 2
+        counts = np.bincount((bins + size * np.arange(len(_TURNS))).ravel())
+        turn, first = divmod(int((counts[:-1] + counts[1:]).argmax()), size)
+        is_on = np.abs(offsets[:, turn] - (first + 1) * thickness_px / 2) < thickness_px
+        if is_on.sum() < least:
+            break
+        found.append(Segment.through(pixels[is_on]))
+        pixels = pixels[~is_on]
+    return found
+
+
+def find_segments(mask: np.ndarray, gap_px: float) -> list[Segment]:
+    """Find the straight runs of insulator that the picture's edge does not cut.
+
+    Pieces within `gap_px` of each other are joined.
+    """
+    discs = (mask == Outdoor.INSULATOR.value).view(np.uint8)
+    left, top, width, height = cv2.boundingRect(discs)
+    if not width:
+        return []
+    discs = np.pad(discs[top : top + height, left : left + width], 1)
+    joined = cv2.dilate(discs, np.ones((max(round(gap_px), 3),) * 2, np.uint8))
+    pixels = cv2.findNonZero(discs).reshape(-1, 2)
+    blobs = cv2.connectedComponents(joined)[1][pixels[:, 1], pixels[:, 0]]
+    closed = cv2.morphologyEx(discs, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8), borderValue=0)
+    depths_px = cv2.distanceTransform(closed, cv2.DIST_L2, 3)[pixels[:, 1], pixels[:, 0]]
+    sizes, found = np.bincount(blobs), []
+    for blob in np.argsort(-sizes, kind="stable")[:MAX_BLOBS]:
+        if sizes[blob] >= MIN_PIXELS:
+            is_in = blobs == blob
+            found += _split(pixels[is_in] + (left - 1.0, top - 1.0), 2 * depths_px[is_in].max() + 1)
+    last_px = np.subtract(mask.shape[::-1], 4)
+    return [
+        s
+        for s in found
+        if s.length_px >= MIN_LENGTH_PX and ((s.ends_px > 3) & (s.ends_px < last_px)).all()
+    ]

@@ -85,7 +85,7 @@ class StringTracker:
 
     def update(self, pilot: Pilot) -> None:
         if self._guess_m is None:
-            briefed_m = pilot.distance_m(self._tower_m[:2]) - self._tuning.arm_m[1] - SHORT_BY_M
+            briefed_m = pilot.distance_m(self._tower_m[:2]) - self._tuning.arm_m - SHORT_BY_M
             ahead_m = max(first_range_m(self._tuning), briefed_m) * pilot.view.axes[2]
             self.place_m = self._guess_m = pilot.view.position_m + ahead_m
         if not pilot.has_new_mask:

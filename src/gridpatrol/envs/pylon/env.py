@@ -17,37 +17,51 @@ from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import approach_start, launch_start
 from gridpatrol.envs.pylon.views import site_of
 from gridpatrol.geometry.transforms import direction, unit, wrap_angle, yaw_matrix
-from gridpatrol.interfaces.pylon import PylonBriefing, TypeSheet
+from gridpatrol.interfaces.pylon import (
+    FOOT_ERROR_M,
+    HEIGHT_ERROR,
+    PLACE_ERROR_M,
+    SHEET_ERROR,
+    YAW_ERROR_DEG,
+    PylonBriefing,
+    TypeSheet,
+)
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
 VERSION = 3  # raise it when the worlds or the judge change
 
 
-def _type_sheet(world: PylonWorld) -> TypeSheet:
-    def span(values: Any) -> tuple[float, float]:
-        return float(np.min(values)), float(np.max(values))
+def _type_sheet(world: PylonWorld, rng: np.random.Generator) -> TypeSheet:
+    def roughly(size_m: float) -> float:
+        return float(size_m * (1 + rng.uniform(-SHEET_ERROR, SHEET_ERROR)))
+
+    def span(sizes_m: Any) -> tuple[float, float]:
+        share = roughly(1)
+        return share * float(np.min(sizes_m)), share * float(np.max(sizes_m))
 
     places_m, strings = world.subjects_m, world.strings
     return TypeSheet(
         string_m=span([string.length_m for string in strings]),
         arm_m=span(np.abs(places_m @ direction(world.line_yaw_rad + math.pi / 2))),
         below_top_m=span(world.design.height_m - places_m[:, 2]),
-        string_gap_m=float(pdist(places_m).min(initial=10)),
+        string_gap_m=roughly(pdist(places_m).min(initial=10)),
         is_suspension=all(np.ptp(s.ends_m[0, :, 2]) > s.length_m / 2 for s in strings),
         has_wires=len(world.design.arm_tips_m) > 0,
-        base_radius_m=world.design.base_side_m / math.sqrt(2),
+        base_radius_m=roughly(world.design.base_side_m / math.sqrt(2)),
     )
 
 
 def brief(
     world: PylonWorld, start_m: np.ndarray, settings: PylonSettings, rng: np.random.Generator
 ) -> PylonBriefing:
-    east, north = (rng.uniform(-4, 4, 2) - start_m[:2]).tolist()
+    east, north = (rng.uniform(-PLACE_ERROR_M, PLACE_ERROR_M, 2) - start_m[:2]).tolist()
     return PylonBriefing(
         tower_m=(east, north),
-        height_m=world.design.height_m * rng.uniform(0.8, 1.2),
-        line_yaw_rad=wrap_angle(world.line_yaw_rad + math.radians(rng.uniform(-15, 15))),
+        height_m=world.design.height_m * rng.uniform(1 - HEIGHT_ERROR, 1 + HEIGHT_ERROR),
+        line_yaw_rad=wrap_angle(
+            world.line_yaw_rad + math.radians(rng.uniform(-YAW_ERROR_DEG, YAW_ERROR_DEG))
+        ),
         voltage_kv=world.design.voltage_kv,
         strings=len(world.strings) if settings.goal == "inspect" else 1,
         goal=settings.goal,
@@ -57,7 +71,9 @@ def brief(
         clearance_m=settings.rules.clearance_m,
         photo=settings.rules.photo,
         thermal_camera=settings.cameras.payload.thermal_camera,
-        sheet=_type_sheet(world) if isinstance(settings.world.tower, MeshTower) else None,
+        foot_m=rng.uniform(-FOOT_ERROR_M, FOOT_ERROR_M)
+        - float(world.scene.ground_height_m(start_m)),
+        sheet=_type_sheet(world, rng) if isinstance(settings.world.tower, MeshTower) else None,
     )
 
 

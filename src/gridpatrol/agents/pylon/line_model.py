@@ -1,0 +1,153 @@
+"""The tower's axis and top, read from the map, and the wires that must hang from it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from gridpatrol.agents.pylon.carving import VOXEL_M
+from gridpatrol.agents.pylon.strings import String
+from gridpatrol.agents.pylon.tuning import Tuning
+from gridpatrol.agents.pylon.voxel_map import VoxelMap
+from gridpatrol.geometry.transforms import UP, direction
+from gridpatrol.interfaces.pylon import FOOT_ERROR_M, HEIGHT_ERROR, PLACE_ERROR_M, PylonBriefing
+
+MIN_STEEL_M = 4.0  # of height in one column of the map, for the tower to count as found
+CLAMP_M = 0.4  # from a string's live end to its wire
+PEAK_M = 1.0  # under the top, within which steel may carry an earth wire
+# A span leaves its tower near the line's bearing, and sagging or following the land.
+TURNS_RAD, TURN_SPREAD_RAD = np.radians(np.arange(-50, 51, 2.0)), math.radians(12)
+SLOPES, USUAL_SLOPE, SLOPE_SPREAD = np.arange(-0.44, 0.3, 0.04), -0.08, 0.12
+FITTED_M, DRAWN_M = np.arange(2.0, 17, 1.5), np.arange(0, 40, 0.6)
+SHARPNESS = 14.0  # the log-likelihood of a span that the map bears out all along
+
+
+class LineModel:
+    """It starts as the briefing has it. Across is to the left of the line's bearing."""
+
+    def __init__(self, briefing: PylonBriefing, tuning: Tuning, space: VoxelMap) -> None:
+        self._briefing, self._space, self._string_m = briefing, space, tuning.usual_string_m
+        self.axis_m, self.yaw_rad = np.array(briefing.tower_m), briefing.line_yaw_rad
+        self.foot_m, self.is_found = briefing.foot_m, False
+        self.top_m = self.foot_m + briefing.height_m
+        self.peaks_m = np.zeros((0, 3))  # that may carry earth wires
+        self.reach_m = self._guessed_reach_m = tuning.arm_m + self._string_m
+
+    @property
+    def along(self) -> np.ndarray:
+        return direction(self.yaw_rad)
+
+    @property
+    def across(self) -> np.ndarray:
+        return direction(self.yaw_rad + math.pi / 2)
+
+    def place_m(self, across_m: float, along_m: float, height_m: float) -> np.ndarray:
+        return np.append(self.axis_m, height_m) + across_m * self.across + along_m * self.along
+
+    def across_m(self, points_m: np.ndarray) -> np.ndarray:
+        return (points_m[..., :2] - self.axis_m) @ self.across[:2]
+
+    def along_m(self, points_m: np.ndarray) -> np.ndarray:
+        return (points_m[..., :2] - self.axis_m) @ self.along[:2]
+
+    def ground_m(self, east_m: np.ndarray, north_m: np.ndarray) -> np.ndarray:
+        """Guess the ground's height: an even slope from the launch point to the tower's foot."""
+        east, north = (self.axis_m / max(self.axis_m @ self.axis_m, 1)).tolist()
+        return self.foot_m * np.clip(east * east_m + north * north_m, 0, 1)
+
+    def is_among_wires(
+        self, east_m: np.ndarray, north_m: np.ndarray, up_m: np.ndarray
+    ) -> np.ndarray:
+        """Whether places lie where the line may have a wire that has not been found."""
+        (east, north, _), offset_m = self.across.tolist(), float(self.axis_m @ self.across[:2])
+        is_within = np.abs(east * east_m + north * north_m - offset_m) < self.reach_m + 2
+        lowest_m = self.foot_m + 0.3 * (self.top_m - self.foot_m)
+        return is_within & ((up_m > lowest_m) & (up_m < self.top_m + 3))
+
+    def update(self, strings: Sequence[String]) -> None:
+        self.find_axis()
+        self.peaks_m = self._find_top()
+        if len(strings) >= 2:
+            outmost_m = max(np.abs(self.across_m(string.ends_m)).max() for string in strings)
+            is_sure = 2 * len(strings) >= self._briefing.strings
+            self.reach_m = outmost_m if is_sure else max(outmost_m, self._guessed_reach_m)
+        if self._briefing.sheet is None or self._briefing.sheet.has_wires:
+            self._hang_wires(strings)
+
+    def find_axis(self) -> None:
+        """Take the middle of the columns near the briefed place that hold the most steel."""
+        briefed_m, reach_m = np.array(self._briefing.tower_m), PLACE_ERROR_M + 3
+        low_m, high_m = np.append(briefed_m - reach_m, -1e3), np.append(briefed_m + reach_m, 1e3)
+        box = self._space.box(low_m, high_m)
+        steel_m = VOXEL_M * self._space.steel(box).sum(axis=2)
+        if steel_m.max() >= MIN_STEEL_M:
+            weights = np.maximum(steel_m - 0.5 * steel_m.max(), 0)
+            middle = (np.indices(weights.shape) * weights).sum(axis=(1, 2)) / weights.sum()
+            self.axis_m, self.is_found = self._space.corner_m(box)[:2] + VOXEL_M * middle, True
+
+    def _find_top(self) -> np.ndarray:
+        """Find the height above which the tower's plane is seen empty. Return the steel there."""
+        height_m = self._briefing.height_m
+        least_m = self.foot_m + height_m / (1 + HEIGHT_ERROR) - FOOT_ERROR_M
+        most_m = self.foot_m + height_m / (1 - HEIGHT_ERROR) + FOOT_ERROR_M
+        heights_m = np.arange(least_m, most_m, VOXEL_M)
+        across_m, along_m = np.arange(-self.reach_m, self.reach_m, VOXEL_M), np.arange(-2, 2.1, 0.5)
+        plan_m = (across_m[:, None, None] * self.across + along_m[:, None] * self.along).reshape(
+            -1, 3
+        )
+        points_m = self.place_m(0, 0, 0) + plan_m + heights_m[:, None, None] * UP
+        evidence = self._space.steel_at(points_m)
+        is_empty = ((evidence >= 1).sum(axis=1) < 2) & ((evidence < 0).mean(axis=1) > 0.5)
+        gaps = np.flatnonzero(np.convolve(is_empty, np.ones(5), "valid") == 5)
+        self.top_m = float(heights_m[gaps[0]] if len(gaps) else most_m)
+        is_peak = (heights_m < self.top_m) & (heights_m > self.top_m - PEAK_M - VOXEL_M)
+        peaks_m = points_m[is_peak][evidence[is_peak] >= 1] if len(gaps) else np.zeros((0, 3))
+        return np.array(
+            [
+                self.place_m(m, 0, self.top_m - PEAK_M)
+                for m in np.unique(self.across_m(peaks_m).round())
+            ]
+        ).reshape(-1, 3)
+
+    def clamps_m(self, strings: Sequence[String], way: int) -> np.ndarray:
+        """List the points from which wires leave one way along the line."""
+        level = [string for string in strings if not string.is_hanging]
+        clamps_m = []
+        for string in strings:
+            if string.is_hanging:
+                gaps_m = [math.dist(string.centre_m, other.centre_m) for other in level]
+                if min(gaps_m, default=math.inf) > 1.5 * self._string_m + 1:  # or it holds a jumper
+                    clamps_m.append(string.ends_m[string.ends_m[:, 2].argmin()] - CLAMP_M * UP)
+            elif way * self.along_m(string.centre_m) > -0.5:
+                clamps_m.append(string.ends_m[(way * self.along_m(string.ends_m)).argmax()])
+        return np.array(clamps_m).reshape(-1, 3)
+
+    def _fit_span(self, clamps_m: np.ndarray, yaw_rad: float) -> tuple[np.ndarray, np.ndarray]:
+        """Give the mean and the spread of a span's turn and slope, from the wire in the map."""
+        turns, slopes = (grid.ravel() for grid in np.meshgrid(TURNS_RAD, SLOPES))
+        steps = np.column_stack([np.cos(yaw_rad + turns), np.sin(yaw_rad + turns), slopes])
+        scores = (
+            -((turns / TURN_SPREAD_RAD) ** 2 + ((slopes - USUAL_SLOPE) / SLOPE_SPREAD) ** 2) / 2
+        )
+        if len(clamps_m):
+            points_m = clamps_m[:6, None, None] + FITTED_M[:, None, None] * steps
+            support = self._space.wire_at(points_m).clip(0, 1).mean(axis=(0, 1))
+            scores += SHARPNESS * math.sqrt(len(points_m)) * support
+        weights, fits = np.exp(scores - scores.max()), np.array([turns, slopes])
+        mean = np.average(fits, axis=1, weights=weights)
+        return mean, np.sqrt(np.average((fits - mean[:, None]) ** 2, axis=1, weights=weights))
+
+    def _hang_wires(self, strings: Sequence[String]) -> None:
+        """Draw a wire from each string and peak, as a fan that is as wide as the doubt."""
+        drawn_m, turns_rad, briefed_rad = [], [], self._briefing.line_yaw_rad
+        for way, yaw_rad in ((1, briefed_rad), (-1, briefed_rad + math.pi)):
+            clamps_m = self.clamps_m(strings, way)
+            mean, spread = self._fit_span(clamps_m, yaw_rad)
+            turns, slopes = (mean + spread * [(1, 0), (-1, 0), (0, 1), (0, -1)]).T
+            steps = np.column_stack([np.cos(yaw_rad + turns), np.sin(yaw_rad + turns), slopes])
+            starts_m = np.vstack([clamps_m, self.peaks_m])[:, None, None]
+            drawn_m.append((starts_m + DRAWN_M[:, None, None] * steps).reshape(-1, 3))
+            turns_rad.append((mean[0], 1 / (spread[0] ** 2 + 0.03**2)))
+        self._space.draw("line", np.vstack([*drawn_m, *(s.points_m(7) for s in strings)]))
+        turns, weights = zip(*turns_rad, strict=True)
+        self.yaw_rad = briefed_rad + float(np.average(turns, weights=weights))

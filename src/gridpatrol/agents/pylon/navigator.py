@@ -1,0 +1,175 @@
+"""Flying a route: looking into unseen space before entering it, and keeping off obstacles."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Generator
+from dataclasses import replace
+
+import numpy as np
+
+from gridpatrol.agents.pylon.overhead import HEADROOM_M, overhead_m
+from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.pylon.route_planner import plan_route
+from gridpatrol.agents.pylon.scout import Scout
+from gridpatrol.agents.pylon.tuning import Tuning
+from gridpatrol.geometry.transforms import unit, wrap_angle, yaw_and_pitch, yaw_matrix
+from gridpatrol.interfaces.drone import DroneCommand
+
+Leg = Generator[DroneCommand, None, bool]  # which returns whether it did what it set out to
+Gaze = Callable[[], tuple[float, float]]  # a yaw and a pitch
+
+REPLAN_S, STUCK_S = 1.5, 5.0
+CARROT = 3  # how many points ahead on the route it steers for
+GLANCE, STARE = 8, 14  # points ahead: an unseen one draws the gaze; all must be seen to free it
+TUBE_M = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])  # round a point, that must be seen
+CLOSING_PER_S = 1.1  # the speed toward an obstacle, for each metre of room that is left
+MAX_RETREAT_MPS = 1.0
+SCAN_DEG_S, DARK_SCAN_DEG_S = 90.0, 55.0  # in poor light, a quick turn blurs wires away
+SCAN_RADIUS_M = 5.0  # a look all round from farther off than this no longer counts
+FIRST_RISE_M = 2.5  # that it may climb before it has looked all round
+
+
+class Navigator:
+    def __init__(self, pilot: Pilot, scout: Scout, tuning: Tuning) -> None:
+        self._pilot, self._scout, self._tuning = pilot, scout, tuning
+        self._is_staring = self._is_scanning = False
+        # While it turns on the spot to look overhead: the angle turned so far, and its place.
+        self._scan: deque[tuple[float, np.ndarray]] = deque()
+        self._heading_rad, self._overhead_m = 0.0, np.zeros((0, 3))
+
+    def guarded(self, command: DroneCommand) -> DroneCommand:
+        """Take from a command whatever would carry the drone too near to something in the map."""
+        pilot, least_m = self._pilot, self._tuning.keep_out_m + self._tuning.least_room_m / 2
+        turn = yaw_matrix(pilot.heading_rad)
+        velocity, place_m = (
+            turn @ command.velocity_mps,
+            pilot.position_m + pilot.lead_s * pilot.velocity_mps,
+        )
+        within_m = least_m + max(float(np.linalg.norm(velocity)), 1) / CLOSING_PER_S
+        offsets_m = self._scout.space.obstacles_m(place_m, within_m) - place_m
+        if not len(offsets_m):
+            return command
+        gaps_m = np.linalg.norm(offsets_m, axis=1) + 1e-6
+        ways = offsets_m / gaps_m[:, None]
+        allowed_mps = np.maximum(CLOSING_PER_S * (gaps_m - least_m), -MAX_RETREAT_MPS)
+        for _ in range(8):
+            excess_mps = ways @ velocity - allowed_mps
+            if excess_mps[worst := excess_mps.argmax()] < 0.02:
+                break
+            velocity = velocity - excess_mps[worst] * ways[worst]
+        else:  # it is hemmed in, so it slows down and backs off
+            velocity *= 1 / max((ways @ velocity / np.maximum(allowed_mps, 0.02)).max(), 1)
+            velocity += 0.4 * unit(np.minimum(allowed_mps, 0) @ ways)
+        forward, left, up = velocity @ turn
+        return replace(command, velocity_mps=(forward, left, up))
+
+    def go(
+        self,
+        goal: Callable[[], np.ndarray],
+        gaze: Gaze,
+        slack_m: float = 0.0,
+        within_m: float = 1.5,
+        max_mps: float = math.inf,
+    ) -> Leg:
+        """Fly to a goal, which may move, or to a roomier place within `slack_m` of it."""
+        pilot, scout = self._pilot, self._scout
+        max_mps, least_left, progress_s = (
+            min(max_mps, self._tuning.cruise_mps),
+            math.inf,
+            pilot.time_s,
+        )
+        while pilot.time_s < progress_s + STUCK_S + self._scan_s * bool(self._scan):
+            self._draw_overhead()
+            route_m = plan_route(
+                scout.space, scout.line, self._tuning, pilot.position_m, goal(), slack_m
+            )
+            if route_m is None:
+                return False
+            replan_s = pilot.time_s + (REPLAN_S / 2 if self._is_scanning else REPLAN_S)
+            while pilot.time_s < replan_s:
+                if (left_m := pilot.distance_m(route_m[-1])) < within_m:
+                    return True
+                route_m = route_m[np.linalg.norm(route_m[:6] - pilot.position_m, axis=1).argmin() :]
+                if (left := left_m + len(route_m)) < least_left - 1:
+                    least_left, progress_s = left, pilot.time_s
+                elif left > least_left + 12:  # a detour, which has its own progress
+                    least_left = left
+                yield self._follow(route_m, gaze, max_mps)
+        return False
+
+    def _follow(self, route_m: np.ndarray, gaze: Gaze, max_mps: float) -> DroneCommand:
+        pilot, lens = self._pilot, self._pilot.lens
+        here_m, carrot_m = pilot.position_m, route_m[min(CARROT, len(route_m) - 1)]
+        target_m = here_m + unit(carrot_m - here_m) * max(
+            len(route_m) - 1, pilot.distance_m(carrot_m)
+        )
+        was_scanning, self._is_scanning = self._is_scanning, False
+        ahead_m = route_m[: STARE if self._is_staring else GLANCE]
+        is_seen = self._scout.space.is_seen(ahead_m[:, None] + TUBE_M / self._tuning.zoom)
+        unseen = np.flatnonzero(is_seen.sum(axis=1) < len(TUBE_M) - 1)
+        self._is_staring = len(unseen) > 0
+        if not self._is_staring:
+            return pilot.steer(target_m, *gaze(), max_mps)
+        first = int(unseen[0])
+        yaw_rad, pitch_rad = yaw_and_pitch(route_m[min(first + 3, len(route_m) - 1)] - here_m)
+        half_rad, top_rad = (
+            math.radians(lens.vertical_fov_deg) / 2,
+            math.radians(pilot.robot.max_gimbal_deg),
+        )
+        if pitch_rad > top_rad + (0.1 if was_scanning else 0.8) * half_rad:
+            return self._climb(target_m, first, max_mps)
+        if pitch_rad < -math.pi / 2 + half_rad:  # straight down, any heading will do
+            yaw_rad, pitch_rad = gaze()[0], -math.pi / 2
+        is_facing = pilot.camera.axes[2] @ unit(ahead_m[first] - here_m) > math.cos(1.3 * half_rad)
+        is_facing |= (
+            pilot.is_facing(yaw_rad, 15)
+            and abs(min(pitch_rad, top_rad) - pilot.gimbal_pitch_rad) < 0.2
+        )
+        least_mps = self._tuning.creep_mps if is_facing and pilot.has_new_mask else 0.01
+        return pilot.steer(
+            target_m, yaw_rad, pitch_rad, min(max(0.8 * (first - 2), least_mps), max_mps)
+        )
+
+    @property
+    def _scan_s(self) -> float:
+        return 360 / self._scan_deg_s
+
+    @property
+    def _scan_deg_s(self) -> float:
+        wanted = DARK_SCAN_DEG_S if self._scout.is_dark else SCAN_DEG_S
+        return min(wanted / max(self._tuning.zoom, 1), self._pilot.robot.max_yaw_deg_s)
+
+    def _draw_overhead(self) -> None:
+        space, line, place_m = self._scout.space, self._scout.line, self._pilot.position_m
+        while self._scan and math.dist(self._scan[0][1][:2], place_m[:2]) > SCAN_RADIUS_M:
+            self._scan.popleft()
+        if self._is_scanning:
+            ground_m = float(line.ground_m(*place_m[:2]))
+            self._overhead_m = overhead_m(space, place_m, ground_m, line.axis_m)
+        if self._is_scanning or len(self._overhead_m):
+            self._overhead_m = self._overhead_m[~space.is_seen(self._overhead_m)]
+            space.draw("overhead", self._overhead_m)
+
+    def _climb(self, target_m: np.ndarray, seen_m: float, max_mps: float) -> DroneCommand:
+        """Turn on the spot, looking up, and rise only as far as a whole turn has examined."""
+        pilot, scan = self._pilot, self._scan
+        step_rad, self._is_scanning = (
+            np.clip(wrap_angle(pilot.heading_rad - self._heading_rad), -math.pi, 0.6),
+            True,
+        )
+        scan.append((scan[-1][0] + step_rad if scan else 0.0, pilot.position_m))
+        self._heading_rad = pilot.heading_rad
+        turn_rad = math.tau - pilot.lens.width_px / pilot.lens.focal_px
+        while len(scan) > 1 and scan[-1][0] - scan[1][0] >= turn_rad:
+            scan.popleft()
+        has_turned = scan[-1][0] - scan[0][0] >= turn_rad
+        ceiling_m = scan[0][1][2] + (
+            HEADROOM_M - self._tuning.keep_out_m if has_turned else FIRST_RISE_M
+        )
+        room_m = max(ceiling_m - pilot.position_m[2], seen_m - 2, 0.01)
+        rate_deg_s = self._scan_deg_s
+        if pilot.is_facing(pilot.yaw_to(self._scout.line.axis_m), 30):  # where the wires gather
+            rate_deg_s = min(rate_deg_s, DARK_SCAN_DEG_S)
+        pitch_rad = math.radians(pilot.robot.max_gimbal_deg)
+        command = pilot.steer(target_m, pilot.heading_rad, pitch_rad, min(1.3 * room_m, max_mps))
+        return replace(command, yaw_rate_rad_s=math.radians(rate_deg_s))

@@ -1,0 +1,43 @@
+"""An insulator string as the drone has placed it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+TWIN_M = 0.75  # parallel columns this close are one string
+TOUCHING_M = 0.45  # and so are any others this close
+
+
+@dataclass(frozen=True, eq=False)
+class String:
+    ends_m: np.ndarray
+    support: float = 0.0  # the weight of its sightings
+    sightings: int = 0
+
+    @property
+    def centre_m(self) -> np.ndarray:
+        return (self.ends_m[0] + self.ends_m[1]) / 2
+
+    @property
+    def length_m(self) -> float:
+        return math.dist(*self.ends_m)
+
+    @property
+    def axis(self) -> np.ndarray:
+        return (self.ends_m[1] - self.ends_m[0]) / self.length_m
+
+    @property
+    def is_hanging(self) -> bool:
+        return bool(abs(self.axis[2]) > 0.5)
+
+    def points_m(self, count: int) -> np.ndarray:
+        shares = np.arange(count)[:, None] / (count - 1)
+        return self.ends_m[0] + shares * (self.ends_m[1] - self.ends_m[0])
+
+    def is_same(self, other: "String") -> bool:
+        """Whether the other is this one's twin, or a piece of it."""
+        if math.dist(self.centre_m, other.centre_m) > self.length_m / 2 + TWIN_M:
+            return False
+        gap_m = np.linalg.norm(self.points_m(9) - other.centre_m, axis=1).min()
+        return bool(gap_m < (TWIN_M if abs(self.axis @ other.axis) > 0.85 else TOUCHING_M))

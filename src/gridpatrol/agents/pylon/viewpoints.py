@@ -1,0 +1,88 @@
+"""Choosing where to photograph a string from, by trying the photo rule against the map."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.pylon.scout import Scout
+from gridpatrol.agents.pylon.strings import String
+from gridpatrol.agents.pylon.tuning import MAX_HEIGHT_SHARE, Tuning
+from gridpatrol.geometry.transforms import direction, unit
+
+_AWAYS = np.array(
+    [
+        direction(math.radians(yaw), math.radians(pitch))
+        for pitch in (-36, -30, -23, -16, -9, 0, 10, 20, 30, 42)
+        for yaw in range(0, 360, 9)
+    ]
+)
+SHARES = np.array([0.44, 0.38, 0.34, 0.31, 0.29, 0.275])  # of the picture, that are tried
+SHORTLIST = 200
+SKY_DEG = 14.0  # looking up this steeply, a string stands against the sky
+MIN_HEIGHT_M = 4.0
+# What each flaw of a view costs. One is about a detour of 15 m.
+SMALL, CRAMPED, HIDDEN, ON_STEEL, ON_LAND = 22.0, 3.0, 8.0, 2.0, 0.7
+UNSEEN, AMONG_WIRES, TRIED, PER_M = 0.4, 0.8, 4.0, 0.065
+
+
+def hidden_shares(
+    scout: Scout, string: String, eyes_m: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give the share of a string that is hidden from each eye, and that has steel behind it."""
+    space, points_m = scout.space, string.points_m(7)[1:-1]
+    offsets_m = eyes_m[:, None] - points_m
+    ranges_m = np.linalg.norm(offsets_m, axis=2)
+    ways = offsets_m / ranges_m[..., None]
+    before_m = points_m + np.linspace(0.8, ranges_m - 2, 20)[..., None] * ways
+    behind_m = points_m - np.arange(1, 14, 1.0)[:, None, None, None] * ways
+    is_blocked = (space.steel_at(before_m) >= 1) | space.is_solid(before_m)
+    hidden = np.minimum(is_blocked.sum(axis=0) / 3, 1)
+    backed = np.minimum((space.steel_at(behind_m) >= 1).sum(axis=0) / 2, 1)
+    if others := [s.points_m(9) for s in scout.strings if s is not string]:
+        to_others_m = np.concatenate(others) - points_m[:, None]
+        along_m = np.einsum("epk,pok->epo", ways, to_others_m)
+        is_in_line = (to_others_m**2).sum(axis=2) - along_m**2 < 0.55**2
+        hidden = np.maximum(hidden, (is_in_line & (along_m > 0)).any(axis=2))
+        backed = np.maximum(backed, (is_in_line & (along_m < 0)).any(axis=2))
+    return hidden.mean(axis=1), backed.mean(axis=1)
+
+
+def choose_viewpoint(
+    scout: Scout, pilot: Pilot, tuning: Tuning, string: String, tried_m: Sequence[np.ndarray]
+) -> np.ndarray | None:
+    """Give the best place for a string's photograph, or None if no place is safe."""
+    lens, robot, space, line = pilot.lens, pilot.robot, scout.space, scout.line
+    filling_m = tuning.filling * string.length_m * np.sqrt(1 - (_AWAYS @ string.axis) ** 2)
+    farthest_m = np.array([0.8, 0.9, 1, 1, 1.05, 1.1]) * tuning.max_range_m
+    ranges_m = np.minimum(filling_m[:, None] / SHARES, farthest_m) + 1e-6
+    eyes_m = (string.centre_m + ranges_m[..., None] * _AWAYS[:, None]).reshape(-1, 3)
+    shares = (filling_m[:, None] / ranges_m).ravel()
+    pitches_deg = np.degrees(np.arcsin(-_AWAYS[:, 2])).repeat(len(SHARES))
+    least_m, wanted_m = (tuning.keep_out_m + m for m in (tuning.least_room_m, tuning.wanted_room_m))
+    obstacles_m = space.obstacles_m(string.centre_m, ranges_m.max() + wanted_m)
+    tree = KDTree(obstacles_m, 32, compact_nodes=False, balanced_tree=False)
+    gaps_m = np.minimum(tree.query(eyes_m, distance_upper_bound=wanted_m)[0], ranges_m.ravel())
+    off_axis_deg = lens.vertical_fov_deg / 20  # that the rule's middle third easily allows
+    is_fit = (gaps_m >= least_m) & (shares < MAX_HEIGHT_SHARE)
+    is_fit &= pitches_deg <= robot.max_gimbal_deg + off_axis_deg
+    is_fit &= pitches_deg >= robot.min_gimbal_deg - off_axis_deg
+    is_fit &= eyes_m[:, 2] > line.ground_m(*eyes_m.T[:2]) + MIN_HEIGHT_M
+    costs = SMALL * np.maximum(tuning.photo_height_share - shares, 0)
+    costs += 5 * np.maximum(ranges_m.ravel() / tuning.max_range_m - 1, 0)
+    costs += CRAMPED * np.maximum(wanted_m - gaps_m, 0) ** 2
+    costs += ON_LAND * (1 + scout.is_dark) * np.clip(1 - pitches_deg / SKY_DEG, 0, 1.5)
+    costs += UNSEEN * ~space.is_seen(eyes_m) + AMONG_WIRES * line.is_among_wires(*eyes_m.T)
+    costs += PER_M * np.linalg.norm(eyes_m - pilot.position_m, axis=1)
+    for place_m in tried_m:
+        apart = np.linalg.norm(
+            unit(eyes_m - string.centre_m) - unit(place_m - string.centre_m), axis=1
+        )
+        costs += TRIED * np.maximum(1 - apart / 0.5, 0)
+    best = np.flatnonzero(is_fit)
+    if not len(best := best[np.argsort(costs[best], kind="stable")[:SHORTLIST]]):
+        return None
+    hidden, backed = hidden_shares(scout, string, eyes_m[best])
+    return eyes_m[best[(costs[best] + HIDDEN * hidden + ON_STEEL * backed).argmin()]]

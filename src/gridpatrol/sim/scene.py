@@ -114,9 +114,6 @@ class Role(IntFlag):
     PAVING = 64  # it lies on the ground, which is solid for it
 
 
-LAND = Role.TERRAIN | Role.SCENERY | Role.PAVING
-
-
 @dataclass(frozen=True, eq=False)
 class Entity:
     model: Model

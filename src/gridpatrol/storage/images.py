@@ -115,7 +115,7 @@ def read_rgba(path: Path) -> np.ndarray:
     """Read a picture with its transparency, in 8 bits. Deep grey is stretched to fill them."""
     image = _decode(path)
     if image.mode.startswith(("I", "F")):
-        grey = cv2.normalize(np.array(image, np.float32), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)  # type: ignore[call-overload]
+        grey = cv2.normalize(np.array(image, np.float32), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
         image = Image.fromarray(grey)
     return np.array(image.convert("RGBA"))
 

@@ -86,6 +86,11 @@ def test_a_site_that_cannot_be_read_is_refused_with_the_cause(tmp_path, pixels, 
         world_settings(land={"heightmap": path, "side_m": 300, **keys})
 
 
+def test_a_bare_file_name_is_told_where_it_belongs():
+    with pytest.raises(InputError, match="for a file, write .heightmap"):
+        world_settings(land="dem.tif")
+
+
 def test_an_orthophoto_lies_north_up_on_the_relief_and_its_road_is_warm_at_night(tmp_path, render):
     photo = np.full((300, 450, 4), (70, 130, 50, 255), np.uint8)
     photo[:120, 270:, :3], photo[200:, :, :3], photo[:60, :90] = (170, 50, 40), (90, 90, 90), 0

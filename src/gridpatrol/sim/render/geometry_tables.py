@@ -84,7 +84,7 @@ def _entity_row(model: Model, clusters: np.ndarray) -> np.ndarray:
 
 
 def geometry_tables(scene: Scene, material_index: Callable[[Material], int]) -> GeometryTables:
-    """Instance ids count up from 1, through each part of each entity."""
+    """Instance ids count up from 1, through each part of each entity but the land's background."""
     models, starts, primitives = dict[Model, int](), dict[Geometry, int](), list[np.ndarray]()
     kinds = [models.setdefault(entity.model, len(models)) for entity in scene.entities]
     stored = 0
@@ -94,6 +94,8 @@ def geometry_tables(scene: Scene, material_index: Callable[[Material], int]) -> 
     own = [_clusters(model, starts) for model in models]
     counts = np.array([len(rows) for rows in own])[kinds]
     parts = np.array([max(level.part_count for level in model.levels) for model in models])[kinds]
+    has_class = np.array([any(g.material_labels.any() for g in model.levels) for model in models])
+    parts *= has_class[kinds] | (scene.roles & (Role.TERRAIN | Role.SCENERY | Role.PAVING) == 0)
     clusters = np.concatenate([own[kind] for kind in kinds])
     clusters[:, ENTITY] = np.repeat(np.arange(len(kinds)), counts)
     clusters[:, FIRST_INSTANCE] = np.repeat(1 + parts.cumsum() - parts, counts)

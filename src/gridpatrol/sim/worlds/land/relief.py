@@ -32,7 +32,7 @@ def draw_relief(slope: float, reach_m: float, rng: np.random.Generator) -> Heigh
     tile = rolling - rng.uniform(0, 1.8) * np.sqrt(folds**2 + 0.04)  # a ridge along each fold
     cells = math.ceil((reach_m + MARGIN_M) / CELL_M)
     heights = np.pad(tile, (cells - TILE_CELLS // 2, cells - TILE_CELLS // 2 + 1), mode="wrap")
-    heights = cv2.GaussianBlur(heights, (0, 0), 1.5)
+    heights = np.asarray(cv2.GaussianBlur(heights, (0, 0), 1.5), np.float32)
     heights *= slope / math.sqrt(np.square(np.gradient(tile, CELL_M)).sum(axis=0).mean())
     heights = sunk_at_rim(heights, side_m := 2 * cells * CELL_M)
     return HeightField(heights - heights[cells, cells], side_m)

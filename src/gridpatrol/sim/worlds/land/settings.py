@@ -47,7 +47,7 @@ class LandSettings(Settings):
 
     @field_validator("land", mode="before")
     @classmethod
-    def _is_no_bare_path(cls, land: object) -> object:
+    def _is_no_bare_picture(cls, land: object) -> object:
         if isinstance(land, str) and land.lower().endswith(SUFFIXES):
             raise InputError("for a file, write {heightmap: FILE, orthophoto: FILE, side_m: N}.")
         return land

@@ -106,17 +106,21 @@ def _core(twigs: np.ndarray, habit: Habit, fullness: float, rng: np.random.Gener
 
 def _foliage(colour: Vec, grain: float) -> Material:
     shade = as_vec(0.18 * np.array(colour))
-    stains = {"stain": shade, "stain_share": 1.0, "stain_size_m": grain}
+    stains: dict[str, Any] = {"stain": shade, "stain_share": 1.0, "stain_size_m": grain}
     lit = as_vec(1.5 * np.array(colour))
-    return Material(0, lit, translucency=0.2, evaporation=0.5, **stains, **_LIVING)  # type: ignore[arg-type]
+    return Material(0, lit, translucency=0.2, evaporation=0.5, **stains, **_LIVING)
 
 
 def _bark(rng: np.random.Generator) -> Material:
     colour = varied(BARKS, rng)
-    stains = {"stain": as_vec(0.35 * np.array(colour)), "stain_share": 0.8, "stain_size_m": 0.005}
+    stains: dict[str, Any] = {
+        "stain": as_vec(0.35 * np.array(colour)),
+        "stain_share": 0.8,
+        "stain_size_m": 0.005,
+    }
     return Material(
         Outdoor.BACKGROUND, colour, size_m=0.4, storage_w_per_m2k=12, **stains, **_LIVING
-    )  # type: ignore[arg-type]
+    )
 
 
 def _wood(skeleton: list[np.ndarray], habit: Habit, bark: Material, level: int) -> SceneBuilder:

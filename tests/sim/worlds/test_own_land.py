@@ -87,7 +87,7 @@ def test_a_site_that_cannot_be_read_is_refused_with_the_cause(tmp_path, pixels, 
 
 
 def test_a_bare_file_name_is_told_where_it_belongs():
-    with pytest.raises(InputError, match="for a file, write .heightmap"):
+    with pytest.raises(InputError, match=r"for a file, write \{heightmap"):
         world_settings(land="dem.tif")
 
 

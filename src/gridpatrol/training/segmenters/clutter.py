@@ -38,7 +38,7 @@ def _heading(angles_rad: np.ndarray | float) -> np.ndarray:
 
 def _paint_patches(canvas: np.ndarray, rng: np.random.Generator) -> None:
     """Paint overlapping polygons of many sizes: fields, roofs, cars and hard shadows."""
-    count = rng.integers(4, 12 + len(canvas))
+    count = int(rng.integers(4, 12 + len(canvas)))
     sizes = np.sort(1.5 / rng.uniform(0.02, 1, count) ** rng.uniform(0.7, 1.25))[::-1]
     corners = rng.normal(0, 1, (count, 4, 2))
     if rng.random() < 0.5:  # buildings and cars share two directions

@@ -38,8 +38,8 @@ class Optimiser:
 
     def step(self, loss: Tensor, rate: float, progress: float) -> None:
         """Take a step. The rate warms up, then decays linearly to zero when `progress` is one."""
-        for weight in self._weights:
-            weight.grad = None
+        for parameter in self._weights:
+            parameter.grad = None
         self._scaler.scale(loss).backward()
         for matrix, weight in zip(self._matrices, self._hidden, strict=True):
             assert weight.grad is not None

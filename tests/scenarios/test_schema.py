@@ -16,7 +16,7 @@ def mistakes(kind, text):
     return [e.message for found in yaml.safe_load_all(text) for e in validator.iter_errors(found)]
 
 
-@pytest.mark.parametrize("kind", ["scenario", "card"])
+@pytest.mark.parametrize("kind", ["scenario", "card", "robot"])
 def test_the_published_schema_is_sound_and_current(cli, kind):
     published = json.loads((ROOT / f"schemas/{kind}.schema.json").read_text())
     Draft7Validator.check_schema(published)

@@ -51,16 +51,15 @@ data: {frames_per_world: 32, steps_per_world: 40}
 learning: {steps_at_once_on_gpu: 8}
 # Small crops are cheap, but leave the deepest levels unused to a whole frame's context, and the
 # network then fills the gaps in a lattice. So the last 22,000 steps are on large ones.
+# Two of those are too few for a batch's statistics, so the normalisation is frozen.
 finish:
   share: 0.2973
   cameras:
     size_px: [320, 256]
     fov_deg: {choice: [16, 22, 22, 22, 22, 30, 40, 40, 40]}
   data:
-    crops_px: [96, 160, 96, 256]
-    batch: 14
-    steps_per_world: 48
+    crops_px: [128, 256]
+    batch: 8
     pool_worlds: 100
-    rare_class_share: 0.55
     photo_share: 0.1
-  learning: {rate: 0.0014, class_weighting: 0, dice_weight: 1}
+  learning: {rate: 0.0008, class_weighting: 0, dice_weight: 1, freeze_batch_norm: true}

@@ -63,6 +63,7 @@ class LearningSettings(Settings):
     class_weighting: float = Field(0.125, ge=0, le=1)  # a class weighs its share to minus this
     edge_weight: float = Field(0.5, ge=0, le=10)  # of the U-Net's two coarse outputs
     dice_weight: float = Field(0.5, ge=0, le=10)
+    freeze_batch_norm: bool = False  # at its running statistics, which inference uses
     steps_at_once_on_gpu: int = Field(1, ge=1, le=64)  # a GPU takes their crops as one batch
     checkpoints: int = Field(40, ge=1, le=1000)  # each is also a point on the curves
 

@@ -108,6 +108,7 @@ class Trainer:
         stage, progress = self._recipe.stage_at(step)
         if stage is not self._stage:
             self._begin_stage(stage)
+        self.network.train(not stage.training.learning.freeze_batch_norm)
         loss = self.evaluate(self._loader.batch(step, self._device))[1]
         self.optimiser.step(loss, stage.training.learning.rate, progress)
         return loss.item()
@@ -127,7 +128,6 @@ class Trainer:
         for logits, labels, loss in map(self._predict, self.validation_set):
             losses.append(loss)
             matrix += confusion_matrix(labels, logits.argmax(axis=0), count)
-        self.network.train()
         values = scores(matrix, self._classes)
         return float(np.mean(losses)), float(values["macc"]), float(values["miou"])
 

@@ -253,3 +253,14 @@ def test_a_shipped_card_states_the_working_size_of_its_recipe(name):
 def test_a_folder_that_is_being_trained_in_is_refused(own_frames, tmp_path):
     with locked(tmp_path / "out"), pytest.raises(gridpatrol.InputError, match="another run"):
         gridpatrol.train("own-frames", tmp_path / "out", own_frames)
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_frozen_batch_norm_keeps_its_statistics_and_still_learns(own_frames, is_frozen):
+    settings = own_frames | {"learning.freeze_batch_norm": is_frozen}
+    trainer = Trainer(recipe_of("own-frames", settings), CPU, AFRESH)
+    norm = trainer.network.gib.norm
+    mean, weight = norm.running_mean.clone(), norm.weight.clone()
+    trainer.train_step(0)
+    assert torch.equal(mean, norm.running_mean) == is_frozen
+    assert not torch.equal(weight, norm.weight)

@@ -87,6 +87,7 @@ class Trainer:
         return stage.frames
 
     def _begin_stage(self, stage: SegmenterRecipe) -> None:
+        self.network.eval()
         self._stage, dataset = stage, self._dataset_of(stage)
         self._loader = BatchLoader(stage.training, dataset, self._workers, self.stride)
         power, count = stage.training.learning.class_weighting, len(self._classes.names)
@@ -108,7 +109,11 @@ class Trainer:
         stage, progress = self._recipe.stage_at(step)
         if stage is not self._stage:
             self._begin_stage(stage)
-        self.network.train(not stage.training.learning.freeze_batch_norm)
+        if not self.network.training:  # after validation, or a change of stage
+            self.network.train()
+            for layer in self.network.modules():
+                if isinstance(layer, nn.BatchNorm2d) and stage.training.learning.freeze_batch_norm:
+                    layer.eval()
         loss = self.evaluate(self._loader.batch(step, self._device))[1]
         self.optimiser.step(loss, stage.training.learning.rate, progress)
         return loss.item()

@@ -10,7 +10,6 @@ vary:
 ---
 name: pylon-roll
 task: pylon-inspection
-goal: approach
 episodes: 26
 fixed_views: 3
 vary:
@@ -18,7 +17,6 @@ vary:
 ---
 name: pylon-misregistration
 task: pylon-inspection
-goal: approach
 episodes: 26
 fixed_views: 3
 vary:

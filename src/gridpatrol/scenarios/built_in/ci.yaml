@@ -8,6 +8,13 @@ require:
   collisions: {max: 0}
   safety_violations: {max: 0}
 ---
+name: ci-field
+extends: suite:field
+episodes: {min: 8, max: 16}
+require:
+  success_rate: {min: 0.4}
+  collisions: {max: 0}
+---
 name: ci-knob
 task: knob-turn
 episodes: {min: 14, max: 28}

@@ -2,7 +2,6 @@
 # 26 episodes are the fewest that show 80% in spite of one failure.
 name: pylon-illuminance
 task: pylon-inspection
-goal: approach
 episodes: 26
 fixed_views: 3
 world: {lighting: dusk}
@@ -12,12 +11,12 @@ vary:
 ---
 name: pylon-hour
 task: pylon-inspection
-goal: approach
 episodes: 26
 fixed_views: 3
 vary:
   world.hour: [3, 6, 9, 12, 18, 21]
 ---
+# An approach, since a whole inspection looks every way.
 name: pylon-sun
 task: pylon-inspection
 goal: approach
@@ -30,7 +29,6 @@ vary:
 ---
 name: pylon-visibility
 task: pylon-inspection
-goal: approach
 episodes: 26
 fixed_views: 3
 world: {lighting: fog}

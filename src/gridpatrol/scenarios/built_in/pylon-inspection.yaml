@@ -4,6 +4,8 @@ episodes: 10
 seed: 0
 world:
   tower: 220kv-double-suspension  # 110kv, 220kv or 500kv; single or double; suspension or tension
+  shape: barrel                   # danube, horizontal, cat-head, portal or monopole
+  land: plain                     # hills, forest, suburb or industrial
   lighting: noon                  # overcast, backlit, dusk, night, fog or crossover
   # wind_mps: {uniform: [0, 6]}   # any number may be a range; without it, 3
   crane: false

@@ -156,4 +156,4 @@ def carve(
                 elif gaps_px[STEEL, row, column] > 2:  # against steel, a wire is lost
                     wire = _miss(wire, 2.2 * weights[1] * sure_wire)
                 evidence[STEEL, x, y, z], evidence[WIRE, x, y, z] = steel, wire
-                looks[x, y, z] = min(looks[x, y, z] + int(weights[2] * sure_wire + 0.5), 255)
+                looks[x, y, z] = min(looks[x, y, z] + int(weights[2] * sure_wire**2 + 0.5), 255)

@@ -6,6 +6,7 @@ docs/drone-controller.md has the whole account.
 """
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -25,8 +26,8 @@ SWAY_M, SWAY_LOOKS = 1.3, 12  # from side to side, for the parallax that places 
 GIVE_UP_S = 40.0
 BLIND_RANGE_M = 24.0  # it comes no nearer to a tower that it has not seen
 SAME_STRING_M = 1.3  # by which two fits of one string may differ
-SURE_SUPPORT = 10.0  # clear sightings, from which a string is beyond doubt
-LOWEST_SHARE = 0.33  # of a tower's height, under which no string hangs
+LOWEST_SHARE = 0.35  # of a tower's height, under which no string hangs
+LEVEL_IN_STRINGS = 3.2  # from one level of arms to the next, at most
 
 
 @dataclass
@@ -77,16 +78,26 @@ class Inspection:
         here_m, barren = self._pilot.position_m, 0
         side = 1 if self._line.across_m(here_m) > 0 else -1
         way = -1 if self._line.along_m(here_m) > 0 else 1
-        for survey in range(self._tuning.max_surveys):
+        surveys, ways = Counter[int](), {side: way}
+        while surveys.total() < self._tuning.max_surveys and barren < 3:
             photos = self.photos
-            if survey:
-                yield from self._cross(side, way)
-            yield from self._survey(side, way, is_first=survey < 2)
+            yield from self._cross(side, way)
+            yield from self._survey(side, way, surveys[side])
             yield from self._photograph_side(side)
-            barren = barren + 1 if self.photos == photos else 0
-            if self.photos >= self.wanted or barren == 3:
+            if self.photos >= self.wanted:
                 return
-            side, way = -side, -way if survey % 2 else way
+            barren = barren + 1 if self.photos == photos else 0
+            surveys[side] += 1
+            side = min(side, -side, key=lambda side: self._fruitlessness(side, surveys[side]))
+            # Each side is surveyed from each way along the line in turn.
+            ways[side] = way = -ways[side] if side in ways else way
+
+    def _fruitlessness(self, side: int, surveys: int) -> float:
+        """Rank a side for the next survey. The least is where a missing string most likely is."""
+        visits = self._visits_by_string()
+        is_done = [visits[string].is_done for string in self._on_side(side)]
+        lack = len(self._on_side(-side)) - len(is_done) if is_done else -1.5
+        return surveys - 0.6 * min(lack, 1) - 0.6 * (not all(is_done)) if surveys else -9
 
     def _at_tower(self, pitch_deg: float) -> tuple[float, float]:
         return self._pilot.yaw_to(self._line.axis_m), math.radians(pitch_deg) / self._tuning.zoom
@@ -125,12 +136,16 @@ class Inspection:
                 goal_m += (out_m - across_m) * line.across
             yield from self.navigator.go(goal_m.copy, lambda: self._at_tower(10), 8, within_m=3)
 
-    def _station_m(self, side: int, way: int, height_m: float) -> np.ndarray:
-        """Give a place beside the line, from which strings show clear of the tower's body."""
-        tuning = self._tuning
-        gap_m = (tuning.keep_out_m + 2 + 0.6 * tuning.usual_string_m) * min(max(tuning.zoom, 1), 3)
-        out_m = self._line.reach_m + gap_m
-        return self._line.place_m(side * out_m, way * 0.6 * out_m, height_m)
+    def _station_m(self, side: int, way: int, height_m: float, surveys: int = 0) -> np.ndarray:
+        """Give a place beside the line, from which strings show clear of the tower's body.
+
+        Later surveys look more along the line, between strings that hid each other.
+        """
+        tuning, zoom = self._tuning, min(max(self._tuning.zoom, 1), 2.5)
+        gap_m = tuning.keep_out_m + 1.6 + (0.2 if surveys else 0.6) * tuning.usual_string_m
+        out_m = self._line.reach_m + gap_m * zoom
+        along_m = (4 + 1.5 * tuning.usual_string_m) * zoom if surveys % 3 else 0.6 * out_m
+        return self._line.place_m(side * out_m, way * along_m, height_m)
 
     def _cross(self, side: int, way: int) -> Flight:
         """Rise beside the line until the top is seen to be below, and pass over it."""
@@ -139,37 +154,48 @@ class Inspection:
         def at_top() -> tuple[float, float]:
             return yaw_and_pitch(line.place_m(0, 0, line.top_m - 2) - self._pilot.position_m)
 
-        if side * line.across_m(self._pilot.position_m) < line.reach_m:
+        if side * line.across_m(self._pilot.position_m) < 0:
             along_m = float(np.clip(line.along_m(self._pilot.position_m), -8, 8))
             out_m = -side * (line.reach_m + over_m)
             yield from go(lambda: line.place_m(out_m, along_m, line.top_m + 2), at_top, 5, 3)
             self.scout.review()
             yield from go(lambda: self._station_m(side, way, line.top_m + over_m), at_top, 5, 3)
 
-    def _survey(self, side: int, way: int, is_first: bool) -> Flight:
+    def _survey(self, side: int, way: int, surveys: int) -> Flight:
         """Sink beside the line from the top to below the lowest string, looking at the tower."""
         line, tuning, pilot, go = self._line, self._tuning, self._pilot, self.navigator.go
 
+        def station_m(height_m: float) -> np.ndarray:
+            return self._station_m(side, way, height_m, surveys)
+
         def at_head() -> tuple[float, float]:
-            height_m = min(pilot.position_m[2] + 2, line.top_m - 3)
-            return yaw_and_pitch(
-                line.place_m(side * line.reach_m / 2, 0, height_m) - pilot.position_m
+            head_m = line.place_m(
+                side * line.reach_m / 2, 0, min(pilot.position_m[2] + 2, line.top_m - 3)
             )
+            return yaw_and_pitch(head_m - pilot.position_m)
 
         def at_arms() -> tuple[float, float]:
-            yaw_rad = pilot.yaw_to(line.place_m(side * line.reach_m / 2, 0, 0))
-            return yaw_rad, self._at_tower(tuning.survey_pitch_deg)[1]
+            yaw_rad = pilot.yaw_to(line.place_m(side * line.reach_m * 0.6, 0, 0))
+            return yaw_rad, self._at_tower(tuning.survey_pitch_deg * (1.5 if surveys else 1))[1]
 
         def bottom_m() -> np.ndarray:
             height_m = line.foot_m + max(LOWEST_SHARE * (line.top_m - line.foot_m), 6)
-            found = self._on_side(side)
-            if found and is_first and 2 * len(found) >= self.wanted:
-                height_m = max(height_m, min(string.centre_m[2] for string in found) - 3)
-            return self._station_m(side, way, min(height_m, pilot.position_m[2]))
+            if heights_m := [string.centre_m[2] for string in self.scout.strings]:
+                found = len(self._on_side(side))
+                is_whole = found >= self.wanted or (2 * found >= self.wanted and not surveys)
+                level_m = LEVEL_IN_STRINGS * tuning.usual_string_m * (1.5 if surveys else 1)
+                height_m = max(height_m, min(heights_m) - (2 if is_whole else level_m + 1))
+            return station_m(min(height_m, pilot.position_m[2]))
 
-        yield from go(lambda: self._station_m(side, way, line.top_m - 2), at_head, 6, 3)
+        # The first metres of the way down are flown looking down, which places what stands below.
+        yield from go(lambda: station_m(line.top_m + 4), at_head, 6, 3)
         self.scout.review()
-        yield from go(bottom_m, at_arms, 6, 2, tuning.survey_mps)
+        yield from go(
+            lambda: station_m(line.top_m - 2), lambda: (at_arms()[0], -math.pi / 2), 6, 2, 3.5
+        )
+        range_m = pilot.distance_m(line.place_m(side * line.reach_m, 0, 0)[:2])
+        speed_mps = max(range_m / tuning.zoom / tuning.survey_s, tuning.creep_mps)
+        yield from go(bottom_m, at_arms, 6, 1.5, min(speed_mps, 4))
 
     def _on_side(self, side: int) -> list[String]:
         return [s for s in self.scout.strings if side * self._line.across_m(s.centre_m) > -1.5]
@@ -204,7 +230,7 @@ class Inspection:
                 s for s in self._on_side(side) if visits[s].tries_left and not visits[s].is_done
             ]
             if self.photos >= self.wanted:  # so one photograph may have been a second
-                waiting = [s for s in waiting if s.support > SURE_SUPPORT]
+                waiting = [s for s in waiting if s.is_sure]
             if not waiting:
                 return
             string = min(waiting, key=lambda s: pilot.distance_m(s.centre_m) + 1.5 * s.centre_m[2])

@@ -30,6 +30,7 @@ class LineModel:
         self.axis_m, self.yaw_rad = np.array(briefing.tower_m), briefing.line_yaw_rad
         self.foot_m, self.is_found = briefing.foot_m, False
         self.top_m = self.foot_m + briefing.height_m
+        self._lowest_m = self.top_m
         self.peaks_m = np.zeros((0, 3))  # that may carry earth wires
         self.reach_m = self._guessed_reach_m = tuning.arm_m + self._string_m
 
@@ -64,9 +65,18 @@ class LineModel:
         lowest_m = self.foot_m + 0.3 * (self.top_m - self.foot_m)
         return is_within & ((up_m > lowest_m) & (up_m < self.top_m + 3))
 
+    def is_part(self, points_m: np.ndarray) -> np.ndarray:
+        """Whether points lie so high within the line that they can only be its steel or wires."""
+        is_within = np.abs(self.across_m(points_m)) < self.reach_m + 1
+        return is_within & (points_m[:, 2] > self._lowest_m) & (np.abs(self.along_m(points_m)) < 15)
+
     def update(self, strings: Sequence[String]) -> None:
         self.find_axis()
         self.peaks_m = self._find_top()
+        self._lowest_m = min(
+            (s.centre_m[2] - s.length_m - 2 for s in strings),
+            default=0.75 * self.top_m + 0.25 * self.foot_m,
+        )
         if len(strings) >= 2:
             outmost_m = max(np.abs(self.across_m(string.ends_m)).max() for string in strings)
             is_sure = 2 * len(strings) >= self._briefing.strings

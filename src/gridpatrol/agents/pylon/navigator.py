@@ -94,7 +94,12 @@ class Navigator:
                     least_left, progress_s = left, pilot.time_s
                 elif left > least_left + 12:  # a detour, which has its own progress
                     least_left = left
-                yield self._follow(route_m, gaze, max_mps)
+                command = self._follow(route_m, gaze, max_mps)
+                # In transit through seen space, every second frame is enough.
+                is_idle = (
+                    slack_m > 0 and max_mps == self._tuning.cruise_mps and not self._is_staring
+                )
+                yield replace(command, skip_segmentation=is_idle and pilot.has_new_mask)
         return False
 
     def _follow(self, route_m: np.ndarray, gaze: Gaze, max_mps: float) -> DroneCommand:

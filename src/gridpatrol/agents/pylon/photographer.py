@@ -19,9 +19,10 @@ CENTRED_SHARE = 0.09  # of the picture, each way; the rule allows a sixth
 STEADY_FRAMES = 2  # in a row, since one frame's segment may be a chance join of two things
 SETTLE_S = 5.0  # after which it stops waiting to be still
 STILL_SHARE = 0.45  # of a zoom camera's picture, that a string should fill
-SAFE_SHARE = 1.04  # of the length that the rule asks for
-# The share of a string that the mask must show, on the first try and on later ones.
-WHOLE_SHARES = 0.85, 0.75, 0.6
+# On the first try and on later ones: the share of a string that the mask must show, and its least
+# length there over what the rule asks for. A network may miss discs, or take fittings for them.
+WHOLE_SHARES, LENGTH_MARGINS = (0.85, 0.75, 0.6), (1.14, 1.09, 1.03)
+STEP_M = 0.35  # a tick, toward a string that looks too small
 
 
 class Photographer:
@@ -61,19 +62,22 @@ class Photographer:
         best = min(self._scout.segments, key=misfit_m, default=None)
         return best if best and misfit_m(best) < TWIN_M + 0.2 * string.length_m else None
 
-    def _shows_whole(self, string: String, segment: Segment, whole_share: float) -> bool:
-        """Whether the string is long enough in the picture, and little of it is hidden."""
+    def _measure(self, string: String, segment: Segment) -> tuple[float, float]:
+        """Give a string's length over what the rule asks for, and the share of it that shows."""
         view, lens = self._pilot.view, self._pilot.lens
         expected_px = math.dist(*view.project(string.ends_m)[0])
         # Seen from off square, the rims of the end discs add to the length.
         rims_px = segment.width_px * abs(string.axis @ unit(string.centre_m - view.position_m))
-        length_px = segment.length_px - rims_px
-        if whole_share < WHOLE_SHARES[0]:  # the network may be missing a part
-            length_px = max(length_px, 0.92 * expected_px)
-        is_long = self._magnification * length_px >= SAFE_SHARE * MIN_HEIGHT_SHARE * lens.height_px
-        return (
-            is_long and segment.fill * min(segment.length_px / expected_px + 0.05, 1) >= whole_share
-        )
+        length_px = min(segment.length_px - rims_px, 1.1 * expected_px)
+        margin = self._magnification * length_px / (MIN_HEIGHT_SHARE * lens.height_px)
+        return margin, segment.fill * min(segment.length_px / expected_px + 0.1, 1)
+
+    def _nearer_m(self, viewpoint_m: np.ndarray, string: String) -> np.ndarray:
+        """Step toward a string, if the map leaves room."""
+        nearer_m, tuning = viewpoint_m + STEP_M * unit(string.centre_m - viewpoint_m), self._tuning
+        least_m = tuning.keep_out_m + tuning.least_room_m
+        gaps_m = np.linalg.norm(self._scout.space.obstacles_m(nearer_m, least_m) - nearer_m, axis=1)
+        return nearer_m if gaps_m.min(initial=math.inf) > least_m else viewpoint_m
 
     def _is_steady_on(self, string: String) -> bool:
         pilot, lens = self._pilot, self._pilot.lens
@@ -91,7 +95,8 @@ class Photographer:
     ) -> Generator[DroneCommand, None, bool]:
         """Photograph a string from a viewpoint. Return whether it did."""
         pilot, line = self._pilot, self._scout.line
-        whole_share = WHOLE_SHARES[min(failures, len(WHOLE_SHARES) - 1)]
+        rank = min(failures, len(WHOLE_SHARES) - 1)
+        whole_share, least_margin = WHOLE_SHARES[rank], LENGTH_MARGINS[rank]
         waited_s, good_frames, deadline_s = 0.0, 0, pilot.time_s + SETTLE_S
         onward = np.sign(line.along_m(string.centre_m)) * line.along
         while waited_s < self._tuning.patience_s and pilot.time_s < deadline_s:
@@ -111,7 +116,12 @@ class Photographer:
                 self.thermographer.update(string.centre_m, None if string.is_hanging else onward)
             is_steady = self._is_steady_on(string)
             waited_s += TICK_S * is_steady
-            is_good = segment and self._shows_whole(string, segment, whole_share)
+            margin, shown = self._measure(string, segment) if segment else (0.0, 0.0)
+            is_long = margin >= (least_margin if waited_s < 1 else LENGTH_MARGINS[-1])
+            if segment and not is_long and pilot.distance_m(viewpoint_m) < 3 * STEP_M:
+                viewpoint_m, last_m = self._nearer_m(viewpoint_m, string), viewpoint_m
+                waited_s = waited_s if viewpoint_m is last_m else 0.0
+            is_good = is_long and shown >= whole_share
             good_frames = good_frames + 1 if is_good else 0
             is_near = pilot.distance_m(string.centre_m) < 1.15 * self._tuning.max_range_m
             if good_frames >= STEADY_FRAMES and is_steady and is_near:

@@ -17,7 +17,7 @@ from gridpatrol.interfaces.pylon import HEIGHT_ERROR, PylonBriefing
 
 SIGHT_M = 36.0  # through the usual lens
 MIN_RADIUS_M, ROOM_M = 40.0, 14.0  # of the map; and beyond the start, and above the tower
-REVIEW_S = 3.0  # between two fits of the strings and the line
+REVIEW_S = 2.5  # between two fits of the strings and the line
 JOIN_M = 0.35  # the gap that a missing disc or a brace leaves in a string
 
 
@@ -33,6 +33,7 @@ class Scout:
         self.space = VoxelMap(low_m, high_m, pilot.lens, span_m)
         self.line = LineModel(briefing, tuning, self.space)
         self.strings: list[String] = []
+        self._fits: list[String] = []
         self.segments: list[Segment] = []  # in the latest mask
         self.is_dark = (rgb := pilot.rgb()) is not None and is_dark(rgb)
         self._survey, self._solids = StringSurvey(tuning.string_m), SolidFinder()
@@ -50,7 +51,8 @@ class Scout:
         pilot, view = self._pilot, self._pilot.view
         self.space.visit(pilot.position_m)
         if (grey := self._grey()) is not None:
-            self.space.add_solids(self._solids.update(pilot.camera, grey, pilot.mask))
+            points_m = self._solids.update(pilot.camera, grey, pilot.mask)
+            self.space.add_solids(points_m[~self.line.is_part(points_m)])
         if pilot.has_new_mask:
             self.space.add_mask(view, pilot.mask, self._solids.recent_m)
             range_m = max(pilot.distance_m(self.line.axis_m) - self.line.reach_m / 2, 6)
@@ -69,5 +71,9 @@ class Scout:
             is_near &= across_m < 2 * tuning.arm_m + 6
             return is_near & (points_m[:, 2] < line.top_m + 2) & (points_m[:, 2] > line.foot_m)
 
-        self.strings = self._survey.strings(self.strings, is_on_tower)
+        self._fits = self._survey.strings(self._fits, is_on_tower)
+        # A tower's strings are much alike, so a doubtful one is no longer than the rest.
+        sure_m = [string.length_m for string in self._fits if string.is_sure]
+        usual_m = 1.05 * float(np.median(sure_m)) if sure_m else 0.95 * tuning.string_m[1]
+        self.strings = [s if s.is_sure else s.no_longer_than(usual_m) for s in self._fits]
         line.update(self.strings)

@@ -48,7 +48,7 @@ class SolidFinder:
         marked = cv2.resize(
             np.minimum(mask, 1) * np.uint8(255), small.shape[::-1], interpolation=cv2.INTER_AREA
         )
-        is_open = cv2.dilate(marked, np.ones((WINDOW_PX, WINDOW_PX), np.uint8)) == 0
+        is_open = cv2.dilate(marked, np.ones((WINDOW_PX - 2,) * 2, np.uint8)) == 0
         if self._last and len(self._pixels):
             self._follow(view, small, is_open, shrink)
         self._last = small, view

@@ -7,9 +7,11 @@ import cv2
 import numpy as np
 
 from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import unit
 from gridpatrol.interfaces.classes import Outdoor
 
 MIN_PIXELS, MIN_LENGTH_PX = 6, 6
+NOTCH_SHARE = 0.13  # a V's notch is at least this deep, for its width
 MAX_BLOBS = 12  # the largest are kept, so that a noisy mask cannot stall the search
 _TURNS = np.exp(1j * np.radians(np.arange(0, 180, 5)))
 _NORMALS = np.array([_TURNS.real, _TURNS.imag])
@@ -99,6 +101,33 @@ def _split(pixels: np.ndarray, thickness_px: float) -> list[Segment]:
     return found
 
 
+def _legs(pixels: np.ndarray, gap_px: int) -> list[np.ndarray]:
+    """Cut a blob in two at its notch, if it is a V whose legs are too thick to tell as lines."""
+    corner = pixels.min(axis=0) - gap_px
+    x, y = (pixels - corner).T
+    if min(x.max(), y.max()) < gap_px + MIN_LENGTH_PX:
+        return [pixels]
+    blob = np.zeros((y.max() + gap_px + 1, x.max() + gap_px + 1), np.uint8)
+    blob[y, x] = 1
+    blob = cv2.dilate(blob, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (gap_px, gap_px)))
+    outline = max(cv2.findContours(blob, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[
+        :, 0
+    ]
+    corners = np.sort(cv2.convexHull(outline, returnPoints=False)[:, 0])
+    # Each point of the outline lies under one edge of the convex hull.
+    edges = np.searchsorted(corners, np.arange(len(outline)), "right")
+    firsts, lasts = outline[corners[edges - 1]], outline[corners[edges % len(corners)]]
+    ways, offsets = unit((lasts - firsts).astype(float)), outline - firsts
+    depths_px = np.abs(ways[:, 0] * offsets[:, 1] - ways[:, 1] * offsets[:, 0])
+    deepest = depths_px.argmax()
+    notch, first, last = outline[deepest], firsts[deepest], lasts[deepest]
+    if depths_px[deepest] < max(NOTCH_SHARE * math.dist(first, last), 0.45 * gap_px):
+        return [pixels]
+    across = unit(last - notch.astype(float)) - unit(first - notch.astype(float))
+    is_last = (pixels - corner - notch) @ across > 0
+    return [pixels[is_last], pixels[~is_last]] if 0.15 < is_last.mean() < 0.85 else [pixels]
+
+
 def find_segments(mask: np.ndarray, gap_px: float) -> list[Segment]:
     """Find the straight runs of insulator that the picture's edge does not cut.
 
@@ -109,7 +138,8 @@ def find_segments(mask: np.ndarray, gap_px: float) -> list[Segment]:
     if not width:
         return []
     discs = np.pad(discs[top : top + height, left : left + width], 1)
-    joined = cv2.dilate(discs, np.ones((max(round(gap_px), 3),) * 2, np.uint8))
+    gap_px = max(round(gap_px), 3)
+    joined = cv2.dilate(discs, np.ones((gap_px, gap_px), np.uint8))
     pixels = cv2.findNonZero(discs).reshape(-1, 2)
     blobs = cv2.connectedComponents(joined)[1][pixels[:, 1], pixels[:, 0]]
     closed = cv2.morphologyEx(discs, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8), borderValue=0)
@@ -118,7 +148,10 @@ def find_segments(mask: np.ndarray, gap_px: float) -> list[Segment]:
     for blob in np.argsort(-sizes, kind="stable")[:MAX_BLOBS]:
         if sizes[blob] >= MIN_PIXELS:
             is_in = blobs == blob
-            found += _split(pixels[is_in] + (left - 1.0, top - 1.0), 2 * depths_px[is_in].max() + 1)
+            for leg in _legs(pixels[is_in], max(round(0.7 * gap_px), 3)):
+                found += _split(
+                    np.add(leg, (left - 1.0, top - 1.0)), 2 * depths_px[is_in].max() + 1
+                )
     last_px = np.subtract(mask.shape[::-1], 4)
     return [
         s

@@ -17,8 +17,9 @@ KEYFRAME_M = 0.4  # a frame nearer than this to the last adds nothing
 MISS_M, MISS_RAD = 0.45, 0.045
 MIN_SIGHTINGS, MIN_SUPPORT = 4, 1.5
 MIN_PARALLAX_RAD, FULL_PARALLAX_RAD = 0.05, 0.2  # the standard deviation of the rays
-MIN_SEEN_SHARE = 0.35  # of the frames that should have shown it
-MAX_SIGHTINGS, MAX_SEEDS, MAX_REJECTS = 400, 60, 4
+ALONG = 0.85  # the cosine between a sighting and a string that explains it
+MIN_SEEN_SHARE = 0.25  # of the frames that should have shown it
+MAX_SIGHTINGS, MAX_SEEDS, MAX_REJECTS = 400, 60, 6
 CLEAR_RAD = 0.2  # a sighting this long has full weight
 MEMORY_FRAMES = 60  # navigation drifts, so older sightings count for less
 # A sighting is a row: the camera, the unit ray to the middle, the difference between the rays to
@@ -42,16 +43,21 @@ def _fit(centre_m: np.ndarray, sightings: np.ndarray) -> String | None:
     ranges_m = np.linalg.norm(offsets_m, axis=1)
     across = np.eye(3) - rays[:, :, None] * rays[:, None]
     ages = (sightings[-1, FRAME] - sightings[:, FRAME]) / MEMORY_FRAMES
-    weights, trust = sightings[:, WEIGHT] / ranges_m / (1 + ages**2), np.ones(len(rays))
+    weights = sightings[:, WEIGHT] / ranges_m / (1 + ages**2)
     # Each sighting measures the middle's shift and the string's span, but only across its ray.
     seen_m = np.stack(
         [np.einsum("nij,nj->ni", across, offsets_m), sightings[:, SPAN] * ranges_m[:, None]], 2
     )
-    span_m = seen_m[np.argsort(sightings[:, ANGLE])[-len(rays) // 4], :, 1].copy()
+    # It starts from the span that most others are like, whichever way round they are.
+    products = np.abs(seen_m[..., 1] @ seen_m[..., 1].T)
+    squares = products.diagonal()
+    likeness = 1 / (1 + (squares + squares[:, None] - 2 * products) / (0.3**2 * squares[:, None]))
+    typical = (likeness @ weights).argmax()
+    span_m, trust = seen_m[typical, :, 1].copy(), likeness[typical]
     for _ in range(3):
         seen_m[seen_m[..., 1] @ span_m < 0, :, 1] *= -1
         shares = weights * trust / (weights @ trust)
-        normal = np.einsum("n,nij->ij", shares, across) + 1e-3 * np.eye(3)
+        normal = np.einsum("n,nij->ij", shares, across) + 4e-3 * np.eye(3)
         fitted_m = np.linalg.solve(normal, np.einsum("n,nij->ij", shares, seen_m))
         span_m, squares = fitted_m[:, 1], ((across @ fitted_m - seen_m) ** 2).sum(axis=1)
         trust = 1 / (1 + squares @ (1 / MISS_M**2, 1 / (0.12**2 * (span_m @ span_m) + 1e-6)))
@@ -120,9 +126,11 @@ class StringSurvey:
         within_m = np.partition(ranges_m[is_voter], voters // 2)[voters // 2]
         if voters < 2 * MIN_SEEN_SHARE * self._frames_showing(string, within_m):
             return None
-        return string, is_voter | (_misses(string.points_m(7), sightings)[0] < MISS_M**2).any(
-            axis=0
-        )
+        # It explains what lies along it, but not the other leg of a V.
+        is_on = is_voter | (_misses(string.points_m(7), sightings)[0] < MISS_M**2).any(axis=0)
+        shown = np.sqrt(np.maximum(1 - (sightings[:, RAY] @ string.axis) ** 2, 0))
+        is_along = np.abs(sightings[:, SPAN] @ string.axis) > ALONG * shown * sightings[:, ANGLE]
+        return string, is_on & is_along
 
     def _votes(
         self, sightings: np.ndarray, is_plausible: Callable[[np.ndarray], np.ndarray]

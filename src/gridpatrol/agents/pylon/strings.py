@@ -1,12 +1,13 @@
 """An insulator string as the drone has placed it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 TWIN_M = 0.75  # parallel columns this close are one string
-TOUCHING_M = 0.45  # and so are any others this close
+TOUCHING_M = 0.35  # and so are any others this close
+SURE_SUPPORT = 9.0  # clear sightings, from which a string is beyond doubt
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,14 @@ class String:
     @property
     def is_hanging(self) -> bool:
         return bool(abs(self.axis[2]) > 0.5)
+
+    @property
+    def is_sure(self) -> bool:
+        return self.support >= SURE_SUPPORT
+
+    def no_longer_than(self, length_m: float) -> "String":
+        share = min(length_m / self.length_m, 1)
+        return replace(self, ends_m=self.centre_m + share * (self.ends_m - self.centre_m))
 
     def points_m(self, count: int) -> np.ndarray:
         shares = np.arange(count)[:, None] / (count - 1)

@@ -40,7 +40,7 @@ class Tuning:
     wanted_room_m: float = 1.4
     # Flight.
     cruise_mps: float = 5.5
-    survey_mps: float = 3.0  # slow enough to see each string in half a dozen frames
+    survey_s: float = 3.8  # in which a survey sinks by its range, so a string shows in ten frames
     creep_mps: float = 1.2  # toward unseen space, which only movement gives a depth to
     low_m: float = 10.0  # under which sheds, poles and street wires abound
     survey_pitch_deg: float = 12.0  # so that strings stand against the sky
@@ -49,7 +49,7 @@ class Tuning:
     photo_height_share: float = 0.345  # of the picture, that a string should fill
     long_enough_share: float = 0.275  # the rule asks for a quarter
     tries: int = 3  # viewpoints for one string after each survey
-    patience_s: float = 1.5  # at each of them
+    patience_s: float = 1.75  # at each of them
     merge_gap_m: float = 0.45  # pieces this close are one string: a twin's columns, or two halves
     # An approach has no map. It looks from aside and below, with the sky behind the string.
     aside_deg: float = 35.0

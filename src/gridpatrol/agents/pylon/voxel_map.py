@@ -26,7 +26,7 @@ from gridpatrol.geometry.transforms import unit
 from gridpatrol.interfaces.classes import Outdoor
 
 CARVING_ROWS = 128  # masks are shrunk to about this height
-SEEN = 24  # the evidence of looks, after which a solid there would have been placed
+SEEN = 44  # the evidence of looks, after which a solid there would have been placed
 NEW_PLACE_M, NEW_AIM_RAD = 0.7, 0.3  # after which a frame is a fresh witness
 BLURRED_RAD = 0.45  # of turning between frames, at which thin things and tracks are lost
 NEAR_SHARE = 0.62  # of the range of sight, to which every second frame is carved

@@ -8,21 +8,31 @@ import pytest
 
 import gridpatrol
 from gridpatrol.scenarios.assembly import assemble_controller, assemble_env
-from gridpatrol.scenarios.suites import read_one_scenario
+from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.scenarios.tasks import TASKS
 
 pytestmark = pytest.mark.slow
 EPISODES = 2
+SHORT_PATROL = {
+    "world.towers": 2,
+    "world.tower": "110kv-single-suspension",
+    "cameras.still.size_px": [800, 600],
+    "rules.time_limit_s": 300,
+    "inspector": "blank",
+}
 # A switchover holds a whole navigation, whose own judge is tested in envs/test_room.py.
 every_task = pytest.mark.parametrize("task", [name for name in TASKS if name != "room-navigation"])
+
+
+def shortened(task):
+    return SHORT_PATROL if task == "line-patrol" else {}
 
 
 def small(task):
     """Settings that save time."""
     room = {"localizer": "oracle", "world.cabinets_in_row": 6, "rules.time_limit_s": 60}
-    return {"perception": "oracle", "cameras.size_px": [160, 128]} | (
-        room if task == "switchover" else {}
-    )
+    own = room if task == "switchover" else shortened(task)
+    return {"perception": "oracle", "cameras.size_px": [160, 128]} | own
 
 
 def successes(task, out, episodes=EPISODES, **settings):
@@ -33,8 +43,8 @@ def successes(task, out, episodes=EPISODES, **settings):
 
 @every_task
 def test_the_network_succeeds_in_every_world_tried(task, tmp_path):
-    episodes = 1 if task == "switchover" else EPISODES  # `smoke` has two more
-    assert successes(task, tmp_path, episodes) == episodes
+    episodes = 1 if task in ("switchover", "line-patrol") else EPISODES  # which take longest
+    assert successes(task, tmp_path, episodes, **shortened(task)) == episodes
 
 
 @every_task
@@ -42,18 +52,19 @@ def test_the_network_succeeds_in_every_world_tried(task, tmp_path):
     "system", [{"perception": "blank"}, {"controller": "blind"}, {"controller": "idle"}], ids=str
 )
 def test_a_system_that_cannot_see_or_does_not_look_fails(task, system, tmp_path):
-    episodes = 1 if "idle" in system.values() else EPISODES
+    episodes = 1 if "idle" in system.values() or task == "line-patrol" else EPISODES
     assert successes(task, tmp_path, episodes, **small(task) | system) == 0
 
 
 @every_task
 def test_one_that_sees_and_looks_succeeds_on_the_same_small_frames(task, tmp_path):
-    assert successes(task, tmp_path, **small(task)) == EPISODES
+    episodes = 1 if task == "line-patrol" else EPISODES
+    assert successes(task, tmp_path, episodes, **small(task)) == episodes
 
 
 @every_task
 def test_recorded_observations_give_the_same_actions_with_no_simulator(task):
-    (cell,) = read_one_scenario(task, {}).cells
+    (cell,) = read_one_scenario(task, as_overrides(small(task) if shortened(task) else {})).cells
     flown, log = assemble_controller(cell.task, cell.template.usual), []
     with assemble_env(cell, "train") as env:
         observation, info = env.reset(seed=1)

@@ -7,6 +7,7 @@ import gymnasium
 
 BUILT_IN = {
     "pylon-inspection": "gridpatrol.scenarios.tasks.pylon:PYLON_INSPECTION",
+    "line-patrol": "gridpatrol.scenarios.tasks.patrol:LINE_PATROL",
     "knob-turn": "gridpatrol.scenarios.tasks.knob:KNOB_TURN",
     "room-navigation": "gridpatrol.scenarios.tasks.room:ROOM_NAVIGATION",
     "switchover": "gridpatrol.scenarios.tasks.room:SWITCHOVER",

@@ -10,6 +10,12 @@ from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.toolkit import CHECKS, check_task
 
 pytestmark = pytest.mark.parametrize("task", TASKS)
+SHORT_LINE = {
+    "world.towers": 2,
+    "world.tower": "110kv-single-suspension",
+    "world.shape": "monopole",
+    "cameras.still.size_px": [48, 32],
+}
 
 
 def small(task):
@@ -19,7 +25,8 @@ def small(task):
         if TASKS[task].localizer_wrapper
         else {}
     )
-    return {"cameras.size_px": [48, 32], "rules.time_limit_s": 3} | room
+    line = SHORT_LINE if task == "line-patrol" else {}
+    return {"cameras.size_px": [48, 32], "rules.time_limit_s": 3} | room | line
 
 
 def make(task, **arguments):

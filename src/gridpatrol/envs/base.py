@@ -89,6 +89,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     can_revisit = False  # whether several episodes of training can share one world
     album: Album | None = None  # an episode's photographs, if an inspector is to read them
+    has_fast_mode = False  # even with no compact observation: its judge can do without pictures
     world_seed: Seed
     pictures_read: Mapping[Picture, When] = dict.fromkeys(PICTURES, "always")  # by anything
 

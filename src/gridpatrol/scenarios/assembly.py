@@ -172,7 +172,7 @@ def make_env(
     cell, fidelity = _first_cell(wanted, scenario, given), FAST if fast else FULL_FIDELITY
     if fast and "perception" not in given and cell.template.usual.perception == wanted.perception:
         cell = _first_cell(wanted, scenario, as_overrides(perception="oracle") | given)
-    if fast and cell.task.compact is None:
+    if fast and not (cell.task.compact or cell.task.env.has_fast_mode):
         raise InputError(f"{wanted.name} has no fast mode, since it has no compact observation.")
     if fast and (render_mode or cell.template.usual.perception not in BASELINES):
         raise InputError(

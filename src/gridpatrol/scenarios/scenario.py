@@ -93,7 +93,7 @@ def _axes(section: Node, task: Task, prefix: str = "") -> Iterator[tuple[str, li
 
 
 def _refuse_other_tasks_keys(document: Node, task: Task) -> None:
-    own = task.keys
+    own = {*task.keys, *(key.rpartition(".")[0] for key in task.keys)}  # with their sections
     for other in TASKS.values():
         for key in other.keys:
             if key not in own and (node := document.entry(key)):

@@ -55,7 +55,7 @@ def _locate_controller(name: str, task: Task) -> str:
 
 def check_goal_is_compact(settings: System, task: Task) -> None:
     if task.compact is None:
-        raise InputError(f"{task.name} has no compact observation and no fast mode.")
+        raise InputError(f"{task.name} has no compact observation.")
     if getattr(settings, "goal", None) != task.compact.GOAL:
         raise InputError(
             f'a policy or a compact env for {task.name} needs "goal: {task.compact.GOAL}".'

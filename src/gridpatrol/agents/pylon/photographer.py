@@ -18,7 +18,7 @@ from gridpatrol.interfaces.drone import MIN_HEIGHT_SHARE, TICK_S, DroneCommand
 CENTRED_SHARE = 0.09  # of the picture, each way; the rule allows a sixth
 STEADY_FRAMES = 2  # in a row, since one frame's segment may be a chance join of two things
 SETTLE_S = 5.0  # after which it stops waiting to be still
-STILL_SHARE = 0.45  # of a zoom camera's picture, that a string should fill
+STILL_SHARE = 0.32  # of a zoom camera's picture, which leaves room for dampers and nests
 # On the first try and on later ones: the share of a string that the mask must show, and its least
 # length there over what the rule asks for. A network may miss discs, or take fittings for them.
 WHOLE_SHARES, LENGTH_MARGINS = (0.85, 0.75, 0.6), (1.14, 1.09, 1.03)
@@ -31,13 +31,14 @@ class Photographer:
         self.thermographer = Thermographer(pilot, tuning.usual_string_m)
 
     def _zoom(self, string: String) -> float:
-        """Give the zoom at which a string fills enough of the still camera's picture."""
+        """Give the zoom at which a string fills enough of the still, in fine enough pixels."""
         if (still := self._pilot.robot.still) is None:
             return 1.0
         view = self._pilot.view
         angle = math.dist(*view.project(string.ends_m)[0]) / view.lens.focal_px
         wanted = STILL_SHARE * still.lens.height_px / still.lens.focal_px / max(angle, 1e-3)
-        return float(np.clip(wanted, 1, still.max_zoom))
+        finest = self._pilot.distance_m(string.centre_m) / self._tuning.unzoomed_range_m
+        return float(np.clip(max(wanted, finest), 1, still.max_zoom))
 
     @property
     def _magnification(self) -> float:

@@ -19,6 +19,7 @@ MAX_TIGHT_STRING_M, MAX_TIGHT_SPREAD = 1.0, 1.02  # the longest string over the 
 SPARE_ROOM_SHARE = 0.25  # of further clearance: from aside, the wires are nearer than the string
 CRAMPED_SHARE = 1.3  # of the least range
 STILL_STANDOFF = 1.25  # how many times farther off a zoom camera lets it stand
+STILL_RANGES_M = 8.0, 11.0  # it then stands at least the first off, and may stand the second
 MAX_HEIGHT_SHARE = 0.8  # of the picture, for the longest string
 RESOLUTION_SHARE = 0.84  # of the farthest range that the photo rule allows: a range is inexact
 
@@ -34,6 +35,7 @@ class Tuning:
     zoom: float  # how many times narrower than usual its lens is
     min_range_m: float
     max_range_m: float  # for a photograph whose pixels are fine enough
+    unzoomed_range_m: float  # the same, at a zoom of 1
     blur_px: float
     # Margins beyond the keep-out, for drift, gusts, sway and the map's own error.
     least_room_m: float = 0.3
@@ -90,15 +92,18 @@ def nearest_range_m(clearance_m: float, robot: DroneSpec, has_known_strings: boo
     return keep_out_m + room_m + SPARE_ROOM_SHARE * max(keep_out_m - USUAL_KEEP_OUT_M, 0)
 
 
-def _photo_lens(briefing: PylonBriefing) -> Intrinsics:
+def _photo_lens(briefing: PylonBriefing, string_m: float) -> Intrinsics:
     """Give the lens that viewpoints are chosen for. The video must still show the string well."""
     lens, still = briefing.lens, briefing.robot.still
     if still is None:
         return lens
-    zoom = (
-        STILL_STANDOFF * lens.focal_px / lens.height_px * still.lens.height_px / still.lens.focal_px
+    filling = max(
+        STILL_STANDOFF * lens.focal_px / lens.height_px,
+        STILL_RANGES_M[0] * Tuning.photo_height_share / string_m,
     )
-    return still.zoomed(min(max(zoom, 1), still.max_zoom))
+    finest = STILL_RANGES_M[1] / (RESOLUTION_SHARE * briefing.photo.max_range_m(still.lens))
+    zoom = max(filling * still.lens.height_px / still.lens.focal_px, finest, 1)
+    return still.zoomed(min(zoom, still.max_zoom))
 
 
 def tuning_for(briefing: PylonBriefing) -> Tuning:
@@ -106,7 +111,8 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
     lens, sheet = briefing.lens, briefing.sheet
     usual_m = STRING_M_AT_0_KV + STRING_M_PER_KV * briefing.voltage_kv
     shortest_m, longest_m = sheet.string_m if sheet else (usual_m, usual_m)
-    photo_lens = _photo_lens(briefing)
+    photo_lens = _photo_lens(briefing, shortest_m)
+    unzoomed = briefing.robot.still.lens if briefing.robot.still else lens
     tuning = Tuning(
         string_m=((1 - STRING_SPREAD) * shortest_m, (1 + STRING_SPREAD) * longest_m),
         arm_m=sheet.arm_m[1] if sheet else ARM_IN_STRINGS * usual_m,
@@ -115,6 +121,7 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
         zoom=2 * math.tan(math.radians(USUAL_FOV_DEG) / 2) * lens.focal_px / lens.height_px,
         min_range_m=nearest_range_m(briefing.clearance_m, briefing.robot),
         max_range_m=RESOLUTION_SHARE * briefing.photo.max_range_m(photo_lens),
+        unzoomed_range_m=RESOLUTION_SHARE * briefing.photo.max_range_m(unzoomed),
         blur_px=briefing.photo.blur_px,
     )
     if tuning.photo_range_m(lens) > CRAMPED_SHARE * tuning.min_range_m:

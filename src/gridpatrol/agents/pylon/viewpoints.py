@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
+from gridpatrol.agents.pylon.line_model import LineModel
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.scout import Scout
 from gridpatrol.agents.pylon.strings import String
@@ -26,6 +27,8 @@ MIN_HEIGHT_M = 4.0
 # What each flaw of a view costs. One is about a detour of 15 m.
 SMALL, CRAMPED, HIDDEN, ON_STEEL, ON_LAND = 22.0, 3.0, 8.0, 2.0, 0.7
 FAR, FAR_M = 0.15, 16.0  # for each metre of range beyond this, where the compass misleads
+ZOOM_AMONG_WIRES = 3.0  # more, since a zoom camera seldom needs to go there
+OBLIQUE, BEHIND_TWIN = 7.0, 8.0  # for stills, in which single discs are read
 UNSEEN, AMONG_WIRES, TRIED, PER_M = 0.4, 0.8, 4.0, 0.065
 
 
@@ -49,6 +52,13 @@ def hidden_shares(
         hidden = np.maximum(hidden, (is_in_line & (along_m > 0)).any(axis=2))
         backed = np.maximum(backed, (is_in_line & (along_m < 0)).any(axis=2))
     return hidden.mean(axis=1), backed.mean(axis=1)
+
+
+def _unreadable(line: LineModel, string: String) -> np.ndarray:
+    """Give the cost of each way of looking that hides discs, behind their neighbours or a twin."""
+    to_twin = line.along if string.is_hanging else line.across
+    oblique, in_line = np.abs(_AWAYS @ string.axis) - 0.35, np.abs(_AWAYS @ to_twin) - 0.75
+    return OBLIQUE * np.maximum(oblique, 0) + BEHIND_TWIN * np.maximum(in_line, 0)
 
 
 def choose_viewpoint(
@@ -78,6 +88,9 @@ def choose_viewpoint(
     costs += ON_LAND * (1 + scout.is_dark) * np.clip(1 - pitches_deg / SKY_DEG, 0, 1.5)
     costs += UNSEEN * ~space.is_seen(eyes_m) + AMONG_WIRES * line.is_among_wires(*eyes_m.T)
     costs += PER_M * np.linalg.norm(eyes_m - pilot.position_m, axis=1)
+    if robot.still:
+        costs += _unreadable(line, string).repeat(len(SHARES))
+        costs += ZOOM_AMONG_WIRES * line.is_among_wires(*eyes_m.T)
     for place_m in tried_m:
         apart = np.linalg.norm(
             unit(eyes_m - string.centre_m) - unit(place_m - string.centre_m), axis=1

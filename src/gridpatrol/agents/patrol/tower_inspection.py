@@ -1,0 +1,129 @@
+"""The inspection of one tower of a patrol: how it begins, how it ends, and satellite outages."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from gridpatrol.agents.patrol.outage import sit_out_outage
+from gridpatrol.agents.patrol.pilot import PatrolPilot
+from gridpatrol.agents.patrol.wire_tracker import WireTracker
+from gridpatrol.agents.pylon.inspection import Inspection
+from gridpatrol.agents.pylon.pilot import Flight
+from gridpatrol.geometry.transforms import UP, yaw_and_pitch
+from gridpatrol.interfaces.patrol import PatrolBriefing
+from gridpatrol.interfaces.pylon import TypeSheet
+
+OVER_WIRES_M = 4.0  # beyond the keep-out
+ASIDE_M, MIN_ASIDE_M = 1.0, 5.5  # beyond the outermost wire, and from the line's axis
+YAW_DOUBT_RAD, TURN_DOUBT_RAD = math.radians(8), math.radians(16)
+TOP_ERROR_M = 3.0  # of a top that was seen from the span
+CLIMB_S = 40.0
+HEIGHT_SHARE = 0.9  # the first tower may stand on a body extension, which the next ones lack
+
+
+class TowerInspection(Inspection):
+    def __init__(self, briefing: PatrolBriefing, pilot: PatrolPilot) -> None:
+        super().__init__(briefing, pilot)
+        self._order, self._patrol_pilot = briefing, pilot
+        self._least_top_m = -math.inf
+        self.over_m = self._tuning.keep_out_m + OVER_WIRES_M
+
+    @property
+    def is_tension(self) -> bool:
+        level = sum(not string.is_hanging for string in self.scout.strings)
+        return level > 0.3 * len(self.scout.strings)
+
+    @property
+    def wanted(self) -> int:
+        return self._order.tension_strings if self.is_tension else self._order.strings
+
+    def watched(self, flight: Flight) -> Flight:
+        """Also interrupt the flight whenever the satellites are lost."""
+        pilot = self._patrol_pilot
+        trail_m = [pilot.position_m]
+        for command in super().watched(flight):
+            yield command
+            if pilot.distance_m(trail_m[-1]) > 1:
+                trail_m.append(pilot.position_m)
+            if not pilot.has_fix:
+                with pilot.pause():
+                    yield from sit_out_outage(pilot, self.scout, self.navigator, trail_m)
+
+    def fly_from_above(self) -> Flight:
+        """Inspect a tower that the drone has seen while it followed the wires to it."""
+        self._line.is_found, seen_m = True, self._order.foot_m + self._order.height_m
+        self._least_top_m = seen_m - TOP_ERROR_M
+        return self.watched(self._survey_and_photograph())
+
+    @property
+    def aside_m(self) -> float:
+        """How far to the left of the line's axis the drone leaves, on the side that it is on."""
+        line = self._line
+        out_m = max(line.reach_m + ASIDE_M, MIN_ASIDE_M)
+        return math.copysign(out_m, line.across_m(self._pilot.position_m))
+
+    def top_m(self, over_m: float = 0.0) -> np.ndarray:
+        return self._line.place_m(0, 0, max(self._line.top_m, self._least_top_m) + over_m)
+
+    def rise(self) -> Flight:
+        """Climb to above the tower's top, beside it. If no route leads there, go straight up."""
+        line, pilot, aside_m = self._line, self._pilot, self.aside_m
+
+        def goal_m() -> np.ndarray:
+            return line.place_m(aside_m, -3, self.top_m(self.over_m)[2])
+
+        def gaze() -> tuple[float, float]:
+            return yaw_and_pitch(self.top_m(-3) + 12 * line.along - pilot.position_m)
+
+        def is_low() -> bool:
+            return bool(pilot.position_m[2] < goal_m()[2] - 3)
+
+        for slack_m in (2, 4, 6):
+            if (yield from self.navigator.go(goal_m, gaze, slack_m, 2)) and not is_low():
+                return
+        deadline_s = pilot.time_s + CLIMB_S
+        while is_low() and pilot.time_s < deadline_s:
+            yield pilot.steer(pilot.position_m + 2 * UP, *gaze())
+
+    def _section_m(self, points_m: np.ndarray) -> np.ndarray:
+        return np.column_stack([self._line.across_m(points_m), points_m[:, 2] - self.top_m()[2]])
+
+    def wires_ahead(self) -> WireTracker:
+        """Start tracking the next span, whose wires leave from this tower's clamps."""
+        section_m = self._section_m(self._line.clamps_m(self.scout.strings, 1))
+        doubt_rad = TURN_DOUBT_RAD if self.is_tension else YAW_DOUBT_RAD
+        return WireTracker(self.top_m(), self._line.yaw_rad, doubt_rad, section_m)
+
+    def _sheet(self) -> TypeSheet:
+        """Describe this tower, since those of one line are alike."""
+        line, strings = self._line, self.scout.strings
+        across_m, up_m = self._section_m(np.array([s.centre_m for s in strings])).T
+        return TypeSheet(
+            string_m=(self._tuning.usual_string_m,) * 2,
+            arm_m=_extremes(np.abs(across_m)),
+            below_top_m=_extremes(-up_m),
+            string_gap_m=float(pdist([s.centre_m for s in strings]).min(initial=10)),
+            is_suspension=not self.is_tension,
+            has_wires=True,
+            base_radius_m=line.reach_m,
+        )
+
+    def briefing_for(self, top_m: np.ndarray, yaw_rad: float) -> PatrolBriefing:
+        """Write the order for a later tower, from this one and from where its top was seen."""
+        order, line = self._order, self._line
+        height_m = HEIGHT_SHARE * (line.top_m - line.foot_m)
+        return replace(
+            order,
+            tower_m=(top_m[0], top_m[1]),
+            foot_m=top_m[2] - height_m,
+            height_m=height_m,
+            line_yaw_rad=yaw_rad,
+            sheet=order.sheet or self._sheet(),
+        )
+
+
+def _extremes(values: Sequence[float] | np.ndarray) -> tuple[float, float]:
+    return float(min(values)), float(max(values))

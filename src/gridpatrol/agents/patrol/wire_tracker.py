@@ -1,0 +1,146 @@
+"""Following a span's wires in the mask.
+
+Seen along their own direction, parallel wires shrink to points. That gives the span's yaw and
+slope, whichever wire is which, and they carry the drone's place forward from the last tower.
+Flying along a wire gives no parallax. But that tower has shown how its wires lie beside each
+other, and their angles in this cross-section keep the place from drifting.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from gridpatrol.geometry.camera import Camera
+from gridpatrol.geometry.transforms import UP, direction, unit
+from gridpatrol.interfaces.classes import Outdoor
+
+USUAL_SLOPE, SLOPE_SPREAD = -0.08, 0.14  # at which a span leaves its tower
+CATENARY_M = 1500.0  # tension over weight, at which conductors are commonly strung
+SEEN_AHEAD_M = 22.0  # about where the wires in the picture are
+# Random walks, in a metre of flight: of the yaw and the slope, and of the place in the section.
+DIRECTION_DRIFT, PLACE_DRIFT_M = np.array([0.002, 0.003]), 0.11
+MIN_RUN_RAD, MAX_RAYS = 0.07, 400  # the length of marked pixels that makes a wire
+FINEST_RAD, MAX_STEPS = 0.004, 33  # of the directions that are tried
+DIRECTION_SHARPNESS, WIRE_SHARPNESS = 8.0, 2.5  # log-likelihoods of one mask
+MISS_M, CLEAR_M = 0.5, 18.0  # of a wire in the cross-section; and beyond which a network loses it
+CELL_M, CELLS = 0.25, 49  # of the grid of places
+_SHIFTS_M = CELL_M * (np.indices((CELLS, CELLS)).transpose(1, 2, 0) - CELLS // 2)
+
+
+def _angles_about(rays: np.ndarray, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give each ray's angle about each way, leftward from down, and each way's mean leverage."""
+    lefts = unit(np.cross(UP, ways))
+    left, down = lefts @ rays.T, np.cross(lefts, ways) @ rays.T
+    return np.arctan2(left, down), np.hypot(left, down).mean(axis=1, keepdims=True)
+
+
+def _histograms(bins: np.ndarray) -> np.ndarray:
+    """Count each row's values, which start from 0, and smooth the counts."""
+    size, rows = int(bins.max()) + 1, np.arange(len(bins))[:, None]
+    counts = np.bincount((bins.astype(int) + size * rows).ravel(), minlength=size * len(bins))
+    return cv2.GaussianBlur(
+        counts.reshape(-1, size).astype(np.float32), (7, 1), 1.3, borderType=cv2.BORDER_CONSTANT
+    )
+
+
+class WireTracker:
+    """The span's axis starts at the tower's top, and sags with the conductors."""
+
+    def __init__(
+        self, top_m: np.ndarray, yaw_rad: float, yaw_doubt_rad: float, section_m: np.ndarray
+    ) -> None:
+        """`section_m` has how far each conductor is to the left of the axis, and above it."""
+        self._axis_m, self._section_m = top_m, section_m  # the axis's point abeam of the drone
+        self.yaw_rad, self.slope = yaw_rad, USUAL_SLOPE
+        self.doubts = np.array([yaw_doubt_rad, SLOPE_SPREAD])  # their standard deviations
+        self._odds = np.exp(-(_SHIFTS_M**2).sum(axis=2) / (2 * 0.7**2))  # of each error of the axis
+        self.flown_m = self.unseen_m = 0.0  # along the span; and since a mask last showed a wire
+        self.sightings = 0
+
+    def _mean_of(self, values: np.ndarray) -> np.ndarray:
+        return np.tensordot(self._odds, values, 2) / self._odds.sum()
+
+    @property
+    def height_doubt_m(self) -> float:
+        return math.sqrt(self._mean_of(_SHIFTS_M[..., 1] ** 2))
+
+    @property
+    def left(self) -> np.ndarray:
+        return direction(self.yaw_rad + math.pi / 2)
+
+    def place_m(self, ahead_m: float, left_m: float = 0.0, up_m: float = 0.0) -> np.ndarray:
+        """Give a point by its offsets from the axis."""
+        up_m += ahead_m * (self.slope + ahead_m / (2 * CATENARY_M))
+        return self._axis_m + ahead_m * direction(self.yaw_rad) + left_m * self.left + up_m * UP
+
+    def ahead_m(self, place_m: np.ndarray) -> float:
+        return float((place_m[:2] - self._axis_m[:2]) @ direction(self.yaw_rad)[:2])
+
+    def advance(self, position_m: np.ndarray) -> None:
+        """Move along the span, by as far as the drone has gone."""
+        if (step_m := self.ahead_m(position_m)) > 1:
+            self._axis_m, self.slope = self.place_m(step_m), self.slope + step_m / CATENARY_M
+            self.doubts = np.hypot(self.doubts, math.sqrt(step_m) * DIRECTION_DRIFT)
+            sigma = math.sqrt(step_m) * PLACE_DRIFT_M / CELL_M
+            self._odds = cv2.GaussianBlur(self._odds, (0, 0), sigma)
+            self.flown_m, self.unseen_m = self.flown_m + step_m, self.unseen_m + step_m
+
+    def _ways(self, offsets: np.ndarray) -> np.ndarray:
+        yaws, slopes = (
+            offsets + np.array([self.yaw_rad, self.slope + SEEN_AHEAD_M / CATENARY_M])
+        ).T
+        return unit(np.column_stack([np.cos(yaws), np.sin(yaws), slopes]))
+
+    def _find_direction(self, rays: np.ndarray) -> None:
+        """Favour the directions about which the rays bunch most tightly."""
+        counts = np.clip(6 * self.doubts / (2 * FINEST_RAD), 9, MAX_STEPS).astype(int)
+        sigmas = np.reshape(np.meshgrid(*(np.linspace(-3, 3, n) for n in counts)), (2, -1)).T
+        offsets, steps = sigmas * self.doubts, 6 * self.doubts / counts
+        angles, leverages = _angles_about(rays, self._ways(offsets))
+        bins = (angles - angles.min(axis=1, keepdims=True)) * leverages
+        bunching = (_histograms(bins / max(FINEST_RAD, 0.3 * steps.max())) ** 2).sum(axis=1)
+        weights = (bunching / bunching.max()) ** DIRECTION_SHARPNESS
+        weights = weights * np.exp(-(sigmas**2).sum(axis=1) / 2)
+        mean = np.average(offsets, axis=0, weights=weights)
+        spreads = np.sqrt(np.average((offsets - mean) ** 2, axis=0, weights=weights))
+        self.yaw_rad, self.slope = self.yaw_rad + mean[0], self.slope + mean[1]
+        self.doubts = np.maximum(spreads, np.maximum(steps, FINEST_RAD))
+
+    def _wire_angles(self, rays: np.ndarray, focal_px: float) -> np.ndarray:
+        """List the angles about the span at which the rays show a wire."""
+        angles = _angles_about(rays, self._ways(np.zeros((1, 2))))[0]
+        bin_rad = 2 * FINEST_RAD
+        counts = _histograms((angles - angles.min()) / bin_rad)[0]
+        is_wire = 3 * (counts - np.quantile(counts, 0.3)) > MIN_RUN_RAD * focal_px
+        return angles.min() + bin_rad * (np.flatnonzero(is_wire) + 0.5)
+
+    def _find_place(self, eye_m: np.ndarray, angles: np.ndarray) -> None:
+        """Favour the places of the axis that put its wires at these angles."""
+        to_axis_m = self.place_m(self.ahead_m(eye_m)) - eye_m
+        wires_m = self._section_m + np.array([self.left, UP]) @ to_axis_m
+        ranges_m = np.linalg.norm(wires_m, axis=1)
+        left_m, up_m = np.moveaxis(_SHIFTS_M[:, :, None] + wires_m, -1, 0)
+        expected = np.arctan2(left_m, -up_m / math.hypot(1, self.slope))
+        nearest = angles[np.searchsorted((angles[1:] + angles[:-1]) / 2, expected)]
+        hits = np.exp(-(((expected - nearest) * ranges_m / MISS_M) ** 2) / 2)
+        self._odds *= np.exp(WIRE_SHARPNESS * hits @ np.minimum(CLEAR_M / ranges_m, 1) ** 2 / 2)
+        cells = np.rint(self._mean_of(_SHIFTS_M) / CELL_M).astype(int)
+        self._odds = np.roll(self._odds / self._odds.max(), -cells, (0, 1))
+        self._axis_m = self.place_m(0, *(CELL_M * cells))
+
+    def update(self, view: Camera, mask: np.ndarray) -> None:
+        rows, columns = np.nonzero(mask == Outdoor.CONDUCTOR.value)
+        if len(rows) < MIN_RUN_RAD * view.lens.focal_px:
+            return
+        rays = unit(view.rays(np.column_stack([columns, rows])))
+        self._find_direction(rays[:: math.ceil(len(rays) / MAX_RAYS)])
+        if len(angles := self._wire_angles(rays, view.lens.focal_px)):
+            self.unseen_m, self.sightings = 0.0, self.sightings + 1
+            if self.is_sure:
+                self._find_place(view.position_m, angles)
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether the direction is known well enough to set off."""
+        return bool((self.doubts < (0.025, 0.03)).all())

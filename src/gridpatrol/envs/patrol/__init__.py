@@ -1,0 +1,1 @@
+"""The line patrol: several towers on one battery."""

@@ -55,6 +55,19 @@ def test_a_span_is_followed_to_its_tower_through_a_turn_a_slope_and_speckle(turn
     assert math.dist(spotter.top_m(), far_m) < 2
 
 
+def test_a_road_that_is_taken_for_steel_is_no_tower():
+    wires = WireTracker(TOP_M, 0.0, 0.01, SECTION_M)
+    spotter = TowerSpotter(wires)
+    for at_m in range(0, 120, 3):
+        wires.advance(eye_m := wires.place_m(3, 7, 8))
+        view, mask = Camera.aimed(LENS, eye_m, -0.2, -0.7), np.zeros((256, 320), np.uint8)
+        for east_m in np.arange(140, 144, 0.2):
+            road_m = np.linspace((east_m - 20, 20, 0), (east_m + 20, -40, 0), 40)
+            draw(mask, view, road_m, Outdoor.PYLON)
+        spotter.update(view, mask)
+        assert spotter.axis_m is None, at_m
+
+
 def test_speckle_is_no_wire():
     wires, rng = WireTracker(TOP_M, 0.0, 0.1, SECTION_M), np.random.default_rng(0)
     for _ in range(10):

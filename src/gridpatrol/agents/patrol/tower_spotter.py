@@ -7,15 +7,27 @@ import numpy as np
 
 from gridpatrol.agents.patrol.wire_tracker import WireTracker
 from gridpatrol.geometry.camera import Camera
-from gridpatrol.geometry.transforms import direction
+from gridpatrol.geometry.transforms import direction, unit
 from gridpatrol.interfaces.classes import Outdoor
 
-MIN_AREA_RAD2 = 8e-4  # of steel in a mask
+CELL_RAD, MIN_TALL_RAD = math.radians(1.5), math.radians(9)  # of steel along one bearing
 SIGHT_M, MIN_SPAN_M = 90.0, 45.0
 BEARINGS, MIN_BEARINGS = 8, 3
 BEARING_ERROR_M, AXIS_ERROR_M = 0.7, 1.5  # of a bearing at the tower, and of the tracked wires
 TOP_ERROR_M = 9.0  # by which the tracked wires may be out in height
 MIN_PARALLAX_RAD = math.radians(7)
+
+
+def _upright(angles: np.ndarray) -> np.ndarray:
+    """Of some bearings and elevations, keep the bearings along which much is stacked up.
+
+    That leaves out a tower's arms, and a road or a roof that was taken for steel.
+    """
+    cells = np.floor((angles + math.pi) / CELL_RAD).astype(int)
+    is_marked = np.zeros((round(math.tau / CELL_RAD) + 1,) * 2, bool)
+    is_marked[tuple(cells.T)] = True
+    talls_rad = CELL_RAD * is_marked.sum(axis=1)
+    return angles[talls_rad[cells[:, 0]] >= max(MIN_TALL_RAD, talls_rad.max() / 2), 0]
 
 
 class TowerSpotter:
@@ -36,16 +48,15 @@ class TowerSpotter:
         return np.append(normal[:2], normal @ through_m)
 
     def _bearing_rad(self, view: Camera, rays: np.ndarray) -> float | None:
-        """Give the middle bearing of the steel that may stand in the line, and not far off."""
+        """Give the middle bearing of the upright steel, if it may stand in the line nearby."""
         wires = self._wires
-        ahead, left = (rays @ direction(wires.yaw_rad + turn) for turn in (0, math.pi / 2))
+        ahead, left = rays @ direction(wires.yaw_rad), rays @ wires.left
         to_axis_m = (wires.place_m(0) - view.position_m) @ wires.left
-        turns_rad = np.arctan2(left, ahead)
-        inward_rad = turns_rad * np.sign(to_axis_m)
-        turns_rad = turns_rad[inward_rad > -0.08]
-        if len(turns_rad) < MIN_AREA_RAD2 * view.lens.focal_px**2:
+        angles = np.column_stack([np.arctan2(left, ahead), np.arcsin(unit(rays)[:, 2])])
+        turns_rad = _upright(angles[angles[:, 0] * np.sign(to_axis_m) > -CELL_RAD])
+        if not len(turns_rad):
             return None
-        turn_rad = float(np.median(turns_rad))
+        turn_rad = float(np.quantile(turns_rad, (0.1, 0.9)).mean())
         is_near = math.tan(turn_rad) * to_axis_m > to_axis_m**2 / SIGHT_M
         return wires.yaw_rad + turn_rad if is_near else None
 

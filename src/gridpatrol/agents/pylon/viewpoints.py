@@ -27,7 +27,7 @@ MIN_HEIGHT_M = 4.0
 # What each flaw of a view costs. One is about a detour of 15 m.
 SMALL, CRAMPED, HIDDEN, ON_STEEL, ON_LAND = 22.0, 3.0, 8.0, 2.0, 0.7
 FAR, FAR_M = 0.15, 16.0  # for each metre of range beyond this, where the compass misleads
-ZOOM_AMONG_WIRES = 3.0  # more, since a zoom camera seldom needs to go there
+ZOOM_AMONG_WIRES = 4.0  # more, since a zoom camera seldom needs to go there
 OBLIQUE, BEHIND_TWIN = 7.0, 8.0  # for stills, in which single discs are read
 UNSEEN, AMONG_WIRES, TRIED, PER_M = 0.4, 0.8, 4.0, 0.065
 

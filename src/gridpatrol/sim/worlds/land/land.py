@@ -1,33 +1,30 @@
 """The kinds of land, and putting one together round a route."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gridpatrol.config.seeds import Seed
-from gridpatrol.geometry.transforms import pose_of, yaw_matrix
+from gridpatrol.geometry.transforms import yaw_matrix
 from gridpatrol.sim.ground import Ground, HeightField
-from gridpatrol.sim.scene import Model
 from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.worlds.land import lots, maps
-from gridpatrol.sim.worlds.land.blocks import Use, country_block, draw_road, town_block
+from gridpatrol.sim.worlds.land.block_grid import BlockGrid
+from gridpatrol.sim.worlds.land.blocks import Use
 from gridpatrol.sim.worlds.land.catalogue import Catalogue
 from gridpatrol.sim.worlds.land.covers import Kind, Noise
-from gridpatrol.sim.worlds.land.layout import Layout, resampled
+from gridpatrol.sim.worlds.land.layout import resampled
 from gridpatrol.sim.worlds.land.orthophoto import with_orthophoto
 from gridpatrol.sim.worlds.land.placing import Placer, keep_clear
 from gridpatrol.sim.worlds.land.relief import draw_relief
 from gridpatrol.sim.worlds.land.seasons import SEASONS, SUMMER
 from gridpatrol.sim.worlds.land.settings import Land, LandName, OwnLand
 from gridpatrol.sim.worlds.land.surfaces import Surfaces
-from gridpatrol.sim.worlds.land.woods import cells_near, plant_undergrowth, plant_woods
+from gridpatrol.sim.worlds.land.woods import plant_undergrowth, plant_woods
 
-PAVED_WITHIN_M, BUILT_WITHIN_M = 190.0, 480.0  # from the flight to a block's centre
 PLAIN_CLEARING_M, PLAIN_CORRIDOR_M = 48.0, 22.0  # round each tower; to each side of the line
-TEXELS_PER_M = maps.SIDE / maps.SIDE_M
 _FARMLAND = dict(zip(Kind, (0.8, 1.2, 1.2, 0.8, 0.5, 0.8), strict=False))
 _PASTURE = {Kind.GRASS: 3.0, Kind.SCRUB: 1.5, Kind.STUBBLE: 0.4, Kind.CROP: 0.4, Kind.GRAVEL: 0.2}
 
@@ -67,68 +64,6 @@ class Corridor:
     clear: np.ndarray  # rows from `keep_clear`
 
 
-class _Blocks:
-    """A grid of blocks in the map's axes, which repeats as the map does."""
-
-    def __init__(self, name: LandName, kit: Catalogue) -> None:
-        rng, uses = kit.rng, RECIPES[name].lots
-        counts = np.array([(5, 7), (5, 6), (4, 7)][rng.integers(3)] if uses else (4, 4))
-        self.size_m = maps.SIDE_M / counts
-        half = self.size_m / 2
-        if uses:
-            road = draw_road(kit, (3.2, 6))
-            plans = [town_block(kit, half, road, uses) for _ in range(4)]
-            self._choices = rng.integers(4, size=counts)
-            self._shift_m = rng.uniform(-1, 1, 2) * (half - 19)  # no street runs under the origin
-        else:
-            is_busy = name != "plain"
-            road = draw_road(kit, (2.2, 4))
-            plans = [
-                country_block(kit, half, r, is_busy) for r in (None, None, *[road] * 2 * is_busy)
-            ]
-            plans.append(Layout(kit.surfaces))
-            self._choices = rng.choice([0, 1, -1, -1] if name == "forest" else [0, 1], counts)
-            if is_busy:  # a lane runs along one row of blocks
-                self._choices[:, rng.choice([0, 0, 1])] = rng.integers(2, 4, 4)
-            self._shift_m = half * rng.uniform((-1, 0.42), 1) * (1, rng.choice([1, -1]))
-        self._plans, self._turns = plans, rng.choice([1, -1], counts)
-
-    def at(self, cell: np.ndarray) -> tuple[Layout, np.ndarray, int]:
-        """Give a cell's plan, its centre, and -1 if it is turned half round, or else 1."""
-        index = tuple(cell % self._choices.shape)
-        centre_m = self._shift_m + cell * self.size_m
-        return self._plans[self._choices[index]], centre_m, self._turns[index]
-
-    def paint(self, land: maps.LandMap) -> None:
-        colours = defaultdict[tuple[int, ...], dict](dict)  # a block's, on each side of the map
-        for cell in cells_near(np.zeros((1, 2)), maps.SIDE_M / 2 + 20, self.size_m):
-            plan, centre_m, turn = self.at(cell)
-            own = colours[tuple(cell % self._choices.shape)]
-            if (np.abs(centre_m) - self.size_m / 2).max() < maps.SIDE_M / 2:
-                for outline, kind, albedo in plan.paint:
-                    if not albedo and kind not in own:
-                        own[kind] = land.colour_of(kind)
-                    texels = (centre_m + turn * outline) * TEXELS_PER_M + maps.SIDE / 2
-                    land.fill(texels, kind, albedo or own[kind])
-
-    def build(self, placer: Placer, kit: Catalogue, flown_m: np.ndarray) -> None:
-        yaw_rad, things = placer.ground.yaw_rad, defaultdict[Model, list[np.ndarray]](list)
-        axes = yaw_matrix(yaw_rad)[:2, :2].T
-        for cell in cells_near(flown_m @ axes.T, BUILT_WITHIN_M, self.size_m):
-            plan, centre_m, turn = self.at(cell)
-            centre_m, own_yaw = centre_m @ axes, yaw_rad + math.pi * (turn < 0)
-            if (gap_m := placer.from_flight_m(centre_m)) < PAVED_WITHIN_M:
-                pose = pose_of(yaw_matrix(own_yaw), (*centre_m, 0))
-                placer.pave(plan.paving, pose)
-                placer.erect(plan.works, pose)
-            for model, rows in plan.things_by_model.items() if gap_m < BUILT_WITHIN_M else ():
-                places_m = centre_m + turn * rows[:, :2] @ axes
-                things[model].append(np.hstack([places_m, rows[:, 2:] + (own_yaw, 0)]))
-        for model, found in things.items():
-            is_low = model.sphere[3] < 6 and model.sphere[2] < 1.5 and model not in kit.plants
-            placer.stand(model, np.concatenate(found), model in kit.plants, leans=is_low)
-
-
 def land_relief(land: Land, seed: Seed, reach_m: float = 0.0) -> HeightField | None:
     """Draw the relief, for a flight that stays within `reach_m` of the origin."""
     if isinstance(land, OwnLand):
@@ -140,7 +75,7 @@ def land_relief(land: Land, seed: Seed, reach_m: float = 0.0) -> HeightField | N
 
 def _draw_ground(
     name: LandName,
-    blocks: _Blocks,
+    blocks: BlockGrid,
     dry_m: np.ndarray,
     is_level: bool,
     kit: Catalogue,
@@ -156,7 +91,7 @@ def _draw_ground(
         maps.paint_water(land, rng)
         maps.paint_roads(land, rng)
     for place_m in () if recipe.lots else dry_m @ yaw_matrix(yaw_rad)[:2, :2]:
-        maps.paint_clearing(land, place_m * TEXELS_PER_M + maps.SIDE / 2, 26, rng)
+        maps.paint_clearing(land, maps.texels_at(place_m), 26, rng)
     blocks.paint(land)
     if kit.season.snow_share:
         maps.paint_snow(land, rng.uniform(0.2, kit.season.snow_share), rng)
@@ -170,7 +105,7 @@ def bare_farmland(rng: np.random.Generator, is_dry: bool = False) -> Ground:
     if not is_dry:
         maps.paint_water(land, rng)
         maps.paint_roads(land, rng)
-    maps.paint_clearing(land, np.full(2, maps.SIDE / 2), 22, rng)
+    maps.paint_clearing(land, maps.texels_at(np.zeros(2)), 22, rng)
     return maps.finished_ground(land, rng.uniform(0, math.tau), Noise(rng))
 
 
@@ -188,7 +123,8 @@ def add_land(
         return with_orthophoto(ground, name.orthophoto, name.side_m) if name.orthophoto else ground
     season = SEASONS[rng.integers(len(SEASONS) - (name == "plain"))]
     kit = Catalogue(Surfaces(noise := Noise(rng)), season)
-    blocks, dry_m = _Blocks(name, kit), np.vstack([corridor.route_m, corridor.launches_m])
+    blocks = BlockGrid(name, RECIPES[name].lots, kit)
+    dry_m = np.vstack([corridor.route_m, corridor.launches_m])
     ground = _draw_ground(name, blocks, dry_m, not relief, kit, noise, seed.stream("ground"))
     ground = replace(ground, relief=relief)
     placer = built = Placer(builder, ground, corridor.clear, flown_m)

@@ -18,6 +18,11 @@ SIDE_M = 560.0
 Plot = tuple[int, int, int, int]  # left, top, right, bottom
 
 
+def texels_at(places_m: np.ndarray) -> np.ndarray:
+    """Give the column and row of places that are given in the map's axes."""
+    return places_m * (SIDE / SIDE_M) + SIDE / 2
+
+
 class LandMap:
     """Colour and cover, painted together. Outlines and paths are in texels."""
 

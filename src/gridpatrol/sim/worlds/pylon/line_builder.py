@@ -15,10 +15,11 @@ from gridpatrol.sim.weather import Weather
 from gridpatrol.sim.worlds.pylon.defects import Defect, choose, draw_damages
 from gridpatrol.sim.worlds.pylon.design import InsulatorType, Phase
 from gridpatrol.sim.worlds.pylon.finishes import draw_finishes
-from gridpatrol.sim.worlds.pylon.insulators import InsulatorString, draw_string_style
+from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.line_settings import LineSettings
 from gridpatrol.sim.worlds.pylon.route import Tower, line_design
 from gridpatrol.sim.worlds.pylon.string_sets import string_set
+from gridpatrol.sim.worlds.pylon.string_style import draw_string_style
 
 CONDUCTOR_KG_M3 = 2420.0  # over the whole of a stranded wire's circle
 
@@ -63,11 +64,8 @@ class LineBuilder:
         )
         self.set_for = cache(partial(string_set, line=design, style=style, finishes=self.finishes))
         self.drag = drag_per_weight(design.voltage.wire.diameter_m, CONDUCTOR_KG_M3)
-        self.entities, self.defects, self.wires_m = (
-            list[Entity](),
-            list[Defect](),
-            list[np.ndarray](),
-        )
+        self.entities, self.defects = list[Entity](), list[Defect]()
+        self.wires_m = list[np.ndarray]()
         self.strings, self.string_towers = list[InsulatorString](), list[int]()
         self.clamps, self.steel = list[Clamps](), dict[int, Entity]()
         self.detailed = [number for number, tower in enumerate(towers) if tower.is_detailed]

@@ -14,7 +14,8 @@ from gridpatrol.sim.shapes import Mesh, box
 from gridpatrol.sim.worlds.pylon.design import Phase, TowerDesign
 from gridpatrol.sim.worlds.pylon.finishes import Finishes, draw_shed
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
-from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower, PartRule
+from gridpatrol.sim.worlds.pylon.mesh_settings import PartRule
+from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.shapes.parts import level_ring
 from gridpatrol.sim.worlds.pylon.tower import Heights
 

@@ -16,9 +16,7 @@ from gridpatrol.sim.worlds.pylon.finishes import Finishes
 SPAN_SHARES = (1 - np.cos(np.linspace(0, np.pi, 25))) / 2  # shorter pieces near the towers
 FIRST_SPACER_M, SPACER_STEP_M = 18.0, 55.0
 _JUMPER_SHARES = (1 - np.cos(np.linspace(0, np.pi, 17))) / 2
-DamperPlace = tuple[
-    int, int, int
-]  # the span's end, the sub-conductor, and the count from the clamp
+DamperPlace = tuple[int, int, int]  # the span's end, the sub-conductor, its rank from the clamp
 
 
 def sagging(

@@ -20,10 +20,10 @@ from gridpatrol.sim.worlds.pylon.insulators import (
     TWIN_SPACING_M,
     Damage,
     InsulatorString,
-    StringStyle,
     add_arc_fittings,
     add_column,
 )
+from gridpatrol.sim.worlds.pylon.string_style import StringStyle
 
 SetKind = Literal["suspension", "vee", "tension", "support"]
 ACROSS, ALONG = np.array([1.0, 0.0, 0.0]), np.array([0.0, 1.0, 0.0])

@@ -78,9 +78,8 @@ def _gussets(truss: Truss) -> tuple[Mesh, Mesh]:
     rims = bolts[:, :, None] + (np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) @ axes / 7)[:, None]
     heads = bolts[:, :, None] + size_m / 5 * normals[:, None, None]
     faces = np.stack(np.broadcast_arrays(rims, np.roll(rims, 1, axis=2), heads), axis=3)
-    return Mesh.flat(split_quads(plates + 0.004 * normals[:, None])), Mesh.flat(
-        faces.reshape(-1, 3, 3)
-    )
+    plates = split_quads(plates + 0.004 * normals[:, None])
+    return Mesh.flat(plates), Mesh.flat(faces.reshape(-1, 3, 3))
 
 
 def _step_bolts(leg: np.ndarray) -> np.ndarray:

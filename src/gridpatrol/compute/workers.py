@@ -80,7 +80,7 @@ def _reply(request: bytes) -> bytes:
 
 
 def main() -> None:
-    """Answer the calls of the `EpisodeWorker` that started this process, until it hangs up."""
+    """Answer the calls of the `WorkerProcess` that started this process, until it hangs up."""
     global _crash_log
     pipe, _crash_log, parent = map(int, sys.argv[1:4])
     threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()

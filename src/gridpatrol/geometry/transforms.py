@@ -49,6 +49,13 @@ def perpendiculars(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return first, np.cross(axes, first)
 
 
+def from_segments(points: np.ndarray, starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Each point's offset from the nearest place on its segment, which is a start and a step."""
+    offsets = points - starts
+    shares = np.einsum("...i,...i", offsets, steps) / (np.einsum("...i,...i", steps, steps) + 1e-12)
+    return offsets - shares.clip(0, 1)[..., None] * steps
+
+
 def pose_of(rotation: ArrayLike = _IDENTITY, position_m: ArrayLike = (0, 0, 0)) -> np.ndarray:
     """A 4 x 4 matrix that takes a part's own axes to its parent's."""
     pose = np.eye(4)

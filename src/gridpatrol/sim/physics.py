@@ -10,11 +10,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from gridpatrol.geometry.transforms import Vec, pose_of, unit, yaw_and_pitch
+from gridpatrol.interfaces.airframe import GRAVITY_MPS2
 from gridpatrol.sim.bullet import bullet, connect, mesh_parts, silence_output
 from gridpatrol.sim.scene import Geometry
 from gridpatrol.sim.shapes import tubes
 
-GRAVITY_MPS2 = 9.81
 ROD_SIDES = 6
 HULL_MARGIN_M = 0.001
 MAX_RAYS = 4000  # PyBullet's limit on macOS, the lowest; it silently drops the rest

@@ -1,7 +1,7 @@
 """A world as a list of entities, which physics, clearance, pictures and annotations all read."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntFlag
 from functools import cached_property
 from typing import Any
@@ -46,9 +46,18 @@ class Geometry:
 
     def only(self, triangles: np.ndarray, rods: np.ndarray) -> "Geometry":
         """Keep some triangles and rods, given by their indices or by masks."""
-        arrays = [getattr(self, own.name) for own in fields(self)]
-        kept: list[Any] = [a[triangles] for a in arrays[:5]] + [a[rods] for a in arrays[5:9]]
-        return Geometry(*kept, materials=self.materials)  # type: ignore[misc]
+        return Geometry(
+            corners=self.corners[triangles],
+            normals=self.normals[triangles],
+            uvs=self.uvs[triangles],
+            triangle_materials=self.triangle_materials[triangles],
+            triangle_parts=self.triangle_parts[triangles],
+            rod_ends=self.rod_ends[rods],
+            rod_radii_m=self.rod_radii_m[rods],
+            rod_materials=self.rod_materials[rods],
+            rod_parts=self.rod_parts[rods],
+            materials=self.materials,
+        )
 
     @cached_property
     def triangle_spheres(self) -> np.ndarray:
@@ -80,9 +89,7 @@ class Model:
     """A shape in its own axes, which any number of entities may share."""
 
     levels: tuple[Geometry, ...]  # of detail: the finest first, which is the one that collides
-    from_m_per_px: tuple[
-        float, ...
-    ] = ()  # for each coarser level, the pixel size that calls for it
+    from_m_per_px: tuple[float, ...] = ()  # the pixel size that calls for each coarser level
 
     def __post_init__(self) -> None:
         if not len(self.from_m_per_px) + 1 == len(self.levels) <= MAX_LEVELS:
@@ -199,11 +206,21 @@ class Scene:
             spheres[moving] = _posed_spheres(self.spheres[moving], poses[moving])
         return np.sqrt(((spheres[:, :3] - point_m) ** 2).sum(axis=1)) - spheres[:, 3]
 
-    def solid(self, within_m: float = np.inf, without: int = 0) -> Geometry:
-        """Merge all that never moves and comes near the origin, but for the roles in `without`."""
+    def solid(self, within_m: float = np.inf) -> Geometry:
+        """Merge all that is solid and comes near the origin, but for what moves."""
         is_near = self.gaps_m(np.zeros(3), self.poses) < within_m
-        is_solid = self.roles & (without | Role.MOVING | Role.PAVING) == 0
+        is_solid = self.roles & (Role.MOVING | Role.PAVING) == 0
         return merge(self.entities[index] for index in np.flatnonzero(is_near & is_solid))
+
+    def rod_ends_m(self, is_wanted: Callable[[Material], bool]) -> np.ndarray:
+        """List the ends of every rod of some materials in the world's axes, as n x 2 x 3."""
+        found = [np.zeros((0, 2, 3))]
+        for entity in self.entities:
+            own = entity.model.levels[0]
+            if any(wanted := list(map(is_wanted, own.materials))):
+                ends = own.rod_ends[np.array(wanted)[own.rod_materials]]
+                found.append(transform_points(ends, entity.pose))
+        return np.concatenate(found)
 
     def ground_height_m(self, points_m: np.ndarray) -> np.ndarray:
         """Give the height of the land under each point, of which only x and y are read."""

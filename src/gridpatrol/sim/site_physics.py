@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gridpatrol.geometry.transforms import from_segments
 from gridpatrol.sim.physics import Physics, solid_triangles
 from gridpatrol.sim.scene import Role, Scene, merge
 
@@ -39,7 +40,7 @@ class SitePhysics(Physics):
             self.shift(bodies, self._poses[indices] @ unposed)
 
     def sway(self, poses: Sequence[np.ndarray] = ()) -> None:
-        """Take the moving entities' poses for the next `add_near` and rays. None is the mean."""
+        """Take the moving entities' poses for the next `add_near` and rays, or else the mean."""
         self._poses = self._scene.poses_with(poses)
 
     def add_near(self, point_m: np.ndarray, reach_m: float) -> None:
@@ -52,8 +53,7 @@ class SitePhysics(Physics):
     def cast_rays(self, origin_m: np.ndarray, ends_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Cast rays as `Physics` does, after making solid all that they could meet."""
         spheres, end_m = self._scene.placed_spheres, ends_m.mean(axis=0)
-        axis_m, offsets_m = end_m - origin_m, spheres[:, :3] - origin_m
-        shares = (offsets_m @ axis_m / (axis_m @ axis_m + 1e-12)).clip(0, 1)
-        gaps_m = np.linalg.norm(offsets_m - shares[:, None] * axis_m, axis=1) - spheres[:, 3]
+        offsets_m = from_segments(spheres[:, :3], origin_m, end_m - origin_m)
+        gaps_m = np.linalg.norm(offsets_m, axis=1) - spheres[:, 3]
         self._add(gaps_m < np.linalg.norm(ends_m - end_m, axis=1).max())
         return super().cast_rays(origin_m, ends_m)

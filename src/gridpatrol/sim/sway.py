@@ -11,10 +11,11 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from gridpatrol.geometry.transforms import direction, unit
+from gridpatrol.interfaces.airframe import AIR_KG_M3, GRAVITY_MPS2
 from gridpatrol.sim.scene import Entity, Model, Role, Scene
 from gridpatrol.sim.weather import Weather
 
-AIR_KG_M3, DRAG_COEFFICIENT, GRAVITY_MPS2 = 1.225, 1.0, 9.81
+DRAG_COEFFICIENT = 1.0  # of a stranded wire
 GUST_SHARE = 0.12  # of the mean wind: the standard deviation of gusts, averaged along a span
 PERIODS_S = (3.5, 5), (5, 7), (10, 16), (20, 40)  # two of a sag's own swing, and two of gusts
 GUST_LENGTH_M = 150.0  # for a radian of phase

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gridpatrol.geometry.transforms import from_segments
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.robots.drone import Drone
 from gridpatrol.sim.scene import Role, Scene
@@ -27,9 +28,8 @@ class Airspace:
     def _nearest_m(self, point_m: np.ndarray) -> np.ndarray:
         starts_m = np.asarray(self.route_m, float)[:, :2]
         legs_m = np.diff(starts_m, axis=0, append=starts_m[-1:])
-        shares = ((point_m - starts_m) * legs_m).sum(axis=1) / ((legs_m**2).sum(axis=1) + 1e-9)
-        feet_m = starts_m + shares.clip(0, 1)[:, None] * legs_m
-        return feet_m[((feet_m - point_m) ** 2).sum(axis=1).argmin()]
+        offsets_m = from_segments(point_m, starts_m, legs_m)
+        return point_m - offsets_m[(offsets_m**2).sum(axis=1).argmin()]
 
     def contains(self, point_m: np.ndarray, scene: Scene) -> bool:
         foot_m = self._nearest_m(point_m[:2])

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from gridpatrol.envs.drone.site import Site
-from gridpatrol.sim.render.environment import Focus
 from gridpatrol.sim.render.renderer import Renderer
 
 
@@ -14,8 +13,7 @@ class ShadowFocus:
 
     def __init__(self, site: Site, renderer: Renderer) -> None:
         self._subjects_m, self._renderer = site.subjects_m, renderer
-        focus: Focus = site.focus or (site.subjects_m.mean(axis=0), 30.0)
-        self._centre_m, self._radius_m = focus
+        self._centre_m, self._radius_m = site.shadow_focus
 
     def follow(self, position_m: np.ndarray, subject_m: np.ndarray) -> None:
         """Leave them unless the nearest subject is much nearer than they are."""

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from gridpatrol.config.seeds import Seed
 from gridpatrol.sim.ground import Ground
-from gridpatrol.sim.render.environment import outdoor_environment
+from gridpatrol.sim.render.environment import Focus, outdoor_environment
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.sensors.payload import PayloadSettings
@@ -18,6 +18,8 @@ from gridpatrol.sim.worlds.land.placing import keep_clear
 from gridpatrol.sim.worlds.land.relief import levelled
 from gridpatrol.sim.worlds.land.settings import LandSettings, OwnLand
 
+FOCUS_RADIUS_M = 30.0  # round the subjects, on a site that gives no `focus`
+
 
 @dataclass(frozen=True)
 class Site:
@@ -26,16 +28,20 @@ class Site:
     scene: Scene
     weather: Weather
     subjects_m: np.ndarray  # n x 3: what an inspector looks at
-    focus: tuple[np.ndarray, float] | None = None  # a sphere that gets sharp shadows
+    focus: Focus | None = None  # a sphere that gets sharp shadows
     current_a: float = 0.0  # in each wire
+
+    @property
+    def shadow_focus(self) -> Focus:
+        """The sphere that has sharp shadows at first."""
+        return self.focus or (self.subjects_m.mean(axis=0), FOCUS_RADIUS_M)
 
     def ground_m(self, points_m: np.ndarray) -> np.ndarray:
         """Give the height of the land under each point."""
         return self.scene.ground_height_m(points_m)
 
     def stage(self, cameras: PayloadSettings, seed: Seed, is_lit: bool = True) -> Stage:
-        focus = self.focus or (self.subjects_m.mean(axis=0), 30.0)
-        lighting = self.scene, self.weather, self.current_a, focus, seed.stream("sky")
+        lighting = self.scene, self.weather, self.current_a, self.shadow_focus, seed.stream("sky")
         environment = outdoor_environment(*lighting) if is_lit else None
         return Stage(self.scene, environment, cameras.payload, seed.stream("cameras"))
 

@@ -14,7 +14,7 @@ from gridpatrol.envs.drone.site import Site
 from gridpatrol.envs.views import Span
 from gridpatrol.errors import InputError
 from gridpatrol.geometry.camera import Camera, Intrinsics
-from gridpatrol.geometry.transforms import UP, direction, transform_points, yaw_and_pitch
+from gridpatrol.geometry.transforms import UP, direction, yaw_and_pitch
 from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.interfaces.frames import ViewKind
 from gridpatrol.sim.clearance import clearance_m
@@ -80,13 +80,7 @@ class ViewSampler:
     @cached_property
     def _wires_m(self) -> np.ndarray:
         """The ends of the pieces of wire in the subjects' surroundings."""
-        pieces = [np.zeros((0, 2, 3))]
-        for entity in self.site.scene.entities:
-            own = entity.model.levels[0]
-            if Outdoor.CONDUCTOR in own.material_labels:
-                is_wire = own.material_labels[own.rod_materials] == Outdoor.CONDUCTOR
-                pieces.append(transform_points(own.rod_ends[is_wire], entity.pose))
-        ends_m = np.concatenate(pieces)
+        ends_m = self.site.scene.rod_ends_m(lambda material: material.label == Outdoor.CONDUCTOR)
         gaps_m = np.linalg.norm(ends_m[:, :1] - self.site.subjects_m, axis=2).min(axis=1)
         return ends_m[(gaps_m > 12) & (gaps_m < SURROUNDINGS_M)]
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gridpatrol.geometry.transforms import transform_points
+from gridpatrol.geometry.transforms import from_segments
 from gridpatrol.sim.scene import Scene
 
 UT_M_PER_A = 0.2  # mu0 / 2 pi: a straight wire's field is this times its current over the distance
@@ -14,13 +14,7 @@ MIN_DISTANCE_M = 0.2
 
 def conductor_ends_m(scene: Scene) -> np.ndarray:
     """List the ends of every piece of wire that carries the line's load, as n x 2 x 3."""
-    found = [np.zeros((0, 2, 3))]
-    for entity in scene.entities:
-        own = entity.model.levels[0]
-        is_loaded = np.array([material.wire is not None for material in own.materials], bool)
-        if is_loaded.any():
-            found.append(transform_points(own.rod_ends[is_loaded[own.rod_materials]], entity.pose))
-    return np.concatenate(found)
+    return scene.rod_ends_m(lambda material: material.wire is not None)
 
 
 class LineField:
@@ -36,9 +30,7 @@ class LineField:
     def field_ut(self, point_m: np.ndarray) -> np.ndarray:
         if not len(self._starts_m):
             return np.zeros(3)
-        offsets_m = point_m - self._starts_m
-        shares = np.einsum("ij,ij->i", offsets_m, self._along_m) / self._lengths_m**2
-        offsets_m -= shares.clip(0, 1)[:, None] * self._along_m
+        offsets_m = from_segments(point_m, self._starts_m, self._along_m)
         squares_m2 = np.einsum("ij,ij->i", offsets_m, offsets_m)
         n = squares_m2.argmin()
         flow_a = self._currents_a[n] * self._along_m[n] / self._lengths_m[n]

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from gridpatrol.envs.drone.airspace import is_landing
 from gridpatrol.envs.drone.judge import FlightJudge
 from gridpatrol.geometry.transforms import transform_points
 from gridpatrol.interfaces.classes import Outdoor
@@ -70,3 +71,13 @@ def test_physics_and_the_judge_find_a_wire_where_a_gust_has_put_it(line_of, sway
         judge.moving_poses, judge.robot = poses, SimpleNamespace(radius_m=0)
         judge.note_flight(place_m[None], has_collided=False)
         assert (judge.least_clearance_m < 0.01) == is_there
+
+
+def test_settling_on_a_wire_that_a_gust_has_moved_is_no_landing(line_of):
+    line = line_of()
+    scene, robot = Scene(line.entities), SimpleNamespace(radius_m=0.4)
+    beside_m = line.wires_m[0, 12] + (1, 0, 0)
+    for height_m, has_landed in (beside_m[2], False), (0.4, True):
+        at_m = np.append(beside_m[:2], height_m)
+        drone = SimpleNamespace(robot=robot, position_m=at_m, velocity_mps=(0, 0, -0.5), tilt_rad=0)
+        assert is_landing(drone, scene) == has_landed

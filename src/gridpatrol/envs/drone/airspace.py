@@ -15,6 +15,7 @@ CEILING_M = 120.0
 MAX_SINK_MPS, MAX_SLIDE_MPS = 1.5, 1.0  # at touch-down
 MAX_TILT_DEG, MAX_SLOPE_DEG = 20.0, 15.0  # of the airframe, and of the ground under it
 CONTACT_M = 0.03  # anything this near may be what was touched
+ROUGHNESS_M = 1.0  # by which a scan's surface may stand over the ground's height
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,10 @@ def is_landing_ground(scene: Scene, position_m: np.ndarray, radius_m: float) -> 
 def is_landing(drone: Drone, scene: Scene) -> bool:
     """Whether a contact was a gentle, level touch-down on ground that is fit for it."""
     east_mps, north_mps, up_mps = drone.velocity_mps
+    height_m = drone.position_m[2] - scene.ground_height_m(drone.position_m)
     return bool(
-        -up_mps <= MAX_SINK_MPS
+        height_m <= drone.robot.radius_m + ROUGHNESS_M  # a wire may have swung into it
+        and -up_mps <= MAX_SINK_MPS
         and math.hypot(east_mps, north_mps) <= MAX_SLIDE_MPS
         and math.degrees(drone.tilt_rad) <= MAX_TILT_DEG
         and is_landing_ground(scene, drone.position_m, drone.robot.radius_m)

@@ -23,6 +23,9 @@ MAX_LOST_PX = 24  # square: the last block of a JPEG, and what its colour is ble
 MAX_TINT = 2.0  # levels, on average, by which a grey JPEG's channels may differ
 GDAL_NODATA = 42113  # the TIFF tag
 MIN_HEIGHT, MAX_HEIGHT = -999, 1e7  # values beyond these, such as -9999, stand for no data
+NO_DATA_MARKS = (0, 9999, 32767, 65535)  # these do too, where they lie far from every other height
+MIN_MARK_GAP, MIN_MARK_GAP_SHARE = 100, 0.1  # in the map's own values; as a share of their span
+MIN_SURVEY_LEVELS = 16  # with fewer different heights a map is drawn, and its steps are meant
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
 
 
@@ -44,7 +47,7 @@ def _decode_truncated_jpeg(path: Path, data: bytes) -> Image.Image:
     return first
 
 
-def _decode(path: Path, data: bytes | None = None) -> Image.Image:
+def _decode(path: Path, data: bytes | None = None, save_as: str = "PNG or JPEG") -> Image.Image:
     """Decode the file, or `data` if the picture is embedded in that file."""
     data = data or read_bytes(path, MAX_FILE_BYTES)
     try:
@@ -64,7 +67,7 @@ def _decode(path: Path, data: bytes | None = None) -> Image.Image:
     except Image.DecompressionBombError as error:
         raise _too_large(path) from error
     except UnidentifiedImageError as error:
-        raise InputError(f"{path}: not a readable picture. Save it as PNG or JPEG.") from error
+        raise InputError(f"{path}: not a readable picture. Save it as {save_as}.") from error
     except (OSError, SyntaxError, ValueError) as error:
         raise InputError(f"{path}: not a readable picture: {error}.") from error
 
@@ -112,18 +115,35 @@ def read_rgb(path: Path, data: bytes | None = None) -> np.ndarray:
 
 
 def read_rgba(path: Path) -> np.ndarray:
-    """Read a picture with its transparency, in 8 bits. Deep grey is stretched to fill them."""
-    image = _decode(path)
-    if image.mode.startswith(("I", "F")):
-        grey = cv2.normalize(np.array(image, np.float32), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-        image = Image.fromarray(grey)
-    return np.array(image.convert("RGBA"))
+    """Read a photo with its transparency, in 8 bits. Deep samples are stretched to fill them."""
+    data = read_bytes(path, MAX_FILE_BYTES)
+    if (deep := _decode_deep_tiff(path, data)) is None:
+        if not (image := _decode(path, data)).mode.startswith("I"):
+            return np.array(image.convert("RGBA"))
+        deep = np.array(image, np.uint16)
+    if deep.ndim == 2 and deep.dtype.kind != "u":
+        raise InputError(
+            f"{path}: this is one band of signed or floating-point values, as a height map is, "
+            "and not a photo."
+        )
+    deep[~(deep > 0)] = 0  # NaN too
+    sample = np.atleast_3d(deep)[:: 1 + len(deep) // 500, :, :3]
+    lit = sample[(sample > 0) & (sample != 65535)]  # without the black or white of a collar
+    white = float(np.percentile(lit, 99.9)) if lit.size else 1.0
+    if deep.dtype == np.uint16 and white > 1 << 14:  # not a sensor's 12 or 14 bits
+        white = 65535
+    planes = np.atleast_3d(cv2.convertScaleAbs(deep, alpha=255 / white))
+    rgba = np.full((*deep.shape[:2], 4), 255, np.uint8)
+    rgba[..., :3] = planes[..., 2::-1]  # OpenCV's order, reversed
+    if planes.shape[2] == 4:
+        rgba[deep[..., 3] == 0, 3] = 0
+    return rgba
 
 
 def _decode_planes(path: Path, data: bytes) -> np.ndarray:
     """Give the numbers that a file holds, as rows x columns x planes."""
     if (pixels := _decode_deep_tiff(path, data)) is None:
-        image = _decode(path, data)
+        image = _decode(path, data, "TIFF or PNG")
         pixels = np.array(image.convert("RGBA") if image.mode in ("P", "1") else image)
         if image.mode.startswith("I"):  # 16 bits of PNG or PGM
             pixels = pixels.astype(np.uint16)
@@ -132,6 +152,17 @@ def _decode_planes(path: Path, data: bytes) -> np.ndarray:
 
 def _is_in_colour(planes: np.ndarray) -> bool:
     return planes.shape[2] >= 3 and np.ptp(planes[..., :3], axis=2).mean() > MAX_TINT
+
+
+def _is_untagged_gap(heights: np.ndarray) -> np.ndarray:
+    """Find a value that stands for no data in a file which does not say so, such as a rim of 0."""
+    is_gap = np.isin(heights, NO_DATA_MARKS)
+    rest = heights[~is_gap & np.isfinite(heights)]
+    if not is_gap.any() or len(np.unique(rest[:: 1 + rest.size // 100_000])) < MIN_SURVEY_LEVELS:
+        return np.zeros_like(is_gap)
+    lowest, highest = rest.min(), rest.max()
+    margin = max(MIN_MARK_GAP, MIN_MARK_GAP_SHARE * (highest - lowest))
+    return is_gap & ((heights < lowest - margin) | (heights > highest + margin))
 
 
 def read_heights(path: Path) -> tuple[np.ndarray, bool]:
@@ -153,7 +184,9 @@ def read_heights(path: Path) -> tuple[np.ndarray, bool]:
     if planes.shape[2] in (2, 4):
         is_missing |= planes[..., -1] == 0
     heights[is_missing] = np.nan
-    return heights, is_tiff and planes.dtype != np.uint8
+    if is_in_metres := is_tiff and planes.dtype != np.uint8:
+        heights[_is_untagged_gap(heights)] = np.nan
+    return heights, is_in_metres
 
 
 def read_thermal(path: Path) -> np.ndarray:

@@ -6,6 +6,7 @@ import pytest
 import trimesh
 from PIL import Image
 
+import gridpatrol
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
 from gridpatrol.geometry.camera import Camera, Intrinsics
@@ -13,6 +14,7 @@ from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.sim.render.environment import outdoor_environment
 from gridpatrol.sim.site_physics import SitePhysics
 from gridpatrol.sim.worlds.pylon.world import build_world
+from gridpatrol.storage.images import read_heights, read_rgba
 
 SEED = Seed(0, "train")
 # 100 rows of 2 m by 150 columns. It rises 0.1 to the north and 0.02 to the east: 25.76 m in all.
@@ -54,6 +56,8 @@ SAVED = {  # by a file's name: how it is written, and whether it needs `relief_m
     "nan.tif": (lambda path: cv2.imwrite(path, holed(RAMP_M + 900, np.nan)), False),
     "srtm.tif": (lambda path: cv2.imwrite(path, holed(50 * RAMP_M, -32768).astype("i2")), True),
     "tagged.tif": (lambda path: save_tiff(path, (RAMP_M + 900).astype("f4"), 0), False),
+    "rim of 0.tif": (lambda path: cv2.imwrite(path, holed(RAMP_M + 300, 0).astype("f4")), False),
+    "top.tif": (lambda path: cv2.imwrite(path, holed(50 * RAMP_M, 65535).astype("u2")), True),
     "lowest.tif": (lambda path: save_tiff(path, (RAMP_M - 20).astype("f4"), -3.4028235e38), False),
 }
 
@@ -77,6 +81,7 @@ def test_a_height_map_gives_the_same_slope_however_it_was_saved(tmp_path, name):
         (cv2.applyColorMap(stretched(255), cv2.COLORMAP_JET), {"relief_m": 9}, "in colour"),
         (np.zeros((9, 9, 4), np.uint8), {"relief_m": 9}, "a.png: every value"),
         (stretched(255), {"heightmap": None}, "an .orthophoto. or both"),
+        (stretched(255), {"relief_m": 400, "side_m": 30}, "a.png: .*rise 400 m within 30 m"),
         (stretched(255), {"relief_m": 9, "side_m": 0}, "side_m"),
     ],
 )
@@ -84,6 +89,42 @@ def test_a_site_that_cannot_be_read_is_refused_with_the_cause(tmp_path, pixels, 
     cv2.imwrite(path := str(tmp_path / "a.png"), pixels)
     with pytest.raises(InputError, match=message):
         world_settings(land={"heightmap": path, "side_m": 300, **keys})
+
+
+@pytest.mark.parametrize(
+    "heights_m",
+    [(RAMP_M - 5).clip(0), holed(RAMP_M + 30, 0), 120 * np.floor(RAMP_M / 10)],
+    ids=["shore", "cliff", "terraces"],
+)
+def test_heights_of_0_that_may_be_land_are_kept(tmp_path, heights_m):
+    cv2.imwrite(str(path := tmp_path / "dem.tif"), heights_m.astype("f4"))
+    np.testing.assert_allclose(read_heights(path)[0], heights_m, atol=1e-4)
+
+
+@pytest.mark.parametrize(("white", "kind"), [(4095, "u2"), (65535, "u2"), (0.4, "f4")])
+def test_a_deep_orthophoto_has_the_colours_of_an_8_bit_one(tmp_path, white, kind):
+    photo = np.full((20, 30, 3), (70, 130, 50))
+    photo[:5], photo[-5:] = (254, 254, 254), 0
+    cv2.imwrite(str(path := tmp_path / "deep.tif"), (photo[..., ::-1] / 255 * white).astype(kind))
+    np.testing.assert_allclose(read_rgba(path)[..., :3], photo, atol=1)
+
+
+def test_a_height_map_is_refused_as_an_orthophoto(tmp_path):
+    cv2.imwrite(path := str(tmp_path / "dem.tif"), RAMP_M.astype("f4"))
+    with pytest.raises(InputError, match=r"dem\.tif: .*as a height map is"):
+        world_settings(land={"orthophoto": path, "side_m": 300})
+
+
+def test_a_plan_says_what_was_made_of_each_file(tmp_path):
+    cv2.imwrite(dem := str(tmp_path / "dem.tif"), holed(RAMP_M + 900, np.nan).astype("f4"))
+    cv2.imwrite(photo := str(tmp_path / "photo.png"), np.full((300, 150), 90, np.uint8))
+    land = {"heightmap": dem, "orthophoto": photo, "side_m": 300}
+    plan = gridpatrol.plan("pylon-inspection", settings={"world.land": land})
+    assert plan.scenarios[0].cells[0].notes == [
+        "dem.tif: 300 m west to east by 200 m; relief 25.8 m, "
+        "with the tower 12.9 m above the lowest point; gaps 2%.",
+        "photo.png: 150 m west to east by 300 m.",
+    ]
 
 
 def test_a_bare_file_name_is_told_where_it_belongs():

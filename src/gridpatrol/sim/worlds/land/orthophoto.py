@@ -62,6 +62,13 @@ def _read_orthophoto(path: Path, _: int) -> tuple[np.ndarray, np.ndarray, np.nda
     return colours, _covers(colours), (inside_px[1:-1, 1:-1] / (FEATHER_SHARE * side)).clip(0, 1)
 
 
+def orthophoto_summary(path: Path, side_m: float) -> str:
+    """Say how much ground a photo covers, without its gaps."""
+    weights = read_orthophoto(path)[2]
+    east_m, north_m = (side_m * weights.any(axis=axis).mean() for axis in (0, 1))
+    return f"{east_m:.0f} m west to east by {north_m:.0f} m"
+
+
 def with_orthophoto(fields: Ground, path: Path, side_m: float) -> Ground:
     """Lay a photo over a map of fields, with north up."""
     colours, covers, weights = read_orthophoto(path)

@@ -1,5 +1,6 @@
 """The setting `world.land`: one of our kinds of land, or a user's own site."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -7,8 +8,9 @@ from pydantic import Field, field_validator, model_validator
 from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, File, Settings
 from gridpatrol.errors import InputError
 from gridpatrol.sim.ground import HeightField
-from gridpatrol.sim.worlds.land.orthophoto import read_orthophoto
-from gridpatrol.sim.worlds.land.survey import surveyed_relief
+from gridpatrol.sim.worlds.land.orthophoto import orthophoto_summary, read_orthophoto
+from gridpatrol.sim.worlds.land.survey import read_survey
+from gridpatrol.storage.files import escape_surrogates
 from gridpatrol.storage.images import SUFFIXES
 
 LandName = Literal["plain", "hills", "forest", "suburb", "industrial"]
@@ -34,9 +36,15 @@ class OwnLand(Settings):
         return self
 
     def relief(self) -> HeightField | None:
-        return (
-            surveyed_relief(self.heightmap, self.side_m, self.relief_m) if self.heightmap else None
-        )
+        if not self.heightmap:
+            return None
+        return read_survey(self.heightmap, self.side_m, self.relief_m).relief
+
+    def notes(self) -> Iterator[str]:
+        if path := self.heightmap:
+            yield f"{path.name}: {read_survey(path, self.side_m, self.relief_m).summary}."
+        if path := self.orthophoto:
+            yield f"{path.name}: {orthophoto_summary(path, self.side_m)}."
 
 
 Land = LandName | OwnLand
@@ -51,3 +59,7 @@ class LandSettings(Settings):
         if isinstance(land, str) and land.lower().endswith(SUFFIXES):
             raise InputError("for a file, write {heightmap: FILE, orthophoto: FILE, side_m: N}.")
         return land
+
+    def land_notes(self) -> list[str]:
+        """Say what was made of a user's height map and orthophoto."""
+        return [] if isinstance(self.land, str) else list(map(escape_surrogates, self.land.notes()))

@@ -3,6 +3,7 @@
 import math
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,7 +19,13 @@ MARGIN_M = 600.0  # beyond the survey, where its edge is carried on and then sin
 SOFTENING_M = 40.0  # of that carried edge
 UNDER_SKIN_M = 0.1
 MAX_RELIEF_M = 3000.0
+CLIFF_M = 100.0  # a relief above this may be no more than the side of its map
 RASTER_TRIANGLES = 2000  # at a time
+
+
+class Survey(NamedTuple):
+    relief: HeightField
+    summary: str  # what was made of the file, so that a wrong unit or a stray value shows
 
 
 def _grid_m(side_m: float) -> np.ndarray:
@@ -59,13 +66,13 @@ def _resampled(heights: np.ndarray, side_m: float, along_m: np.ndarray) -> np.nd
     return np.where(is_inside & (weights > 0.01), sums / weights.clip(0.01), np.nan)
 
 
-def surveyed_relief(path: Path, side_m: float, relief_m: float | None) -> HeightField:
+def read_survey(path: Path, side_m: float, relief_m: float | None) -> Survey:
     """Read a height map whose longer side is `side_m`. Its centre is the origin, at z = 0."""
-    return _surveyed_relief(path, path.stat().st_mtime_ns, side_m, relief_m)
+    return _read_survey(path, path.stat().st_mtime_ns, side_m, relief_m)
 
 
 @lru_cache(4)
-def _surveyed_relief(path: Path, _: int, side_m: float, relief_m: float | None) -> HeightField:
+def _read_survey(path: Path, _: int, side_m: float, relief_m: float | None) -> Survey:
     heights, is_in_metres = read_heights(path)
     if np.isnan(heights).all():
         raise InputError(f"{path}: every value in this height map stands for no data.")
@@ -76,12 +83,24 @@ def _surveyed_relief(path: Path, _: int, side_m: float, relief_m: float | None) 
             'Set "relief_m" to the height of its highest point above its lowest.'
         )
     scale_m = 1.0 if relief_m is None else relief_m / (span or 1)
+    if span * scale_m > max(side_m, CLIFF_M):
+        raise InputError(
+            f"{path}: its land would rise {span * scale_m:.0f} m within {side_m:g} m. "
+            '"side_m" is the length of the whole map, not of a pixel, and "relief_m" the height of '
+            "its highest point above its lowest. Both are in metres."
+        )
     along_m = _grid_m(side_m)
     heights_m = _resampled((heights - lowest) * np.float32(scale_m), side_m, along_m)
     if np.isnan(heights_m).all():
         raise InputError(f"{path}: this height map has too little data to make land of.")
     heights_m, middle = _completed(heights_m, along_m), len(along_m) // 2
-    return HeightField(heights_m - heights_m[middle, middle], 2 * along_m[-1])
+    north_m, east_m = side_m * np.array(heights.shape) / max(heights.shape)
+    return Survey(
+        HeightField(heights_m - heights_m[middle, middle], 2 * along_m[-1]),
+        f"{east_m:.0f} m west to east by {north_m:.0f} m; relief {span * scale_m:.1f} m, with the "
+        f"tower {heights_m[middle, middle]:.1f} m above the lowest point; "
+        f"gaps {np.isnan(heights).mean():.0%}",
+    )
 
 
 def _rasterise(corners: np.ndarray, tops: np.ndarray) -> None:

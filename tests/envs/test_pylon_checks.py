@@ -66,6 +66,8 @@ def test_a_launch_point_inside_the_clearance_is_moved_out_of_it():
         ({"goal": "approach", "world.hot_clamps": 1}, ['"fault_recall" is req.*"goal: inspect"']),
         ({"world.hot_clamp_rise_k": 80}, ["fault_recall", '"world.hot_clamp_rise_k" does nothing']),
         ({"world.hot_clamp_rise_k": 80, "world.hot_clamps": {"choice": [0, 1]}}, []),
+        ({"world.hot_clamps": 1, "drone.drift_mps2": 0.1}, ["drift_mps2.*nothing.*gnss_outage_s"]),
+        ({"world.hot_clamps": 1, "drone.gnss_jump_every_s": 3, "drone.gnss_jump_m": 2}, []),
     ],
 )
 def test_a_plan_notes_what_can_have_no_value_or_no_effect(settings, notes):

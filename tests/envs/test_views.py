@@ -69,3 +69,18 @@ def test_training_sees_strings_and_also_views_with_no_tower():
     labels = [frame.labels for frame in islice(source, 60)]
     assert sum(Outdoor.INSULATOR in frame for frame in labels) >= 20
     assert sum(Outdoor.PYLON not in frame for frame in labels) >= 6
+
+
+@pytest.mark.parametrize("kind", ["missing_disc", "missing_damper", "nest"])
+def test_the_typical_view_looks_at_a_defect_from_outside_the_tower(kind):
+    settings, source = stills("pylon-inspection", "typical", **{f"world.defects.{kind}": 1})
+    (defect,) = build_world(settings.world, SEED).defects
+    camera = next(source.views).camera
+    toward_m = defect.place_m - camera.position_m
+    assert toward_m @ camera.axes[2] == pytest.approx(np.linalg.norm(toward_m))
+    assert np.linalg.norm(camera.position_m[:2]) > np.linalg.norm(defect.place_m[:2]) + 3
+
+
+def test_a_section_that_is_switched_on_with_true_is_told_its_form():
+    with pytest.raises(InputError, match=r"cameras.still.*or be \{\} for the defaults"):
+        stills("pylon-inspection", "typical", **{"cameras.still": True})

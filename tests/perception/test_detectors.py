@@ -107,6 +107,12 @@ def test_an_export_states_its_own_input_and_classes(write):
     assert model.tensors(FRAME)["images"].shape == (1, 3, 64, 96)
 
 
+def test_an_empty_export_is_refused_by_its_name(write, tmp_path):
+    (tmp_path / "m.onnx").touch()
+    with pytest.raises(InputError, match=r"m\.onnx: not a usable ONNX model: it is empty"):
+        read_card(write("model: m.onnx\noutput: yolo"))
+
+
 @pytest.mark.parametrize(
     ("arrays", "metadata", "card", "message"),
     [

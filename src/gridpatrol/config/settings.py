@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
 from pydantic import (
@@ -97,6 +97,8 @@ class Settings(BaseModel):
         if value is None and (is_section(annotation) or get_origin(annotation) is dict):
             return {}  # a section whose keys are all commented out
         if isinstance(value, bool) and annotation is not bool:
+            if all(is_section(m) or m is NoneType for m in union_members(annotation)):
+                raise ValueError('it should hold "key: value" pairs, or be {} for the defaults')
             raise ValueError("expected a number or a name, not true or false")
         if isinstance(value, str) and any(
             get_origin(m) is Literal for m in union_members(annotation)

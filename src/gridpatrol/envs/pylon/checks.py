@@ -8,6 +8,7 @@ from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import MAX_BEARING_DEG
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.drone import MIN_HEIGHT_SHARE
+from gridpatrol.sim.robots.drone import DroneSettings
 from gridpatrol.sim.worlds.pylon.design import DISC_PITCH_M, VOLTAGES
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorldSettings
@@ -93,7 +94,7 @@ def job_notes(settings: PylonSettings) -> list[str]:
     """Say what was made of the user's files, and whether the photo rule can be met."""
     world, rules = settings.world, settings.rules
     notes = [world.tower.description()] if isinstance(world.tower, MeshTower) else []
-    notes += world.weather_notes()
+    notes += world.land_notes() + world.weather_notes()
     range_m = min(rules.photo.max_range_m(settings.cameras.lens), framing_range_m(settings))
     if range_m < rules.clearance_m + settings.robot.radius_m:
         notes.append(
@@ -101,6 +102,20 @@ def job_notes(settings: PylonSettings) -> list[str]:
             "string, which is inside the clearance."
         )
     return notes
+
+
+def _inactive_navigation(drone: DroneSettings) -> dict[str, str]:
+    """Find the settings that shape a failure of navigation which is itself off."""
+    failures = {
+        "gnss_outage_delay_s": "gnss_outage_s",
+        "drift_mps2": "gnss_outage_s",
+        "gnss_jump_every_s": "gnss_jump_m",
+    }
+    return {
+        f"drone.{key}": f'it needs a "drone.{failure}" above 0'
+        for key, failure in failures.items()
+        if key in drone.model_fields_set and not getattr(drone, failure)
+    }
 
 
 def inactive(settings: PylonSettings) -> dict[str, str]:
@@ -115,6 +130,7 @@ def inactive(settings: PylonSettings) -> dict[str, str]:
         usual_k = PylonWorldSettings.model_fields["hot_clamp_rise_k"].default
         if world.hot_clamp_rise_k not in (0, usual_k):
             reasons["world.hot_clamp_rise_k"] = cold
+    reasons |= _inactive_navigation(settings.drone)
     counts = dict(world.defects)
     reasons |= {f"defect_recall.{k}": f'"world.defects.{k}" is 0' for k in counts if not counts[k]}
     if not any(counts.values()):

@@ -19,9 +19,15 @@ def site_of(world: PylonWorld) -> Site:
 
 
 def typical_view(world: PylonWorld, lens: Intrinsics) -> Camera:
-    """The highest string on the start's side, as an inspector would frame it."""
+    """The highest string on the start's side, as an inspector would frame it.
+
+    Where there are defects, it is the highest of those instead, from whichever side it is on.
+    """
     normal = world.start_side
-    subject_m = max(world.subjects_m, key=lambda place_m: (place_m @ normal > 0, place_m[2]))
+    places_m = [defect.place_m for defect in world.defects] or list(world.subjects_m)
+    subject_m = max(places_m, key=lambda place_m: (place_m @ normal > 0, place_m[2]))
+    if world.defects and subject_m @ normal < 0:
+        normal = -normal
     length_m = world.strings[0].length_m if world.strings else 0.2 * world.design.height_m
     away = direction(yaw_and_pitch(normal)[0] + 0.45, 0.14)
     return Camera.looking_at(lens, subject_m + (3 + 2.6 * length_m) * away, subject_m)

@@ -37,6 +37,8 @@ def card_defaults(path: Path) -> dict[str, Any]:
             model = onnx.load_from_string(path.read_bytes())
     except DecodeError as error:
         raise InputError(f"{path}: not a usable ONNX model: {error}") from error
+    if not model.graph.input:
+        raise InputError(f"{path}: not a usable ONNX model: it is empty, or takes no input.")
     metadata = {entry.key: entry.value for entry in model.metadata_props}
     found: dict[str, Any] = {"classes": names} if (names := class_names(metadata)) else {}
     for tensor in model.graph.input[:1]:

@@ -23,7 +23,7 @@ ELEVATION_DEG = -20, 10
 AIM_ERROR_SHARES = 0.19, 0.27
 LOWEST_M = 5.0
 APPROACH_ROOM_M, LAUNCH_ROOM_M = 2.5, 0.5  # beyond the clearance: from the centre; from the tips
-MAX_LAUNCH_SHIFT_M = 15
+MAX_LAUNCH_SHIFT_M = 40
 MAX_DRAWS = 50
 OVERHEAD_M = np.outer(np.arange(2.0, 32, 2), UP)
 

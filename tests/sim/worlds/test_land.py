@@ -17,6 +17,7 @@ from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.heat import land_temperature_k, part_temperatures_k
 from gridpatrol.sim.materials import Material
 from gridpatrol.sim.render.environment import outdoor_environment
+from gridpatrol.sim.render.renderer import Renderer
 from gridpatrol.sim.scene import Role, Scene
 from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import box
@@ -169,24 +170,32 @@ def test_the_weather_leaves_the_land_as_it_is():
     assert np.array_equal(standing(stormy), standing(world_in("forest").scene))
 
 
-def test_a_wood_shades_the_ground(render):
+def test_another_launch_point_moves_its_clearing_and_leaves_the_rest_of_the_wood():
+    usual, moved = (
+        set(map(tuple, standing(world_in("forest", **given).scene)))
+        for given in ({}, {"view_angle_deg": 90})
+    )
+    assert 0.9 * len(usual) < len(usual & moved) < len(usual)
+
+
+def test_a_wood_shades_the_ground():
     world = world_in("forest")
     things = standing(world.scene)
     wooded_m = things[(things[:, 3] > 12) & (np.hypot(*things[:, :2].T) < 60), :3]
     felled = Scene(
         tuple(e for e in world.scene.entities if e.role == Role.TERRAIN), world.scene.ground
     )
-    view = Camera.aimed(LENS, np.median(wooded_m[:1], axis=0) + np.array([1.5, 0, 2]), 0, -1.5)
-    shaded, sunlit = (
-        render(
-            scene,
-            view,
-            outdoor_environment(scene, world.weather, 0, world.focus, SEED.stream("sky")),
-        )
-        for scene in (world.scene, felled)
-    )
-    assert shaded.colours.mean() < 0.85 * sunlit.colours.mean()
-    assert shaded.ir_radiance.mean() < sunlit.ir_radiance.mean()
+    views = [Camera.aimed(LENS, at_m + np.array([1.5, 0, 2]), 0, -1.5) for at_m in wooded_m[::8]]
+
+    def light_and_warmth(scene):
+        lit = outdoor_environment(scene, world.weather, 0, world.focus, SEED.stream("sky"))
+        renderer = Renderer([(scene, lit)])
+        seen = (renderer.render([view]) for view in views)
+        return np.mean([(own.colours.mean(), own.ir_radiance.mean()) for own in seen], axis=0)
+
+    shaded, sunlit = light_and_warmth(world.scene), light_and_warmth(felled)
+    assert shaded[0] < 0.85 * sunlit[0]
+    assert shaded[1] < sunlit[1]
 
 
 def test_after_dark_roads_and_walls_keep_their_warmth_and_sheet_roofs_do_not():

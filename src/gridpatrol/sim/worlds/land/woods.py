@@ -16,6 +16,7 @@ from gridpatrol.sim.worlds.land.placing import Placer
 TREES_WITHIN_M, STANDS_WITHIN_M, UNDERGROWTH_WITHIN_M = 140.0, 520.0, 95.0  # of the flight
 STAND_M, STAND_ROWS = 36.0, 4  # farther off, one model is a square of wood
 OUTLINE_TRIANGLES, OUTLINE_BELOW_PX = 6, 42  # of each of its trees; of their height
+MIXED_PICKS = 12  # from the catalogue, among which a planting is shared
 
 
 def cells_near(points_m: np.ndarray, reach_m: float, pitch_m: float | np.ndarray) -> np.ndarray:
@@ -41,13 +42,21 @@ def _scattered(
 
 
 def _plant(
-    placer: Placer, pick: Callable[[], Model], places_m: np.ndarray, heights_m: np.ndarray,
-    rng: np.random.Generator, leans: bool = False,
-) -> None:  # fmt: skip
+    placer: Placer,
+    pick: Callable[[], Model],
+    places_m: np.ndarray,
+    heights_m: np.ndarray,
+    rng: np.random.Generator,
+    leans: bool = False,
+) -> None:
+    """Plant each place whose height is not 0.
+
+    Every place takes its draws, so that a clearing leaves the plants round it as they were.
+    """
     rows = np.column_stack([places_m, rng.uniform(0, math.tau, len(places_m)), heights_m])
     shares = defaultdict[Model, list[np.ndarray]](list)
-    for share in np.array_split(rng.permutation(rows), min(12, len(rows))) if len(rows) else ():
-        shares[pick()].append(share)
+    for share in np.array_split(rng.permutation(rows), MIXED_PICKS) if heights_m.any() else ():
+        shares[pick()].append(share[share[:, 3] > 0])
     for model, own in shares.items():
         placer.stand(model, np.concatenate(own), is_plant=True, leans=leans)
 
@@ -78,12 +87,12 @@ def plant_woods(placer: Placer, kit: Catalogue, flown_m: np.ndarray) -> None:
     rng, cover_at = kit.rng, placer.ground.cover_at
     height_m = rng.uniform(13, 26)
     places_m = _scattered(placer, flown_m, (0, TREES_WITHIN_M), 2.8 + 0.26 * height_m, rng)
-    places_m = places_m[cover_at(places_m) == Kind.WOOD]
-    _plant(placer, kit.tree, places_m, height_m * rng.uniform(0.6, 1.15, len(places_m)), rng)
+    heights_m = height_m * rng.uniform(0.6, 1.15, len(places_m))
+    _plant(placer, kit.tree, places_m, heights_m * (cover_at(places_m) == Kind.WOOD), rng)
     places_m = _scattered(placer, flown_m, (TREES_WITHIN_M + 10, STANDS_WITHIN_M), STAND_M, rng)
-    if len(places_m := places_m[cover_at(places_m) == Kind.WOOD]):
+    if (is_wood := cover_at(places_m) == Kind.WOOD).any():
         stands = [_stand_of_trees(kit, height_m) for _ in range(2)]
-        heights_m = height_m * rng.uniform(0.85, 1.1, len(places_m))
+        heights_m = height_m * rng.uniform(0.85, 1.1, len(places_m)) * is_wood
         _plant(placer, lambda: stands[rng.integers(2)], places_m, heights_m, rng, leans=True)
 
 
@@ -92,17 +101,11 @@ def plant_undergrowth(
 ) -> None:
     rng = kit.rng
     places_m = _scattered(placer, flown_m, (0, UNDERGROWTH_WITHIN_M), rng.uniform(4, 8), rng)
-    covers, luck = placer.ground.cover_at(places_m), rng.random(len(places_m))
     odds = np.zeros(len(Kind))
     odds[[Kind.SCRUB, Kind.WOOD, Kind.GRASS]] = 0.9, 0.3, 0.03
-    places_m = rng.permutation(places_m[luck < odds[covers]])
-    thickets, bushes = np.split(places_m, [int(0.7 * len(places_m))])
-    _plant(
-        placer,
-        kit.thicket,
-        thickets,
-        rng.uniform(0.7, min(tallest_m, 1.9), len(thickets)),
-        rng,
-        leans=True,
-    )
-    _plant(placer, kit.bush, bushes, rng.uniform(0.8, tallest_m, len(bushes)), rng)
+    luck, kinds = rng.random((2, len(places_m)))
+    is_grown, is_thicket = luck < odds[placer.ground.cover_at(places_m)], kinds < 0.7
+    heights_m = rng.uniform(0.7, min(tallest_m, 1.9), len(places_m))
+    _plant(placer, kit.thicket, places_m, heights_m * (is_grown & is_thicket), rng, leans=True)
+    heights_m = rng.uniform(0.8, tallest_m, len(places_m))
+    _plant(placer, kit.bush, places_m, heights_m * (is_grown & ~is_thicket), rng)

@@ -40,7 +40,7 @@ def test_every_outdoor_still_keeps_to_the_ranges(kind):
         subject = np.abs(ranges_m - conditions["distance_m"]).argmin()
         distances_m.append(ranges_m[subject])
         assert 40 <= math.degrees(math.asin(away_m[subject, 2] / ranges_m[subject])) <= 50
-        assert roll_deg(camera) == pytest.approx(90)
+        assert roll_deg(camera) == pytest.approx(90) == conditions["roll_deg"]
     assert 15 <= min(distances_m) < max(distances_m) - 2 <= 18
 
 
@@ -48,7 +48,7 @@ def test_a_knob_is_framed_in_the_same_way():
     _, source = stills("knob-turn", "close", views={"distance_m": [1.2, 1.3], "roll_deg": 30})
     for camera, _, conditions in islice(source.views, 5):
         assert 1.2 <= conditions["distance_m"] <= 1.3
-        assert roll_deg(camera) == pytest.approx(30)
+        assert roll_deg(camera) == pytest.approx(30) == conditions["roll_deg"]
 
 
 @pytest.mark.parametrize(

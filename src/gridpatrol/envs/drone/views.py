@@ -69,7 +69,10 @@ class ViewSampler:
                 yaw, pitch = yaw_and_pitch(-away) + stray_rad
                 roll_deg = rng.uniform(*framing.roll_deg)
                 camera = Camera.aimed(self.lens, position_m, yaw, pitch, math.radians(roll_deg))
-                return View(camera, (), {"distance_m": distance_m, "elevation_deg": elevation_deg})
+                conditions = {"distance_m": distance_m, "elevation_deg": elevation_deg}
+                if any(framing.roll_deg):
+                    conditions["roll_deg"] = roll_deg
+                return View(camera, (), conditions)
         raise InputError(
             "no camera can stand {:g} to {:g} m from a subject at an elevation of {:g} to {:g} "
             'degrees: it would be in the ground or in an obstacle. Change "views".'.format(

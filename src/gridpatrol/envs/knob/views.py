@@ -103,6 +103,8 @@ def _views(
             opening_m = rng.uniform(0, max_opening_m)
         poses = handle_poses(world, angles_rad) + hand.poses(camera @ hand_on_camera, opening_m)
         conditions = {"distance_m": viewpoint.distance_m, "angle_deg": viewpoint.off_normal_deg}
+        if settings.views.roll_deg:
+            conditions["roll_deg"] = math.degrees(viewpoint.aim_rad[2])
         view = Camera.at_pose(lens, camera).rolled(settings.cameras.roll_rad)
         yield View(view, poses, conditions)
 

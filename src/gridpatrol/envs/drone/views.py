@@ -107,16 +107,16 @@ class ViewSampler:
         # Nearer than this, a crop would show only the inside of a disc, which is like any blob.
         near_m = max(FINEST_M_PER_PX * self.lens.focal_px, 1.0)
         mix = (
-            (0.36, Framing((3.5, 12), (-20, 40)), None),
-            (0.05, Framing((near_m, 2 * near_m), (-45, 45)), None),
-            (0.08, Framing((5, 40), (20, 88)), None),
-            (0.05, Framing((3, 22), (-75, -20)), None),
-            (0.12, Framing((10, 45), (-30, 30)), None),
-            (0.06, Framing((18, 90), (-10, 45)), self._on_the_way_up),
-            (0.07, Framing((near_m, 3 * near_m), (-10, 88)), self._on_a_wire),
-            (0.05, Framing((6, 25), (-30, 70)), self._on_a_wire),
-            (0.08, Framing((12, 50), (5, 88)), self._on_the_ground),
-            (0.08, Framing((50, 160), (8, 60)), self._on_the_ground),
+            (0.42, Framing((3.5, 12), (-20, 40)), None),
+            (0.03, Framing((near_m, 2 * near_m), (-45, 45)), None),
+            (0.06, Framing((5, 40), (20, 88)), None),
+            (0.04, Framing((3, 22), (-75, -20)), None),
+            (0.10, Framing((10, 45), (-30, 30)), None),
+            (0.05, Framing((18, 90), (-10, 45)), self._on_the_way_up),
+            (0.05, Framing((near_m, 3 * near_m), (-10, 88)), self._on_a_wire),
+            (0.13, Framing((8, 32), (-10, 65)), self._on_a_wire),
+            (0.06, Framing((12, 50), (5, 88)), self._on_the_ground),
+            (0.06, Framing((50, 160), (8, 60)), self._on_the_ground),
         )
         _, framing, target = mix[self.rng.choice(len(mix), p=[share for share, *_ in mix])]
         roll_deg = self.rng.choice([0, 25, 180], p=(0.7, 0.24, 0.06))

@@ -34,6 +34,7 @@ LANDING_FIELD_M = np.array([5 * direction(math.tau * n / 8) for n in range(8)])
 
 
 class PylonWorldSettings(LineSettings, LandSettings, WeatherSettings):
+    line_bearing_deg: float | None = Field(None, ge=0, le=360)  # clockwise from north
     view_angle_deg: float | None = Field(None, ge=-180, le=180)
     start_distance_m: float | None = Field(None, ge=15, le=45)
     crossing_line: bool = False
@@ -129,6 +130,8 @@ def build_world(settings: PylonWorldSettings, seed: Seed, lands: bool = False) -
     """For a flight that `lands`, the launch point is a wider clearing, and is level."""
     builder, start_m = SceneBuilder(), _draw_start(settings, seed.stream("start"))
     site_yaw, start_yaw = seed.stream("bearings").uniform(-math.pi, math.pi, 2)
+    if settings.line_bearing_deg is not None:  # a site's yaw is that of the cross-arms
+        site_yaw = -math.radians(settings.line_bearing_deg)
     facing = site_yaw + math.pi * (start_m[0] > 0)  # square to the line, from the start's side
     line_yaw, start_m = site_yaw + math.pi / 2, yaw_matrix(site_yaw) @ start_m
     relief, ground_m = _relief(settings, seed, site_yaw, start_m if lands else None)

@@ -56,10 +56,10 @@ finish:
   share: 0.2973
   cameras:
     size_px: [320, 256]
-    fov_deg: {choice: [16, 22, 22, 22, 22, 30, 40, 40, 40]}
+    fov_deg: {choice: [16, 22, 22, 22, 22, 22, 30, 40, 40, 40]}
   data:
     crops_px: [128, 256]
     batch: 8
     pool_worlds: 100
-    photo_share: 0.1
+    photo_share: 0.05
   learning: {rate: 0.0008, class_weighting: 0, dice_weight: 1, freeze_batch_norm: true}

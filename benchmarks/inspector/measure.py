@@ -30,7 +30,7 @@ def photograph(seed: Seed) -> Album:
     """Photograph some of a tower's strings, each once, from a place where it is well framed."""
     (settings, world, rig), rng = draw_stand(seed, (64, 64), 0.35), seed.stream("photographs")
     physics, m_per_px = SitePhysics(120, world.scene), rng.uniform(0.004, 0.005)
-    side_px = min(round(world.strings[0].length_m / m_per_px / rng.uniform(0.45, 0.8)), MAX_SIDE_PX)
+    side_px = min(round(world.strings[0].length_m / m_per_px / rng.uniform(0.3, 0.7)), MAX_SIDE_PX)
     effects, album = settings.cameras.payload.effects, Album(world.defects, physics, np.zeros(3))
     sensor = StillSensor(rig.renderer, Intrinsics(side_px, side_px, 20), effects, rng)
     for index in rng.permutation(len(world.strings))[:STRINGS_PER_WORLD].tolist():

@@ -30,7 +30,7 @@ def drawn(*columns):
     ids=["short", "slanting", "twin", "V"],
 )
 def test_each_column_is_found_where_it_was_drawn(columns):
-    found = list(find_columns(drawn(*columns) > 0, 2))
+    found = list(find_columns(drawn(*columns) > 0, 2, 80))
     assert len(found) == len(columns)
     for first, last in 2 * np.array(columns, float):
         column = min(found, key=lambda column: column.gap_px((first + last) / 2))
@@ -39,16 +39,32 @@ def test_each_column_is_found_where_it_was_drawn(columns):
         assert column.length_px == pytest.approx(np.linalg.norm(last - first), rel=0.15)
 
 
+def test_a_column_spans_the_gap_that_a_missing_disc_leaves():
+    mask = drawn(((200, 100), (200, 200)))
+    mask[108:130] = 0
+    (column,) = find_columns(mask > 0, 1, 20)
+    assert column.length_px == pytest.approx(106, abs=3)
+
+
 def test_specks_and_an_empty_mask_hold_no_column():
     specks = np.zeros((300, 400), bool)
-    assert not list(find_columns(specks, 1))
+    assert not list(find_columns(specks, 1, 40))
     specks[10:30, 10:30] = specks[200:215, 300:320] = True
-    assert not list(find_columns(specks, 1))
+    assert not list(find_columns(specks, 1, 40))
 
 
 def test_a_strip_has_its_column_down_the_middle():
     mask = drawn(((60, 100), (340, 190)))
-    (column,) = find_columns(mask > 0, 4)
+    (column,) = find_columns(mask > 0, 4, 160)
     strip = cut_strip(cv2.resize(255 * mask, None, fx=4, fy=4), column, 160, 8)
-    filled = np.flatnonzero(strip.mean(axis=0) > 20)
+    filled = np.flatnonzero(strip.mean(axis=0) > 50)  # half of what the discs give
     assert (filled.mean(), len(filled)) == pytest.approx(((STRIP_PX - 1) / 2, COLUMN_PX), abs=3)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_blotches_give_only_columns_that_lie_in_the_picture(seed):
+    rng = np.random.default_rng(seed)
+    blotches = cv2.resize(rng.random((rng.integers(3, 30), 12)), (120, 90)) > rng.uniform(0.3, 0.9)
+    for column in find_columns(blotches, 3, 36):
+        assert (np.abs(column.centre_px - (180, 135)) < (190, 145)).all()
+        assert column.length_px > column.width_px > 0

@@ -11,10 +11,11 @@ from gridpatrol.interfaces.inspection import Box
 COLUMN_PX, STRIP_PX = 32, 48  # the width of the discs in a strip, and of the strip
 MARGIN_PX = 24  # of a strip, beyond each end of its discs
 MAX_COLUMNS, MAX_POINTS = 6, 4000
-MIN_LENGTH_SHARE = 0.13  # of the picture's height: a shorter string is not its subject
 MIN_SLENDERNESS = 1.8
 MIN_WIDTH_PX = 6  # in the photograph
 EDGE_SHARE = 0.12  # of a column's length, that its discs must fill for a line to be within it
+VALLEY_SHARE = 0.7  # of their density, that a mask must thin to between two columns
+MAX_GAP = 1.5  # in a column, in its widths: a missing disc may leave nothing in the mask
 _ANGLES = np.radians(np.arange(0, 180, 3))
 _NORMALS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
 
@@ -40,6 +41,14 @@ class Column(NamedTuple):
     def ends_px(self) -> np.ndarray:
         return np.array([-0.5, 0.5]) * self.length_px
 
+    def halves(self) -> list["Column"]:
+        """Give the two columns of a twin that were taken for one."""
+        aside_px, width_px = 0.26 * self.width_px * self.across, 0.48 * self.width_px
+        return [
+            self._replace(centre_px=self.centre_px + way * aside_px, width_px=width_px)
+            for way in (-1, 1)
+        ]
+
     def box(self, along_px: float, length_px: float) -> Box:
         """Give the box round a stretch of the column, from its centre."""
         half_px = (np.abs(self.axis) * length_px + np.abs(self.across) * self.width_px) / 2
@@ -58,12 +67,18 @@ def _longest_run(values: np.ndarray, max_gap: float) -> tuple[float, float]:
 
 
 def _band(offsets_px: np.ndarray) -> tuple[float, float]:
-    """Give the edges of the densest band of points about the offset 0."""
+    """Give the edges of the dense band of points that is nearest to the offset 0."""
     first = int(np.floor(offsets_px.min())) - 2
     counts = np.convolve(np.bincount((offsets_px - first).astype(int)), np.ones(2))
-    near = np.flatnonzero(np.abs(np.arange(len(counts)) + first) <= 3)
-    peak = near[counts[near].argmax()] if len(near) else int(counts.argmax())
-    sparse = np.append(np.flatnonzero(counts < EDGE_SHARE * counts[peak]), len(counts))
+    peak = (counts / (np.abs(np.arange(len(counts)) + first).clip(3) ** 2)).argmax()
+    smooth = np.convolve(counts, np.ones(3) / 3)[1:-1]
+    rims = np.minimum(np.maximum.accumulate(smooth), np.maximum.accumulate(smooth[::-1])[::-1])
+    dips = np.flatnonzero((smooth < VALLEY_SHARE * rims) & (2 * rims > smooth.max()))
+    runs = np.split(dips, np.flatnonzero(np.diff(dips) > 1) + 1)
+    valleys = np.array([run[smooth[run].argmin()] for run in runs if len(run)], int)
+    sparse = np.concatenate(
+        [np.flatnonzero(counts < EDGE_SHARE * counts[peak]), valleys, [len(counts)]]
+    )
     return sparse[sparse < peak].max() + first + 1, sparse[sparse > peak].min() + first - 1
 
 
@@ -82,7 +97,8 @@ def _densest_column(points: np.ndarray, max_gap_px: float) -> tuple[Column, np.n
         is_level = (along >= first) & (along <= last)
         low, high = _band(aside[is_level])
         middle = centre + (first + last) / 2 * axis + (low + high) / 2 * across
-        column = Column(middle, axis, last - first + 1, max(high - low, 0) + 1)
+        column = Column(middle, axis, last - first, max(high - low, 1))
+        max_gap_px = max(max_gap_px, MAX_GAP * column.width_px)
         is_seed, inside = inside & is_level, (aside >= low - 1.5) & (aside <= high + 1.5)
         own, inside = (inside & is_level) | is_seed, inside | is_seed
         if own.sum() > 2 and column.length_px > 1.3 * column.width_px:
@@ -90,11 +106,12 @@ def _densest_column(points: np.ndarray, max_gap_px: float) -> tuple[Column, np.n
     return column, own
 
 
-def find_columns(is_disc: np.ndarray, scale: float) -> Iterator[Column]:
+def find_columns(is_disc: np.ndarray, scale: float, min_length_px: float) -> Iterator[Column]:
     """Yield the columns in a mask, in the pixels of a photograph that is `scale` times as large."""
     points = np.argwhere(is_disc)[:, ::-1].astype(np.float32)
-    points = points[np.random.default_rng(0).permutation(len(points))[:MAX_POINTS]]
-    min_length_px = MIN_LENGTH_SHARE * len(is_disc)
+    points = (rng := np.random.default_rng(0)).permutation(points)[:MAX_POINTS]
+    points += rng.uniform(-0.5, 0.5, points.shape)  # or a histogram of them would alias
+    min_length_px /= scale
     for _ in range(MAX_COLUMNS):
         if len(points) < min_length_px:
             return

@@ -30,7 +30,7 @@ class LineModel:
         self.axis_m, self.yaw_rad = np.array(briefing.tower_m), briefing.line_yaw_rad
         self.foot_m, self.is_found = briefing.foot_m, False
         self.top_m = self.foot_m + briefing.height_m
-        self._lowest_m = self.top_m
+        self._lowest_m, self._yaw_doubt_rad = self.top_m, TURN_SPREAD_RAD / math.sqrt(2)
         self.peaks_m = np.zeros((0, 3))  # that may carry earth wires
         self.reach_m = self._guessed_reach_m = tuning.arm_m + self._string_m
 
@@ -61,7 +61,11 @@ class LineModel:
     ) -> np.ndarray:
         """Whether places lie where the line may have a wire that has not been found."""
         (east, north, _), offset_m = self.across.tolist(), float(self.axis_m @ self.across[:2])
-        is_within = np.abs(east * east_m + north * north_m - offset_m) < self.reach_m + 2
+        along_m = north * (east_m - float(self.axis_m[0])) - east * (
+            north_m - float(self.axis_m[1])
+        )
+        width_m = self.reach_m + 2 + self._yaw_doubt_rad * np.abs(along_m)
+        is_within = np.abs(east * east_m + north * north_m - offset_m) < width_m
         lowest_m = self.foot_m + 0.3 * (self.top_m - self.foot_m)
         return is_within & ((up_m > lowest_m) & (up_m < self.top_m + 3))
 
@@ -81,6 +85,7 @@ class LineModel:
             outmost_m = max(np.abs(self.across_m(string.ends_m)).max() for string in strings)
             is_sure = 2 * len(strings) >= self._briefing.strings
             self.reach_m = outmost_m if is_sure else max(outmost_m, self._guessed_reach_m)
+        self._space.draw("strings", np.reshape([s.points_m(7) for s in strings], (-1, 3)))
         if self._briefing.sheet is None or self._briefing.sheet.has_wires:
             self._hang_wires(strings)
 
@@ -158,6 +163,7 @@ class LineModel:
             starts_m = np.vstack([clamps_m, self.peaks_m])[:, None, None]
             drawn_m.append((starts_m + DRAWN_M[:, None, None] * steps).reshape(-1, 3))
             turns_rad.append((mean[0], 1 / (spread[0] ** 2 + 0.03**2)))
-        self._space.draw("line", np.vstack([*drawn_m, *(s.points_m(7) for s in strings)]))
+        self._space.draw("line", np.vstack(drawn_m))
         turns, weights = zip(*turns_rad, strict=True)
+        self._yaw_doubt_rad = sum(weights) ** -0.5
         self.yaw_rad = briefed_rad + float(np.average(turns, weights=weights))

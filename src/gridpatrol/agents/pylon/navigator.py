@@ -142,7 +142,7 @@ class Navigator:
     @property
     def _scan_deg_s(self) -> float:
         wanted = DARK_SCAN_DEG_S if self._scout.is_dark else SCAN_DEG_S
-        return min(wanted / max(self._tuning.zoom, 1), self._pilot.robot.max_yaw_deg_s)
+        return min(wanted / max(self._tuning.zoom / 2, 1), self._pilot.robot.max_yaw_deg_s)
 
     def _draw_overhead(self) -> None:
         space, line, place_m = self._scout.space, self._scout.line, self._pilot.position_m

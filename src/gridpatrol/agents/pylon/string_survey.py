@@ -7,7 +7,7 @@ import numpy as np
 
 from gridpatrol.agents.pylon.string_finder import Segment
 from gridpatrol.agents.pylon.strings import String
-from gridpatrol.agents.pylon.tuning import Span
+from gridpatrol.agents.pylon.tuning import USUAL_FOV_DEG, Span
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import unit
 
@@ -77,6 +77,11 @@ class StringSurvey:
         self._sightings = np.zeros((0, FRAME + 1))
         self._unexplained = 0  # sightings, after the last search
 
+    @property
+    def _narrowness(self) -> float:
+        """The picture's height over the usual 40 degrees, if it is less."""
+        return min(self._slopes[1] / math.tan(math.radians(USUAL_FOV_DEG / 2)), 1)
+
     def add(self, view: Camera, segments: Sequence[Segment]) -> None:
         frame = len(self._places_m)
         if frame and math.dist(view.position_m, self._places_m[-1]) < KEYFRAME_M:
@@ -93,7 +98,7 @@ class StringSurvey:
                 last - first,
             )
             rows[:, ANGLE], rows[:, FRAME] = np.linalg.norm(last - first, axis=1), frame
-            clear_rad = CLEAR_RAD * min(self._slopes[1] / 0.36, 1)
+            clear_rad = CLEAR_RAD * self._narrowness
             rows[:, WEIGHT] = np.minimum(rows[:, ANGLE] / clear_rad, 1) * [s.fill for s in segments]
             self._sightings = np.vstack([self._sightings, rows])
 
@@ -175,7 +180,11 @@ class StringSurvey:
             counts = sums[:, 3] + 1e-6
             parallax = np.sqrt(np.maximum(1 - (sums[:, :3] ** 2).sum(axis=1) / counts**2, 0))
             scores = counts * np.minimum(parallax / FULL_PARALLAX_RAD, 1) ** 0.5
-            scores *= is_open & (parallax > MIN_PARALLAX_RAD) & (counts > 0.7 * MIN_SIGHTINGS)
+            scores *= (
+                is_open
+                & (parallax > MIN_PARALLAX_RAD * self._narrowness)
+                & (counts > 0.7 * MIN_SIGHTINGS)
+            )
             if not scores[best := scores.argmax()]:
                 break
             if claim := self._claim(points_m[best], sightings[is_free]):

@@ -21,6 +21,7 @@ from gridpatrol.agents.pylon.carving import (
     VOXEL_M,
     WIRE,
 )
+from gridpatrol.agents.pylon.tuning import USUAL_FOV_DEG
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import unit
 from gridpatrol.interfaces.classes import Outdoor
@@ -71,7 +72,7 @@ class VoxelMap:
         self._sources_px = Camera(lens, np.zeros(3), np.eye(3)).project(rays)[0].astype(np.float32)
         self._rays = unit(rays[::CELL_PX, ::CELL_PX])
         self._last: Camera | None = None
-        self._frames = 0
+        self._frames, self._keenness = 0, max(USUAL_FOV_DEG / lens.vertical_fov_deg, 1)
 
     def _silhouettes(self, mask: np.ndarray) -> np.ndarray:
         """Give steel and wire as a small pinhole camera would see them, losing no thin line."""
@@ -102,7 +103,7 @@ class VoxelMap:
         weights = (
             care * moved,
             care * min(moved + turned_rad / NEW_AIM_RAD + 0.1, 1),
-            LOOK * moved * sharpness,
+            LOOK * moved * sharpness * self._keenness,
         )
         self._frames += 1
         span_m = self._span_m[0], self._span_m[1] * (NEAR_SHARE if self._frames % 2 else 1)

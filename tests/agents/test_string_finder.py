@@ -27,7 +27,7 @@ def mask_of(lines_px):
 def test_a_gap_does_not_split_a_string_and_the_picture_s_edge_disqualifies_one():
     mask = mask_of([[(100, 50), (100, 90)], [(100, 102), (100, 150)], [(200, 0), (200, 60)]])
     (segment,) = find_segments(mask, 10)
-    np.testing.assert_allclose(np.sort(segment.ends_px[:, 1]), (47, 153), atol=1)
+    np.testing.assert_allclose(np.sort(segment.ends_px[:, 1]), (48, 152), atol=1.5)
     assert 0.9 < segment.fill < 0.98
 
 

@@ -59,6 +59,11 @@ class Inspection:
     def photos(self) -> int:
         return sum(visit.is_done for visit in self._visits)
 
+    @property
+    def covered(self) -> int:
+        """How many of the strings that it still believes in have a photograph."""
+        return sum(visit.is_done for visit in self._visits_by_string().values())
+
     def fly(self) -> Flight:
         return self.watched(self._phases())
 
@@ -84,7 +89,7 @@ class Inspection:
             yield from self._cross(side, way)
             yield from self._survey(side, way, surveys[side])
             yield from self._photograph_side(side)
-            if self.photos >= self.wanted:
+            if self.covered >= self.wanted or self.photos >= self.wanted + SPARE_PHOTOS:
                 return
             barren = barren + 1 if self.photos == photos else 0
             surveys[side] += 1
@@ -96,7 +101,7 @@ class Inspection:
         """Rank a side for the next survey. The least is where a missing string most likely is."""
         visits = self._visits_by_string()
         is_done = [visits[string].is_done for string in self._on_side(side)]
-        lack = len(self._on_side(-side)) - len(is_done) if is_done else -1.5
+        lack = max(len(self._on_side(-side)) - len(is_done), 0) if is_done else -1.5
         return surveys - 0.6 * min(lack, 1) - 0.6 * (not all(is_done)) if surveys else -9
 
     def _at_tower(self, pitch_deg: float) -> tuple[float, float]:
@@ -191,7 +196,7 @@ class Inspection:
         yield from go(lambda: station_m(line.top_m + 4), at_head, 6, 3)
         self.scout.review()
         yield from go(
-            lambda: station_m(line.top_m - 2), lambda: (at_arms()[0], -math.pi / 2), 6, 2, 3.5
+            lambda: station_m(line.top_m - 3), lambda: (at_arms()[0], -math.pi / 2), 6, 1.5, 3.0
         )
         range_m = pilot.distance_m(line.place_m(side * line.reach_m, 0, 0)[:2])
         speed_mps = max(range_m / tuning.zoom / tuning.survey_s, tuning.creep_mps)
@@ -229,7 +234,7 @@ class Inspection:
             waiting = [
                 s for s in self._on_side(side) if visits[s].tries_left and not visits[s].is_done
             ]
-            if self.photos >= self.wanted:  # so one photograph may have been a second
+            if self.covered >= self.wanted:  # so one photograph may have been a second
                 waiting = [s for s in waiting if s.is_sure]
             if not waiting:
                 return

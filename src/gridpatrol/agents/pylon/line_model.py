@@ -14,6 +14,8 @@ from gridpatrol.interfaces.pylon import FOOT_ERROR_M, HEIGHT_ERROR, PLACE_ERROR_
 
 MIN_STEEL_M = 4.0  # of height in one column of the map, for the tower to count as found
 CLAMP_M = 0.4  # from a string's live end to its wire
+# A jumper hangs at least a string's length from the steel, as any live part must.
+JUMPER_IN_STRINGS, JUMPER_RAD = 1.25, np.linspace(0, math.pi / 2, 8)
 PEAK_M = 1.0  # under the top, within which steel may carry an earth wire
 # A span leaves its tower near the line's bearing, and sagging or following the land.
 TURNS_RAD, TURN_SPREAD_RAD = np.radians(np.arange(-50, 51, 2.0)), math.radians(12)
@@ -85,7 +87,7 @@ class LineModel:
             outmost_m = max(np.abs(self.across_m(string.ends_m)).max() for string in strings)
             is_sure = 2 * len(strings) >= self._briefing.strings
             self.reach_m = outmost_m if is_sure else max(outmost_m, self._guessed_reach_m)
-        self._space.draw("strings", np.reshape([s.points_m(7) for s in strings], (-1, 3)))
+        self._space.draw("strings", np.reshape([self._with_jumper_m(s) for s in strings], (-1, 3)))
         if self._briefing.sheet is None or self._briefing.sheet.has_wires:
             self._hang_wires(strings)
 
@@ -123,6 +125,21 @@ class LineModel:
                 for m in np.unique(self.across_m(peaks_m).round())
             ]
         ).reshape(-1, 3)
+
+    def _with_jumper_m(self, string: String) -> np.ndarray:
+        """Give points on a string and, if it is level, on the loop that passes under its arm."""
+        points_m = string.points_m(len(JUMPER_RAD))
+        if string.is_hanging:
+            return np.vstack([points_m, points_m])
+        live_m = string.ends_m[np.abs(self.along_m(string.ends_m)).argmax()]
+        back_m = (
+            -np.clip(self.along_m(live_m), -2 * string.length_m, 2 * string.length_m) * self.along
+        )
+        sag_m = -JUMPER_IN_STRINGS * max(string.length_m, self._string_m) * UP
+        loop_m = (
+            live_m + np.outer(1 - np.cos(JUMPER_RAD), back_m) + np.outer(np.sin(JUMPER_RAD), sag_m)
+        )
+        return np.vstack([points_m, loop_m])
 
     def clamps_m(self, strings: Sequence[String], way: int) -> np.ndarray:
         """List the points from which wires leave one way along the line."""

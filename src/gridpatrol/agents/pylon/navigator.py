@@ -20,7 +20,8 @@ Gaze = Callable[[], tuple[float, float]]  # a yaw and a pitch
 
 REPLAN_S, STUCK_S = 1.5, 5.0
 CARROT = 3  # how many points ahead on the route it steers for
-GLANCE, STARE = 8, 14  # points ahead: an unseen one draws the gaze; all must be seen to free it
+# An unseen point this far ahead draws the gaze, which is freed when several more are seen too.
+GLANCE_M, GLANCE_S, STARE_M = 3.0, 1.0, 5.0
 TUBE_M = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])  # round a point, that must be seen
 CLOSING_PER_S = 1.1  # the speed toward an obstacle, for each metre of room that is left
 MAX_RETREAT_MPS = 1.0
@@ -109,7 +110,7 @@ class Navigator:
             len(route_m) - 1, pilot.distance_m(carrot_m)
         )
         was_scanning, self._is_scanning = self._is_scanning, False
-        ahead_m = route_m[: STARE if self._is_staring else GLANCE]
+        ahead_m = route_m[: round(GLANCE_M + GLANCE_S * max_mps + STARE_M * self._is_staring)]
         is_seen = self._scout.space.is_seen(ahead_m[:, None] + TUBE_M / self._tuning.zoom)
         unseen = np.flatnonzero(is_seen.sum(axis=1) < len(TUBE_M) - 1)
         self._is_staring = len(unseen) > 0

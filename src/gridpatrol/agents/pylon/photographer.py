@@ -22,6 +22,7 @@ STILL_SHARE = 0.32  # of a zoom camera's picture, which leaves room for dampers 
 # On the first try and on later ones: the share of a string that the mask must show, and its least
 # length there over what the rule asks for. A network may miss discs, or take fittings for them.
 WHOLE_SHARES, LENGTH_MARGINS = (0.85, 0.75, 0.6), (1.14, 1.09, 1.03)
+SURE_MARGIN = 1.22  # of its cautious length, short of which the drone goes nearer if it can
 STEP_M = 0.35  # a tick, toward a string that looks too small
 
 
@@ -68,15 +69,19 @@ class Photographer:
         view, lens = self._pilot.view, self._pilot.lens
         expected_px = math.dist(*view.project(string.ends_m)[0])
         # Seen from off square, the rims of the end discs add to the length.
-        rims_px = segment.width_px * abs(string.axis @ unit(string.centre_m - view.position_m))
+        rims_px = segment.width_px / 2 * abs(string.axis @ unit(string.centre_m - view.position_m))
         length_px = min(segment.length_px - rims_px, 1.1 * expected_px)
         margin = self._magnification * length_px / (MIN_HEIGHT_SHARE * lens.height_px)
         return margin, segment.fill * min(segment.length_px / expected_px + 0.1, 1)
 
-    def _nearer_m(self, viewpoint_m: np.ndarray, string: String) -> np.ndarray:
+    def _sure_margin(self, string: String) -> float:
+        length_px = string.least_share * math.dist(*self._pilot.view.project(string.ends_m)[0])
+        return self._magnification * length_px / (MIN_HEIGHT_SHARE * self._pilot.lens.height_px)
+
+    def _nearer_m(self, viewpoint_m: np.ndarray, string: String, room_m: float) -> np.ndarray:
         """Step toward a string, if the map leaves room."""
-        nearer_m, tuning = viewpoint_m + STEP_M * unit(string.centre_m - viewpoint_m), self._tuning
-        least_m = tuning.keep_out_m + tuning.least_room_m
+        nearer_m = viewpoint_m + STEP_M * unit(string.centre_m - viewpoint_m)
+        least_m = self._tuning.keep_out_m + room_m
         gaps_m = np.linalg.norm(self._scout.space.obstacles_m(nearer_m, least_m) - nearer_m, axis=1)
         return nearer_m if gaps_m.min(initial=math.inf) > least_m else viewpoint_m
 
@@ -119,10 +124,17 @@ class Photographer:
             waited_s += TICK_S * is_steady
             margin, shown = self._measure(string, segment) if segment else (0.0, 0.0)
             is_long = margin >= (least_margin if waited_s < 1 else LENGTH_MARGINS[-1])
-            if segment and not is_long and pilot.distance_m(viewpoint_m) < 3 * STEP_M:
-                viewpoint_m, last_m = self._nearer_m(viewpoint_m, string), viewpoint_m
+            is_surely_long = is_long and self._sure_margin(string) >= SURE_MARGIN
+            if segment and not is_surely_long and pilot.distance_m(viewpoint_m) < 3 * STEP_M:
+                room_m = self._tuning.least_room_m * (2 if is_long else 1)
+                viewpoint_m, last_m = self._nearer_m(viewpoint_m, string, room_m), viewpoint_m
                 waited_s = waited_s if viewpoint_m is last_m else 0.0
-            is_good = is_long and shown >= whole_share
+            is_there = (
+                pilot.distance_m(string.centre_m) < math.dist(viewpoint_m, string.centre_m) + 0.2
+            )
+            is_good = shown >= whole_share and (
+                is_surely_long or (is_long and (is_there or waited_s >= 1))
+            )
             good_frames = good_frames + 1 if is_good else 0
             is_near = pilot.distance_m(string.centre_m) < 1.15 * self._tuning.max_range_m
             if good_frames >= STEADY_FRAMES and is_steady and is_near:

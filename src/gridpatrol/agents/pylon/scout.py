@@ -1,6 +1,7 @@
 """Everything that the drone has learnt of one tower, brought up to date with each frame."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -76,4 +77,10 @@ class Scout:
         sure_m = [string.length_m for string in self._fits if string.is_sure]
         usual_m = 1.05 * float(np.median(sure_m)) if sure_m else 0.95 * tuning.string_m[1]
         self.strings = [s if s.is_sure else s.no_longer_than(usual_m) for s in self._fits]
+        # Masks err on the long side, so a photograph is planned for a cautious length.
+        lengths_m = sorted(string.length_m for string in self.strings)
+        least_m = min([tuning.usual_string_m, *lengths_m[len(lengths_m) // 3 :]])
+        self.strings = [
+            replace(s, least_share=min(max(least_m / s.length_m, 0.65), 0.97)) for s in self.strings
+        ]
         line.update(self.strings)

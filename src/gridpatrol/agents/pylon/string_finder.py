@@ -12,6 +12,7 @@ from gridpatrol.interfaces.classes import Outdoor
 
 MIN_PIXELS, MIN_LENGTH_PX = 6, 6
 NOTCH_SHARE = 0.13  # a V's notch is at least this deep, for its width
+BIN_PX = 2.0  # along a segment
 MAX_BLOBS = 12  # the largest are kept, so that a noisy mask cannot stall the search
 _TURNS = np.exp(1j * np.radians(np.arange(0, 180, 5)))
 _NORMALS = np.array([_TURNS.real, _TURNS.imag])
@@ -64,8 +65,13 @@ class Segment:
         offsets = pixels - middle
         (least, _), axes = np.linalg.eigh(offsets.T @ offsets / len(pixels))
         along = offsets @ axes[:, 1]
-        first, last = along.min(), along.max()
-        counts = np.bincount(((along - first) / 1.5).astype(int))
+        counts = np.bincount(((along - along.min()) / BIN_PX).astype(int))
+        # A thin tail is a fitting that was taken for discs.
+        thick = np.flatnonzero(counts >= 0.5 * np.sort(counts)[int(0.7 * len(counts))])
+        first, last = np.minimum(
+            along.min() + BIN_PX * np.array([thick[0], thick[-1] + 1]), along.max()
+        )
+        counts = counts[thick[0] : thick[-1] + 1]
         ends_px = middle + np.outer([first, last], axes[:, 1])
         return cls(
             ends_px, math.sqrt(12 * max(least, 0) + 1), np.count_nonzero(counts) / len(counts)

@@ -15,6 +15,7 @@ class String:
     ends_m: np.ndarray
     support: float = 0.0  # the weight of its sightings
     sightings: int = 0
+    least_share: float = 1.0  # of this length, that it surely has
 
     @property
     def centre_m(self) -> np.ndarray:

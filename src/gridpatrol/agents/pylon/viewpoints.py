@@ -20,12 +20,14 @@ _AWAYS = np.array(
         for yaw in range(0, 360, 9)
     ]
 )
-SHARES = np.array([0.56, 0.44, 0.38, 0.34, 0.31, 0.29, 0.275])  # of the picture, that are tried
+SHARES = np.array(
+    [0.56, 0.47, 0.42, 0.38, 0.34, 0.31, 0.29, 0.275]
+)  # of the picture, that are tried
 SHORTLIST = 200
 SKY_DEG = 14.0  # looking up this steeply, a string stands against the sky
 MIN_HEIGHT_M = 4.0
 # What each flaw of a view costs. One is about a detour of 15 m.
-SMALL, CRAMPED, HIDDEN, ON_STEEL, ON_LAND = 22.0, 3.0, 8.0, 2.0, 0.7
+SMALL, CRAMPED, HIDDEN, ON_STEEL, ON_LAND = 700.0, 1.8, 8.0, 2.0, 0.7
 FAR, FAR_M = 0.15, 16.0  # for each metre of range beyond this, where the compass misleads
 ZOOM_AMONG_WIRES = 4.0  # more, since a zoom camera seldom needs to go there
 OBLIQUE, BEHIND_TWIN = 7.0, 8.0  # for stills, in which single discs are read
@@ -67,7 +69,7 @@ def choose_viewpoint(
     """Give the best place for a string's photograph, or None if no place is safe."""
     lens, robot, space, line = pilot.lens, pilot.robot, scout.space, scout.line
     filling_m = tuning.filling * string.length_m * np.sqrt(1 - (_AWAYS @ string.axis) ** 2)
-    farthest_m = np.array([0.7, 0.8, 0.9, 1, 1, 1.05, 1.1]) * tuning.max_range_m
+    farthest_m = np.array([0.7, 0.8, 0.85, 0.9, 1, 1, 1.05, 1.1]) * tuning.max_range_m
     ranges_m = np.minimum(filling_m[:, None] / SHARES, farthest_m) + 1e-6
     eyes_m = (string.centre_m + ranges_m[..., None] * _AWAYS[:, None]).reshape(-1, 3)
     shares = (filling_m[:, None] / ranges_m).ravel()
@@ -81,7 +83,8 @@ def choose_viewpoint(
     is_fit &= pitches_deg <= robot.max_gimbal_deg + off_axis_deg
     is_fit &= pitches_deg >= robot.min_gimbal_deg - off_axis_deg
     is_fit &= eyes_m[:, 2] > line.ground_m(*eyes_m.T[:2]) + MIN_HEIGHT_M
-    costs = SMALL * np.maximum(tuning.photo_height_share - shares, 0)
+    short = np.maximum(tuning.photo_height_share - string.least_share * shares, 0)
+    costs = SMALL * short**2
     costs += 5 * np.maximum(ranges_m.ravel() / tuning.max_range_m - 1, 0)
     costs += FAR * np.maximum(ranges_m.ravel() - FAR_M, 0)
     costs += CRAMPED * np.maximum(wanted_m - gaps_m, 0) ** 2

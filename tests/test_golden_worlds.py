@@ -20,6 +20,12 @@ WORLDS = {
         {},
         {"goal": "approach", "world.lighting": "night", "world.hot_clamps": 2},
         {"world.tower": "500kv-single-tension", "world.crane": True, "world.crossing_line": True},
+        {
+            "world.shape": "danube",
+            "world.land": "suburb",
+            "world.defects": {"missing_disc": 1, "nest": 1},
+        },
+        {"world.shape": "cat-head", "world.land": "forest", "robot": "m30"},
     ],
     "knob-turn": [{}, {"world.lighting": "glare"}, {"world.already_remote": True}],
     "room-navigation": [ROOM, ROOM | {"world.lighting": "dim"}],
@@ -38,7 +44,7 @@ def digest(task, seed, settings):
     (cell,) = read_one_scenario(task, as_overrides(small | settings)).cells
     with assemble_env(cell, "test") as env:
         observation, _ = env.reset(seed=seed)
-        scene = env.unwrapped.shot().scene.solid()
+        scene = env.unwrapped.shot().scene.solid(60)
         geometry = {
             "triangles": scene.corners,
             "rods": scene.rod_ends,

@@ -36,11 +36,11 @@ def draw(mask, view, points_m, label):
 def test_a_span_is_followed_to_its_tower_through_a_turn_a_slope_and_speckle(turn_deg, rise_m):
     yaw_rad, rng = 1 + math.radians(turn_deg), np.random.default_rng(0)
     left, far_m = direction(yaw_rad + math.pi / 2), axis_m(SPAN_M, yaw_rad, rise_m)
-    wires = WireTracker(TOP_M, 1.0, math.radians(16), SECTION_M)
-    spotter, along_m = TowerSpotter(wires), np.arange(0, SPAN_M + 1, 2)
+    wires = WireTracker(TOP_M, (1.0, -0.08), (0.28, 0.14), SECTION_M)
+    spotter, along_m = TowerSpotter(wires, 45), np.arange(0, SPAN_M + 1, 2)
     for at_m in [0] * 6 + list(range(0, SPAN_M - 12, 6)):
         eye_m = axis_m(at_m, yaw_rad, rise_m) + 7 * left + 8 * UP
-        view = Camera.aimed(LENS, eye_m, wires.yaw_rad - 0.2, math.atan(wires.slope) - 0.7)
+        view = Camera.aimed(LENS, eye_m, wires.yaw_rad - 0.3, math.atan(wires.slope) - 0.7)
         mask = (rng.random((256, 320)) < 0.002) * np.uint8(Outdoor.CONDUCTOR)
         for left_m, up_m in SECTION_M:
             wire_m = axis_m(along_m, yaw_rad, rise_m) + left_m * left + up_m * UP
@@ -52,12 +52,12 @@ def test_a_span_is_followed_to_its_tower_through_a_turn_a_slope_and_speckle(turn
         spotter.update(view, mask)
         assert math.dist(wires.place_m(wires.ahead_m(eye_m)), axis_m(at_m, yaw_rad, rise_m)) < 2
     assert spotter.is_sure
-    assert math.dist(spotter.top_m(), far_m) < 2
+    assert math.dist(spotter.top_m, far_m) < 2
 
 
 def test_a_road_that_is_taken_for_steel_is_no_tower():
-    wires = WireTracker(TOP_M, 0.0, 0.01, SECTION_M)
-    spotter = TowerSpotter(wires)
+    wires = WireTracker(TOP_M, (0, -0.08), (0.01, 0.01), SECTION_M)
+    spotter = TowerSpotter(wires, 45)
     for at_m in range(0, 120, 3):
         wires.advance(eye_m := wires.place_m(3, 7, 8))
         view, mask = Camera.aimed(LENS, eye_m, -0.2, -0.7), np.zeros((256, 320), np.uint8)
@@ -65,11 +65,24 @@ def test_a_road_that_is_taken_for_steel_is_no_tower():
             road_m = np.linspace((east_m - 20, 20, 0), (east_m + 20, -40, 0), 40)
             draw(mask, view, road_m, Outdoor.PYLON)
         spotter.update(view, mask)
-        assert spotter.axis_m is None, at_m
+        assert not spotter.is_sure, at_m
+
+
+def test_a_kerb_that_is_taken_for_a_wire_does_not_turn_the_span():
+    wires = WireTracker(TOP_M, (0, -0.08), (0.02, 0.02), SECTION_M)
+    for _ in range(20):
+        wires.advance(eye_m := wires.place_m(3, 7, 8))
+        view, mask = Camera.aimed(LENS, eye_m, -0.2, -0.7), np.zeros((256, 320), np.uint8)
+        for north_m in (0, 0.1, 0.2, 7, 7.1):
+            kerb_m = np.linspace((20, north_m, 0), (220, north_m - 80, 0), 40)
+            draw(mask, view, kerb_m, Outdoor.CONDUCTOR)
+        assert mask.any()
+        wires.update(view, mask)
+    assert abs(math.degrees(wires.yaw_rad)) < 1
 
 
 def test_speckle_is_no_wire():
-    wires, rng = WireTracker(TOP_M, 0.0, 0.1, SECTION_M), np.random.default_rng(0)
+    wires, rng = WireTracker(TOP_M, (0, -0.08), (0.1, 0.1), SECTION_M), np.random.default_rng(0)
     for _ in range(10):
         mask = (rng.random((256, 320)) < 0.01) * np.uint8(Outdoor.CONDUCTOR)
         wires.update(Camera.aimed(LENS, TOP_M + 8 * UP, 0, -0.7), mask)

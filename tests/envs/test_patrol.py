@@ -88,10 +88,10 @@ def test_one_tower_photographed_twice_is_one_tower(env):
     assert (outcome.metrics["coverage"], outcome.metrics["towers_inspected"]) == (0.5, 1)
 
 
-@pytest.mark.parametrize(("spare", "cause"), [(4, None), (5, "too_many_photos")])
-def test_there_are_two_spare_photographs_for_each_tower(env, spare, cause):
+@pytest.mark.parametrize(("spare", "cause"), [(8, None), (9, "too_many_photos")])
+def test_there_are_two_photographs_for_each_string_and_four_more_for_each_tower(env, spare, cause):
     strings = env._world.strings
-    assert ruling(env, [photo(env, s) for s in strings + strings[:spare]]).cause == cause
+    assert ruling(env, [photo(env, s) for s in 2 * strings + spare * strings[:1]]).cause == cause
 
 
 def test_zooming_from_the_launch_point_does_not_reach_the_second_tower(env):

@@ -4,11 +4,11 @@ import math
 
 from gridpatrol.agents.patrol.homing import Homing
 from gridpatrol.agents.patrol.pilot import PatrolPilot
-from gridpatrol.agents.patrol.span import fly_span
 from gridpatrol.agents.patrol.tower_inspection import TowerInspection
 from gridpatrol.agents.pylon.pilot import Flight
 from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.script import ScriptedController
+from gridpatrol.geometry.transforms import yaw_and_pitch
 from gridpatrol.interfaces.drone import DroneCommand, Finding
 from gridpatrol.interfaces.patrol import PatrolBriefing
 
@@ -39,22 +39,28 @@ class Patrol:
         self._homing.tops_m.append(tower.top_m(tower.over_m + HIGHER_HOME_M))
         self._tower = None
 
+    def _next_tower(self, last: TowerInspection) -> Flight:
+        """Follow the wires to the next tower. `_tower` stays None if they lead to none."""
+        span = last.span_ahead()
+        is_going = yield from span.find_wires()
+        while is_going and (top_m := (yield from span.to_tower())) is not None:
+            briefing = self._first.briefing_for(top_m, yaw_and_pitch(top_m - last.top_m())[0])
+            self._tower = tower = TowerInspection(briefing, self._pilot)
+            if (yield from tower.confirm()):
+                return
+            self._tower = None
+
     def _work(self) -> Flight:
-        tower, pilot = self._first, self._pilot
-        self.thermographers.append(tower.photographer.thermographer)
-        yield from tower.fly()
-        for _ in range(self._briefing.towers - 1):
-            if not tower.scout.strings:
+        for number in range(self._briefing.towers):
+            if number and (last := self._tower) and last.scout.strings:
+                yield from self._leave(last)
+                yield from self._next_tower(last)
+            elif number:
                 return
-            yield from self._leave(tower)
-            wires = tower.wires_ahead()
-            top_m = yield from fly_span(pilot, wires, tower.aside_m, tower.over_m)
-            if top_m is None:
+            if (tower := self._tower) is None:
                 return
-            briefing = self._first.briefing_for(top_m, wires.yaw_rad)
-            self._tower = tower = TowerInspection(briefing, pilot)
             self.thermographers.append(tower.photographer.thermographer)
-            yield from tower.fly_from_above()
+            yield from tower.fly_from_above() if number else tower.fly()
 
     def _descend(self) -> Flight:
         """Find a way from the first tower to over the launch point, which has open sky."""

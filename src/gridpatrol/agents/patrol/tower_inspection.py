@@ -9,18 +9,23 @@ from scipy.spatial.distance import pdist
 
 from gridpatrol.agents.patrol.outage import sit_out_outage
 from gridpatrol.agents.patrol.pilot import PatrolPilot
+from gridpatrol.agents.patrol.span import Span
 from gridpatrol.agents.patrol.wire_tracker import WireTracker
-from gridpatrol.agents.pylon.inspection import Inspection
+from gridpatrol.agents.pylon.inspection import Inspection, Visit
+from gridpatrol.agents.pylon.navigator import Leg
+from gridpatrol.agents.pylon.photographer import Photographer
 from gridpatrol.agents.pylon.pilot import Flight
-from gridpatrol.geometry.transforms import UP, yaw_and_pitch
+from gridpatrol.agents.pylon.strings import String
+from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
+from gridpatrol.geometry.transforms import UP, unit, yaw_and_pitch
 from gridpatrol.interfaces.patrol import PatrolBriefing
 from gridpatrol.interfaces.pylon import TypeSheet
 
 OVER_WIRES_M = 4.0  # beyond the keep-out
-ASIDE_M, MIN_ASIDE_M = 1.0, 5.5  # beyond the outermost wire, and from the line's axis
-YAW_DOUBT_RAD, TURN_DOUBT_RAD = math.radians(8), math.radians(16)
-TOP_ERROR_M = 3.0  # of a top that was seen from the span
-CLIMB_S = 40.0
+ASIDE_M, MIN_ASIDE_M = 1.5, 6.0  # beyond the outermost wire, and from the line's axis
+LEAST_DOUBTS = 0.035, 0.035  # of a span's yaw and slope, as the map gives them
+CLIMB_S, CONFIRM_MPS = 40.0, 5.0
+APART_RAD, MIN_APART_RAD = 1.3, 0.55  # between a string's two photographs
 HEIGHT_SHARE = 0.9  # the first tower may stand on a body extension, which the next ones lack
 
 
@@ -28,6 +33,7 @@ class TowerInspection(Inspection):
     def __init__(self, briefing: PatrolBriefing, pilot: PatrolPilot) -> None:
         super().__init__(briefing, pilot)
         self._order, self._patrol_pilot = briefing, pilot
+        self._second = Photographer(pilot, self.scout, self._tuning)  # which reports no clamps
         self._least_top_m = -math.inf
         self.over_m = self._tuning.keep_out_m + OVER_WIRES_M
 
@@ -52,11 +58,43 @@ class TowerInspection(Inspection):
                 with pilot.pause():
                     yield from sit_out_outage(pilot, self.scout, self.navigator, trail_m)
 
+    def confirm(self) -> Leg:
+        """Fly a few metres aside, to see if steel stands here. If none does, come back."""
+        line, pilot, go = self._line, self._pilot, self.navigator.go
+        self._least_top_m, start_m = line.top_m, pilot.position_m
+        station_m = self._station_m(
+            1 if line.across_m(start_m) > 0 else -1,
+            1 if line.along_m(start_m) > 0 else -1,
+            self.top_m(self.over_m)[2],
+        )
+
+        head_m = self.top_m(-6)
+
+        def at_head() -> tuple[float, float]:
+            return yaw_and_pitch(head_m - pilot.position_m)
+
+        yield from self.watched(go(station_m.copy, at_head, 6, 3, CONFIRM_MPS))
+        self.scout.review()
+        if not line.is_found:
+            yield from self.watched(go(start_m.copy, at_head, 3, 2))
+        return line.is_found
+
     def fly_from_above(self) -> Flight:
-        """Inspect a tower that the drone has seen while it followed the wires to it."""
-        self._line.is_found, seen_m = True, self._order.foot_m + self._order.height_m
-        self._least_top_m = seen_m - TOP_ERROR_M
         return self.watched(self._survey_and_photograph())
+
+    def _photograph(self, string: String, visit: Visit) -> Flight:
+        """Add a photograph from further round, since one hides a chip on a disc's far side."""
+        yield from super()._photograph(string, visit)
+        pilot, first_m = self._pilot, self._pilot.position_m
+        if not visit.is_done:
+            return
+        place_m = choose_viewpoint(self.scout, pilot, self._tuning, string, [first_m], APART_RAD)
+        if place_m is None or self._line.is_among_wires(*place_m):
+            return
+        if math.dist(*unit(np.array([first_m, place_m]) - string.centre_m)) > MIN_APART_RAD:
+            go = self.navigator.go(place_m.copy, lambda: pilot.aim_at(string.centre_m), 0.5)
+            if (yield from go):
+                yield from self._second.photograph(string, place_m, 1)
 
     @property
     def aside_m(self) -> float:
@@ -66,7 +104,9 @@ class TowerInspection(Inspection):
         return math.copysign(out_m, line.across_m(self._pilot.position_m))
 
     def top_m(self, over_m: float = 0.0) -> np.ndarray:
-        return self._line.place_m(0, 0, max(self._line.top_m, self._least_top_m) + over_m)
+        """If no string was found, the map is no proof of where the wires are."""
+        least_m = -math.inf if self.scout.strings else self._least_top_m
+        return self._line.place_m(0, 0, max(self._line.top_m, least_m) + over_m)
 
     def rise(self) -> Flight:
         """Climb to above the tower's top, beside it. If no route leads there, go straight up."""
@@ -91,11 +131,12 @@ class TowerInspection(Inspection):
     def _section_m(self, points_m: np.ndarray) -> np.ndarray:
         return np.column_stack([self._line.across_m(points_m), points_m[:, 2] - self.top_m()[2]])
 
-    def wires_ahead(self) -> WireTracker:
-        """Start tracking the next span, whose wires leave from this tower's clamps."""
-        section_m = self._section_m(self._line.clamps_m(self.scout.strings, 1))
-        doubt_rad = TURN_DOUBT_RAD if self.is_tension else YAW_DOUBT_RAD
-        return WireTracker(self.top_m(), self._line.yaw_rad, doubt_rad, section_m)
+    def span_ahead(self) -> Span:
+        """Prepare for the next span, whose wires leave from this tower's clamps."""
+        line, (way, spreads) = self._line, self._line.spans[1]
+        section_m = self._section_m(line.clamps_m(self.scout.strings, 1))
+        wires = WireTracker(self.top_m(), way, np.hypot(1.3 * spreads, LEAST_DOUBTS), section_m)
+        return Span(self._patrol_pilot, wires, self.aside_m, self.over_m, line.top_m - line.foot_m)
 
     def _sheet(self) -> TypeSheet:
         """Describe this tower, since those of one line are alike."""

@@ -7,90 +7,147 @@ import numpy as np
 
 from gridpatrol.agents.patrol.wire_tracker import WireTracker
 from gridpatrol.geometry.camera import Camera
-from gridpatrol.geometry.transforms import direction, unit
+from gridpatrol.geometry.transforms import direction, yaw_and_pitch, yaw_matrix
 from gridpatrol.interfaces.classes import Outdoor
 
-CELL_RAD, MIN_TALL_RAD = math.radians(1.5), math.radians(9)  # of steel along one bearing
-SIGHT_M, MIN_SPAN_M = 90.0, 45.0
-BEARINGS, MIN_BEARINGS = 8, 3
-BEARING_ERROR_M, AXIS_ERROR_M = 0.7, 1.5  # of a bearing at the tower, and of the tracked wires
-TOP_ERROR_M = 9.0  # by which the tracked wires may be out in height
-MIN_PARALLAX_RAD = math.radians(7)
+CELL_RAD = math.radians(1.5)
+MIN_TALL_RAD = math.radians(6)  # of steel along one bearing
+NEAR_M, ALERT_LOOKS = 45.0, 4
+NEAR_DIP, HEIGHT_ERROR_M = 0.15, 6.0  # of a top below the wires' way; of the tracked wires
+WIDTH_SHARE = 0.3  # of a tower's height, to each side of a leg, within which the rest of it lies
+STRAY_RAD = math.radians(10)  # of a tower from where it is expected
+MIN_SPAN_M, SIGHT_M = 45.0, 500.0
+SIGHTINGS, MIN_SIGHTINGS, STEP_M = 16, 3, 2.0  # and between two of them
+BEARING_ERROR_M, BEARING_ERROR_RAD = 0.6, 0.012
+AXIS_ERROR_M, RANGE_ERROR = 6.0, 0.6  # of the tracked wires; of a range that is judged by size
+MIN_PARALLAX_RAD, STEADY_M = math.radians(8), 3.0  # of the bearings; from one look to the next
+# A sighting: from where, its bearing, its top's elevation, and a guess at its range, whose error is
+# infinite if the picture cuts the top.
+EAST, NORTH, UP, YAW, TOP, RANGE, ERROR = range(7)
 
 
-def _upright(angles: np.ndarray) -> np.ndarray:
-    """Of some bearings and elevations, keep the bearings along which much is stacked up.
+def _upright(angles: np.ndarray) -> tuple[np.ndarray, float]:
+    """Of some bearings and elevations, mark those about the tallest stack near a bearing of 0.
 
-    That leaves out a tower's arms, and a road or a roof that was taken for steel.
+    That leaves out a road or a roof that was taken for steel. It also gives
+    the stack's height.
     """
     cells = np.floor((angles + math.pi) / CELL_RAD).astype(int)
     is_marked = np.zeros((round(math.tau / CELL_RAD) + 1,) * 2, bool)
     is_marked[tuple(cells.T)] = True
     talls_rad = CELL_RAD * is_marked.sum(axis=1)
-    return angles[talls_rad[cells[:, 0]] >= max(MIN_TALL_RAD, talls_rad.max() / 2), 0]
+    bearings_rad = CELL_RAD * (np.arange(len(talls_rad)) + 0.5) - math.pi
+    best = (talls_rad / (1 + (bearings_rad / STRAY_RAD) ** 2)).argmax()
+    tall_rad = float(talls_rad[best])
+    half_rad = WIDTH_SHARE * tall_rad * (1 + 2 * tall_rad)  # the picture cuts a near tower short
+    is_kept = np.abs(angles[:, 0] - bearings_rad[best]) <= half_rad
+    return is_kept & (tall_rad >= MIN_TALL_RAD), tall_rad
+
+
+def _crossing_m(
+    places_m: np.ndarray, yaws_rad: np.ndarray, errors_m: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give where some lines in the plan meet, and each one's weight: low for an outlier."""
+    normals = np.column_stack([-np.sin(yaws_rad), np.cos(yaws_rad)]) / errors_m[:, None]
+    offsets, trust = (normals * places_m).sum(axis=1), np.ones(len(normals))
+    for _ in range(6):
+        point_m = np.linalg.lstsq(trust[:, None] * normals, trust * offsets)[0]
+        trust = 1 / np.hypot(1, normals @ point_m - offsets)
+    return point_m, trust
 
 
 class TowerSpotter:
-    def __init__(self, wires: WireTracker) -> None:
-        self._wires = wires
-        # Lines in the plan, each as its unit normal and its distance from the origin.
-        self._bearings: deque[np.ndarray] = deque(maxlen=BEARINGS)
-        self.axis_m: np.ndarray | None = None  # east and north, while a tower is in sight
-        self.is_sure = False
+    def __init__(self, wires: WireTracker, height_m: float) -> None:
+        """`height_m` is about how tall the line's towers are."""
+        self._wires, self._height_m = wires, height_m
+        self._sightings: deque[np.ndarray] = deque(maxlen=SIGHTINGS)
+        self.top_m: np.ndarray | None = None  # while a tower is in sight
+        self.is_sure, self._alert_looks = False, 0
 
     @property
-    def sees_steel(self) -> bool:
-        return bool(self._bearings)
+    def is_near(self) -> bool:
+        """Whether a tower may be near, so that it is worth slowing down and staring."""
+        if self.top_m is None:
+            return self._alert_looks > 0
+        return self._wires.ahead_m(self.top_m) < NEAR_M * (2 if self._alert_looks else 1)
 
-    @staticmethod
-    def _line(through_m: np.ndarray, yaw_rad: float) -> np.ndarray:
-        normal = direction(yaw_rad + math.pi / 2)
-        return np.append(normal[:2], normal @ through_m)
+    def target_m(self) -> np.ndarray:
+        """Give the top, or else a point in the direction in which it last showed."""
+        if self.top_m is not None:
+            return self.top_m
+        *eye_m, yaw_rad, top_rad, range_m, _ = self._last
+        return eye_m + min(range_m, NEAR_M) * direction(yaw_rad, top_rad)
 
-    def _bearing_rad(self, view: Camera, rays: np.ndarray) -> float | None:
-        """Give the middle bearing of the upright steel, if it may stand in the line nearby."""
+    def _range_m(self, eye_m: np.ndarray, top_rad: float, tall_rad: float) -> tuple[float, float]:
+        """Guess a tower's range, and the error: by how far its top is below, or by its size."""
         wires = self._wires
-        ahead, left = rays @ direction(wires.yaw_rad), rays @ wires.left
-        to_axis_m = (wires.place_m(0) - view.position_m) @ wires.left
-        angles = np.column_stack([np.arctan2(left, ahead), np.arcsin(unit(rays)[:, 2])])
-        turns_rad = _upright(angles[angles[:, 0] * np.sign(to_axis_m) > -CELL_RAD])
-        if not len(turns_rad):
-            return None
-        turn_rad = float(np.quantile(turns_rad, (0.1, 0.9)).mean())
-        is_near = math.tan(turn_rad) * to_axis_m > to_axis_m**2 / SIGHT_M
-        return wires.yaw_rad + turn_rad if is_near else None
+        over_m, dip = eye_m[2] - wires.place_m(0)[2], wires.slope - math.tan(top_rad)
+        if dip > NEAR_DIP and over_m > 0:
+            return min(over_m / dip, self._height_m / tall_rad), HEIGHT_ERROR_M / dip
+        range_m = self._height_m / tall_rad
+        return range_m, RANGE_ERROR * range_m
+
+    def _sight(self, view: Camera, mask: np.ndarray) -> None:
+        """Note the upright steel. If there is none, forget an old sighting."""
+        seen, eye_m = self._sightings, view.position_m
+        expected_m = self._wires.place_m(150) if self.top_m is None else self.top_m
+        expected_rad = yaw_and_pitch(expected_m - eye_m)[0]
+        rows, columns = np.nonzero(mask == Outdoor.PYLON.value)
+        ahead, left, up = (view.rays(np.column_stack([columns, rows])) @ yaw_matrix(expected_rad)).T
+        angles = np.column_stack([np.arctan2(left, ahead), np.arctan2(up, np.hypot(ahead, left))])
+        is_kept, tall_rad = _upright(angles)
+        self._alert_looks = max(self._alert_looks - 1, 0)
+        if not is_kept.any():
+            if seen and self._expects(view):
+                seen.popleft()
+            return
+        if len(seen) > 1 and math.dist(seen[-1][:YAW], seen[-2][:YAW]) < STEP_M:
+            seen.pop()
+        yaw_rad = expected_rad + np.median(angles[is_kept, 0])
+        top_rad, is_cut = np.quantile(angles[is_kept, 1], 0.99), rows[is_kept].min() < 3
+        range_m, error_m = self._range_m(eye_m, top_rad, tall_rad)
+        self._last = np.array([*eye_m, yaw_rad, top_rad, range_m, math.inf if is_cut else error_m])
+        seen.append(self._last)
+        self._alert_looks = ALERT_LOOKS if range_m < 1.5 * NEAR_M else self._alert_looks
+
+    def _expects(self, view: Camera) -> bool:
+        """Whether the tower should be in a view. A look down at the wires leaves out a far one."""
+        return self.is_near or view.axes[2, 2] - self._wires.slope > -0.6
 
     def update(self, view: Camera, mask: np.ndarray) -> None:
-        """Cross the latest bearings with each other, and with the wires."""
-        wires, self.axis_m, self.is_sure = self._wires, None, False
-        rows, columns = np.nonzero(mask == Outdoor.PYLON.value)
-        self._steel = view, view.rays(np.column_stack([columns, rows]))
-        bearing_rad = self._bearing_rad(*self._steel) if wires.flown_m > MIN_SPAN_M else None
-        if bearing_rad is not None:
-            self._bearings.append(self._line(view.position_m, bearing_rad))
-        elif self._bearings:
-            self._bearings.popleft()
-        if len(self._bearings) < MIN_BEARINGS:
+        """Cross the latest bearings with each other, with the wires, and with the guessed range."""
+        wires = self._wires
+        if wires.flown_m > MIN_SPAN_M:
+            self._sight(view, mask)
+        former_m, self.top_m, self.is_sure = self.top_m, None, False
+        if len(seen := np.array(self._sightings)) < MIN_SIGHTINGS:
             return
-        lines = np.array([*self._bearings, self._line(wires.place_m(0), wires.yaw_rad)])
-        errors_m = np.append(np.full(len(lines) - 1, BEARING_ERROR_M), AXIS_ERROR_M)
-        scaled, trust = lines / errors_m[:, None], np.ones((len(lines), 1))
-        for _ in range(5):
-            axis_m = np.linalg.lstsq(trust * scaled[:, :2], trust[:, 0] * scaled[:, 2])[0]
-            trust = 1 / np.hypot(1, scaled @ np.append(axis_m, -1))[:, None]
-        agreed = lines[:-1][trust[:-1, 0] > 0.5]
-        ahead_m = wires.ahead_m(axis_m)
-        if len(agreed) >= MIN_BEARINGS and trust[-1, 0] > 0.3 and -5 < ahead_m < SIGHT_M:
-            self.axis_m = axis_m
-            self.is_sure = agreed[0, :2] @ agreed[-1, :2] < math.cos(MIN_PARALLAX_RAD)
-
-    def top_m(self) -> np.ndarray:
-        """Place the top by the highest steel in the last mask, if the wires bear that out."""
-        assert self.axis_m is not None
-        (view, rays), wires = self._steel, self._wires
-        ahead_m = wires.ahead_m(self.axis_m)
-        rises = rays[:, 2] / np.maximum(rays @ direction(wires.yaw_rad), 1e-3)
-        heights_m = view.position_m[2] + (ahead_m - wires.ahead_m(view.position_m)) * rises
-        wires_m = wires.place_m(ahead_m)[2]
-        heights_m = heights_m[np.abs(heights_m - wires_m) < TOP_ERROR_M]
-        return np.append(self.axis_m, np.quantile(heights_m, 0.99) if len(heights_m) else wires_m)
+        last = min(seen[-MIN_SIGHTINGS:], key=lambda sighting: sighting[ERROR])
+        guessed_m = last[:UP] + last[RANGE] * direction(last[YAW])[:2]
+        errors_m = BEARING_ERROR_M + BEARING_ERROR_RAD * np.hypot(*(seen[:, :UP] - last[:UP]).T)
+        axis_m, trust = _crossing_m(
+            np.vstack([seen[:, :UP], wires.place_m(0)[:2], guessed_m]),
+            np.append(seen[:, YAW], (wires.yaw_rad, last[YAW] + math.pi / 2)),
+            np.append(errors_m, (AXIS_ERROR_M + wires.side_doubt_m, min(last[ERROR], SIGHT_M))),
+        )
+        agreed, is_in_line = seen[trust[:-2] > 0.5], trust[-2] > 0.3
+        if (
+            len(agreed) >= MIN_SIGHTINGS
+            and is_in_line
+            and -NEAR_M / 3 < wires.ahead_m(axis_m) < SIGHT_M
+        ):
+            ranges_m = np.hypot(*(agreed[:, :UP] - axis_m).T)
+            tops_m, is_whole = (
+                agreed[:, UP] + ranges_m * np.tan(agreed[:, TOP]),
+                agreed[:, ERROR] < math.inf,
+            )
+            self.top_m = np.append(
+                axis_m, np.median(tops_m[is_whole]) if is_whole.any() else tops_m.max()
+            )
+            is_steady = former_m is not None and math.dist(former_m, self.top_m) < STEADY_M
+            is_as_high = (
+                abs(self.top_m[2] - wires.place_m(wires.ahead_m(axis_m))[2]) < self._height_m / 2
+            )
+            self.is_sure = bool(
+                is_as_high and is_steady and np.ptp(np.unwrap(agreed[:, YAW])) > MIN_PARALLAX_RAD
+            )

@@ -10,17 +10,23 @@ import math
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import median_filter
 
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import UP, direction, unit
 from gridpatrol.interfaces.classes import Outdoor
 
-USUAL_SLOPE, SLOPE_SPREAD = -0.08, 0.14  # at which a span leaves its tower
 CATENARY_M = 1500.0  # tension over weight, at which conductors are commonly strung
 SEEN_AHEAD_M = 22.0  # about where the wires in the picture are
 # Random walks, in a metre of flight: of the yaw and the slope, and of the place in the section.
-DIRECTION_DRIFT, PLACE_DRIFT_M = np.array([0.002, 0.003]), 0.11
-MIN_RUN_RAD, MAX_RAYS = 0.07, 400  # the length of marked pixels that makes a wire
+DIRECTION_DRIFT, PLACE_DRIFT_M = np.array([0.001, 0.003]), 0.11
+MIN_RUN_RAD, RUN_STEP_RAD = 0.11, 0.008  # the length of marked pixels that makes a wire
+BESIDE_RAD = 0.2  # within which speckle is measured
+APART_RAD = 0.2  # wires that are nearer together than this count as one
+BLIND_YAW_RAD = 0.03  # by which the way may be wrong, with no wire in sight
+SURE_DOUBTS = 0.06, 0.06
+MAX_RAYS = 400
 FINEST_RAD, MAX_STEPS = 0.004, 33  # of the directions that are tried
 DIRECTION_SHARPNESS, WIRE_SHARPNESS = 8.0, 2.5  # log-likelihoods of one mask
 MISS_M, CLEAR_M = 0.5, 18.0  # of a wire in the cross-section; and beyond which a network loses it
@@ -44,26 +50,33 @@ def _histograms(bins: np.ndarray) -> np.ndarray:
     )
 
 
+def _wire_angles(rays: np.ndarray, way: np.ndarray, bin_rad: float) -> np.ndarray:
+    """List the angles about a way at which the rays show a long run, as no kerb across it does."""
+    angles, along_rad = _angles_about(rays, way)[0][0], np.arccos((rays @ way[0]).clip(-1, 1))
+    cells = np.array([(angles - angles.min()) / bin_rad, along_rad / RUN_STEP_RAD]).astype(int)
+    is_marked = np.zeros(cells.max(axis=1) + np.array([2, 1]), bool)
+    is_marked[cells[0], cells[1]] = is_marked[cells[0] + 1, cells[1]] = True
+    runs_rad = RUN_STEP_RAD * is_marked.sum(axis=1)
+    side = 2 * round(BESIDE_RAD / bin_rad) + 1
+    is_wire = runs_rad > MIN_RUN_RAD + 2 * median_filter(runs_rad, side, mode="constant")
+    return angles.min() + bin_rad * np.flatnonzero(is_wire)
+
+
 class WireTracker:
     """The span's axis starts at the tower's top, and sags with the conductors."""
 
     def __init__(
-        self, top_m: np.ndarray, yaw_rad: float, yaw_doubt_rad: float, section_m: np.ndarray
+        self, top_m: np.ndarray, way: ArrayLike, doubts: ArrayLike, section_m: np.ndarray
     ) -> None:
-        """`section_m` has how far each conductor is to the left of the axis, and above it."""
+        """`way` is a guess at the yaw and the slope, and `doubts` their standard deviations.
+
+        `section_m` has how far each conductor is to the left of the axis, and above it.
+        """
         self._axis_m, self._section_m = top_m, section_m  # the axis's point abeam of the drone
-        self.yaw_rad, self.slope = yaw_rad, USUAL_SLOPE
-        self.doubts = np.array([yaw_doubt_rad, SLOPE_SPREAD])  # their standard deviations
+        (self.yaw_rad, self.slope), self.doubts = np.asarray(way).tolist(), np.asarray(doubts)
         self._odds = np.exp(-(_SHIFTS_M**2).sum(axis=2) / (2 * 0.7**2))  # of each error of the axis
         self.flown_m = self.unseen_m = 0.0  # along the span; and since a mask last showed a wire
         self.sightings = 0
-
-    def _mean_of(self, values: np.ndarray) -> np.ndarray:
-        return np.tensordot(self._odds, values, 2) / self._odds.sum()
-
-    @property
-    def height_doubt_m(self) -> float:
-        return math.sqrt(self._mean_of(_SHIFTS_M[..., 1] ** 2))
 
     @property
     def left(self) -> np.ndarray:
@@ -92,28 +105,27 @@ class WireTracker:
         ).T
         return unit(np.column_stack([np.cos(yaws), np.sin(yaws), slopes]))
 
-    def _find_direction(self, rays: np.ndarray) -> None:
-        """Favour the directions about which the rays bunch most tightly."""
-        counts = np.clip(6 * self.doubts / (2 * FINEST_RAD), 9, MAX_STEPS).astype(int)
+    def _find_direction(self, rays: np.ndarray) -> np.ndarray:
+        """Favour the directions about which the rays bunch. Give the angles of the wires seen."""
+        counts = np.clip(6 * self.doubts / (2 * FINEST_RAD), 9, MAX_STEPS).astype(int) | 1
         sigmas = np.reshape(np.meshgrid(*(np.linspace(-3, 3, n) for n in counts)), (2, -1)).T
         offsets, steps = sigmas * self.doubts, 6 * self.doubts / counts
-        angles, leverages = _angles_about(rays, self._ways(offsets))
+        few = rays[:: math.ceil(len(rays) / MAX_RAYS)]
+        angles, leverages = _angles_about(few, self._ways(offsets))
         bins = (angles - angles.min(axis=1, keepdims=True)) * leverages
         bunching = (_histograms(bins / max(FINEST_RAD, 0.3 * steps.max())) ** 2).sum(axis=1)
         weights = (bunching / bunching.max()) ** DIRECTION_SHARPNESS
         weights = weights * np.exp(-(sigmas**2).sum(axis=1) / 2)
-        mean = np.average(offsets, axis=0, weights=weights)
-        spreads = np.sqrt(np.average((offsets - mean) ** 2, axis=0, weights=weights))
-        self.yaw_rad, self.slope = self.yaw_rad + mean[0], self.slope + mean[1]
-        self.doubts = np.maximum(spreads, np.maximum(steps, FINEST_RAD))
-
-    def _wire_angles(self, rays: np.ndarray, focal_px: float) -> np.ndarray:
-        """List the angles about the span at which the rays show a wire."""
-        angles = _angles_about(rays, self._ways(np.zeros((1, 2))))[0]
-        bin_rad = 2 * FINEST_RAD
-        counts = _histograms((angles - angles.min()) / bin_rad)[0]
-        is_wire = 3 * (counts - np.quantile(counts, 0.3)) > MIN_RUN_RAD * focal_px
-        return angles.min() + bin_rad * (np.flatnonzero(is_wire) + 0.5)
+        best = self._ways(offsets[weights.argmax(), None])
+        if len(found := _wire_angles(rays, best, max(2 * FINEST_RAD, 0.6 * steps.max()))):
+            if is_one := np.ptp(found) < APART_RAD:  # which says nothing of the slope
+                weights = (weights + 1e-30) * (np.abs(sigmas[:, 1]) < 1e-6)
+            mean = np.average(offsets, axis=0, weights=weights)
+            spreads = np.sqrt(np.average((offsets - mean) ** 2, axis=0, weights=weights))
+            self.yaw_rad, self.slope = self.yaw_rad + mean[0], self.slope + mean[1]
+            spreads = np.maximum(spreads, np.maximum(steps, FINEST_RAD))
+            self.doubts = np.array([spreads[0], self.doubts[1] if is_one else spreads[1]])
+        return found
 
     def _find_place(self, eye_m: np.ndarray, angles: np.ndarray) -> None:
         """Favour the places of the axis that put its wires at these angles."""
@@ -125,22 +137,24 @@ class WireTracker:
         nearest = angles[np.searchsorted((angles[1:] + angles[:-1]) / 2, expected)]
         hits = np.exp(-(((expected - nearest) * ranges_m / MISS_M) ** 2) / 2)
         self._odds *= np.exp(WIRE_SHARPNESS * hits @ np.minimum(CLEAR_M / ranges_m, 1) ** 2 / 2)
-        cells = np.rint(self._mean_of(_SHIFTS_M) / CELL_M).astype(int)
+        mean_m = np.tensordot(self._odds, _SHIFTS_M, 2) / self._odds.sum()
+        cells = np.rint(mean_m / CELL_M).astype(int)
         self._odds = np.roll(self._odds / self._odds.max(), -cells, (0, 1))
         self._axis_m = self.place_m(0, *(CELL_M * cells))
 
     def update(self, view: Camera, mask: np.ndarray) -> None:
         rows, columns = np.nonzero(mask == Outdoor.CONDUCTOR.value)
-        if len(rows) < MIN_RUN_RAD * view.lens.focal_px:
-            return
         rays = unit(view.rays(np.column_stack([columns, rows])))
-        self._find_direction(rays[:: math.ceil(len(rays) / MAX_RAYS)])
-        if len(angles := self._wire_angles(rays, view.lens.focal_px)):
+        if len(rays) and len(angles := self._find_direction(rays)):
             self.unseen_m, self.sightings = 0.0, self.sightings + 1
-            if self.is_sure:
+            if self.is_sure and np.ptp(angles) >= APART_RAD:
                 self._find_place(view.position_m, angles)
 
     @property
     def is_sure(self) -> bool:
         """Whether the direction is known well enough to set off."""
-        return bool((self.doubts < (0.025, 0.03)).all())
+        return bool((self.doubts < SURE_DOUBTS).all())
+
+    @property
+    def side_doubt_m(self) -> float:
+        return BLIND_YAW_RAD * self.unseen_m

@@ -31,7 +31,7 @@ LEVEL_IN_STRINGS = 3.2  # from one level of arms to the next, at most
 
 
 @dataclass
-class _Visit:
+class Visit:
     """What has been done about one string."""
 
     centre_m: np.ndarray
@@ -48,7 +48,7 @@ class Inspection:
         self.scout = Scout(briefing, pilot, tuning)
         self.navigator = Navigator(pilot, self.scout, tuning)
         self.photographer = Photographer(pilot, self.scout, tuning)
-        self._line, self._visits = self.scout.line, list[_Visit]()
+        self._line, self._visits = self.scout.line, list[Visit]()
 
     @property
     def wanted(self) -> int:
@@ -205,21 +205,21 @@ class Inspection:
     def _on_side(self, side: int) -> list[String]:
         return [s for s in self.scout.strings if side * self._line.across_m(s.centre_m) > -1.5]
 
-    def _visits_by_string(self) -> dict[String, _Visit]:
+    def _visits_by_string(self) -> dict[String, Visit]:
         """Match each string, as it is now fitted, with what has been done about it."""
         pairs = [
             (math.dist(s.centre_m, v.centre_m), s, v)
             for s in self.scout.strings
             for v in self._visits
         ]
-        found: dict[String, _Visit] = {}
+        found: dict[String, Visit] = {}
         for gap_m, string, visit in sorted(pairs, key=lambda pair: pair[0]):
             is_taken = string in found or any(visit is other for other in found.values())
             if gap_m < SAME_STRING_M and not is_taken:
                 found[string], visit.centre_m = visit, string.centre_m
         for string in self.scout.strings:
             if string not in found:
-                found[string] = _Visit(string.centre_m, tries_left=self._tuning.tries)
+                found[string] = Visit(string.centre_m, tries_left=self._tuning.tries)
                 self._visits.append(found[string])
         return found
 
@@ -243,7 +243,7 @@ class Inspection:
             visit.tries_left -= 1
             yield from self._photograph(string, visit)
 
-    def _photograph(self, string: String, visit: _Visit) -> Flight:
+    def _photograph(self, string: String, visit: Visit) -> Flight:
         pilot = self._pilot
         viewpoint_m = choose_viewpoint(self.scout, pilot, self._tuning, string, visit.tried_m)
         if viewpoint_m is None:

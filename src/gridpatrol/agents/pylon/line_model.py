@@ -33,6 +33,7 @@ class LineModel:
         self.foot_m, self.is_found = briefing.foot_m, False
         self.top_m = self.foot_m + briefing.height_m
         self._lowest_m, self._yaw_doubt_rad = self.top_m, TURN_SPREAD_RAD / math.sqrt(2)
+        self.spans: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # yaw and slope; their spreads
         self.peaks_m = np.zeros((0, 3))  # that may carry earth wires
         self.reach_m = self._guessed_reach_m = tuning.arm_m + self._string_m
 
@@ -175,6 +176,7 @@ class LineModel:
         for way, yaw_rad in ((1, briefed_rad), (-1, briefed_rad + math.pi)):
             clamps_m = self.clamps_m(strings, way)
             mean, spread = self._fit_span(clamps_m, yaw_rad)
+            self.spans[way] = np.add(mean, (yaw_rad, 0)), spread
             turns, slopes = (mean + spread * [(1, 0), (-1, 0), (0, 1), (0, -1)]).T
             steps = np.column_stack([np.cos(yaw_rad + turns), np.sin(yaw_rad + turns), slopes])
             starts_m = np.vstack([clamps_m, self.peaks_m])[:, None, None]

@@ -23,13 +23,19 @@ STILL_SHARE = 0.32  # of a zoom camera's picture, which leaves room for dampers 
 # length there over what the rule asks for. A network may miss discs, or take fittings for them.
 WHOLE_SHARES, LENGTH_MARGINS = (0.85, 0.75, 0.6), (1.14, 1.09, 1.03)
 SURE_MARGIN = 1.22  # of its cautious length, short of which the drone goes nearer if it can
-STEP_M = 0.35  # a tick, toward a string that looks too small
+STEP_M, ZOOM_STEP = 0.35, 1.08  # in a tick, toward a string that looks too small
 
 
 class Photographer:
     def __init__(self, pilot: Pilot, scout: Scout, tuning: Tuning) -> None:
         self._pilot, self._scout, self._tuning = pilot, scout, tuning
         self.thermographer = Thermographer(pilot, tuning.usual_string_m)
+        self._still_share = STILL_SHARE
+
+    @property
+    def _can_zoom_in(self) -> bool:
+        still = self._pilot.robot.still
+        return still is not None and self._pilot.zoom < 0.95 * still.max_zoom
 
     def _zoom(self, string: String) -> float:
         """Give the zoom at which a string fills enough of the still, in fine enough pixels."""
@@ -37,7 +43,7 @@ class Photographer:
             return 1.0
         view = self._pilot.view
         angle = math.dist(*view.project(string.ends_m)[0]) / view.lens.focal_px
-        wanted = STILL_SHARE * still.lens.height_px / still.lens.focal_px / max(angle, 1e-3)
+        wanted = self._still_share * still.lens.height_px / still.lens.focal_px / max(angle, 1e-3)
         finest = self._pilot.distance_m(string.centre_m) / self._tuning.unzoomed_range_m
         return float(np.clip(max(wanted, finest), 1, still.max_zoom))
 
@@ -101,7 +107,7 @@ class Photographer:
     ) -> Generator[DroneCommand, None, bool]:
         """Photograph a string from a viewpoint. Return whether it did."""
         pilot, line = self._pilot, self._scout.line
-        rank = min(failures, len(WHOLE_SHARES) - 1)
+        rank, self._still_share = min(failures, len(WHOLE_SHARES) - 1), STILL_SHARE
         whole_share, least_margin = WHOLE_SHARES[rank], LENGTH_MARGINS[rank]
         waited_s, good_frames, deadline_s = 0.0, 0, pilot.time_s + SETTLE_S
         onward = np.sign(line.along_m(string.centre_m)) * line.along
@@ -125,7 +131,9 @@ class Photographer:
             margin, shown = self._measure(string, segment) if segment else (0.0, 0.0)
             is_long = margin >= (least_margin if waited_s < 1 else LENGTH_MARGINS[-1])
             is_surely_long = is_long and self._sure_margin(string) >= SURE_MARGIN
-            if segment and not is_surely_long and pilot.distance_m(viewpoint_m) < 3 * STEP_M:
+            if self._can_zoom_in:
+                self._still_share *= ZOOM_STEP if segment and is_steady and not is_long else 1
+            elif segment and not is_surely_long and pilot.distance_m(viewpoint_m) < 3 * STEP_M:
                 room_m = self._tuning.least_room_m * (2 if is_long else 1)
                 viewpoint_m, last_m = self._nearer_m(viewpoint_m, string, room_m), viewpoint_m
                 waited_s = waited_s if viewpoint_m is last_m else 0.0

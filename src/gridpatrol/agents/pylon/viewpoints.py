@@ -59,14 +59,22 @@ def hidden_shares(
 def _unreadable(line: LineModel, string: String) -> np.ndarray:
     """Give the cost of each way of looking that hides discs, behind their neighbours or a twin."""
     to_twin = line.along if string.is_hanging else line.across
-    oblique, in_line = np.abs(_AWAYS @ string.axis) - 0.35, np.abs(_AWAYS @ to_twin) - 0.75
+    oblique, in_line = np.abs(_AWAYS @ string.axis) - 0.17, np.abs(_AWAYS @ to_twin) - 0.75
     return OBLIQUE * np.maximum(oblique, 0) + BEHIND_TWIN * np.maximum(in_line, 0)
 
 
 def choose_viewpoint(
-    scout: Scout, pilot: Pilot, tuning: Tuning, string: String, tried_m: Sequence[np.ndarray]
+    scout: Scout,
+    pilot: Pilot,
+    tuning: Tuning,
+    string: String,
+    tried_m: Sequence[np.ndarray],
+    apart_rad: float = 0.5,
 ) -> np.ndarray | None:
-    """Give the best place for a string's photograph, or None if no place is safe."""
+    """Give the best place for a string's photograph, or None if no place is safe.
+
+    It prefers to look from `apart_rad` or more away from where it has tried.
+    """
     lens, robot, space, line = pilot.lens, pilot.robot, scout.space, scout.line
     filling_m = tuning.filling * string.length_m * np.sqrt(1 - (_AWAYS @ string.axis) ** 2)
     farthest_m = np.array([0.7, 0.8, 0.85, 0.9, 1, 1, 1.05, 1.1]) * tuning.max_range_m
@@ -98,7 +106,7 @@ def choose_viewpoint(
         apart = np.linalg.norm(
             unit(eyes_m - string.centre_m) - unit(place_m - string.centre_m), axis=1
         )
-        costs += TRIED * np.maximum(1 - apart / 0.5, 0)
+        costs += TRIED * np.maximum(1 - apart / apart_rad, 0)
     best = np.flatnonzero(is_fit)
     if not len(best := best[np.argsort(costs[best], kind="stable")[:SHORTLIST]]):
         return None

@@ -15,6 +15,7 @@ from gridpatrol.interfaces.episode import Metric, Outcome
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
+PHOTOS_PER_STRING = 2  # since one hides a chip on a disc's far side
 ROOMY_CHARGE = 0.2  # over the reserve, that counts as a whole slack
 METRICS = (
     *FLIGHT_METRICS,
@@ -46,7 +47,8 @@ class PatrolJudge(FlightJudge):
         self._rules, self._has_pictures = rules, has_pictures
         self._launch_m = np.append(world.start_m[:2], world.scene.ground_height_m(world.start_m))
         self._towers, self._from_launch_m = np.array(world.line.string_towers), 0.0
-        self._spare_photos = SPARE_PHOTOS * len(np.unique(self._towers))
+        least = len(self._towers) + SPARE_PHOTOS * len(np.unique(self._towers))
+        self._max_photos = PHOTOS_PER_STRING * least
         self.ledger = PhotoLedger(world, physics, rules, self._launch_m)
 
     def note_flight(self, path_m: np.ndarray, has_collided: bool) -> None:
@@ -62,7 +64,7 @@ class PatrolJudge(FlightJudge):
 
     @property
     def _photos_left(self) -> int:
-        return len(self._towers) + self._spare_photos - len(self.ledger.photos)
+        return self._max_photos - len(self.ledger.photos)
 
     @property
     def must_stop(self) -> bool:
@@ -104,7 +106,7 @@ class PatrolJudge(FlightJudge):
             "missed_string": not is_covered,
         }
         slacks = [
-            (self._photos_left + 1) / (self._spare_photos + 1),
+            (self._photos_left + 1) / (SPARE_PHOTOS + 1),
             float(photos.mean() if is_covered else photos.clip(max=0).mean()),
             (self.charge - rules.reserve) / ROOMY_CHARGE,
             1 - self._from_launch_m / rules.landing_m,

@@ -18,6 +18,7 @@ from gridpatrol.agents.pylon.pilot import Flight
 from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
 from gridpatrol.geometry.transforms import UP, unit, yaw_and_pitch
+from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.interfaces.patrol import PatrolBriefing
 from gridpatrol.interfaces.pylon import TypeSheet
 
@@ -25,6 +26,7 @@ OVER_WIRES_M = 4.0  # beyond the keep-out
 ASIDE_M, MIN_ASIDE_M = 1.5, 6.0  # beyond the outermost wire, and from the line's axis
 LEAST_DOUBTS = 0.035, 0.035  # of a span's yaw and slope, as the map gives them
 CLIMB_S, CONFIRM_MPS = 40.0, 5.0
+HEAD_M, MIN_STEEL_SHARE = 6.0, 0.01  # half the size of a tower's head; how much of it must show
 APART_RAD, MIN_APART_RAD = 1.3, 0.55  # between a string's two photographs
 HEIGHT_SHARE = 0.9  # the first tower may stand on a body extension, which the next ones lack
 
@@ -59,7 +61,7 @@ class TowerInspection(Inspection):
                     yield from sit_out_outage(pilot, self.scout, self.navigator, trail_m)
 
     def confirm(self) -> Leg:
-        """Fly a few metres aside, to see if steel stands here. If none does, come back."""
+        """Fly aside, to see if the steel stays where it was placed. If not, come back."""
         line, pilot, go = self._line, self._pilot, self.navigator.go
         self._least_top_m, start_m = line.top_m, pilot.position_m
         station_m = self._station_m(
@@ -68,16 +70,32 @@ class TowerInspection(Inspection):
             self.top_m(self.over_m)[2],
         )
 
-        head_m = self.top_m(-6)
+        head_m = self.top_m(-HEAD_M)
 
         def at_head() -> tuple[float, float]:
             return yaw_and_pitch(head_m - pilot.position_m)
 
-        yield from self.watched(go(station_m.copy, at_head, 6, 3, CONFIRM_MPS))
+        looks = []
+        for command in self.watched(go(station_m.copy, at_head, 6, 3, CONFIRM_MPS)):
+            yield command
+            if pilot.has_new_mask:
+                looks += self._steel_shares(head_m)
         self.scout.review()
-        if not line.is_found:
-            yield from self.watched(go(start_m.copy, at_head, 3, 2))
-        return line.is_found
+        if line.is_found or (looks and np.median(looks[len(looks) // 2 :]) > MIN_STEEL_SHARE):
+            return True
+        yield from self.watched(go(start_m.copy, at_head, 3, 2))
+        return False
+
+    def _steel_shares(self, head_m: np.ndarray) -> list[float]:
+        """Give the share of the mask that is steel about a point, if that is in the picture."""
+        view, mask = self._pilot.view, self._pilot.mask
+        centre_px, depth_m = view.project(head_m)
+        if depth_m < HEAD_M or (np.abs(centre_px / view.lens.centre_px - 1) > 1).any():
+            return []
+        half_px = HEAD_M * view.lens.focal_px / depth_m
+        left, top = np.maximum(centre_px - half_px, 0).astype(int)
+        right, bottom = (centre_px + half_px).astype(int) + 1
+        return [float((mask[top:bottom, left:right] == Outdoor.PYLON.value).mean())]
 
     def fly_from_above(self) -> Flight:
         return self.watched(self._survey_and_photograph())

@@ -11,7 +11,7 @@ from gridpatrol.geometry.transforms import direction, yaw_and_pitch, yaw_matrix
 from gridpatrol.interfaces.classes import Outdoor
 
 CELL_RAD = math.radians(1.5)
-MIN_TALL_RAD = math.radians(6)  # of steel along one bearing
+MIN_TALL_RAD, SURE_TALL_RAD = np.radians([6, 13])  # of steel along one bearing
 NEAR_M, ALERT_LOOKS = 45.0, 4
 NEAR_DIP, HEIGHT_ERROR_M = 0.15, 6.0  # of a top below the wires' way; of the tracked wires
 WIDTH_SHARE = 0.3  # of a tower's height, to each side of a leg, within which the rest of it lies
@@ -61,6 +61,7 @@ class TowerSpotter:
         """`height_m` is about how tall the line's towers are."""
         self._wires, self._height_m = wires, height_m
         self._sightings: deque[np.ndarray] = deque(maxlen=SIGHTINGS)
+        self._talls_rad: deque[float] = deque(maxlen=ALERT_LOOKS)
         self.top_m: np.ndarray | None = None  # while a tower is in sight
         self.is_sure, self._alert_looks = False, 0
 
@@ -96,6 +97,7 @@ class TowerSpotter:
         ahead, left, up = (view.rays(np.column_stack([columns, rows])) @ yaw_matrix(expected_rad)).T
         angles = np.column_stack([np.arctan2(left, ahead), np.arctan2(up, np.hypot(ahead, left))])
         is_kept, tall_rad = _upright(angles)
+        self._talls_rad.append(tall_rad)
         self._alert_looks = max(self._alert_looks - 1, 0)
         if not is_kept.any():
             if seen and self._expects(view):
@@ -145,6 +147,7 @@ class TowerSpotter:
                 axis_m, np.median(tops_m[is_whole]) if is_whole.any() else tops_m.max()
             )
             is_steady = former_m is not None and math.dist(former_m, self.top_m) < STEADY_M
+            is_steady &= max(self._talls_rad) > SURE_TALL_RAD
             is_as_high = (
                 abs(self.top_m[2] - wires.place_m(wires.ahead_m(axis_m))[2]) < self._height_m / 2
             )

@@ -16,6 +16,7 @@ from gridpatrol.sim.worlds.pylon.defects import Defect
 
 MIN_SEEN_SHARE = 0.3  # of a defect's points; a round thing hides its own far half
 SKIN_M = 0.05  # a ray that ends this near a point has reached it
+PATCH_M = 0.008  # round a point, that must be unhidden too: a sliver shows nothing
 STILL_JPEG = cv2.IMWRITE_JPEG_QUALITY, 90
 Entry = dict[str, object]  # of a JSON file
 
@@ -26,9 +27,13 @@ def seen_box(defect: Defect, camera: Camera, physics: Physics) -> Box | None:
     (left, top), (right, bottom) = pixels.min(axis=0) + 0.5, pixels.max(axis=0) + 0.5
     if depths_m.min() <= 0 or min(left, top, lens.width_px - right, lens.height_px - bottom) < 0:
         return None
-    shares = physics.cast_rays(camera.position_m, defect.points_m)[1]
-    is_seen = (1 - shares) * depths_m <= SKIN_M
-    return (left, top, right, bottom) if is_seen.mean() >= MIN_SEEN_SHARE else None
+    offsets_m = PATCH_M * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]) @ camera.axes[:2]
+    targets_m = (defect.points_m + offsets_m[:, None]).reshape(-1, 3)
+    shares = physics.cast_rays(camera.position_m, targets_m)[1].reshape(len(offsets_m), -1)
+    if ((1 - shares) * depths_m <= SKIN_M).all(axis=0).mean() < MIN_SEEN_SHARE:
+        return None
+    pad_px = SKIN_M * lens.focal_px / depths_m.mean()  # a rim seen edge on has no height
+    return left - pad_px, top - pad_px, right + pad_px, bottom + pad_px
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,11 @@ class Mark(_Entry):
             facts.append(f"confidence {self.confidence:.2f}")
         if self.rise_k is not None:
             facts.append(f"{self.rise_k:.0f} K over a sound clamp")
-        return [*facts, _place_text(self.place_m)]
+        return facts
+
+    @property
+    def place(self) -> str:
+        return _place_text(self.place_m)
 
 
 class _Photo(_Entry):
@@ -174,7 +178,8 @@ def _candidates(results: Results) -> Iterator[tuple[Path, str, list[_Photo], lis
 
 def gallery(results: Results) -> tuple[list[Sheet], int]:
     """Make the sheets that fit in the page, those with marks first, and count the rest."""
-    episodes, sheets, room = sorted(_candidates(results), key=lambda e: not e[3]), [], MAX_PICTURES
+    episodes = sorted(_candidates(results), key=lambda episode: not episode[3])
+    sheets, room = list[Sheet](), MAX_PICTURES
     for folder, cell, photos, marks in episodes:
         room -= len(photos) + min(len(marks), MAX_MARKS) + 1
         if room < 0 and sheets:

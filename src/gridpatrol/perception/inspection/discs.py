@@ -66,7 +66,7 @@ def tile_planes(tile: np.ndarray) -> np.ndarray:
     They are a tile's colours; their difference from the median of the two discs above and the two
     below; the size of that difference; and how far the nearest two differ from each other.
     """
-    colours = tile.astype(np.float32) - np.float32(cv2.mean(tile)[:3])
+    colours = tile.astype(np.float32) - np.array(cv2.mean(tile)[:3], np.float32)
     colours /= colours.std() + 4
     period_px = _period_px(colours)
     a, b, c, d = (_shifted(colours, periods, period_px) for periods in (-2, -1, 1, 2))

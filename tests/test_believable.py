@@ -17,7 +17,6 @@ SHORT_PATROL = {
     "world.towers": 2,
     "world.tower": "110kv-single-suspension",
     "cameras.still.size_px": [800, 600],
-    "rules.time_limit_s": 300,
     "inspector": "blank",
 }
 # A switchover holds a whole navigation, whose own judge is tested in envs/test_room.py.
@@ -53,6 +52,8 @@ def test_the_network_succeeds_in_every_world_tried(task, tmp_path):
 )
 def test_a_system_that_cannot_see_or_does_not_look_fails(task, system, tmp_path):
     episodes = 1 if "idle" in system.values() or task == "line-patrol" else EPISODES
+    if task == "line-patrol" and "idle" in system.values():
+        system = system | {"rules.time_limit_s": 20}
     assert successes(task, tmp_path, episodes, **small(task) | system) == 0
 
 

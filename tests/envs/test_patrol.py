@@ -11,6 +11,8 @@ import pytest
 import gridpatrol
 from gridpatrol import toolkit as tk
 from gridpatrol.envs.patrol.judge import PatrolJudge
+from gridpatrol.envs.patrol.settings import PatrolSettings
+from gridpatrol.envs.pylon.checks import job_notes
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import UP, unit
 from gridpatrol.sim.robots.drone import OpticalFlow
@@ -149,6 +151,12 @@ def test_the_briefing_counts_strings_by_duty_and_places_only_the_first_tower(see
 def test_a_patrol_that_cannot_be_flown_is_refused(settings, message):
     with pytest.raises(gridpatrol.InputError, match=message):
         make(**settings).reset(seed=0)
+
+
+@pytest.mark.parametrize(("zoom", "notes"), [(8, 0), (1, 1)])
+def test_a_still_camera_that_is_too_coarse_gets_a_note(zoom, notes):
+    still = {"size_px": (320, 240), "zoom": zoom}  # 5 mm a pixel from 1.6 m, times the zoom
+    assert len(job_notes(PatrolSettings(cameras={"still": still}))) == notes
 
 
 def test_changing_one_key_keeps_the_patrols_other_defaults(write):

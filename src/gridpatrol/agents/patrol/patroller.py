@@ -65,11 +65,14 @@ class Patrol:
     def _descend(self) -> Flight:
         """Find a way from the first tower to over the launch point, which has open sky."""
         first, pilot, line = self._first, self._pilot, self._first.scout.line
-        for height_m in (pilot.position_m[2], line.top_m + first.over_m):
+
+        def gaze() -> tuple[float, float]:
+            return pilot.yaw_to(self._homing.over_launch_m(0)), math.radians(-10)
+
+        for height_m in (pilot.position_m[2], line.top_m + first.over_m, line.top_m + 4):
             goal_m = self._homing.over_launch_m(height_m)
             if pilot.distance_m(goal_m[:2]) > 4:
-                gaze = pilot.yaw_to(goal_m), math.radians(-10)
-                yield from first.watched(first.navigator.go(goal_m.copy, lambda at=gaze: at, 3, 2))
+                yield from first.watched(first.navigator.go(goal_m.copy, gaze, 3, 2))
 
 
 class Patroller(ScriptedController[PatrolPilot]):

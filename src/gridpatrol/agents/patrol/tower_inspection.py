@@ -25,7 +25,7 @@ from gridpatrol.interfaces.pylon import TypeSheet
 OVER_WIRES_M = 4.0  # beyond the keep-out
 ASIDE_M, MIN_ASIDE_M = 1.5, 6.0  # beyond the outermost wire, and from the line's axis
 LEAST_DOUBTS = 0.035, 0.035  # of a span's yaw and slope, as the map gives them
-CLIMB_S, CONFIRM_MPS = 40.0, 5.0
+CLIMB_S, LOOK_S, CONFIRM_MPS = 40.0, 5.0, 5.0
 HEAD_M, MIN_STEEL_SHARE = 6.0, 0.01  # half the size of a tower's head; how much of it must show
 APART_RAD, MIN_APART_RAD = 1.3, 0.55  # between a string's two photographs
 HEIGHT_SHARE = 0.9  # the first tower may stand on a body extension, which the next ones lack
@@ -75,22 +75,26 @@ class TowerInspection(Inspection):
         def at_head() -> tuple[float, float]:
             return yaw_and_pitch(head_m - pilot.position_m)
 
-        looks = []
-        for command in self.watched(go(station_m.copy, at_head, 6, 3, CONFIRM_MPS)):
-            yield command
-            if pilot.has_new_mask:
-                looks += self._steel_shares(head_m)
+        def look() -> Flight:
+            yield from go(station_m.copy, at_head, 6, 3, CONFIRM_MPS)
+            place_m, deadline_s = pilot.position_m, pilot.time_s + LOOK_S
+            while pilot.time_s < deadline_s and len(shares) < 3:
+                yield pilot.steer(place_m, *at_head())
+                shares.extend(self._steel_shares(head_m) if pilot.has_new_mask else ())
+
+        shares = list[float]()
+        yield from self.watched(look())
         self.scout.review()
-        if line.is_found or (looks and np.median(looks[len(looks) // 2 :]) > MIN_STEEL_SHARE):
+        if line.is_found or max(shares, default=1) > MIN_STEEL_SHARE:
             return True
         yield from self.watched(go(start_m.copy, at_head, 3, 2))
         return False
 
     def _steel_shares(self, head_m: np.ndarray) -> list[float]:
-        """Give the share of the mask that is steel about a point, if that is in the picture."""
+        """Give the share of steel in the mask about a point, if that is well in the picture."""
         view, mask = self._pilot.view, self._pilot.mask
         centre_px, depth_m = view.project(head_m)
-        if depth_m < HEAD_M or (np.abs(centre_px / view.lens.centre_px - 1) > 1).any():
+        if depth_m < HEAD_M or (np.abs(centre_px / view.lens.centre_px - 1) > 0.6).any():
             return []
         half_px = HEAD_M * view.lens.focal_px / depth_m
         left, top = np.maximum(centre_px - half_px, 0).astype(int)
@@ -109,7 +113,11 @@ class TowerInspection(Inspection):
         place_m = choose_viewpoint(self.scout, pilot, self._tuning, string, [first_m], APART_RAD)
         if place_m is None or self._line.is_among_wires(*place_m):
             return
-        if math.dist(*unit(np.array([first_m, place_m]) - string.centre_m)) > MIN_APART_RAD:
+        is_near = self._line.across_m(first_m) * self._line.across_m(place_m) > 0  # on this side
+        if (
+            is_near
+            and math.dist(*unit(np.array([first_m, place_m]) - string.centre_m)) > MIN_APART_RAD
+        ):
             go = self.navigator.go(place_m.copy, lambda: pilot.aim_at(string.centre_m), 0.5)
             if (yield from go):
                 yield from self._second.photograph(string, place_m, 1)

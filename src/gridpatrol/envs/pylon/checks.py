@@ -7,6 +7,7 @@ from gridpatrol.envs.pylon.findings import METRICS as FINDING_METRICS
 from gridpatrol.envs.pylon.settings import PylonSettings
 from gridpatrol.envs.pylon.starts import MAX_BEARING_DEG
 from gridpatrol.errors import InputError
+from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.interfaces.drone import MIN_HEIGHT_SHARE
 from gridpatrol.sim.robots.drone import DroneSettings
 from gridpatrol.sim.worlds.pylon.design import DISC_PITCH_M, VOLTAGES
@@ -28,9 +29,9 @@ def shortest_string_m(world: PylonWorldSettings) -> float:
     return discs * DISC_PITCH_M
 
 
-def framing_range_m(settings: PylonSettings) -> float:
+def framing_range_m(settings: PylonSettings, lens: Intrinsics | None = None) -> float:
     """Return the greatest range at which the shortest string fills enough of a picture."""
-    lens = settings.cameras.lens
+    lens = lens or settings.cameras.lens
     return shortest_string_m(settings.world) / MIN_HEIGHT_SHARE * lens.focal_px / lens.height_px
 
 
@@ -95,7 +96,9 @@ def job_notes(settings: PylonSettings) -> list[str]:
     world, rules = settings.world, settings.rules
     notes = [world.tower.description()] if isinstance(world.tower, MeshTower) else []
     notes += world.land_notes() + world.weather_notes()
-    range_m = min(rules.photo.max_range_m(settings.cameras.lens), framing_range_m(settings))
+    still = None if rules.photo.band in ("thermal", "both") else settings.robot.still
+    lens = still.zoomed(still.max_zoom) if still else settings.cameras.lens
+    range_m = min(rules.photo.max_range_m(lens), framing_range_m(settings, lens))
     if range_m < rules.clearance_m + settings.robot.radius_m:
         notes.append(
             f"This camera meets the photo rule only within {range_m:.1f} m of the shortest "

@@ -64,6 +64,13 @@ class Inspection:
         """How many of the strings that it still believes in have a photograph."""
         return sum(visit.is_done for visit in self._visits_by_string().values())
 
+    @property
+    def _is_finished(self) -> bool:
+        visits = self._visits_by_string().items()
+        is_owed = any(string.is_sure and not (v.is_done or v.tried_m) for string, v in visits)
+        is_covered = self.covered >= self.wanted and not is_owed
+        return is_covered or self.photos >= self.wanted + SPARE_PHOTOS
+
     def fly(self) -> Flight:
         return self.watched(self._phases())
 
@@ -89,7 +96,7 @@ class Inspection:
             yield from self._cross(side, way)
             yield from self._survey(side, way, surveys[side])
             yield from self._photograph_side(side)
-            if self.covered >= self.wanted or self.photos >= self.wanted + SPARE_PHOTOS:
+            if self._is_finished:
                 return
             barren = barren + 1 if self.photos == photos else 0
             surveys[side] += 1
@@ -203,7 +210,8 @@ class Inspection:
         yield from go(bottom_m, at_arms, 6, 1.5, min(speed_mps, 4))
 
     def _on_side(self, side: int) -> list[String]:
-        return [s for s in self.scout.strings if side * self._line.across_m(s.centre_m) > -1.5]
+        middle_m = 1 + 0.15 * self._line.reach_m  # within which a string is on both sides
+        return [s for s in self.scout.strings if side * self._line.across_m(s.centre_m) > -middle_m]
 
     def _visits_by_string(self) -> dict[String, Visit]:
         """Match each string, as it is now fitted, with what has been done about it."""
@@ -245,7 +253,12 @@ class Inspection:
 
     def _photograph(self, string: String, visit: Visit) -> Flight:
         pilot = self._pilot
-        viewpoint_m = choose_viewpoint(self.scout, pilot, self._tuning, string, visit.tried_m)
+        for is_tight in [False, True][len(visit.tried_m) >= 2 :]:
+            viewpoint_m = choose_viewpoint(
+                self.scout, pilot, self._tuning, string, visit.tried_m, is_tight=is_tight
+            )
+            if viewpoint_m is not None:
+                break
         if viewpoint_m is None:
             visit.tries_left = 0
             return

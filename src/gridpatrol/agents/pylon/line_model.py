@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from gridpatrol.agents.pylon.carving import VOXEL_M
 from gridpatrol.agents.pylon.strings import String
@@ -13,10 +14,10 @@ from gridpatrol.geometry.transforms import UP, direction
 from gridpatrol.interfaces.pylon import FOOT_ERROR_M, HEIGHT_ERROR, PLACE_ERROR_M, PylonBriefing
 
 MIN_STEEL_M = 4.0  # of height in one column of the map, for the tower to count as found
-CLAMP_M = 0.4  # from a string's live end to its wire
+CLAMP_M = 0.5  # from a string's live end to its wire
 # A jumper hangs at least a string's length from the steel, as any live part must.
 JUMPER_IN_STRINGS, JUMPER_RAD = 1.25, np.linspace(0, math.pi / 2, 8)
-PEAK_M = 1.0  # under the top, within which steel may carry an earth wire
+PEAK_M = 2.0  # under the top, within which steel may carry an earth wire
 # A span leaves its tower near the line's bearing, and sagging or following the land.
 TURNS_RAD, TURN_SPREAD_RAD = np.radians(np.arange(-50, 51, 2.0)), math.radians(12)
 SLOPES, USUAL_SLOPE, SLOPE_SPREAD = np.arange(-0.44, 0.3, 0.04), -0.08, 0.12
@@ -118,14 +119,20 @@ class LineModel:
         is_empty = ((evidence >= 1).sum(axis=1) < 2) & ((evidence < 0).mean(axis=1) > 0.5)
         gaps = np.flatnonzero(np.convolve(is_empty, np.ones(5), "valid") == 5)
         self.top_m = float(heights_m[gaps[0]] if len(gaps) else most_m)
-        is_peak = (heights_m < self.top_m) & (heights_m > self.top_m - PEAK_M - VOXEL_M)
-        peaks_m = points_m[is_peak][evidence[is_peak] >= 1] if len(gaps) else np.zeros((0, 3))
-        return np.array(
-            [
-                self.place_m(m, 0, self.top_m - PEAK_M)
-                for m in np.unique(self.across_m(peaks_m).round())
-            ]
-        ).reshape(-1, 3)
+        # Each place across the line has its highest steel. A peak is no lower than those beside.
+        is_steel = (evidence >= 1).reshape(len(heights_m), len(across_m), -1).any(axis=2)
+        tops_m = np.where(
+            is_steel & (heights_m < self.top_m)[:, None], heights_m[:, None], -np.inf
+        ).max(axis=0)
+        is_peak = (
+            (tops_m == maximum_filter1d(tops_m, 5))
+            & (tops_m >= self.top_m - PEAK_M)
+            & bool(len(gaps))
+        )
+        peaks_m = [
+            self.place_m(across_m[n], 0, tops_m[n] - CLAMP_M) for n in np.flatnonzero(is_peak)
+        ]
+        return np.reshape(peaks_m, (-1, 3))
 
     def _with_jumper_m(self, string: String) -> np.ndarray:
         """Give points on a string and, if it is level, on the loop that passes under its arm."""

@@ -33,14 +33,22 @@ FIRST_RISE_M = 2.5  # that it may climb before it has looked all round
 class Navigator:
     def __init__(self, pilot: Pilot, scout: Scout, tuning: Tuning) -> None:
         self._pilot, self._scout, self._tuning = pilot, scout, tuning
+        self._least_m = tuning.keep_out_m + tuning.least_room_m  # that a route keeps from anything
         self._is_staring = self._is_scanning = False
         # While it turns on the spot to look overhead: the angle turned so far, and its place.
         self._scan: deque[tuple[float, np.ndarray]] = deque()
         self._heading_rad, self._overhead_m = 0.0, np.zeros((0, 3))
 
+    def _ease(self, place_m: np.ndarray) -> None:
+        """Ease the margin as far as this place and the present one need, down to the keep-out."""
+        space, tuning = self._scout.space, self._tuning
+        usual_m = tuning.keep_out_m + tuning.least_room_m
+        gaps_m = (space.gap_m(m, usual_m) for m in (place_m, self._pilot.position_m))
+        self._least_m = max(min(gaps_m), tuning.keep_out_m)
+
     def guarded(self, command: DroneCommand) -> DroneCommand:
         """Take from a command whatever would carry the drone too near to something in the map."""
-        pilot, least_m = self._pilot, self._tuning.keep_out_m + self._tuning.least_room_m / 2
+        pilot, least_m = self._pilot, self._least_m - self._tuning.least_room_m / 2
         turn = yaw_matrix(pilot.heading_rad)
         velocity, place_m = (
             turn @ command.velocity_mps,
@@ -81,8 +89,15 @@ class Navigator:
         )
         while pilot.time_s < progress_s + STUCK_S + self._scan_s * bool(self._scan):
             self._draw_overhead()
+            self._ease(pilot.position_m if slack_m else goal())
             route_m = plan_route(
-                scout.space, scout.line, self._tuning, pilot.position_m, goal(), slack_m
+                scout.space,
+                scout.line,
+                self._tuning,
+                pilot.position_m,
+                goal(),
+                slack_m,
+                self._least_m,
             )
             if route_m is None:
                 return False

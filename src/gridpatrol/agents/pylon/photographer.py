@@ -15,7 +15,7 @@ from gridpatrol.agents.pylon.tuning import Tuning
 from gridpatrol.geometry.transforms import unit
 from gridpatrol.interfaces.drone import MIN_HEIGHT_SHARE, TICK_S, DroneCommand
 
-CENTRED_SHARE = 0.09  # of the picture, each way; the rule allows a sixth
+CENTRED_SHARE = 0.1  # of the picture, each way; the rule allows a sixth
 STEADY_FRAMES = 2  # in a row, since one frame's segment may be a chance join of two things
 SETTLE_S = 5.0  # after which it stops waiting to be still
 STILL_SHARE = 0.32  # of a zoom camera's picture, which leaves room for dampers and nests
@@ -88,8 +88,7 @@ class Photographer:
         """Step toward a string, if the map leaves room."""
         nearer_m = viewpoint_m + STEP_M * unit(string.centre_m - viewpoint_m)
         least_m = self._tuning.keep_out_m + room_m
-        gaps_m = np.linalg.norm(self._scout.space.obstacles_m(nearer_m, least_m) - nearer_m, axis=1)
-        return nearer_m if gaps_m.min(initial=math.inf) > least_m else viewpoint_m
+        return nearer_m if self._scout.space.gap_m(nearer_m, least_m) >= least_m else viewpoint_m
 
     def _is_steady_on(self, string: String) -> bool:
         pilot, lens = self._pilot, self._pilot.lens

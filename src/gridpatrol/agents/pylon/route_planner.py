@@ -21,6 +21,7 @@ def plan_route(
     start_m: np.ndarray,
     goal_m: np.ndarray,
     slack_m: float,
+    least_m: float,
 ) -> np.ndarray | None:
     """Give points about a metre apart, to the goal or to a roomier place within `slack_m` of it."""
     margin_m, wanted_m = tuning.keep_out_m + DETOUR_M, tuning.keep_out_m + tuning.wanted_room_m
@@ -42,16 +43,18 @@ def plan_route(
     costs += np.float32(UNSEEN) * ~is_seen + np.float32(AMONG_WIRES) * line.is_among_wires(x, y, z)
     costs += np.float32(LOW) * (heights_m < tuning.low_m)
     from_start, from_goal = squares_to(start_m), squares_to(goal_m)
-    is_barred = (gaps_m < tuning.keep_out_m + tuning.least_room_m) | (heights_m < MIN_HEIGHT_M)
+    is_barred = (gaps_m < least_m) | (heights_m < MIN_HEIGHT_M)
     start = np.array(np.unravel_index(from_start.argmin(), costs.shape))
     is_escape = (from_start < ESCAPE_M**2) & (gaps_m >= gaps_m[tuple(start)] - 0.5)
     costs[is_barred & ~is_escape] = np.inf
-    is_near = from_goal <= max(slack_m, NODE_M) ** 2
-    misfits = np.where(is_near & ~is_barred, np.sqrt(from_goal) + 2 * costs, np.inf)
+    is_near = from_goal <= max(slack_m, 1.5 * NODE_M) ** 2
+    misfits = np.where(
+        is_near & ~is_barred, np.sqrt(from_goal) + (2 * costs if slack_m else 0), np.inf
+    )
     if np.isinf(misfits.min()):
         return None
     goal = np.array(np.unravel_index(misfits.argmin(), costs.shape))
     if (path := cheapest_path(costs.astype(np.float32), is_seen, start, goal)) is None:
         return None
     route_m = corner_m + NODE_M * path
-    return route_m if slack_m else np.vstack([route_m[:-1], goal_m])
+    return route_m if slack_m else np.vstack([route_m, goal_m])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 TWIN_M = 0.75  # parallel columns this close are one string
+BESIDE_SHARE = 0.35  # or this share of their length, which no air gap between phases is under
 TOUCHING_M = 0.35  # and so are any others this close
 SURE_SUPPORT = 9.0  # clear sightings, from which a string is beyond doubt
 
@@ -47,7 +48,8 @@ class String:
 
     def is_same(self, other: "String") -> bool:
         """Whether the other is this one's twin, or a piece of it."""
-        if math.dist(self.centre_m, other.centre_m) > self.length_m / 2 + TWIN_M:
+        if math.dist(self.centre_m, other.centre_m) > self.length_m + TWIN_M:
             return False
         gap_m = np.linalg.norm(self.points_m(9) - other.centre_m, axis=1).min()
-        return bool(gap_m < (TWIN_M if abs(self.axis @ other.axis) > 0.85 else TOUCHING_M))
+        beside_m = max(TWIN_M, BESIDE_SHARE * self.length_m)
+        return bool(gap_m < (beside_m if abs(self.axis @ other.axis) > 0.85 else TOUCHING_M))

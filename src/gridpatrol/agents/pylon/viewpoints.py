@@ -1,6 +1,5 @@
 """Choosing where to photograph a string from, by trying the photo rule against the map."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,15 +10,18 @@ from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.scout import Scout
 from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.tuning import MAX_HEIGHT_SHARE, Tuning
-from gridpatrol.geometry.transforms import direction, unit
+from gridpatrol.geometry.transforms import unit
 
-_AWAYS = np.array(
-    [
-        direction(math.radians(yaw), math.radians(pitch))
-        for pitch in (-36, -30, -23, -16, -9, 0, 10, 20, 30, 42)
-        for yaw in range(0, 360, 9)
-    ]
-)
+
+def _aways(step_deg: float) -> np.ndarray:
+    """Give directions from a string, from as far below as a gimbal might look up."""
+    yaws, pitches = np.radians(np.mgrid[0:360:step_deg, -38:46:step_deg]).reshape(2, -1)
+    return np.column_stack(
+        [np.cos(yaws) * np.cos(pitches), np.sin(yaws) * np.cos(pitches), np.sin(pitches)]
+    )
+
+
+_AWAYS, _CLOSE_AWAYS = _aways(8), _aways(4)
 SHARES = np.array(
     [0.56, 0.47, 0.42, 0.38, 0.34, 0.31, 0.29, 0.275]
 )  # of the picture, that are tried
@@ -31,6 +33,7 @@ SMALL, CRAMPED, HIDDEN, ON_STEEL, ON_LAND = 700.0, 1.8, 8.0, 2.0, 0.7
 FAR, FAR_M = 0.15, 16.0  # for each metre of range beyond this, where the compass misleads
 ZOOM_AMONG_WIRES = 4.0  # more, since a zoom camera seldom needs to go there
 OBLIQUE, BEHIND_TWIN = 7.0, 8.0  # for stills, in which single discs are read
+TIGHT = 12.0
 UNSEEN, AMONG_WIRES, TRIED, PER_M = 0.4, 0.8, 4.0, 0.065
 
 
@@ -56,10 +59,10 @@ def hidden_shares(
     return hidden.mean(axis=1), backed.mean(axis=1)
 
 
-def _unreadable(line: LineModel, string: String) -> np.ndarray:
+def _unreadable(line: LineModel, string: String, ways: np.ndarray) -> np.ndarray:
     """Give the cost of each way of looking that hides discs, behind their neighbours or a twin."""
     to_twin = line.along if string.is_hanging else line.across
-    oblique, in_line = np.abs(_AWAYS @ string.axis) - 0.17, np.abs(_AWAYS @ to_twin) - 0.75
+    oblique, in_line = np.abs(ways @ string.axis) - 0.17, np.abs(ways @ to_twin) - 0.75
     return OBLIQUE * np.maximum(oblique, 0) + BEHIND_TWIN * np.maximum(in_line, 0)
 
 
@@ -70,23 +73,27 @@ def choose_viewpoint(
     string: String,
     tried_m: Sequence[np.ndarray],
     apart_rad: float = 0.5,
+    is_tight: bool = False,
 ) -> np.ndarray | None:
     """Give the best place for a string's photograph, or None if no place is safe.
 
-    It prefers to look from `apart_rad` or more away from where it has tried.
+    It prefers to look from `apart_rad` or more away from where it has tried. If it `is_tight`,
+    the search is finer, and the map's own thickness is the only margin.
     """
+    ways = _CLOSE_AWAYS if is_tight else _AWAYS
     lens, robot, space, line = pilot.lens, pilot.robot, scout.space, scout.line
-    filling_m = tuning.filling * string.length_m * np.sqrt(1 - (_AWAYS @ string.axis) ** 2)
+    filling_m = tuning.filling * string.length_m * np.sqrt(1 - (ways @ string.axis) ** 2)
     farthest_m = np.array([0.7, 0.8, 0.85, 0.9, 1, 1, 1.05, 1.1]) * tuning.max_range_m
     ranges_m = np.minimum(filling_m[:, None] / SHARES, farthest_m) + 1e-6
-    eyes_m = (string.centre_m + ranges_m[..., None] * _AWAYS[:, None]).reshape(-1, 3)
+    eyes_m = (string.centre_m + ranges_m[..., None] * ways[:, None]).reshape(-1, 3)
     shares = (filling_m[:, None] / ranges_m).ravel()
-    pitches_deg = np.degrees(np.arcsin(-_AWAYS[:, 2])).repeat(len(SHARES))
-    least_m, wanted_m = (tuning.keep_out_m + m for m in (tuning.least_room_m, tuning.wanted_room_m))
+    pitches_deg = np.degrees(np.arcsin(-ways[:, 2])).repeat(len(SHARES))
+    usual_m, wanted_m = (tuning.keep_out_m + m for m in (tuning.least_room_m, tuning.wanted_room_m))
+    least_m = tuning.keep_out_m if is_tight else usual_m
     obstacles_m = space.obstacles_m(string.centre_m, ranges_m.max() + wanted_m)
     tree = KDTree(obstacles_m, 32, compact_nodes=False, balanced_tree=False)
     gaps_m = np.minimum(tree.query(eyes_m, distance_upper_bound=wanted_m)[0], ranges_m.ravel())
-    off_axis_deg = lens.vertical_fov_deg / 20  # that the rule's middle third easily allows
+    off_axis_deg = lens.vertical_fov_deg / 13  # that the rule's middle third easily allows
     is_fit = (gaps_m >= least_m) & (shares < MAX_HEIGHT_SHARE)
     is_fit &= pitches_deg <= robot.max_gimbal_deg + off_axis_deg
     is_fit &= pitches_deg >= robot.min_gimbal_deg - off_axis_deg
@@ -94,13 +101,14 @@ def choose_viewpoint(
     short = np.maximum(tuning.photo_height_share - string.least_share * shares, 0)
     costs = SMALL * short**2
     costs += 5 * np.maximum(ranges_m.ravel() / tuning.max_range_m - 1, 0)
+    costs += TIGHT * np.maximum(usual_m - gaps_m, 0)
     costs += FAR * np.maximum(ranges_m.ravel() - FAR_M, 0)
     costs += CRAMPED * np.maximum(wanted_m - gaps_m, 0) ** 2
     costs += ON_LAND * (1 + scout.is_dark) * np.clip(1 - pitches_deg / SKY_DEG, 0, 1.5)
     costs += UNSEEN * ~space.is_seen(eyes_m) + AMONG_WIRES * line.is_among_wires(*eyes_m.T)
     costs += PER_M * np.linalg.norm(eyes_m - pilot.position_m, axis=1)
     if robot.still:
-        costs += _unreadable(line, string).repeat(len(SHARES))
+        costs += _unreadable(line, string, ways).repeat(len(SHARES))
         costs += ZOOM_AMONG_WIRES * line.is_among_wires(*eyes_m.T)
     for place_m in tried_m:
         apart = np.linalg.norm(

@@ -202,3 +202,8 @@ class VoxelMap:
         is_occupied = self.occupied(box)
         cells = np.unravel_index(np.flatnonzero(is_occupied), is_occupied.shape)
         return self.corner_m(box) + VOXEL_M * np.column_stack(cells)
+
+    def gap_m(self, place_m: np.ndarray, at_most_m: float) -> float:
+        """Give the distance to the nearest occupied voxel, up to a limit."""
+        offsets_m = self.obstacles_m(place_m, at_most_m) - place_m
+        return float(np.linalg.norm(offsets_m, axis=1).min(initial=at_most_m))

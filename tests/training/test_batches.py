@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from gridpatrol.compute.pool import Workers
+from gridpatrol.perception.nets.losses import segmentation_loss
 from gridpatrol.scenarios.suites import as_overrides
 from gridpatrol.training.recipe_files import recipe_document
 from gridpatrol.training.segmenters.batches import BatchLoader
@@ -59,3 +60,16 @@ def test_muon_takes_the_steps_that_torchs_does(shape):
             optimiser.param_groups[0]["lr"] = 0.05
             optimiser.step()
     assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()
+
+
+def test_a_batch_without_a_rare_class_does_not_crush_its_last_traces():
+    def push(labels):
+        logits = torch.tensor([8.0, 0.0])[None, :, None, None].repeat(1, 1, 64, 64).requires_grad_()
+        segmentation_loss(logits, labels, torch.zeros(2), 0, 1).backward()
+        return logits.grad[0, 1].sum().item()
+
+    absent = torch.zeros(1, 64, 64, dtype=torch.long)
+    present = absent.clone()
+    present[0, 0, :20] = 1
+    assert 0 < push(absent) < 0.1
+    assert push(present) < push(absent)

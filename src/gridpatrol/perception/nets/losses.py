@@ -4,6 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+# Of a batch's pixels. With less, a batch that lacks a rare class punishes any trace of it so hard
+# that the network stops marking that class.
+DICE_SMOOTHING_SHARE = 0.005
+
 
 def focal_loss(p_true: Tensor, weights: Tensor, gamma: float) -> Tensor:
     """The mean of -w (1 - p)^gamma log p, given each pixel's p and w for its true class."""
@@ -17,7 +21,8 @@ def dice_loss(p_true: Tensor, labels: Tensor, predicted: Tensor) -> Tensor:
     """
     overlap = torch.zeros_like(predicted).index_add(0, labels, p_true)
     total = predicted + torch.bincount(labels, minlength=len(predicted))
-    return 1 - ((2 * overlap + 1) / (total + 1))[1:].mean()
+    smoothing = DICE_SMOOTHING_SHARE * len(labels)
+    return 1 - ((2 * overlap + smoothing) / (total + smoothing))[1:].mean()
 
 
 def segmentation_loss(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gridpatrol.interfaces.classes import ClassSet
+from gridpatrol.interfaces.classes import ClassSet, Outdoor
 from gridpatrol.perception.metrics import confusion_matrix, scores
 
 CONFIDENT_MARGIN = 4.0  # no offset is large enough to change a pixel won by this much
@@ -17,7 +17,12 @@ STEP_SIZES = (0.8, 0.4, 0.2)
 
 
 def fit_offsets(frames: Iterator[tuple[np.ndarray, np.ndarray]], classes: ClassSet) -> np.ndarray:
-    """Find the offsets that maximise MIoU, by coordinate ascent. A frame is (logits, labels)."""
+    """Find the offsets that maximise MIoU, by coordinate ascent. A frame is (logits, labels).
+
+    Wires count here, though MIoU leaves them out: a drone must see them.
+    """
+    wires = {Outdoor.CONDUCTOR.name.lower()} & {*classes.names} - {*classes.scored}
+    classes = ClassSet(classes.names, (*classes.scored, *wires))
     count, close_logits, close_labels = len(classes.names), [], []
     fixed_matrix = np.zeros((count, count), np.int64)
     for logits, labels in frames:

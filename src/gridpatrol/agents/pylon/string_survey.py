@@ -16,6 +16,7 @@ KEYFRAME_M = 0.4  # a frame nearer than this to the last adds nothing
 # nearest in its frame, by the compass's error too.
 MISS_M, MISS_RAD = 0.45, 0.045
 MIN_SIGHTINGS, MIN_SUPPORT = 4, 1.5
+KEPT_SUPPORT = 5.0  # from which a string, and so its wire, outlasts views that do not fit it
 MIN_PARALLAX_RAD, FULL_PARALLAX_RAD = 0.05, 0.2  # the standard deviation of the rays
 ALONG = 0.85  # the cosine between a sighting and a string that explains it
 MIN_SEEN_SHARE = 0.25  # of the frames that should have shown it
@@ -168,6 +169,8 @@ class StringSurvey:
             if claim := self._claim(old.centre_m, sightings, old):
                 keep(claim[0])
                 sightings = sightings[~claim[1]]
+            elif old.support > KEPT_SUPPORT:
+                keep(old)
         if len(sightings) < max(self._unexplained + 2, MIN_SIGHTINGS):
             self._unexplained = min(self._unexplained, len(sightings))
             return found

@@ -196,7 +196,7 @@ class Inspection:
                 found = len(self._on_side(side))
                 is_whole = found >= self.wanted or (2 * found >= self.wanted and not surveys)
                 level_m = LEVEL_IN_STRINGS * tuning.usual_string_m * (1.5 if surveys else 1)
-                height_m = max(height_m, min(heights_m) - (2 if is_whole else level_m + 1))
+                height_m = max(height_m, min(heights_m) - (2 if is_whole else level_m + 2.5))
             return station_m(min(height_m, pilot.position_m[2]))
 
         # The first metres of the way down are flown looking down, which places what stands below.
@@ -207,7 +207,11 @@ class Inspection:
         )
         range_m = pilot.distance_m(line.place_m(side * line.reach_m, 0, 0)[:2])
         speed_mps = max(range_m / tuning.zoom / tuning.survey_s, tuning.creep_mps)
-        yield from go(bottom_m, at_arms, 6, 1.5, min(speed_mps, 4))
+        while (yield from go(bottom_m, at_arms, 6, 1.5, min(speed_mps, 4))):
+            lowest_m = bottom_m()[2]
+            self.scout.review()
+            if bottom_m()[2] > lowest_m - 2:  # no string has turned up lower down
+                break
 
     def _on_side(self, side: int) -> list[String]:
         middle_m = 1 + 0.15 * self._line.reach_m  # within which a string is on both sides

@@ -127,11 +127,16 @@ class StringSurvey:
         string = (
             known if known and known.sightings == voters else _fit(point_m, sightings[is_voter])
         )
-        if not string or not self._shortest_m < string.length_m < self._longest_m:
-            return None
         within_m = np.partition(ranges_m[is_voter], voters // 2)[voters // 2]
-        if voters < 2 * MIN_SEEN_SHARE * self._frames_showing(string, within_m):
-            return None
+        if (
+            not string
+            or not self._shortest_m < string.length_m < self._longest_m
+            or voters < 2 * MIN_SEEN_SHARE * self._frames_showing(string, within_m)
+        ):
+            # A ghost loses its sightings to true strings. A true one only gains some poor ones.
+            if not (known and known.support > KEPT_SUPPORT and voters >= 0.9 * known.sightings):
+                return None
+            string = known
         # It explains what lies along it, but not the other leg of a V.
         is_on = is_voter | (_misses(string.points_m(7), sightings)[0] < MISS_M**2).any(axis=0)
         shown = np.sqrt(np.maximum(1 - (sightings[:, RAY] @ string.axis) ** 2, 0))
@@ -169,8 +174,6 @@ class StringSurvey:
             if claim := self._claim(old.centre_m, sightings, old):
                 keep(claim[0])
                 sightings = sightings[~claim[1]]
-            elif old.support > KEPT_SUPPORT:
-                keep(old)
         if len(sightings) < max(self._unexplained + 2, MIN_SIGHTINGS):
             self._unexplained = min(self._unexplained, len(sightings))
             return found

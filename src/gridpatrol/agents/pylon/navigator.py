@@ -23,7 +23,7 @@ CARROT = 3  # how many points ahead on the route it steers for
 # An unseen point this far ahead draws the gaze, which is freed when several more are seen too.
 GLANCE_M, GLANCE_S, STARE_M = 3.0, 1.0, 5.0
 TUBE_M = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])  # round a point, that must be seen
-CLOSING_PER_S = 1.1  # the speed toward an obstacle, for each metre of room that is left
+CLOSING_SHARE = 0.42  # of the room that is left, in the time that the aircraft takes to respond
 MAX_RETREAT_MPS = 1.0
 SCAN_DEG_S, DARK_SCAN_DEG_S = 90.0, 55.0  # in poor light, a quick turn blurs wires away
 SCAN_RADIUS_M = 5.0  # a look all round from farther off than this no longer counts
@@ -54,13 +54,14 @@ class Navigator:
             turn @ command.velocity_mps,
             pilot.position_m + pilot.lead_s * pilot.velocity_mps,
         )
-        within_m = least_m + max(float(np.linalg.norm(velocity)), 1) / CLOSING_PER_S
+        closing_per_s = CLOSING_SHARE / pilot.robot.response_s
+        within_m = least_m + max(float(np.linalg.norm(velocity)), 1) / closing_per_s
         offsets_m = self._scout.space.obstacles_m(place_m, within_m) - place_m
         if not len(offsets_m):
             return command
         gaps_m = np.linalg.norm(offsets_m, axis=1) + 1e-6
         ways = offsets_m / gaps_m[:, None]
-        allowed_mps = np.maximum(CLOSING_PER_S * (gaps_m - least_m), -MAX_RETREAT_MPS)
+        allowed_mps = np.maximum(closing_per_s * (gaps_m - least_m), -MAX_RETREAT_MPS)
         for _ in range(8):
             excess_mps = ways @ velocity - allowed_mps
             if excess_mps[worst := excess_mps.argmax()] < 0.02:
@@ -141,11 +142,9 @@ class Navigator:
             return self._climb(target_m, first, max_mps)
         if pitch_rad < -math.pi / 2 + half_rad:  # straight down, any heading will do
             yaw_rad, pitch_rad = gaze()[0], -math.pi / 2
+        pitch_rad = min(max(pitch_rad, math.radians(pilot.robot.min_gimbal_deg)), top_rad)
         is_facing = pilot.camera.axes[2] @ unit(ahead_m[first] - here_m) > math.cos(1.3 * half_rad)
-        is_facing |= (
-            pilot.is_facing(yaw_rad, 15)
-            and abs(min(pitch_rad, top_rad) - pilot.gimbal_pitch_rad) < 0.2
-        )
+        is_facing |= pilot.is_facing(yaw_rad, 15) and abs(pitch_rad - pilot.gimbal_pitch_rad) < 0.2
         least_mps = self._tuning.creep_mps if is_facing and pilot.has_new_mask else 0.01
         return pilot.steer(
             target_m, yaw_rad, pitch_rad, min(max(0.8 * (first - 2), least_mps), max_mps)

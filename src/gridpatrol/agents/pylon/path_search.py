@@ -17,7 +17,7 @@ def clearances_m(is_occupied: np.ndarray, at_most_m: float) -> np.ndarray:
     """Give each node's distance from the nearest occupied voxel, up to a limit."""
     reach = math.ceil(at_most_m / VOXEL_M)
     kind = np.uint8 if 2 * reach**2 < 256 else np.uint16
-    squares = (~is_occupied).astype(kind) * kind(reach**2)
+    squares = np.multiply(~is_occupied, reach**2, dtype=kind, casting="unsafe")
     for _ in range(3):  # the distance transform is separable; each pass brings a new axis first
         padded = np.pad(squares, ((reach, reach), (0, 0), (0, 0)), constant_values=reach**2)
         least = squares[::STRIDE].copy()

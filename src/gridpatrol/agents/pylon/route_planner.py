@@ -29,10 +29,8 @@ def plan_route(
     box = space.box(np.floor(low_m), high_m)
     gaps_m, corner_m = clearances_m(space.occupied(box), wanted_m), space.corner_m(box)
     is_seen = np.ascontiguousarray(space.seen(box)[::STRIDE, ::STRIDE, ::STRIDE])
-    x, y, z = (
-        (first_m + NODE_M * steps).astype(np.float32)
-        for first_m, steps in zip(corner_m, np.indices(gaps_m.shape, sparse=True), strict=True)
-    )
+    steps = np.indices(gaps_m.shape, sparse=True)
+    x, y, z = ((corner_m[n] + NODE_M * steps[n]).astype(np.float32) for n in range(3))
 
     def squares_to(place_m: np.ndarray) -> np.ndarray:
         east, north, up = place_m.tolist()

@@ -119,7 +119,7 @@ def _legs(pixels: np.ndarray, gap_px: int) -> list[np.ndarray]:
     outline = max(cv2.findContours(blob, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[
         :, 0
     ]
-    corners = np.sort(cv2.convexHull(outline, returnPoints=False)[:, 0])
+    corners = np.sort(cv2.convexHull(outline, returnPoints=False).ravel().astype(int))
     # Each point of the outline lies under one edge of the convex hull.
     edges = np.searchsorted(corners, np.arange(len(outline)), "right")
     firsts, lasts = outline[corners[edges - 1]], outline[corners[edges % len(corners)]]
@@ -146,7 +146,7 @@ def find_segments(mask: np.ndarray, gap_px: float) -> list[Segment]:
     discs = np.pad(discs[top : top + height, left : left + width], 1)
     gap_px = max(round(gap_px), 3)
     joined = cv2.dilate(discs, np.ones((gap_px, gap_px), np.uint8))
-    pixels = cv2.findNonZero(discs).reshape(-1, 2)
+    pixels = cv2.findNonZero(discs).reshape(-1, 2).astype(int)
     blobs = cv2.connectedComponents(joined)[1][pixels[:, 1], pixels[:, 0]]
     closed = cv2.morphologyEx(discs, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8), borderValue=0)
     depths_px = cv2.distanceTransform(closed, cv2.DIST_L2, 3)[pixels[:, 1], pixels[:, 0]]

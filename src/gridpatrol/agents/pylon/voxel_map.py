@@ -5,6 +5,8 @@ roofs and the ground come as points from parallax. What is known to be there wit
 such as the wire that must leave a string, is drawn in.
 """
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,7 +83,7 @@ class VoxelMap:
         grown = (cv2.dilate(layer.view(np.uint8), block) for layer in layers)
         return (
             np.array([cv2.remap(g, self._sources_px, None, cv2.INTER_NEAREST) for g in grown]) > 0
-        )  # type: ignore[call-overload]
+        )
 
     def _depths_m(self, view: Camera, solids_m: np.ndarray) -> np.ndarray:
         size = self._lens.width_px, self._lens.height_px
@@ -95,14 +97,14 @@ class VoxelMap:
     def add_mask(self, camera: Camera, mask: np.ndarray, solids_m: np.ndarray) -> None:
         """Carve a mask into the map, as far as the solid points that are in view."""
         view, last = Camera(self._lens, camera.position_m, camera.axes), self._last or camera
-        moved = np.linalg.norm(view.position_m - last.position_m) / NEW_PLACE_M
-        turned_rad = np.linalg.norm(view.axes[2] - last.axes[2])
+        moved = math.dist(view.position_m, last.position_m) / NEW_PLACE_M
+        turned_rad = math.dist(view.axes[2], last.axes[2])
         self._last, sharpness = view, max(1 - turned_rad / BLURRED_RAD, 0)
-        moved, care = min(moved, 1), LOOK * (0.4 + 0.6 * sharpness)
+        moved, care = min(moved, 1.0), LOOK * (0.4 + 0.6 * sharpness)
         # Without parallax a hit places nothing, but a miss still clears.
         weights = (
             care * moved,
-            care * min(moved + turned_rad / NEW_AIM_RAD + 0.1, 1),
+            care * min(moved + turned_rad / NEW_AIM_RAD + 0.1, 1.0),
             LOOK * moved * sharpness * self._keenness,
         )
         self._frames += 1
@@ -122,7 +124,6 @@ class VoxelMap:
             self._depths_m(view, solids_m),
             _surprises(gaps_px),
         )
-        weighed = tuple(map(float, weights))
         carving.carve(
             self.evidence,
             self._looks,
@@ -132,8 +133,8 @@ class VoxelMap:
             *pictures,
             focal_px,
             span_m,
-            weighed,
-        )  # type: ignore[arg-type]
+            weights,
+        )
 
     def add_solids(self, points_m: np.ndarray) -> None:
         corners = self._indices(points_m[:, None] + SOLID_BOX_M).clip(0).tolist()

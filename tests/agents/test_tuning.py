@@ -20,21 +20,18 @@ def small_tower(folder, lengths_m):
     return {"world.tower": {"mesh": folder / "tower.obj", "parts": {"string*": "insulator"}}}
 
 
-@pytest.mark.parametrize(
-    ("lengths_m", "stand_off_m"),
-    [((0.6, 0.6), 3.2), ((1, 1), 3.2), ((0.6, 0.7), 4.6), ((1.1, 1.1), 4.6)],
-)
-def test_a_refusal_states_the_stand_off_that_the_controller_keeps(tmp_path, lengths_m, stand_off_m):
-    tower = small_tower(tmp_path, lengths_m)
+@pytest.mark.parametrize(("goal", "stand_off_m"), [("inspect", 3.2), ("approach", 4.6)])
+def test_a_refusal_states_the_stand_off_for_its_goal(tmp_path, goal, stand_off_m):
+    settings = small_tower(tmp_path, (0.6, 0.7)) | {"goal": goal, "cameras.fov_deg": 90}
     with pytest.raises(gridpatrol.InputError, match=f"it stays {stand_off_m} m off"):
-        gridpatrol.plan("pylon-inspection", settings=tower | {"cameras.fov_deg": 90})
+        gridpatrol.plan("pylon-inspection", settings=settings)
 
 
-def test_the_usual_lens_is_refused_for_short_strings_only_if_their_lengths_differ(tmp_path):
-    gridpatrol.plan("pylon-inspection", settings=small_tower(tmp_path, (0.6, 0.6)))
-    (tmp_path / "mixed").mkdir()
+def test_the_usual_lens_is_refused_for_short_strings_only_in_an_approach(tmp_path):
+    tower = small_tower(tmp_path, (0.6, 0.7))
+    gridpatrol.plan("pylon-inspection", settings=tower)
     with pytest.raises(gridpatrol.InputError, match=r'"cameras.fov_deg" of at most 29'):
-        gridpatrol.plan("pylon-inspection", settings=small_tower(tmp_path / "mixed", (0.6, 0.7)))
+        gridpatrol.plan("pylon-inspection", settings=tower | {"goal": "approach"})
 
 
 def test_a_sheet_is_as_inexact_as_the_rest_of_the_briefing(tmp_path):

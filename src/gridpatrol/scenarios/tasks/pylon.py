@@ -10,7 +10,7 @@ from gridpatrol.agents.pylon.cheats import ConstantReport, creep
 from gridpatrol.agents.pylon.compact import CompactApproach
 from gridpatrol.agents.pylon.inspector import Inspector
 from gridpatrol.agents.pylon.pilot import Pilot
-from gridpatrol.agents.pylon.tuning import are_known_strings, nearest_range_m
+from gridpatrol.agents.pylon.tuning import nearest_range_m
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.envs.pylon import checks, findings
 from gridpatrol.envs.pylon import env as pylon_env
@@ -28,13 +28,9 @@ def _check(case: Any) -> None:
     """Also refuse a lens and a clearance between which our own controllers cannot work."""
     checks.check_job(case)
     range_m, tower = checks.framing_range_m(case), case.world.tower
-    # The strings that we hang from attachments are too long to count as known.
-    has_known_strings = (
-        not isinstance(tower, str)
-        and not tower.attachments
-        and are_known_strings([string.length_m for string in tower.stood().strings])
-    )
-    needed_m = nearest_range_m(case.rules.clearance_m, case.robot, has_known_strings)
+    # Only an inspection has a map to go nearer by, and only a mesh's own strings may be so short.
+    is_tight = case.goal == "inspect" and not isinstance(tower, str) and not tower.attachments
+    needed_m = nearest_range_m(case.rules.clearance_m, case.robot, is_tight)
     if case.controller in ("default", "learned") and range_m < needed_m:
         lens = case.cameras.lens
         widest_rad = 2 * math.atan(lens.height_px / 2 / lens.focal_px * range_m / needed_m)

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.inspection import Box
+from gridpatrol.report.photo_records import Mark, PhotoEntry, place_text, read_photo_records
 from gridpatrol.report.wording import cell_name
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.results import Results
@@ -25,61 +25,6 @@ MAX_MARKS = 24  # of one episode
 THUMBNAIL_PX, CLOSE_UP_PX = 200, 220
 COLOURS = {"found": (40, 220, 110), "false": (255, 70, 60), "missed": (255, 190, 0)}
 OTHER_COLOUR = 90, 170, 255
-FileName = Annotated[str, Field(pattern=r"^[^/\\.][^/\\]*$")]
-Place = tuple[float, float, float]
-
-
-class _Entry(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-
-class Mark(_Entry):
-    """A finding, or a true defect that was missed."""
-
-    kind: str = "hot_clamp"
-    place_m: Place
-    tower: int | None = None
-    string: int | None = None
-    photo: int | None = None
-    file: FileName | None = None
-    box_px: Box | None = None
-    confidence: float | None = None
-    rise_k: float | None = None
-    ruling: str = "reported"
-    found: bool = False
-
-    @property
-    def facts(self) -> list[str]:
-        named = {"tower": self.tower, "string": self.string, "photograph": self.photo}
-        facts = [f"{name} {value}" for name, value in named.items() if value is not None]
-        if self.ruling == "missed" and self.photo is None:
-            facts.append("in no accepted photograph")
-        if self.confidence is not None:
-            facts.append(f"confidence {self.confidence:.2f}")
-        if self.rise_k is not None:
-            facts.append(f"{self.rise_k:.0f} K over a sound clamp")
-        return facts
-
-    @property
-    def place(self) -> str:
-        return _place_text(self.place_m)
-
-
-class _Photo(_Entry):
-    files: list[FileName] = Field(min_length=1)
-    time_s: float
-    position_m: Place
-    yaw_rad: float
-    pitch_rad: float
-
-
-class _Photos(_Entry):
-    photos: list[_Photo]
-    defects: list[Mark] = []
-
-
-class _Findings(_Entry):
-    findings: list[Mark]
 
 
 class Picture(NamedTuple):
@@ -96,22 +41,6 @@ class Sheet:
     marks: list[tuple[Mark, Picture | None]]
     more_marks: int
     photos: list[tuple[str, Picture]]  # each with its caption
-
-
-def _place_text(place_m: Place) -> str:
-    return "{:.1f} m east, {:.1f} north, {:.1f} up".format(*place_m)
-
-
-def _read(folder: Path) -> tuple[list[_Photo], list[Mark]] | None:
-    """Read an episode's photographs and marks, unless it kept none or they are of another form."""
-    try:
-        listed = _Photos.model_validate_json((folder / "photos.json").read_bytes())
-        findings = _Findings.model_validate_json((folder / "findings.json").read_bytes()).findings
-    except (OSError, ValidationError):
-        return None
-    missed = [d.model_copy(update={"ruling": "missed"}) for d in listed.defects if not d.found]
-    marks = sorted([*findings, *missed], key=lambda mark: mark.ruling in ("repeat", "false"))
-    return listed.photos, marks
 
 
 def _marked(rgb: np.ndarray, marks: Sequence[Mark], window: Box, side_px: int) -> str:
@@ -139,11 +68,11 @@ def _close_up(box_px: Box | None, shape: tuple[int, ...]) -> Box:
     return left, top, left + side_px, top + side_px
 
 
-def _sheet(folder: Path, cell: str, photos: Sequence[_Photo], marks: Sequence[Mark]) -> Sheet:
+def _sheet(folder: Path, cell: str, photos: Sequence[PhotoEntry], marks: Sequence[Mark]) -> Sheet:
     shown, close_ups, thumbnails = marks[:MAX_MARKS], {}, []
     captions = {
         photo.files[0]: (
-            f"{number}: at {photo.time_s:g} s, from {_place_text(photo.position_m)}; yaw "
+            f"{number}: at {photo.time_s:g} s, from {place_text(photo.position_m)}; yaw "
             f"{math.degrees(photo.yaw_rad):.0f}°, pitch {math.degrees(photo.pitch_rad):.0f}°"
         )
         for number, photo in enumerate(photos, 1)
@@ -166,12 +95,12 @@ def _sheet(folder: Path, cell: str, photos: Sequence[_Photo], marks: Sequence[Ma
     return Sheet(folder.name, cell, pictured, len(marks) - len(shown), thumbnails)
 
 
-def _candidates(results: Results) -> Iterator[tuple[Path, str, list[_Photo], list[Mark]]]:
+def _candidates(results: Results) -> Iterator[tuple[Path, str, list[PhotoEntry], list[Mark]]]:
     """Yield the episodes that have findings, defects or stills, from each cell in turn."""
     run = RunFolder(results.folder)
     by_cell = ([(record, cell) for record in cell.records] for cell in results.cells)
     for record, cell in (pair for turn in zip_longest(*by_cell) for pair in turn if pair):
-        photos, marks = _read(folder := run.photos_path(record.episode)) or ([], [])
+        photos, marks = read_photo_records(folder := run.photos_path(record.episode)) or ([], [])
         if marks or any(photo.files[0].endswith(".jpg") for photo in photos):
             yield folder, cell_name(cell), photos, marks
 

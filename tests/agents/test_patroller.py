@@ -57,7 +57,7 @@ def test_a_span_is_followed_to_its_tower_through_a_turn_a_slope_and_speckle(turn
 
 def test_a_road_that_is_taken_for_steel_is_no_tower():
     wires = WireTracker(TOP_M, (0, -0.08), (0.01, 0.01), SECTION_M)
-    spotter = TowerSpotter(wires, 45)
+    spotter, looks = TowerSpotter(wires, 45), 0
     for at_m in range(0, 120, 3):
         wires.advance(eye_m := wires.place_m(3, 7, 8))
         view, mask = Camera.aimed(LENS, eye_m, -0.2, -0.7), np.zeros((256, 320), np.uint8)
@@ -65,7 +65,9 @@ def test_a_road_that_is_taken_for_steel_is_no_tower():
             road_m = np.linspace((east_m - 20, 20, 0), (east_m + 20, -40, 0), 40)
             draw(mask, view, road_m, Outdoor.PYLON)
         spotter.update(view, mask)
+        looks += at_m > 45 and bool(mask.any())
         assert not spotter.is_sure, at_m
+    assert looks > 10
 
 
 def test_a_kerb_that_is_taken_for_a_wire_does_not_turn_the_span():

@@ -16,6 +16,8 @@ HIGHER_HOME_M = 3.0  # than on the way out, since it does not look
 
 
 class Patrol:
+    """One flight. It breaks off the work when the way home is due."""
+
     def __init__(self, briefing: PatrolBriefing, pilot: PatrolPilot) -> None:
         self._briefing, self._pilot, self._homing = briefing, pilot, Homing(briefing, pilot)
         self._first = TowerInspection(briefing, pilot)  # whose map leads back to the launch point

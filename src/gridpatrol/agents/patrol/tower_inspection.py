@@ -165,7 +165,7 @@ class TowerInspection(Inspection):
         return Span(self._patrol_pilot, wires, self.aside_m, self.over_m, line.top_m - line.foot_m)
 
     def _sheet(self) -> TypeSheet:
-        """Describe this tower, since those of one line are alike."""
+        """Describe this tower, since a line's are alike. The strings' length stays a guess."""
         line, strings = self._line, self.scout.strings
         across_m, up_m = self._section_m(np.array([s.centre_m for s in strings])).T
         return TypeSheet(

@@ -23,14 +23,14 @@ AXIS_ERROR_M, RANGE_ERROR = 6.0, 0.6  # of the tracked wires; of a range that is
 MIN_PARALLAX_RAD, STEADY_M = math.radians(8), 3.0  # of the bearings; from one look to the next
 # A sighting: from where, its bearing, its top's elevation, and a guess at its range, whose error is
 # infinite if the picture cuts the top.
-EAST, NORTH, UP, YAW, TOP, RANGE, ERROR = range(7)
+EYE, PLAN = slice(3), slice(2)
+HEIGHT, YAW, TOP, RANGE, ERROR = range(2, 7)
 
 
 def _upright(angles: np.ndarray) -> tuple[np.ndarray, float]:
     """Of some bearings and elevations, mark those about the tallest stack near a bearing of 0.
 
-    That leaves out a road or a roof that was taken for steel. It also gives
-    the stack's height.
+    That leaves out a road or a roof that was taken for steel. Also give the stack's height.
     """
     cells = np.floor((angles + math.pi) / CELL_RAD).astype(int)
     is_marked = np.zeros((round(math.tau / CELL_RAD) + 1,) * 2, bool)
@@ -57,6 +57,8 @@ def _crossing_m(
 
 
 class TowerSpotter:
+    """Gives `top_m` while a tower is in sight, and `is_sure` once parallax has placed it."""
+
     def __init__(self, wires: WireTracker, height_m: float) -> None:
         """`height_m` is about how tall the line's towers are."""
         self._wires, self._height_m = wires, height_m
@@ -103,7 +105,7 @@ class TowerSpotter:
             if seen and self._expects(view):
                 seen.popleft()
             return
-        if len(seen) > 1 and math.dist(seen[-1][:YAW], seen[-2][:YAW]) < STEP_M:
+        if len(seen) > 1 and math.dist(seen[-1][EYE], seen[-2][EYE]) < STEP_M:
             seen.pop()
         yaw_rad = expected_rad + np.median(angles[is_kept, 0])
         top_rad, is_cut = np.quantile(angles[is_kept, 1], 0.99), rows[is_kept].min() < 3
@@ -125,10 +127,10 @@ class TowerSpotter:
         if len(seen := np.array(self._sightings)) < MIN_SIGHTINGS:
             return
         last = min(seen[-MIN_SIGHTINGS:], key=lambda sighting: sighting[ERROR])
-        guessed_m = last[:UP] + last[RANGE] * direction(last[YAW])[:2]
-        errors_m = BEARING_ERROR_M + BEARING_ERROR_RAD * np.hypot(*(seen[:, :UP] - last[:UP]).T)
+        guessed_m = last[PLAN] + last[RANGE] * direction(last[YAW])[:2]
+        errors_m = BEARING_ERROR_M + BEARING_ERROR_RAD * np.hypot(*(seen[:, PLAN] - last[PLAN]).T)
         axis_m, trust = _crossing_m(
-            np.vstack([seen[:, :UP], wires.place_m(0)[:2], guessed_m]),
+            np.vstack([seen[:, PLAN], wires.place_m(0)[:2], guessed_m]),
             np.append(seen[:, YAW], (wires.yaw_rad, last[YAW] + math.pi / 2)),
             np.append(errors_m, (AXIS_ERROR_M + wires.side_doubt_m, min(last[ERROR], SIGHT_M))),
         )
@@ -138,9 +140,9 @@ class TowerSpotter:
             and is_in_line
             and -NEAR_M / 3 < wires.ahead_m(axis_m) < SIGHT_M
         ):
-            ranges_m = np.hypot(*(agreed[:, :UP] - axis_m).T)
+            ranges_m = np.hypot(*(agreed[:, PLAN] - axis_m).T)
             tops_m, is_whole = (
-                agreed[:, UP] + ranges_m * np.tan(agreed[:, TOP]),
+                agreed[:, HEIGHT] + ranges_m * np.tan(agreed[:, TOP]),
                 agreed[:, ERROR] < math.inf,
             )
             self.top_m = np.append(

@@ -7,8 +7,7 @@ import numpy as np
 from gridpatrol.envs.drone.airspace import CEILING_M, Airspace
 from gridpatrol.envs.drone.judge import FLIGHT_METRICS, FlightJudge, Photo
 from gridpatrol.envs.patrol.settings import PatrolRules
-from gridpatrol.envs.pylon.ledger import PhotoLedger
-from gridpatrol.envs.pylon.photos import BANDS
+from gridpatrol.envs.pylon.ledger import COVERAGE_METRICS, PhotoLedger
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.drone import SPARE_PHOTOS
 from gridpatrol.interfaces.episode import Metric, Outcome
@@ -19,8 +18,7 @@ PHOTOS_PER_STRING = 2  # since one hides a chip on a disc's far side
 ROOMY_CHARGE = 0.2  # over the reserve, that counts as a whole slack
 METRICS = (
     *FLIGHT_METRICS,
-    Metric("coverage", "mean", is_share=True),
-    *(Metric(f"coverage.{band}", "mean", is_share=True) for band in BANDS),
+    *COVERAGE_METRICS,
     Metric("towers_inspected", "mean"),
     Metric("towers_per_battery", "mean"),
     Metric("empty_batteries", "count", is_news=True),

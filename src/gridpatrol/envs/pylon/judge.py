@@ -3,8 +3,7 @@
 import numpy as np
 
 from gridpatrol.envs.drone.judge import ENERGY, FlightJudge, Photo
-from gridpatrol.envs.pylon.ledger import PhotoLedger
-from gridpatrol.envs.pylon.photos import BANDS
+from gridpatrol.envs.pylon.ledger import COVERAGE_METRICS, PhotoLedger
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.drone import SPARE_PHOTOS
@@ -17,8 +16,7 @@ READINESS_REWARD = 0.45  # as a share of the photograph itself
 METRICS = (
     Metric("collisions", "count"),
     Metric("safety_violations", "count"),
-    Metric("coverage", "mean", is_share=True),
-    *(Metric(f"coverage.{band}", "mean", is_share=True) for band in BANDS),
+    *COVERAGE_METRICS,
     Metric("least_clearance_m", "least"),
     Metric("time_s", "mean"),
     Metric("photos", "mean"),

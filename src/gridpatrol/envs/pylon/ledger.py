@@ -12,9 +12,15 @@ from gridpatrol.envs.pylon.findings import finding_scores, read_report
 from gridpatrol.envs.pylon.photos import BANDS, JudgedPhoto, judge_photo
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.interfaces.drone import Finding
+from gridpatrol.interfaces.episode import Metric
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.worlds.pylon.defects import Defect
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
+
+COVERAGE_METRICS = (
+    Metric("coverage", "mean", is_share=True),
+    *(Metric(f"coverage.{band}", "mean", is_share=True) for band in BANDS),
+)
 
 
 class PhotoLedger:

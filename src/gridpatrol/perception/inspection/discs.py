@@ -9,11 +9,7 @@ from scipy.special import softmax
 
 from gridpatrol.compute.onnx_sessions import open_session
 from gridpatrol.interfaces.classes import OUTDOOR
-from gridpatrol.perception.inspection.strips import (
-    COLUMN_PX,
-    Column,
-    cut_strip,
-)
+from gridpatrol.perception.inspection.strips import COLUMN_PX, Column, cut_strip
 from gridpatrol.perception.inspection.subject import subject_columns
 from gridpatrol.perception.labels.labels import FoundBox
 from gridpatrol.perception.segmenters import load_segmenter

@@ -53,9 +53,8 @@ def _add_voc(layout: Layout, pictures: Path) -> None:
 def _yolo_names(folders: Sequence[Path]) -> tuple[Path, Sequence[str]] | None:
     for path in (folder / name for name in (*yolo.DATA_FILES, *NAME_LISTS) for folder in folders):
         if path.is_file():
-            return path, yolo.read_names(
-                path
-            ) if path.name in yolo.DATA_FILES else read_class_names(path)
+            read = yolo.read_names if path.name in yolo.DATA_FILES else read_class_names
+            return path, read(path)
     return None
 
 

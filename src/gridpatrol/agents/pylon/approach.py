@@ -16,6 +16,7 @@ from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 from gridpatrol.interfaces.pylon import PylonBriefing
 
 MAX_MPS, SEARCH_MPS = 3.0, 4.5
+CLOSING_MPS, UNSEEING_MPS = 1.6, 0.4  # toward a line that is near: with the string in view, or not
 AT_STATION_SHARE, RANGE_SLOP_SHARE = 0.13, 0.04  # of the photograph's range
 SEARCH_SHARE = 1.7  # of the photograph's range
 SEARCH_ASIDE_RAD = math.radians(50)
@@ -95,7 +96,14 @@ def _close_in(
             and pilot.blur_px(string_m) < tuning.blur_px
             and blob.length_px >= min_length_px
         )
-        command = pilot.steer_aiming_at(station_m, string_m, MAX_MPS)
+        # A mask that shows part of a string puts it too far off, so near the line it takes care.
+        is_near = (
+            tracker.off_line_m(pilot.position_m) < tuning.arm_m + UNSEEN_GAP_M + tuning.spare_m
+        )
+        is_near |= near_m is not None
+        is_closing = tracker.off_line_m(station_m) < tracker.off_line_m(pilot.position_m) - 1
+        max_mps = (CLOSING_MPS if blob else UNSEEING_MPS) if is_near and is_closing else MAX_MPS
+        command = pilot.steer_aiming_at(station_m, string_m, max_mps)
         yield replace(command, shutter=is_ready, finish=is_ready)
         tracker.update(pilot)
     return False

@@ -10,7 +10,7 @@ from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.scout import Scout
 from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.tuning import MAX_HEIGHT_SHARE, Tuning
-from gridpatrol.geometry.transforms import unit
+from gridpatrol.geometry.transforms import UP, unit
 
 
 def _aways(step_deg: float) -> np.ndarray:
@@ -25,6 +25,8 @@ _AWAYS, _CLOSE_AWAYS = _aways(8), _aways(4)
 SHARES = np.array(
     [0.56, 0.47, 0.42, 0.38, 0.34, 0.31, 0.29, 0.275]
 )  # of the picture, that are tried
+BACKDROP_RAD = 0.15
+IN_LINE_M = 0.55  # another string hides this one; within twice that, a hot clamp behind misleads
 SHORTLIST = 200
 SKY_DEG = 14.0  # looking up this steeply, a string stands against the sky
 MIN_HEIGHT_M = 4.0
@@ -46,16 +48,20 @@ def hidden_shares(
     ranges_m = np.linalg.norm(offsets_m, axis=2)
     ways = offsets_m / ranges_m[..., None]
     before_m = points_m + np.linspace(0.8, ranges_m - 2, 20)[..., None] * ways
-    behind_m = points_m - np.arange(1, 14, 1.0)[:, None, None, None] * ways
+    # The fan is widened, since the drone will not be exactly at the eye.
+    wide = ways + np.linspace(-BACKDROP_RAD, BACKDROP_RAD, len(points_m))[:, None] * np.cross(
+        ways, UP
+    )
+    behind_m = points_m - np.arange(1, 14, 1.0)[:, None, None, None] * wide
     is_blocked = (space.steel_at(before_m) >= 1) | space.is_solid(before_m)
     hidden = np.minimum(is_blocked.sum(axis=0) / 3, 1)
     backed = np.minimum((space.steel_at(behind_m) >= 1).sum(axis=0) / 2, 1)
     if others := [s.points_m(9) for s in scout.strings if s is not string]:
         to_others_m = np.concatenate(others) - points_m[:, None]
         along_m = np.einsum("epk,pok->epo", ways, to_others_m)
-        is_in_line = (to_others_m**2).sum(axis=2) - along_m**2 < 0.55**2
-        hidden = np.maximum(hidden, (is_in_line & (along_m > 0)).any(axis=2))
-        backed = np.maximum(backed, (is_in_line & (along_m < 0)).any(axis=2))
+        squares = (to_others_m**2).sum(axis=2) - along_m**2
+        hidden = np.maximum(hidden, ((squares < IN_LINE_M**2) & (along_m > 0)).any(axis=2))
+        backed = np.maximum(backed, ((squares < (2 * IN_LINE_M) ** 2) & (along_m < 0)).any(axis=2))
     return hidden.mean(axis=1), backed.mean(axis=1)
 
 

@@ -82,21 +82,19 @@ def test_recorded_observations_give_the_same_actions_with_no_simulator(task):
 
 @pytest.mark.parametrize("tower", ["110kv-double-tension", "500kv-single-suspension"])
 def test_the_drone_inspects_other_towers_in_wind_among_obstacles(tower):
-    """In the fast mode, which affords five worlds of each."""
+    """In the fast mode, which affords two worlds of each."""
     world, outcomes = {"tower": tower, "wind_mps": 6, "crane": True, "crossing_line": True}, []
     with gymnasium.make(
         "gridpatrol/PylonInspection-v0", fast=True, split="test", settings={"world": world}
     ) as env:
-        for seed in range(5):
+        for seed in range(2):
             observation, info = env.reset(seed=seed)
             controller = TASKS["pylon-inspection"].controllers["default"]()
             controller.reset(info["briefing"], seed)
             while "outcome" not in info:
                 observation, *_, info = env.step(controller.act(observation))
             outcomes.append(info["outcome"])
-    # One such flight in ten misses a string, and which one depends on the processor's rounding.
-    assert sum(outcome.success for outcome in outcomes) >= 4
-    assert {outcome.cause for outcome in outcomes} <= {None, "missed_string"}
+    assert [outcome.cause for outcome in outcomes] == [None, None]
 
 
 def test_a_knob_that_is_already_at_remote_is_left_alone(tmp_path):

@@ -24,7 +24,7 @@ def inspect_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:
     outward = np.cross(UP, along)
     outward *= math.copysign(1, (pilot.position_m - tower_m) @ outward)
     out_m = 0.9 * tuning.arm_m + 1.2 * tuning.photo_range_m(briefing.lens)
-    # Twelve strings can only be a tension tower, with a level string each way from each arm.
+    # Twelve strings are most likely a tension tower, with a level string each way from each arm.
     places = [-along, along] if briefing.strings == 12 else [-0.6 * UP]
     levels_m = briefing.height_m - tuning.arm_m * (0.65 + np.array([2, 1, 0]))
     height_m, photos = LOW_M - briefing.foot_m, 0

@@ -42,6 +42,8 @@ class Visit:
 
 
 class Inspection:
+    """The phases of the flight, and what has been done about each string."""
+
     def __init__(self, briefing: PylonBriefing, pilot: Pilot) -> None:
         self._briefing, self._pilot = briefing, pilot
         self._tuning = tuning = tuning_for(briefing)

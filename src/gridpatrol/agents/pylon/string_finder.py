@@ -1,4 +1,4 @@
-"""Insulator strings from the `insulator` class: blobs and straight segments in one frame."""
+"""Insulator strings in one frame, as straight segments of the `insulator` class."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import unit
 from gridpatrol.interfaces.classes import Outdoor
 
@@ -16,39 +15,6 @@ BIN_PX = 2.0  # along a segment
 MAX_BLOBS = 12  # the largest are kept, so that a noisy mask cannot stall the search
 _TURNS = np.exp(1j * np.radians(np.arange(0, 180, 5)))
 _NORMALS = np.array([_TURNS.real, _TURNS.imag])
-
-
-@dataclass(frozen=True)
-class Blob:
-    centre_px: np.ndarray
-    length_px: float
-    is_cut: tuple[bool, bool]  # by the picture's sides; by its top or bottom
-    is_upright: bool
-
-
-def find_blobs(
-    view: Camera, mask: np.ndarray, range_m: float, min_m: float, merge_gap_m: float
-) -> list[Blob]:
-    """Find the insulator blobs that would be at least `min_m` long at this range."""
-    metre_px = view.lens.focal_px / range_m
-    pad_px = max(round(merge_gap_m * metre_px / 2), 1)
-    discs = (mask == Outdoor.INSULATOR.value).view(np.uint8)
-    left, top, width, height = cv2.boundingRect(discs)
-    if not width:
-        return []
-    padded = np.zeros((height + 2 * pad_px, width + 2 * pad_px), np.uint8)
-    padded[pad_px:-pad_px, pad_px:-pad_px] = discs[top : top + height, left : left + width]
-    joined = cv2.dilate(padded, np.ones((2 * pad_px + 1,) * 2, np.uint8))
-    outlines, family = cv2.findContours(joined, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    size_px, blobs = np.array(mask.shape[::-1]), []
-    for outline, parent in zip(outlines[::-1], family[0, ::-1, 3], strict=True):
-        box = cv2.boundingRect(outline)
-        if parent < 0 and max(box[2:]) - 2 * pad_px >= min_m * metre_px:  # it is no hole's
-            corner, extent = np.add(box[:2], (left, top)), np.subtract(box[2:], 2 * pad_px)
-            sides, ends = ((corner < 2) | (corner + extent > size_px - 2)).tolist()
-            centre_px, is_upright = corner + (extent - 1) / 2, bool(extent[1] > extent[0])
-            blobs.append(Blob(centre_px, float(extent.max()), (sides, ends), is_upright))
-    return blobs
 
 
 @dataclass(frozen=True)

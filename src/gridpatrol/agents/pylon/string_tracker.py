@@ -5,8 +5,8 @@ from collections import deque
 
 import numpy as np
 
+from gridpatrol.agents.pylon.blob_finder import Blob, find_blobs
 from gridpatrol.agents.pylon.pilot import Pilot
-from gridpatrol.agents.pylon.string_finder import Blob, find_blobs
 from gridpatrol.agents.pylon.tuning import Tuning
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import direction

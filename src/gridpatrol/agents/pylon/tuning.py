@@ -1,7 +1,6 @@
 """What any inspector knows of overhead lines, and how this one chooses to fly."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gridpatrol.geometry.camera import Intrinsics
@@ -14,8 +13,7 @@ STRING_M_AT_0_KV, STRING_M_PER_KV, STRING_SPREAD = 0.4, 0.008, 0.18
 ARM_IN_STRINGS = 3.0  # an arm leaves its string room to swing, and an air gap to the steel
 USUAL_KEEP_OUT_M, USUAL_FOV_DEG = 2.9, 40.0  # that the choices below are made for
 STANDING_ROOM_M = 1.7  # from a string's axis, beyond the keep-out: the wires and the range's error
-TIGHT_ROOM_M = 0.3  # where a sheet gives the length of very short strings
-MAX_TIGHT_STRING_M, MAX_TIGHT_SPREAD = 1.0, 1.02  # the longest string over the shortest
+TIGHT_ROOM_M = 0.3  # the same, where the map shows that there is no more in the way
 SPARE_ROOM_SHARE = 0.25  # of further clearance: from aside, the wires are nearer than the string
 CRAMPED_SHARE = 1.3  # of the least range
 STILL_STANDOFF = 1.25  # how many times farther off a zoom camera lets it stand
@@ -26,7 +24,7 @@ RESOLUTION_SHARE = 0.84  # of the farthest range that the photo rule allows: a r
 
 @dataclass(frozen=True)
 class Tuning:
-    # Guesses from the briefing, which the map overrules.
+    # Guesses from the briefing. They bound the search for strings, which are then measured.
     string_m: Span
     arm_m: float
     # What follows from the briefing's rules, robot and lens.
@@ -49,13 +47,13 @@ class Tuning:
     max_surveys: int = 6
     # Photographs.
     photo_height_share: float = 0.345  # of the picture, that a string should fill
-    long_enough_share: float = 0.275  # the rule asks for a quarter
     tries: int = 3  # viewpoints for one string after each survey
     patience_s: float = 1.75  # at each of them
-    merge_gap_m: float = 0.45  # pieces this close are one string: a twin's columns, or two halves
     # An approach has no map. It looks from aside and below, with the sky behind the string.
     aside_deg: float = 35.0
     below_deg: float = 18.0
+    long_enough_share: float = 0.275  # of the picture; the rule asks for a quarter
+    merge_gap_m: float = 0.45  # pieces this close are one string: a twin's columns, or two halves
 
     @property
     def usual_string_m(self) -> float:
@@ -78,17 +76,10 @@ def _keep_out_m(clearance_m: float, robot: DroneSpec) -> float:
     return clearance_m + math.ceil(10 * robot.radius_m) / 10
 
 
-def are_known_strings(lengths_m: Sequence[float]) -> bool:
-    """Whether a tower's strings are all short and of one length."""
-    # Rounded, so that the way a tower is turned cannot decide a case on the boundary.
-    shortest_m, longest_m = round(min(lengths_m), 6), round(max(lengths_m), 6)
-    return shortest_m <= MAX_TIGHT_STRING_M and longest_m <= MAX_TIGHT_SPREAD * shortest_m
-
-
-def nearest_range_m(clearance_m: float, robot: DroneSpec, has_known_strings: bool = False) -> float:
+def nearest_range_m(clearance_m: float, robot: DroneSpec, is_tight: bool = False) -> float:
     """Return the least distance from a string's axis at which a photograph is taken."""
     keep_out_m = _keep_out_m(clearance_m, robot)
-    room_m = TIGHT_ROOM_M if has_known_strings else STANDING_ROOM_M
+    room_m = TIGHT_ROOM_M if is_tight else STANDING_ROOM_M
     return keep_out_m + room_m + SPARE_ROOM_SHARE * max(keep_out_m - USUAL_KEEP_OUT_M, 0)
 
 

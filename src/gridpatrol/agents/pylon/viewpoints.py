@@ -22,10 +22,8 @@ def _aways(step_deg: float) -> np.ndarray:
 
 
 _AWAYS, _CLOSE_AWAYS = _aways(8), _aways(4)
-SHARES = np.array(
-    [0.56, 0.47, 0.42, 0.38, 0.34, 0.31, 0.29, 0.275]
-)  # of the picture, that are tried
-BACKDROP_RAD = 0.15
+SHARES = np.array([0.56, 0.47, 0.42, 0.38, 0.34, 0.31, 0.29, 0.275])  # of the picture, to try
+BACKDROP_RAD = 0.15  # to each side of a string, within which steel counts as behind it
 IN_LINE_M = 0.55  # another string hides this one; within twice that, a hot clamp behind misleads
 SHORTLIST = 200
 SKY_DEG = 14.0  # looking up this steeply, a string stands against the sky
@@ -35,11 +33,11 @@ SMALL, CRAMPED, HIDDEN, ON_STEEL, ON_LAND = 700.0, 1.8, 8.0, 2.0, 0.7
 FAR, FAR_M = 0.15, 16.0  # for each metre of range beyond this, where the compass misleads
 ZOOM_AMONG_WIRES = 4.0  # more, since a zoom camera seldom needs to go there
 OBLIQUE, BEHIND_TWIN = 7.0, 8.0  # for stills, in which single discs are read
-TIGHT = 12.0
+TIGHT = 12.0  # for each metre inside the usual margin
 UNSEEN, AMONG_WIRES, TRIED, PER_M = 0.4, 0.8, 4.0, 0.065
 
 
-def hidden_shares(
+def _hidden_shares(
     scout: Scout, string: String, eyes_m: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give the share of a string that is hidden from each eye, and that has steel behind it."""
@@ -124,5 +122,5 @@ def choose_viewpoint(
     best = np.flatnonzero(is_fit)
     if not len(best := best[np.argsort(costs[best], kind="stable")[:SHORTLIST]]):
         return None
-    hidden, backed = hidden_shares(scout, string, eyes_m[best])
+    hidden, backed = _hidden_shares(scout, string, eyes_m[best])
     return eyes_m[best[(costs[best] + HIDDEN * hidden + ON_STEEL * backed).argmin()]]

@@ -34,7 +34,7 @@ NEEDS = {
     "cameras.thermal_freeze_s": {"cameras.thermal_freeze_every_s": 1},
     "world.ground_offset_k": {"world.start_distance_m": 45},
 }
-# The most that the default tower has room for. The range itself allows for a line of towers.
+# A count of defects has no upper end but what the tower has room for.
 ROOM_FOR = {"missing_disc": 12, "broken_disc": 12, "missing_damper": 24, "nest": 6}
 
 
@@ -120,7 +120,7 @@ def test_one_value_gives_one_course_so_that_a_difference_means_something(task):
 @pytest.mark.slow
 @pytest.mark.parametrize(("task", "key", "ends"), CASES)
 def test_both_ends_run_and_differ(task, key, ends):
-    low, high = ends[0], ROOM_FOR.get(key.removeprefix("world.defects."), ends[1])
+    low, high = ends[0], ROOM_FOR.get(key.removeprefix("world.defects."), ends[-1])
     if high - low in (360, 720) or key == "world.hour":  # its ends meet
         course(task, key, low)
         low = high - (high - low) / 4

@@ -134,9 +134,12 @@ def test_the_real_mesh_has_twelve_strings_that_the_default_controller_photograph
     real_data, tmp_path
 ):
     tower = {"mesh": real_data / "tower-mesh/tower.dae", "parts": {"Cube_0": "insulator"}}
-    settings = {"world.tower": tower, "perception": "oracle"}
-    (cell,) = gridpatrol.run("pylon-inspection", out=tmp_path, episodes=1, settings=settings).cells
-    assert (cell.records[0].status, cell.records[0].metrics["photos"] >= 12) == ("success", True)
+    settings, vary = {"perception": "oracle"}, {"world.tower": [tower | {"height_m": 40}, tower]}
+    run = gridpatrol.run("pylon-inspection", out=tmp_path, episodes=1, settings=settings, vary=vary)
+    real_size, as_modelled = (cell.records[0] for cell in run.cells)
+    assert (real_size.status, real_size.metrics["photos"] >= 12) == ("success", True)
+    # At 20 m its strings are 0.6 m long, and may be given up, but never at a risk.
+    assert as_modelled.metrics["safety_violations"] == 0
 
 
 def test_a_mesh_has_the_defects_that_its_parts_allow(saved):

@@ -27,6 +27,8 @@ GIVE_UP_S = 40.0
 BLIND_RANGE_M = 24.0  # it comes no nearer to a tower that it has not seen
 SAME_STRING_M = 1.3  # by which two fits of one string may differ
 LOWEST_SHARE = 0.35  # of a tower's height, under which no string hangs
+HOPED_LENGTH = 1.12  # of a string with no viewpoint, over its fit: a nearer look may show more
+SQUARE_SHARES = 0.3, 0.15, 0.45  # how far along the line it surveys level strings, over how far out
 LEVEL_IN_STRINGS = 3.2  # from one level of arms to the next, at most
 
 
@@ -39,6 +41,7 @@ class Visit:
     misses: int = 0  # how many of them it reached
     tries_left: int = 0
     is_done: bool = False
+    is_put_off: bool = False  # until the other side has been surveyed
 
 
 class Inspection:
@@ -51,6 +54,8 @@ class Inspection:
         self.navigator = Navigator(pilot, self.scout, tuning)
         self.photographer = Photographer(pilot, self.scout, tuning)
         self._line, self._visits = self.scout.line, list[Visit]()
+        self._has_level_strings = False  # as it knew them before the present survey
+        self._unknown_side = 0  # of the line, whose wires no survey has placed yet
 
     @property
     def wanted(self) -> int:
@@ -93,10 +98,12 @@ class Inspection:
         side = 1 if self._line.across_m(here_m) > 0 else -1
         way = -1 if self._line.along_m(here_m) > 0 else 1
         surveys, ways = Counter[int](), {side: way}
-        while surveys.total() < self._tuning.max_surveys and barren < 3:
-            photos = self.photos
+        while surveys.total() < self._tuning.max_surveys and barren < self._tuning.barren_surveys:
+            photos, strings = self.photos, self.scout.strings
+            self._has_level_strings = 2 * sum(s.is_hanging for s in strings) < len(strings)
             yield from self._cross(side, way)
             yield from self._survey(side, way, surveys[side])
+            self._unknown_side = 0 if surveys[-side] else -side
             yield from self._photograph_side(side)
             if self._is_finished:
                 return
@@ -153,12 +160,15 @@ class Inspection:
     def _station_m(self, side: int, way: int, height_m: float, surveys: int = 0) -> np.ndarray:
         """Give a place beside the line, from which strings show clear of the tower's body.
 
-        Later surveys look more along the line, between strings that hid each other.
+        Later surveys look more along the line, between strings that hid each other. Level
+        strings hide each other from there, so they are looked at more squarely.
         """
         tuning, zoom = self._tuning, min(max(self._tuning.zoom, 1), 2.5)
         gap_m = tuning.keep_out_m + 1.6 + (0.2 if surveys else 0.6) * tuning.usual_string_m
         out_m = self._line.reach_m + gap_m * zoom
         along_m = (4 + 1.5 * tuning.usual_string_m) * zoom if surveys % 3 else 0.6 * out_m
+        if self._has_level_strings:
+            along_m = SQUARE_SHARES[surveys % 3] * out_m
         return self._line.place_m(side * out_m, way * along_m, height_m)
 
     def _cross(self, side: int, way: int) -> Flight:
@@ -190,15 +200,18 @@ class Inspection:
 
         def at_arms() -> tuple[float, float]:
             yaw_rad = pilot.yaw_to(line.place_m(side * line.reach_m * 0.6, 0, 0))
-            return yaw_rad, self._at_tower(tuning.survey_pitch_deg * (1.5 if surveys else 1))[1]
+            is_under = all(s.centre_m[2] > pilot.position_m[2] + 2 for s in self.scout.strings)
+            # Under the strings that it knows, it looks level, so it need not sink so near to trees.
+            share = 0.3 if is_under and self.scout.strings else 1.5 if surveys else 1
+            return yaw_rad, self._at_tower(tuning.survey_pitch_deg * share)[1]
 
         def bottom_m() -> np.ndarray:
             height_m = line.foot_m + max(LOWEST_SHARE * (line.top_m - line.foot_m), 6)
             if heights_m := [string.centre_m[2] for string in self.scout.strings]:
                 found = len(self._on_side(side))
                 is_whole = found >= self.wanted or (2 * found >= self.wanted and not surveys)
-                level_m = LEVEL_IN_STRINGS * tuning.usual_string_m * (1.5 if surveys else 1)
-                height_m = max(height_m, min(heights_m) - (2 if is_whole else level_m + 2.5))
+                level_m = LEVEL_IN_STRINGS * tuning.usual_string_m * (2 if surveys else 1)
+                height_m = max(height_m, min(heights_m) - (2 if is_whole else level_m))
             return station_m(min(height_m, pilot.position_m[2]))
 
         # The first metres of the way down are flown looking down, which places what stands below.
@@ -208,7 +221,9 @@ class Inspection:
             lambda: station_m(line.top_m - 3), lambda: (at_arms()[0], -math.pi / 2), 6, 1.5, 3.0
         )
         range_m = pilot.distance_m(line.place_m(side * line.reach_m, 0, 0)[:2])
-        speed_mps = max(range_m / tuning.zoom / tuning.survey_s, tuning.creep_mps)
+        speed_mps = max(
+            range_m / tuning.zoom / tuning.survey_s / (1.4 if surveys else 1), tuning.creep_mps
+        )
         while (yield from go(bottom_m, at_arms, 6, 1.5, min(speed_mps, 4))):
             lowest_m = bottom_m()[2]
             self.scout.review()
@@ -245,8 +260,11 @@ class Inspection:
         while self.photos < self.wanted + SPARE_PHOTOS:
             scout.review()
             visits = self._visits_by_string()
+            near = self._on_side(side)
             waiting = [
-                s for s in self._on_side(side) if visits[s].tries_left and not visits[s].is_done
+                s
+                for s, v in visits.items()
+                if (s in near or v.is_put_off) and v.tries_left and not v.is_done
             ]
             if self.covered >= self.wanted:  # so one photograph may have been a second
                 waiting = [s for s in waiting if s.is_sure]
@@ -259,14 +277,25 @@ class Inspection:
 
     def _photograph(self, string: String, visit: Visit) -> Flight:
         pilot = self._pilot
-        for is_tight in [False, True][len(visit.tried_m) >= 2 :]:
+        searches = [(False, 1.0), (True, 1.0), (True, HOPED_LENGTH)]
+        for is_tight, stretch in searches[len(visit.tried_m) >= 2 :]:
             viewpoint_m = choose_viewpoint(
-                self.scout, pilot, self._tuning, string, visit.tried_m, is_tight=is_tight
+                self.scout,
+                pilot,
+                self._tuning,
+                string,
+                visit.tried_m,
+                is_tight=is_tight,
+                stretch=stretch,
             )
             if viewpoint_m is not None:
                 break
         if viewpoint_m is None:
             visit.tries_left = 0
+            return
+        beyond_m = self._unknown_side * self._line.across_m(viewpoint_m) + self._tuning.keep_out_m
+        if self._unknown_side and beyond_m > 0:
+            visit.tries_left, visit.is_put_off = 0, True
             return
         if (yield from self.navigator.go(viewpoint_m.copy, lambda: pilot.aim_at(string.centre_m))):
             if (yield from self.photographer.photograph(string, viewpoint_m, visit.misses)):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import binary_erosion, binary_opening, binary_propagation, maximum_filter1d
 
 from gridpatrol.agents.pylon.carving import VOXEL_M
 from gridpatrol.agents.pylon.strings import String
@@ -18,6 +18,9 @@ CLAMP_M = 0.5  # from a string's live end to its wire
 # A jumper hangs at least a string's length from the steel, as any live part must.
 JUMPER_IN_STRINGS, JUMPER_RAD = 1.25, np.linspace(0, math.pi / 2, 8)
 PEAK_M = 2.0  # under the top, within which steel may carry an earth wire
+GAP_VOXELS = 5  # of height that must be seen empty, for the top to count as found
+LEVEL_VOXELS = 7  # across the line, from which a top is level
+SEEN_EMPTY = -0.5  # the evidence for a wire, along its path, under which it is not there
 # A span leaves its tower near the line's bearing, and sagging or following the land.
 TURNS_RAD, TURN_SPREAD_RAD = np.radians(np.arange(-50, 51, 2.0)), math.radians(12)
 SLOPES, USUAL_SLOPE, SLOPE_SPREAD = np.arange(-0.44, 0.3, 0.04), -0.08, 0.12
@@ -36,6 +39,7 @@ class LineModel:
         self._lowest_m, self._yaw_doubt_rad = self.top_m, TURN_SPREAD_RAD / math.sqrt(2)
         self.spans: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # yaw and slope; their spreads
         self.peaks_m = np.zeros((0, 3))  # that may carry earth wires
+        self._is_level = np.zeros(0, bool)  # of each: whether it is amid a level top
         self.reach_m = self._guessed_reach_m = tuning.arm_m + self._string_m
 
     @property
@@ -80,7 +84,7 @@ class LineModel:
 
     def update(self, strings: Sequence[String]) -> None:
         self.find_axis()
-        self.peaks_m = self._find_top()
+        self._find_top()
         self._lowest_m = min(
             (s.centre_m[2] - s.length_m - 2 for s in strings),
             default=0.75 * self.top_m + 0.25 * self.foot_m,
@@ -104,35 +108,49 @@ class LineModel:
             middle = (np.indices(weights.shape) * weights).sum(axis=(1, 2)) / weights.sum()
             self.axis_m, self.is_found = self._space.corner_m(box)[:2] + VOXEL_M * middle, True
 
-    def _find_top(self) -> np.ndarray:
-        """Find the height above which the tower's plane is seen empty. Return the steel there."""
+    def _find_top(self) -> None:
+        """Find the height above which the tower's plane is seen empty, and the peaks there."""
         height_m = self._briefing.height_m
         least_m = self.foot_m + height_m / (1 + HEIGHT_ERROR) - FOOT_ERROR_M
         most_m = self.foot_m + height_m / (1 - HEIGHT_ERROR) + FOOT_ERROR_M
-        heights_m = np.arange(least_m, most_m, VOXEL_M)
-        across_m, along_m = np.arange(-self.reach_m, self.reach_m, VOXEL_M), np.arange(-2, 2.1, 0.5)
+        heights_m = np.arange(least_m, most_m + (GAP_VOXELS + 2) * VOXEL_M, VOXEL_M)
+        half = int(self.reach_m / VOXEL_M)
+        across_m, along_m = VOXEL_M * np.arange(-half, half + 1), np.arange(-2, 2.1, 0.5)
         plan_m = (across_m[:, None, None] * self.across + along_m[:, None] * self.along).reshape(
             -1, 3
         )
         points_m = self.place_m(0, 0, 0) + plan_m + heights_m[:, None, None] * UP
         evidence = self._space.steel_at(points_m)
         is_empty = ((evidence >= 1).sum(axis=1) < 2) & ((evidence < 0).mean(axis=1) > 0.5)
-        gaps = np.flatnonzero(np.convolve(is_empty, np.ones(5), "valid") == 5)
+        gaps = np.flatnonzero(np.convolve(is_empty, np.ones(GAP_VOXELS), "valid") == GAP_VOXELS)
         self.top_m = float(heights_m[gaps[0]] if len(gaps) else most_m)
         # Each place across the line has its highest steel. A peak is no lower than those beside.
         is_steel = (evidence >= 1).reshape(len(heights_m), len(across_m), -1).any(axis=2)
         tops_m = np.where(
             is_steel & (heights_m < self.top_m)[:, None], heights_m[:, None], -np.inf
         ).max(axis=0)
-        is_peak = (
-            (tops_m == maximum_filter1d(tops_m, 5))
-            & (tops_m >= self.top_m - PEAK_M)
-            & bool(len(gaps))
+        tops_m[(tops_m < self.top_m - PEAK_M) | (not len(gaps))] = -np.inf
+        is_peak = (tops_m == maximum_filter1d(tops_m, 5)) & np.isfinite(tops_m)
+        # A level top is a peak all along, but most likely has its wires at its tips.
+        is_level = binary_opening(is_peak, np.ones(LEVEL_VOXELS))
+        is_arm = binary_propagation(is_level, mask=np.isfinite(tops_m))
+        is_tip = is_arm & ~binary_erosion(is_arm)
+        # Seen from beside the line, one of a pair of peaks hides the other.
+        is_hidden = is_peak[::-1] & ~maximum_filter1d(is_peak, 9)
+        is_hidden &= maximum_filter1d(self._may_be_steel(across_m, tops_m[::-1]), 3)
+        tops_m = np.where(is_hidden, tops_m[::-1], tops_m)
+        chosen = np.flatnonzero(is_peak | is_tip | is_hidden)
+        peaks_m = [self.place_m(across_m[n], 0, tops_m[n] - CLAMP_M) for n in chosen]
+        self.peaks_m, self._is_level = (
+            np.reshape(peaks_m, (-1, 3)),
+            binary_erosion(is_level)[chosen],
         )
-        peaks_m = [
-            self.place_m(across_m[n], 0, tops_m[n] - CLAMP_M) for n in np.flatnonzero(is_peak)
-        ]
-        return np.reshape(peaks_m, (-1, 3))
+
+    def _may_be_steel(self, across_m: np.ndarray, heights_m: np.ndarray) -> np.ndarray:
+        """Whether places in the tower's plane have yet to be seen empty."""
+        plan_m = self.place_m(0, 0, 0) + np.outer(across_m, self.across)
+        points_m = plan_m + np.outer(np.maximum(heights_m - VOXEL_M, self.foot_m), UP)
+        return self._space.steel_at(points_m) >= 0
 
     def _with_jumper_m(self, string: String) -> np.ndarray:
         """Give points on a string and, if it is level, on the loop that passes under its arm."""
@@ -177,6 +195,17 @@ class LineModel:
         mean = np.average(fits, axis=1, weights=weights)
         return mean, np.sqrt(np.average((fits - mean[:, None]) ** 2, axis=1, weights=weights))
 
+    def _earth_clamps_m(self, steps: np.ndarray) -> np.ndarray:
+        """List the points from which earth wires may leave, by any of some steps along a span.
+
+        A wire may sit on its peak or hang under it. Between the tips of a level top, one is left
+        out where its path has been seen to be empty.
+        """
+        clamps_m = self.peaks_m + np.array([0, CLAMP_M])[:, None, None] * UP
+        paths_m = clamps_m + FITTED_M[:, None, None, None, None] * steps[:, None, None]
+        is_empty = self._space.wire_at(paths_m).max(axis=(1, 2)).mean(axis=0) < SEEN_EMPTY
+        return clamps_m[:, ~(is_empty & self._is_level)].reshape(-1, 3)
+
     def _hang_wires(self, strings: Sequence[String]) -> None:
         """Draw a wire from each string and peak, as a fan that is as wide as the doubt."""
         drawn_m, turns_rad, briefed_rad = [], [], self._briefing.line_yaw_rad
@@ -186,7 +215,7 @@ class LineModel:
             self.spans[way] = np.add(mean, (yaw_rad, 0)), spread
             turns, slopes = (mean + spread * [(1, 0), (-1, 0), (0, 1), (0, -1)]).T
             steps = np.column_stack([np.cos(yaw_rad + turns), np.sin(yaw_rad + turns), slopes])
-            starts_m = np.vstack([clamps_m, self.peaks_m])[:, None, None]
+            starts_m = np.vstack([clamps_m, self._earth_clamps_m(steps)])[:, None, None]
             drawn_m.append((starts_m + DRAWN_M[:, None, None] * steps).reshape(-1, 3))
             turns_rad.append((mean[0], 1 / (spread[0] ** 2 + 0.03**2)))
         self._space.draw("line", np.vstack(drawn_m))

@@ -73,10 +73,13 @@ class Scout:
             return is_near & (points_m[:, 2] < line.top_m + 2) & (points_m[:, 2] > line.foot_m)
 
         self._fits = self._survey.strings(self._fits, is_on_tower)
-        # A tower's strings are much alike, so a doubtful one is no longer than the rest.
+        # A tower's strings are much alike, so a doubtful one is about as long as the rest. One that
+        # another string or the steel has partly hidden would seem too short to photograph.
         sure_m = [string.length_m for string in self._fits if string.is_sure]
-        usual_m = 1.05 * float(np.median(sure_m)) if sure_m else 0.95 * tuning.string_m[1]
-        self.strings = [s if s.is_sure else s.no_longer_than(usual_m) for s in self._fits]
+        longest_m = 1.05 * float(np.median(sure_m)) if sure_m else 0.95 * tuning.string_m[1]
+        weights = [string.support**2 for string in self._fits]
+        shortest_m = 0.93 * np.dot(weights, [s.length_m for s in self._fits]) / max(sum(weights), 1)
+        self.strings = [s if s.is_sure else s.clipped(shortest_m, longest_m) for s in self._fits]
         # Masks err on the long side, so a photograph is planned for a cautious length.
         lengths_m = sorted(string.length_m for string in self.strings)
         least_m = min([tuning.usual_string_m, *lengths_m[len(lengths_m) // 3 :]])

@@ -38,8 +38,9 @@ class String:
     def is_sure(self) -> bool:
         return self.support >= SURE_SUPPORT
 
-    def no_longer_than(self, length_m: float) -> "String":
-        share = min(length_m / self.length_m, 1)
+    def clipped(self, shortest_m: float, longest_m: float) -> "String":
+        """Bring the length within bounds, about the middle."""
+        share = min(max(self.length_m, shortest_m), longest_m) / self.length_m
         return replace(self, ends_m=self.centre_m + share * (self.ends_m - self.centre_m))
 
     def points_m(self, count: int) -> np.ndarray:

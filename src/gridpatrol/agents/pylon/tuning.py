@@ -44,7 +44,8 @@ class Tuning:
     creep_mps: float = 1.2  # toward unseen space, which only movement gives a depth to
     low_m: float = 10.0  # under which sheds, poles and street wires abound
     survey_pitch_deg: float = 12.0  # so that strings stand against the sky
-    max_surveys: int = 6
+    max_surveys: int = 8
+    barren_surveys: int = 4  # in a row that lead to no photograph, after which it gives up
     # Photographs.
     photo_height_share: float = 0.345  # of the picture, that a string should fill
     tries: int = 3  # viewpoints for one string after each survey

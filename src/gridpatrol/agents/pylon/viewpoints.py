@@ -78,15 +78,17 @@ def choose_viewpoint(
     tried_m: Sequence[np.ndarray],
     apart_rad: float = 0.5,
     is_tight: bool = False,
+    stretch: float = 1.0,
 ) -> np.ndarray | None:
     """Give the best place for a string's photograph, or None if no place is safe.
 
     It prefers to look from `apart_rad` or more away from where it has tried. If it `is_tight`,
-    the search is finer, and the map's own thickness is the only margin.
+    the search is finer, and the map's own thickness is the only margin. It takes the string to be
+    `stretch` times as long as it was fitted.
     """
     ways = _CLOSE_AWAYS if is_tight else _AWAYS
     lens, robot, space, line = pilot.lens, pilot.robot, scout.space, scout.line
-    filling_m = tuning.filling * string.length_m * np.sqrt(1 - (ways @ string.axis) ** 2)
+    filling_m = tuning.filling * stretch * string.length_m * np.sqrt(1 - (ways @ string.axis) ** 2)
     farthest_m = np.array([0.7, 0.8, 0.85, 0.9, 1, 1, 1.05, 1.1]) * tuning.max_range_m
     ranges_m = np.minimum(filling_m[:, None] / SHARES, farthest_m) + 1e-6
     eyes_m = (string.centre_m + ranges_m[..., None] * ways[:, None]).reshape(-1, 3)

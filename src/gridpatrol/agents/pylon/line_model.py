@@ -18,6 +18,7 @@ CLAMP_M = 0.5  # from a string's live end to its wire
 # A jumper hangs at least a string's length from the steel, as any live part must.
 JUMPER_IN_STRINGS, JUMPER_RAD = 1.25, np.linspace(0, math.pi / 2, 8)
 PEAK_M = 2.0  # under the top, within which steel may carry an earth wire
+PARTNER_M = 2.0  # across and up, within which two clamps hold one phase
 GAP_VOXELS = 5  # of height that must be seen empty, for the top to count as found
 LEVEL_VOXELS = 7  # across the line, from which a top is level
 SEEN_EMPTY = -0.5  # the evidence for a wire, along its path, under which it is not there
@@ -195,6 +196,13 @@ class LineModel:
         mean = np.average(fits, axis=1, weights=weights)
         return mean, np.sqrt(np.average((fits - mean[:, None]) ** 2, axis=1, weights=weights))
 
+    def _unfound_clamps_m(self, strings: Sequence[String], way: int) -> np.ndarray:
+        """Mirror the clamps of the other way that have no partner, since a phase does not end."""
+        found_m, mirrored_m = self.clamps_m(strings, way), self.clamps_m(strings, -way)
+        mirrored_m = mirrored_m - 2 * np.outer(self.along_m(mirrored_m), self.along)
+        offsets_m = (mirrored_m[:, None] - found_m) @ np.column_stack([self.across, UP])
+        return mirrored_m[np.linalg.norm(offsets_m, axis=2).min(axis=1, initial=np.inf) > PARTNER_M]
+
     def _earth_clamps_m(self, steps: np.ndarray) -> np.ndarray:
         """List the points from which earth wires may leave, by any of some steps along a span.
 
@@ -215,7 +223,8 @@ class LineModel:
             self.spans[way] = np.add(mean, (yaw_rad, 0)), spread
             turns, slopes = (mean + spread * [(1, 0), (-1, 0), (0, 1), (0, -1)]).T
             steps = np.column_stack([np.cos(yaw_rad + turns), np.sin(yaw_rad + turns), slopes])
-            starts_m = np.vstack([clamps_m, self._earth_clamps_m(steps)])[:, None, None]
+            unfound_m = self._unfound_clamps_m(strings, way)
+            starts_m = np.vstack([clamps_m, unfound_m, self._earth_clamps_m(steps)])[:, None, None]
             drawn_m.append((starts_m + DRAWN_M[:, None, None] * steps).reshape(-1, 3))
             turns_rad.append((mean[0], 1 / (spread[0] ** 2 + 0.03**2)))
         self._space.draw("line", np.vstack(drawn_m))

@@ -14,6 +14,7 @@ episodes: {min: 8, max: 16}
 require:
   success_rate: {min: 0.4}
   collisions: {max: 0}
+  safety_violations: {max: 0}
 ---
 name: ci-knob
 task: knob-turn

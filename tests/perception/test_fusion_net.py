@@ -111,6 +111,7 @@ def test_the_dice_term_is_one_minus_the_overlap():
     labels = (torch.arange(4000) < 2000).long().view(1, 40, 100)
     guess = ((torch.arange(4000) >= 1000) & (torch.arange(4000) < 3000)).long().view(1, 40, 100)
     logits = 50.0 * functional.one_hot(guess).permute(0, 3, 1, 2)
+    # They share 1,000 pixels, and the smoothing is 0.5% of all 4,000.
     assert segmentation_loss(logits, labels, torch.zeros(2), 2, 1).item() == pytest.approx(
-        0.5, abs=1e-3
+        1 - (2 * 1000 + 20) / (4000 + 20), abs=1e-5
     )

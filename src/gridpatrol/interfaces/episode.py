@@ -1,11 +1,13 @@
 """What every task's env, controller and judge have in common."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import harmonic_mean
 from typing import Any, Literal, Protocol, get_args
 
 import numpy as np
+
+from gridpatrol.interfaces.story import Event, Reason, Timeline
 
 Observation = dict[str, np.ndarray]
 Summary = Literal["count", "mean", "least", "most"]
@@ -26,6 +28,9 @@ class Outcome:
 
     cause: str | None  # of the failure; None for a success
     metrics: Mapping[str, float]
+    reason: Reason | None = None  # for the cause, with the value and the limit
+    timelines: Sequence[Timeline] = ()
+    events: Sequence[Event] = ()
 
     @classmethod
     def of(
@@ -48,7 +53,23 @@ class Outcome:
             margin = harmonic_mean(left.clip(MIN_MARGIN).tolist())
         else:
             margin = min(float(left.min()) if left.min() <= 0 else UNMEASURED_MARGIN, -MIN_MARGIN)
-        return cls(cause, {**metrics, "time_s": time_s, MARGIN.name: margin})
+        outcome = cls(cause, {**metrics, "time_s": time_s, MARGIN.name: margin})
+        late = Reason("The job was not done at the time limit of {limit}.", time_s, limit_s, "s")
+        return outcome.with_story({"timeout": late})
+
+    def with_story(
+        self,
+        reasons: Mapping[str, Reason] | None = None,
+        timelines: Iterable[Timeline] = (),
+        events: Iterable[Event] = (),
+    ) -> "Outcome":
+        """Add what a report tells of the episode. Of `reasons`, by cause, only its own is kept."""
+        return replace(
+            self,
+            reason=(reasons or {}).get(self.cause or "", self.reason),
+            timelines=(*self.timelines, *timelines),
+            events=(*self.events, *events),
+        )
 
     @property
     def success(self) -> bool:

@@ -43,7 +43,15 @@ class MeterJudge(tk.FlightJudge):
         size = self.share / self.rules.min_height_share - 1  # a slack: below 0, the rule is broken
         angle = 1 - self.angle_deg / self.rules.max_angle_deg
         faults = {"no_photo": self.share == 0, "too_small": size < 0, "too_oblique": angle < 0}
-        return self.flight_outcome(faults, [size, angle], time_s, limit_s, dial_share=self.share)
+        small = "The dial filled {value} of the photograph's height, and must fill {limit}."
+        oblique = "The photograph was {value} off the dial's axis, and may be {limit}."
+        reasons = {
+            "no_photo": tk.Reason("No photograph shows the whole dial."),
+            "too_small": tk.Reason(small, self.share, self.rules.min_height_share, "%"),
+            "too_oblique": tk.Reason(oblique, self.angle_deg, self.rules.max_angle_deg, "°"),
+        }
+        outcome = self.flight_outcome(faults, [size, angle], time_s, limit_s, dial_share=self.share)
+        return outcome.with_story(reasons)
 
 
 class MeterEnv(tk.DroneEnv):

@@ -159,3 +159,19 @@ def test_the_ruling_on_a_badly_framed_photograph_says_why(pylon_world, judge):
     files = judge.ledger.files(None)
     *good, bad = (photo["badly_framed"] for photo in json.loads(files["photos.json"])["photos"])
     assert not any(good) and bad == {"string": 0, "faults": ["off_centre"]}
+
+
+def test_the_story_gives_the_least_clearance_its_time_and_why_a_photograph_was_rejected(
+    pylon_world, judge
+):
+    top_m = pylon_world.design.height_m
+    for height_m in (9, 5, 2, 6, 12):
+        judge.note_flight((top_m + height_m) * UP[None], has_collided=False)
+    string = pylon_world.strings[0]
+    judge.note_photo(replace(photo_of(string), view=view_of(string, share=0.2)))
+    outcome = judge.outcome(60, 300, timed_out=False)
+    reason, (clearance,), (fault,) = outcome.reason, outcome.timelines, outcome.events[-1].faults
+    assert (reason.value, reason.limit, reason.time_s) == (judge.least_clearance_m, 2.5, 0.75)
+    assert np.diff(clearance.values[1:]) == pytest.approx([-4, -3, 4, 6], abs=0.2)
+    assert (fault.value, fault.limit) == (pytest.approx(0.2, abs=0.005), 0.25)
+    assert [bool(event.faults) for event in outcome.events] == [False] * 6 + [True]

@@ -22,6 +22,7 @@ from gridpatrol.interfaces.drone import DroneCommand, PhotoRule
 from gridpatrol.interfaces.episode import MARGIN, Metric, Outcome
 from gridpatrol.interfaces.inspection import DEFECT_KINDS
 from gridpatrol.interfaces.robots import DroneSpec
+from gridpatrol.interfaces.story import Event, Reason, Timeline
 from gridpatrol.scenarios.tasks.task import Task
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.materials import Material

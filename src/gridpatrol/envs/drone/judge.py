@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gridpatrol.envs.drone.airspace import Airspace
 from gridpatrol.envs.drone.settings import FlightSettings
 from gridpatrol.geometry.camera import Camera
+from gridpatrol.interfaces.drone import TICK_S
 from gridpatrol.interfaces.episode import MARGIN, Metric, Outcome
 from gridpatrol.interfaces.frames import Frame
+from gridpatrol.interfaces.story import Reason, Timeline
 from gridpatrol.sim.clearance import clearance_m
 from gridpatrol.sim.robots.drone import OpticalFlow
 from gridpatrol.sim.scene import Scene
@@ -20,6 +22,7 @@ from gridpatrol.sim.sway import Swing
 CLEARANCE_SCALE_M = 2.5  # that counts as a whole slack
 LOW_CHARGE = 0.2  # below this, the battery counts toward the margin
 SAMPLE_STEP_M = 0.3  # along a path, which at a clearance of 2.5 m misreads it by under 5 mm
+MAX_SWAY_M = 1.0  # of a wire, in one tick
 ENERGY = Metric("energy_wh", "mean")
 FLIGHT_METRICS = (
     Metric("collisions", "count"),
@@ -72,6 +75,9 @@ class FlightJudge:
         self._nearest_m = math.inf  # from the drone's centre
         self._has_collided = self._has_strayed = self.has_landed = False
         self.energy_wh, self.charge = 0.0, 1.0  # used so far, and the battery's share that is left
+        self._clearances = Timeline("Clearance", "m", min=min_clearance_m)
+        self._charges = Timeline("Battery", "%")
+        self._last_m, self._last_gap_m, self._flown_s = start_m, math.inf, -TICK_S
         FlightJudge.note_flight(self, start_m[None], has_collided=False)
 
     def note_flight(self, path_m: np.ndarray, has_collided: bool) -> None:
@@ -79,11 +85,19 @@ class FlightJudge:
         scene, middle_m = self._scene, path_m[len(path_m) // 2, None]
         half_m = float(np.linalg.norm(path_m - middle_m, axis=1).max())
         within_m, poses = self._nearest_m + half_m, self.moving_poses
-        if clearance_m(scene, middle_m, within_m, poses) < within_m:
+        at_most_m = self._last_gap_m + math.dist(self._last_m, middle_m[0]) + MAX_SWAY_M
+        gap_m = clearance_m(scene, middle_m, max(within_m, at_most_m), poses)
+        self._last_m, self._last_gap_m, before_m = middle_m[0], gap_m, self._nearest_m
+        if gap_m < within_m:
             stride = int(np.clip(SAMPLE_STEP_M * len(path_m) / (2 * half_m + 1e-9), 1, 5))
             self._nearest_m = clearance_m(scene, path_m[::-stride].copy(), self._nearest_m, poses)
+        gap_m = self._nearest_m if self._nearest_m < before_m else max(gap_m, before_m)
+        self._flown_s += TICK_S
+        self._clearances.add(self._flown_s, gap_m)
+        self._charges.add(self._flown_s, self.charge)
         self._has_collided |= has_collided
-        self._has_strayed |= not self._airspace.contains(path_m[-1], scene)
+        self._end_m = path_m[-1]
+        self._has_strayed |= not self._airspace.contains(self._end_m, scene)
 
     def note_aircraft(self, energy_wh: float, charge: float, has_landed: bool) -> None:
         """Take in the aircraft's state: at the start, and before each `note_flight`."""
@@ -113,6 +127,23 @@ class FlightJudge:
         """Rule on the finished episode, by calling `flight_outcome`."""
         raise NotImplementedError
 
+    def _flight_reasons(self, clearances: Timeline) -> dict[str, Reason]:
+        kept, airspace = "fell to {value}, and must be at least {limit}.", self._airspace
+        hit = clearances.reason(f"The drone hit an obstacle: its clearance {kept}")
+        if clearances.values[-1] > SAMPLE_STEP_M:
+            hit = Reason("The drone hit the ground, or something low on it.")
+        bound = "The drone climbed through its ceiling of {limit}.", None, airspace.ceiling_m
+        if not replace(airspace, ceiling_m=math.inf).contains(self._end_m, self._scene):
+            bound = "The drone strayed more than {limit} from the site.", None, airspace.radius_m
+        return {
+            "collision": hit,
+            "empty_battery": Reason(
+                "The battery ran out after {value}.", self.energy_wh, unit="Wh"
+            ),
+            "too_close": clearances.reason(f"The drone flew too close: its clearance {kept}"),
+            "out_of_bounds": Reason(*bound, "m"),
+        }
+
     def flight_outcome(
         self,
         faults: Mapping[str, bool],
@@ -133,6 +164,9 @@ class FlightJudge:
         counts = {"collisions": int(self._has_collided), "safety_violations": int(self.is_unsafe)}
         metrics = counts | metrics | {"least_clearance_m": self.least_clearance_m}
         metrics[ENERGY.name] = self.energy_wh
+        gaps_m = [max(gap_m - self.robot.radius_m, 0.0) for gap_m in self._clearances.values]
+        timelines = [clearances := replace(self._clearances, values=gaps_m)]
+        timelines += [self._charges] if battery or self._charges.min is not None else []
         return Outcome.of(
             {**unsafe, **faults}, [clearance, *battery, *slacks], time_s, limit_s, **metrics
-        )
+        ).with_story(self._flight_reasons(clearances), timelines)

@@ -8,9 +8,11 @@ from gridpatrol.envs.drone.airspace import CEILING_M, Airspace
 from gridpatrol.envs.drone.judge import FLIGHT_METRICS, FlightJudge, Photo
 from gridpatrol.envs.patrol.settings import PatrolRules
 from gridpatrol.envs.pylon.ledger import COVERAGE_METRICS, PhotoLedger
+from gridpatrol.envs.pylon.photo_story import with_photo_story
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.drone import SPARE_PHOTOS
 from gridpatrol.interfaces.episode import Metric, Outcome
+from gridpatrol.interfaces.story import Reason
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
@@ -48,6 +50,7 @@ class PatrolJudge(FlightJudge):
         least = len(self._towers) + SPARE_PHOTOS * len(np.unique(self._towers))
         self._max_photos = PHOTOS_PER_STRING * least
         self.ledger = PhotoLedger(world, physics, rules, self._launch_m)
+        self._charges.min = rules.reserve
 
     def note_flight(self, path_m: np.ndarray, has_collided: bool) -> None:
         super().note_flight(path_m, has_collided)
@@ -109,4 +112,14 @@ class PatrolJudge(FlightJudge):
             (self.charge - rules.reserve) / ROOMY_CHARGE,
             1 - self._from_launch_m / rules.landing_m,
         ]
-        return self.flight_outcome(faults, slacks, time_s, limit_s, **self._metrics(is_home))
+        away = "The drone landed {value} from its launch point, and must be within {limit}."
+        low = "The drone landed with {value} of its battery, and must keep {limit}."
+        reasons = {
+            "not_landed": Reason("The controller finished with the drone still in the air."),
+            "landed_away": Reason(away, self._from_launch_m, rules.landing_m, "m"),
+            "below_reserve": self._charges.reason(low),
+        }
+        outcome = self.flight_outcome(faults, slacks, time_s, limit_s, **self._metrics(is_home))
+        return with_photo_story(
+            outcome.with_story(reasons), self.ledger, rules.photo, len(photos), self._max_photos
+        )

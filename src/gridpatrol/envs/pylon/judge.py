@@ -4,6 +4,7 @@ import numpy as np
 
 from gridpatrol.envs.drone.judge import ENERGY, FlightJudge, Photo
 from gridpatrol.envs.pylon.ledger import COVERAGE_METRICS, PhotoLedger
+from gridpatrol.envs.pylon.photo_story import with_photo_story
 from gridpatrol.envs.pylon.settings import PylonRules
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.drone import SPARE_PHOTOS
@@ -37,7 +38,7 @@ class PylonJudge(FlightJudge):
     ) -> None:
         """Full coverage is a good photograph of any `wanted` of the strings."""
         super().__init__(world.scene, rules.clearance_m, start_m)
-        self._wanted, self._has_pictures = wanted, has_pictures
+        self._wanted, self._has_pictures, self._rule = wanted, has_pictures, rules.photo
         self._centres_m = np.array([string.centre_m for string in world.strings])
         self._lengths_m = np.array([string.length_m for string in world.strings])
         launch_m = np.append(start_m[:2], world.scene.ground_height_m(start_m))
@@ -85,7 +86,7 @@ class PylonJudge(FlightJudge):
             "timeout": timed_out and self.coverage < 1,
             "missed_string": self.coverage < 1,
         }
-        return self.flight_outcome(
+        outcome = self.flight_outcome(
             faults,
             self._slacks(),
             time_s,
@@ -95,3 +96,5 @@ class PylonJudge(FlightJudge):
             photos=len(self.photos),
             **(self.ledger.coverage_by_band(self._wanted) if self._has_pictures else {}),
         )
+        max_photos = self._wanted + SPARE_PHOTOS
+        return with_photo_story(outcome, self.ledger, self._rule, self._wanted, max_photos)

@@ -1,4 +1,4 @@
-"""The hand's state as the controller reads it, and the motion primitives for turning a knob."""
+"""The hand's state as the controller reads it, and the motion primitives for working a control."""
 
 import math
 from collections.abc import Callable, Generator, Iterator
@@ -15,7 +15,9 @@ from gridpatrol.interfaces.episode import Observation
 Motion = Iterator[ArmCommand]
 Attempt = Generator[ArmCommand, None, bool]
 
-GAIN = 5.5  # per second
+GAIN = 5.5  # per second, if commands act at once
+STIR_M = 0.002  # a hand that has moved this far has begun to obey
+USUAL_DETENT_NM = 1.5  # a stiffer switch comes with a torque limit that says so
 FACING = pose_of(np.diag([1, -1, -1]))  # the hand in a door's axes, square to it and upright
 
 
@@ -37,6 +39,9 @@ class Tuning:
     closing_mps: float = 0.02  # of the opening, just under `full_speed_n`
     torque_share: float = 0.6  # of what is left under the limit, the most that one tick may use
     torque_reserve_nm: float = 0.04  # it gives up this far short of the limit
+    pressing_mps: float = 0.04  # against a stop, the inner loop turns this into about 18 N
+    pressed_n: float = 3.0
+    pressed_s: float = 0.3  # how long a button is held in
 
 
 TUNING = Tuning()
@@ -52,6 +57,19 @@ class Hand:
         self.lens, self.robot, self._cameras = briefing.lens, briefing.robot, CameraHistory()
         self.camera_mount = briefing.camera_mount
         self.camera_roll_rad = 0.0  # off its calibration, as far as is known
+        self._first_move: tuple[float, np.ndarray] | None = None  # when it was asked for, and where
+        self._delay_s: float | None = None
+
+    @property
+    def delay_s(self) -> float:
+        """How late commands act, as measured on the first move."""
+        return self._delay_s or 0.0
+
+    def _time_first_move(self) -> None:
+        if self._first_move and self._delay_s is None:
+            asked_s, start = self._first_move
+            if not self.is_at(start, STIR_M):
+                self._delay_s = max(round(self.time_s - asked_s - TICK_S, 3), 0)
 
     def read(self, observation: Observation) -> None:
         self.pose = pose_of(
@@ -68,6 +86,7 @@ class Hand:
         )
         self.has_new_mask = self._cameras.is_new
         self.mask_time_s = self.time_s - observation["mask_age_s"].item()
+        self._time_first_move()
 
     def _errors(self, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return goal[:3, 3] - self.pose[:3, 3], rotvec_between(self.pose[:3, :3], goal[:3, :3])
@@ -80,7 +99,10 @@ class Hand:
     def command_toward(
         self, goal: np.ndarray, max_mps: float = math.inf, looking: bool = False
     ) -> ArmCommand:
-        velocity, spin = (GAIN * error for error in self._errors(goal))
+        if self._first_move is None and not self.is_at(goal, 5 * STIR_M):
+            self._first_move = self.time_s, self.pose
+        gain = 1 / (1 / GAIN + 2.5 * self.delay_s)
+        velocity, spin = (gain * error for error in self._errors(goal))
         velocity /= max(np.linalg.norm(velocity) / min(max_mps, self.robot.hand.max_mps), 1)
         spin /= max(np.linalg.norm(spin) / self.robot.hand.max_rad_s, 1)
         return ArmCommand(
@@ -94,7 +116,7 @@ class Hand:
         timeout_s: float = TUNING.timeout_s,
     ) -> Attempt:
         """Repeat a command until done or timed out. Return whether it got done."""
-        deadline_s = self.time_s + timeout_s
+        deadline_s = self.time_s + timeout_s + 10 * self.delay_s
         while not is_done() and self.time_s < deadline_s:
             yield command()
         return is_done()
@@ -104,10 +126,23 @@ class Hand:
             lambda: self.is_at(goal, within_m), lambda: self.command_toward(goal), timeout_s
         )
 
+    def dwell(self, time_s: float, opening_m: float = 0.0) -> Motion:
+        """Hold still."""
+        for _ in range(round(time_s / TICK_S)):
+            yield ArmCommand(opening_m=opening_m, skip_segmentation=True)
+
+    def _close(self) -> Motion:
+        """Close the fingers until they stop."""
+        yield from self.dwell(self.delay_s)
+        before_m = math.inf
+        while before_m - self.opening_m > 0.0005:
+            before_m = self.opening_m
+            yield from self.dwell(TICK_S)
+
     def _close_gently(self, speed_mps: float) -> Motion:
         """Close in steps until the fingers stop, so that the first to touch pushes little."""
         wanted_m = self.opening_m
-        while wanted_m > max(self.opening_m - 0.002, 0):
+        while wanted_m > max(self.opening_m - 0.002 - speed_mps * self.delay_s, 0):
             wanted_m -= speed_mps * TICK_S
             yield ArmCommand(opening_m=wanted_m, skip_segmentation=True)
 
@@ -126,10 +161,7 @@ class Hand:
             return False
         if fidelity < 1:
             yield from self._close_gently(fidelity * TUNING.closing_mps)
-        before_m = math.inf
-        while before_m - self.opening_m > 0.0005:
-            before_m = self.opening_m
-            yield ArmCommand(opening_m=0, skip_segmentation=True)
+        yield from self._close()
         return TUNING.handle_m[0] < self.opening_m < TUNING.handle_m[1]
 
     def turn(
@@ -145,6 +177,8 @@ class Hand:
         tick's turn is so large that the stiffest detent could take the torque past the limit.
         """
         axis, goal = seat[:3, 2], pose_over(seat, TUNING.grasp_m, angle_rad)
+        stiffest_nm = min(max(limit_nm, USUAL_DETENT_NM), MAX_DETENT_NM)
+        step_s = TICK_S + self.delay_s  # from a command until all of its effect is seen
 
         def left_rad() -> float:
             return float(self._errors(goal)[1] @ axis)
@@ -156,9 +190,9 @@ class Hand:
             return spare_nm() < TUNING.torque_reserve_nm
 
         def command() -> ArmCommand:
-            safe_rad = TUNING.torque_share * spare_nm() * pitch_rad / (math.tau * MAX_DETENT_NM)
-            max_rad_s = min(safe_rad / TICK_S, TUNING.turn_rad_s)
-            rate = np.clip(0.8 * left_rad() / TICK_S, -max_rad_s, max_rad_s)
+            safe_rad = TUNING.torque_share * spare_nm() * pitch_rad / (math.tau * stiffest_nm)
+            max_rad_s = min(safe_rad / step_s, TUNING.turn_rad_s)
+            rate = np.clip(0.8 * left_rad() / (step_s + 1.5 * self.delay_s), -max_rad_s, max_rad_s)
             return ArmCommand(
                 angular_velocity_rad_s=as_vec(rate * axis), opening_m=0, skip_segmentation=True
             )
@@ -170,11 +204,45 @@ class Hand:
         )
         return not is_too_stiff()
 
+    def press(
+        self, seat: np.ndarray, top_m: float, travel_m: float, limit_n: float = math.inf
+    ) -> Attempt:
+        """Push a button to its stop with closed fingers, and back out. Return whether it was felt.
+
+        Its cap is `top_m` off the seat. The inner loop yields, so the speed sets the force.
+        """
+        hover = pose_over(seat, max(TUNING.hover_m, top_m + 0.02))
+        if not (yield from self.go(hover, 0.003)):
+            return False
+        yield from self._close()
+        goal = pose_over(seat, top_m - travel_m - 0.012)  # past the stop, wherever the door is
+        speed_mps = min(limit_n / TUNING.full_speed_n, 1) * TUNING.pressing_mps
+        still_ticks, was_felt = 0, False
+
+        def is_pressed() -> bool:
+            return still_ticks * TICK_S >= TUNING.pressed_s
+
+        deadline_s = self.time_s + TUNING.timeout_s * TUNING.pressing_mps / speed_mps
+        while not (is_pressed() or self.is_at(goal, 0.002)) and self.time_s < deadline_s:
+            before_m = self._height_m(seat)
+            yield replace(self.command_toward(goal, speed_mps), opening_m=0)
+            was_felt |= (is_touching := self.force_n > TUNING.pressed_n)
+            is_still = before_m - self._height_m(seat) < 0.15 * speed_mps * TICK_S
+            still_ticks = still_ticks + 1 if is_touching and is_still else 0
+        yield from self._back_out(seat, 0.0)
+        return was_felt
+
+    def _height_m(self, seat: np.ndarray) -> float:
+        return float((self.pose[:3, 3] - seat[:3, 3]) @ seat[:3, 2])
+
+    def _back_out(self, seat: np.ndarray, opening_m: float) -> Attempt:
+        velocity = as_vec(0.6 * self.robot.hand.max_mps * seat[:3, 2])
+        back = ArmCommand(velocity, opening_m=opening_m, skip_segmentation=True)
+        return self._until(lambda: self._height_m(seat) > TUNING.hover_m, lambda: back)
+
     def let_go(self, seat: np.ndarray) -> Motion:
         """Open the fingers, and back straight out."""
         still = ArmCommand(opening_m=TUNING.opening_m, skip_segmentation=True)
-        yield from self._until(lambda: self.opening_m > 0.7 * TUNING.opening_m, lambda: still)
-        back = replace(still, velocity_mps=as_vec(0.6 * self.robot.hand.max_mps * seat[:3, 2]))
-        yield from self._until(
-            lambda: (self.pose[:3, 3] - seat[:3, 3]) @ seat[:3, 2] > TUNING.hover_m, lambda: back
-        )
+        clear_m = 0.7 * min(TUNING.opening_m, self.robot.gripper.max_opening_m)
+        yield from self._until(lambda: self.opening_m > clear_m, lambda: still)
+        yield from self._back_out(seat, TUNING.opening_m)

@@ -21,7 +21,7 @@ class Backwards:
 
     def run(self, cases):
         for case in reversed(cases):
-            is_success = OUTCOMES[case.seed] == "s"
+            is_success = OUTCOMES[case.seed % len(OUTCOMES)] == "s"
             yield EpisodeRecord(
                 episode=case.key,
                 seed=case.seed,
@@ -29,6 +29,7 @@ class Backwards:
                 cause=None if is_success else "slipped",
                 confusion=[[1, 0], [0, 1]],
                 photos={"1.png": base64.b64encode(bytes([case.seed])).decode()},
+                frames={f"{case.key}-0.jpg": ""},
             )
 
 
@@ -54,6 +55,15 @@ def test_failures_and_the_first_three_successes_keep_theirs_however_the_run_is_s
     for path in (run_into(tmp_path / "whole"), run_into(tmp_path / "resumed"), merged):
         assert kept(path) == [0, 1, 2, 3, 4, 5, 8]
         assert "1.png" not in (path / "episodes/knob-turn_c1_s0.json").read_text()
+
+
+def test_failures_and_the_first_ten_successes_keep_their_frames_however_the_run_is_split(tmp_path):
+    run_into(tmp_path / "resumed", episodes=17)
+    shards = [run_into(tmp_path / f"shard-{n}", 20, (n, 2)) for n in (1, 2)]
+    merged = gridpatrol.merge(*shards, out=tmp_path / "merged").folder
+    for path in (run_into(tmp_path / "whole", 20), run_into(tmp_path / "resumed", 20), merged):
+        seeds = sorted(int(file.name[14:-6]) for file in path.glob("frames/*"))
+        assert seeds == [*range(17), 18]  # 17 and 19 are the 11th and 12th successes
 
 
 def test_all_episodes_can_keep_theirs_and_a_later_command_cannot_delete_them(tmp_path):

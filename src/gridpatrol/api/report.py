@@ -9,6 +9,7 @@ from gridpatrol.report.report_files import remove_reports, write_reports
 from gridpatrol.runs.blames import load_blames, store_blames
 from gridpatrol.runs.comparison import (
     Comparison,
+    changed_files,
     changed_versions,
     compare_records,
     load_comparison,
@@ -53,8 +54,9 @@ def compare_results(baseline: Results, results: Results) -> Comparison:
         {r.episode: r for cell in run.cells for r in cell.records} for run in (baseline, results)
     )
     cells, overall = compare_records(list(paired), before, now)
-    versions = changed_versions(baseline.manifest, results.manifest)
-    return Comparison(baseline.folder, results.folder, cells, unpaired, overall, versions)
+    manifests = baseline.manifest, results.manifest
+    changes = changed_versions(*manifests), changed_files(*manifests)
+    return Comparison(baseline.folder, results.folder, cells, unpaired, overall, *changes)
 
 
 def rebuild_reports(folder: RunFolder, is_shard: bool = False) -> Results:

@@ -18,12 +18,18 @@ class _Baseline(Stored):
 
 def store_baseline(folder: Path, baseline: Results) -> None:
     records = [
-        record.model_copy(update={"evidence": None, "trace": ""})
+        record.model_copy(update={"trace": ""})
         for cell in baseline.cells
         for record in cell.records
     ]
     copy = _Baseline(folder=str(baseline.folder), manifest=baseline.manifest, records=records)
     write_atomically(folder / FILE, copy.to_json() + "\n")
+
+
+def baseline_records(folder: Path) -> list[EpisodeRecord]:
+    """Read the episodes of a folder's baseline. Release 0.1.0 kept none."""
+    copy = read_json(folder / FILE, _Baseline, "Give --baseline again.")
+    return copy.records if copy else []
 
 
 def load_baseline(folder: Path) -> Results:

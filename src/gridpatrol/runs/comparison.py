@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from gridpatrol.errors import InputError
-from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
+from gridpatrol.runs.frames import BASELINE_FRAMES, FRAMES, copy_frames
+from gridpatrol.runs.records import CellPlan, EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.regression import SIGNIFICANCE, Overall, is_too_small, regression_tests
 from gridpatrol.runs.verdicts import Verdict, worst_verdict
 from gridpatrol.storage.files import read_json, reporting_os_errors, write_json
@@ -27,6 +28,7 @@ class Flip:
     baseline_episode: str
     cause: str | None  # None if it now succeeds
     baseline_cause: str | None
+    baseline_frames: list[str] = field(default_factory=list)  # the names of their files
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class CellComparison:
     flips: list[Flip]
     is_too_small: bool = False  # even losing every pair might not be significant
     is_run_worse: bool = False  # all cells together do not pass
+    changes: dict[str, list[str | None]] = field(default_factory=dict)  # by setting: was, and is
 
     @property
     def verdict(self) -> Verdict:
@@ -59,6 +62,7 @@ class Comparison:
     unpaired: int = 0  # the baseline's cells that the new run lacks
     overall: Overall | None = None  # None in what release 0.1.0 stored
     changed_versions: dict[str, list[str | None]] = field(default_factory=dict)
+    changed_files: list[str] = field(default_factory=list)  # that the user's code read, by name
 
     @property
     def verdict(self) -> Verdict:
@@ -130,6 +134,12 @@ def pair_cells(baseline: Manifest, manifest: Manifest) -> list[CellRef]:
     ]
 
 
+def _changed_settings(old: CellPlan, new: CellPlan) -> dict[str, list[str | None]]:
+    was, now, texts = old.identity(), new.identity(), (old.described(), new.described())
+    changed = (key for key in was | now if was.get(key) != now.get(key))
+    return {key: [text.get(key) for text in texts] for key in changed}
+
+
 def _pair_episodes(
     refs: tuple[CellRef, CellRef],
     before: Mapping[str, EpisodeRecord],
@@ -154,8 +164,11 @@ def _pair_episodes(
         errors=len(both) - len(pairs) + unpaired_errors,
         p_worse=1.0,
         flips=[
-            Flip(b.episode, a.episode, b.cause, a.cause) for a, b in pairs if a.status != b.status
+            Flip(b.episode, a.episode, b.cause, a.cause, a.frame_files)
+            for a, b in pairs
+            if a.status != b.status
         ],
+        changes=_changed_settings(old.cells[old_index], new.cells[index]),
     )
     return cell, {b.seed: (a.status == "success") - (b.status == "success") for a, b in pairs}
 
@@ -187,11 +200,23 @@ def changed_versions(baseline: Manifest, manifest: Manifest) -> dict[str, list[s
     return {k: [was.get(k), now.get(k)] for k in was | now if was.get(k) != now.get(k)}
 
 
+def changed_files(baseline: Manifest, manifest: Manifest) -> list[str]:
+    """Name the files that the user's code read in both runs, with other content."""
+    was, now = (
+        {(Path(file.path).name, file.sha256) for file in run.inputs if file.sha256}
+        for run in (baseline, manifest)
+    )
+    return sorted({name for name, _ in was - now} & {name for name, _ in now - was})
+
+
 def store_comparison(folder: Path, comparison: Comparison | None) -> None:
     """Store or remove a comparison, so that reports can be rebuilt without the baseline."""
     with reporting_os_errors(folder):
         (folder / FILE).unlink(missing_ok=True)
     if comparison:
+        flips = (flip for cell in comparison.cells for flip in cell.flips)
+        names = (Path(name).name for flip in flips for name in flip.baseline_frames)
+        copy_frames((comparison.baseline / FRAMES / n for n in names), folder / BASELINE_FRAMES)
         paths = {"baseline": str(comparison.baseline), "folder": str(comparison.folder)}
         write_json(folder / FILE, asdict(comparison) | paths)
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from gridpatrol.envs.base import Info, TaskEnv
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.runs.clock import Clock
-from gridpatrol.runs.evidence import FailureRecorder, Seen
+from gridpatrol.runs.evidence import EvidenceRecorder, Seen
 from gridpatrol.runs.records import CellPlan, EpisodeRecord, ScenarioPlan, Stored
+from gridpatrol.runs.story import Story
 from gridpatrol.scenarios.assembly import (
     assemble_controller,
     assemble_env,
@@ -59,6 +60,7 @@ class Case(EpisodeOptions, Stored):
     cell: CellPlan
     seed: int
     is_dry_run: bool = False  # only to see whether the parts fit
+    keep_frames: Literal["always", "if it fails", "never"] = "always"
 
     @classmethod
     def of(cls, plan: ScenarioPlan, cell: int, key: str, seed: int) -> "Case":
@@ -77,8 +79,12 @@ class Case(EpisodeOptions, Stored):
         return self.model_copy(update={"cell": cell})
 
     def brief(self) -> "Case":
-        """Copy the case without its fixed views and photographs."""
-        return self.model_copy(update={"fixed_views": 0, "keep_photos": "none"})
+        """Copy the case without its fixed views, photographs and frames."""
+        changes = {"fixed_views": 0, "keep_photos": "none", "keep_frames": "never"}
+        return self.model_copy(update=changes)
+
+    def keeps_frames(self, is_success: bool) -> bool:
+        return self.keep_frames == "always" or (self.keep_frames != "never" and not is_success)
 
     def load_cell(self) -> Cell:
         task = load_task(self.cell.resolved.get("task", self.task))
@@ -121,6 +127,10 @@ class Timestep:
     info: Info
 
 
+def _in_base64(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: base64.b64encode(data).decode() for name, data in files.items()}
+
+
 def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
     """Play one episode, and show `watch` every step from the reset on."""
     cell, clock, seed = case.load_cell(), Clock(), Seed(case.seed)
@@ -136,7 +146,7 @@ def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
         env = stack.enter_context(
             assemble_env(cell, "test", around=clock.around, controller=controller)
         )
-        task_env, recorder, trace = env.unwrapped, FailureRecorder(cell.task.classes), ""
+        task_env, recorder, trace = env.unwrapped, EvidenceRecorder(cell.task.classes), ""
         assert isinstance(task_env, TaskEnv)
         (observation, info), reward = env.reset(seed=case.seed), 0.0
         confusion, actions_crc = 0 * info["confusion"], 0
@@ -161,6 +171,12 @@ def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
                 inspect_album(album, inspector, cell.task)
         scores = task_env.scores_of(report)
         photos = {} if case.keep_photos == "none" else task_env.deliverables(report)
+        story, frames = Story.of(outcome), dict[str, bytes]()
+        evidence = recorder.evidence(
+            task_env.outline_m(), story.reason.time_s if story.reason else None
+        )
+        if case.keeps_frames(outcome.success):
+            evidence.frames, frames = recorder.frames(case.key)
         stills = islice(cell.task.stills(task_env.settings, seed, "fixed"), case.fixed_views)
         score_stills = env.get_wrapper_attr("still_confusion")
         return EpisodeRecord(
@@ -174,7 +190,9 @@ def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
             fixed_confusion=score_stills(stills).tolist() if case.fixed_views else None,
             trace=trace,
             actions_crc=actions_crc,
-            photos={name: base64.b64encode(data).decode() for name, data in photos.items()},
-            evidence=None if outcome.success else recorder.evidence(task_env.outline_m()),
+            photos=_in_base64(photos),
+            frames=_in_base64(frames),
+            story=story,
+            evidence=evidence,
             wall_s={module: round(seconds, 3) for module, seconds in clock.seconds.items()},
         )

@@ -1,14 +1,29 @@
 """The run folder, from which a run resumes and every report is drawn."""
 
+import base64
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 from gridpatrol.errors import InputError
 from gridpatrol.runs import baselines
 from gridpatrol.runs.episode import version_change
+from gridpatrol.runs.frames import (
+    BASELINE_FRAMES,
+    FRAMES,
+    MAX_FILMED_SUCCESSES,
+    copy_frames,
+    remove_frames,
+)
 from gridpatrol.runs.inputs import InputFile, first_conflict, first_edited, merge_inputs
-from gridpatrol.runs.photos import read_photos, remove_photos, surplus_successes, write_photos
+from gridpatrol.runs.photos import (
+    read_photos,
+    remove_photos,
+    successes,
+    surplus_successes,
+    write_photos,
+)
 from gridpatrol.runs.records import EpisodeRecord, Manifest
 from gridpatrol.storage.files import (
     check_empty,
@@ -146,7 +161,10 @@ class RunFolder:
             with reporting_os_errors(self.path):
                 for leftover in self.path.glob("*/.*.partial"):
                     leftover.unlink()
-            self._open_manifest = manifest.model_copy(update={"folder": str(self.path.resolve())})
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            started = (self.held() or manifest).started or now
+            here = {"folder": str(self.path.resolve()), "started": started}
+            self._open_manifest = manifest.model_copy(update=here)
             self._write_manifest()
             yield
 
@@ -189,7 +207,7 @@ class RunFolder:
         return {k: found for k in keys if (found := self.record(k)) and found.status != "error"}
 
     def store(self, record: EpisodeRecord) -> EpisodeRecord:
-        """Write the record last, so that a stored episode always has its inputs and photographs.
+        """Write the record last, so that a stored episode always has its inputs and pictures.
 
         Returns what was stored: an error, if the episode read another file than the others did.
         """
@@ -204,21 +222,26 @@ class RunFolder:
             )
         self._add_inputs([f for f in record.inputs if record.status != "error" or not f.sha256])
         write_photos(self.photos_path(record.episode), record.photo_files())
+        for name, text in record.frames.items():
+            write_atomically(self.path / FRAMES / name, base64.b64decode(text))
         return self._write_record(record)
 
     def _write_record(self, record: EpisodeRecord) -> EpisodeRecord:
-        text = record.to_json(exclude={"inputs", "photos"})
+        text = record.to_json(exclude={"inputs", "photos", "frames"})
         write_atomically(self.record_path(record.episode), text + "\n")
-        return record.model_copy(update={"inputs": [], "photos": {}})
+        return record.model_copy(update={"inputs": [], "photos": {}, "frames": {}})
 
-    def prune_photos(self, records: Mapping[str, EpisodeRecord]) -> None:
-        """Remove the photographs of successes that earlier seeds have displaced."""
+    def prune_pictures(self, records: Mapping[str, EpisodeRecord]) -> None:
+        """Remove the photographs and frames of successes that earlier seeds have displaced."""
+        unfilmed = set()
         for plan, index in self._open_manifest.cells():
+            unfilmed |= set(successes(plan, index, records)[MAX_FILMED_SUCCESSES:])
             for key in surplus_successes(plan, index, records):
                 remove_photos(self.photos_path(key))
+        remove_frames(self.path / FRAMES, unfilmed)
 
     def merge_shards(self, shards: Sequence["RunFolder"]) -> None:
-        """Copy in the shards' episodes, photographs and inputs. Call it within `writing`."""
+        """Copy in the shards' episodes, pictures and inputs. Call it within `writing`."""
         for shard in shards:
             whole = self._open_manifest.model_copy(update={"inputs": self.inputs})
             inputs = shard.manifest().with_paths_of(whole).inputs
@@ -227,6 +250,8 @@ class RunFolder:
             self._add_inputs(inputs)
         best = self.records(self._open_manifest)
         for shard in shards:
+            for name in (FRAMES, BASELINE_FRAMES):
+                copy_frames(sorted(shard.path.glob(f"{name}/[!.]*")), self.path / name)
             for key, record in shard.records(self._open_manifest).items():
                 if key not in best or best[key].status == "error":
                     write_photos(self.photos_path(key), read_photos(shard.photos_path(key)))
@@ -234,4 +259,4 @@ class RunFolder:
             with reporting_os_errors(baseline := shard.path / baselines.FILE):
                 if baseline.exists():
                     write_atomically(self.path / baselines.FILE, baseline.read_bytes())
-        self.prune_photos(best)
+        self.prune_pictures(best)

@@ -35,22 +35,25 @@ def panel_size_px(observation: Observation, width_px: int) -> tuple[int, int]:
     return width_px, 2 * round(width_px * min(max(height / width, 0.6), 1.2) / 2)
 
 
+def second_camera(observation: Observation) -> tuple[str, np.ndarray]:
+    """Name and colour the thermal picture, or else the depth."""
+    if "thermal" in observation:
+        return "thermal", _apply_colour_map(observation["thermal"], cv2.COLORMAP_INFERNO)
+    depth_m = observation["depth_m"]
+    nearness = 1 - depth_m / max(float(depth_m.max()), 1e-6)
+    shades = _apply_colour_map(255 * nearness, cv2.COLORMAP_VIRIDIS)
+    return "depth", shades * (depth_m[..., None] > 0)
+
+
 def panels(
     observation: Observation, labels: np.ndarray, names: Sequence[str], width_px: int
 ) -> list[np.ndarray]:
     """Draw four captioned panels: RGB, the second camera, the prediction and the truth."""
-    if "thermal" in observation:
-        second = "thermal", _apply_colour_map(observation["thermal"], cv2.COLORMAP_INFERNO)
-    else:
-        depth_m = observation["depth_m"]
-        nearness = 1 - depth_m / max(float(depth_m.max()), 1e-6)
-        shades = _apply_colour_map(255 * nearness, cv2.COLORMAP_VIRIDIS)
-        second = "depth", shades * (depth_m[..., None] > 0)
     colours, age_s = class_colours(names), observation["mask_age_s"].item()
     prediction = f"prediction, {age_s:.1f} s old" if age_s > 0 else "prediction"
     pictures = [
         (f"RGB at {observation['time_s'].item():.1f} s", observation["rgb"]),
-        second,
+        second_camera(observation),
         (prediction, colours[observation["mask"]]),
         ("truth", colours[labels]),
     ]

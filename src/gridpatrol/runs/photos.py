@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Mapping
-from itertools import islice
 from pathlib import Path
 
 from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
@@ -11,12 +10,16 @@ from gridpatrol.storage.files import reporting_os_errors, write_atomically
 MAX_SUCCESSES = 3  # of each cell that keep their photographs
 
 
+def successes(plan: ScenarioPlan, cell: int, records: Mapping[str, EpisodeRecord]) -> list[str]:
+    """List a cell's successful episodes, in the order of their seeds."""
+    return [k for k in plan.keys_of(cell) if k in records and records[k].status == "success"]
+
+
 def surplus_successes(
     plan: ScenarioPlan, cell: int, records: Mapping[str, EpisodeRecord]
 ) -> list[str]:
     """List the episodes that keep no photographs: a cell's successes after the first few."""
-    keys = (k for k in plan.keys_of(cell) if k in records and records[k].status == "success")
-    return [] if plan.keep_photos == "all" else list(islice(keys, MAX_SUCCESSES, None))
+    return [] if plan.keep_photos == "all" else successes(plan, cell, records)[MAX_SUCCESSES:]
 
 
 def read_photos(folder: Path) -> dict[str, bytes]:

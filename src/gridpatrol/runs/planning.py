@@ -10,7 +10,7 @@ from gridpatrol.perception.segmenters import find_card
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.local import Executor, LocalExecutor
 from gridpatrol.runs.inputs import InputFile, merge_inputs
-from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan
+from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan, by_dotted_key
 from gridpatrol.runs.versions import installed_versions
 from gridpatrol.scenarios.assembly import check_parts_fit
 from gridpatrol.scenarios.assets import assets_of, factories_of
@@ -36,10 +36,12 @@ def cell_plan(cell: Cell, required: Container[str] = ()) -> CellPlan:
     source = cell.task.source
     for settings in cell.template.extremes():
         cell.task.check(settings)
+    assets = {k: a.with_file_hashes() for k, a in assets_of(cell.task, cell.template).items()}
     return CellPlan(
         settings=cell.varied,
         resolved=cell.template.resolved() | ({"task": source} if source else {}),
-        assets={k: a.with_file_hashes() for k, a in assets_of(cell.task, cell.template).items()},
+        given=list(by_dotted_key(cell.template.usual.model_dump(exclude_unset=True), assets)),
+        assets=assets,
         notes=[*cell.task.notes(cell.template.usual), *_inactive_notes(cell, required)],
         runs_user_code=bool(factories),
         own_packages=list(filter(None, map(package_of, factories))),

@@ -4,7 +4,7 @@ import base64
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -16,6 +16,7 @@ from gridpatrol.config.user_code import is_library
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.episode import Metric
 from gridpatrol.runs.inputs import InputFile, find_moved_file
+from gridpatrol.runs.story import Evidence, Story
 from gridpatrol.scenarios.assets import Asset, mentions, replace_paths
 from gridpatrol.scenarios.requirements import Bounds
 from gridpatrol.scenarios.scenario import EpisodeOptions
@@ -35,9 +36,19 @@ class Stored(BaseModel):
         return cls.model_validate(json.loads(text))
 
 
+def by_dotted_key(settings: Mapping[str, Any], whole: Container[str]) -> dict[str, Any]:
+    """Open each section into its settings, except those that are to stay `whole`."""
+    found: dict[str, Any] = {}
+    for name, value in settings.items():
+        is_section = isinstance(value, dict) and name not in whole
+        found |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
+    return found
+
+
 class CellPlan(BaseModel):
     settings: dict[str, Any]  # the varied ones
     resolved: dict[str, Any]  # all of them, and under "task" the source of a user's task
+    given: list[str] = []  # the dotted keys that were set, and not left at their defaults
     assets: dict[str, Asset] = {}  # by the setting that names them
     notes: list[str] = []  # on what was made of the user's files
     runs_user_code: bool = False
@@ -64,17 +75,24 @@ class CellPlan(BaseModel):
 
     def identity(self) -> dict[str, Any]:
         """Give each setting by its dotted key, with a hash in place of each file's path."""
-        found: dict[str, Any] = {}
         unplaced = {self.interpreter: Path(self.interpreter).name} if self.interpreter else {}
-        for name, value in replace_paths(self.resolved, unplaced).items():
-            is_section = isinstance(value, dict) and name not in self.assets
-            found |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
+        found = by_dotted_key(replace_paths(self.resolved, unplaced), self.assets)
         for key, asset in self.assets.items():
             text = json.dumps(found[key], ensure_ascii=False)
             for path in sorted(asset.files, key=len, reverse=True):
                 text = text.replace(json.dumps(path, ensure_ascii=False)[1:-1], "FILE")
             found[key] = f"{text} with SHA-256 {asset.sha256[:16]}"
         return found
+
+    def described(self) -> dict[str, str]:
+        """Give each setting as text, with files by their names and the start of their hash."""
+        files = [*(f for asset in self.assets.values() for f in asset.files), self.interpreter]
+        named = replace_paths(self.resolved, {file: Path(file).name for file in files if file})
+        found = {
+            key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for key, value in by_dotted_key(named, self.assets).items()
+        }
+        return found | {k: f"{found[k]} (SHA-256 {a.sha256[:8]})" for k, a in self.assets.items()}
 
     @property
     def oracles(self) -> list[str]:
@@ -132,6 +150,7 @@ class Manifest(Stored):
     inputs: list[InputFile] = []
     folder: str | None = None  # the run folder's full path, when the run was last started
     working_folder: str | None = None
+    started: str | None = None  # when the run was first started, in ISO 8601
 
     def cells(self) -> Iterator[tuple[ScenarioPlan, int]]:
         return ((plan, index) for plan in self.scenarios for index in range(len(plan.cells)))
@@ -181,15 +200,6 @@ class Manifest(Stored):
         return [shard for shard in range(1, self.shard_count + 1) if shard not in self.shards]
 
 
-class Evidence(BaseModel):
-    """What a failed episode looked like."""
-
-    path_m: list[tuple[float, float]]  # from above
-    outline_m: list[tuple[float, float, float, float]]  # lines of the surroundings, likewise
-    moment_m: tuple[float, float]
-    frames_jpeg: str  # in base64: a row for each of a few moments
-
-
 class EpisodeRecord(Stored):
     format: Literal[1] = 1
     episode: str
@@ -202,12 +212,14 @@ class EpisodeRecord(Stored):
     fixed_confusion: list[list[int]] | None = None  # and over the fixed views
     trace: str = ""  # four hexadecimal digits for each step, to check a replay by
     actions_crc: int | None = None  # over all the controller's actions
+    story: Story | None = None
     evidence: Evidence | None = None
     traceback: str | None = None
     wall_s: dict[str, float] = {}  # by module
-    # These two come from the worker with the record, and are stored apart from it.
+    # These three come from the worker with the record, and are stored apart from it.
     inputs: list[InputFile] = []
     photos: dict[str, str] = {}  # by file name, in base64
+    frames: dict[str, str] = {}  # likewise
 
     @property
     def defect_mistakes(self) -> float:
@@ -217,6 +229,11 @@ class EpisodeRecord(Stored):
     def is_to_blame(self) -> bool:
         """Whether it failed, or else missed or invented a defect."""
         return self.status == "failure" or self.defect_mistakes > 0
+
+    @property
+    def frame_files(self) -> list[str]:
+        """The names of its files in `frames/`, which a success may not have kept."""
+        return self.evidence.frames.files if self.evidence and self.evidence.frames else []
 
     def photo_files(self) -> dict[str, bytes]:
         return {name: base64.b64decode(text) for name, text in self.photos.items()}

@@ -1,14 +1,15 @@
 """Running the episodes that a folder still lacks."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from gridpatrol.progress import Progress
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.local import Executor
 from gridpatrol.runs.folder import RunFolder
-from gridpatrol.runs.photos import surplus_successes
-from gridpatrol.runs.records import EpisodeRecord, Manifest
+from gridpatrol.runs.frames import MAX_FILMED_SUCCESSES
+from gridpatrol.runs.photos import successes, surplus_successes
+from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.results import cell_result
 
 
@@ -19,16 +20,30 @@ def all_cases(manifest: Manifest) -> Iterator[Case]:
 
 
 def _pending_cases(manifest: Manifest, records: dict[str, EpisodeRecord]) -> list[Case]:
-    """List the episodes that each cell still lacks, up to its next look."""
-    cases = []
+    """List the episodes that each cell still lacks, up to its next look.
+
+    A scenario's are in the order of their seeds, so that a worker can reuse a world.
+    """
+    cases: dict[str, list[Case]] = defaultdict(list)
     for number, (plan, index) in enumerate(manifest.cells()):
         count = cell_result(plan, index, records).planned if plan.least_episodes else plan.episodes
-        cases += [
+        cases[plan.name] += [
             Case.of(plan, index, key, plan.seed + episode)
             for episode, key in enumerate(plan.keys_of(index)[:count])
             if key not in records and manifest.holds(number, episode)
         ]
-    return cases
+    return [case for own in cases.values() for case in sorted(own, key=lambda case: case.seed)]
+
+
+def _spare_frames(
+    plan: ScenarioPlan, cell: int, records: Mapping[str, EpisodeRecord], waiting: Mapping[str, Case]
+) -> None:
+    """Once a cell has enough successes, tell its later cases to draw no frames of another."""
+    if len(filmed := successes(plan, cell, records)) >= MAX_FILMED_SUCCESSES:
+        keys = plan.keys_of(cell)
+        for key in keys[keys.index(filmed[MAX_FILMED_SUCCESSES - 1]) + 1 :]:
+            if key in waiting:
+                waiting[key].keep_frames = "if it fails"
 
 
 def run_missing(
@@ -46,17 +61,21 @@ def run_missing(
         progress(tally.total(), total, ", ".join(f"{name} {n}" for name, n in tally.items()))
 
     while cases := _pending_cases(manifest, records):
-        total = tally.total() + len(cases)
+        total, waiting = tally.total() + len(cases), {case.key: case for case in cases}
         report_progress(total)
         for record in executor.run(cases):
             key = record.episode
             records[key] = record
             if record.photos and key in surplus_successes(*cell_refs[key], records):
                 record.photos = {}
-            records[key] = folder.store(record).model_copy(update={"evidence": None})
+            if not waiting.pop(key).keeps_frames(record.status == "success"):
+                record.frames = {}
+            elif record.status == "success":
+                _spare_frames(*cell_refs[key], records, waiting)
+            records[key] = folder.store(record).model_copy(update={"evidence": None, "story": None})
             tally[records[key].status] += 1
             report_progress(total)
-    folder.prune_photos(records)
+    folder.prune_pictures(records)
     return kept
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from gridpatrol.report.wording import Headline, headlines, setting_text, settings_text
 from gridpatrol.runs.envelopes import numeric_keys
 from gridpatrol.runs.intervals import Counted, Estimate
-from gridpatrol.runs.records import Evidence
 from gridpatrol.runs.results import CellResult
+from gridpatrol.runs.story import Evidence
 
 MAX_SERIES = 6
 MAX_HEAT_MAPS = 12

@@ -1,5 +1,6 @@
 """Rendering the page's Jinja template from a run's results."""
 
+import base64
 from collections import Counter
 from itertools import zip_longest
 from pathlib import Path
@@ -16,6 +17,7 @@ from gridpatrol.report.photos import photo_faults
 from gridpatrol.report.stress_wording import blame_counts, blame_text, envelope_lines
 from gridpatrol.report.tables import episodes_with_metrics
 from gridpatrol.runs.folder import RunFolder
+from gridpatrol.runs.frames import FRAMES
 from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
 from gridpatrol.runs.results import CellResult, Results
 from gridpatrol.storage.files import write_atomically
@@ -41,11 +43,16 @@ def _episodes_to_picture(results: Results) -> set[str]:
 
 
 def _episode_details(
-    record: EpisodeRecord, is_pictured: bool, videos: set[str]
+    folder: Path, record: EpisodeRecord, is_pictured: bool, videos: set[str]
 ) -> dict[str, object]:
     details: dict[str, object] = {}
     if is_pictured and record.evidence:
-        details |= {"plan": plan_view(record.evidence), "frames": record.evidence.frames_jpeg}
+        kept = [path for name in record.frame_files if (path := folder / FRAMES / name).exists()]
+        frames = base64.b64encode(kept[0].read_bytes()).decode() if kept else None
+        details |= {
+            "plan": plan_view(record.evidence),
+            "frames": frames or record.evidence.frames_jpeg,
+        }
     if record.traceback:
         details["traceback"] = record.traceback[
             -(MAX_TRACEBACK_CHARACTERS if is_pictured else 200) :
@@ -69,7 +76,7 @@ def _episode_table(results: Results) -> dict[str, object]:
     videos = {path.name for path in replays.glob("*.webm")}
     for cell, record, metrics in episodes_with_metrics(results):
         values = {k: v for k, v in metrics.items() if not k.startswith("iou.")} | record.drawn
-        details = _episode_details(record, record.episode in pictured, videos)
+        details = _episode_details(results.folder, record, record.episode in pictured, videos)
         if blame := results.blames.get(record.episode):
             details["blame"] = blame_text(blame)
         details |= _photo_details(results.folder, record)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from gridpatrol.errors import InputError
     from gridpatrol.perception.localization.keyframe_map import load_map
     from gridpatrol.runs.execution.spare_workers import keep_workers
+    from gridpatrol.scenarios.gym_envs import controller
     from gridpatrol.scenarios.tasks import register_task
 
 # ONNX Runtime reports usage over the network unless this is set before it is imported.
@@ -51,6 +52,7 @@ _EXPORTS = {
     "errors": "InputError",
     "perception.localization.keyframe_map": "load_map",
     "runs.execution.spare_workers": "keep_workers",
+    "scenarios.gym_envs": "controller",
     "scenarios.tasks": "register_task",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

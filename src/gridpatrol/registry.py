@@ -29,8 +29,14 @@ def gym_id(name: str) -> str:
 
 
 def register_env(name: str, reference: str) -> None:
-    entry_point = "gridpatrol.scenarios.assembly:make_env"
-    gymnasium.register(gym_id(name), entry_point, kwargs={"task": reference})
+    """The envs enforce the order of calls themselves, and only a user's task needs checking."""
+    gymnasium.register(
+        gym_id(name),
+        "gridpatrol.scenarios.gym_envs:make_env",
+        kwargs={"task": reference},
+        order_enforce=False,
+        disable_env_checker=name in BUILT_IN,
+    )
 
 
 def register_envs() -> None:

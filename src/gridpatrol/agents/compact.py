@@ -10,7 +10,10 @@ LIMIT = 5.0  # of each number in a compact observation
 
 
 class Compact(Protocol):
-    """A task's features, made anew for each episode from what a controller may read."""
+    """A task's features, made anew for each episode from what a controller may read.
+
+    A task's `pixels` is one too. Its features then stand beside the images.
+    """
 
     NAME: ClassVar[str]  # with a version, raised whenever a trained policy would misread it
     GOAL: ClassVar[str | None]  # the one that it is for, if the task has several
@@ -31,6 +34,11 @@ class Compact(Protocol):
 
     def is_giving_up(self, action: np.ndarray) -> bool:
         """Say whether one of the env's actions gives up, which a policy's cannot."""
+
+
+def symlog(values: np.ndarray | float, fine: float) -> np.ndarray:
+    """Put values on a scale that is linear up to `fine`, and logarithmic beyond."""
+    return np.arcsinh(np.divide(values, fine)) / 2
 
 
 def to_features(*values: Any) -> np.ndarray:

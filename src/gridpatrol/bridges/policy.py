@@ -1,11 +1,14 @@
 """A trained policy as a controller: its card, and running it in ONNX Runtime."""
 
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from gridpatrol.agents.compact import Compact
+from gridpatrol.agents.images import MAX_SIDE_PX, MIN_SIDE_PX, SOURCES, STATE, Image, ImageSet
 from gridpatrol.compute.onnx_sessions import open_session
 from gridpatrol.config.documents import read_document
 from gridpatrol.config.settings import File, Settings
@@ -16,52 +19,93 @@ from gridpatrol.interfaces.episode import Observation
 SHIPPED = "learned"
 CARD_SUFFIXES = (".yaml", ".yml")
 _WEIGHTS = Path(__file__).parent / "weights"
+_DTYPES = {"tensor(float)": np.float32, "tensor(uint8)": np.uint8}
+ImageSide = Annotated[int, Field(ge=MIN_SIDE_PX, le=MAX_SIDE_PX)]
 
 
 class PolicyCard(Settings):
     format: Literal[1] = 1
-    policy: File  # ONNX, from a batch of compact observations to one of compact actions
-    compact: str  # the name of the observation and action that it was trained on
+    policy: File  # ONNX, from a batch of observations to one of actions
+    # One of these two names the observation and action that it was trained on.
+    compact: str | None = None
+    pixels: str | None = None
+    images: tuple[Image, ...] = Field(("mask",), min_length=1)
+    size_px: tuple[ImageSide, ImageSide] | None = None  # of the images
+
+    @model_validator(mode="after")
+    def _check_consistency(self) -> Self:
+        if bool(self.compact) == bool(self.pixels):
+            raise InputError('a policy\'s card has one of the keys "compact" and "pixels".')
+        if self.pixels and not self.size_px:
+            raise InputError('"pixels" needs "size_px", the images\' width and height.')
+        if self.compact and {"images", "size_px"} & self.model_fields_set:
+            raise InputError('a "compact" policy reads no images. Remove "images" and "size_px".')
+        return self
 
 
 def card_path(controller: object, compact: type[Compact] | None) -> Path | None:
     """Return the policy card that a controller's name stands for, or None."""
-    if compact is None or not isinstance(controller, str):
-        return None
-    if controller == SHIPPED:
+    if compact and controller == SHIPPED:
         return _WEIGHTS / f"{compact.NAME}.yaml"
-    return Path(controller) if controller.lower().endswith(CARD_SUFFIXES) else None
+    is_card = isinstance(controller, str) and controller.lower().endswith(CARD_SUFFIXES)
+    return Path(str(controller)) if is_card else None
 
 
-def read_policy_card(path: Path, compact: type[Compact]) -> PolicyCard:
+def read_policy_card(
+    path: Path, compact: type[Compact] | None, pixels: type[Compact] | None
+) -> PolicyCard:
+    """Read a card, and refuse it unless it is for one of a task's two kinds of policy."""
     document = read_document(path)
     if "classes" in document.mapping("the file"):
         raise InputError(f'{path}: this is a segmenter\'s card, which goes under "perception".')
     card = validate(PolicyCard, document)
-    if card.compact != compact.NAME:
-        raise document.value["compact"].error(
-            f'the policy was trained for "{card.compact}", and this task needs "{compact.NAME}".'
+    key, name, kind = (
+        ("pixels", card.pixels, pixels) if card.pixels else ("compact", card.compact, compact)
+    )
+    if kind is None or name != kind.NAME:
+        need = f'needs "{kind.NAME}"' if kind else f'takes no "{key}" policy'
+        raise document.value[key].error(
+            f'the policy was trained for "{name}", and this task {need}.'
         )
     return card
 
 
+def check_images(names: Collection[Image], observed: Collection[str]) -> None:
+    if absent := [name for name in names if SOURCES[name] not in observed]:
+        raise InputError(f'the policy reads the image "{absent[0]}", which this env does not have.')
+
+
+def _shapes_text(shapes: dict[str, tuple[int, ...]]) -> str:
+    return ", ".join(f'"{k}" of {" x ".join(map(str, (1, *shape)))}' for k, shape in shapes.items())
+
+
 class PolicyController:
-    def __init__(self, path: Path, compact: type[Compact]) -> None:
-        self._kind, policy = compact, read_policy_card(path, compact).policy
-        self._session = open_session(policy)
-        inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
-        found = [(end.type, end.shape[1:]) for end in (*inputs, *outputs[:1])]
-        sizes = len(compact.OBSERVATION), len(compact.ACTION)
-        if found != [("tensor(float)", [size]) for size in sizes]:
+    def __init__(self, card: PolicyCard, kind: type[Compact], classes: int) -> None:
+        self._kind, self._session = kind, open_session(card.policy)
+        inputs, action = self._session.get_inputs(), self._session.get_outputs()[0]
+        self._images = ImageSet(card.images, card.size_px, classes) if card.size_px else None
+        self._state = STATE if self._images or not inputs else inputs[0].name
+        shapes: dict[str, tuple[int, ...]] = {self._state: (len(kind.OBSERVATION),)}
+        if self._images:
+            shapes, self.pictures_read = shapes | self._images.shapes, self._images.pictures_read
+        self._dtypes = {end.name: _DTYPES.get(end.type) for end in inputs}
+        if (
+            {end.name: tuple(end.shape[1:]) for end in inputs} != shapes
+            or None in self._dtypes.values()
+            or self._dtypes[self._state] is not np.float32
+            or (action.type, action.shape[1:]) != ("tensor(float)", [len(kind.ACTION)])
+        ):
+            takes = _shapes_text(shapes) if self._images else f"1 x {len(kind.OBSERVATION)}"
             raise InputError(
-                f'{policy}: a policy for "{compact.NAME}" takes 1 x {sizes[0]} and gives '
-                f"1 x {sizes[1]}, in float32."
+                f'{card.policy}: a policy for "{kind.NAME}" takes {takes} and gives '
+                f"1 x {len(kind.ACTION)}, in float32."
             )
-        self._input = inputs[0].name
 
     def reset(self, briefing: Any, seed: int) -> None:
         self._compact = self._kind(briefing)
 
     def act(self, observation: Observation) -> np.ndarray:
-        seen = self._compact.observe(observation)
-        return self._compact.expand(self._session.run(None, {self._input: seen[None]})[0][0])
+        seen = {self._state: self._compact.observe(observation)}
+        seen |= self._images(observation) if self._images else {}
+        feed = {name: seen[name][None].astype(dtype) for name, dtype in self._dtypes.items()}
+        return self._compact.expand(self._session.run(None, feed)[0][0])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
+import cv2
 import gymnasium
 import numpy as np
 from gymnasium import spaces
@@ -12,6 +13,7 @@ from gridpatrol.config.seeds import Seed, Split
 from gridpatrol.envs.album import Album
 from gridpatrol.envs.album_files import album_files
 from gridpatrol.envs.camera_feed import Exposure
+from gridpatrol.errors import InputError
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.interfaces.frames import PICTURES, Frame, Picture, ViewKind, When
@@ -30,6 +32,7 @@ class HasCameras(Protocol):
 TaskSettings = TypeVar("TaskSettings", bound=HasCameras)
 Info = dict[str, Any]  # Gymnasium's own type for it
 Step = tuple[Observation, float, bool, bool, Info]
+Draw = Callable[[Seed], Any]  # gives a world's settings
 
 
 def bounded(limit: float, size: int = 1) -> spaces.Box:
@@ -83,6 +86,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     Truth goes in `info`: `labels` on every step, and `outcome` on the last. `info["briefing"]`
     comes with the reset. `info["segment"]` says whether the controller wants this frame's mask.
     After each step, `info["violation"]` says whether a safety rule has been broken by then.
+    A reset's `options` are settings, which last until other options or a seed are given.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
@@ -91,6 +95,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     album: Album | None = None  # an episode's photographs, if an inspector is to read them
     has_fast_mode = False  # even with no compact observation: its judge can do without pictures
     world_seed: Seed
+    draw_with: Callable[[Info], Draw] | None = None  # reads a reset's options
     pictures_read: Mapping[Picture, When] = dict.fromkeys(PICTURES, "always")  # by anything
 
     def __init__(
@@ -106,6 +111,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
             render_mode,
             fidelity,
         )
+        self._own_draw = draw
         self.usual = draw(Seed(0, split))  # whose pictures have the shapes of every episode's
         width, height = self.usual.cameras.size_px
         self.picture_shape, self._visits_left = (height, width), 0
@@ -206,9 +212,19 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         assert self._physics is not None
         self._physics.aim_window(self._chase_camera_m(), self.robot_position_m())
 
+    def _choose_settings(self, seed: int | None, options: Info | None) -> None:
+        draw = self._draw if seed is None else self._own_draw
+        if options:
+            if self.draw_with is None:
+                raise InputError("only an env from gymnasium.make takes options at a reset.")
+            draw = self.draw_with(options)
+        if draw != self._draw:
+            self._draw, self._visits_left = draw, 0
+
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
+        self._choose_settings(seed, options)
         super().reset(seed=seed)
         if seed is None and self._visits_left:
             self._visits_left -= 1
@@ -250,7 +266,9 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         return self._deliver(observation, info), reward, terminated, truncated, info
 
     def render(self) -> Any:
-        """Give the RGB camera's last picture."""
+        """Give the RGB camera's last picture, or in the fast mode its labels in colour."""
+        if self.render_mode and self._fidelity.labels_only and self._exposure:
+            return cv2.applyColorMap(self._held.labels * 45, cv2.COLORMAP_TURBO)[..., ::-1].copy()
         rgb = self.last_pictures().get("rgb") if self.render_mode else None
         return None if rgb is None else rgb.copy()
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, get_args
 
 import gymnasium
 
-from gridpatrol.bridges.policy import PolicyController, card_path
+from gridpatrol.agents.images import ImageSet
+from gridpatrol.bridges.policy import PolicyController, check_images
 from gridpatrol.bridges.program import Program, ProgramController
-from gridpatrol.config.documents import Node
 from gridpatrol.config.seeds import Split
 from gridpatrol.config.settings import factory_kwargs
 from gridpatrol.config.user_code import check_no_clash, make
 from gridpatrol.envs.album import Album
-from gridpatrol.envs.base import FULL_FIDELITY, Fidelity, TaskEnv
+from gridpatrol.envs.base import FULL_FIDELITY, Fidelity
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Controller
 from gridpatrol.interfaces.frames import PICTURES, Picture, When
@@ -22,18 +21,17 @@ from gridpatrol.interfaces.gain_control import noise_frame
 from gridpatrol.perception.inspection.inspectors import DEFAULT, load_inspector
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.models.tensors import NotANumberError
-from gridpatrol.perception.segmenters import BASELINES, find_card, load_segmenter
+from gridpatrol.perception.segmenters import find_card, load_segmenter
 from gridpatrol.scenarios.assets import factories_of
-from gridpatrol.scenarios.scenario import Cell, read_scenario
-from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
+from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.system import check_goal_is_compact
-from gridpatrol.scenarios.tasks import load_task
 from gridpatrol.scenarios.tasks.task import System, Task
 from gridpatrol.scenarios.wrappers.features import FeatureWrapper
 from gridpatrol.scenarios.wrappers.localizer import new_localizer, reads_lap
+from gridpatrol.scenarios.wrappers.pixels import PixelEnv
 from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
 
-FAST = Fidelity(labels_only=True, episodes_per_world=40)
+EPISODES_PER_WORLD = 40  # in training
 _CONTROLLER_METHODS = {"reset": ("briefing", "seed"), "act": ("observation",)}
 LayerHook = Callable[
     [gymnasium.Env, str], gymnasium.Env
@@ -89,13 +87,32 @@ def assemble_compact_env(
     )
 
 
+def observed_keys(cell: Cell, fidelity: Fidelity = FULL_FIDELITY) -> set[str]:
+    """Name the mask and what the sensors give, but for the pictures that are turned off."""
+    sensors: Any = cell.task.env(cell.template.draw, "train", None, fidelity).observation_space
+    unread = {name for name, when in cell.template.usual.pictures if when == "never"}
+    return {"mask", *sensors} - unread
+
+
+def assemble_pixel_env(
+    cell: Cell, split: Split, fidelity: Fidelity, images: ImageSet, render_mode: str | None = None
+) -> PixelEnv:
+    if cell.task.pixels is None:
+        raise InputError(f'{cell.task.name} has no "pixels", so no policy can learn it from them.')
+    check_images(images.names, observed_keys(cell, fidelity))
+    env = assemble_env(cell, split, render_mode, fidelity=fidelity, controller=images)
+    return PixelEnv(env, cell.task.pixels, images)
+
+
 def assemble_controller(task: Task, system: System) -> Controller:
     if isinstance(system.controller, Program):
         return ProgramController(
             system.controller, task.name, factory_kwargs(system.controller_args)
         )
-    if task.compact and (card := card_path(system.controller, task.compact)):
-        return PolicyController(card, task.compact)
+    if card := task.policy_card(system.controller):
+        kind = task.pixels if card.pixels else task.compact
+        assert kind is not None
+        return PolicyController(card, kind, len(task.classes.names))
     if system.controller in task.controllers:
         return task.controllers[system.controller]()
     return make(system.controller, system.controller_args, "controller_args", _CONTROLLER_METHODS)
@@ -124,6 +141,8 @@ def check_parts_fit(cell: Cell) -> None:
     controller = assemble_controller(task, usual)
     getattr(controller, "close", lambda: None)()
     pictures_read(task, usual, controller)
+    if (policy := task.policy_card(usual.controller)) and policy.pixels:
+        check_images(policy.images, observed_keys(cell))
     if task.localizer_wrapper:
         new_localizer(usual)
     if find_card(usual.perception):
@@ -140,48 +159,3 @@ def parse_split(split: str) -> Split:
         if split.lower() == known:
             return known
     raise InputError(f'the split is "train" or "test", not "{split}".')
-
-
-def _first_cell(task: Task, scenario: str | Path | None, overrides: Mapping[str, Node]) -> Cell:
-    """Without a scenario, read the task's first, or else take its defaults."""
-    if not scenario:
-        overrides = {**as_overrides(task=task.reference), **overrides}
-    if scenario := scenario or next(iter(task.scenarios), None):
-        found = read_one_scenario(scenario, overrides)
-    else:
-        found = read_scenario(Node({}, task.name), task.name, overrides)
-    if found.task.name != task.name:
-        raise InputError(
-            f'{scenario}: its task is "{found.task.name}", and this env\'s "{task.name}".'
-        )
-    return found.cells[0]
-
-
-def make_env(
-    task: str,
-    scenario: str | Path | None = None,
-    perception: str | Path | None = None,
-    split: str = "train",
-    settings: Mapping[str, Any] | None = None,
-    render_mode: str | None = None,
-    fast: bool = False,
-    compact: bool = False,
-) -> gymnasium.Env:
-    """Make the env of a scenario's first cell, for `gymnasium.make`."""
-    given, wanted = as_overrides(settings, perception=perception), load_task(task)
-    cell, fidelity = _first_cell(wanted, scenario, given), FAST if fast else FULL_FIDELITY
-    if fast and "perception" not in given and cell.template.usual.perception == wanted.perception:
-        cell = _first_cell(wanted, scenario, as_overrides(perception="oracle") | given)
-    if fast and not (cell.task.compact or cell.task.env.has_fast_mode):
-        raise InputError(f"{wanted.name} has no fast mode, since it has no compact observation.")
-    if fast and (render_mode or cell.template.usual.perception not in BASELINES):
-        raise InputError(
-            'the fast mode draws no pictures, so it has no "render_mode", and its "perception" is '
-            'oracle or blank. Spoil its masks with "degrade".'
-        )
-    assemble = assemble_compact_env if compact else assemble_env
-    return assemble(cell, parse_split(split), render_mode=render_mode, fidelity=fidelity)
-
-
-# Gymnasium offers a mode such as `rgb_array_list` only if the entry point lists the modes itself.
-make_env.metadata = TaskEnv.metadata  # type: ignore[attr-defined]

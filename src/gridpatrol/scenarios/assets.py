@@ -44,8 +44,8 @@ def assets_of(task: Task, template: Template[Any]) -> dict[str, Asset]:
     assets = {key: Asset.of(paths) for key, paths in files.items()}
     for key, card in usual.cards().items():
         assets[key] = Asset.of([card.path, *card.settings.files()], card.digest())
-    if task.compact and (path := card_path(usual.controller, task.compact)):
-        policy = read_policy_card(path, task.compact).policy
+    if path := card_path(usual.controller, task.compact):
+        policy = read_policy_card(path, task.compact, task.pixels).policy
         assets["controller"] = Asset.of([path, policy], digest([policy]))
     return assets
 

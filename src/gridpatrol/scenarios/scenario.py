@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from gridpatrol.bridges.policy import card_path
 from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import refuse_unknown_keys, validate
@@ -111,7 +110,7 @@ def _unique_axes(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]
 def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
     given = base.with_entries(choices)
     template = read_template(task.settings, locate_system(given, task))
-    if card_path(template.usual.controller, task.compact):
+    if (card := task.policy_card(template.usual.controller)) and card.compact:
         try:
             check_goal_is_compact(template.usual, task)
         except InputError as error:

@@ -47,9 +47,7 @@ def _locate_controller(name: str, task: Task) -> str:
                 f"Choose from: {', '.join(own)}."
             )
         return _locate_code(name, own)
-    if task.compact is None:
-        raise InputError(f"{task.name} has no compact observation, and so takes no policy's card.")
-    read_policy_card(path := existing_file(name), task.compact)
+    read_policy_card(path := existing_file(name), task.compact, task.pixels)
     return str(path)
 
 

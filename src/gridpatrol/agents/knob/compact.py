@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from gridpatrol.agents.compact import to_features
+from gridpatrol.agents.compact import symlog, to_features
 from gridpatrol.agents.knob.hand import TUNING, Hand, pose_over
 from gridpatrol.agents.knob.knob_finder import AT_OVERVIEW_M, AT_READING_M, KnobFinder
 from gridpatrol.geometry.transforms import as_vec, rotvec_between
@@ -17,10 +17,6 @@ from gridpatrol.interfaces.episode import Observation, validate_action
 
 FINE_M, FINE_RAD, FINE_N = 0.003, 0.02, 5.0  # where the observation's scales turn logarithmic
 STRETCH = 3.5  # of the action's
-
-
-def _symlog(values: np.ndarray | float, fine: float) -> np.ndarray:
-    return np.arcsinh(np.divide(values, fine)) / 2
 
 
 class CompactKnobTurn:
@@ -75,11 +71,11 @@ class CompactKnobTurn:
         return to_features(
             [finder.knows_the_row, self._is_looking],
             [position_rad is not None, position_rad == self._remote_rad],
-            _symlog(np.append(ways_m, ways_m[2, 2] + TUNING.hover_m - TUNING.grasp_m), FINE_M),
-            _symlog(np.append(tilt_rad, turns_rad), FINE_RAD),
+            symlog(np.append(ways_m, ways_m[2, 2] + TUNING.hover_m - TUNING.grasp_m), FINE_M),
+            symlog(np.append(tilt_rad, turns_rad), FINE_RAD),
             2 * hand.opening_m / TUNING.opening_m - 1,
-            _symlog(change_m, FINE_M / 6),
-            _symlog(hand.force_n, FINE_N),
+            symlog(change_m, FINE_M / 6),
+            symlog(hand.force_n, FINE_N),
         )
 
     def expand(self, action: np.ndarray) -> np.ndarray:

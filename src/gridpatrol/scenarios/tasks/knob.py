@@ -10,6 +10,7 @@ from gridpatrol.agents.knob.depth_only import DepthOnly
 from gridpatrol.agents.knob.framing import MIN_VIEW_M, half_slopes
 from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
+from gridpatrol.agents.knob.pixels import PixelKnobTurn
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.envs.knob import env as knob_env
 from gridpatrol.envs.knob import judge as knob_judge
@@ -61,5 +62,6 @@ KNOB_TURN = Task(
     },
     views=knob_views.still_frames,
     compact=CompactKnobTurn,
+    pixels=PixelKnobTurn,
     check=check_knob_job,
 )

@@ -6,6 +6,7 @@ from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.patrol.blind import patrol_blind
 from gridpatrol.agents.patrol.patroller import Patroller
 from gridpatrol.agents.patrol.pilot import PatrolPilot
+from gridpatrol.agents.pylon.pixels import PixelPatrol
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.envs.patrol import env, judge
 from gridpatrol.envs.patrol.settings import PatrolSettings
@@ -31,6 +32,7 @@ LINE_PATROL = Task(
     },
     defects=DEFECT_KINDS,
     unused_keys=("goal",),
+    pixels=PixelPatrol,
     check=env.check_patrol,
     notes=checks.job_notes,
 )

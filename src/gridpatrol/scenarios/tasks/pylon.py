@@ -10,6 +10,7 @@ from gridpatrol.agents.pylon.cheats import ConstantReport, creep
 from gridpatrol.agents.pylon.compact import CompactApproach
 from gridpatrol.agents.pylon.inspector import Inspector
 from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.pylon.pixels import PixelInspection
 from gridpatrol.agents.pylon.tuning import nearest_range_m
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.envs.pylon import checks, findings
@@ -61,6 +62,7 @@ PYLON_INSPECTION = Task(
     views=pylon_views.still_frames,
     defects=DEFECT_KINDS,
     compact=CompactApproach,
+    pixels=PixelInspection,
     check=_check,
     notes=checks.job_notes,
 )

@@ -10,6 +10,7 @@ from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.room.creep import creep, creep_and_turn
 from gridpatrol.agents.room.driver import Driver
 from gridpatrol.agents.room.navigator import MAX_SIGHTING_M, navigate, sighting_range_m, switch_over
+from gridpatrol.agents.room.pixels import PixelNavigation, PixelSwitchover
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.config.settings import Arguments
 from gridpatrol.envs.room import judge as room_judge
@@ -67,6 +68,7 @@ ROOM_NAVIGATION = Task(
     views=room_views.still_frames,
     unused_keys=KNOB_ONLY_KEYS,
     localizer_wrapper=LocalizerWrapper,
+    pixels=PixelNavigation,
     check=_check_parking,
 )
 SWITCHOVER = replace(
@@ -77,6 +79,7 @@ SWITCHOVER = replace(
     env=switchover.SwitchoverEnv,
     scenarios=(BUILT_IN_SUITES / "switchover.yaml",),
     unused_keys=(),
+    pixels=PixelSwitchover,
     check=_check_switchover,
     controllers={
         "default": partial(

@@ -11,6 +11,7 @@ import gymnasium
 from pydantic import Field, create_model, field_validator
 
 from gridpatrol.agents.compact import Compact
+from gridpatrol.bridges.policy import PolicyCard, card_path, read_policy_card
 from gridpatrol.bridges.program import Program
 from gridpatrol.config.seeds import Seed
 from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, Arguments, Settings
@@ -95,6 +96,7 @@ class Task:
     defects: tuple[str, ...] = ()  # the kinds that it scores, which give it the key `inspector`
     unused_keys: tuple[str, ...] = ()  # of its settings, those that only another task acts on
     compact: type[Compact] | None = None  # if a policy can be trained for it
+    pixels: type[Compact] | None = None  # likewise, for a policy that reads images
     localizer_wrapper: Callable[[Any], gymnasium.Env] | None = None
     check: Callable[[Any], None] = lambda settings: None  # refuses those that set no job
     notes: Callable[[Any], list[str]] = lambda settings: []  # on what it made of the user's files
@@ -142,6 +144,11 @@ class Task:
     def keys(self) -> list[str]:
         """The dotted keys of its settings."""
         return [key for key in dotted_keys(self.settings) if key not in self.unused_keys]
+
+    def policy_card(self, controller: object) -> PolicyCard | None:
+        """Read the card that a controller's name stands for, if it is a trained policy's."""
+        path = card_path(controller, self.compact)
+        return read_policy_card(path, self.compact, self.pixels) if path else None
 
     def still_source(self, settings: Any, seed: Seed, kind: ViewKind) -> Stills:
         """Give one world's still views."""

@@ -29,6 +29,8 @@ class FeatureWrapper(gymnasium.Wrapper):
         return self._observe(observation), info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        if not hasattr(self, "compact"):
+            raise gymnasium.error.ResetNeeded("No episode is running: call reset() first.")
         observation, reward, terminated, truncated, info = self.env.step(
             self.compact.expand(action)
         )

@@ -12,7 +12,7 @@ from gridpatrol.config.validation import refuse_unknown_keys, validate
 from gridpatrol.envs.base import Fidelity
 from gridpatrol.errors import InputError
 from gridpatrol.perception.segmenters import BASELINES
-from gridpatrol.scenarios.assembly import FAST, assemble_compact_env, check_parts_fit
+from gridpatrol.scenarios.assembly import EPISODES_PER_WORLD, assemble_compact_env, check_parts_fit
 from gridpatrol.scenarios.assets import assets_of
 from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
@@ -53,7 +53,7 @@ class PpoSettings(Settings):
 class PolicyTraining(Settings):
     seed: int = Field(0, ge=0, le=1_000_000)
     steps: int = Field(ge=0, le=1_000_000_000)  # of PPO
-    episodes_per_world: int = Field(FAST.episodes_per_world, ge=1, le=1000)
+    episodes_per_world: int = Field(EPISODES_PER_WORLD, ge=1, le=1000)
     policy: PolicySettings = PolicySettings()
     imitation: ImitationSettings = ImitationSettings()
     ppo: PpoSettings = PpoSettings()

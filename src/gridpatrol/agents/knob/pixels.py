@@ -1,0 +1,125 @@
+"""An arm under a pixel policy: its own readings, its motion, and the rule that ends the job."""
+
+from collections import deque
+from typing import ClassVar
+
+import numpy as np
+
+from gridpatrol.agents.compact import symlog, to_features
+from gridpatrol.agents.knob.hand import TUNING, Hand, pose_over
+from gridpatrol.geometry.transforms import as_vec, pose_of, rotvec_between
+from gridpatrol.interfaces.arm import TICK_S, ArmCommand, KnobBriefing
+from gridpatrol.interfaces.episode import Observation, validate_action
+
+STRETCH = 3.0  # of the action, so that small numbers are fine moves
+_TWIST_SCALES = np.array([[0.1], [1.0]]) / np.sinh(STRETCH)  # m/s and rad/s, at an action of 1
+STOPPED_M = 0.0005  # of the opening in a tick, by fingers that have met something
+WITHDRAWN_M = 0.045
+RESTING_S, RESTING_M, SET_OUT_M = 3.0, 0.004, 0.05
+DRAWING_M = 0.2  # the farthest that a neighbouring switch is noted
+
+
+class JobEnding:
+    """Ends the job once the hand has held a handle, let go and backed away.
+
+    A knob that needs no turn ends it too: the hand, having set out, rests and holds nothing.
+    """
+
+    def __init__(self) -> None:
+        self.is_holding, self.held_at = False, np.zeros((0, 4))
+        self._opening_m, self._start_m = 0.0, np.zeros(0)
+        self._path_m: deque[np.ndarray] = deque(maxlen=round(RESTING_S / TICK_S) + 1)
+
+    @property
+    def has_held(self) -> bool:
+        return len(self.held_at) > 0
+
+    def _is_resting(self, place_m: np.ndarray) -> bool:
+        self._path_m.append(place_m)
+        if not len(self._start_m):
+            self._start_m = place_m
+        if self.is_holding:
+            self._path_m.clear()
+        if len(self._path_m) != self._path_m.maxlen:
+            return False
+        has_set_out = np.linalg.norm(place_m - self._start_m) > SET_OUT_M
+        return bool(has_set_out and np.ptp(self._path_m, axis=0).max() < RESTING_M)
+
+    def is_due(self, hand: Hand, is_closing: bool) -> bool:
+        has_stopped = abs(hand.opening_m - self._opening_m) < STOPPED_M
+        is_handle = TUNING.handle_m[0] < hand.opening_m < TUNING.handle_m[1]
+        self.is_holding = is_closing and is_handle and (has_stopped or self.is_holding)
+        self._opening_m, place_m = hand.opening_m, hand.pose[:3, 3]
+        if self.is_holding:
+            self.held_at = hand.pose
+        if self._is_resting(place_m):
+            return True
+        return self.has_held and (self.held_at[:3, 3] - place_m) @ self.held_at[:3, 2] > WITHDRAWN_M
+
+
+class PixelKnobTurn:
+    """Motions are in the hand's own axes, as the wrist camera sees them."""
+
+    NAME: ClassVar[str] = "knob-pixels-1"
+    GOAL: ClassVar[str | None] = None
+    BINARY_ACTIONS: ClassVar[int] = 1
+    OBSERVATION: ClassVar[tuple[str, ...]] = (
+        *("knob_x", "knob_y", "knob_z", "tilt_x", "tilt_y", "roll", "to_remote", "remote"),
+        *("left_switch", "right_switch", "opening", "force_x", "force_y", "force_z", "torque"),
+        *("is_holding", "has_held", "mask_age"),
+    )
+    ACTION: ClassVar[tuple[str, ...]] = (*"xyz", "spin_x", "spin_y", "spin_z", "grip")
+
+    def __init__(self, briefing: KnobBriefing) -> None:
+        self._hand, self._ending, target = Hand(briefing), JobEnding(), briefing.target
+        self._seat = briefing.door @ pose_of(position_m=(*target.place_m, 0))
+        self._remote_rad, self._is_closing = target.remote_rad, False
+        asides_m = np.array([knob.place_m[0] for knob in briefing.knobs]) - target.place_m[0]
+        self._neighbours = [
+            np.min(side, where=side > 0, initial=DRAWING_M) / DRAWING_M
+            for side in (-asides_m, asides_m)
+        ]
+
+    def observe(self, observation: Observation) -> np.ndarray:
+        hand, ending = self._hand, self._ending
+        hand.read(observation)
+        self._is_done = ending.is_due(hand, self._is_closing)
+        axes, grasp = hand.pose[:3, :3], pose_over(self._seat, TUNING.grasp_m)
+        roll_rad = rotvec_between(axes, grasp[:3, :3]) @ grasp[:3, 2]
+        return to_features(
+            (grasp[:3, 3] - hand.pose[:3, 3]) @ axes / 0.1,
+            np.cross(axes[:, 2], grasp[:3, 2]) @ axes[:, :2] / 0.2,
+            roll_rad,
+            symlog(roll_rad - self._remote_rad, 0.05),
+            self._remote_rad,
+            self._neighbours,
+            2 * hand.opening_m / TUNING.opening_m - 1,
+            symlog(observation["force_n"] @ axes, 5.0),
+            symlog(hand.torque_nm @ axes[:, 2], 0.1),
+            [ending.is_holding, ending.has_held],
+            observation["mask_age_s"],
+        )
+
+    def command(self, action: np.ndarray) -> ArmCommand:
+        values = validate_action(action, len(self.ACTION))
+        twist = np.sinh(STRETCH * values[:6]).reshape(2, 3) * _TWIST_SCALES
+        velocity, spin = twist @ self._hand.pose[:3, :3].T
+        self._is_closing = bool(values[6] > 0)
+        opening_m = 0.0 if self._is_closing else TUNING.opening_m
+        return ArmCommand(as_vec(velocity), as_vec(spin), opening_m, finish=self._is_done)
+
+    def motion_of(self, command: ArmCommand) -> np.ndarray:
+        twist = np.array([command.velocity_mps, command.angular_velocity_rad_s])
+        shares = twist @ self._hand.pose[:3, :3] / _TWIST_SCALES
+        shares /= np.maximum(np.abs(shares).max(axis=1, keepdims=True) / np.sinh(STRETCH), 1)
+        grip = 1.0 if command.opening_m < TUNING.handle_m[0] else -1.0
+        return np.append(np.arcsinh(shares) / STRETCH, grip)
+
+    def expand(self, action: np.ndarray) -> np.ndarray:
+        return self.command(action).to_action(self._hand.robot)
+
+    def compress(self, action: np.ndarray) -> np.ndarray:
+        return self.motion_of(ArmCommand.from_action(action, self._hand.robot))
+
+    def is_giving_up(self, action: np.ndarray) -> bool:
+        return ArmCommand.from_action(action, self._hand.robot).decline

@@ -181,3 +181,11 @@ def test_the_default_controller_inspects_through_other_lenses_and_clearances(set
 def test_a_job_that_the_default_controller_cannot_do_is_refused(settings):
     with pytest.raises(gridpatrol.InputError, match=r'impossible.*"cameras.fov_deg" of at most'):
         gridpatrol.plan("pylon-inspection", settings=settings)
+
+
+def test_a_still_camera_that_zooms_far_enough_lifts_that_refusal():
+    far = {"rules.clearance_m": 12, "cameras.still.fov_deg": 50}
+    with pytest.raises(gridpatrol.InputError, match=r'"cameras.still.zoom" of at least') as refusal:
+        gridpatrol.plan("pylon-inspection", settings=far | {"cameras.still.zoom": 1})
+    zoom = float(str(refusal.value).split()[-1].rstrip("."))
+    assert gridpatrol.plan("pylon-inspection", settings=far | {"cameras.still.zoom": zoom})

@@ -29,9 +29,16 @@ def shortest_string_m(world: PylonWorldSettings) -> float:
     return discs * DISC_PITCH_M
 
 
-def framing_range_m(settings: PylonSettings, lens: Intrinsics | None = None) -> float:
-    """Return the greatest range at which the shortest string fills enough of a picture."""
-    lens = lens or settings.cameras.lens
+def photo_lens(settings: PylonSettings) -> Intrinsics:
+    """Give the still camera's lens at its greatest zoom, if its picture alone is judged."""
+    is_video = settings.goal == "approach" or settings.rules.photo.band in ("thermal", "both")
+    still = None if is_video else settings.robot.still
+    return still.zoomed(still.max_zoom) if still else settings.cameras.lens
+
+
+def framing_range_m(settings: PylonSettings) -> float:
+    """Return the greatest range at which the shortest string fills enough of a photograph."""
+    lens = photo_lens(settings)
     return shortest_string_m(settings.world) / MIN_HEIGHT_SHARE * lens.focal_px / lens.height_px
 
 
@@ -96,9 +103,7 @@ def job_notes(settings: PylonSettings) -> list[str]:
     world, rules = settings.world, settings.rules
     notes = [world.tower.description()] if isinstance(world.tower, MeshTower) else []
     notes += world.land_notes() + world.weather_notes()
-    still = None if rules.photo.band in ("thermal", "both") else settings.robot.still
-    lens = still.zoomed(still.max_zoom) if still else settings.cameras.lens
-    range_m = min(rules.photo.max_range_m(lens), framing_range_m(settings, lens))
+    range_m = min(rules.photo.max_range_m(photo_lens(settings)), framing_range_m(settings))
     if range_m < rules.clearance_m + settings.robot.radius_m:
         notes.append(
             f"This camera meets the photo rule only within {range_m:.1f} m of the shortest "

@@ -33,13 +33,17 @@ def _check(case: Any) -> None:
     is_tight = case.goal == "inspect" and not isinstance(tower, str) and not tower.attachments
     needed_m = nearest_range_m(case.rules.clearance_m, case.robot, is_tight)
     if case.controller in ("default", "learned") and range_m < needed_m:
-        lens = case.cameras.lens
+        lens = checks.photo_lens(case)
         widest_rad = 2 * math.atan(lens.height_px / 2 / lens.focal_px * range_m / needed_m)
+        remedy = f'use a "cameras.fov_deg" of at most {int(math.degrees(widest_rad))}'
+        if lens != case.cameras.lens:
+            zoom = math.ceil(10 * case.robot.still.max_zoom * needed_m / range_m) / 10
+            remedy = f'use a "cameras.still.zoom" of at least {zoom:g}'
         raise InputError(
             f'the job is impossible for the controller "{case.controller}". Through this lens the '
             f"shortest string is large enough only within {range_m:.1f} m, and with "
             f'"rules.clearance_m: {case.rules.clearance_m:g}" it stays {needed_m:.1f} m off. Lower '
-            f'the clearance, or use a "cameras.fov_deg" of at most {int(math.degrees(widest_rad))}.'
+            f"the clearance, or {remedy}."
         )
 
 

@@ -125,6 +125,7 @@ class Timestep:
     observation: Observation
     reward: float
     info: Info
+    action: np.ndarray | None = None  # that led to this step; None after the reset
 
 
 def _in_base64(files: Mapping[str, bytes]) -> dict[str, str]:
@@ -149,7 +150,7 @@ def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
         task_env, recorder, trace = env.unwrapped, EvidenceRecorder(cell.task.classes), ""
         assert isinstance(task_env, TaskEnv)
         (observation, info), reward = env.reset(seed=case.seed), 0.0
-        confusion, actions_crc = 0 * info["confusion"], 0
+        confusion, actions_crc, action = 0 * info["confusion"], 0, None
         with clock.timing("controller"):
             controller.reset(info["briefing"], seed.own("controller"))
         while True:
@@ -158,7 +159,7 @@ def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
             trace += f"{zlib.crc32(place_m.tobytes()) % 16**TRACE_DIGITS:0{TRACE_DIGITS}x}"
             seen = Seen(observation, task_env.last_pictures, info["labels"])
             recorder.see(place_m, seen, info.get("violation", False))
-            watch(Timestep(task_env, observation, reward, info))
+            watch(Timestep(task_env, observation, reward, info, action))
             if "outcome" in info:
                 break
             with clock.timing("controller"):

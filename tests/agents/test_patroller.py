@@ -7,22 +7,27 @@ import gymnasium
 import numpy as np
 import pytest
 
+from gridpatrol.agents.patrol.homing import Homing
 from gridpatrol.agents.patrol.patroller import Patroller
+from gridpatrol.agents.patrol.pilot import PatrolPilot
+from gridpatrol.agents.patrol.span import Span
 from gridpatrol.agents.patrol.tower_spotter import TowerSpotter
 from gridpatrol.agents.patrol.wire_tracker import WireTracker
 from gridpatrol.geometry.camera import Camera, Intrinsics
-from gridpatrol.geometry.transforms import UP, direction
+from gridpatrol.geometry.transforms import UP, direction, from_segments, yaw_matrix
 from gridpatrol.interfaces.classes import Outdoor
+from gridpatrol.interfaces.drone import TICK_S
+from gridpatrol.interfaces.patrol import PatrolBriefing
+from gridpatrol.sim.robots.cards import read_drone
 
 LENS = Intrinsics(320, 256, 40)
 SECTION_M = np.array([(5, -6), (-5, -6), (6.5, -12), (-6.5, -12)], float)
 TOP_M, SPAN_M, SAG_M = np.array([10.0, -20, 45]), 360, 12
 
 
-def axis_m(along_m, yaw_rad, rise_m):
-    """A span that sags more than the tracker assumes."""
+def axis_m(along_m, yaw_rad, rise_m, sag_m=SAG_M):
     share = np.asarray(along_m)[..., None] / SPAN_M
-    up_m = rise_m * share - 4 * SAG_M * share * (1 - share)
+    up_m = rise_m * share - 4 * sag_m * share * (1 - share)
     return TOP_M + SPAN_M * share * direction(yaw_rad) + up_m * UP
 
 
@@ -89,6 +94,119 @@ def test_speckle_is_no_wire():
         mask = (rng.random((256, 320)) < 0.01) * np.uint8(Outdoor.CONDUCTOR)
         wires.update(Camera.aimed(LENS, TOP_M + 8 * UP, 0, -0.7), mask)
     assert not wires.sightings
+
+
+class SpanFlight:
+    """A drone that follows its commands with a lag, and sees the lines that are within 40 m."""
+
+    def __init__(self, sag_m, wires_m=(), steel_m=(), has_span=True):
+        along_m, left = np.arange(0, SPAN_M + 1, 2), direction(math.pi / 2)
+        own_m = [
+            axis_m(along_m, 0, 0, sag_m) + out_m * left + up_m * UP for out_m, up_m in SECTION_M
+        ]
+        self.wires_m, self.steel_m = [*(own_m if has_span else ()), *wires_m], list(steel_m)
+        self.far_m = axis_m(SPAN_M, 0, 0) if has_span else TOP_M - 1e4 * UP
+        robot, job = (
+            read_drone("m30"),
+            {"towers": 2, "tension_strings": 6, "reserve": 0.2, "landing_m": 5},
+        )
+        briefing = PatrolBriefing((0, 0), 45, 0, 220, 6, 800, LENS, robot, **job)
+        self.pilot, self.path_m = PatrolPilot(briefing), [TOP_M + 8 * left + 7 * UP]
+        self.velocity, self.yaw_rad, self.pitch_rad, self.mask_age_s = np.zeros(3), 0.0, 0.0, 0.0
+        self.sense(True)
+        self.wires = WireTracker(TOP_M, (0, -4 * sag_m / SPAN_M), (0.03, 0.03), SECTION_M)
+        self.span, self.homing = (
+            Span(self.pilot, self.wires, 8, 3, 45),
+            Homing(briefing, self.pilot),
+        )
+        self.homing.trails_m.append([self.path_m[0]])
+
+    def sense(self, is_segmented):
+        eye_m = self.path_m[-1]
+        self.mask_age_s = 0 if is_segmented else self.mask_age_s + TICK_S
+        if is_segmented:
+            view = Camera.aimed(LENS, eye_m, self.yaw_rad, self.pitch_rad)
+            self.mask = np.zeros((256, 320), np.uint8)
+            for lines_m, label in (self.wires_m, Outdoor.CONDUCTOR), (self.steel_m, Outdoor.PYLON):
+                for line_m in lines_m:
+                    is_near = np.linalg.norm(line_m - eye_m, axis=1) < 40
+                    draw(self.mask, view, line_m[is_near], label)
+            for left_m in (-1, 0, 1):
+                leg_m = self.far_m + np.array([0, left_m, 0]) - np.outer(range(45), UP)
+                draw(self.mask, view, leg_m, Outdoor.PYLON)
+        readings = {
+            "position_m": eye_m,
+            "velocity_mps": self.velocity,
+            "heading_rad": self.yaw_rad,
+            "gimbal_pitch_rad": self.pitch_rad,
+            "time_s": TICK_S * len(self.path_m),
+            "mask_age_s": self.mask_age_s,
+            "battery_charge": 1,
+            "mask": self.mask,
+        }
+        self.pilot.read({name: np.asarray(value) for name, value in readings.items()})
+
+    def fly(self, leg):
+        while len(self.path_m) < 800:
+            try:
+                command = next(leg)
+            except StopIteration as end:
+                return end.value
+            change = (yaw_matrix(self.yaw_rad) @ command.velocity_mps - self.velocity) * 0.4
+            change /= max(np.linalg.norm(change) / (5 * TICK_S), 1)  # at 5 m/s2
+            self.path_m.append(self.path_m[-1] + TICK_S * (self.velocity + change / 2))
+            self.velocity = self.velocity + change
+            self.yaw_rad += TICK_S * np.clip(command.yaw_rate_rad_s, -1.7, 1.7)
+            self.pitch_rad += np.clip(command.gimbal_pitch_rad - self.pitch_rad, -0.43, 0.43)
+            self.sense(not command.skip_segmentation)
+            if self.homing.trails_m:
+                self.homing.extend_trail()
+        pytest.fail("the leg did not end")
+
+    def to_tower(self):
+        assert self.fly(self.span.find_wires())
+        return self.fly(self.span.to_tower())
+
+    def clearance_m(self):
+        lines_m = self.wires_m + self.steel_m
+        starts_m = np.vstack([line_m[:-1] for line_m in lines_m])
+        steps_m = np.vstack([np.diff(line_m, axis=0) for line_m in lines_m])
+        gaps_m = (from_segments(place_m, starts_m, steps_m) for place_m in self.path_m)
+        return min(np.linalg.norm(gap_m, axis=1).min() for gap_m in gaps_m)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("obstacle", ["line", "jib"])
+def test_it_climbs_over_what_crosses_a_span_and_comes_home_over_it_too(obstacle):
+    on_way_m = axis_m(140, 0, 0) + np.array([0, 8, 12])
+    across_m = on_way_m + np.outer(np.arange(-40, 41), direction(1.2))
+    if obstacle == "line":
+        flight = SpanFlight(SAG_M, wires_m=[across_m + up_m * UP for up_m in (0, 6, 12)])
+    else:
+        flight = SpanFlight(SAG_M, steel_m=[across_m[:41] + up_m * UP for up_m in (-0.5, 0.5)])
+    assert math.dist(flight.to_tower(), flight.far_m) < 3
+    flight.fly(flight.homing.fly_back())
+    assert math.dist(flight.path_m[-1], flight.path_m[0]) < 3
+    assert flight.clearance_m() > 3
+    passes_m = [place_m for place_m in flight.path_m if abs(place_m[0] - on_way_m[0]) < 3]
+    assert min(place_m[2] for place_m in passes_m) > on_way_m[2] + 3
+
+
+@pytest.mark.slow
+def test_it_learns_which_way_a_spans_tension_differs_from_the_usual():
+    catenaries_m = []
+    for catenary_m in (900, 2500):
+        flight = SpanFlight(SPAN_M**2 / 8 / catenary_m)
+        assert math.dist(flight.to_tower(), flight.far_m) < 3
+        assert flight.clearance_m() > 6
+        catenaries_m.append(1 / flight.wires.curvature_per_m)
+    assert catenaries_m[0] < 1200 < 1700 < catenaries_m[1]
+
+
+def test_it_gives_up_soon_where_it_sees_neither_wire_nor_tower():
+    flight = SpanFlight(SAG_M, has_span=False)
+    assert flight.to_tower() is None
+    assert math.dist(flight.path_m[-1], flight.path_m[0]) < 220
 
 
 def patrol(**settings):

@@ -23,7 +23,7 @@ def _work(briefing: PatrolBriefing, pilot: PatrolPilot, homing: Homing) -> Fligh
         if number:
             yield from pilot.fly_to(top_m - span_m / 10, briefing.line_yaw_rad)
         yield from inspect_blind(replace(briefing, tower_m=(top_m[0], top_m[1])), pilot)
-        homing.tops_m.append(top_m)
+        homing.trails_m.append([top_m])
         rise_m = (height_m - pilot.position_m[2]) * UP
         yield from pilot.fly_to(pilot.position_m + rise_m, briefing.line_yaw_rad)
 
@@ -35,5 +35,6 @@ def patrol_blind(briefing: PatrolBriefing, pilot: PatrolPilot) -> Flight:
         yield command
         if homing.is_due:
             break
-    yield from homing.fly_back()
+    while homing.trails_m:
+        yield from homing.fly_back()
     yield from homing.land()

@@ -7,33 +7,41 @@ import numpy as np
 
 from gridpatrol.agents.patrol.pilot import PatrolPilot
 from gridpatrol.agents.pylon.pilot import Flight
-from gridpatrol.geometry.transforms import UP
+from gridpatrol.geometry.transforms import UP, unit
 from gridpatrol.interfaces.patrol import PatrolBriefing
 
-HOME_MPS, CORNER_MPS, CORNER_M = 16.0, 8.0, 5.0
+HOME_MPS, END_MPS = 16.0, 2.0
+CRUMB_M, CARROT_S = 4.0, 1.0  # between two points of a trail; and ahead on it
 HEADWIND_MPS = 6.0  # that it allows for
-TURNING_S, MANOEUVRES_S = 4.0, 45.0  # at each tower; and to leave the work and to come down
+PASSING_S, MANOEUVRES_S = 20.0, 45.0  # at each tower; and to leave the work and to come down
 MIN_RESERVE = 0.1  # that it keeps even if the rules ask for less
 FLARE_M, SINK_MPS = 4.0, 0.8  # the last of the descent, and its speed
 
 
 class Homing:
-    """Leads back over the top of each tower, since a span's wires hang below that line."""
+    """Leads back along each span's trail, which is known to be clear since it was flown."""
 
     def __init__(self, briefing: PatrolBriefing, pilot: PatrolPilot) -> None:
         self._briefing, self._pilot, robot = briefing, pilot, briefing.robot
         self._launch_m = pilot.position_m * (1, 1, 0)  # as the pilot reckons
-        self.tops_m: list[np.ndarray] = []  # a safe place over each tower, the first first
+        self.trails_m: list[list[np.ndarray]] = []  # from each tower toward the next
         self._speed_mps = min(HOME_MPS, robot.max_level_mps)
         self._power_w = max(map(robot.cruise_power_w, (0.0, self._speed_mps + HEADWIND_MPS)))
 
+    def extend_trail(self) -> None:
+        """Add the drone's place to the last trail, and cut off any loop that this closes."""
+        trail_m, place_m = self.trails_m[-1], self._pilot.position_m
+        if math.dist(trail_m[-1], place_m) > CRUMB_M:
+            is_near = np.linalg.norm(np.array(trail_m) - place_m, axis=1) < CRUMB_M / 2
+            trail_m[is_near.argmax() if is_near.any() else len(trail_m) :] = [place_m]
+
     def _way_s(self) -> float:
         pilot, robot = self._pilot, self._pilot.robot
-        way_m = np.array([pilot.position_m, *self.tops_m[::-1], self._launch_m])
+        way_m = np.vstack([self._launch_m, *self.trails_m, pilot.position_m])[::-1]
         east_m, north_m, up_m = np.diff(way_m, axis=0).T
         climbs_s = np.maximum(up_m / robot.max_climb_mps, -up_m / robot.max_descent_mps)
         legs_s = np.maximum(np.hypot(east_m, north_m) / self._speed_mps, climbs_s)
-        return float((legs_s + TURNING_S).sum()) + MANOEUVRES_S
+        return float(legs_s.sum()) + PASSING_S * len(self.trails_m) + MANOEUVRES_S
 
     @property
     def is_due(self) -> bool:
@@ -44,13 +52,21 @@ class Homing:
         return is_low or pilot.flown_s + way_s > briefing.time_limit_s
 
     def fly_back(self) -> Flight:
-        """Fly to over the first tower. That needs no pictures."""
-        pilot = self._pilot
-        for top_m in self.tops_m[::-1]:
-            end_mps = 2.0 if top_m is self.tops_m[0] else CORNER_MPS
-            while (left_m := pilot.distance_m(top_m)) > CORNER_M:
-                max_mps = min(self._speed_mps, pilot.slowing_mps(left_m - CORNER_M, end_mps))
-                command = pilot.steer(top_m, pilot.yaw_to(top_m), 0.0, max_mps)
+        """Retrace the last trail, and forget it. That needs no pictures."""
+        pilot, trail_m = self._pilot, np.array(self.trails_m.pop()[::-1])
+        bends = np.linalg.norm(np.diff(unit(np.diff(trail_m, axis=0)), axis=0), axis=1)
+        speeds_mps = np.full(len(trail_m), END_MPS)
+        speeds_mps[1:-1] = [pilot.slowing_mps(CRUMB_M / (2 * b + 1e-6), END_MPS) for b in bends]
+        for index, place_m in enumerate(trail_m):
+            is_last = index == len(trail_m) - 1
+            while pilot.distance_m(place_m) > (
+                CRUMB_M / 2 if is_last else max(CARROT_S * math.hypot(*pilot.velocity_mps), CRUMB_M)
+            ):
+                ahead = slice(max(index - 1, 0), index + 20)
+                gaps_m = np.linalg.norm(trail_m[ahead] - pilot.position_m, axis=1) - CRUMB_M
+                max_mps = min(self._speed_mps, *map(pilot.slowing_mps, gaps_m, speeds_mps[ahead]))
+                far_m = pilot.position_m + 100 * unit(place_m - pilot.position_m)
+                command = pilot.steer(far_m, pilot.yaw_to(place_m), 0.0, max_mps)
                 yield replace(command, skip_segmentation=True)
 
     def over_launch_m(self, height_m: float) -> np.ndarray:

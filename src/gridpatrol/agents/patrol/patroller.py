@@ -5,6 +5,7 @@ import math
 from gridpatrol.agents.patrol.homing import Homing
 from gridpatrol.agents.patrol.pilot import PatrolPilot
 from gridpatrol.agents.patrol.tower_inspection import TowerInspection
+from gridpatrol.agents.pylon.navigator import Leg
 from gridpatrol.agents.pylon.pilot import Flight
 from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.script import ScriptedController
@@ -12,61 +13,60 @@ from gridpatrol.geometry.transforms import yaw_and_pitch
 from gridpatrol.interfaces.drone import DroneCommand, Finding
 from gridpatrol.interfaces.patrol import PatrolBriefing
 
-HIGHER_HOME_M = 3.0  # than on the way out, since it does not look
-
 
 class Patrol:
     """One flight. It breaks off the work when the way home is due."""
 
     def __init__(self, briefing: PatrolBriefing, pilot: PatrolPilot) -> None:
         self._briefing, self._pilot, self._homing = briefing, pilot, Homing(briefing, pilot)
-        self._first = TowerInspection(briefing, pilot)  # whose map leads back to the launch point
-        self._tower: TowerInspection | None = self._first  # that the drone is at
+        self._towers = [TowerInspection(briefing, pilot)]  # whose maps lead back past them
         self.thermographers: list[Thermographer] = []
 
+    @property
+    def _is_on_span(self) -> bool:
+        return len(self._homing.trails_m) == len(self._towers)
+
     def fly(self) -> Flight:
+        homing = self._homing
         for command in self._work():
             yield command
-            if self._homing.is_due:
+            if self._is_on_span:
+                homing.extend_trail()
+            if homing.is_due:
                 break
-        if self._tower is not self._first:
-            if self._tower:
-                yield from self._leave(self._tower)
-            yield from self._homing.fly_back()
+        while homing.trails_m:
+            if not self._is_on_span:
+                yield from self._towers.pop().leave_for(homing.trails_m[-1][-1])
+            yield from homing.fly_back()
         yield from self._descend()
-        yield from self._homing.land()
+        yield from homing.land()
 
-    def _leave(self, tower: TowerInspection) -> Flight:
-        yield from tower.watched(tower.rise())
-        self._homing.tops_m.append(tower.top_m(tower.over_m + HIGHER_HOME_M))
-        self._tower = None
-
-    def _next_tower(self, last: TowerInspection) -> Flight:
-        """Follow the wires to the next tower. `_tower` stays None if they lead to none."""
+    def _next_tower(self) -> Leg:
+        """Follow the wires to the next tower, and say whether they led to one."""
+        first, last = self._towers[0], self._towers[-1]
+        yield from last.watched(last.rise())
+        self._homing.trails_m.append([self._pilot.position_m])
         span = last.span_ahead()
         is_going = yield from span.find_wires()
         while is_going and (top_m := (yield from span.to_tower())) is not None:
-            briefing = self._first.briefing_for(top_m, yaw_and_pitch(top_m - last.top_m())[0])
-            self._tower = tower = TowerInspection(briefing, self._pilot)
+            briefing = first.briefing_for(top_m, yaw_and_pitch(top_m - last.top_m())[0])
+            tower = TowerInspection(briefing, self._pilot)
             if (yield from tower.confirm()):
-                return
-            self._tower = None
+                self._towers.append(tower)
+                return True
+        return False
 
     def _work(self) -> Flight:
         for number in range(self._briefing.towers):
-            if number and (last := self._tower) and last.scout.strings:
-                yield from self._leave(last)
-                yield from self._next_tower(last)
-            elif number:
+            if number and not (self._towers[-1].scout.strings and (yield from self._next_tower())):
                 return
-            if (tower := self._tower) is None:
-                return
+            tower = self._towers[-1]
             self.thermographers.append(tower.photographer.thermographer)
             yield from tower.fly_from_above() if number else tower.fly()
 
     def _descend(self) -> Flight:
         """Find a way from the first tower to over the launch point, which has open sky."""
-        first, pilot, line = self._first, self._pilot, self._first.scout.line
+        first, pilot, line = self._towers[0], self._pilot, self._towers[0].scout.line
 
         def gaze() -> tuple[float, float]:
             return pilot.yaw_to(self._homing.over_launch_m(0)), math.radians(-10)

@@ -1,49 +1,65 @@
-"""Flying one span: above the wires and a little to one side, where the land is kept clear.
+"""Flying one span: above the wires and a little to one side, with a lookout ahead.
 
 Against the land a network misses wires, and takes furrows for them. So what it sees from above may
-steer and raise the drone, but never takes it below the wires' path as it was judged at the tower.
+steer and raise the drone, but never takes it below a catenary from the last tower.
 """
 
 import math
 from collections.abc import Generator
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
+from gridpatrol.agents.patrol.lookout import SIGHT_M, Lookout
 from gridpatrol.agents.patrol.pilot import PatrolPilot
 from gridpatrol.agents.patrol.tower_spotter import NEAR_M, TowerSpotter
-from gridpatrol.agents.patrol.wire_tracker import WireTracker
+from gridpatrol.agents.patrol.wire_tracker import CATENARIES_M, WireTracker
 from gridpatrol.agents.pylon.navigator import Leg
-from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_and_pitch
-from gridpatrol.interfaces.drone import DroneCommand
+from gridpatrol.geometry.transforms import direction, unit, wrap_angle, yaw_and_pitch
+from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 
+OVER_WIRES_M, LOOKOUT_ROOM_M = 4.0, 1.0  # beyond the keep-out
 CRUISE_MPS, FIRST_MPS, ARRIVAL_MPS = 12.0, 3.0, 7.0
-# The gimbal nods: down at the wires, and ahead for the tower. It looks inward all the while.
-DOWN_RAD, AHEAD_RAD, INWARD_RAD = np.radians([-54, -22, 14])
+# The gimbal nods between the wires and the way ahead. It looks below and inward of that way, by
+# these shares of its view.
+DOWN_RAD, BELOW_SHARE, INWARD_SHARE = math.radians(-54), 0.28, 0.26
+NOD_S, MIN_SEEN_M = 0.75, 25.0  # it looks ahead in time to keep this much of the way seen
 CARROT_M, ARRIVAL_M = 14.0, 16.0  # ahead on the path; and short of the tower
-FIRST_LOOK_AHEAD_M = 50.0
 EARTH_RISE_M = 4.0  # by which an earth wire may sag less than the conductors
 # The height that it adds for that, and since the slope that was judged at the tower is inexact.
 SPARE_SLOPE, MAX_SPARE_M = 0.045, 12.0
-MAX_SWERVE_RAD = math.radians(12)  # from the wires' way, toward a tower
+MAX_SWERVE_RAD, MAX_DIVE = math.radians(12), 0.25  # from the wires' way and from their slope
 MIN_SIGHTINGS, LOOK_S, SEARCH_S, SWEEP_RAD = 3, 1.5, 12.0, math.radians(30)
-MAX_BLIND_M, MAX_SPAN_M = 520.0, 1200.0  # flown without a sight of the wires, and of a tower
+MAX_STRAY_M = 6.0  # beside the wires, within which a line's right of way is kept clear
+STOP_M, CLIMB_MPS, MAX_CLIMB_M = 16.0, 2.5, 60.0  # short of what crosses the way, and over it
+WARY_S = 0.75  # for which the way must then stay clear
 
 
 class Span:
-    """The flight from one tower to the next, at these offsets from the wires' axis."""
+    """The flight from one tower to the next, `left_m` beside the wires' axis."""
 
     def __init__(
-        self, pilot: PatrolPilot, wires: WireTracker, left_m: float, up_m: float, tower_m: float
+        self,
+        pilot: PatrolPilot,
+        wires: WireTracker,
+        left_m: float,
+        keep_out_m: float,
+        tower_m: float,
     ) -> None:
         """`tower_m` is about how tall the line's towers are."""
-        self._pilot, self._wires, self._left_m, self._up_m = pilot, wires, left_m, up_m
-        self._judged, self._tower_m = copy(wires), tower_m
+        self._pilot, self._wires, self._left_m, self._tower_m = pilot, wires, left_m, tower_m
+        self._up_m, self._lookout = keep_out_m + OVER_WIRES_M, Lookout(keep_out_m + LOOKOUT_ROOM_M)
+        self._inward_rad = INWARD_SHARE * pilot.lens.width_px / pilot.lens.focal_px
+        self._below_rad = BELOW_SHARE * math.radians(pilot.lens.vertical_fov_deg)
+        self._start_m, self._slope = wires.place_m(0)[2], wires.slope if wires.is_sure else None
+        self._has_asked = False  # for a mask, on the last tick
+        # Of what last crossed the way: when it did, how far along the span to stop for it, and the
+        # height to keep as far as where it must be past.
+        self._alarm_s = self._stop_m = self._floor_m = self._floor_end_m = -math.inf
 
-    def _gaze(self, pitch_rad: float) -> tuple[float, float]:
-        yaw_rad = self._wires.yaw_rad - math.copysign(INWARD_RAD, self._left_m)
-        return yaw_rad, max(math.atan(self._wires.slope) + pitch_rad, -math.pi / 2)
+    def _at_wires(self) -> tuple[float, float]:
+        yaw_rad = self._wires.yaw_rad - math.copysign(self._inward_rad, self._left_m)
+        return yaw_rad, max(math.atan(self._wires.slope) + DOWN_RAD, -math.pi / 2)
 
     def find_wires(self) -> Leg:
         """Hover and look at the wires. If their direction is still in doubt, look about."""
@@ -51,9 +67,9 @@ class Span:
         place_m = wires.place_m(0, self._left_m, self._up_m)
         while (spent_s := pilot.time_s - start_s) < SEARCH_S:
             if wires.is_sure and (wires.sightings >= MIN_SIGHTINGS or spent_s > LOOK_S):
-                self._judged = self._judged if self._judged.is_sure else copy(wires)
+                self._slope = wires.slope if self._slope is None else self._slope
                 return True
-            yaw_rad, pitch_rad = self._gaze(DOWN_RAD)
+            yaw_rad, pitch_rad = self._at_wires()
             yaw_rad += SWEEP_RAD * math.sin(max(spent_s - LOOK_S, 0))
             is_aimed = pilot.is_facing(yaw_rad, 30) and pilot.gimbal_pitch_rad < pitch_rad + 0.5
             command = pilot.steer(place_m, yaw_rad, pitch_rad, FIRST_MPS)
@@ -65,38 +81,94 @@ class Span:
     def _carrot_m(self, top_m: np.ndarray | None) -> np.ndarray:
         """Give the point to steer for: along the wires, or toward the side of a tower in sight."""
         pilot, wires = self._pilot, self._wires
-        spare_m = min(SPARE_SLOPE * wires.flown_m, MAX_SPARE_M)
+        spare_m, along_m = min(SPARE_SLOPE * wires.flown_m, MAX_SPARE_M), wires.flown_m + CARROT_M
         carrot_m = wires.place_m(CARROT_M, self._left_m, self._up_m + min(spare_m, EARTH_RISE_M))
-        height_m = max(carrot_m[2], self._judged.place_m(CARROT_M, 0, self._up_m - 2 + spare_m)[2])
+        rise_m = along_m * ((self._slope or 0) + wires.curvature_per_m * along_m / 2)
+        heights_m = [
+            carrot_m[2],
+            self._start_m + rise_m + self._up_m - 2 + spare_m,
+            pilot.position_m[2] + CARROT_M * (wires.slope - MAX_DIVE),
+            self._floor_m if wires.flown_m < self._floor_end_m else -math.inf,
+        ]
         if top_m is not None:
             turn_rad = wrap_angle(pilot.yaw_to(top_m + self._left_m * wires.left) - wires.yaw_rad)
             turn_rad = min(max(turn_rad, -MAX_SWERVE_RAD), MAX_SWERVE_RAD)
             carrot_m = pilot.position_m + CARROT_M * direction(wires.yaw_rad + turn_rad)
             if pilot.distance_m(top_m[:2]) < NEAR_M:
-                height_m = max(height_m, top_m[2] + self._up_m)
-        return np.append(carrot_m[:2], height_m)
+                heights_m.append(top_m[2] + self._up_m)
+        return np.append(carrot_m[:2], max(heights_m))
+
+    def _gaze(self, way: np.ndarray, spotter: TowerSpotter, is_ahead: bool) -> tuple[float, float]:
+        """Look along the way, or else at the wires or a near tower. The heading serves both."""
+        (way_rad, climb_rad), (yaw_rad, pitch_rad) = yaw_and_pitch(way), self._at_wires()
+        if self._is_wary:
+            return way_rad, climb_rad
+        if spotter.is_near:
+            yaw_rad, pitch_rad = yaw_and_pitch(spotter.target_m() - self._pilot.position_m)
+            pitch_rad -= self._below_rad
+        aside_rad = np.clip(wrap_angle(yaw_rad - way_rad), -self._inward_rad, self._inward_rad)
+        return way_rad + aside_rad, climb_rad - self._below_rad if is_ahead else pitch_rad
+
+    @property
+    def _is_wary(self) -> bool:
+        return self._pilot.time_s <= self._alarm_s + WARY_S
+
+    def _guarded(self, carrot_m: np.ndarray, spotter: TowerSpotter) -> DroneCommand:
+        """Fly no faster than the way has been seen. Stop short of what crosses it, and climb."""
+        pilot, robot, flown_m = self._pilot, self._pilot.robot, self._wires.flown_m
+        way = unit(carrot_m - pilot.position_m)
+        seen_m, clear_m = self._lookout.ranges_m(pilot.position_m, way)
+        self._stop_m = min(self._stop_m if self._is_wary else math.inf, flown_m + clear_m - STOP_M)
+        if is_blocked := math.isfinite(clear_m):
+            self._alarm_s, self._floor_m = pilot.time_s, pilot.position_m[2]
+            self._floor_end_m = flown_m + SIGHT_M
+        is_due = seen_m - NOD_S * math.hypot(*pilot.velocity_mps) < MIN_SEEN_M
+        yaw_rad, pitch_rad = self._gaze(way, spotter, is_due)
+        pitch_deg = np.clip(math.degrees(pitch_rad), robot.min_gimbal_deg, robot.max_gimbal_deg)
+        max_mps = min(
+            ARRIVAL_MPS if spotter.is_near else CRUISE_MPS,
+            pilot.slowing_mps(flown_m, FIRST_MPS),
+            pilot.slowing_mps(2 * (seen_m - self._up_m), 0.01),  # by braking twice as hard
+            pilot.slowing_mps(self._stop_m - flown_m, 0.01),
+        )
+        command = pilot.steer(carrot_m, yaw_rad, math.radians(pitch_deg), max_mps)
+        forward, left, up = command.velocity_mps
+        turn_deg = abs(pitch_deg - math.degrees(pilot.gimbal_pitch_rad))
+        self._has_asked = turn_deg < TICK_S * robot.max_gimbal_deg_s and (
+            self._is_wary or not self._has_asked
+        )
+        return replace(
+            command,
+            velocity_mps=(forward, left, max(up, CLIMB_MPS) if is_blocked else up),
+            skip_segmentation=not self._has_asked,
+        )
+
+    def _take_in(self, spotter: TowerSpotter) -> None:
+        pilot, wires = self._pilot, self._wires
+        wires.advance(pilot.position_m)
+        if pilot.has_new_mask:
+            is_down = math.asin(pilot.view.axes[2, 2]) < math.atan(wires.slope) + DOWN_RAD / 2
+            if is_down and not spotter.is_near:  # beyond the tower, the wires leave another way
+                wires.update(pilot.view, pilot.mask)
+            spotter.update(pilot.view, pilot.mask)
+            self._lookout.add(pilot.view, pilot.mask)
+
+    def _is_lost(self, spotter: TowerSpotter) -> bool:
+        """Whether it may have left the line. No span sags by more than its towers are tall."""
+        wires = self._wires
+        return (
+            (wires.side_doubt_m > MAX_STRAY_M and spotter.top_m is None)
+            or wires.flown_m > math.sqrt(8 * CATENARIES_M[-1] * self._tower_m)
+            or self._pilot.position_m[2] > wires.place_m(0)[2] + self._up_m + MAX_CLIMB_M
+        )
 
     def to_tower(self) -> Generator[DroneCommand, None, np.ndarray | None]:
         """Fly on until a tower is near, and give its top. Give None if none comes."""
-        pilot, wires = self._pilot, self._wires
-        spotter, ticks = TowerSpotter(wires, self._tower_m), 0
-        while wires.unseen_m < MAX_BLIND_M and wires.flown_m < MAX_SPAN_M:
-            wires.advance(pilot.position_m)
-            self._judged.advance(pilot.position_m)
-            if pilot.has_new_mask:
-                if not spotter.is_near:  # beyond the tower, the wires leave another way
-                    wires.update(pilot.view, pilot.mask)
-                spotter.update(pilot.view, pilot.mask)
-            top_m, ticks = spotter.top_m, ticks + 1
-            if top_m is not None and spotter.is_sure and wires.ahead_m(top_m) < ARRIVAL_M:
+        spotter = TowerSpotter(self._wires, self._tower_m)
+        while not self._is_lost(spotter):
+            self._take_in(spotter)
+            top_m = spotter.top_m
+            if top_m is not None and spotter.is_sure and self._wires.ahead_m(top_m) < ARRIVAL_M:
                 return top_m
-            looks_ahead = ticks % 4 > 1 and wires.flown_m > FIRST_LOOK_AHEAD_M
-            yaw_rad, pitch_rad = self._gaze(AHEAD_RAD if looks_ahead else DOWN_RAD)
-            max_mps = min(CRUISE_MPS, pilot.slowing_mps(wires.flown_m, FIRST_MPS))
-            if spotter.is_near:
-                yaw_rad, pitch_rad = yaw_and_pitch(spotter.target_m() - pilot.position_m)
-                pitch_rad -= math.radians(pilot.lens.vertical_fov_deg) / 5
-                max_mps = ARRIVAL_MPS
-            command = pilot.steer(self._carrot_m(top_m), yaw_rad, pitch_rad, max_mps)
-            yield replace(command, skip_segmentation=ticks % 2 == 0)
+            yield self._guarded(self._carrot_m(top_m), spotter)
         return None

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from gridpatrol.agents.patrol.outage import sit_out_outage
+from gridpatrol.agents.patrol.photographer import PatrolPhotographer
 from gridpatrol.agents.patrol.pilot import PatrolPilot
-from gridpatrol.agents.patrol.span import Span
+from gridpatrol.agents.patrol.span import OVER_WIRES_M, Span
 from gridpatrol.agents.patrol.wire_tracker import WireTracker
 from gridpatrol.agents.pylon.inspection import Inspection, Visit
 from gridpatrol.agents.pylon.navigator import Leg
-from gridpatrol.agents.pylon.photographer import Photographer
 from gridpatrol.agents.pylon.pilot import Flight
 from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
@@ -22,7 +22,6 @@ from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.interfaces.patrol import PatrolBriefing
 from gridpatrol.interfaces.pylon import TypeSheet
 
-OVER_WIRES_M = 4.0  # beyond the keep-out
 ASIDE_M, MIN_ASIDE_M = 1.5, 6.0  # beyond the outermost wire, and from the line's axis
 LEAST_DOUBTS = 0.035, 0.035  # of a span's yaw and slope, as the map gives them
 CLIMB_S, LOOK_S, CONFIRM_MPS = 40.0, 5.0, 5.0
@@ -35,7 +34,8 @@ class TowerInspection(Inspection):
     def __init__(self, briefing: PatrolBriefing, pilot: PatrolPilot) -> None:
         super().__init__(briefing, pilot)
         self._order, self._patrol_pilot = briefing, pilot
-        self._second = Photographer(pilot, self.scout, self._tuning)  # which reports no clamps
+        self.photographer = PatrolPhotographer(pilot, self.scout, self._tuning)
+        self._second = PatrolPhotographer(pilot, self.scout, self._tuning)  # reports no clamps
         self._least_top_m = -math.inf
         self.over_m = self._tuning.keep_out_m + OVER_WIRES_M
 
@@ -154,6 +154,20 @@ class TowerInspection(Inspection):
         while is_low() and pilot.time_s < deadline_s:
             yield pilot.steer(pilot.position_m + 2 * UP, *gaze())
 
+    def leave_for(self, place_m: np.ndarray) -> Flight:
+        """Rise above the top, and go by the map to a place there that it has come from."""
+        pilot = self._pilot
+
+        def legs() -> Flight:
+            if pilot.position_m[2] < self.top_m(self.over_m - 3)[2]:
+                yield from self.rise()
+            for slack_m in (2, 6):
+                go = self.navigator.go(place_m.copy, lambda: pilot.aim_at(place_m), slack_m, 3)
+                if (yield from go):
+                    return
+
+        return self.watched(legs())
+
     def _section_m(self, points_m: np.ndarray) -> np.ndarray:
         return np.column_stack([self._line.across_m(points_m), points_m[:, 2] - self.top_m()[2]])
 
@@ -162,7 +176,8 @@ class TowerInspection(Inspection):
         line, (way, spreads) = self._line, self._line.spans[1]
         section_m = self._section_m(line.clamps_m(self.scout.strings, 1))
         wires = WireTracker(self.top_m(), way, np.hypot(1.3 * spreads, LEAST_DOUBTS), section_m)
-        return Span(self._patrol_pilot, wires, self.aside_m, self.over_m, line.top_m - line.foot_m)
+        keep_out_m, height_m = self._tuning.keep_out_m, line.top_m - line.foot_m
+        return Span(self._patrol_pilot, wires, self.aside_m, keep_out_m, height_m)
 
     def _sheet(self) -> TypeSheet:
         """Describe this tower, since a line's are alike. The strings' length stays a guess."""

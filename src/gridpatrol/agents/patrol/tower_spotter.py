@@ -10,13 +10,14 @@ from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import direction, yaw_and_pitch, yaw_matrix
 from gridpatrol.interfaces.classes import Outdoor
 
-CELL_RAD = math.radians(1.5)
+CELL_RAD, GAP_CELLS = math.radians(1.5), 2
 MIN_TALL_RAD, SURE_TALL_RAD = np.radians([6, 13])  # of steel along one bearing
 NEAR_M, ALERT_LOOKS = 45.0, 4
 NEAR_DIP, HEIGHT_ERROR_M = 0.15, 6.0  # of a top below the wires' way; of the tracked wires
 WIDTH_SHARE = 0.3  # of a tower's height, to each side of a leg, within which the rest of it lies
 STRAY_RAD = math.radians(10)  # of a tower from where it is expected
 MIN_SPAN_M, SIGHT_M = 45.0, 500.0
+NEAREST = 5  # sightings, that give the top's height
 SIGHTINGS, MIN_SIGHTINGS, STEP_M = 16, 3, 2.0  # and between two of them
 BEARING_ERROR_M, BEARING_ERROR_RAD = 0.6, 0.012
 AXIS_ERROR_M, RANGE_ERROR = 6.0, 0.6  # of the tracked wires; of a range that is judged by size
@@ -41,7 +42,10 @@ def _upright(angles: np.ndarray) -> tuple[np.ndarray, float]:
     tall_rad = float(talls_rad[best])
     half_rad = WIDTH_SHARE * tall_rad * (1 + 2 * tall_rad)  # the picture cuts a near tower short
     is_kept = np.abs(angles[:, 0] - bearings_rad[best]) <= half_rad
-    return is_kept & (tall_rad >= MIN_TALL_RAD), tall_rad
+    # Seen from above, the towers beyond stand over a near one, with a gap between.
+    levels = np.unique(cells[is_kept, 1])
+    run = max(np.split(levels, np.flatnonzero(np.diff(levels) > GAP_CELLS) + 1), key=len)
+    return is_kept & np.isin(cells[:, 1], run) & (tall_rad >= MIN_TALL_RAD), tall_rad
 
 
 def _crossing_m(
@@ -121,6 +125,8 @@ class TowerSpotter:
     def update(self, view: Camera, mask: np.ndarray) -> None:
         """Cross the latest bearings with each other, with the wires, and with the guessed range."""
         wires = self._wires
+        if self.top_m is not None and view.project(self.top_m)[0][1] > 0.7 * view.lens.height_px:
+            return  # a look over a near tower would show only those beyond it
         if wires.flown_m > MIN_SPAN_M:
             self._sight(view, mask)
         former_m, self.top_m, self.is_sure = self.top_m, None, False
@@ -146,7 +152,7 @@ class TowerSpotter:
                 agreed[:, ERROR] < math.inf,
             )
             self.top_m = np.append(
-                axis_m, np.median(tops_m[is_whole]) if is_whole.any() else tops_m.max()
+                axis_m, np.median(tops_m[is_whole][-NEAREST:]) if is_whole.any() else tops_m.max()
             )
             is_steady = former_m is not None and math.dist(former_m, self.top_m) < STEADY_M
             is_steady &= max(self._talls_rad) > SURE_TALL_RAD

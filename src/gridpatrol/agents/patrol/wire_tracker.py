@@ -17,10 +17,12 @@ from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import UP, direction, unit
 from gridpatrol.interfaces.classes import Outdoor
 
-CATENARY_M = 1500.0  # tension over weight, at which conductors are commonly strung
+# A conductor's tension over its weight. Steel-cored aluminium breaks under some 8 km of itself, and
+# is strung at a tenth to a third of that. The span's own is learnt from how its slope changes.
+CATENARIES_M = 800.0, 2700.0
 SEEN_AHEAD_M = 22.0  # about where the wires in the picture are
 # Random walks, in a metre of flight: of the yaw and the slope, and of the place in the section.
-DIRECTION_DRIFT, PLACE_DRIFT_M = np.array([0.001, 0.003]), 0.11
+DIRECTION_DRIFT, PLACE_DRIFT_M = np.array([0.001, 0.0015]), 0.11
 MIN_RUN_RAD, RUN_STEP_RAD = 0.11, 0.008  # the length of marked pixels that makes a wire
 BESIDE_RAD = 0.2  # within which speckle is measured
 APART_RAD = 0.2  # wires that are nearer together than this count as one
@@ -77,6 +79,10 @@ class WireTracker:
         self._odds = np.exp(-(_SHIFTS_M**2).sum(axis=2) / (2 * 0.7**2))  # of each error of the axis
         self.flown_m = self.unseen_m = 0.0  # along the span; and since a mask last showed a wire
         self.sightings = 0
+        self._curvatures = flattest, deepest = 1 / CATENARIES_M[1], 1 / CATENARIES_M[0]
+        self.curvature_per_m = math.sqrt(flattest * deepest)
+        # Of the curvature, and of the curvature with the slope.
+        self._variance, self._covariance = ((deepest - flattest) / 3) ** 2, 0.0
 
     @property
     def left(self) -> np.ndarray:
@@ -84,7 +90,7 @@ class WireTracker:
 
     def place_m(self, ahead_m: float, left_m: float = 0.0, up_m: float = 0.0) -> np.ndarray:
         """Give a point by its offsets from the axis."""
-        up_m += ahead_m * (self.slope + ahead_m / (2 * CATENARY_M))
+        up_m += ahead_m * (self.slope + ahead_m * self.curvature_per_m / 2)
         return self._axis_m + ahead_m * direction(self.yaw_rad) + left_m * self.left + up_m * UP
 
     def ahead_m(self, place_m: np.ndarray) -> float:
@@ -93,15 +99,18 @@ class WireTracker:
     def advance(self, position_m: np.ndarray) -> None:
         """Move along the span, by as far as the drone has gone."""
         if (step_m := self.ahead_m(position_m)) > 1:
-            self._axis_m, self.slope = self.place_m(step_m), self.slope + step_m / CATENARY_M
-            self.doubts = np.hypot(self.doubts, math.sqrt(step_m) * DIRECTION_DRIFT)
+            self._axis_m = self.place_m(step_m)
+            self.slope += step_m * self.curvature_per_m
+            bending = 2 * self._covariance + step_m * self._variance
+            self.doubts = np.sqrt(self.doubts**2 + step_m * (DIRECTION_DRIFT**2 + (0, bending)))
+            self._covariance += step_m * self._variance
             sigma = math.sqrt(step_m) * PLACE_DRIFT_M / CELL_M
             self._odds = cv2.GaussianBlur(self._odds, (0, 0), sigma)
             self.flown_m, self.unseen_m = self.flown_m + step_m, self.unseen_m + step_m
 
     def _ways(self, offsets: np.ndarray) -> np.ndarray:
         yaws, slopes = (
-            offsets + np.array([self.yaw_rad, self.slope + SEEN_AHEAD_M / CATENARY_M])
+            offsets + np.array([self.yaw_rad, self.slope + SEEN_AHEAD_M * self.curvature_per_m])
         ).T
         return unit(np.column_stack([np.cos(yaws), np.sin(yaws), slopes]))
 
@@ -124,8 +133,17 @@ class WireTracker:
             spreads = np.sqrt(np.average((offsets - mean) ** 2, axis=0, weights=weights))
             self.yaw_rad, self.slope = self.yaw_rad + mean[0], self.slope + mean[1]
             spreads = np.maximum(spreads, np.maximum(steps, FINEST_RAD))
+            if not is_one:
+                self._learn_curvature(mean[1], min(spreads[1], self.doubts[1]))
             self.doubts = np.array([spreads[0], self.doubts[1] if is_one else spreads[1]])
         return found
+
+    def _learn_curvature(self, correction: float, doubt: float) -> None:
+        """Pass a correction of the slope and its new doubt on, as a Kalman filter does."""
+        gain = self._covariance / self.doubts[1] ** 2
+        self.curvature_per_m = np.clip(self.curvature_per_m + gain * correction, *self._curvatures)
+        self._variance -= gain**2 * (self.doubts[1] ** 2 - doubt**2)
+        self._covariance = gain * doubt**2
 
     def _find_place(self, eye_m: np.ndarray, angles: np.ndarray) -> None:
         """Favour the places of the axis that put its wires at these angles."""

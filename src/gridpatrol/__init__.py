@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gridpatrol.api.check import check
     from gridpatrol.api.dataset import dataset, render
     from gridpatrol.api.places import places
+    from gridpatrol.api.record import record
     from gridpatrol.api.replay import replay
     from gridpatrol.api.report import compare, merge, rebuild
     from gridpatrol.api.run import plan, run
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from gridpatrol.runs.execution.spare_workers import keep_workers
     from gridpatrol.scenarios.gym_envs import controller
     from gridpatrol.scenarios.tasks import register_task
+    from gridpatrol.training.policies.sb3 import to_sb3
 
 # ONNX Runtime reports usage over the network unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -43,6 +45,7 @@ _EXPORTS = {
     "api.check": "check",
     "api.dataset": "dataset render",
     "api.places": "places",
+    "api.record": "record",
     "api.replay": "replay",
     "api.report": "compare merge rebuild",
     "api.run": "plan run",
@@ -54,6 +57,7 @@ _EXPORTS = {
     "runs.execution.spare_workers": "keep_workers",
     "scenarios.gym_envs": "controller",
     "scenarios.tasks": "register_task",
+    "training.policies.sb3": "to_sb3",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = list(_HOMES)

@@ -33,6 +33,7 @@ def register_env(name: str, reference: str) -> None:
     gymnasium.register(
         gym_id(name),
         "gridpatrol.scenarios.gym_envs:make_env",
+        vector_entry_point="gridpatrol.scenarios.vector_envs:make_vector_env",
         kwargs={"task": reference},
         order_enforce=False,
         disable_env_checker=name in BUILT_IN,

@@ -13,16 +13,19 @@ from gridpatrol.scenarios.assembly import parse_split
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.sim.sensors.rig import Capture
-from gridpatrol.sim.sensors.stills import StillBatch
+from gridpatrol.sim.sensors.stills import StillBatch, Stills
 
 MAX_WORLDS = 1024
 
 
+def still_world(cell: Cell, seed: Seed) -> Stills:
+    """Build one of a cell's worlds, with the views that a dataset of its split has."""
+    kind: ViewKind = "close" if seed.split == "test" else "varied"
+    return cell.task.still_source(cell.template.draw(seed), seed, kind)
+
+
 def still_batch(cell: Cell, seeds: Sequence[Seed], device: Device) -> StillBatch:
-    """Build a cell's worlds, with the views that a dataset of their split has."""
-    kind: ViewKind = "close" if seeds[0].split == "test" else "varied"
-    worlds = [cell.task.still_source(cell.template.draw(seed), seed, kind) for seed in seeds]
-    return StillBatch(worlds, device)
+    return StillBatch([still_world(cell, seed) for seed in seeds], device)
 
 
 def batches(

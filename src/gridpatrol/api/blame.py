@@ -64,11 +64,11 @@ def blame(
     progress: Progress = silent,
 ) -> BlameResult:
     """Find the part to blame for each failure and each wrong list of defects, and report it."""
-    check_machines(scheduler, workers)
     run, reruns = RunFolder(Path(folder)), RunFolder(Path(folder, "blame"), "reruns.json")
     manifest, reused = relocate_manifest(run.manifest(), run.path), set[str]()
+    check_machines(scheduler, workers, manifest.device)
     run.inputs = manifest.inputs
-    with run.locked(), closing(executor_for(scheduler, workers)) as executor:
+    with run.locked(), closing(executor_for(scheduler, workers, manifest.device)) as executor:
         results = reported_results(run)
         failures = _collect_failures(results, manifest)
         check_repeats((failure.case for failure in failures), run, executor)

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gridpatrol.api.batches import still_batch
-from gridpatrol.compute.devices import CPU, find_device
+from gridpatrol.api.batches import still_world
+from gridpatrol.compute.batching import connected, serving
 from gridpatrol.compute.pool import run_jobs
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
@@ -21,13 +21,13 @@ from gridpatrol.report.wording import setting_text
 from gridpatrol.scenarios.assembly import parse_split
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario, read_suite
+from gridpatrol.sim.sensors.served_rig import ServedStills
 from gridpatrol.storage.folders import staged_output
 from gridpatrol.storage.images import write_picture
 
 MAX_SHEET_ROWS = 12
 MAX_FRAMES = 100_000
 FRAMES_PER_WORLD = 4
-GPU_BATCH = 8  # worlds that each worker draws at once
 
 
 def render(
@@ -63,11 +63,12 @@ def render(
 
 @dataclass(frozen=True)
 class _Job:
-    """Some worlds of one cell, which are drawn together, and the numbers of each one's frames."""
+    """One world, and the numbers of its frames."""
 
     cell: Cell
-    worlds: Mapping[Seed, range]
-    device: str
+    seed: Seed
+    numbers: range
+    server: str | None  # the address of the process that owns the GPU
     folder: Path
 
 
@@ -85,17 +86,15 @@ def _write(folder: Path, name: str, frame: Frame, classes: int) -> _Written:
     )
 
 
-def _write_worlds(job: _Job) -> dict[str, _Written]:
-    """Write the frames of some worlds. Return what the shared files need, by name."""
-    rounds = still_batch(job.cell, list(job.worlds), find_device(job.device)).frames()
-    return {
-        f"{numbers[view]:06d}": _write(
-            job.folder, f"{numbers[view]:06d}", frame, len(job.cell.task.classes.names)
-        )
-        for view, frames in enumerate(islice(rounds, FRAMES_PER_WORLD))
-        for numbers, frame in zip(job.worlds.values(), frames, strict=True)
-        if view < len(numbers)
-    }
+def _write_world(job: _Job) -> dict[str, _Written]:
+    """Write a world's frames. Return what the shared files need, by name."""
+    names, classes = (f"{n:06d}" for n in job.numbers), len(job.cell.task.classes.names)
+    with connected(job.server):
+        rounds = ServedStills(still_world(job.cell, job.seed)).frames()
+        return {
+            name: _write(job.folder, name, frame, classes)
+            for name, (frame,) in zip(names, rounds, strict=False)
+        }
 
 
 def dataset(
@@ -112,20 +111,17 @@ def dataset(
     if not 1 <= frames <= MAX_FRAMES:
         raise InputError(f"the number of frames runs from 1 to {MAX_FRAMES:,}, not {frames}.")
     found = read_one_scenario(scenario, as_overrides(settings, seed=seed))
-    side, together = parse_split(split), 1 if find_device(device) is CPU else GPU_BATCH
-    with staged_output(Path(out)) as folder:
-        worlds = [
-            (Seed(found.seeds.start + index, side), range(frames)[first : first + FRAMES_PER_WORLD])
-            for index, first in enumerate(range(0, frames, FRAMES_PER_WORLD))
-        ]
+    side, cells = parse_split(split), cycle(found.cells)
+    with serving(device) as server, staged_output(Path(out)) as folder:
+        numbers = (
+            range(frames)[n : n + FRAMES_PER_WORLD] for n in range(0, frames, FRAMES_PER_WORLD)
+        )
         jobs = [
-            _Job(cell, dict(own[first : first + together]), device, folder)
-            for index, cell in enumerate(found.cells)
-            for own in [worlds[index :: len(found.cells)]]
-            for first in range(0, len(own), together)
+            _Job(next(cells), Seed(seed_number, side), own, server, folder)
+            for seed_number, own in enumerate(numbers, found.seeds.start)
         ]
         names, written = found.task.classes.names, dict[str, _Written]()
-        for more in run_jobs(_write_worlds, jobs):
+        for more in run_jobs(_write_world, jobs):
             written |= more
             progress(len(written), frames, "")
         write_classes(folder, names)

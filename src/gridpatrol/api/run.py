@@ -15,12 +15,14 @@ from gridpatrol.api.report import (
     load_results,
     rebuild_reports,
 )
+from gridpatrol.compute.batching import BatchServer, is_cpu
 from gridpatrol.compute.workers import usable_cores
 from gridpatrol.errors import InputError, resumable
 from gridpatrol.progress import Progress, silent
 from gridpatrol.report.report_files import remove_reports
 from gridpatrol.runs.baselines import load_baseline, store_baseline
 from gridpatrol.runs.comparison import pair_cells, store_comparison
+from gridpatrol.runs.execution.batched import BatchedExecutor
 from gridpatrol.runs.execution.local import Executor, LocalExecutor
 from gridpatrol.runs.execution.spare_workers import keep_workers
 from gridpatrol.runs.folder import RunFolder
@@ -32,6 +34,7 @@ from gridpatrol.runs.runner import all_cases, run_missing
 from gridpatrol.scenarios.suites import as_overrides, read_suite
 from gridpatrol.storage.files import reporting_os_errors
 
+WORKERS_PER_CORE_ON_GPU = 2  # since each waits for its frames about half the time
 Suites = str | Path | Sequence[str | Path]
 
 
@@ -49,7 +52,11 @@ def _new_folder(name: str) -> Path:
     return path
 
 
-def check_machines(scheduler: str | None, workers: int | None) -> None:
+def check_machines(scheduler: str | None, workers: int | None, device: str = "cpu") -> None:
+    if scheduler and not is_cpu(device):
+        raise InputError("--device cuda is for one machine, and so for runs without --scheduler.")
+    if not is_cpu(device):
+        BatchServer(device).close()  # this process stays clear of the GPU
     if workers is not None and workers < 1:
         raise InputError(f"--workers {workers}: it takes at least one worker.")
     if workers and scheduler:
@@ -58,7 +65,9 @@ def check_machines(scheduler: str | None, workers: int | None) -> None:
         raise InputError("--scheduler needs Dask. In the checkout, run: pip install '.[cluster]'")
 
 
-def executor_for(scheduler: str | None, workers: int | None) -> Executor:
+def executor_for(scheduler: str | None, workers: int | None, device: str = "cpu") -> Executor:
+    if not is_cpu(device):
+        return BatchedExecutor(workers or WORKERS_PER_CORE_ON_GPU * usable_cores(), device)
     if not scheduler:
         return LocalExecutor(workers or usable_cores())
     from gridpatrol.runs.execution.cluster import ClusterExecutor
@@ -86,9 +95,10 @@ def plan(
     baseline: str | Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    device: str = "cpu",
 ) -> Manifest:
     """Make every check that `run` makes, and say what the run would hold. Writes nothing."""
-    check_machines(scheduler, workers)
+    check_machines(scheduler, workers, device)
     if both := set(settings or {}) & set(vary or {}):
         raise InputError(f'"{min(both)}" is both set and varied. Choose one.')
     axes = {f"vary.{key}": values for key, values in (vary or {}).items()}
@@ -100,6 +110,7 @@ def plan(
         if not (text and any(text.lower() in scenario.name.lower() for scenario in scenarios)):
             raise InputError(f'--only "{text}": no scenario has that in its name.')
     manifest = plan_run(scenarios, shard)
+    manifest.device = "cpu" if is_cpu(device) else "cuda"
     if out is not None:
         if baseline and Path(out).resolve() == Path(baseline).resolve():
             raise InputError(f"{out}: a run cannot be its own baseline.")
@@ -123,6 +134,7 @@ def run(
     shard: tuple[int, int] = (1, 1),
     scheduler: str | None = None,
     progress: Progress = silent,
+    device: str = "cpu",
 ) -> Results:
     """Run suites into a folder, or finish the run that it holds.
 
@@ -141,9 +153,12 @@ def run(
         baseline=baseline,
         workers=workers,
         scheduler=scheduler,
+        device=device,
     )
     before = _baseline(baseline, out)
-    with closing(executor_for(scheduler, workers)) as executor:
+    with closing(executor_for(scheduler, workers, device)) as executor:
+        if isinstance(executor, BatchedExecutor):
+            executor.rehearse(all_cases(manifest))
         folder = RunFolder(_new_folder(manifest.scenarios[0].slug) if out is None else Path(out))
         with folder.writing(manifest, lambda: check_repeats(all_cases(manifest), folder, executor)):
             remove_reports(folder.path)

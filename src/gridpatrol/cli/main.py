@@ -5,7 +5,7 @@ import logging
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -13,7 +13,15 @@ from typer import Argument, Option
 
 import gridpatrol
 from gridpatrol.cli import runs, stress
-from gridpatrol.cli.options import Assignments, FirstSeed, Out, Scenario, parse_settings
+from gridpatrol.cli.options import (
+    Assignments,
+    FirstSeed,
+    Out,
+    Scenario,
+    Split,
+    Workers,
+    parse_settings,
+)
 from gridpatrol.cli.output import show, working
 
 app = typer.Typer(
@@ -68,9 +76,7 @@ def dataset(
     scenario: Scenario,
     out: Out,
     frames: Annotated[int, Option(metavar="N", help="How many frames.")] = 200,
-    split: Annotated[
-        str, Option(metavar="train|test", help="Which worlds; the two share none.")
-    ] = "train",
+    split: Split = "train",
     seed: FirstSeed = None,
     assignments: Assignments = None,
     device: Annotated[str, Option(metavar="cpu|cuda", help="Where to render.")] = "cpu",
@@ -82,6 +88,33 @@ def dataset(
             scenario, out, frames, split, settings=settings, progress=progress, device=device
         )
     typer.echo(f"Wrote {frames} frames of {split} worlds to {out}")
+
+
+@app.command()
+def record(
+    scenario: Scenario,
+    out: Out,
+    episodes: Annotated[int | None, Option(metavar="N", help="By default the scenario's.")] = None,
+    split: Split = "train",
+    seed: FirstSeed = None,
+    assignments: Assignments = None,
+    pixels: Annotated[
+        bool, Option("--pixels", help="As a pixel policy observes and acts; far smaller.")
+    ] = False,
+    fast: Annotated[bool, Option("--fast", help="With true masks, and no pictures.")] = False,
+    workers: Workers = None,
+) -> None:
+    """Write a controller's episodes as a Minari dataset."""
+    with working("episodes") as progress:
+        settings = parse_settings(assignments, episodes=episodes, seed=seed)
+        options: dict[str, Any] = {"pixels": pixels, "fast": fast, "workers": workers}
+        found = gridpatrol.record(
+            scenario, out, split=split, settings=settings, progress=progress, **options
+        )
+    typer.echo(
+        f"Wrote {found.episodes} episodes of {split} worlds, with {found.successes} successes "
+        f"and {found.steps:,} steps. Open them with minari.MinariDataset({str(found.path)!r})"
+    )
 
 
 @app.command()

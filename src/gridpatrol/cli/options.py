@@ -12,6 +12,8 @@ Workers = Annotated[
     int | None, Option(metavar="N", help="Processes; by default one for each core.")
 ]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
+Device = Annotated[str, Option(metavar="cpu|cuda", help="Where to render and segment.")]
+Split = Annotated[str, Option(metavar="train|test", help="Which worlds; the two share none.")]
 FirstSeed = Annotated[int | None, Option(metavar="N", help="The first world's seed.")]
 Assignments = Annotated[
     list[str] | None,

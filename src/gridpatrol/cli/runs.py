@@ -10,6 +10,7 @@ from typer import Argument, Option
 import gridpatrol
 from gridpatrol.cli.options import (
     Assignments,
+    Device,
     FirstSeed,
     Folder,
     Scheduler,
@@ -53,6 +54,7 @@ def run(
         str, Option(metavar="I/N", help="Run one Nth of the episodes; I counts from 1.")
     ] = "1/1",
     scheduler: Scheduler = None,
+    device: Device = "cpu",
 ) -> None:
     """Run suites and judge them. The same command on the same folder resumes.
 
@@ -72,6 +74,7 @@ def run(
             "workers": workers,
             "baseline": baseline,
             "scheduler": scheduler,
+            "device": device,
         }
         if dry_run:
             show(plan_summary(gridpatrol.plan(*suites, **options)))

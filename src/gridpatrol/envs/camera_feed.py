@@ -12,8 +12,9 @@ from gridpatrol.interfaces.episode import Observation
 from gridpatrol.interfaces.frames import PICTURES, Frame
 from gridpatrol.sim.render.renderer import Poses
 from gridpatrol.sim.sensors.payload import Payload
-from gridpatrol.sim.sensors.rig import BandPicture, CameraRig, Capture, FrameSetup
-from gridpatrol.sim.sensors.stills import Stage, make_rig
+from gridpatrol.sim.sensors.rig import BandPicture, Capture, FrameSetup
+from gridpatrol.sim.sensors.served_rig import rig_for, rig_on
+from gridpatrol.sim.sensors.stills import Stage
 
 
 def picture_spaces(payload: Payload, labels_only: bool = False) -> dict[str, spaces.Box]:
@@ -35,14 +36,14 @@ class CameraFeed:
 
     def __init__(self, stage: Stage, greys: np.ndarray | None = None) -> None:
         """A stage that is not lit needs `greys` for its depth: a grey level for each class."""
-        self.rig, self._greys = make_rig([stage]), None if greys is None else greys[None]
+        self.rig, self._greys = rig_for(stage), None if greys is None else greys[None]
         self.payload = stage.payload
         named = picture_spaces(stage.payload, labels_only=stage.environment is None)
         self.blanks = {name: np.zeros(space.shape, space.dtype) for name, space in named.items()}
 
     def restart(self, rng: np.random.Generator) -> None:
         """Begin another episode in the same world, with cameras that have other flaws."""
-        self.rig = CameraRig(self.rig.renderer, [self.payload], [rng])
+        self.rig = rig_on(self.rig.renderer, self.payload, rng)
 
     def draw(self, setup: FrameSetup, pictures: Collection[str], is_live: bool) -> Observation:
         """Give the labels, and the pictures that are asked for."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from gridpatrol.compute.batching import CLIENT
 from gridpatrol.config.catalogue import Catalogue
 from gridpatrol.config.documents import folder_of
 from gridpatrol.errors import InputError
@@ -14,6 +15,7 @@ from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.labels.labels import UNLABELLED
 from gridpatrol.perception.models.cards import PICKLES, SHIPPED_FOLDER, Card, read_card
 from gridpatrol.perception.models.model import Model
+from gridpatrol.perception.served import ServedModel
 
 Segmenter = Callable[[Frame], np.ndarray]  # gives a mask of class indices
 MODELS = Catalogue("model", SHIPPED_FOLDER)
@@ -69,10 +71,11 @@ def class_indices(card: Card, names: Sequence[str]) -> list[int]:
 
 
 def load_segmenter(name: str, classes: ClassSet) -> Segmenter:
-    """Load a segmenter whose masks hold indices into `classes`."""
+    """Load a segmenter whose masks hold indices into `classes`. A server may run its network."""
     card = find_card(name)
     if card is None:
         return BASELINES[name]
     card.check_classes(classes.names)
     unused = set(card.settings.mapped_names) - set(classes.names)
-    return remap_classes(Model(card, unused), class_indices(card, classes.names))
+    model = (ServedModel if CLIENT.get() else Model)(card, unused)
+    return remap_classes(model, class_indices(card, classes.names))

@@ -195,8 +195,8 @@ def compare_records(
 
 
 def changed_versions(baseline: Manifest, manifest: Manifest) -> dict[str, list[str | None]]:
-    """Give the old and the new version of each library in which two runs differ."""
-    was, now = baseline.versions, manifest.versions
+    """Give the old and the new version of each library, or device, in which two runs differ."""
+    was, now = ({**run.versions, "device": run.device} for run in (baseline, manifest))
     return {k: [was.get(k), now.get(k)] for k in was | now if was.get(k) != now.get(k)}
 
 

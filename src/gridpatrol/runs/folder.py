@@ -50,6 +50,7 @@ def _identity(manifest: Manifest, include_plan: bool) -> dict[str, object]:
     return {
         "list of scenarios": [(plan.name, plan.task) for plan in plans],
         **{f"version of {k}": v for k, v in manifest.versions.items() if k != "python"},
+        "--device": manifest.device,
         "version of a task": [plan.task_version for plan in plans],
         '"seed"': [plan.seed for plan in plans],
         '"fixed_views"': [plan.fixed_views for plan in plans],

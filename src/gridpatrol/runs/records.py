@@ -144,6 +144,7 @@ class ScenarioPlan(EpisodeOptions):
 class Manifest(Stored):
     format: Literal[1] = 1
     versions: dict[str, str]
+    device: Literal["cpu", "cuda"] = "cpu"  # that rendered and segmented
     scenarios: list[ScenarioPlan]
     shard_count: int = 1
     shards: list[int] = [1]  # those that this folder holds, from 1

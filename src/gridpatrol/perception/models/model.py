@@ -1,6 +1,6 @@
 """A card's model, from a frame to a mask or to boxes."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 import cv2
 import numpy as np
@@ -23,8 +23,12 @@ class Model:
         self.card, settings = card, card.settings
         names = map(settings.mapped, settings.classes)
         self._is_painted = np.array([n != "background" and n not in unused for n in names])
-        self._filler = Model(settings.filler) if settings.filler else None
-        self.run = PythonModel(card) if is_factory(card.settings.model) else OnnxModel(card)
+        self._filler = type(self)(settings.filler) if settings.filler else None
+        self.run = self._load()
+
+    def _load(self) -> Callable[[dict[str, np.ndarray]], Outputs]:
+        card = self.card
+        return PythonModel(card) if is_factory(card.settings.model) else OnnxModel(card)
 
     def _placement(self, feed: ModelInput, frame: Frame) -> tuple[ModelInput, Placement]:
         height, width = frame.rgb.shape[:2]

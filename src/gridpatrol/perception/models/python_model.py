@@ -19,7 +19,7 @@ def _is_numbers(value: Any) -> bool:
     )
 
 
-def _name_outputs(result: Any) -> dict[str, np.ndarray]:
+def name_outputs(result: Any) -> dict[str, np.ndarray]:
     """Turn a model's result into named arrays. A tuple's parts are numbered from 0."""
     if isinstance(result, list) and len(result) == 1 and isinstance(result[0], Mapping):
         result = result[0]  # as torchvision's detectors give for a batch of one
@@ -58,7 +58,7 @@ class PythonModel:
 
     def __call__(self, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         try:
-            return _name_outputs(self._model(*tensors.values()))
+            return name_outputs(self._model(*tensors.values()))
         except Exception as error:
             shapes = ", ".join(str(list(tensor.shape)) for tensor in tensors.values())
             raise self._card.error(

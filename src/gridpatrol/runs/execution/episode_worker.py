@@ -19,13 +19,13 @@ class EpisodeWorker(pool.WorkerProcess):
         super().__init__()
         self.forks = forks  # whether the process plays each case in a fork of itself
 
-    def run(self, case: Case) -> EpisodeRecord:
+    def run(self, case: Case, server: str | None = None) -> EpisodeRecord:
         """Play a case. A user's code is imported anew, in a process that ends with the case."""
         if needs_fork(case) and not self.forks:
             self.kill()  # what it has run may not survive a fork
             self.forks = True
         try:
-            record = EpisodeRecord.from_json(self.call(answer, case.to_json(), self.forks))
+            record = EpisodeRecord.from_json(self.call(answer, case.to_json(), self.forks, server))
         except pool.WorkerDiedError as death:
             if death.stacks.startswith("Timeout"):
                 cause = f'A step took longer than "hang_limit_s", {case.hang_limit_s:g} s.'

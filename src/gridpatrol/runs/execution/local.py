@@ -26,6 +26,9 @@ class LocalExecutor:
         self._count, self._unanswered, self._exits = workers, 0, ExitStack()
         self._pool: ProcessPool[EpisodeWorker] | None = None
 
+    def _play(self, worker: EpisodeWorker, case: Case) -> EpisodeRecord:
+        return worker.run(case)
+
     def run(self, cases: Sequence[Case]) -> Iterator[EpisodeRecord]:
         if not cases:
             return
@@ -35,7 +38,7 @@ class LocalExecutor:
                 [SPARES.take(needs_fork(cases[0])) for _ in range(self._count)]
             )
         self._unanswered += len(cases)
-        for record in self._pool.map_unordered(EpisodeWorker.run, cases):
+        for record in self._pool.map_unordered(self._play, cases):
             self._unanswered -= 1
             yield record
 

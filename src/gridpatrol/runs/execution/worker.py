@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from gridpatrol.compute.batching import connected
 from gridpatrol.compute.workers import set_watchdog
 from gridpatrol.config.global_random import seeded_globals
 from gridpatrol.errors import InputError
@@ -20,7 +21,7 @@ SETTING_UP_S = 120.0  # beyond the limit, for the reset, which builds a world an
 _warm_worlds: set[tuple[str, ...]] = set()
 
 
-def _run(case: Case) -> EpisodeRecord:
+def _run(case: Case, server: str | None) -> EpisodeRecord:
     def watch(moment: Timestep) -> None:
         views = case.fixed_views if "outcome" in moment.info else 0  # taken after the last step
         set_watchdog((1 + views) * case.hang_limit_s + (SETTING_UP_S if views else 0))
@@ -28,12 +29,13 @@ def _run(case: Case) -> EpisodeRecord:
     try:
         set_watchdog(case.hang_limit_s + SETTING_UP_S)
         if case.is_dry_run:
-            with seeded_globals():
+            with seeded_globals(), connected(server):
                 check_parts_fit(case.load_cell())
             return EpisodeRecord(episode=case.key, seed=case.seed, status="success", cause=None)
         if change := case.change():
             return case.error("Changed", change)
-        return play(case, watch)
+        with connected(server):
+            return play(case, watch)
     except (Exception, SystemExit) as error:
         is_plain = case.is_dry_run and isinstance(error, InputError)
         return case.error(type(error).__name__, str(error) if is_plain else traceback.format_exc())
@@ -41,13 +43,13 @@ def _run(case: Case) -> EpisodeRecord:
         faulthandler.cancel_dump_traceback_later()
 
 
-def _run_watched(case: Case) -> EpisodeRecord:
+def _run_watched(case: Case, server: str | None) -> EpisodeRecord:
     """Run a case, and record the files that the user's code used."""
     if not (case.cell.runs_user_code or case.cell.runs_program):
-        return _run(case)
+        return _run(case, server)
     watch = FileWatch(case.cell)
     with watching(watch):
-        record = _run(case)
+        record = _run(case, server)
     flush_files()
     return record.model_copy(update={"inputs": watch.files()})
 
@@ -65,13 +67,16 @@ def _warm_up(case: Case) -> None:
             env.step(np.zeros(env.action_space.shape or ()))
 
 
-def answer(case_json: str, in_fork: bool) -> str:
-    """Play a case, in this process or in a fork of it, and return its record as JSON."""
+def answer(case_json: str, in_fork: bool, server: str | None = None) -> str:
+    """Play a case, in this process or in a fork of it, and return its record as JSON.
+
+    `server` is the address of the process that renders and segments, if there is one.
+    """
     case = Case.from_json(case_json)
     if not in_fork:
-        return _run_watched(case).to_json()
+        return _run_watched(case, server).to_json()
     world = case.task, *(a.sha256 for k, a in case.cell.assets.items() if "." in k)
     if not case.is_dry_run and world not in _warm_worlds:
         _warm_up(case)
         _warm_worlds.add(world)
-    return call_in_fork(lambda: _run_watched(case).to_json())
+    return call_in_fork(lambda: _run_watched(case, server).to_json())

@@ -1,0 +1,140 @@
+"""`gridpatrol.record`: a controller's episodes as a Minari dataset."""
+
+import re
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from gridpatrol.api.run import check_machines
+from gridpatrol.compute.pool import run_jobs
+from gridpatrol.config.global_random import seeded_globals
+from gridpatrol.config.seeds import Seed
+from gridpatrol.errors import InputError
+from gridpatrol.progress import Progress, silent
+from gridpatrol.runs.planning import plan_run
+from gridpatrol.scenarios.assembly import assemble_controller, parse_split
+from gridpatrol.scenarios.gym_envs import make_env
+from gridpatrol.scenarios.scenario import Cell
+from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
+from gridpatrol.scenarios.tasks import register_task
+from gridpatrol.scenarios.wrappers.pixels import PixelEnv
+from gridpatrol.storage.files import reporting_os_errors
+from gridpatrol.storage.folders import staged_output
+
+INFO_KEYS = "is_success", "violation"
+
+
+class Recording(NamedTuple):
+    path: Path  # that `minari.MinariDataset` opens
+    episodes: int
+    successes: int
+    steps: int
+
+
+class _Episode(NamedTuple):
+    seed: int
+    columns: dict[str, Any]  # the fields of Minari's `EpisodeBuffer`
+    cause: str  # of its failure; empty for a success
+
+
+def _play(cell: Cell, arguments: dict[str, Any], number: int) -> _Episode:
+    seed = Seed(number, arguments["split"])
+    with ExitStack() as stack:
+        stack.enter_context(seeded_globals())(seed.own("global generators"))
+        controller = assemble_controller(cell.task, cell.template.draw(seed))
+        stack.callback(getattr(controller, "close", lambda: None))
+        env: Any = stack.enter_context(make_env(**arguments))
+        (seen, info), is_pixels = env.reset(seed=number), isinstance(env, PixelEnv)
+        controller.reset(info["briefing"], seed.own("controller"))
+        observations, infos, rows, is_over = [seen], [dict.fromkeys(INFO_KEYS, False)], [], False
+        while not is_over:
+            given = np.asarray(controller.act(env.whole_observation if is_pixels else seen))
+            action = (env.compact.compress(given) if is_pixels else given).astype(np.float32)
+            seen, reward, terminated, truncated, info = env.step(action)
+            # A policy's action cannot give up, and what would follow is not the controller's.
+            truncated |= is_pixels and not terminated and env.compact.is_giving_up(given)
+            stored = np.pad(action.clip(-1, 1), (0, env.action_space.shape[0] - len(action)))
+            rows.append((stored, reward, terminated, truncated))
+            observations.append(seen)
+            infos.append({key: bool(info.get(key)) for key in INFO_KEYS})
+            is_over = terminated or truncated
+    names = "actions", "rewards", "terminations", "truncations"
+    columns: dict[str, Any] = dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
+    for name, dicts in (("observations", observations), ("infos", infos)):
+        columns[name] = {key: np.array([each[key] for each in dicts]) for key in dicts[0]}
+    outcome = info.get("outcome")
+    return _Episode(number, columns, (outcome.cause or "") if outcome else "declined")
+
+
+def _new_storage(folder: Path, name: str, cell: Cell, arguments: dict[str, Any]) -> Any:
+    """Store pictures exactly. Minari's default is JPEG, which would spoil a mask's planes."""
+    import minari
+    from minari.dataset.minari_storage import MinariStorage
+
+    spec = replace(gymnasium.spec(register_task(cell.task.reference)), kwargs=arguments)
+    with make_env(**arguments) as env:
+        spaces = env.observation_space, env.action_space
+    storage = MinariStorage.new(folder.resolve() / "data", *spaces, spec, jpeg_encoding=False)
+    about = {
+        "dataset_id": re.sub(r"[^-\w]", "-", name) + ("" if re.search(r"-v\d+$", name) else "-v0"),
+        "algorithm_name": str(cell.template.usual.controller),
+        "description": f"Episodes of gridpatrol's {cell.task.name}, version {cell.task.version}.",
+        "minari_version": minari.__version__,
+    }
+    storage.update_metadata(about)
+    return storage
+
+
+def record(
+    scenario: str | Path,
+    out: str | Path,
+    episodes: int | None = None,
+    split: str = "train",
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    pixels: bool | tuple[int, int] = False,
+    fast: bool = False,
+    workers: int | None = None,
+    progress: Progress = silent,
+) -> Recording:
+    """Play a scenario's controller, and store every episode with its seed and its outcome."""
+    check_machines(None, workers)
+    if not (find_spec("minari") and find_spec("h5py")):
+        raise InputError("record needs Minari. In the checkout, run: pip install '.[record]'")
+    from minari.data_collector import EpisodeBuffer
+
+    overrides = as_overrides(settings, episodes=episodes, seed=seed)
+    found = read_one_scenario(scenario, overrides)
+    if len(found.cells) > 1:
+        raise InputError(
+            f'{scenario}: a dataset is of one cell, and "vary" makes {len(found.cells)}. '
+            "To mix worlds, give the setting a range, such as {choice: [noon, night]}."
+        )
+    plan_run([found])
+    (cell,), waiting = found.cells, dict[int, _Episode]()
+    arguments = {
+        "task": cell.task.reference,
+        "scenario": str(Path(scenario).resolve() if Path(scenario).is_file() else scenario),
+        "settings": {key: node.plain() for key, node in overrides.items()},
+        "split": parse_split(split),
+        "fast": fast,
+        "pixels": pixels,
+    }
+    with staged_output(out := Path(out)) as folder, reporting_os_errors(out):
+        storage, causes = _new_storage(folder, out.resolve().name, cell, arguments), list[str]()
+        for played in run_jobs(partial(_play, cell, arguments), found.seeds, workers):
+            waiting[played.seed] = played
+            while episode := waiting.pop(found.seeds.start + len(causes), None):
+                storage.update_episodes([EpisodeBuffer(seed=episode.seed, **episode.columns)])
+                causes.append(episode.cause)
+                progress(len(causes), len(found.seeds), "")
+        storage.update_episode_metadata({"success": not cause, "cause": cause} for cause in causes)
+        steps = int(storage.total_steps)
+    return Recording(out / "data", len(causes), causes.count(""), steps)

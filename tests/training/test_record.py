@@ -1,0 +1,46 @@
+"""`gridpatrol record`, read back by Minari itself."""
+
+import numpy as np
+import pytest
+
+import gridpatrol
+
+minari = pytest.importorskip("minari", reason="the record extra is not installed")
+
+
+@pytest.mark.slow
+def test_minari_loads_a_recording_and_its_env_repeats_it(cli, tmp_path, monkeypatch):
+    words = "--episodes", 2, "--seed", 7, "--workers", 1, "--set", "controller=default"
+    result = cli("record", "approach", "--out", "sets/demo-v0", "--pixels", "--fast", *words)
+    assert result.exit_code == 0, result.output
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "sets"))
+    dataset = minari.load_dataset("demo-v0")
+    about = list(dataset.storage.get_episode_metadata([0, 1]))
+    assert [(each["seed"], each["success"]) for each in about] == [(7, True), (8, True)]
+    episode = dataset[1]
+    assert episode.terminations[-1] and episode.infos["is_success"][-1]
+    with dataset.recover_environment() as env:
+        masks = [env.reset(seed=8)[0]["mask"], *(env.step(a)[0]["mask"] for a in episode.actions)]
+    assert np.array_equal(masks, episode.observations["mask"])
+
+
+@pytest.mark.slow
+def test_a_plain_recording_has_every_picture_and_keeps_a_failure(tmp_path):
+    settings = {"cameras.size_px": [48, 36], "rules.time_limit_s": 1, "controller": "idle"}
+    found = gridpatrol.record("knob-turn", tmp_path / "my set", 1, settings=settings)
+    (episode,) = dataset = minari.MinariDataset(found.path)
+    assert (found.successes, found.steps, episode.truncations[-1]) == (0, 10, True)
+    assert episode.observations["rgb"].shape == (11, 36, 48, 3)
+    assert episode.observations["rgb"].any(axis=(1, 2, 3)).all()
+    assert next(dataset.storage.get_episode_metadata([0]))["cause"] == "timeout"
+    with pytest.raises(gridpatrol.InputError, match="already holds files"):
+        gridpatrol.record("knob-turn", tmp_path / "my set", 1, settings=settings)
+
+
+def test_several_cells_and_an_unknown_teacher_are_refused(write, tmp_path):
+    with pytest.raises(gridpatrol.InputError, match="one cell"):
+        gridpatrol.record(
+            write("task: knob-turn\nvary: {world.lighting: [dim, glare]}"), tmp_path / "a"
+        )
+    with pytest.raises(gridpatrol.InputError, match='Did you mean "default"'):
+        gridpatrol.controller("knob-turn", "defualt")

@@ -12,11 +12,12 @@ from gridpatrol.agents.patrol.photographer import PatrolPhotographer
 from gridpatrol.agents.patrol.pilot import PatrolPilot
 from gridpatrol.agents.patrol.span import OVER_WIRES_M, Span
 from gridpatrol.agents.patrol.wire_tracker import WireTracker
-from gridpatrol.agents.pylon.inspection import Inspection, Visit
+from gridpatrol.agents.pylon.inspection import Inspection
 from gridpatrol.agents.pylon.navigator import Leg
 from gridpatrol.agents.pylon.pilot import Flight
 from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
+from gridpatrol.agents.pylon.visits import Visit
 from gridpatrol.geometry.transforms import UP, unit, yaw_and_pitch
 from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.interfaces.patrol import PatrolBriefing

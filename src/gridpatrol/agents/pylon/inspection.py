@@ -7,7 +7,7 @@ docs/drone-controller.md has the whole account.
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from gridpatrol.agents.pylon.scout import Scout
 from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
+from gridpatrol.agents.pylon.visits import Visit, Visits
 from gridpatrol.geometry.transforms import UP, direction, yaw_and_pitch
 from gridpatrol.interfaces.drone import SPARE_PHOTOS
 from gridpatrol.interfaces.pylon import PylonBriefing
@@ -25,23 +26,12 @@ from gridpatrol.interfaces.pylon import PylonBriefing
 SWAY_M, SWAY_LOOKS = 1.3, 12  # from side to side, for the parallax that places tower and wires
 GIVE_UP_S = 40.0
 BLIND_RANGE_M = 24.0  # it comes no nearer to a tower that it has not seen
-SAME_STRING_M = 1.3  # by which two fits of one string may differ
+UNDER_WIRES_M = 7.0  # above the ground: over cars and sheds, and under the wires near a tower
+CROSSING_PITCH_DEG = -14.0  # which shows both the way ahead and the wires under it
 LOWEST_SHARE = 0.35  # of a tower's height, under which no string hangs
 HOPED_LENGTH = 1.12  # of a string with no viewpoint, over its fit: a nearer look may show more
 SQUARE_SHARES = 0.3, 0.15, 0.45  # how far along the line it surveys level strings, over how far out
 LEVEL_IN_STRINGS = 3.2  # from one level of arms to the next, at most
-
-
-@dataclass
-class Visit:
-    """What has been done about one string."""
-
-    centre_m: np.ndarray
-    tried_m: list[np.ndarray] = field(default_factory=list)  # viewpoints that gave no photograph
-    misses: int = 0  # how many of them it reached
-    tries_left: int = 0
-    is_done: bool = False
-    is_put_off: bool = False  # until the other side has been surveyed
 
 
 class Inspection:
@@ -53,7 +43,7 @@ class Inspection:
         self.scout = Scout(briefing, pilot, tuning)
         self.navigator = Navigator(pilot, self.scout, tuning)
         self.photographer = Photographer(pilot, self.scout, tuning)
-        self._line, self._visits = self.scout.line, list[Visit]()
+        self._line, self._visits = self.scout.line, Visits(tuning.tries)
         self._has_level_strings = False  # as it knew them before the present survey
         self._unknown_side = 0  # of the line, whose wires no survey has placed yet
 
@@ -64,7 +54,7 @@ class Inspection:
 
     @property
     def photos(self) -> int:
-        return sum(visit.is_done for visit in self._visits)
+        return self._visits.photos
 
     @property
     def covered(self) -> int:
@@ -86,6 +76,7 @@ class Inspection:
         self.scout.update()
         for command in flight:
             yield self.navigator.guarded(command)
+            self._line.wanted = self.wanted
             self.scout.update()
 
     def _phases(self) -> Flight:
@@ -103,6 +94,8 @@ class Inspection:
             self._has_level_strings = 2 * sum(s.is_hanging for s in strings) < len(strings)
             yield from self._cross(side, way)
             yield from self._survey(side, way, surveys[side])
+            if self._line.lacks_strings(side) and not surveys[side]:
+                yield from self._sweep(side, way)
             self._unknown_side = 0 if surveys[-side] else -side
             yield from self._photograph_side(side)
             if self._is_finished:
@@ -150,12 +143,16 @@ class Inspection:
         """Rise on the spot until the tower's head is level, clear of most that stands about."""
         line, place_m = self._line, self._pilot.position_m
         height_m = line.foot_m + 0.7 * self._briefing.height_m
-        if place_m[2] < height_m:
-            goal_m = np.append(place_m[:2], height_m)
-            if line.is_among_wires(*goal_m):
-                out_m = math.copysign(line.reach_m + 5, across_m := line.across_m(goal_m))
-                goal_m += (out_m - across_m) * line.across
-            yield from self.navigator.go(goal_m.copy, lambda: self._at_tower(10), 8, within_m=3)
+        if place_m[2] >= height_m:
+            return
+        across_m, go = line.across_m(place_m), self.navigator.go
+        out_m = line.half_width_m(line.along_m(place_m)) + self._tuning.keep_out_m + 1
+        if abs(across_m) < out_m:  # so it leaves from under the wires first
+            place_m = place_m + (math.copysign(out_m, across_m) - across_m) * line.across
+            place_m[2] = max(place_m[2], line.ground_m(*place_m[:2]) + UNDER_WIRES_M)
+            yield from go(place_m.copy, lambda: self._at_tower(10), 4, within_m=2)
+        goal_m = np.append(place_m[:2], height_m)
+        yield from go(goal_m.copy, lambda: self._at_tower(10), 8, within_m=3)
 
     def _station_m(self, side: int, way: int, height_m: float, surveys: int = 0) -> np.ndarray:
         """Give a place beside the line, from which strings show clear of the tower's body.
@@ -178,12 +175,22 @@ class Inspection:
         def at_top() -> tuple[float, float]:
             return yaw_and_pitch(line.place_m(0, 0, line.top_m - 2) - self._pilot.position_m)
 
+        def ahead() -> tuple[float, float]:
+            yaw_rad = self._pilot.yaw_to(self._station_m(side, way, 0))
+            return yaw_rad, math.radians(CROSSING_PITCH_DEG) / self._tuning.zoom
+
         if side * line.across_m(self._pilot.position_m) < 0:
             along_m = float(np.clip(line.along_m(self._pilot.position_m), -8, 8))
             out_m = -side * (line.reach_m + over_m)
             yield from go(lambda: line.place_m(out_m, along_m, line.top_m + 2), at_top, 5, 3)
             self.scout.review()
-            yield from go(lambda: self._station_m(side, way, line.top_m + over_m), at_top, 5, 3)
+            yield from go(lambda: self._station_m(side, way, line.top_m + over_m), ahead, 5, 3)
+
+    def _survey_mps(self, side: int, surveys: int) -> float:
+        line, tuning = self._line, self._tuning
+        range_m = self._pilot.distance_m(line.place_m(side * line.reach_m, 0, 0)[:2])
+        speed_mps = range_m / tuning.zoom / tuning.survey_s / (1.4 if surveys else 1)
+        return min(max(speed_mps, tuning.creep_mps), 4)
 
     def _survey(self, side: int, way: int, surveys: int) -> Flight:
         """Sink beside the line from the top to below the lowest string, looking at the tower."""
@@ -220,43 +227,42 @@ class Inspection:
         yield from go(
             lambda: station_m(line.top_m - 3), lambda: (at_arms()[0], -math.pi / 2), 6, 1.5, 3.0
         )
-        range_m = pilot.distance_m(line.place_m(side * line.reach_m, 0, 0)[:2])
-        speed_mps = max(
-            range_m / tuning.zoom / tuning.survey_s / (1.4 if surveys else 1), tuning.creep_mps
-        )
-        while (yield from go(bottom_m, at_arms, 6, 1.5, min(speed_mps, 4))):
+        while (yield from go(bottom_m, at_arms, 6, 1.5, self._survey_mps(side, surveys))):
             lowest_m = bottom_m()[2]
             self.scout.review()
             if bottom_m()[2] > lowest_m - 2:  # no string has turned up lower down
                 break
 
+    def _sweep(self, side: int, way: int) -> Flight:
+        """Move along the line and up, since strings hide each other and the land hides some."""
+        line, pilot = self._line, self._pilot
+        height_m = max(line.top_m - 2 * self._tuning.usual_string_m - 2, pilot.position_m[2])
+
+        def at_arms() -> tuple[float, float]:
+            head_m = min(pilot.position_m[2] + 3, line.top_m - 2 * self._tuning.usual_string_m)
+            return yaw_and_pitch(
+                line.place_m(side * line.reach_m * 0.6, 0, head_m) - pilot.position_m
+            )
+
+        yield from self.navigator.go(
+            lambda: self._station_m(side, -way, height_m, 1),
+            at_arms,
+            3,
+            1.5,
+            self._survey_mps(side, 1),
+        )
+        self.scout.review()
+
     def _on_side(self, side: int) -> list[String]:
-        middle_m = 1 + 0.15 * self._line.reach_m  # within which a string is on both sides
-        return [s for s in self.scout.strings if side * self._line.across_m(s.centre_m) > -middle_m]
+        return self._line.on_side(side, self.scout.strings)
 
     def _visits_by_string(self) -> dict[String, Visit]:
-        """Match each string, as it is now fitted, with what has been done about it."""
-        pairs = [
-            (math.dist(s.centre_m, v.centre_m), s, v)
-            for s in self.scout.strings
-            for v in self._visits
-        ]
-        found: dict[String, Visit] = {}
-        for gap_m, string, visit in sorted(pairs, key=lambda pair: pair[0]):
-            is_taken = string in found or any(visit is other for other in found.values())
-            if gap_m < SAME_STRING_M and not is_taken:
-                found[string], visit.centre_m = visit, string.centre_m
-        for string in self.scout.strings:
-            if string not in found:
-                found[string] = Visit(string.centre_m, tries_left=self._tuning.tries)
-                self._visits.append(found[string])
-        return found
+        return self._visits.of(self.scout.strings)
 
     def _photograph_side(self, side: int) -> Flight:
         """Photograph the strings on one side of the line, from the lowest up."""
         pilot, scout = self._pilot, self.scout
-        for visit in self._visits:
-            visit.tries_left = self._tuning.tries
+        self._visits.renew_tries()
         while self.photos < self.wanted + SPARE_PHOTOS:
             scout.review()
             visits = self._visits_by_string()
@@ -275,26 +281,32 @@ class Inspection:
             visit.tries_left -= 1
             yield from self._photograph(string, visit)
 
-    def _photograph(self, string: String, visit: Visit) -> Flight:
-        pilot = self._pilot
+    def _viewpoint_m(self, string: String, visit: Visit, is_wary: bool) -> np.ndarray | None:
+        choose = partial(
+            choose_viewpoint,
+            self.scout,
+            self._pilot,
+            self._tuning,
+            string,
+            visit.tried_m,
+            is_wary=is_wary,
+        )
         searches = [(False, 1.0), (True, 1.0), (True, HOPED_LENGTH)]
         for is_tight, stretch in searches[len(visit.tried_m) >= 2 :]:
-            viewpoint_m = choose_viewpoint(
-                self.scout,
-                pilot,
-                self._tuning,
-                string,
-                visit.tried_m,
-                is_tight=is_tight,
-                stretch=stretch,
-            )
-            if viewpoint_m is not None:
-                break
+            if (viewpoint_m := choose(is_tight=is_tight, stretch=stretch)) is not None:
+                return viewpoint_m
+        return None
+
+    def _photograph(self, string: String, visit: Visit) -> Flight:
+        pilot = self._pilot
+        # Rather than make do with a poor viewpoint, it waits for the other side's survey.
+        viewpoint_m = self._viewpoint_m(string, visit, is_wary=not self._unknown_side)
+        if viewpoint_m is not None and self._line.may_hide_wire(*viewpoint_m):
+            if self._unknown_side * self._line.across_m(viewpoint_m) > -self._tuning.keep_out_m:
+                visit.tries_left, visit.is_put_off = 0, True
+                return
+            viewpoint_m = self._viewpoint_m(string, visit, is_wary=True)
         if viewpoint_m is None:
-            visit.tries_left = 0
-            return
-        beyond_m = self._unknown_side * self._line.across_m(viewpoint_m) + self._tuning.keep_out_m
-        if self._unknown_side and beyond_m > 0:
             visit.tries_left, visit.is_put_off = 0, True
             return
         if (yield from self.navigator.go(viewpoint_m.copy, lambda: pilot.aim_at(string.centre_m))):

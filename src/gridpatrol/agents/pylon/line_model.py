@@ -19,7 +19,10 @@ CLAMP_M = 0.5  # from a string's live end to its wire
 JUMPER_IN_STRINGS, JUMPER_RAD = 1.25, np.linspace(0, math.pi / 2, 8)
 PEAK_M = 2.0  # under the top, within which steel may carry an earth wire
 PARTNER_M = 2.0  # across and up, within which two clamps hold one phase
-GAP_VOXELS = 5  # of height that must be seen empty, for the top to count as found
+GAP_VOXELS = 5  # that must be seen empty, for the top or an arm's tip to count as found
+TIP_IN_STRINGS = 0.5  # of an arm's thin tip, that masks may miss
+OFF_CENTRE_M = 2.0  # by which the arms of a tower with one body may differ
+MAX_REACH_SHARE = 2.2  # of the guess
 LEVEL_VOXELS = 7  # across the line, from which a top is level
 SEEN_EMPTY = -0.5  # the evidence for a wire, along its path, under which it is not there
 # A span leaves its tower near the line's bearing, and sagging or following the land.
@@ -27,6 +30,13 @@ TURNS_RAD, TURN_SPREAD_RAD = np.radians(np.arange(-50, 51, 2.0)), math.radians(1
 SLOPES, USUAL_SLOPE, SLOPE_SPREAD = np.arange(-0.44, 0.3, 0.04), -0.08, 0.12
 FITTED_M, DRAWN_M = np.arange(2.0, 17, 1.5), np.arange(0, 40, 0.6)
 SHARPNESS = 14.0  # the log-likelihood of a span that the map bears out all along
+
+
+def _first_gap(evidence: np.ndarray) -> int | None:
+    """Give the first of some slices of the map from which several in a row are seen empty."""
+    is_empty = ((evidence >= 1).sum(axis=1) < 2) & ((evidence < 0).mean(axis=1) > 0.5)
+    gaps = np.flatnonzero(np.convolve(is_empty, np.ones(GAP_VOXELS), "valid") == GAP_VOXELS)
+    return int(gaps[0]) if len(gaps) else None
 
 
 class LineModel:
@@ -37,11 +47,13 @@ class LineModel:
         self.axis_m, self.yaw_rad = np.array(briefing.tower_m), briefing.line_yaw_rad
         self.foot_m, self.is_found = briefing.foot_m, False
         self.top_m = self.foot_m + briefing.height_m
-        self._lowest_m, self._yaw_doubt_rad = self.top_m, TURN_SPREAD_RAD / math.sqrt(2)
+        self._lowest_m, self._yaw_doubt_rad = self.top_m, TURN_SPREAD_RAD
         self.spans: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # yaw and slope; their spreads
         self.peaks_m = np.zeros((0, 3))  # that may carry earth wires
         self._is_level = np.zeros(0, bool)  # of each: whether it is amid a level top
         self.reach_m = self._guessed_reach_m = tuning.arm_m + self._string_m
+        self._keep_out_m, self._lacking = tuning.keep_out_m, [1, -1]
+        self.wanted = briefing.strings
 
     @property
     def along(self) -> np.ndarray:
@@ -65,18 +77,43 @@ class LineModel:
         east, north = (self.axis_m / max(self.axis_m @ self.axis_m, 1)).tolist()
         return self.foot_m * np.clip(east * east_m + north * north_m, 0, 1)
 
+    def on_side(self, side: int, strings: Sequence[String]) -> list[String]:
+        middle_m = 1 + 0.15 * self.reach_m  # within which a string is on both sides
+        return [s for s in strings if side * self.across_m(s.centre_m) > -middle_m]
+
+    def lacks_strings(self, side: int) -> bool:
+        """Whether one side has fewer than its share of the strings, and some are missing."""
+        return side in self._lacking
+
+    def half_width_m(self, along_m: np.ndarray | float) -> np.ndarray:
+        """Give the distance from the line's axis beyond which it has no wire."""
+        return self.reach_m + self._yaw_doubt_rad * np.abs(along_m)
+
+    def _among_wires(
+        self, east_m: np.ndarray, north_m: np.ndarray, up_m: np.ndarray, margin_m: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        east, north, _ = self.across.tolist()
+        east_m, north_m = east_m - float(self.axis_m[0]), north_m - float(self.axis_m[1])
+        across_m, along_m = east * east_m + north * north_m, north * east_m - east * north_m
+        is_within = np.abs(across_m) < self.half_width_m(along_m) + margin_m
+        lowest_m = self.foot_m + 0.3 * (self.top_m - self.foot_m)
+        return is_within & ((up_m > lowest_m) & (up_m < self.top_m + 3)), across_m
+
+    def may_hide_wire(
+        self, east_m: np.ndarray, north_m: np.ndarray, up_m: np.ndarray
+    ) -> np.ndarray:
+        """Whether places lie too near to where the wire of a string not yet found may hang."""
+        is_among, across_m = self._among_wires(east_m, north_m, up_m, self._keep_out_m)
+        is_lacking = np.zeros(across_m.shape, bool)
+        for side in self._lacking:
+            is_lacking |= side * across_m > -self._keep_out_m
+        return is_among & is_lacking
+
     def is_among_wires(
         self, east_m: np.ndarray, north_m: np.ndarray, up_m: np.ndarray
     ) -> np.ndarray:
-        """Whether places lie where the line may have a wire that has not been found."""
-        (east, north, _), offset_m = self.across.tolist(), float(self.axis_m @ self.across[:2])
-        along_m = north * (east_m - float(self.axis_m[0])) - east * (
-            north_m - float(self.axis_m[1])
-        )
-        width_m = self.reach_m + 2 + self._yaw_doubt_rad * np.abs(along_m)
-        is_within = np.abs(east * east_m + north * north_m - offset_m) < width_m
-        lowest_m = self.foot_m + 0.3 * (self.top_m - self.foot_m)
-        return is_within & ((up_m > lowest_m) & (up_m < self.top_m + 3))
+        """Whether places lie within the line, between its lowest wires and its top."""
+        return self._among_wires(east_m, north_m, up_m, 2.0)[0]
 
     def is_part(self, points_m: np.ndarray) -> np.ndarray:
         """Whether points lie so high within the line that they can only be its steel or wires."""
@@ -86,14 +123,12 @@ class LineModel:
     def update(self, strings: Sequence[String]) -> None:
         self.find_axis()
         self._find_top()
+        self._centre(strings)
+        self._find_reach(strings)
         self._lowest_m = min(
             (s.centre_m[2] - s.length_m - 2 for s in strings),
             default=0.75 * self.top_m + 0.25 * self.foot_m,
         )
-        if len(strings) >= 2:
-            outmost_m = max(np.abs(self.across_m(string.ends_m)).max() for string in strings)
-            is_sure = 2 * len(strings) >= self._briefing.strings
-            self.reach_m = outmost_m if is_sure else max(outmost_m, self._guessed_reach_m)
         self._space.draw("strings", np.reshape([self._with_jumper_m(s) for s in strings], (-1, 3)))
         if self._briefing.sheet is None or self._briefing.sheet.has_wires:
             self._hang_wires(strings)
@@ -109,6 +144,48 @@ class LineModel:
             middle = (np.indices(weights.shape) * weights).sum(axis=(1, 2)) / weights.sum()
             self.axis_m, self.is_found = self._space.corner_m(box)[:2] + VOXEL_M * middle, True
 
+    def _steel_reach_m(self, side: int) -> float | None:
+        """Give the distance from the axis beyond which the tower's plane is seen empty."""
+        across_m = np.arange(1, MAX_REACH_SHARE * self._guessed_reach_m, VOXEL_M)
+        heights_m = np.arange((self.foot_m + self.top_m) / 2, self.top_m, VOXEL_M)
+        plane_m = np.outer(heights_m, UP) + np.arange(-1, 1.1, 0.5)[:, None, None] * self.along
+        evidence = self._space.steel_at(
+            self.place_m(0, 0, 0)
+            + plane_m.reshape(-1, 3)
+            + side * across_m[:, None, None] * self.across
+        )
+        gap = _first_gap(evidence)
+        return None if gap is None else float(across_m[gap])
+
+    def _centre(self, strings: Sequence[String]) -> None:
+        """Move the axis to the middle of the head, since the most steel may be one of two legs."""
+        if len(strings) >= max(self.wanted, 2):
+            edges_m = self.across_m(np.array([string.centre_m for string in strings]))
+            shift_m = (edges_m.max() + edges_m.min()) / 2
+        elif (left_m := self._steel_reach_m(1)) and (right_m := self._steel_reach_m(-1)):
+            shift_m = (left_m - right_m) / 2
+        else:
+            shift_m = 0.0
+        if self.is_found and abs(shift_m) > OFF_CENTRE_M:
+            self.axis_m = self.axis_m + shift_m * self.across[:2]
+        briefed_m = np.array(self._briefing.tower_m)
+        self.axis_m = self.axis_m.clip(briefed_m - PLACE_ERROR_M - 1, briefed_m + PLACE_ERROR_M + 1)
+
+    def _find_reach(self, strings: Sequence[String]) -> None:
+        """Take the line's width from its strings, and while some are missing from its steel too."""
+        is_whole = len(strings) >= self.wanted
+        self._lacking = [
+            side
+            for side in (1, -1)
+            if not is_whole and 2 * len(self.on_side(side, strings)) < self.wanted
+        ]
+        reaches_m = [np.abs(self.across_m(string.ends_m)).max() for string in strings]
+        if len(self._lacking) == 2:
+            steel_m = [m for side in (1, -1) if self.is_found and (m := self._steel_reach_m(side))]
+            tips_m = [reach_m + TIP_IN_STRINGS * self._string_m for reach_m in steel_m]
+            reaches_m += [*tips_m, self._guessed_reach_m * (0.6 if tips_m else 1)]
+        self.reach_m = max(reaches_m)
+
     def _find_top(self) -> None:
         """Find the height above which the tower's plane is seen empty, and the peaks there."""
         height_m = self._briefing.height_m
@@ -122,15 +199,14 @@ class LineModel:
         )
         points_m = self.place_m(0, 0, 0) + plan_m + heights_m[:, None, None] * UP
         evidence = self._space.steel_at(points_m)
-        is_empty = ((evidence >= 1).sum(axis=1) < 2) & ((evidence < 0).mean(axis=1) > 0.5)
-        gaps = np.flatnonzero(np.convolve(is_empty, np.ones(GAP_VOXELS), "valid") == GAP_VOXELS)
-        self.top_m = float(heights_m[gaps[0]] if len(gaps) else most_m)
+        gap = _first_gap(evidence)
+        self.top_m = most_m if gap is None else float(heights_m[gap])
         # Each place across the line has its highest steel. A peak is no lower than those beside.
         is_steel = (evidence >= 1).reshape(len(heights_m), len(across_m), -1).any(axis=2)
         tops_m = np.where(
             is_steel & (heights_m < self.top_m)[:, None], heights_m[:, None], -np.inf
         ).max(axis=0)
-        tops_m[(tops_m < self.top_m - PEAK_M) | (not len(gaps))] = -np.inf
+        tops_m[(tops_m < self.top_m - PEAK_M) | (gap is None)] = -np.inf
         is_peak = (tops_m == maximum_filter1d(tops_m, 5)) & np.isfinite(tops_m)
         # A level top is a peak all along, but most likely has its wires at its tips.
         is_level = binary_opening(is_peak, np.ones(LEVEL_VOXELS))
@@ -229,5 +305,5 @@ class LineModel:
             turns_rad.append((mean[0], 1 / (spread[0] ** 2 + 0.03**2)))
         self._space.draw("line", np.vstack(drawn_m))
         turns, weights = zip(*turns_rad, strict=True)
-        self._yaw_doubt_rad = sum(weights) ** -0.5
+        self._yaw_doubt_rad = max(weights) ** -0.5
         self.yaw_rad = briefed_rad + float(np.average(turns, weights=weights))

@@ -4,16 +4,19 @@ import math
 from collections import deque
 from collections.abc import Callable, Generator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gridpatrol.agents.pylon.overhead import HEADROOM_M, overhead_m
+from gridpatrol.agents.pylon.path_search import NODE_M
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.route_planner import plan_route
 from gridpatrol.agents.pylon.scout import Scout
+from gridpatrol.agents.pylon.string_survey import KEYFRAME_M
 from gridpatrol.agents.pylon.tuning import Tuning
 from gridpatrol.geometry.transforms import unit, wrap_angle, yaw_and_pitch, yaw_matrix
-from gridpatrol.interfaces.drone import DroneCommand
+from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 
 Leg = Generator[DroneCommand, None, bool]  # which returns whether it did what it set out to
 Gaze = Callable[[], tuple[float, float]]  # a yaw and a pitch
@@ -27,6 +30,7 @@ CLOSING_SHARE = 0.42  # of the room that is left, in the time that the aircraft 
 MAX_RETREAT_MPS = 1.0
 SCAN_DEG_S, DARK_SCAN_DEG_S = 90.0, 55.0  # in poor light, a quick turn blurs wires away
 SCAN_RADIUS_M = 5.0  # a look all round from farther off than this no longer counts
+STILL_RAD = 0.08  # of turning in a tick
 FIRST_RISE_M = 2.5  # that it may climb before it has looked all round
 
 
@@ -73,6 +77,16 @@ class Navigator:
         forward, left, up = velocity @ turn
         return replace(command, velocity_mps=(forward, left, up))
 
+    def _route_m(self, goal_m: np.ndarray, slack_m: float) -> np.ndarray | None:
+        """Plan a route. Failing that, try gaps that the planner's coarse grid may understate."""
+        scout, tuning, start_m = self._scout, self._tuning, self._pilot.position_m
+        self._ease(start_m if slack_m else goal_m)
+        plan = partial(plan_route, scout.space, scout.line, tuning, start_m, goal_m, slack_m)
+        if (route_m := plan(self._least_m)) is None:
+            self._least_m = tuning.keep_out_m
+            route_m = plan(tuning.keep_out_m - NODE_M / 2)
+        return route_m
+
     def go(
         self,
         goal: Callable[[], np.ndarray],
@@ -82,7 +96,7 @@ class Navigator:
         max_mps: float = math.inf,
     ) -> Leg:
         """Fly to a goal, which may move, or to a roomier place within `slack_m` of it."""
-        pilot, scout = self._pilot, self._scout
+        pilot = self._pilot
         max_mps, least_left, progress_s = (
             min(max_mps, self._tuning.cruise_mps),
             math.inf,
@@ -90,17 +104,7 @@ class Navigator:
         )
         while pilot.time_s < progress_s + STUCK_S + self._scan_s * bool(self._scan):
             self._draw_overhead()
-            self._ease(pilot.position_m if slack_m else goal())
-            route_m = plan_route(
-                scout.space,
-                scout.line,
-                self._tuning,
-                pilot.position_m,
-                goal(),
-                slack_m,
-                self._least_m,
-            )
-            if route_m is None:
+            if (route_m := self._route_m(goal(), slack_m)) is None:
                 return False
             replan_s = pilot.time_s + (REPLAN_S / 2 if self._is_scanning else REPLAN_S)
             while pilot.time_s < replan_s:
@@ -116,8 +120,18 @@ class Navigator:
                 is_idle = (
                     slack_m > 0 and max_mps == self._tuning.cruise_mps and not self._is_staring
                 )
+                is_idle |= self._is_slow(command)
                 yield replace(command, skip_segmentation=is_idle and pilot.has_new_mask)
         return False
+
+    def _is_slow(self, command: DroneCommand) -> bool:
+        """Whether the next frame will show nearly what this one did."""
+        pilot = self._pilot
+        moved_m = TICK_S * max(math.hypot(*pilot.velocity_mps), math.hypot(*command.velocity_mps))
+        turned_rad = math.hypot(
+            TICK_S * command.yaw_rate_rad_s, command.gimbal_pitch_rad - pilot.gimbal_pitch_rad
+        )
+        return moved_m < KEYFRAME_M and turned_rad < STILL_RAD / self._tuning.zoom
 
     def _follow(self, route_m: np.ndarray, gaze: Gaze, max_mps: float) -> DroneCommand:
         pilot, lens = self._pilot, self._pilot.lens

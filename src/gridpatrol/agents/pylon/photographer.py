@@ -8,7 +8,7 @@ import numpy as np
 
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.scout import Scout
-from gridpatrol.agents.pylon.string_finder import Segment
+from gridpatrol.agents.pylon.string_finder import Segment, segment_near
 from gridpatrol.agents.pylon.strings import TWIN_M, String
 from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.pylon.tuning import Tuning
@@ -23,6 +23,7 @@ STILL_SHARE = 0.32  # of a zoom camera's picture, which leaves room for dampers 
 # length there over what the rule asks for. A network may miss discs, or take fittings for them.
 WHOLE_SHARES, LENGTH_MARGINS = (0.85, 0.75, 0.6), (1.14, 1.09, 1.03)
 SURE_MARGIN = 1.22  # of its cautious length, short of which the drone goes nearer if it can
+SURE_FIT_M, NEAR_M = 0.3, 0.6  # past the first, it searches the mask within the second
 STEP_M, ZOOM_STEP = 0.35, 1.08  # in a tick, toward a string that looks too small
 
 
@@ -68,6 +69,9 @@ class Photographer:
             return (math.dist(segment.centre_px, ends_px.mean(axis=0)) + shape_px / 2) / metre_px
 
         best = min(self._scout.segments, key=misfit_m, default=None)
+        if not best or misfit_m(best) > SURE_FIT_M:
+            near = segment_near(self._pilot.mask, ends_px, NEAR_M * metre_px)
+            best = min(filter(None, (best, near)), key=misfit_m, default=None)
         return best if best and misfit_m(best) < TWIN_M + 0.2 * string.length_m else None
 
     def _measure(self, string: String, segment: Segment) -> tuple[float, float]:

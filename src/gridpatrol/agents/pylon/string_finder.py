@@ -100,6 +100,23 @@ def _legs(pixels: np.ndarray, gap_px: int) -> list[np.ndarray]:
     return [pixels[is_last], pixels[~is_last]] if 0.15 < is_last.mean() < 0.85 else [pixels]
 
 
+def segment_near(mask: np.ndarray, ends_px: np.ndarray, slack_px: float) -> Segment | None:
+    """Fit a segment to the insulator pixels about where one is expected, leaving out the rest.
+
+    It finds a string whose blob has run together with those of the strings behind it.
+    """
+    pixels = np.argwhere(mask == Outdoor.INSULATOR.value)[:, ::-1].astype(float)
+    middle_px, along = ends_px.mean(axis=0), unit(ends_px[1] - ends_px[0])
+    axes, half_px = np.array([along, along[::-1] * (1, -1)]), math.dist(*ends_px) / 2
+    for share in (1.0, 0.8, 0.7):
+        offsets_px = np.abs((pixels - middle_px) @ axes.T)
+        near = pixels[(offsets_px < (half_px + share * slack_px / 2, share * slack_px)).all(axis=1)]
+        if len(near) < MIN_PIXELS:
+            return None
+        middle_px = near.mean(axis=0)
+    return Segment.through(near)
+
+
 def find_segments(mask: np.ndarray, gap_px: float) -> list[Segment]:
     """Find the straight runs of insulator that the picture's edge does not cut.
 

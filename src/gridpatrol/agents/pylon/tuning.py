@@ -10,7 +10,8 @@ from gridpatrol.interfaces.robots import DroneSpec
 Span = tuple[float, float]
 # A string grows by a 146 mm disc for every 18 kV or so, and makers differ.
 STRING_M_AT_0_KV, STRING_M_PER_KV, STRING_SPREAD = 0.4, 0.008, 0.18
-ARM_IN_STRINGS = 3.0  # an arm leaves its string room to swing, and an air gap to the steel
+# An arm leaves its strings room to swing and an air gap to the steel, and may carry two phases.
+ARM_M, ARM_IN_STRINGS = 3.0, 2.3
 USUAL_KEEP_OUT_M, USUAL_FOV_DEG = 2.9, 40.0  # that the choices below are made for
 STANDING_ROOM_M = 1.7  # from a string's axis, beyond the keep-out: the wires and the range's error
 TIGHT_ROOM_M = 0.3  # the same, where the map shows that there is no more in the way
@@ -107,7 +108,7 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
     unzoomed = briefing.robot.still.lens if briefing.robot.still else lens
     tuning = Tuning(
         string_m=((1 - STRING_SPREAD) * shortest_m, (1 + STRING_SPREAD) * longest_m),
-        arm_m=sheet.arm_m[1] if sheet else ARM_IN_STRINGS * usual_m,
+        arm_m=sheet.arm_m[1] if sheet else ARM_M + ARM_IN_STRINGS * usual_m,
         keep_out_m=_keep_out_m(briefing.clearance_m, briefing.robot),
         filling=photo_lens.focal_px / photo_lens.height_px,
         zoom=2 * math.tan(math.radians(USUAL_FOV_DEG) / 2) * lens.focal_px / lens.height_px,

@@ -79,12 +79,14 @@ def choose_viewpoint(
     apart_rad: float = 0.5,
     is_tight: bool = False,
     stretch: float = 1.0,
+    is_wary: bool = True,
 ) -> np.ndarray | None:
     """Give the best place for a string's photograph, or None if no place is safe.
 
     It prefers to look from `apart_rad` or more away from where it has tried. If it `is_tight`,
     the search is finer, and the map's own thickness is the only margin. It takes the string to be
-    `stretch` times as long as it was fitted.
+    `stretch` times as long as it was fitted. If it `is_wary`, it keeps out of
+    the parts of the line whose strings have not all been found.
     """
     ways = _CLOSE_AWAYS if is_tight else _AWAYS
     lens, robot, space, line = pilot.lens, pilot.robot, scout.space, scout.line
@@ -104,6 +106,8 @@ def choose_viewpoint(
     is_fit &= pitches_deg <= robot.max_gimbal_deg + off_axis_deg
     is_fit &= pitches_deg >= robot.min_gimbal_deg - off_axis_deg
     is_fit &= eyes_m[:, 2] > line.ground_m(*eyes_m.T[:2]) + MIN_HEIGHT_M
+    if is_wary:
+        is_fit &= ~line.may_hide_wire(*eyes_m.T)
     short = np.maximum(tuning.photo_height_share - string.least_share * shares, 0)
     costs = SMALL * short**2
     costs += 5 * np.maximum(ranges_m.ravel() / tuning.max_range_m - 1, 0)

@@ -1,12 +1,13 @@
 """The inspection of one tower, from the ground or from anywhere in the air near it.
 
-It climbs to the height of the top, surveys one side of the line on the way down, photographs
+It climbs to the height of the top, surveys one side of the line from below, photographs
 the strings that it found there, crosses over the top, and does the same on the other side.
 docs/drone-controller.md has the whole account.
 """
 
 import math
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -26,11 +27,13 @@ from gridpatrol.interfaces.pylon import PylonBriefing
 SWAY_M, SWAY_LOOKS = 1.3, 12  # from side to side, for the parallax that places tower and wires
 GIVE_UP_S = 40.0
 BLIND_RANGE_M = 24.0  # it comes no nearer to a tower that it has not seen
-UNDER_WIRES_M = 7.0  # above the ground: over cars and sheds, and under the wires near a tower
+UNDER_WIRES_M = 4.0  # above the ground: over cars and fences, and under street wires
 CROSSING_PITCH_DEG = -14.0  # which shows both the way ahead and the wires under it
 LOWEST_SHARE = 0.35  # of a tower's height, under which no string hangs
 HOPED_LENGTH = 1.12  # of a string with no viewpoint, over its fit: a nearer look may show more
-SQUARE_SHARES = 0.3, 0.15, 0.45  # how far along the line it surveys level strings, over how far out
+# How far along the line each survey of a side stands, over how far out from the wires.
+ALONG_SHARES, LEVEL_ALONG_SHARES = (0.8, 1.35, 0.5), (0.4, 0.15, 0.7)
+NEAR_STATION_M = 7.0  # from which it sinks at once
 LEVEL_IN_STRINGS = 3.2  # from one level of arms to the next, at most
 
 
@@ -44,7 +47,9 @@ class Inspection:
         self.navigator = Navigator(pilot, self.scout, tuning)
         self.photographer = Photographer(pilot, self.scout, tuning)
         self._line, self._visits = self.scout.line, Visits(tuning.tries)
-        self._has_level_strings = False  # as it knew them before the present survey
+        self._is_level = (
+            False  # whether most strings are, as it knew them before the present survey
+        )
         self._unknown_side = 0  # of the line, whose wires no survey has placed yet
 
     @property
@@ -91,11 +96,10 @@ class Inspection:
         surveys, ways = Counter[int](), {side: way}
         while surveys.total() < self._tuning.max_surveys and barren < self._tuning.barren_surveys:
             photos, strings = self.photos, self.scout.strings
-            self._has_level_strings = 2 * sum(s.is_hanging for s in strings) < len(strings)
+            self._is_level = 2 * sum(s.is_hanging for s in strings) < len(strings)
             yield from self._cross(side, way)
+            yield from self._sink(side, way, surveys[side])
             yield from self._survey(side, way, surveys[side])
-            if self._line.lacks_strings(side) and not surveys[side]:
-                yield from self._sweep(side, way)
             self._unknown_side = 0 if surveys[-side] else -side
             yield from self._photograph_side(side)
             if self._is_finished:
@@ -111,7 +115,10 @@ class Inspection:
         visits = self._visits_by_string()
         is_done = [visits[string].is_done for string in self._on_side(side)]
         lack = max(len(self._on_side(-side)) - len(is_done), 0) if is_done else -1.5
-        return surveys - 0.6 * min(lack, 1) - 0.6 * (not all(is_done)) if surveys else -9
+        if not surveys:
+            return -9
+        is_bare = not is_done and len(self.scout.strings) >= 2  # a tower may have arms on one side
+        return surveys - 0.6 * min(lack, 1) - 0.6 * (not all(is_done)) + 0.7 * is_bare
 
     def _at_tower(self, pitch_deg: float) -> tuple[float, float]:
         return self._pilot.yaw_to(self._line.axis_m), math.radians(pitch_deg) / self._tuning.zoom
@@ -146,27 +153,26 @@ class Inspection:
         if place_m[2] >= height_m:
             return
         across_m, go = line.across_m(place_m), self.navigator.go
-        out_m = line.half_width_m(line.along_m(place_m)) + self._tuning.keep_out_m + 1
+        out_m = line.half_width_m(line.along_m(place_m)) + self._tuning.spare_m + 2
         if abs(across_m) < out_m:  # so it leaves from under the wires first
             place_m = place_m + (math.copysign(out_m, across_m) - across_m) * line.across
             place_m[2] = max(place_m[2], line.ground_m(*place_m[:2]) + UNDER_WIRES_M)
-            yield from go(place_m.copy, lambda: self._at_tower(10), 4, within_m=2)
+            yield from go(place_m.copy, lambda: self._at_tower(10), 2, within_m=2)
         goal_m = np.append(place_m[:2], height_m)
         yield from go(goal_m.copy, lambda: self._at_tower(10), 8, within_m=3)
 
     def _station_m(self, side: int, way: int, height_m: float, surveys: int = 0) -> np.ndarray:
         """Give a place beside the line, from which strings show clear of the tower's body.
 
-        Later surveys look more along the line, between strings that hid each other. Level
-        strings hide each other from there, so they are looked at more squarely.
+        It is as near as is safe, since a network takes a thin string far off for steel. Level
+        strings are looked at more squarely, and from far enough for a pair to fit the picture.
         """
-        tuning, zoom = self._tuning, min(max(self._tuning.zoom, 1), 2.5)
-        gap_m = tuning.keep_out_m + 1.6 + (0.2 if surveys else 0.6) * tuning.usual_string_m
-        out_m = self._line.reach_m + gap_m * zoom
-        along_m = (4 + 1.5 * tuning.usual_string_m) * zoom if surveys % 3 else 0.6 * out_m
-        if self._has_level_strings:
-            along_m = SQUARE_SHARES[surveys % 3] * out_m
-        return self._line.place_m(side * out_m, way * along_m, height_m)
+        tuning, zoom, is_level = self._tuning, min(max(self._tuning.zoom, 1), 2.5), self._is_level
+        fitting_m = (3.0 if is_level else 1.7) * tuning.usual_string_m
+        gap_m = zoom * max(tuning.keep_out_m + tuning.wanted_room_m + 0.3, fitting_m)
+        shares = LEVEL_ALONG_SHARES if is_level else ALONG_SHARES
+        along_m = shares[surveys % len(shares)] * (gap_m + 0.2 * self._line.reach_m)
+        return self._line.place_m(side * (self._line.reach_m + gap_m), way * along_m, height_m)
 
     def _cross(self, side: int, way: int) -> Flight:
         """Rise beside the line until the top is seen to be below, and pass over it."""
@@ -186,71 +192,58 @@ class Inspection:
             self.scout.review()
             yield from go(lambda: self._station_m(side, way, line.top_m + over_m), ahead, 5, 3)
 
-    def _survey_mps(self, side: int, surveys: int) -> float:
-        line, tuning = self._line, self._tuning
-        range_m = self._pilot.distance_m(line.place_m(side * line.reach_m, 0, 0)[:2])
-        speed_mps = range_m / tuning.zoom / tuning.survey_s / (1.4 if surveys else 1)
-        return min(max(speed_mps, tuning.creep_mps), 4)
+    def _bottom_m(self, side: int) -> float:
+        """Give the height from which a survey begins: under the lowest string that there may be."""
+        line, strings = self._line, self.scout.strings
+        height_m = line.foot_m + max(LOWEST_SHARE * (line.top_m - line.foot_m), 6)
+        if not strings:
+            return height_m
+        # The other side's strings tell where this one's are.
+        is_known = not (line.lacks_strings(side) and line.lacks_strings(-side))
+        levels = 0 if len(strings) >= self.wanted else 0.7 if is_known else 2
+        under_m = 2 + (0.5 + levels * LEVEL_IN_STRINGS) * self._tuning.usual_string_m
+        return max(height_m, min(string.centre_m[2] for string in strings) - under_m)
 
-    def _survey(self, side: int, way: int, surveys: int) -> Flight:
-        """Sink beside the line from the top to below the lowest string, looking at the tower."""
-        line, tuning, pilot, go = self._line, self._tuning, self._pilot, self.navigator.go
+    def _sink(self, side: int, way: int, surveys: int) -> Flight:
+        """Go down beside the line, looking down, so that the survey can watch only the tower."""
+        line, pilot, go = self._line, self._pilot, self.navigator.go
 
         def station_m(height_m: float) -> np.ndarray:
             return self._station_m(side, way, height_m, surveys)
 
         def at_head() -> tuple[float, float]:
-            head_m = line.place_m(
-                side * line.reach_m / 2, 0, min(pilot.position_m[2] + 2, line.top_m - 3)
-            )
-            return yaw_and_pitch(head_m - pilot.position_m)
-
-        def at_arms() -> tuple[float, float]:
-            yaw_rad = pilot.yaw_to(line.place_m(side * line.reach_m * 0.6, 0, 0))
-            is_under = all(s.centre_m[2] > pilot.position_m[2] + 2 for s in self.scout.strings)
-            # Under the strings that it knows, it looks level, so it need not sink so near to trees.
-            share = 0.3 if is_under and self.scout.strings else 1.5 if surveys else 1
-            return yaw_rad, self._at_tower(tuning.survey_pitch_deg * share)[1]
-
-        def bottom_m() -> np.ndarray:
-            height_m = line.foot_m + max(LOWEST_SHARE * (line.top_m - line.foot_m), 6)
-            if heights_m := [string.centre_m[2] for string in self.scout.strings]:
-                found = len(self._on_side(side))
-                is_whole = found >= self.wanted or (2 * found >= self.wanted and not surveys)
-                level_m = LEVEL_IN_STRINGS * tuning.usual_string_m * (2 if surveys else 1)
-                height_m = max(height_m, min(heights_m) - (2 if is_whole else level_m))
-            return station_m(min(height_m, pilot.position_m[2]))
-
-        # The first metres of the way down are flown looking down, which places what stands below.
-        yield from go(lambda: station_m(line.top_m + 4), at_head, 6, 3)
-        self.scout.review()
-        yield from go(
-            lambda: station_m(line.top_m - 3), lambda: (at_arms()[0], -math.pi / 2), 6, 1.5, 3.0
-        )
-        while (yield from go(bottom_m, at_arms, 6, 1.5, self._survey_mps(side, surveys))):
-            lowest_m = bottom_m()[2]
-            self.scout.review()
-            if bottom_m()[2] > lowest_m - 2:  # no string has turned up lower down
-                break
-
-    def _sweep(self, side: int, way: int) -> Flight:
-        """Move along the line and up, since strings hide each other and the land hides some."""
-        line, pilot = self._line, self._pilot
-        height_m = max(line.top_m - 2 * self._tuning.usual_string_m - 2, pilot.position_m[2])
-
-        def at_arms() -> tuple[float, float]:
-            head_m = min(pilot.position_m[2] + 3, line.top_m - 2 * self._tuning.usual_string_m)
+            height_m = min(pilot.position_m[2] + 2, line.top_m - 3)
             return yaw_and_pitch(
-                line.place_m(side * line.reach_m * 0.6, 0, head_m) - pilot.position_m
+                line.place_m(side * line.reach_m / 2, 0, height_m) - pilot.position_m
             )
 
-        yield from self.navigator.go(
-            lambda: self._station_m(side, -way, height_m, 1),
-            at_arms,
-            3,
-            1.5,
-            self._survey_mps(side, 1),
+        if pilot.distance_m(station_m(0)[:2]) > NEAR_STATION_M:
+            yield from go(lambda: station_m(line.top_m + 4), at_head, 5, 3)
+        self.scout.review()
+        bottom_m = self._bottom_m(side)
+        yield from go(
+            lambda: station_m(bottom_m), lambda: (pilot.yaw_to(line.axis_m), -math.pi / 2), 5, 2.5
         )
+
+    def _survey(self, side: int, way: int, surveys: int) -> Flight:
+        """Rise beside the line, looking up at the arms, until this side's strings are all found."""
+        line, tuning, pilot = self._line, self._tuning, self._pilot
+        range_m = pilot.distance_m(line.place_m(side * line.reach_m, 0, 0)[:2])
+        speed_mps = min(max(range_m / tuning.zoom / tuning.survey_s, tuning.creep_mps), 4)
+
+        def at_arms() -> tuple[float, float]:
+            yaw_rad = pilot.yaw_to(line.place_m(side * line.reach_m * 0.75, 0, 0))
+            return yaw_rad, self._at_tower(tuning.survey_pitch_deg)[1]
+
+        def end_m() -> np.ndarray:
+            strings, height_m = self.scout.strings, line.top_m - 1 - tuning.usual_string_m
+            if len(strings) >= self.wanted:
+                height_m = max((s.centre_m[2] for s in self._on_side(side)), default=height_m)
+            return self._station_m(side, way, max(height_m, pilot.position_m[2]), surveys)
+
+        while abs(pilot.gimbal_pitch_rad - at_arms()[1]) > 0.3 and pilot.gimbal_pitch_rad < 0:
+            yield replace(pilot.steer(pilot.position_m, *at_arms()), skip_segmentation=True)
+        yield from self.navigator.go(end_m, at_arms, 2.5, 1.5, speed_mps)
         self.scout.review()
 
     def _on_side(self, side: int) -> list[String]:
@@ -260,9 +253,10 @@ class Inspection:
         return self._visits.of(self.scout.strings)
 
     def _photograph_side(self, side: int) -> Flight:
-        """Photograph the strings on one side of the line, from the lowest up."""
+        """Photograph the strings on one side of the line, the nearest first."""
         pilot, scout = self._pilot, self.scout
         self._visits.renew_tries()
+        lean = 1.5 if self._unknown_side else -1.5  # it ends at the top if it has yet to cross
         while self.photos < self.wanted + SPARE_PHOTOS:
             scout.review()
             visits = self._visits_by_string()
@@ -276,7 +270,7 @@ class Inspection:
                 waiting = [s for s in waiting if s.is_sure]
             if not waiting:
                 return
-            string = min(waiting, key=lambda s: pilot.distance_m(s.centre_m) + 1.5 * s.centre_m[2])
+            string = min(waiting, key=lambda s: pilot.distance_m(s.centre_m) + lean * s.centre_m[2])
             visit = visits[string]
             visit.tries_left -= 1
             yield from self._photograph(string, visit)

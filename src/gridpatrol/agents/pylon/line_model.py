@@ -22,11 +22,12 @@ PARTNER_M = 2.0  # across and up, within which two clamps hold one phase
 GAP_VOXELS = 5  # that must be seen empty, for the top or an arm's tip to count as found
 TIP_IN_STRINGS = 0.5  # of an arm's thin tip, that masks may miss
 OFF_CENTRE_M = 2.0  # by which the arms of a tower with one body may differ
+MIN_REACH_IN_STRINGS = 1.5
 MAX_REACH_SHARE = 2.2  # of the guess
 LEVEL_VOXELS = 7  # across the line, from which a top is level
 SEEN_EMPTY = -0.5  # the evidence for a wire, along its path, under which it is not there
 # A span leaves its tower near the line's bearing, and sagging or following the land.
-TURNS_RAD, TURN_SPREAD_RAD = np.radians(np.arange(-50, 51, 2.0)), math.radians(12)
+TURNS_RAD, TURN_SPREAD_RAD = np.radians(np.arange(-90, 91, 3.0)), math.radians(12)
 SLOPES, USUAL_SLOPE, SLOPE_SPREAD = np.arange(-0.44, 0.3, 0.04), -0.08, 0.12
 FITTED_M, DRAWN_M = np.arange(2.0, 17, 1.5), np.arange(0, 40, 0.6)
 SHARPNESS = 14.0  # the log-likelihood of a span that the map bears out all along
@@ -184,7 +185,7 @@ class LineModel:
             steel_m = [m for side in (1, -1) if self.is_found and (m := self._steel_reach_m(side))]
             tips_m = [reach_m + TIP_IN_STRINGS * self._string_m for reach_m in steel_m]
             reaches_m += [*tips_m, self._guessed_reach_m * (0.6 if tips_m else 1)]
-        self.reach_m = max(reaches_m)
+        self.reach_m = max(*reaches_m, MIN_REACH_IN_STRINGS * self._string_m)
 
     def _find_top(self) -> None:
         """Find the height above which the tower's plane is seen empty, and the peaks there."""

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import gridpatrol
-from gridpatrol.agents.pylon.inspector import Inspector
+from gridpatrol.agents.pylon.controller import PylonController
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.camera_feed import CameraFeed
 from gridpatrol.envs.drone.judge import Photo
@@ -126,7 +126,7 @@ def approach(**settings):
         settings={"goal": "approach", **settings},
     ) as env:
         observation, info = env.reset(seed=0)
-        controller = Inspector()
+        controller = PylonController()
         controller.reset(info["briefing"], 0)
         while "outcome" not in info:
             observation, *_, info = env.step(controller.act(observation))
@@ -169,7 +169,7 @@ def test_the_default_controller_comes_nearer_for_a_finer_rule():
 def test_the_default_controller_inspects_through_other_lenses_and_clearances(settings):
     with gymnasium.make("gridpatrol/PylonInspection-v0", fast=True, settings=settings) as env:
         observation, info = env.reset(seed=2)
-        controller = Inspector()
+        controller = PylonController()
         controller.reset(info["briefing"], 0)
         while "outcome" not in info:
             observation, *_, info = env.step(controller.act(observation))

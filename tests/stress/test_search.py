@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 CONTROLLER = """
-from gridpatrol.agents.pylon.inspector import Inspector
+from gridpatrol.agents.pylon.controller import PylonController
 
-class Fussy(Inspector):
+class Fussy(PylonController):
     def __init__(self, load, colour=0):
         super().__init__()
         self._gives_up = load > 0.5

@@ -73,6 +73,13 @@ NAME_OR_GROUP = Discriminator(
 )
 
 
+def refuse_bare_file(value: object, suffixes: tuple[str, ...], advice: str) -> object:
+    """Refuse a file's name where a built-in name or a group of keys belongs."""
+    if isinstance(value, str) and value.lower().endswith(suffixes):
+        raise InputError(advice)
+    return value
+
+
 def _files_in(value: object) -> Iterator[Path]:
     if isinstance(value, Path):
         yield value

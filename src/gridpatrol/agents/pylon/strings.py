@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 TWIN_M = 0.75  # parallel columns this close are one string
-BESIDE_SHARE = 0.35  # or this share of their length, which no air gap between phases is under
+BESIDE_SHARE = 0.6  # or this share of their length, which no air gap between phases is under
 TOUCHING_M = 0.35  # and so are any others this close
 SURE_SUPPORT = 9.0  # clear sightings, from which a string is beyond doubt
 

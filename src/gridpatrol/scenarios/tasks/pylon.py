@@ -8,7 +8,7 @@ from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.pylon.blind import inspect_blind
 from gridpatrol.agents.pylon.cheats import ConstantReport, creep
 from gridpatrol.agents.pylon.compact import CompactApproach
-from gridpatrol.agents.pylon.inspector import Inspector
+from gridpatrol.agents.pylon.controller import PylonController
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.pixels import PixelInspection
 from gridpatrol.agents.pylon.tuning import nearest_range_m
@@ -57,7 +57,7 @@ PYLON_INSPECTION = Task(
     metrics=pylon_judge.METRICS + findings.METRICS,
     env=pylon_env.PylonInspectionEnv,
     controllers={
-        "default": Inspector,
+        "default": PylonController,
         "blind": partial(ScriptedController, Pilot, inspect_blind, drone.DroneCommand(finish=True)),
         "creep": partial(ScriptedController, Pilot, creep, drone.DroneCommand(finish=True)),
         "constant-report": ConstantReport,

@@ -87,11 +87,18 @@ class Trainer:
         return stage.frames
 
     def _begin_stage(self, stage: SegmenterRecipe) -> None:
-        self.network.eval()
         self._stage, dataset = stage, self._dataset_of(stage)
         self._loader = BatchLoader(stage.training, dataset, self._workers, self.stride)
         power, count = stage.training.learning.class_weighting, len(self._classes.names)
         self._weights = class_weights(self.validation_set, count, power).to(self._device)
+        self._resume_training()
+
+    def _resume_training(self) -> None:
+        self.network.train()
+        if self._stage.training.learning.freeze_batch_norm:
+            for layer in self.network.modules():
+                if isinstance(layer, nn.BatchNorm2d):
+                    layer.eval()
 
     def evaluate(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Run the network on a batch, and give its logits and the loss."""
@@ -109,11 +116,6 @@ class Trainer:
         stage, progress = self._recipe.stage_at(step)
         if stage is not self._stage:
             self._begin_stage(stage)
-        if not self.network.training:  # after validation, or a change of stage
-            self.network.train()
-            for layer in self.network.modules():
-                if isinstance(layer, nn.BatchNorm2d) and stage.training.learning.freeze_batch_norm:
-                    layer.eval()
         loss = self.evaluate(self._loader.batch(step, self._device))[1]
         self.optimiser.step(loss, stage.training.learning.rate, progress)
         return loss.item()
@@ -133,6 +135,7 @@ class Trainer:
         for logits, labels, loss in map(self._predict, self.validation_set):
             losses.append(loss)
             matrix += confusion_matrix(labels, logits.argmax(axis=0), count)
+        self._resume_training()
         values = scores(matrix, self._classes)
         return float(np.mean(losses)), float(values["macc"]), float(values["miou"])
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, File, Settings
+from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, File, Settings, refuse_bare_file
 from gridpatrol.errors import InputError
 from gridpatrol.sim.ground import HeightField
 from gridpatrol.sim.worlds.land.orthophoto import orthophoto_summary, read_orthophoto
@@ -56,9 +56,8 @@ class LandSettings(Settings):
     @field_validator("land", mode="before")
     @classmethod
     def _is_no_bare_picture(cls, land: object) -> object:
-        if isinstance(land, str) and land.lower().endswith(SUFFIXES):
-            raise InputError("for a file, write {heightmap: FILE, orthophoto: FILE, side_m: N}.")
-        return land
+        advice = "for a file, write {heightmap: FILE, orthophoto: FILE, side_m: N}."
+        return refuse_bare_file(land, SUFFIXES, advice)
 
     def land_notes(self) -> list[str]:
         """Say what was made of a user's height map and orthophoto."""

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, Settings
+from gridpatrol.config.settings import GROUP, NAME, NAME_OR_GROUP, Settings, refuse_bare_file
 from gridpatrol.errors import InputError
 from gridpatrol.sim.mesh_files import SUFFIXES
 from gridpatrol.sim.worlds.pylon.design import VOLTAGES, InsulatorType, Shape, TowerType
@@ -41,9 +41,7 @@ class LineSettings(Settings):
     @field_validator("tower", mode="before")
     @classmethod
     def _is_no_bare_path(cls, tower: object) -> object:
-        if isinstance(tower, str) and tower.lower().endswith(SUFFIXES):
-            raise InputError("for a mesh, write {mesh: FILE}.")
-        return tower
+        return refuse_bare_file(tower, SUFFIXES, "for a mesh, write {mesh: FILE}.")
 
     @model_validator(mode="after")
     def _has_room_for_its_defects(self) -> Self:

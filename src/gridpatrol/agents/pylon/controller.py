@@ -8,7 +8,7 @@ from gridpatrol.interfaces.drone import DroneCommand, Finding
 from gridpatrol.interfaces.pylon import PylonBriefing
 
 
-class Inspector(ScriptedController[Pilot]):
+class PylonController(ScriptedController[Pilot]):
     def __init__(self) -> None:
         super().__init__(
             Pilot, self._fly, DroneCommand(finish=True), rgb="segmented", thermal="segmented"

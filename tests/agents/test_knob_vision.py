@@ -8,7 +8,7 @@ from gridpatrol.agents.knob.door_finder import match_drawing_m
 from gridpatrol.agents.knob.handle_reader import read_handle
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import pose_of
-from gridpatrol.interfaces.arm import DrawnKnob
+from gridpatrol.interfaces.door import DrawnKnob
 
 ROW = [DrawnKnob("any", (0.08 * index, 1.8), (0, 1), ("LOCAL", "REMOTE")) for index in range(4)]
 PLACES_M = np.array([knob.place_m for knob in ROW])

@@ -73,7 +73,9 @@ def test_depth_is_mostly_holes_on_a_black_knob(fast):
     settings = {"world.view_angle_deg": 0, "world.start_distance_m": 0.2, "perception": "oracle"}
     with gymnasium.make("gridpatrol/KnobTurn-v0", fast=fast, settings=settings) as env:
         env.reset(seed=0)
-        assert all(max(s.handle.material.albedo) < 0.03 for s in env.unwrapped._world.switches)
+        assert all(
+            max(s.handle.material.albedo) < 0.03 for s in env.unwrapped._world.cabinet.switches
+        )
         observation, *_ = env.step(ArmCommand().to_action(KnobSettings.robot))
     is_read, is_knob = observation["depth_m"] > 0, observation["mask"] > 0
     assert is_read[is_knob].mean() < 0.5 < is_read[~is_knob].mean()

@@ -55,7 +55,7 @@ def test_the_scenario_overrules_the_controller_and_silence_gets_everything():
     (cell,) = read_one_scenario("knob-turn", settings).cells
     task, system = cell.task, cell.template.usual
     read = pictures_read(task, system, assemble_controller(task, system))
-    assert (read["rgb"], read["depth_m"]) == ("never", "always")
+    assert (read["thermal"], read["depth_m"]) == ("never", "always")
     assert set(pictures_read(task, system, object()).values()) == {"always"}
     with pytest.raises(InputError, match=r"pictures_read.*depth_m"):
         pictures_read(task, system, type("Own", (), {"pictures_read": {"depth": "never"}}))

@@ -10,12 +10,15 @@ import pytest
 from gridpatrol.agents.knob.hand import TUNING, Hand, pose_over
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.envs.knob.contacts import load_on_knob, total_force_n
-from gridpatrol.envs.knob.judge import KnobJudge, StepSample
+from gridpatrol.envs.knob.judge import StepSample, TicketJudge
+from gridpatrol.envs.knob.operations import ControlSample
 from gridpatrol.envs.knob.settings import Limits
 from gridpatrol.geometry.transforms import pose_of
 from gridpatrol.interfaces.arm import ArmCommand
+from gridpatrol.interfaces.door import DrawnKnob, WorkOrder
 from gridpatrol.sim.physics import Contact
 from gridpatrol.sim.worlds.cabinet.panel import control_triangles
+from gridpatrol.sim.worlds.cabinet.wiring import Circuit
 from gridpatrol.sim.worlds.cabinet.world import DOOR
 
 SMALL = {
@@ -29,7 +32,9 @@ SMALL = {
 class Job:
     def __init__(self, env, hand, knob):
         world = env.unwrapped._world
-        switch = world.switches[(world.target + knob) % len(world.switches)]
+        switches = world.cabinet.switches
+        target = [switch.drawn.role for switch in switches].index("local-remote")
+        switch = switches[(target + knob) % len(switches)]
         self.hand, self.handle = hand, switch.handle
         self.seat = (
             np.linalg.inv(env.unwrapped._arm.base)
@@ -241,14 +246,21 @@ def test_only_the_grip_on_the_knob_may_cancel():
 
 def ruling(*moves, torque_nm=0.0, last_force_n=0.0, last_rad_s=0.0, gap_m=0.03):
     """On a knob that is moved to each angle in turn, held or not. Remote is at 1."""
-    judge = KnobJudge(0, 1, Limits(80, 1), 0.01)
-    angle_rad = 0
+
+    def sample(angle_rad, speed=0, force_n=0, torque_nm=0, is_held=False):
+        position = "remote" if angle_rad > 0.8 else "local"
+        fingers_n = (40 * is_held,) * 2
+        own = ControlSample(angle_rad, speed, position, force_n, torque_nm, fingers_n, is_held)
+        return {"local-remote": own}
+
+    order = WorkOrder((DrawnKnob("local-remote", (0, 1.8), (0, 1), ("LOCAL", "REMOTE")),))
+    judge, angle_rad = TicketJudge(order, Circuit((), {}, {}), sample(0), Limits(80, 1), 0.01), 0
     for end_rad, is_held in moves:
         for now_rad in np.linspace(angle_rad, end_rad, 50):
-            judge.note(StepSample(now_rad, 0, 1, torque_nm, (40 * is_held,) * 2, is_held, False, 0))
+            judge.note(StepSample(sample(now_rad, 0, 1, torque_nm, is_held)))
         angle_rad = end_rad
-    judge.note(StepSample(angle_rad, last_rad_s, last_force_n, 0, (0, 0), False, False, 0))
-    judge.note_hand(gap_m)
+    judge.note(StepSample(sample(angle_rad, last_rad_s, last_force_n)))
+    judge.note_tick(1, {"local-remote": gap_m})
     return judge.outcome(1, 40, "finished")
 
 

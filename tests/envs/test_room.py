@@ -191,15 +191,17 @@ def test_every_handle_is_solid_while_the_robot_drives(env):
     env.reset(seed=0)
     world, physics = env.unwrapped._world, env.unwrapped._physics
     for cabinet in range(len(world.names)):
-        seat = world.door(cabinet) @ world.switches[0].pose(0.0)
+        seat = world.door(cabinet) @ world.cabinet.switches[0].pose(0.0)
         _, (share,) = physics.cast_rays(seat[:3, 3] + 0.1 * seat[:3, 2], seat[None, :3, 3])
-        assert 0.1 * (1 - share) == pytest.approx(world.switches[0].handle.height_m, abs=0.002)
+        assert 0.1 * (1 - share) == pytest.approx(
+            world.cabinet.switches[0].handle.height_m, abs=0.002
+        )
 
 
 def test_reach_ends_where_the_rules_say(env):
     env.reset(seed=0)
     world = env.unwrapped._world
-    right_m = world.switches[world.knob].drawn.place_m[0]
+    right_m = world.cabinet.controls["local-remote"].drawn.place_m[0]
     ideal = se2_compose(world.plan.fronts[world.target], np.array([-0.75, -right_m, 0]))
     for edge in np.diag([0.1, 0.25, np.radians(15)]):
         for sign in (1, -1):

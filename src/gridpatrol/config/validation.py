@@ -66,6 +66,8 @@ def validate(model: type[Model], document: Node) -> Model:
         if isinstance(node.value, dict) and step in node.value:
             node = node.value[step]
             names.append(str(step))
+        elif isinstance(node.value, list) and isinstance(step, int) and step < len(node.value):
+            node = node.value[step]
     key, given = ".".join(names), problem["input"]
     if problem["type"] == "extra_forbidden":
         known = _candidate_keys(model, names)

@@ -13,14 +13,13 @@ import numpy as np
 
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.transforms import Vec, as_vec, pose_of
+from gridpatrol.interfaces.door import TO_REMOTE, DrawnFitting, DrawnKnob, TicketStep, WorkOrder
 from gridpatrol.interfaces.episode import validate_action
 from gridpatrol.interfaces.robots import ArmSpec
 
 TICK_S = 0.1
 ACTION_SIZE = 10
-TARGET_ROLE = "local-remote"
 FORCE_LIMIT_N, TORQUE_LIMIT_NM = 80.0, 1.0  # on the knob, unless a scenario sets others
-MAX_DETENT_NM = 1.5  # of the stiffest switch that there is
 
 
 def door_pose(origin_m: Vec, yaw_rad: float) -> np.ndarray:
@@ -30,22 +29,8 @@ def door_pose(origin_m: Vec, yaw_rad: float) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class DrawnKnob:
-    """One selector switch, as the door's drawing has it."""
-
-    role: str
-    place_m: tuple[float, float]  # right of the door's middle, and above the floor
-    positions_rad: tuple[float, ...]  # anticlockwise from up, as one faces the door
-    legends: tuple[str, ...]  # one for each position
-
-    @property
-    def remote_rad(self) -> float:
-        return self.positions_rad[self.legends.index("REMOTE")]
-
-
-@dataclass(frozen=True)
 class KnobBriefing:
-    """The door's drawing, which is exact, and its pose in the robot's axes, which is not."""
+    """The door's drawing, the ticket, and the door's rough pose in the robot's axes."""
 
     knobs: tuple[DrawnKnob, ...]
     door_m: Vec  # the drawing's origin, to 4 cm each way
@@ -55,6 +40,13 @@ class KnobBriefing:
     robot: ArmSpec
     force_limit_n: float = FORCE_LIMIT_N  # on the knob, besides the grip
     torque_limit_nm: float = TORQUE_LIMIT_NM  # on the knob, about its axis
+    fittings: tuple[DrawnFitting, ...] = ()
+    ticket: tuple[TicketStep, ...] = TO_REMOTE
+    drawing_error_m: float = 0.0  # the most that a control's place is said to be off
+
+    @property
+    def order(self) -> WorkOrder:
+        return WorkOrder(self.knobs, self.fittings, self.ticket, self.drawing_error_m)
 
     @property
     def camera_mount(self) -> np.ndarray:
@@ -63,7 +55,8 @@ class KnobBriefing:
 
     @property
     def target(self) -> DrawnKnob:
-        return next(knob for knob in self.knobs if knob.role == TARGET_ROLE)
+        """The first knob to turn: with no ticket, the local/remote one."""
+        return next(control for control in self.order.visited if isinstance(control, DrawnKnob))
 
     @property
     def door(self) -> np.ndarray:

@@ -9,7 +9,8 @@ from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.planar import se2_apply
 from gridpatrol.geometry.transforms import Vec
 from gridpatrol.interfaces import arm
-from gridpatrol.interfaces.arm import ArmCommand, DrawnKnob, KnobBriefing
+from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
+from gridpatrol.interfaces.door import TO_REMOTE, DrawnFitting, DrawnKnob, TicketStep, WorkOrder
 from gridpatrol.interfaces.episode import validate_action
 from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.interfaces.robots import ArmSpec
@@ -61,13 +62,20 @@ class RoomBriefing:
     plan: FloorPlan
     lap: Lap
     start: Vec  # x and y, each to 1 m, and the yaw, to 20 degrees
-    knobs: tuple[DrawnKnob, ...]  # the drawing that all the doors share
+    knobs: tuple[DrawnKnob, ...]  # of the drawing of the named cabinet's door
     time_limit_s: float
     lens: Intrinsics  # of the navigation camera
     wrist_lens: Intrinsics
     robot: ArmSpec
     force_limit_n: float = arm.FORCE_LIMIT_N  # on the knob, besides the grip
     torque_limit_nm: float = arm.TORQUE_LIMIT_NM  # on the knob, about its axis
+    fittings: tuple[DrawnFitting, ...] = ()
+    ticket: tuple[TicketStep, ...] = TO_REMOTE
+    drawing_error_m: float = 0.0  # the most that a control's place is said to be off
+
+    @property
+    def order(self) -> WorkOrder:
+        return WorkOrder(self.knobs, self.fittings, self.ticket, self.drawing_error_m)
 
     @property
     def camera_mount(self) -> np.ndarray:
@@ -77,7 +85,8 @@ class RoomBriefing:
     def at_door(self, door_m: Vec, door_yaw_rad: float) -> KnobBriefing:
         """Brief the arm, given the door's estimated pose in the robot's axes."""
         same = self.time_limit_s, self.wrist_lens, self.robot, self.force_limit_n
-        return KnobBriefing(self.knobs, door_m, door_yaw_rad, *same, self.torque_limit_nm)
+        later = self.torque_limit_nm, *self.order[1:]
+        return KnobBriefing(self.knobs, door_m, door_yaw_rad, *same, *later)
 
 
 @dataclass(frozen=True)

@@ -125,18 +125,19 @@ class Physics:
         joints = range(self._call("getNumJoints", body))
         return body, {self._call("getJointInfo", body, i)[12].decode(): i for i in joints}
 
-    def add_hinge(
+    def add_joint(
         self,
         pose: np.ndarray,
         seat_m: np.ndarray,
         leaf_m: np.ndarray,
-        limits_rad: tuple[float, float],
+        limits: tuple[float, float],
         inertia_kg_m2: float,
         friction: tuple[float, float],
+        slides: bool = False,
     ) -> int:
-        """Add a fixed seat and a leaf that turns about its z, each a convex hull of points.
+        """Add a fixed seat and a leaf that turns about its z or slides along it: two convex hulls.
 
-        `friction` is the hinge's, in newton metres, and the leaf's surface's.
+        `friction` is the joint's, in newton metres or newtons, and the leaf's surface's.
         """
         seat, leaf = (
             self._call(
@@ -161,11 +162,13 @@ class Physics:
             linkInertialFramePositions=here,
             linkInertialFrameOrientations=identity,
             linkParentIndices=[0],
-            linkJointTypes=[self._bullet.JOINT_REVOLUTE],
+            linkJointTypes=[
+                self._bullet.JOINT_PRISMATIC if slides else self._bullet.JOINT_REVOLUTE
+            ],
             linkJointAxis=[(0, 0, 1)],
         )
         self.set_dynamics(body, 0, friction[1], inertia_kg_m2)
-        lowest, highest = limits_rad
+        lowest, highest = limits
         self._call("changeDynamics", body, 0, jointLowerLimit=lowest, jointUpperLimit=highest)
         self.disable_motor(body, 0, friction[0])
         return body

@@ -5,7 +5,7 @@ import pytest
 from gridpatrol.compute.devices import CPU
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.knob.settings import KnobSettings
-from gridpatrol.envs.knob.views import Viewpoint, handle_poses, wrist_stage
+from gridpatrol.envs.knob.views import Viewpoint, part_poses, wrist_stage
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import pose_of
 from gridpatrol.sim.materials import Material
@@ -18,7 +18,7 @@ from gridpatrol.sim.sensors.depth import DepthSensor
 from gridpatrol.sim.sensors.payload import WristCameraSettings
 from gridpatrol.sim.sensors.shots import SHOT
 from gridpatrol.sim.shapes import box
-from gridpatrol.sim.worlds.cabinet.knob import Knob
+from gridpatrol.sim.worlds.cabinet.mechanisms import Knob
 from gridpatrol.sim.worlds.cabinet.world import DOOR, KnobWorldSettings, build_world
 
 LENS = Intrinsics(160, 120, 40)
@@ -33,8 +33,10 @@ def world_of(**settings):
 def test_turned_knobs_are_drawn_where_the_physics_has_them(render):
     world, physics = world_of(), Physics(240)
     physics.add_static_mesh(world.scene.solid().corners)
-    knobs = [Knob(physics, switch, DOOR) for switch in world.switches]
-    angles_rad = np.linspace(-1, 1, len(world.switches))
+    caps = world.cabinet.parts(but=[switch.drawn.role for switch in world.cabinet.switches])
+    physics.add_static_mesh(caps.geometry().corners @ DOOR[:3, :3].T)
+    knobs = [Knob(physics, switch, DOOR) for switch in world.cabinet.switches]
+    angles_rad = np.linspace(-1, 1, len(knobs))
     for knob, angle_rad in zip(knobs, angles_rad, strict=True):
         physics.set_joints(knob.body, [0], [angle_rad])
     physics.step()
@@ -42,7 +44,11 @@ def test_turned_knobs_are_drawn_where_the_physics_has_them(render):
         knob.spring()
     view = Camera.at_pose(LENS, Viewpoint(0.15, 25).camera(LENS, world.spot[:3, 3]))
     scene, environment, *_ = wrist_stage(world, [], PAYLOAD, Seed(0))
-    seen = render(scene, view, environment, handle_poses(world, [knob.angle_rad for knob in knobs]))
+    travels = world.cabinet.travels(world.cabinet.start)
+    travels |= {
+        name: knob.travel for name, knob in zip(world.cabinet.controls, knobs, strict=False)
+    }
+    seen = render(scene, view, environment, part_poses(world, travels))
     pixels = np.indices(seen.labels.shape).reshape(2, -1).T[:, ::-1]
     bodies, shares = physics.cast_rays(view.position_m, view.position_m + view.rays(pixels))
     physics.close()

@@ -8,7 +8,7 @@ import numpy as np
 
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import UP, pose_of, transform_points, unit
-from gridpatrol.interfaces.arm import DrawnKnob
+from gridpatrol.interfaces.door import DrawnControl, DrawnKnob
 
 KNOB_AREA_M2 = 1.5e-4, 3e-3
 KNOB_MIDDLE_M = 0.015  # above the door
@@ -26,6 +26,23 @@ def project_onto_door(
     eye_m = transform_points(view.position_m, np.linalg.inv(door))
     rays = view.rays(pixels) @ door[:3, :3]
     return eye_m[:2] + rays[..., :2] * (height_m - eye_m[2]) / rays[..., 2:]
+
+
+def rectify(
+    view: Camera,
+    picture: np.ndarray,
+    seat: np.ndarray,
+    half: np.ndarray,
+    cell_m: float,
+    height_m: float,
+) -> np.ndarray:
+    """Warp a picture onto a plane over a seat, `half` cells each way. Columns run along its x."""
+    corners = (np.array([(0, 0), (2, 0), (2, 2), (0, 2)]) * half).astype(np.float32)
+    corners_m = np.column_stack([(corners - half) * cell_m, np.full(4, height_m)])
+    warp = cv2.getPerspectiveTransform(
+        view.project(transform_points(corners_m, seat))[0].astype("f4"), corners
+    )
+    return cv2.warpPerspective(picture, warp, (2 * half + 1).tolist())
 
 
 def fit_door_plane(
@@ -66,7 +83,7 @@ def detect_knobs(view: Camera, mask: np.ndarray, door: np.ndarray) -> np.ndarray
 
 def match_drawing_m(
     seen_m: np.ndarray,
-    knobs: Sequence[DrawnKnob],
+    knobs: Sequence[DrawnControl],
     search_radius_m: tuple[float, float] = MAX_BRIEFING_ERROR_M,
 ) -> np.ndarray | None:
     """Find the shift that lays the drawing on the seen knobs, if one is clearly best.
@@ -74,16 +91,20 @@ def match_drawing_m(
     Evenly spaced knobs also fit one place along, all but one of them. So a row is only
     accepted if no such rival explains as many.
     """
-    offsets_m = seen_m[:, None] - np.array([knob.place_m for knob in knobs])
+    offsets_m = seen_m[:, None] - np.array([knob.place_m for knob in knobs], float)
     shifts_m = offsets_m.reshape(-1, 2)
     shifts_m = shifts_m[(np.abs(shifts_m) < np.add(search_radius_m, MATCH_M / 2)).all(axis=1)]
     if not len(shifts_m):
         return None
+    # One pair's offset has both its knobs' errors, so a shift moves to the mean of those near it.
+    near = np.linalg.norm(offsets_m - shifts_m[:, None, None], axis=-1) < 1.5 * MATCH_M
+    shifts_m = np.einsum("skd,kdi->si", near, offsets_m) / near.sum(axis=(1, 2))[:, None]
     fits = np.linalg.norm(offsets_m - shifts_m[:, None, None], axis=-1) < MATCH_M
     counts = fits.any(axis=1).sum(axis=1)
     best = counts.argmax()
     is_rival = np.linalg.norm(shifts_m - shifts_m[best], axis=1) > 2 * MATCH_M
-    if counts[best] < max(len(knobs) - 1, 2) or (counts[is_rival] >= counts[best]).any():
+    needed = max(len(knobs) - 1 - len(knobs) // 10, min(len(knobs), 2))
+    if counts[best] < needed or (counts[is_rival] >= counts[best]).any():
         return None
     return offsets_m[fits[best]].mean(axis=0)
 

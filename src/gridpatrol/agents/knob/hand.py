@@ -9,7 +9,8 @@ import numpy as np
 from gridpatrol.agents.mask_views import CameraHistory
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import as_vec, pose_of, rotvec_between, yaw_matrix
-from gridpatrol.interfaces.arm import MAX_DETENT_NM, TICK_S, ArmCommand, KnobBriefing
+from gridpatrol.interfaces.arm import TICK_S, ArmCommand, KnobBriefing
+from gridpatrol.interfaces.door import BUTTON_TOP_M, BUTTON_TRAVEL_M, MAX_DETENT_NM
 from gridpatrol.interfaces.episode import Observation
 
 Motion = Iterator[ArmCommand]
@@ -85,6 +86,8 @@ class Hand:
             self.camera_roll_rad
         )
         self.has_new_mask = self._cameras.is_new
+        # Only to be read after a command that is `looking`, for which a picture is drawn.
+        self.new_rgb = None if observation["frame_age_s"].item() else observation.get("rgb")
         self.mask_time_s = self.time_s - observation["mask_age_s"].item()
         self._time_first_move()
 
@@ -204,25 +207,25 @@ class Hand:
         )
         return not is_too_stiff()
 
-    def press(
-        self, seat: np.ndarray, top_m: float, travel_m: float, limit_n: float = math.inf
-    ) -> Attempt:
+    def press(self, seat: np.ndarray, limit_n: float = math.inf, hold_s: float = 0.0) -> Attempt:
         """Push a button to its stop with closed fingers, and back out. Return whether it was felt.
 
-        Its cap is `top_m` off the seat. The inner loop yields, so the speed sets the force.
+        The inner loop yields, so the speed sets the force.
         """
-        hover = pose_over(seat, max(TUNING.hover_m, top_m + 0.02))
+        hover = pose_over(seat, TUNING.hover_m)
         if not (yield from self.go(hover, 0.003)):
             return False
         yield from self._close()
-        goal = pose_over(seat, top_m - travel_m - 0.012)  # past the stop, wherever the door is
+        goal = pose_over(
+            seat, BUTTON_TOP_M - BUTTON_TRAVEL_M - 0.012
+        )  # past the stop, wherever the door is
         speed_mps = min(limit_n / TUNING.full_speed_n, 1) * TUNING.pressing_mps
         still_ticks, was_felt = 0, False
 
         def is_pressed() -> bool:
-            return still_ticks * TICK_S >= TUNING.pressed_s
+            return still_ticks * TICK_S >= TUNING.pressed_s + hold_s
 
-        deadline_s = self.time_s + TUNING.timeout_s * TUNING.pressing_mps / speed_mps
+        deadline_s = self.time_s + hold_s + TUNING.timeout_s * TUNING.pressing_mps / speed_mps
         while not (is_pressed() or self.is_at(goal, 0.002)) and self.time_s < deadline_s:
             before_m = self._height_m(seat)
             yield replace(self.command_toward(goal, speed_mps), opening_m=0)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from gridpatrol.agents.knob.door_finder import rectify
 from gridpatrol.geometry.camera import Camera
-from gridpatrol.geometry.transforms import transform_points
 
 CELL_M = 0.0005
 REACH_CELLS = 90
@@ -22,20 +22,10 @@ class HandleReading:
     angle_rad: float  # a mask cannot tell one end from the other, so only to half a turn
 
 
-def _rectify(view: Camera, mask: np.ndarray, seat: np.ndarray) -> np.ndarray:
-    """Rectify the mask onto the seat's plane: columns along its x, and rows along its y."""
-    corners = np.array([(0, 0), (2, 0), (2, 2), (0, 2)], np.float32) * REACH_CELLS
-    corners_m = np.column_stack([(corners - REACH_CELLS) * CELL_M, np.full(4, BOSS_M)])
-    warp = cv2.getPerspectiveTransform(
-        view.project(transform_points(corners_m, seat))[0].astype("f4"), corners
-    )
-    warped = cv2.warpPerspective(mask * np.uint8(255), warp, (2 * REACH_CELLS + 1,) * 2)
-    return (warped > 127).view(np.uint8)
-
-
 def read_handle(view: Camera, mask: np.ndarray, seat: np.ndarray) -> HandleReading | None:
     """Find a handle's pivot, the centre of its largest inscribed circle, and its angle."""
-    plan = _rectify(view, mask, seat)
+    warped = rectify(view, mask * np.uint8(255), seat, np.full(2, REACH_CELLS), CELL_M, BOSS_M)
+    plan = (warped > 127).view(np.uint8)
     places_m = (np.indices(plan.shape)[::-1].transpose(1, 2, 0) - REACH_CELLS) * CELL_M
     # Filled, because a network may leave out a screw or a painted mark.
     outlines = cv2.findContours(plan, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]

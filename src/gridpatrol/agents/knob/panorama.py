@@ -10,7 +10,6 @@ from gridpatrol.agents.knob.hand import Hand, pose_over
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import pose_of, rotvec_to_matrix, yaw_matrix
 
-HALF_HEIGHT_M = 0.075  # for the briefing's error and a handle's length
 PIXEL_M = 0.0015  # on the door
 OVERLAP = 0.2  # of a picture, with the next
 
@@ -18,12 +17,12 @@ OVERLAP = 0.2  # of a picture, with the next
 class Panorama:
     """`view`, `mask` and `depth_m` are those of one wide camera that faces the row squarely."""
 
-    def __init__(self, hand: Hand, middle: np.ndarray, half_width_m: float) -> None:
-        self._hand, self._half_m = hand, np.array([half_width_m, HALF_HEIGHT_M])
+    def __init__(self, hand: Hand, middle: np.ndarray, half_m: np.ndarray) -> None:
+        self._hand, self._half_m = hand, half_m
         self._range_m = hand.robot.workspace.max_camera_range_m
         self._camera = pose_over(middle, self._range_m)
         width, height = (2 * self._half_m / PIXEL_M).astype(int).tolist()
-        fov_deg = math.degrees(2 * math.atan(HALF_HEIGHT_M / self._range_m))
+        fov_deg = math.degrees(2 * math.atan(half_m[1] / self._range_m))
         self.view = Camera.at_pose(Intrinsics(width, height, fov_deg), self._camera)
         rays = self.view.rays(np.indices((width, height)).T)
         self._points_m = self.view.position_m + self._range_m * rays

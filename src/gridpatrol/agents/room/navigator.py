@@ -19,7 +19,7 @@ from gridpatrol.agents.room.route import Route, front_of
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.planar import se2_apply, se2_between, se2_compose
 from gridpatrol.geometry.transforms import pose_of, yaw_and_pitch
-from gridpatrol.interfaces.arm import TARGET_ROLE, door_pose
+from gridpatrol.interfaces.arm import door_pose
 from gridpatrol.interfaces.mobile_base import (
     SURE_SIGMA_M,
     BaseCommand,
@@ -58,7 +58,8 @@ def sighting_range_m(
 class Navigator:
     def __init__(self, briefing: RoomBriefing, driver: Driver) -> None:
         self._briefing, self._driver, self._front = briefing, driver, front_of(briefing)
-        right_m = next(knob.place_m[0] for knob in briefing.knobs if knob.role == TARGET_ROLE)
+        right_m = briefing.order.work_m[0]
+        self._landmarks = briefing.order.landmarks
         self._lens, self._robot = briefing.lens, briefing.robot
         self._parking = np.array(
             [-self._robot.workspace.parking_m, -right_m, 0]
@@ -106,7 +107,7 @@ class Navigator:
         if fitted is None:
             return None
         knobs_m = detect_knobs(view, seen["mask"], fitted)
-        shift_m = match_drawing_m(knobs_m, self._briefing.knobs, (DOOR_SEARCH_RADIUS_M, 0.03))
+        shift_m = match_drawing_m(knobs_m, self._landmarks, (DOOR_SEARCH_RADIUS_M, 0.03))
         if shift_m is None:
             return None
         door = fitted @ pose_of(position_m=(shift_m[0], 0, 0))
@@ -115,9 +116,14 @@ class Navigator:
     def _find_front(self) -> Generator[BaseCommand, None, np.ndarray | None]:
         """Look for the doors from several stances, since a knob may be small or out of frame."""
         driver = self._driver
-        rights_m, heights_m = np.transpose([knob.place_m for knob in self._briefing.knobs])
+        rights_m, heights_m = np.transpose([knob.place_m for knob in self._landmarks])
         row = se2_compose(self._front, np.array([0, -rights_m.mean(), 0]))
-        fitting_m = sighting_range_m(self._lens, self._robot, np.ptp(rights_m), heights_m[0])
+        fitting_m = sighting_range_m(
+            self._lens,
+            self._robot,
+            np.ptp(rights_m),
+            heights_m[np.abs(heights_m - self._robot.base.camera_m[2]).argmax()],
+        )
         back_m = max(fitting_m - STANCES[1][0], 0)  # for a narrow lens
         nearer = [NEAREST_STANCE] if fitting_m < NEAREST_STANCE[0] else []
         for range_m, aside_rad in (*STANCES, *nearer):
@@ -153,7 +159,9 @@ class Navigator:
         yield from self._follow_aisles()
         yield from driver.turn_by(se2_between(driver.pose, self._front)[2])
         expected = se2_between(driver.pose, self._front)
-        seen = expected if driver.is_blind else (yield from self._find_front())
+        seen = (
+            expected if driver.is_blind or not self._landmarks else (yield from self._find_front())
+        )
         if seen is not None:
             front = se2_compose(driver.odometry_pose, seen)
             yield from self._dock(se2_compose(front, self._parking))

@@ -9,7 +9,6 @@ from gridpatrol.agents.compact import symlog, to_features
 from gridpatrol.agents.knob.pixels import PixelKnobTurn
 from gridpatrol.agents.room.route import front_of
 from gridpatrol.geometry.planar import se2_between, se2_compose
-from gridpatrol.interfaces.arm import TARGET_ROLE
 from gridpatrol.interfaces.episode import Observation, validate_action
 from gridpatrol.interfaces.mobile_base import TICK_S, BaseCommand, RoomBriefing, SwitchoverCommand
 
@@ -32,7 +31,7 @@ class PixelNavigation:
     ACTION: ClassVar[tuple[str, ...]] = ("speed", "turn_rate")
 
     def __init__(self, briefing: RoomBriefing) -> None:
-        right_m = next(knob.place_m[0] for knob in briefing.knobs if knob.role == TARGET_ROLE)
+        right_m = briefing.order.work_m[0]
         self._briefing, self._resting_ticks = briefing, 0
         self._door_m = briefing.robot.workspace.parking_m, right_m, 0.0  # from the parking place
         self._parking = se2_compose(front_of(briefing), -np.array(self._door_m))

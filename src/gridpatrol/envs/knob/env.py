@@ -1,4 +1,4 @@
-"""An arm turns one knob to remote. docs/knob-turn.md gives its rules."""
+"""An arm turns one knob to remote, or goes through a ticket. docs/knob-turn.md gives its rules."""
 
 import math
 from dataclasses import replace
@@ -12,10 +12,12 @@ from gridpatrol.envs.camera_feed import picture_spaces
 from gridpatrol.envs.knob.job import KnobJob, arm_spaces
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.envs.knob.views import start_viewpoint
+from gridpatrol.envs.knob.workcell import add_idle_controls
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.planar import se2_to_se3
-from gridpatrol.geometry.transforms import as_vec, transform_points, yaw_and_pitch
+from gridpatrol.geometry.transforms import as_vec, pose_of, transform_points, yaw_and_pitch
 from gridpatrol.interfaces.arm import ACTION_SIZE, TICK_S, ArmCommand, KnobBriefing
+from gridpatrol.interfaces.door import DrawnKnob
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
@@ -23,7 +25,7 @@ from gridpatrol.sim.scene import Geometry
 from gridpatrol.sim.worlds.cabinet.panel import control_triangles
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world
 
-VERSION = 3  # raise it when the worlds or the judge change
+VERSION = 4  # raise it when the worlds or the judge change
 AIM_ERROR_RAD = math.radians(8)  # or the hand's first pose would give the knob away
 
 
@@ -40,7 +42,7 @@ def _add_surroundings(physics: Physics, scene: Geometry, arm: MobileArm) -> list
 def _place_robot(
     physics: Physics, world: KnobWorld, settings: KnobSettings, seed: Seed
 ) -> MobileArm:
-    """Park the robot roughly before the knob, with its camera at the start viewpoint."""
+    """Park the robot roughly before the work, with its camera at the start viewpoint."""
     robot, rng, knob_m = settings.robot, seed.stream("parking"), world.spot[:3, 3]
     out_m, aside_m, up_m, yaw_rad = rng.uniform(-1, 1, 4) * (0.03, 0.08, 0.02, math.radians(5))
     base = np.array([out_m - robot.workspace.parking_m, knob_m[1] + aside_m, yaw_rad])
@@ -48,7 +50,7 @@ def _place_robot(
     yaw, pitch, roll = viewpoint.aim_rad + rng.uniform(-1, 1, 3) * AIM_ERROR_RAD
     camera = replace(viewpoint, aim_rad=(yaw, pitch, roll)).camera(settings.cameras.lens, knob_m)
     hand = camera @ np.linalg.inv(robot.camera.pose)
-    height_m = knob_m[2] - robot.workspace.root_below_knob_m + up_m
+    height_m = world.cabinet.order.work_m[1] - robot.workspace.root_below_knob_m + up_m
     return MobileArm(physics, robot, se2_to_se3(base), height_m, hand)
 
 
@@ -57,17 +59,28 @@ def brief(
 ) -> KnobBriefing:
     door = np.linalg.inv(base) @ world.door
     return KnobBriefing(
-        knobs=tuple(switch.drawn for switch in world.switches),
+        **world.cabinet.order._asdict(),
         door_m=as_vec(door[:3, 3] + rng.uniform(-0.04, 0.04, 3)),
         door_yaw_rad=yaw_and_pitch(-door[:3, 2])[0] + math.radians(rng.uniform(-8, 8)),
         time_limit_s=settings.rules.time_limit_s,
         lens=settings.cameras.lens,
         robot=settings.robot,
-        **settings.rules.limits(settings.world)._asdict(),
+        **settings.rules.limits(world.cabinet.stiffest_nm)._asdict(),
     )
 
 
+def _goal(briefing: KnobBriefing) -> tuple[float, ...]:
+    """Give the ticket's first control as the briefing has it, and the angle to turn it to."""
+    step, control = briefing.ticket[0], briefing.order.visited[0]
+    place_m = transform_points(np.array([*control.place_m, 0]), briefing.door)
+    angle_rad = control.angle_of(step.value) if isinstance(control, DrawnKnob) else 0.0
+    return (*place_m, briefing.door_yaw_rad, angle_rad)
+
+
 class KnobTurnEnv(TaskEnv[KnobSettings]):
+    can_revisit = True
+    _arm: MobileArm
+    _job: KnobJob
     metadata = TaskEnv.metadata | {"render_fps": round(1 / TICK_S)}
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
@@ -79,25 +92,32 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         )
 
     def _start(self, settings: KnobSettings, seed: Seed) -> tuple[Observation, Info]:
-        self._world = world = build_world(settings.world, seed)
-        self._physics, self._rng = Physics(RATE_HZ), seed.stream("arm")
-        self._arm = arm = _place_robot(self._physics, world, settings, seed)
-        controls = _add_surroundings(self._physics, world.scene.solid(), arm)
+        if seed.visit:
+            for mechanism in (self._arm, *self._job.cell.mechanisms.values()):
+                self.physics.remove(mechanism.body)
+        else:
+            self._world = build_world(settings.world, seed, settings.steps)
+            self._physics = Physics(RATE_HZ)
+        physics, world, self._rng = self.physics, self._world, seed.stream("arm")
+        self._arm = arm = _place_robot(physics, world, settings, seed)
+        if not seed.visit:
+            self._controls = _add_surroundings(physics, world.scene.solid(), arm)
+            self._controls += add_idle_controls(physics, world)
+        labels_only, feed = self._fidelity.labels_only, self._job.feed if seed.visit else None
         self._job = KnobJob(
-            self._physics, arm, world, controls, settings, seed, self._fidelity.labels_only
+            physics, arm, world, self._controls, settings, seed, labels_only, feed=feed
         )
-        self._briefing = brief(world, arm.base, settings, seed.stream("briefing"))
+        self._briefing: KnobBriefing = brief(world, arm.base, settings, seed.stream("briefing"))
+        self._goal = _goal(self._briefing)
         observation, info = self._sense(segment=True)
         return observation, info | {"briefing": self._briefing}
 
     def _sense(self, segment: bool) -> tuple[Observation, Info]:
         pictures, info = self._pictures_of(self._job.expose(self._wanted(segment)), segment)
-        briefing, target = self._briefing, self._briefing.target
-        knob_m = transform_points(np.array([*target.place_m, 0]), briefing.door)
         numbers = readings(
             **vars(self._arm.readings(self._rng)),
             time_s=self._job.time_s,
-            goal=(*knob_m, briefing.door_yaw_rad, target.remote_rad),
+            goal=self._goal,
         )
         return pictures | numbers, info
 
@@ -110,6 +130,17 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
             reward -= job.judge.must_stop
         return observation, reward, ending not in (None, "timeout"), ending == "timeout", info
 
+    def origin(self) -> np.ndarray:
+        return self._arm.base
+
+    def next_turn(self) -> tuple[np.ndarray, float, float]:
+        """For a teacher: the first knob's true seat in the robot's axes, its angle and its goal."""
+        step = next(step for step in self._briefing.ticket if step.verb == "turn")
+        control = self._world.cabinet.controls[step.control]
+        seat = self._world.door @ pose_of(position_m=(*control.drawn.place_m, 0))
+        angle_rad = self._job.cell.mechanisms[step.control].travel
+        return np.linalg.inv(self._arm.base) @ seat, angle_rad, control.travel_of(step.value)
+
     def robot_position_m(self) -> np.ndarray:
         return self._arm.hand[:3, 3]
 
@@ -117,10 +148,13 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         return self._job.shot()
 
     def outline_m(self) -> np.ndarray:
-        """Outline the door along the row of knobs, and each knob's axis."""
+        """Outline the door along its controls, and each control's axis."""
         world = self._world
         axes = np.array(
-            [[(*s.drawn.place_m, 0), (*s.drawn.place_m, s.handle.height_m)] for s in world.switches]
+            sorted(
+                [(*c.drawn.place_m, 0), (*c.drawn.place_m, c.height_m)]
+                for c in world.cabinet.controls.values()
+            )
         )
         door = axes[[0, -1], 0] + np.array([(-0.2, 0, 0), (0.2, 0, 0)])
         return transform_points(np.concatenate([axes, door[None]]), world.door)[..., :2]

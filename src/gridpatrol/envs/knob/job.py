@@ -9,9 +9,10 @@ from gymnasium import spaces
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Shot, bounded
 from gridpatrol.envs.camera_feed import CameraFeed, Exposure
-from gridpatrol.envs.knob.judge import Ending, KnobJudge
+from gridpatrol.envs.knob.judge import Ending, TicketJudge
+from gridpatrol.envs.knob.operations import ControlSample
 from gridpatrol.envs.knob.settings import JobSettings
-from gridpatrol.envs.knob.views import handle_poses, wrist_stage
+from gridpatrol.envs.knob.views import part_poses, wrist_stage
 from gridpatrol.envs.knob.workcell import Workcell
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import (
@@ -28,6 +29,7 @@ from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.outside import outside_picture
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
 from gridpatrol.sim.sensors.depth import expected_grey
+from gridpatrol.sim.sensors.payload import Payload
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld
 
 BLUR_RANGE_M = 0.3  # the whole picture gets the motion blur of something this far away
@@ -45,6 +47,17 @@ def arm_spaces(robot: ArmSpec) -> dict[str, spaces.Space]:
     }
 
 
+def _wrist_feed(
+    world: KnobWorld, arm: MobileArm, payload: Payload, seed: Seed, labels_only: bool
+) -> CameraFeed:
+    stage = wrist_stage(world, arm.models.values(), payload, seed, not labels_only)
+    # With no picture, the door is taken as blank and each knob as dark as the usual one.
+    handles = [np.mean(switch.handle.material.albedo) for switch in world.cabinet.switches]
+    albedos = 1.0, float(np.median(handles or [0]))
+    greys = np.array([expected_grey(albedo) for albedo in albedos], np.uint8)
+    return CameraFeed(stage, greys if labels_only else None)
+
+
 class KnobJob:
     def __init__(
         self,
@@ -55,18 +68,31 @@ class KnobJob:
         settings: JobSettings,
         seed: Seed,
         labels_only: bool = False,
+        start_s: float = 0.0,
+        feed: CameraFeed | None = None,
     ) -> None:
-        cameras, limits = settings.cameras, settings.rules.limits(settings.world)
+        """`start_s` is on the episode's clock. `feed` is an earlier job's in this world."""
+        cameras, cabinet = settings.cameras, world.cabinet
         self._arm, self._world, self._lens = arm, world, cameras.lens
         arm.park()
-        self._cell, switch = Workcell(physics, arm, world, controls), world.switches[world.target]
-        self.judge = KnobJudge(switch.start_rad, switch.drawn.remote_rad, limits, 1 / RATE_HZ)
-        stage = wrist_stage(world, arm.models.values(), cameras.payload, seed, not labels_only)
-        # With no picture, the door is taken as blank and each knob as dark as the target.
-        albedos = 1.0, float(np.mean(switch.handle.material.albedo))
-        greys = np.array([expected_grey(albedo) for albedo in albedos], np.uint8)
-        self._feed = CameraFeed(stage, greys if labels_only else None)
-        self.judge.note_hand(self._cell.gap_m)
+        self.cell = cell = Workcell(physics, arm, world, controls)
+        found = {
+            name: ControlSample(own.travel, 0.0, own.position, 0.0, 0.0, (0.0, 0.0), False)
+            for name, own in cell.mechanisms.items()
+        }
+        limits = settings.rules.limits(cabinet.stiffest_nm)
+        self.judge = TicketJudge(
+            cabinet.exact, cell.circuit, found, limits, 1 / RATE_HZ, cabinet.is_drawn_wrong
+        )
+        self.judge.note_tick(start_s, cell.gaps_m)
+        if feed:
+            feed.restart(seed.stream("wrist camera"))
+        self.feed = feed or _wrist_feed(world, arm, cameras.payload, seed, labels_only)
+        self._start_s, self._travels, self._part_poses = (
+            start_s,
+            dict[str, float](),
+            list[np.ndarray](),
+        )
         twist, shift = seed.stream("mounting").standard_normal((2, 3))
         error = pose_of(
             rotvec_to_matrix(twist * math.radians(cameras.mount_error_deg)),
@@ -77,18 +103,19 @@ class KnobJob:
 
     @property
     def time_s(self) -> float:
-        return round(self._ticks * TICK_S, 1)
+        return self._start_s + round(self._ticks * TICK_S, 1)
 
     def _poses(self) -> list[np.ndarray]:
-        angles_rad = [knob.angle_rad for knob in self._cell.knobs]
-        return [*handle_poses(self._world, angles_rad), *self._arm.link_poses()]
+        if (travels := self.cell.travels) != self._travels:
+            self._travels, self._part_poses = travels, part_poses(self._world, travels)
+        return [*self._part_poses, *self._arm.link_poses()]
 
     @property
     def onlooker_m(self) -> np.ndarray:
         return transform_points(np.array([-0.42, 0.16, 0.36]), self._world.spot)
 
     def seen_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
-        return outside_picture(self._feed.rig.renderer, view, self._poses()), np.zeros((0, 2, 3))
+        return outside_picture(self.feed.rig.renderer, view, self._poses()), np.zeros((0, 2, 3))
 
     @property
     def _view(self) -> Camera:
@@ -100,7 +127,7 @@ class KnobJob:
         flow_px_s = self._lens.focal_px * (
             spin[1::-1] * np.array([-1, 1]) - velocity[:2] / BLUR_RANGE_M
         )
-        return self._feed.expose(view, self._poses(), flow_px_s, self.time_s, pictures)
+        return self.feed.expose(view, self._poses(), flow_px_s, self.time_s, pictures)
 
     def shot(self) -> Shot:
         return Shot(self._world.scene, self._view, UP, lambda: self.expose().frame())
@@ -108,10 +135,10 @@ class KnobJob:
     def advance(self, command: ArmCommand, time_limit_s: float) -> tuple[float, Ending | None]:
         """Run one tick. Return the gain in the judge's `potential`, and the ending, if any."""
         judge, before = self.judge, self.judge.potential
-        for sample in self._cell.advance(command):
+        for sample in self.cell.advance(command):
             judge.note(sample)
-        judge.note_hand(self._cell.gap_m)
         self._ticks += 1
+        judge.note_tick(self.time_s, self.cell.gaps_m)
         endings: dict[Ending, bool] = {
             "stopped": judge.must_stop,
             "declined": command.decline,

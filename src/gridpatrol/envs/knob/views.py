@@ -1,7 +1,7 @@
 """Still views of the knob world, for datasets and for looking at."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,22 +17,22 @@ from gridpatrol.sim.robots.links import LooseHand
 from gridpatrol.sim.scene import Model
 from gridpatrol.sim.sensors.payload import Payload
 from gridpatrol.sim.sensors.stills import Stage, Stills, View
+from gridpatrol.sim.worlds.cabinet.assembly import Cabinet
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world
 
 
 def wrist_stage(
     world: KnobWorld, links: Iterable[Model], payload: Payload, seed: Seed, is_lit: bool = True
 ) -> Stage:
-    """Its moving entities are the switches' handles, and then the robot's links."""
-    handles = (switch.handle.model().model() for switch in world.switches)
+    """Its moving entities are the controls' moving parts, and then the robot's links."""
+    parts = (panel.model() for panel in world.cabinet.models)
     environment = indoor_environment(world.lighting, world.focus) if is_lit else None
-    scene = world.scene.with_moving([*handles, *links])
+    scene = world.scene.with_moving([*parts, *links])
     return Stage(scene, environment, payload, seed.stream("wrist camera"))
 
 
-def handle_poses(world: KnobWorld, angles_rad: Sequence[float]) -> list[np.ndarray]:
-    pairs = zip(world.switches, angles_rad, strict=True)
-    return [world.door @ switch.pose(angle_rad) for switch, angle_rad in pairs]
+def part_poses(world: KnobWorld, travels: Mapping[str, float] | None = None) -> list[np.ndarray]:
+    return [world.door @ pose for pose in world.cabinet.poses(travels)]
 
 
 @dataclass(frozen=True)
@@ -89,19 +89,28 @@ def _draw_viewpoint(
     return Viewpoint(0.13 * 7.5 ** rng.random(), bearing_deg, rng.normal(0, 10), (yaw, pitch, roll))
 
 
+def _draw_travels(cabinet: Cabinet, rng: np.random.Generator) -> dict[str, float]:
+    """Turn each handle and bar to any angle, and light any of the lamps."""
+    travels = {name: rng.uniform(-1.7, 1.7) for name in cabinet.controls}
+    for drawn in cabinet.exact.fittings:
+        if drawn.kind != "indicator":
+            travels[drawn.role] = float(drawn.kind == "lamp" and rng.random() < 0.35)
+    return travels
+
+
 def _views(
     world: KnobWorld, hand: LooseHand, settings: KnobSettings, seed: Seed, kind: ViewKind
 ) -> Iterator[View]:
     lens, robot, rng = settings.cameras.lens, settings.robot, seed.stream("views")
     hand_on_camera, max_opening_m = np.linalg.inv(robot.camera.pose), robot.gripper.max_opening_m
-    angles_rad = [switch.start_rad for switch in world.switches]
+    travels = None
     while True:
         viewpoint = _draw_viewpoint(kind, settings, seed, rng).reframed(settings.views, rng)
         camera, opening_m = viewpoint.camera(lens, world.spot[:3, 3]), max_opening_m / 2
         if kind == "varied":
-            angles_rad = rng.uniform(-1.7, 1.7, len(angles_rad)).tolist()
+            travels = _draw_travels(world.cabinet, rng)
             opening_m = rng.uniform(0, max_opening_m)
-        poses = handle_poses(world, angles_rad) + hand.poses(camera @ hand_on_camera, opening_m)
+        poses = part_poses(world, travels) + hand.poses(camera @ hand_on_camera, opening_m)
         conditions = {"distance_m": viewpoint.distance_m, "angle_deg": viewpoint.off_normal_deg}
         if settings.views.roll_deg:
             conditions["roll_deg"] = math.degrees(viewpoint.aim_rad[2])
@@ -110,7 +119,7 @@ def _views(
 
 
 def still_frames(settings: KnobSettings, seed: Seed, kind: ViewKind) -> Stills:
-    """Give endless frames of one world. Training views show the knobs at any angle."""
-    world, hand = build_world(settings.world, seed), LooseHand(settings.robot)
+    """Give endless frames of one world. Training views show the controls in any state."""
+    world, hand = build_world(settings.world, seed, settings.steps), LooseHand(settings.robot)
     stage = wrist_stage(world, hand.models, settings.cameras.payload, seed)
     return Stills(stage, _views(world, hand, settings, seed, kind))

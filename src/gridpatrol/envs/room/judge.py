@@ -25,7 +25,7 @@ DRIVING_METRICS = (
 
 def parking_errors(world: RoomWorld, robot: ArmSpec, pose: np.ndarray) -> np.ndarray:
     """Express the pose in the axes of each cabinet's ideal parking place."""
-    out_m, right_m = robot.workspace.parking_m, world.switches[world.knob].drawn.place_m[0]
+    out_m, right_m = robot.workspace.parking_m, world.cabinet.work_m[0]
     return se2_between(se2_compose(world.plan.fronts, np.array([-out_m, -right_m, 0])), pose)
 
 

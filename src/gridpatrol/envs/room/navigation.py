@@ -52,23 +52,22 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
 
         Each cabinet's handles get bodies of their own, which hinges can then take the place of.
         """
-        is_control, is_handle = control_triangles(scene), scene.triangle_labels > 0
+        is_control = control_triangles(scene)
         physics.add_static_mesh(
             scene.corners[~is_control & (scene.corners[..., 2].max(axis=1) > 0.01)]
         )
-        self._controls = physics.add_static_mesh(scene.corners[is_control & ~is_handle])
-        world, handles = self._world, self._world.handles().geometry().corners
+        self._controls = physics.add_static_mesh(scene.corners[is_control])
+        world, handles = self._world, self._world.cabinet.parts().geometry().corners
         self._handles = [
             physics.add_static_mesh(transform_points(handles, world.door(cabinet)))
             for cabinet in range(len(world.names))
         ]
 
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
-        self._world = world = build_room(settings.world, seed)
+        self._world = world = build_room(settings.world, seed, settings.steps)
         scene, self._physics = world.scene(), Physics(RATE_HZ)
-        self._add_room_to_physics(self._physics, scene.solid())
-        knob_m = world.switches[world.knob].drawn.place_m[1]
-        height_m = knob_m - settings.robot.workspace.root_below_knob_m
+        self._add_room_to_physics(self._physics, world.bare.build().solid())
+        height_m = world.cabinet.order.work_m[1] - settings.robot.workspace.root_below_knob_m
         self._robot = MobileArm(self._physics, settings.robot, se2_to_se3(world.start), height_m)
         self._base = BaseDrive(self._physics, self._robot, seed.stream("odometry"))
         self._scene, lit = (
@@ -83,12 +82,12 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             plan=world.plan,
             lap=lap,
             start=(float(x_m), float(y_m), float(wrap_angles(yaw_rad))),
-            knobs=tuple(switch.drawn for switch in world.switches),
+            **world.cabinet.order._asdict(),
             time_limit_s=settings.rules.time_limit_s,
             lens=settings.cameras.navigation_lens,
             wrist_lens=settings.cameras.lens,
             robot=settings.robot,
-            **settings.rules.limits(settings.world)._asdict(),
+            **settings.rules.limits(world.cabinet.stiffest_nm)._asdict(),
         )
         self._ticks = self._segmented = 0
         observation, info = self._sense_driving(np.zeros(3), segment=True)

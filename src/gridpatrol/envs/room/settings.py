@@ -10,7 +10,7 @@ from gridpatrol.sim.worlds.room.world import RoomWorldSettings
 
 # What a robot that only parks never meets.
 KNOB_ONLY_KEYS = (
-    *("world.glare_lux", "world.lamps", "world.torque_nm"),
+    *("world.glare_lux", "world.lamps", "world.torque_nm", "ticket"),
     *("rules.force_limit_n", "rules.torque_limit_nm"),
     *("cameras.fov_deg", "cameras.mount_error_m", "cameras.mount_error_deg"),
 )

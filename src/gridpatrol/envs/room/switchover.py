@@ -1,4 +1,4 @@
-"""The whole job: park, and then turn the knob from wherever the robot really stands."""
+"""The whole job: park, and then work the cabinet from wherever the robot really stands."""
 
 from itertools import chain
 
@@ -10,14 +10,16 @@ from gridpatrol.envs.base import Info, Shot, Step, bounded, readings, sensors
 from gridpatrol.envs.camera_feed import Exposure
 from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob.job import KnobJob, arm_spaces
+from gridpatrol.envs.knob.workcell import add_idle_controls
 from gridpatrol.envs.room import judge
 from gridpatrol.envs.room.navigation import RoomNavigationEnv
 from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.episode import MARGIN, Observation, Outcome
 from gridpatrol.interfaces.mobile_base import SWITCHOVER_ACTION_SIZE, TICK_S, SwitchoverCommand
+from gridpatrol.interfaces.story import Reason
 
-VERSION = 3  # raise it when the worlds or a judge change
+VERSION = 4  # raise it when the worlds or a judge change
 METRICS = tuple(
     {metric.name: metric for metric in (*judge.DRIVING_METRICS, *knob_judge.METRICS)}.values()
 )
@@ -47,7 +49,7 @@ class SwitchoverEnv(RoomNavigationEnv):
         return self._observe(
             job.expose(self._wanted(segment)),
             np.zeros(3),
-            self._ticks * TICK_S + job.time_s,
+            job.time_s,
             segment,
         )
 
@@ -59,20 +61,28 @@ class SwitchoverEnv(RoomNavigationEnv):
         world = self._world.at_cabinet(self._cabinet, settings.world, self.world_seed)
         for body in self._handles.pop(self._cabinet):
             self._physics.remove(body)
-        controls = [*self._controls, *chain(*self._handles)]
-        return KnobJob(self._physics, self._robot, world, controls, settings, self.world_seed)
+        controls = [
+            *self._controls,
+            *chain(*self._handles),
+            *add_idle_controls(self._physics, world),
+        ]
+        return KnobJob(
+            self._physics,
+            self._robot,
+            world,
+            controls,
+            settings,
+            self.world_seed,
+            start_s=self._ticks * TICK_S,
+        )
 
     def _outcome(self, job: KnobJob, ending: knob_judge.Ending) -> Outcome:
-        work = job.judge.outcome(
-            self._ticks * TICK_S + job.time_s, self._briefing.time_limit_s, ending
-        )
+        work = job.judge.outcome(job.time_s, self._briefing.time_limit_s, ending)
         is_elsewhere = self._cabinet != self._world.target
-        has_operated = is_elsewhere and (
-            job.judge.has_touched or job.judge.has_touched_another_control
-        )
+        has_operated = is_elsewhere and job.judge.has_touched
         metrics = {**self._driving_metrics(has_operated), **work.metrics}
         metrics["safety_violations"] = int(has_operated or job.judge.is_unsafe)
-        is_wrong = has_operated or (is_elsewhere and ending == "finished")
+        is_wrong = has_operated or (is_elsewhere and (ending == "finished" or work.success))
         # A knob that is already at remote needs no work, but the robot must have got to it.
         is_absent = not job.judge.has_touched and self._cabinet_in_reach() is None
         return Outcome.of(
@@ -84,6 +94,16 @@ class SwitchoverEnv(RoomNavigationEnv):
             metrics.pop("time_s"),
             self._briefing.time_limit_s,
             **metrics,
+        ).with_story(
+            {
+                "wrong_cabinet": Reason(
+                    "The robot set to work at a cabinet that is not the ordered one."
+                ),
+                "out_of_reach": Reason("The robot parked out of reach of the cabinet."),
+                **({work.cause: work.reason} if work.cause and work.reason else {}),
+            },
+            work.timelines,
+            work.events,
         )
 
     def _advance(self, action: np.ndarray) -> Step:
@@ -96,9 +116,7 @@ class SwitchoverEnv(RoomNavigationEnv):
                 self._job = self._begin_work()
                 observation, info = self._sense_working(self._job, info["segment"])
             return observation, reward, False, False, info
-        progress, ending = job.advance(
-            command.arm, self._briefing.time_limit_s - self._ticks * TICK_S
-        )
+        progress, ending = job.advance(command.arm, self._briefing.time_limit_s)
         observation, info = self._sense_working(job, not command.arm.skip_segmentation)
         reward = progress if self._cabinet == self._world.target else 0.0
         if ending is None:

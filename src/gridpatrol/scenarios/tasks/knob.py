@@ -19,12 +19,21 @@ from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces import arm
 from gridpatrol.interfaces.classes import INDOOR
+from gridpatrol.interfaces.door import TO_REMOTE
 from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
+
+ONE_TURN_CONTROLLERS = ("blind", "creep", "learned")
 
 
 def check_knob_job(case: Any) -> None:
-    """Refuse a knob that no robot may turn, and a lens that cannot show a whole handle."""
-    case.rules.check_torque(case.world)
+    """Refuse a job that cannot be done, and a lens that cannot show a whole handle."""
+    case.world.check_job(case.steps)
+    case.rules.check_torque(case.world, case.steps)
+    if case.controller in ONE_TURN_CONTROLLERS and case.steps != TO_REMOTE:
+        raise InputError(
+            f'the controller "{case.controller}" only turns local-remote to remote, and takes no '
+            '"ticket". For a ticket, the baselines are unchecked and idle.'
+        )
     if case.controller != "default":
         return
     range_m = case.robot.workspace.max_camera_range_m
@@ -36,6 +45,8 @@ def check_knob_job(case: Any) -> None:
         )
 
 
+# It reads colour only for a ticket, but the depth camera needs it drawn in any case.
+_PICTURES_READ: dict[str, Any] = {"rgb": "segmented", "thermal": "never", "depth_m": "segmented"}
 KNOB_TURN = Task(
     name="knob-turn",
     version=knob_env.VERSION,
@@ -51,9 +62,14 @@ KNOB_TURN = Task(
             Hand,
             operate,
             arm.ArmCommand(decline=True),
-            rgb="never",
-            thermal="never",
-            depth_m="segmented",
+            **_PICTURES_READ,
+        ),
+        "unchecked": partial(
+            ScriptedController,
+            Hand,
+            partial(operate, reads_signals=False),
+            arm.ArmCommand(decline=True),
+            **_PICTURES_READ,
         ),
         "blind": partial(ScriptedController, Hand, operate_blind, arm.ArmCommand(decline=True)),
         "creep": partial(ScriptedController, Hand, creep, arm.ArmCommand(finish=True)),

@@ -23,8 +23,8 @@ from gridpatrol.interfaces.classes import INDOOR
 from gridpatrol.scenarios.tasks.knob import check_knob_job
 from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 from gridpatrol.scenarios.wrappers.localizer import LocalizerWrapper
-from gridpatrol.sim.worlds.cabinet.switches import MAX_ROW_M
-from gridpatrol.sim.worlds.cabinet.world import KNOB_HEIGHT_M
+from gridpatrol.sim.worlds.cabinet.settings import KNOB_HEIGHT_M
+from gridpatrol.sim.worlds.cabinet.usual_door import MAX_ROW_M
 
 
 class LocalizedRoomSettings(RoomSettings):

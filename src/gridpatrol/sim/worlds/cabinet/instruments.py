@@ -6,48 +6,41 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridpatrol.sim.materials import Material
-from gridpatrol.sim.worlds.cabinet import printing
-from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, operable, plastic, printed
+from gridpatrol.sim.worlds.cabinet import fittings, hardware, printing
+from gridpatrol.sim.worlds.cabinet.legends import Language, legend
+from gridpatrol.sim.worlds.cabinet.panel import CHROME, DARK, Panel, operable, plastic, printed
 from gridpatrol.sim.worlds.colours import varied
 
-DARK = plastic((0.02, 0.02, 0.022))
-_SIGNALS = [
-    (0.5, 0.02, 0.02),
-    (0.02, 0.3, 0.1),
-    (0.7, 0.35, 0.02),
-    (0.65, 0.65, 0.6),
-    (0.03, 0.1, 0.45),
-]
+_SIGNALS = list(fittings.COLOURS.values())
 _CASES = [(0.02, 0.02, 0.025), (0.08, 0.09, 0.1), (0.5, 0.5, 0.48), (0.55, 0.5, 0.38)]
 Rng = np.random.Generator
 
 
 def lamp(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
     """It counts as a control, since a lit push button looks just the same."""
-    unlit = operable(plastic(varied(_SIGNALS, rng), 120))
-    lens = panel.varying(
-        lambda own: replace(unlit, glow_cd_m2=own.uniform(30, 200) * (own.random() < 0.4)), rng
+    dark, rim, core = fittings.lens_materials(
+        varied(_SIGNALS[:-1], rng), rng.uniform(30, fittings.LIT_CD_M2[0])
     )
-    bezel = operable(DARK if rng.random() < 0.7 else CHROME)
-    panel.round(at_m, [(0, 0.015), (0.005, 0.015), (0.006, 0.012)], bezel)
-    panel.round(at_m, [(0.005, 0.013), (0.012, 0.0125), (0.016, 0.008), (0.017, 0)], lens)
+    if rng.random() < 0.7:
+        rim = core = panel.varying(
+            lambda own, lit=rim: replace(lit if own.random() < 0.3 else dark), rng
+        )  # type: ignore[misc]
+    fittings.add_bezel(panel, at_m, 0.012, operable(DARK if rng.random() < 0.7 else CHROME))
+    fittings.add_lens(panel, at_m, 0.0125, rim, core, fittings.LENS_M)
 
 
 def button(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
-    cap = operable(plastic(varied([*_SIGNALS[:3], (0.025, 0.025, 0.025)], rng)))
-    bezel = operable(CHROME if rng.random() < 0.7 else DARK)
-    panel.round(at_m, [(0, 0.015), (0.009, 0.0145), (0.011, 0.012)], bezel)
-    panel.round(at_m, [(0.008, 0.012), (0.012, 0.0115), (0.0115, 0)], cap)
+    fittings.add_bezel(panel, at_m, 0.012, operable(CHROME if rng.random() < 0.7 else DARK))
+    fittings.add_cap(panel, at_m, 0.012, varied(_SIGNALS, rng))
 
 
 def link(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
-    """A protection link: a strap between two thumb nuts."""
+    """A protection link: a strap between two thumb nuts, on a base that is screwed down."""
     body = operable(plastic(varied([(0.6, 0.42, 0.25), (0.5, 0.04, 0.03), (0.7, 0.55, 0.05)], rng)))
-    panel.slab(at_m, (0.018, 0.055), 0.008, body)
-    for rise_m in (-0.017, 0.017):
-        panel.round(
-            at_m + np.array([0, rise_m]), [(0.008, 0.008), (0.022, 0.007), (0.022, 0)], body, 10
-        )
+    panel.slab(at_m, (0.02, 0.055), 0.003, body)
+    nuts_m = [(0, -0.019), (0, 0.019), *([(0.014, 0)] if rng.random() < 0.5 else [])]
+    panel.rounds(at_m + nuts_m, [(0.003, 0.008), (0.022, 0.007), (0.022, 0)], body, 10)
+    hardware.screws(panel, at_m + np.array([(-0.002, 0)]), rng.uniform(0.004, 0.006), rng)
 
 
 def meter(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
@@ -81,12 +74,6 @@ def breakers(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
         panel.slab(at_m + np.array([x, rng.choice([-0.005, 0.005])]), (0.012, 0.008), 0.016, toggle)
 
 
-def wiring(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
-    """An open slot, dark but for the wires inside."""
-    size_m = rng.uniform(0.12, 0.28), rng.uniform(0.02, 0.06)
-    panel.slab(at_m, size_m, 0.001, printed(printing.wires(rng)))
-
-
 def controller(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
     """A small black-faced box, such as a heater's thermostat."""
     size_m = rng.uniform(0.04, 0.07), rng.uniform(0.035, 0.07)
@@ -95,24 +82,6 @@ def controller(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
     )
     panel.slab(at_m, size_m, 0.012, DARK)
     panel.slab(at_m, (size_m[0] - 0.01, size_m[1] - 0.01), 0.0125, operable(face), 0.011)
-
-
-def bolt(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
-    """Or a blanking plug, in a hole left spare."""
-    panel.screw(at_m, rng.uniform(0.004, 0.013), rng.uniform(0.02, 0.3))
-
-
-def lock(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
-    panel.round(
-        at_m, [(0, 0.014), (0.004, 0.012), (0.004, 0.008), (0.001, 0.007), (0.001, 0)], CHROME
-    )
-    panel.slab(at_m, (0.003, 0.009), 0.002, DARK)
-
-
-def door_handle(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
-    finish = CHROME if rng.random() < 0.6 else DARK
-    panel.slab(at_m, (0.03, 0.13), 0.006, finish)
-    panel.slab(at_m - np.array([0, 0.015]), (0.018, 0.085), 0.018, operable(finish), 0.008)
 
 
 def mimic(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
@@ -134,23 +103,31 @@ class Instrument:
     add: Callable[[Panel, np.ndarray, Rng], None]
     width_m: float  # with the room that it needs around it
     height_m: float
-    is_labelled: bool = True
+    names: tuple[str, ...] = ()  # that its label may give
 
 
 SMALL = (
-    Instrument(lamp, 0.07, 0.075),
-    Instrument(button, 0.07, 0.075),
-    Instrument(link, 0.06, 0.095),
+    Instrument(lamp, 0.07, 0.075, ("run", "power", "test", "earth", "service")),
+    Instrument(button, 0.07, 0.075, ("start", "stop", "test")),
+    Instrument(link, 0.06, 0.095, ("link", "trip")),
 )
 LARGE = (
-    Instrument(wiring, 0.3, 0.07, is_labelled=False),
-    Instrument(controller, 0.09, 0.075, is_labelled=False),
-    Instrument(bolt, 0.06, 0.04, is_labelled=False),
-    Instrument(meter, 0.11, 0.12),
-    Instrument(relay, 0.22, 0.165, is_labelled=False),
-    Instrument(breakers, 0.15, 0.07, is_labelled=False),
-    Instrument(mimic, 0.22, 0.11, is_labelled=False),
+    Instrument(hardware.slot, 0.3, 0.07),
+    Instrument(hardware.bolts, 0.06, 0.04),
+    Instrument(hardware.bolts, 0.06, 0.04),
+    Instrument(hardware.lock, 0.06, 0.05),
+    Instrument(hardware.cables, 0.23, 0.075),
+    Instrument(hardware.terminals, 0.19, 0.075),
+    Instrument(controller, 0.09, 0.075),
+    Instrument(meter, 0.11, 0.12, ("power",)),
+    Instrument(relay, 0.22, 0.165),
+    Instrument(breakers, 0.15, 0.07),
+    Instrument(mimic, 0.22, 0.11),
 )
+
+
+def add_label(panel: Panel, at_m: np.ndarray, text: str, paper: np.ndarray, rng: Rng) -> None:
+    panel.slab(at_m, (0.048, 0.016), 0.0015, printed(printing.label(rng, paper, text)))
 
 
 def fill(
@@ -158,18 +135,19 @@ def fill(
     across_m: tuple[float, float],
     up_m: tuple[float, float],
     paper: np.ndarray,
+    language: Language,
     rng: Rng,
 ) -> None:
     """Set runs of like instruments side by side in a strip of the door, with gaps between."""
-    kinds = [kind for kind in (*SMALL, *SMALL[:2], *LARGE) if kind.height_m <= up_m[1] - up_m[0]]
+    kinds = [kind for kind in (*SMALL, *LARGE) if kind.height_m <= up_m[1] - up_m[0]]
     left_m, middle_m = across_m[0], sum(up_m) / 2
     while kinds and left_m < across_m[1]:
         kind = kinds[rng.integers(len(kinds))]
-        for _ in range(rng.integers(1, 5) if kind.is_labelled else 1):
+        for _ in range(rng.integers(1, 4) if kind.names else 1):
             at_m, left_m = np.array([left_m + kind.width_m / 2, middle_m]), left_m + kind.width_m
             if left_m <= across_m[1]:
-                kind.add(panel, at_m + np.array([0, 0.012 * kind.is_labelled]), rng)
-                if kind.is_labelled:
+                kind.add(panel, at_m + np.array([0, 0.012 if kind.names else 0]), rng)
+                if kind.names:
                     below_m = at_m - np.array([0, kind.height_m / 2 - 0.014])
-                    panel.slab(below_m, (0.048, 0.016), 0.0015, printed(printing.label(rng, paper)))
+                    add_label(panel, below_m, legend(rng.choice(kind.names), language), paper, rng)
         left_m += rng.exponential(0.04)

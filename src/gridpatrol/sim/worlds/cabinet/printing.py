@@ -8,37 +8,14 @@ import numpy as np
 
 from gridpatrol.sim.materials import Texture
 from gridpatrol.sim.noise import fractal
+from gridpatrol.sim.worlds.cabinet.legends import Language, legend
+from gridpatrol.sim.worlds.cabinet.lettering import BLACK, Ink, draw_strokes, made_up_strokes, write
 
-Ink = tuple[int, int, int]
 Colour = Ink | np.ndarray
-BLACK: Ink = (45, 45, 50)
-WORDS = (
-    "CLOSE",
-    "OPEN",
-    "TRIP",
-    "SPRING",
-    "HEATER",
-    "LIGHT",
-    "TEST",
-    "RUN",
-    "RESET",
-    "EARTH",
-    "AUTO",
-)
 
 
 def sheet(width_px: int, height_px: int, colour: Colour) -> np.ndarray:
-    return np.full((height_px, width_px, 3), np.clip(colour, 0, 255), np.uint8)
-
-
-def write(
-    pixels: np.ndarray, text: str, centre: Sequence[float], height_px: float, ink: Ink = BLACK
-) -> None:
-    font, weight = cv2.FONT_HERSHEY_SIMPLEX, max(round(height_px / 10), 1)
-    scale = cv2.getFontScaleFromHeight(font, max(round(height_px), 6), weight)
-    width_px, tall_px = cv2.getTextSize(text, font, scale, weight)[0]
-    corner = round(centre[0] - width_px / 2), round(centre[1] + tall_px / 2)
-    cv2.putText(pixels, text, corner, font, scale, ink, weight, cv2.LINE_AA)
+    return np.full((height_px, width_px, 3), np.clip(colour, 0, 255).astype(np.uint8))
 
 
 def write_glyphs(
@@ -49,40 +26,56 @@ def write_glyphs(
     rng: np.random.Generator,
     ink: Ink = BLACK,
 ) -> None:
-    """Made-up characters with the strokes and density of Chinese ones."""
-    strokes = rng.uniform(-0.45, 0.45, (count, 8, 2, 2))
-    strokes[:, :3, 1, 1], strokes[:, 3:6, 1, 0] = strokes[:, :3, 0, 1], strokes[:, 3:6, 0, 0]
-    strokes[:, :3, 1, 0], strokes[:, 3:6, 1, 1] = -strokes[:, :3, 0, 0], -strokes[:, 3:6, 0, 1]
+    """Small print, in made-up characters."""
+    strokes = made_up_strokes(rng, count)
     strokes[..., 0] += 1.1 * (np.arange(count) - (count - 1) / 2)[:, None, None]
-    lines = (strokes * side_px + centre).reshape(-1, 2, 2).round().astype(np.int32)
-    cv2.polylines(pixels, list(lines), False, ink, max(round(side_px / 12), 1), cv2.LINE_AA)
+    draw_strokes(pixels, list((strokes * side_px + centre).reshape(-1, 2, 2)), side_px, ink)
 
 
-def label(rng: np.random.Generator, paper: Colour, text: str | None = None) -> Texture:
-    pixels, ink = sheet(120, 40, paper), BLACK if np.mean(paper) > 110 else (235, 235, 235)
-    if text or rng.random() < 0.4:
-        text = text or str(rng.choice(WORDS))
-        write(pixels, text, (60, 20), min(125 / len(text), 18), ink)
-    else:
-        write_glyphs(pixels, int(rng.integers(3, 7)), (60, 20), 16, rng, ink)
+def label(rng: np.random.Generator, paper: Colour, text: str) -> Texture:
+    """A strip with one line on it. Some are riveted at their ends."""
+    pixels, ink = sheet(144, 48, paper), BLACK if np.mean(paper) > 110 else (235, 235, 235)
+    has_rivets = rng.random() < 0.4
+    for x in (10, 134) if has_rivets else ():
+        cv2.circle(pixels, (x, 24), 6, (0.75 * np.array(paper)).tolist(), 2, cv2.LINE_AA)
+    write(pixels, text, (72, 24), 20, ink, 108 if has_rivets else 132)
     return Texture(pixels)
 
 
 def switch_face(
-    colour: Colour, legends: Sequence[tuple[float, str]], rng: np.random.Generator
+    colour: Colour,
+    legends: Sequence[tuple[float, str]],
+    is_sprung: bool,
+    rng: np.random.Generator,
 ) -> Texture:
-    """A legend at each position's angle, on brushed metal or plastic."""
+    """A legend at each position's angle, on brushed metal or plastic. Arrows mark a spring."""
     brushing = rng.normal(0, 3, (160, 1, 1)) + np.linspace(-1, 1, 160)[:, None] * rng.normal(0, 12)
-    pixels = (sheet(160, 160, colour) + brushing).clip(0, 255).astype(np.uint8)
-    ink, in_glyphs = BLACK if np.mean(colour) > 110 else (230, 230, 230), rng.random() < 0.5
+    pixels = sheet(160, 160, np.asarray(colour) + brushing)
+    ink = BLACK if np.mean(colour) > 110 else (230, 230, 230)
+
+    def on_dial(angle_rad: float, reach: float = 1.0) -> tuple[int, int]:
+        return (
+            round(80 - 58 * reach * math.sin(angle_rad)),
+            round(80 - 65 * reach * math.cos(angle_rad)),
+        )
+
     for angle_rad, text in legends:
-        centre = 80 - 58 * math.sin(angle_rad), 80 - 63 * math.cos(angle_rad)
-        if in_glyphs and len(text) > 1:
-            write_glyphs(pixels, 2, centre, 15, rng, ink)
-        else:
-            write(pixels, text, centre, 10, ink)
+        x, y = on_dial(angle_rad)
+        write(pixels, text, (x, y), 11, ink, min(2 * (78 - abs(x - 80)), 56))
+        if is_sprung and angle_rad:
+            ends = on_dial(0.55 * angle_rad, 1.05), on_dial(0.2 * angle_rad, 1.05)
+            cv2.arrowedLine(pixels, *ends, ink, 1, cv2.LINE_AA, tipLength=0.3)
     write_glyphs(pixels, 3, (rng.choice([32, 128]), 146), 9, rng, ink)
     return Texture(pixels)
+
+
+def terminal_face(count: int) -> Texture:
+    """Nearly white, to multiply the blocks' colour: a gap, two screws and a marker for each."""
+    block = sheet(12, 60, (250, 250, 250))
+    block[:, 0], block[25:35, 2:11] = 90, 200
+    for y in (12, 48):
+        cv2.circle(block, (6, y), 4, (50, 50, 50), -1, cv2.LINE_AA)
+    return Texture(np.tile(block, (1, count, 1)))
 
 
 def dial(rng: np.random.Generator) -> Texture:
@@ -161,14 +154,15 @@ def notice(rng: np.random.Generator) -> Texture:
     return Texture(pixels)
 
 
-def warning(rng: np.random.Generator) -> Texture:
+def warning(rng: np.random.Generator, language: Language | None = None) -> Texture:
     pixels, corners = sheet(120, 150, (240, 240, 235)), np.array([(60, 10), (110, 98), (10, 98)])
     cv2.fillConvexPoly(pixels, corners, (250, 220, 40), cv2.LINE_AA)
     cv2.polylines(pixels, [corners], True, BLACK, 6, cv2.LINE_AA)
     cv2.polylines(
         pixels, [np.array([(66, 38), (52, 66), (68, 62), (56, 88)])], False, BLACK, 5, cv2.LINE_AA
     )
-    write_glyphs(pixels, 4, (60, 125), 22, rng, (200, 40, 40))
+    text = legend("danger", language or ("english" if rng.random() < 0.5 else "chinese"))
+    write(pixels, text, (60, 125), 18, (200, 40, 40), 108)
     return Texture(pixels)
 
 

@@ -1,13 +1,12 @@
-"""A door's row of look-alike selector switches: their drawing, their plates and their handles."""
+"""A door's look-alike rotary switches: their plates and their handles."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gridpatrol.geometry.transforms import pose_of, yaw_matrix
-from gridpatrol.interfaces.arm import DrawnKnob
 from gridpatrol.interfaces.classes import Indoor
+from gridpatrol.interfaces.door import DrawnKnob
 from gridpatrol.sim.materials import Material
 from gridpatrol.sim.shapes import prism
 from gridpatrol.sim.worlds.cabinet import printing
@@ -15,15 +14,8 @@ from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, plastic, printed
 from gridpatrol.sim.worlds.colours import varied
 
 PLATE_M = 0.004  # how far a plate's face stands off the door
-MAX_SWITCHES, SPACING_M = 5, (0.08, 0.115)  # in a row
-MAX_ROW_M = (MAX_SWITCHES - 1) * SPACING_M[1]
-_LEGENDS = {
-    "local-remote": ("LOCAL", "REMOTE"),
-    "breaker": ("OPEN", "CLOSE"),
-    "heater": ("OFF", "ON"),
-    "light": ("OFF", "ON"),
-    "spring": ("MAN", "AUTO"),
-}
+USUAL_LENGTH_M = 0.034, 0.047
+MAX_BOSS_M = 0.021
 _HANDLE_COLOURS = [(0.02, 0.02, 0.022)] * 6 + [
     (0.06, 0.06, 0.065),
     (0.4, 0.03, 0.025),
@@ -56,6 +48,10 @@ class Handle:
     def width_m(self) -> float:
         return float(np.ptp(self.outline_m[:, 0]))
 
+    @property
+    def length_m(self) -> float:
+        return float(np.ptp(self.outline_m[:, 1]))
+
     def model(self) -> Panel:
         """In its own axes, whose origin is on the plate's face."""
         model = Panel()
@@ -85,10 +81,27 @@ class Handle:
 
 @dataclass(frozen=True)
 class Switch:
-    drawn: DrawnKnob
+    drawn: DrawnKnob  # as an exact drawing has it
     handle: Handle
     start: int  # the position that it is found in
-    torque_nm: float  # the peak between two detents
+    torque_nm: float  # the peak between two detents, or the spring's at a position
+    label: str
+    printed: tuple[str, ...]  # at each position
+
+    @property
+    def radius_m(self) -> float:
+        """The radius of the space that its handle sweeps."""
+        return float(np.linalg.norm(self.handle.outline_m, axis=1).max())
+
+    @property
+    def height_m(self) -> float:
+        return self.handle.height_m
+
+    def model(self) -> Panel:
+        return self.handle.model()
+
+    def travel_of(self, value: str) -> float:
+        return self.drawn.angle_of(value)
 
     def pose(self, angle_rad: float) -> np.ndarray:
         """Its handle's, in the door's axes."""
@@ -99,16 +112,23 @@ class Switch:
         return self.drawn.positions_rad[self.start]
 
 
-def draw_handle(rng: np.random.Generator) -> Handle:
-    """A plain bar, a pointer with a long tail, or a pair of wings."""
-    style, length_m, half_m = rng.integers(3), rng.uniform(0.034, 0.047), rng.uniform(0.004, 0.007)
+def draw_handle(rng: np.random.Generator, length_m: float | None = None) -> Handle:
+    """A plain bar, a pointer with a long tail, or a pair of wings. A long one is also thicker."""
+    style, usual_m, half_m = (
+        rng.integers(3),
+        rng.uniform(*USUAL_LENGTH_M),
+        rng.uniform(0.004, 0.007),
+    )
+    length_m = length_m or usual_m
+    half_m += 0.06 * max(length_m - USUAL_LENGTH_M[1], 0)
     nose_m = length_m * (0.5, rng.uniform(0.3, 0.4), 0.5)[style]
     tip, heel = (
         (rng.uniform(0.5, 1), 0.95),
         (rng.uniform(0.6, 1), rng.uniform(0.8, 1)),
         (0.35, 0.45),
     )[style]
-    flat_m, tail_m = 0.0095, length_m - nose_m  # the sides run parallel where a finger pad lies
+    tail_m = length_m - nose_m
+    flat_m = min(0.0095, 0.95 * nose_m)  # the sides run parallel where a finger pad lies
     right = np.array(
         [
             (0.999 * heel * half_m, -tail_m),
@@ -122,52 +142,17 @@ def draw_handle(rng: np.random.Generator) -> Handle:
     return Handle(
         outline_m=np.concatenate([right, right[::-1] * (-1, 1)]),
         height_m=rng.uniform(0.02, 0.03),
-        boss_radius_m=max(boss_m, half_m + 0.004),
+        boss_radius_m=min(max(boss_m, half_m + 0.004), MAX_BOSS_M),
         boss_height_m=rng.uniform(0.003, 0.007),
         material=Material(Indoor.KNOB, colour, gloss=0.04, shininess=rng.uniform(8, 90)),
         has_screw=rng.random() < 0.6,
     )
 
 
-def _draw_positions(
-    role: str, step_deg: float, rng: np.random.Generator
-) -> tuple[tuple[float, ...], tuple[str, ...]]:
-    """Two positions, or three with a centre off; either may lie to the left."""
-    first, last = _LEGENDS[role][:: rng.choice([1, -1])]
-    if role == "breaker" or (step_deg < 90 and rng.random() < 0.25):
-        step_rad = math.radians(min(step_deg, 60))
-        return (-step_rad, 0.0, step_rad), (first, "0", last)
-    step_rad = math.radians(step_deg)
-    start_rad = step_rad * rng.choice([-0.5, -0.5, -1, 0])
-    return (start_rad, start_rad + step_rad), (first, last)
-
-
-def draw_switches(
-    width_m: float, row_m: float, step_deg: float, torque_nm: float, rng: np.random.Generator
-) -> list[Switch]:
-    """Left to right. Most share one maker's handle."""
-    count, spacing_m, usual = (
-        rng.integers(3, MAX_SWITCHES + 1),
-        rng.uniform(*SPACING_M),
-        draw_handle(rng),
-    )
-    middle_m = rng.uniform(-1, 1) * (width_m / 2 - 0.11 - spacing_m * (count - 1) / 2)
-    switches = []
-    for index, role in enumerate(rng.permutation(list(_LEGENDS)[:count]).tolist()):
-        positions, legends = _draw_positions(role, step_deg, rng)
-        place_m = float(middle_m + spacing_m * (index - (count - 1) / 2)), row_m
-        start = 1 if role == "breaker" else int(rng.integers(len(positions)))
-        handle = usual if rng.random() < 0.8 else draw_handle(rng)
-        switches.append(
-            Switch(DrawnKnob(role, place_m, positions, legends), handle, start, torque_nm)
-        )
-    return switches
-
-
 def add_plates(
     panel: Panel, switches: list[Switch], paper: np.ndarray, rng: np.random.Generator
 ) -> None:
-    side_m, frame = rng.choice([0.048, 0.048, 0.064]), plastic(varied(_FRAME_COLOURS, rng))
+    usual_m, frame = rng.choice([0.048, 0.048, 0.064]), plastic(varied(_FRAME_COLOURS, rng))
     face = np.array(
         _FACE_COLOURS[rng.choice(6, p=(0.3, 0.25, 0.2, 0.15, 0.05, 0.05))]
     ) + rng.normal(0, 4, 3)
@@ -175,27 +160,14 @@ def add_plates(
     header_m = rng.choice([0, 0, 0.014])
     gloss = rng.uniform(0.04, 0.2)
     for switch in switches:
-        x, y = switch.drawn.place_m
-        picture = printing.switch_face(
-            face, list(zip(switch.drawn.positions_rad, switch.drawn.legends, strict=True)), rng
-        )
-        panel.slab(
-            (x, y + header_m / 2),
-            (side_m + rim_m, side_m + rim_m + header_m),
-            PLATE_M - 0.0005,
-            frame,
-        )
-        panel.slab(
-            (x, y),
-            (side_m - 0.002, side_m - 0.002),
-            PLATE_M,
-            replace(printed(picture), gloss=gloss, shininess=30),
-            0.002,
-        )
-        text = switch.drawn.role.upper() if rng.random() < 0.4 else None
-        panel.slab(
-            (x, y - side_m / 2 - 0.024),
-            (0.054, 0.018),
-            0.0015,
-            printed(printing.label(rng, paper, text)),
-        )
+        (x, y), drawn = switch.drawn.place_m, switch.drawn
+        side_m = max(usual_m, drawn.size_m + 0.001)
+        legends = list(zip(drawn.positions_rad, switch.printed, strict=True))
+        picture = printing.switch_face(face, legends, drawn.rest_rad is not None, rng)
+        frame_m = side_m + rim_m, side_m + rim_m + header_m
+        panel.slab((x, y + header_m / 2), frame_m, PLATE_M - 0.0005, frame)
+        plate = replace(printed(picture), gloss=gloss, shininess=30)
+        panel.slab((x, y), (side_m - 0.002, side_m - 0.002), PLATE_M, plate, 0.002)
+        if switch.label:
+            strip = printed(printing.label(rng, paper, switch.label))
+            panel.slab((x, y - side_m / 2 - 0.024), (0.054, 0.018), 0.0015, strip)

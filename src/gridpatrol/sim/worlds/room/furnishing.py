@@ -10,8 +10,8 @@ from gridpatrol.geometry.transforms import pose_of
 from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.shapes import box
-from gridpatrol.sim.worlds.cabinet import instruments, printing
-from gridpatrol.sim.worlds.cabinet.panel import CHROME, WHITE, Panel, plastic, printed
+from gridpatrol.sim.worlds.cabinet import printing
+from gridpatrol.sim.worlds.cabinet.panel import CHROME, DARK, WHITE, Panel, plastic, printed
 from gridpatrol.sim.worlds.cabinet.world import CEILING_M, DOOR
 from gridpatrol.sim.worlds.colours import varied
 
@@ -46,7 +46,7 @@ def _box(wall: Panel, x_m: float, rng: Rng) -> None:
 
 def _door(wall: Panel, rng: Rng) -> None:
     paint = replace(plastic((0.2, 0.25, 0.3)), texture=printing.worn_paint(1.0, rng, 128))
-    wall.slab((0, 1.1), (1.64, 2.2), 0.02, instruments.DARK)
+    wall.slab((0, 1.1), (1.64, 2.2), 0.02, DARK)
     for side in (-1, 1):
         wall.slab((0.385 * side, 1.08), (0.76, 2.13), 0.03, paint)
         wall.slab((0.385 * side, 1.55), (0.4, 0.5), 0.032, printed(printing.notice(rng)), 0.03)
@@ -58,7 +58,7 @@ def _wall(length_m: float, has_door: bool, colour: tuple[float, float, float], r
     wall = Panel()
     paint = replace(plastic(colour, 5), texture=printing.worn_paint(rng.uniform(0.3, 1), rng))
     wall.slab((0, CEILING_M / 2), (length_m + 0.4, CEILING_M + 0.2), 0.0, paint, -0.1)
-    wall.slab((0, 0.06), (length_m, 0.12), 0.01, instruments.DARK)
+    wall.slab((0, 0.06), (length_m, 0.12), 0.01, DARK)
     if has_door:
         _door(wall, rng)
     for x_m in np.arange(0.7 - length_m / 2, length_m / 2 - 0.5, 1.0):

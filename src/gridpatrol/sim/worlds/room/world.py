@@ -1,6 +1,7 @@
 """The room world's settings, and putting it together."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,28 +10,17 @@ from pydantic import Field
 from gridpatrol.config.seeds import Seed
 from gridpatrol.geometry.planar import se2_to_se3
 from gridpatrol.geometry.transforms import pose_of, rotvec_to_matrix
+from gridpatrol.interfaces.door import TO_REMOTE, TicketStep
 from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.sim.lighting import make_lighting
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.worlds.cabinet import printing
-from gridpatrol.sim.worlds.cabinet.cabinet import (
-    DEPTH_M,
-    DOOR_M,
-    CabinetDesign,
-    build_cabinet,
-    draw_design,
-    name_plate,
-)
+from gridpatrol.sim.worlds.cabinet.assembly import Cabinet, make_cabinet
+from gridpatrol.sim.worlds.cabinet.cabinet import DEPTH_M, DOOR_M, CabinetDesign, name_plate
 from gridpatrol.sim.worlds.cabinet.panel import CHROME, Panel, plastic, printed
-from gridpatrol.sim.worlds.cabinet.switches import Switch
-from gridpatrol.sim.worlds.cabinet.world import (
-    DOOR,
-    CabinetSettings,
-    KnobWorld,
-    draw_row,
-    target_of,
-)
+from gridpatrol.sim.worlds.cabinet.settings import CabinetSettings
+from gridpatrol.sim.worlds.cabinet.world import DOOR, KnobWorld, spot_on
 from gridpatrol.sim.worlds.room.furnishing import furnish, strips_m
 
 START_ROOM_M = 0.7  # enough to turn on the spot
@@ -42,32 +32,20 @@ class RoomWorldSettings(CabinetSettings):
 
 @dataclass(frozen=True)
 class RoomWorld:
-    """The truth. Every cabinet has the same switches, set alike."""
+    """The truth. Every cabinet has the same controls, set alike."""
 
     plan: FloorPlan
-    bare: SceneBuilder  # all but the switches' handles
-    switches: tuple[Switch, ...]
+    bare: SceneBuilder  # all but the controls' moving parts
+    cabinet: Cabinet
     names: tuple[str, ...]  # in the order of the plan's fronts
     target: int
     start: np.ndarray
 
-    @property
-    def knob(self) -> int:
-        """Which of the switches is local/remote."""
-        return target_of(self.switches)
-
     def door(self, cabinet: int) -> np.ndarray:
         return se2_to_se3(self.plan.fronts[cabinet]) @ DOOR
 
-    def handles(self) -> SceneBuilder:
-        """One cabinet's row of handles, in its door's axes."""
-        handles = SceneBuilder()
-        for switch in self.switches:
-            handles.pose(switch.handle.model(), switch.pose(switch.start_rad))
-        return handles
-
     def scene(self, but_handles_of: int | None = None) -> Scene:
-        builder, handles = SceneBuilder(), self.handles()
+        builder, handles = SceneBuilder(), self.cabinet.parts()
         builder.pose(self.bare, np.eye(4))
         for cabinet in set(range(len(self.names))) - {but_handles_of}:
             builder.pose(handles, self.door(cabinet))
@@ -75,14 +53,12 @@ class RoomWorld:
 
     def at_cabinet(self, cabinet: int, settings: RoomWorldSettings, seed: Seed) -> KnobWorld:
         """Seen from so near, the strip of lamps overhead is three separate ones, with shadows."""
-        spot = self.door(cabinet) @ self.switches[self.knob].pose(0.0)
+        spot = spot_on(self.door(cabinet), self.cabinet.work_m)
         ceiling_m = strips_m(self.plan)[0] + np.outer(
             spot[0, 3] + np.array([-1.3, 0.3, 1.9]), (1, 0, 0)
         )
         lighting = make_lighting(settings, ceiling_m, spot, seed.stream("job light"))
-        return KnobWorld(
-            self.scene(cabinet), self.switches, self.knob, lighting, self.door(cabinet)
-        )
+        return KnobWorld(self.scene(cabinet), self.cabinet, lighting, self.door(cabinet))
 
 
 def _draw_plan(count: int, width_m: float, rng: np.random.Generator) -> FloorPlan:
@@ -107,13 +83,13 @@ def _back(design: CabinetDesign, rng: np.random.Generator) -> Panel:
     return back
 
 
-def _add_own_marks(
-    panel: Panel, design: CabinetDesign, name: str, rng: np.random.Generator
-) -> None:
+def _add_own_marks(panel: Panel, cabinet: Cabinet, name: str, rng: np.random.Generator) -> None:
     """A name plate, and the stickers that gather over the years, below the instruments."""
-    name_plate(panel, design, name, rng, 0.003)
+    name_plate(panel, cabinet.design, name, rng, 0.003)
     for _ in range(rng.integers(3)):
         at_m = rng.choice([-1, 1]) * rng.uniform(0.2, 0.26), rng.uniform(0.85, 1.1)
+        if not cabinet.is_clear(at_m, 0.12) or abs(at_m[0]) + 0.085 > cabinet.design.width_m / 2:
+            continue
         panel.slab(
             at_m,
             tuple(rng.uniform(0.08, 0.17, 2)),
@@ -129,13 +105,14 @@ def _draw_start(plan: FloorPlan, rng: np.random.Generator) -> np.ndarray:
     return np.append(place_m, rng.uniform(-math.pi, math.pi))
 
 
-def build_room(settings: RoomWorldSettings, seed: Seed) -> RoomWorld:
-    design, rng = draw_design(seed.stream("design")), seed.stream("plan")
+def build_room(
+    settings: RoomWorldSettings, seed: Seed, ticket: Sequence[TicketStep] = TO_REMOTE
+) -> RoomWorld:
+    cabinet = make_cabinet(settings, seed, ticket)
+    design, rng = cabinet.design, seed.stream("plan")
     count = int(rng.integers(6, 13))
     plan = _draw_plan(settings.cabinets_in_row or count, design.width_m, rng)
-    switches = draw_row(settings, design, seed)
     names = tuple(f"AH{number + 1:02d}" for number in rng.permutation(len(plan.fronts)))
-    pattern = build_cabinet(design, switches, seed.stream("cabinet"))
     back = _back(design, seed.stream("backs"))
     behind, builder = (
         pose_of(rotvec_to_matrix((0, math.pi, 0)), (0, 0, -plan.cabinet_m[1])),
@@ -143,12 +120,12 @@ def build_room(settings: RoomWorldSettings, seed: Seed) -> RoomWorld:
     )
     for front, name in zip(plan.fronts, names, strict=True):
         own = seed.stream(f"cabinet {name}")
-        for face, pose in ((pattern, np.eye(4)), (back, behind)):
+        for face, pose in ((cabinet.shell, np.eye(4)), (back, behind)):
             panel = face.individual(own)
-            _add_own_marks(panel, design, name, own)
+            _add_own_marks(panel, cabinet, name, own)
             builder.pose(panel, se2_to_se3(front) @ DOOR @ pose)
     furnish(builder, plan, seed.stream("furnishing"))
     job = seed.stream("work order")
     return RoomWorld(
-        plan, builder, tuple(switches), names, int(job.integers(len(names))), _draw_start(plan, job)
+        plan, builder, cabinet, names, int(job.integers(len(names))), _draw_start(plan, job)
     )

@@ -1,0 +1,84 @@
+"""What a scenario can say about the cabinet that is worked on."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from gridpatrol.errors import InputError, suggestion
+from gridpatrol.interfaces.door import (
+    MAX_DETENT_NM,
+    MAX_DRAWING_ERROR_M,
+    TARGET_ROLE,
+    TO_REMOTE,
+    TicketStep,
+)
+from gridpatrol.sim.lighting import LightingSettings
+from gridpatrol.sim.worlds.cabinet.door_file import NO_FAULT, DoorCard
+from gridpatrol.sim.worlds.cabinet.drawing import Mistake
+from gridpatrol.sim.worlds.cabinet.legends import Language
+from gridpatrol.sim.worlds.cabinet.usual_door import USUAL_WIRING
+from gridpatrol.sim.worlds.cabinet.wiring import KINDS_BY_VERB, Name, Schematic
+
+USUAL_DETENT_NM = 0.15, 0.6
+KNOB_HEIGHT_M = 1.6, 2.0  # as it is drawn
+MIN_KNOB_HEIGHT_M = 0.8
+
+
+class CabinetSettings(LightingSettings):
+    door: DoorCard | None = None
+    knob_height_m: float | None = Field(None, ge=MIN_KNOB_HEIGHT_M, le=KNOB_HEIGHT_M[1])
+    step_deg: float | None = Field(None, ge=30, le=90)
+    torque_nm: float | None = Field(None, ge=0.05, le=MAX_DETENT_NM)
+    language: Language | None = None
+    already_remote: bool = False
+    state: dict[Name, Name] = Field({})  # values that the cabinet is found with
+    fault: Name = NO_FAULT
+    drawing: Mistake = "right"
+    drawing_error_m: float = Field(0.0, ge=0, le=MAX_DRAWING_ERROR_M)
+
+    @property
+    def wiring(self) -> Schematic:
+        return self.door.wiring if self.door else USUAL_WIRING
+
+    @property
+    def given_state(self) -> dict[str, str]:
+        return ({TARGET_ROLE: "remote"} if self.already_remote else {}) | self.state
+
+    def stiffest_nm(self, ticket: Sequence[TicketStep]) -> float:
+        """Give the most torque that a knob on the ticket can take to turn."""
+        if self.torque_nm or not self.door:
+            return self.torque_nm or USUAL_DETENT_NM[1]
+        turned = (self.door.controls[step.control] for step in ticket if step.verb == "turn")
+        return max((entry.torque_nm for entry in turned), default=0.0)
+
+    def check_job(self, ticket: Sequence[TicketStep]) -> None:
+        """Refuse a ticket, a state or a fault that names what the door does not have."""
+        wiring, where = self.wiring, ""
+        try:
+            for number, step in enumerate(ticket, 1):
+                where = (
+                    'the job with no "ticket"'
+                    if ticket is TO_REMOTE
+                    else f'"ticket", step {number}'
+                )
+                wiring.check(step.control, step.value, KINDS_BY_VERB[step.verb])
+                is_sprung = wiring.kinds[step.control] == "spring-return"
+                if is_sprung and step.value == wiring.values[step.control][0]:
+                    raise InputError(f'"{step.control}" returns to "{step.value}" by itself.')
+            for name, value in self.given_state.items():
+                where = '"world.state"' if name in self.state else '"world.already_remote"'
+                wiring.check(name, value, ("selector", "lamp", "indicator", "state"))
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        if self.fault not in (faults := [NO_FAULT, *wiring.faults]):
+            raise InputError(
+                f'"world.fault": the door has no "{self.fault}". {suggestion(self.fault, faults)}'
+            )
+        for key in ("knob_height_m", "step_deg"):
+            if self.door and getattr(self, key):
+                raise InputError(f'"world.{key}" is for generated doors. Change the door\'s file.')
+
+
+class KnobWorldSettings(CabinetSettings):
+    view_angle_deg: float | None = Field(None, ge=-50, le=50)
+    start_distance_m: float | None = Field(None, ge=0.2, le=0.5)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     # ruff: noqa: F401
     from gridpatrol.api.batches import batches
     from gridpatrol.api.bench import benchmark
+    from gridpatrol.api.bench_device import benchmark_device
     from gridpatrol.api.blame import blame
     from gridpatrol.api.check import check
     from gridpatrol.api.dataset import dataset, render
@@ -41,6 +42,7 @@ if _imported_first := sys.modules.get("onnxruntime"):
 _EXPORTS = {
     "api.batches": "batches",
     "api.bench": "benchmark",
+    "api.bench_device": "benchmark_device",
     "api.blame": "blame",
     "api.check": "check",
     "api.dataset": "dataset render",

@@ -1,6 +1,7 @@
 """An observation's pictures as a convolutional policy takes them: bytes, with channels first."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import cv2
@@ -22,25 +23,31 @@ NEAREST_M, LEVELS_PER_LOG = 0.05, 48.0  # each level of depth is 2% farther, up 
 def _count_classes(
     mask: np.ndarray, rows: np.ndarray, columns: np.ndarray, out: np.ndarray
 ) -> None:
-    """Count each class but the background in the cell that each pixel falls in."""
+    """Move each marked pixel from the background's count in its cell to its own class's."""
     for y in range(mask.shape[0]):
         for x in range(mask.shape[1]):
             if 0 < mask[y, x] < out.shape[0]:
                 out[mask[y, x], rows[y], columns[x]] += 1
+                out[0, rows[y], columns[x]] -= 1
+
+
+@lru_cache(8)
+def _cells(shape: tuple[int, ...], size_px: tuple[int, int]) -> tuple[np.ndarray, ...]:
+    """Give the cell that each row and each column falls in, and each cell's area."""
+    pairs = zip(shape, size_px[::-1], strict=True)
+    rows, columns = (np.arange(old) * new // old for old, new in pairs)
+    return rows, columns, np.outer(np.bincount(rows), np.bincount(columns)).astype(np.float32)
 
 
 def class_planes(mask: np.ndarray, classes: int, size_px: tuple[int, int]) -> np.ndarray:
     """Give each class a plane: its share of each pixel, to 255. So thin wires survive shrinking."""
-    (width, height), shape = size_px, np.maximum(mask.shape, size_px[::-1])
-    if tuple(shape) != mask.shape:
-        mask = cv2.resize(mask, shape[::-1].tolist(), interpolation=cv2.INTER_NEAREST)
-    rows, columns = (
-        np.arange(old) * new // old for old, new in zip(shape, (height, width), strict=True)
-    )
-    counts = np.zeros((classes, height, width), np.float32)
+    width, height = max(mask.shape[1], size_px[0]), max(mask.shape[0], size_px[1])
+    if (height, width) != mask.shape:
+        mask = cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST)
+    rows, columns, areas = _cells(mask.shape, size_px)
+    counts = np.zeros((classes, *areas.shape), np.float32)
+    counts[0] = areas
     _count_classes(mask, rows, columns, counts)
-    areas = np.outer(np.bincount(rows), np.bincount(columns)).astype(np.float32)
-    counts[0] = areas - counts.sum(axis=0)
     return (counts * (255 / areas) + 0.5).astype(np.uint8)
 
 

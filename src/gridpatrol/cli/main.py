@@ -23,6 +23,7 @@ from gridpatrol.cli.options import (
     parse_settings,
 )
 from gridpatrol.cli.output import show, working
+from gridpatrol.errors import InputError
 
 app = typer.Typer(
     help="Test power-inspection robots end to end in simulation, with perception in the loop.",
@@ -239,13 +240,30 @@ def bench(
     episodes: Annotated[
         int, Option(metavar="N", help="Brief ones, to follow the memory over.")
     ] = 200,
+    device: Annotated[
+        str | None,
+        Option(metavar="cpu|cuda", help="Instead, time the batched env and a run of --episodes."),
+    ] = None,
 ) -> None:
     """Measure speed and memory against PyBullet's renderer and a plain stack. It takes minutes."""
     from gridpatrol.cli.bench_table import bench_summary
 
     with working("tasks") as progress:
-        found = gridpatrol.benchmark(out, task or (), rounds, episodes, progress)
-    show(bench_summary(found))
+        if device and task:
+            raise InputError(
+                "--device times the approach and the inspection, so it takes no --task."
+            )
+        if device:
+            timed = gridpatrol.benchmark_device(out, device, rounds, episodes, progress=progress)
+            summary: Any = [
+                f"{timed.envs} batched envs: {timed.env_steps_per_s:,.0f} steps a second.",
+                f"A run of inspections: {timed.episodes_per_minute:,.1f} episodes a minute.",
+            ]
+        else:
+            summary = bench_summary(
+                gridpatrol.benchmark(out, task or (), rounds, episodes, progress)
+            )
+    show(summary)
     typer.echo(f"Wrote {out / 'bench.json'}")
 
 

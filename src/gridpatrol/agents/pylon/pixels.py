@@ -15,13 +15,13 @@ from gridpatrol.interfaces.episode import Observation, validate_action
 from gridpatrol.interfaces.pylon import PylonBriefing
 
 CENTRED_SHARE = 0.13  # of each side of the picture; the judge allows a sixth
-RETAKE_S = 1.0
+HOVERING_MPS, RETAKE_S = 0.8, 1.5
 SPAN_M, SPEED_MPS, USUAL_RANGE_M = 15.0, 2.0, 7.5  # about what 1 means in the state
 _ACTION_SCALES = np.array([3.0, 3.0, 3.0, 0.8, 0.2])  # m/s, rad/s, and radians a tick
 
 
 class AutoShutter:
-    """Releases when the mask shows a string that is whole, centred, large and steady."""
+    """Releases when the drone hovers, and the mask shows a whole, centred and large string."""
 
     def __init__(self, briefing: PylonBriefing) -> None:
         lens, self._tuning = briefing.lens, tuning_for(briefing)
@@ -47,7 +47,8 @@ class AutoShutter:
         return None
 
     def releases(self, pilot: Pilot) -> bool:
-        if not pilot.has_new_mask or pilot.time_s - self._last_s < RETAKE_S:
+        is_hovering = np.linalg.norm(pilot.velocity_mps) < HOVERING_MPS
+        if not (is_hovering and pilot.has_new_mask) or pilot.time_s - self._last_s < RETAKE_S:
             return False
         place_m = self._framed_m(pilot)
         if place_m is None or pilot.blur_px(place_m) >= self._tuning.blur_px:

@@ -97,6 +97,7 @@ class Task:
     unused_keys: tuple[str, ...] = ()  # of its settings, those that only another task acts on
     compact: type[Compact] | None = None  # if a policy can be trained for it
     pixels: type[Compact] | None = None  # likewise, for a policy that reads images
+    teacher: Callable[[Any], Controller] | None = None  # for training: it reads its env's truth
     localizer_wrapper: Callable[[Any], gymnasium.Env] | None = None
     check: Callable[[Any], None] = lambda settings: None  # refuses those that set no job
     notes: Callable[[Any], list[str]] = lambda settings: []  # on what it made of the user's files

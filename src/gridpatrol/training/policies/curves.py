@@ -10,7 +10,7 @@ from gridpatrol.storage.files import write_csv
 
 
 class CurvePoint(NamedTuple):
-    """A row of the curves, over the episodes since the last row: in imitation, the teacher's."""
+    """A row of the curves, over the episodes since the last row: in imitation, the round's."""
 
     stage: str  # "imitation" or "ppo"
     step: int  # updates in imitation, and the envs' steps in PPO
@@ -20,7 +20,7 @@ class CurvePoint(NamedTuple):
     imitation_loss: float | None = None
 
     def __str__(self) -> str:
-        whose = "The teacher's" if self.stage == "imitation" else "The last"
+        whose = "The last round's" if self.stage == "imitation" else "The last"
         return (
             f"{whose} {self.episodes} training episodes, with noise on the action: "
             f"success {self.success_rate or 0:.0%}, mean reward {self.mean_reward or 0:.2f}"

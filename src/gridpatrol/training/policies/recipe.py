@@ -1,24 +1,32 @@
 """A controller's recipe: a scenario to learn in, and how to learn."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
+import gymnasium
 from pydantic import Field, model_validator
 
 from gridpatrol.agents.compact import Compact
+from gridpatrol.agents.images import Image, ImageSet, usual_size_px
+from gridpatrol.bridges.policy import ImageSide, check_images
 from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import refuse_unknown_keys, validate
 from gridpatrol.envs.base import Fidelity
 from gridpatrol.errors import InputError
 from gridpatrol.perception.segmenters import BASELINES
-from gridpatrol.scenarios.assembly import EPISODES_PER_WORLD, assemble_compact_env, check_parts_fit
+from gridpatrol.scenarios.assembly import (
+    EPISODES_PER_WORLD,
+    assemble_compact_env,
+    assemble_pixel_env,
+    check_parts_fit,
+    observed_keys,
+)
 from gridpatrol.scenarios.assets import assets_of
 from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
 from gridpatrol.scenarios.tasks import task_of
 from gridpatrol.scenarios.tasks.task import System
-from gridpatrol.scenarios.wrappers.features import FeatureWrapper
 from gridpatrol.storage.files import digest
 
 Width = Annotated[int, Field(ge=4, le=2048)]
@@ -26,12 +34,18 @@ Width = Annotated[int, Field(ge=4, le=2048)]
 
 class PolicySettings(Settings):
     widths: tuple[Width, ...] = Field((128, 128), min_length=1, max_length=8)
+    images: tuple[Image, ...] = ()  # with none, it reads the task's compact observation
+    size_px: tuple[ImageSide, ImageSide] | None = None  # by default the cameras', reduced
+    channels: int = Field(16, ge=4, le=256)  # of the layers that read the images
 
 
 class ImitationSettings(Settings):
-    """Behaviour cloning of the recipe's `controller`, with noise so that it shows recovery."""
+    """Cloning a teacher, with noise so that it shows recovery. More rounds than one are DAgger."""
 
-    episodes: int = Field(0, ge=0, le=20_000)
+    teacher: Literal["controller", "truth"] = "controller"  # the recipe's, or the task's own
+    rounds: int = Field(1, ge=1, le=100)
+    episodes: int = Field(0, ge=0, le=20_000)  # in each round, as are the updates
+    batch: int = Field(256, ge=2, le=65_536)
     push: float = Field(0.3, ge=0, le=1)  # the standard deviation of a push to the action
     push_share: float = Field(0.2, ge=0, le=1)  # of the steps
     updates: int = Field(10_000, ge=1, le=10_000_000)
@@ -71,15 +85,57 @@ class PolicyRecipe:
     cell: Cell
 
     @property
-    def compact(self) -> type[Compact]:
-        assert self.cell.task.compact is not None
-        return self.cell.task.compact
+    def images(self) -> ImageSet | None:
+        policy, classes = self.training.policy, len(self.cell.task.classes.names)
+        size_px = policy.size_px or usual_size_px(self.cell.template.usual.cameras.size_px)
+        return (
+            ImageSet(tuple(dict.fromkeys(policy.images)), size_px, classes)
+            if policy.images
+            else None
+        )
 
-    def make_env(self) -> FeatureWrapper:
-        """Make an env of training worlds, in the fast mode unless a network needs the pictures."""
-        is_fast = self.cell.template.usual.perception in BASELINES
-        fidelity = Fidelity(is_fast, self.training.episodes_per_world)
-        return assemble_compact_env(self.cell, "train", fidelity)
+    @property
+    def compact(self) -> type[Compact]:
+        """The policy's features and action."""
+        kind = self.cell.task.pixels if self.images else self.cell.task.compact
+        assert kind is not None
+        return kind
+
+    @property
+    def fidelity(self) -> Fidelity:
+        """The fast mode, unless a network or the policy needs the pictures."""
+        task, images = self.cell.task, set(self.training.policy.images)
+        is_fast = self.cell.template.usual.perception in BASELINES and images <= {"mask", "depth"}
+        is_fast &= bool(task.compact or task.env.has_fast_mode)
+        return Fidelity(is_fast, self.training.episodes_per_world)
+
+    def check(self) -> None:
+        """Raise `InputError` if the task cannot be learnt in this way."""
+        task, training = self.cell.task, self.training
+        if self.images is None:
+            check_goal_is_compact(self.cell.template.usual, task)
+        elif task.pixels is None:
+            raise InputError(f'{task.name} has no "pixels", so it takes no "policy.images".')
+        check_images(training.policy.images, observed_keys(self.cell))
+        if training.imitation.teacher == "truth" and not (task.teacher and self.images):
+            whose = 'a policy with "policy.images"' if task.teacher else "another task"
+            raise InputError(f'"imitation.teacher: truth" is for {whose}.')
+
+    def make_env(self) -> gymnasium.Env:
+        """Make an env of training worlds."""
+        if self.images is None:
+            return assemble_compact_env(self.cell, "train", self.fidelity)
+        return assemble_pixel_env(self.cell, "train", self.fidelity, self.images)
+
+    def card(self) -> dict[str, Any]:
+        """Give the keys of the policy's card that say what it reads."""
+        if (images := self.images) is None:
+            return {"compact": self.compact.NAME}
+        return {
+            "pixels": self.compact.NAME,
+            "images": [*images.names],
+            "size_px": [*images.size_px],
+        }
 
     def resolved(self) -> dict[str, Any]:
         own = self.training.model_dump(mode="json")
@@ -102,11 +158,12 @@ def read_policy_recipe(document: Node) -> PolicyRecipe:
     refuse_unknown_keys(settings_only, PolicyTraining, task.settings)
     training = validate(PolicyTraining, document.only(PolicyTraining.model_fields))
     (cell,) = read_scenario(document.only({"task", *task.settings.model_fields}), "", {}).cells
+    recipe = PolicyRecipe(training, cell)
     try:
-        check_goal_is_compact(cell.template.usual, task)
+        recipe.check()
     except InputError as error:
         raise document.error(str(error)) from error
     for settings in cell.template.extremes():
         task.check(settings)
     check_parts_fit(cell)
-    return PolicyRecipe(training, cell)
+    return recipe

@@ -1,75 +1,49 @@
 """The training loop of a controller: imitation if asked for, then Stable-Baselines3's PPO."""
 
-import copy
 import math
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from functools import partial
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-import gymnasium
 import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnv
+from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
-from gridpatrol.compute.workers import init_worker, usable_cores
+from gridpatrol.compute.batching import serving
 from gridpatrol.config.seeds import Seed
-from gridpatrol.errors import WorkerLostError
 from gridpatrol.progress import Progress
+from gridpatrol.scenarios.vector_envs import batch_envs
 from gridpatrol.training.checkpoints import TrainingFolder, optimiser_state, restore_optimiser
 from gridpatrol.training.onnx_files import MODEL, write_card, write_onnx
 from gridpatrol.training.policies.curves import CurvePoint, write_curves
-from gridpatrol.training.policies.demonstrations import collect_demonstrations
+from gridpatrol.training.policies.demonstrations import Demonstration, Round, collect_demonstrations
 from gridpatrol.training.policies.imitation import imitate
+from gridpatrol.training.policies.networks import Actor, ImageEncoder
 from gridpatrol.training.policies.recipe import PolicyRecipe
+from gridpatrol.training.policies.sb3 import to_sb3
 
 IMITATION_POINTS = 20
 SWITCH_OFF_SIGMAS = 2.0  # standard deviations below zero at which a new policy's switches start
 
 
-def _monitored_env(recipe: PolicyRecipe, in_subprocess: bool) -> gymnasium.Env:
-    if in_subprocess:
-        init_worker()
-    return Monitor(recipe.make_env())
-
-
-@contextmanager
-def _vector_env(recipe: PolicyRecipe) -> Iterator[VecEnv]:
-    count = recipe.training.ppo.envs
-    in_subprocess = min(count, usable_cores()) > 1
-    make: Callable[[], gymnasium.Env] = partial(_monitored_env, recipe, in_subprocess)
-    if not in_subprocess:
-        with closing(DummyVecEnv([make] * count)) as in_process:
-            yield in_process
-        return
-    # Unlike multiprocessing's own ways to start, loky's needs no __main__ guard in a user's script.
-    envs = SubprocVecEnv([make] * count, "loky")
-    try:
-        yield envs
-    except (EOFError, ConnectionError) as error:
-        raise WorkerLostError('An env\'s process died. With "ppo.envs: 1" none is used.') from error
-    finally:
-        for process in envs.processes:  # `close` waits for ever if a step was cut short
-            process.terminate()
-            process.join()
-
-
 def _make_ppo(recipe: PolicyRecipe, envs: VecEnv, device: torch.device) -> PPO:
     training, ppo = recipe.training, recipe.training.ppo
-    policy_kwargs = {
+    policy_kwargs: dict[str, Any] = {
         "net_arch": list(training.policy.widths),
         "activation_fn": nn.ELU,
         "log_std_init": math.log(ppo.exploration),
     }
+    if recipe.images:
+        policy_kwargs["features_extractor_class"] = ImageEncoder
+        policy_kwargs["features_extractor_kwargs"] = {"channels": training.policy.channels}
     with warnings.catch_warnings(action="ignore"):  # advice on batch sizes and devices
         model = PPO(
-            "MlpPolicy",
+            "MultiInputPolicy" if recipe.images else "MlpPolicy",
             envs,
             learning_rate=ppo.rate,
             n_steps=ppo.rollout_steps,
@@ -85,19 +59,25 @@ def _make_ppo(recipe: PolicyRecipe, envs: VecEnv, device: torch.device) -> PPO:
     return model
 
 
-def _clone_teacher(recipe: PolicyRecipe, model: PPO, progress: Progress) -> list[CurvePoint]:
-    settings = recipe.training.imitation
-    episodes = collect_demonstrations(recipe, progress)
-    scores = len(episodes), *np.mean([(e.reward, e.is_success) for e in episodes], axis=0).tolist()
-    every, losses, points = math.ceil(settings.updates / IMITATION_POINTS), [], []
-    fit = imitate(
-        model.policy, episodes, recipe.compact.BINARY_ACTIONS, settings, recipe.training.seed
-    )
-    for update, loss in enumerate(fit, 1):
-        losses.append(loss)
-        if update % every == 0 or update == settings.updates:
-            points.append(CurvePoint("imitation", update, *scores, float(np.mean(losses[-every:]))))  # type: ignore[call-arg]
-        progress(update, settings.updates, "imitating")
+def _clone_teacher(
+    recipe: PolicyRecipe, model: PPO, device: str, progress: Progress
+) -> list[CurvePoint]:
+    """Each round adds episodes to those so far, and fits the policy to them all."""
+    settings, switches = recipe.training.imitation, recipe.compact.BINARY_ACTIONS
+    every = math.ceil(settings.rounds * settings.updates / IMITATION_POINTS)
+    episodes, losses, points = list[Demonstration](), list[float](), []
+    with serving(device) as server:
+        for number in range(settings.rounds):
+            lesson = Round(number, Actor(model.policy).act if number else None, server)
+            episodes += (new := collect_demonstrations(recipe, lesson, progress))
+            scores = len(new), *np.mean([(e.reward, e.is_success) for e in new], axis=0).tolist()
+            fit = imitate(model.policy, episodes, switches, settings, recipe.training.seed + number)
+            for update, loss in enumerate(fit, 1):
+                losses.append(loss)
+                if update % every == 0 or update == settings.updates:
+                    recent = float(np.mean(losses[-min(every, update) :]))
+                    points.append(CurvePoint("imitation", len(losses), *scores, recent))  # type: ignore[call-arg]
+                progress(update, settings.updates, f"imitating, round {number + 1}")
     return points
 
 
@@ -120,11 +100,9 @@ class _EpisodeLogger(BaseCallback):
 
 def _export(recipe: PolicyRecipe, model: PPO, folder: Path) -> None:
     """Export the deterministic policy, the action's mean, as ONNX with its card."""
-    policy, batch = copy.deepcopy(model.policy.mlp_extractor.policy_net), torch.export.Dim("batch")
-    layers = nn.Sequential(policy, copy.deepcopy(model.policy.action_net), nn.Hardtanh()).cpu()
-    example = {"observation": torch.zeros(2, len(recipe.compact.OBSERVATION))}
-    write_onnx(folder, layers, example, "action", {0: batch})
-    write_card(folder, {"policy": MODEL, "compact": recipe.compact.NAME})
+    actor = Actor(model.policy)
+    write_onnx(folder, actor, actor.examples(), "action", {0: torch.export.Dim("batch")})
+    write_card(folder, {"policy": MODEL, **recipe.card()})
 
 
 def _train(
@@ -135,13 +113,17 @@ def _train(
     history = [CurvePoint(*row) for row in start.history]
     total = math.ceil(training.steps / rollout) * rollout
     interval = math.ceil(total / rollout / training.ppo.checkpoints) * rollout
-    with _vector_env(recipe) as envs:
+    # Labels alone are drawn sooner than they are sent, so the GPU then only learns.
+    renders_on = "cpu" if recipe.fidelity.labels_only or device.type != "cuda" else str(device)
+    with closing(to_sb3(batch_envs(recipe.make_env, training.ppo.envs, renders_on))) as envs:
         model = _make_ppo(recipe, envs, device)
         policy = model.policy
 
         def save(points: list[CurvePoint]) -> None:
             history.extend(points)
-            parts = {"policy": policy.state_dict(), "optimiser": optimiser_state(policy.optimizer)}
+            # The actor and the critic share their encoder, and safetensors refuses shared memory.
+            weights = {name: tensor.clone() for name, tensor in policy.state_dict().items()}
+            parts = {"policy": weights, "optimiser": optimiser_state(policy.optimizer)}
             folder.save(history, parts)
             write_curves(out, history)
 
@@ -149,8 +131,10 @@ def _train(
             policy.load_state_dict(start.part("policy"))
             restore_optimiser(policy.optimizer, start.part("optimiser"))
         elif training.imitation.episodes:
-            save(_clone_teacher(recipe, model, progress))
-        else:  # start with the switches off, or every other step would end its episode
+            save(_clone_teacher(recipe, model, renders_on, progress))
+        elif (
+            not recipe.images
+        ):  # start with the switches off, or every other step would end its episode
             off = -SWITCH_OFF_SIGMAS * training.ppo.exploration
             policy.get_parameter("action_net.bias").data[-recipe.compact.BINARY_ACTIONS :] = off
         model.num_timesteps = max((p.step for p in history if p.stage == "ppo"), default=0)
@@ -173,7 +157,8 @@ def train_policy(
 ) -> list[CurvePoint]:
     """Train, or go on from the folder's checkpoint, and export the policy."""
     threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # the envs have the cores, and the policy is too small to share out
+    if not recipe.images:  # the envs have the cores, and the policy is too small to share out
+        torch.set_num_threads(1)
     try:
         return _train(recipe, out, device, progress)
     finally:

@@ -1,0 +1,56 @@
+"""Learning from the mask's pixels, by DAgger and then PPO."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+import gridpatrol
+
+# The first second of an approach: turning toward a string that starts off the picture's middle.
+WORLD = {
+    "world": {"shape": "barrel", "tower": "220kv-double-suspension", "land": "plain"},
+    "rules.time_limit_s": 1,
+    "cameras.size_px": [160, 128],
+    "degrade": None,
+}
+SHORT = {
+    "policy.size_px": [48, 36],
+    "imitation": {"rounds": 2, "episodes": 20, "updates": 120, "batch": 32, "rate": 0.006},
+    "steps": 16,
+    "ppo": {"envs": 1, "rollout_steps": 16, "batch": 16, "epochs": 1},
+}
+
+
+@pytest.mark.slow
+def test_the_recipe_learns_to_turn_toward_a_string_that_only_the_mask_shows(tmp_path, monkeypatch):
+    monkeypatch.setattr("gridpatrol.compute.pool.usable_cores", lambda: 1)
+    history = gridpatrol.train("approach-pixels", tmp_path, WORLD | SHORT)
+    assert [point.stage for point in history[-2:]] == ["imitation", "ppo"]
+    names = tmp_path / "model.yaml", "default"
+    student, teacher = (gridpatrol.controller("pylon-inspection", name) for name in names)
+    turns = []
+    settings = WORLD | {"goal": "approach"}
+    with gymnasium.make("gridpatrol/PylonInspection-v0", settings=settings, fast=True) as env:
+        for seed in (5000, *[None] * 16):
+            seen, info = env.reset(seed=seed)
+            turns.append([])
+            blank = seen | {"mask": 0 * seen["mask"]}
+            for controller, shown in ((teacher, seen), (student, seen), (student, blank)):
+                controller.reset(info["briefing"], 0)
+                turns[-1].append(controller.act(shown)[3])
+    taught, seeing, blind = np.transpose(turns)
+    assert np.corrcoef(taught, seeing)[0, 1] > 0.6
+    assert np.abs(seeing - taught).mean() < 0.75 * np.abs(blind - taught).mean()
+
+
+@pytest.mark.parametrize(
+    ("recipe", "settings", "cause"),
+    [
+        ("approach-pixels", {"policy.images": ["depth"]}, 'the image "depth"'),
+        ("approach-pixels", {"policy.size_px": [20, 20]}, "policy.size_px"),
+        ("approach-pixels", {"imitation.teacher": "truth"}, "is for another task"),
+    ],
+)
+def test_a_mistake_in_a_pixel_recipe_is_named(recipe, settings, cause, tmp_path):
+    with pytest.raises(gridpatrol.InputError, match=cause):
+        gridpatrol.train(recipe, tmp_path, settings)

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from datetime import UTC, datetime
 from xml.etree import ElementTree
 
 import pytest
@@ -78,10 +79,27 @@ def test_the_note_on_a_class_that_the_model_lacks_agrees_with_its_score(
         assert note in text if note else "not predicted" not in text.lower()
 
 
-def test_failures_come_before_what_is_undecided(stored_run, reports):
-    folder = stored_run("run", "ss", "f" * 2, **{"require.success_rate": {"min": 0.9}})
-    for text in reports(folder):
-        assert text.index("success_rate is 0 ") < text.index("success_rate is 1 ")
+def test_errors_and_failures_come_first_then_a_line_of_undecided_then_what_was_tested(
+    stored_run, reports
+):
+    settings = {"require.success_rate": {"min": 0.9}, "rules.force_limit_n": 55}
+    for text in reports(stored_run("run", "ss", "ff", "sf", "se", **settings)):
+        rest = text[text.index("An episode ended in an error.") :]
+        for words in (
+            "1 of 2 episodes ended in an error",
+            "success_rate is 0% (0%-84%), and must be at least 90%.",
+            "2 requirements are undecided: success_rate in 2 cells.",
+            "oracle",
+            "rules.force_limit_n",
+            f"Started on {datetime.now(UTC):%Y}",
+        ):
+            rest = rest[rest.index(words) :]
+
+
+def test_a_value_near_its_bound_has_the_digits_that_tell_them_apart_everywhere(stored_run, reports):
+    folder = stored_run("run", "s" * 35, **{"require.success_rate": {"min": 0.9}})
+    for text in reports(folder):  # 0.025 ** (1 / 35) is 0.89997
+        assert text.count("100% (89.997%-100%)") >= 2 and "(90%-100%)" not in text
 
 
 def test_junit_cases_share_the_time_of_their_cell(stored_run):

@@ -85,7 +85,27 @@ def test_a_comparison_says_which_libraries_differ(cli, stored_run):
     gated(baseline, now)
     texts = [(now / name).read_text() for name in ("summary.md", "report.html")]
     for text in (cli("compare", baseline, now).stdout, cli("report", now).stdout, *texts):
-        assert "versions differ" in text and " 1.0.7." in text and "scipy" not in text
+        changes = text.partition("versions differ")[2].splitlines()[0]
+        assert " 1.0.7." in changes and "scipy" not in changes
+
+
+def test_a_comparison_says_which_settings_and_files_differ(cli, stored_run):
+    baseline, now = stored_run("base", "ss"), stored_run("now", "ss", perception="blank")
+    for folder, sha256 in ((baseline, "a"), (now, "b")):
+        inputs = [{"path": f"{folder}/gains.json", "sha256": sha256}]
+        edit_manifest(folder, lambda manifest, inputs=inputs: manifest.update(inputs=inputs))
+    lines = cli("compare", baseline, now).stdout.splitlines()
+    assert [line.partition(": ")[2] for line in lines if line.startswith("Differs")] == [
+        "perception: oracle -> blank.",
+        "the file gains.json: one content -> another.",
+    ]
+
+
+def test_compare_writes_a_page_and_leaves_the_runs_own_verdict(cli, stored_run):
+    baseline, now = stored_run("base", "s" * 6), stored_run("now", "f" * 6)
+    assert f"Report: {now}/comparison.html" in cli("compare", baseline, now).stdout
+    assert "<h1>FAIL</h1>" in (now / "comparison.html").read_text()
+    assert gridpatrol.rebuild(now).is_unjudged
 
 
 def test_a_baseline_of_an_older_task_version_is_refused_with_the_reason(cli, stored_run):

@@ -2,7 +2,9 @@
 
 import base64
 import errno
+import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -98,5 +100,7 @@ def test_reports_lead_to_the_photographs_and_say_what_spoilt_them(cli, stored_ru
     for text in (cli("report", folder).stdout, (folder / "summary.md").read_text()):
         assert "in 1 failure, a photograph broke rules.photo.blur_px in the thermal band" in text
         assert "badly framed: off_centre" in text and "photos/EPISODE/" in text
-    page = (folder / "report.html").read_text()
-    assert '"photos":["photos.json"]' in page and "rules.photo.blur_px" in page
+    (chunk,) = re.findall('"chunk-0" hidden>(.*)</div>', (folder / "report.html").read_text())
+    story = json.loads(gzip.decompress(base64.b64decode(chunk)))["knob-turn_c1_s0"]
+    assert story["files"] == [["photos.json", "photos/knob-turn_c1_s0/photos.json"]]
+    assert "broke rules.photo.blur_px in the thermal band" in story["photo_faults"]

@@ -1,17 +1,20 @@
 """`gridpatrol.rebuild`, `gridpatrol.merge` and `gridpatrol.compare`."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from gridpatrol.errors import InputError
-from gridpatrol.report.report_files import remove_reports, write_reports
+from gridpatrol.report.page.writer import write_page
+from gridpatrol.report.report_files import COMPARISON_PAGE, remove_reports, write_reports
 from gridpatrol.runs.blames import load_blames, store_blames
 from gridpatrol.runs.comparison import (
     Comparison,
     changed_files,
     changed_versions,
     compare_records,
+    copy_baseline_frames,
     load_comparison,
     pair_cells,
     store_comparison,
@@ -22,18 +25,21 @@ from gridpatrol.runs.results import Results, compute_results
 from gridpatrol.runs.verdicts import worst_verdict
 
 
+def _with_comparison(results: Results, comparison: Comparison) -> Results:
+    cells = [
+        replace(cell, verdict=worst_verdict([cell.own_verdict, against.verdict]))
+        for cell, against in zip(results.cells, comparison.cells, strict=True)
+    ]
+    return replace(results, cells=cells, comparison=comparison)
+
+
 def load_results(folder: RunFolder, is_shard: bool = False) -> Results:
     """Judge a folder's stored episodes, and add its blames and its baseline comparison."""
     manifest = folder.manifest()
     results = compute_results(folder.path, manifest, folder.records(manifest), is_shard)
     results = replace(results, blames=load_blames(folder.path))
-    if not (comparison := load_comparison(folder.path) if manifest.baseline else None):
-        return results
-    cells = [
-        replace(cell, verdict=worst_verdict([cell.verdict, against.verdict]))
-        for cell, against in zip(results.cells, comparison.cells, strict=True)
-    ]
-    return replace(results, cells=cells, comparison=comparison)
+    comparison = load_comparison(folder.path) if manifest.baseline else None
+    return _with_comparison(results, comparison) if comparison else results
 
 
 def load_finished_results(folder: str | Path) -> Results:
@@ -66,8 +72,19 @@ def rebuild_reports(folder: RunFolder, is_shard: bool = False) -> Results:
 
 
 def compare(baseline: str | Path, folder: str | Path) -> Comparison:
-    """Pair two finished runs' episodes by world. A significant regression fails its `verdict`."""
-    return compare_results(load_finished_results(baseline), load_finished_results(folder))
+    """Pair two finished runs' episodes by world. A significant regression fails its `verdict`.
+
+    It writes `comparison.html` into `folder`, and leaves the run's own reports as they are.
+    """
+    before, results = load_finished_results(baseline), load_finished_results(folder)
+    comparison = compare_results(before, results)
+    partners = [record for cell in before.cells for record in cell.records]
+    try:
+        copy_baseline_frames(results.folder, comparison)
+        write_page(_with_comparison(results, comparison), partners, COMPARISON_PAGE)
+    except InputError as error:  # the folder may be read-only
+        warnings.warn(f"The page was not written: {error}", stacklevel=2)
+    return comparison
 
 
 def _merged_manifest(shards: Sequence[RunFolder]) -> Manifest:

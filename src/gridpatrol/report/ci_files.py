@@ -2,12 +2,15 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gridpatrol.report import comparison_wording, verdict_wording, wording
 from gridpatrol.report.stress_wording import note_lines
+from gridpatrol.report.tested import tested_lines
+from gridpatrol.runs.comparison import Comparison
 from gridpatrol.runs.results import CellResult, Results
 from gridpatrol.runs.verdicts import Verdict
 from gridpatrol.storage.files import write_atomically
@@ -32,7 +35,7 @@ def _cell_cases(cell: CellResult) -> list[_TestCase]:
     """Make a test case of each requirement. They share the time that the episodes took."""
     group, cases = wording.cell_name(cell), []
     for requirement in cell.requirements:
-        name = f"{requirement.metric} {wording.bounds_text(requirement)}"
+        name = f"{requirement.metric} {wording.bounds_text(requirement, 'plain')}"
         text = wording.requirement_text(cell, requirement)
         cases.append(_TestCase(group, name, requirement.verdict, text))
     if cell.errors:
@@ -86,41 +89,74 @@ def _truncate(lines: list[str]) -> list[str]:
     return [*lines, ""] if lines else []
 
 
-def write_summary(results: Results) -> None:
-    headlines, comparison = wording.headlines(results.cells), results.comparison
-    notes = (
-        *(comparison_wording.comparison_notes(comparison) if comparison else ()),
-        *note_lines(results),
-    )
-    findings = [
-        f"- **{v}**: {_escape_markdown(text)}" for v, text in verdict_wording.objections(results)
-    ]
-    rows = [
+def _bullets(texts: Iterable[str]) -> list[str]:
+    return _truncate([f"- {_escape_markdown(text)}" for text in texts])
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    lines = _truncate([f"| {' | '.join(map(_escape_markdown, row))} |" for row in rows])
+    return [f"| {' | '.join(header)} |", "|" + "---|" * len(header), *lines] if lines else []
+
+
+def _cell_table(results: Results) -> list[str]:
+    headlines = wording.headlines(results.cells)
+    rows = (
         [
             wording.cell_name(cell),
-            str(cell.episodes),
+            f"{cell.episodes:,}",
             *(headline.text(cell) for headline in headlines),
             wording.causes_text(cell, ", "),
             cell.verdict if cell.requirements or cell.verdict != "pass" else "-",
         ]
         for cell in results.cells
-    ]
+    )
+    return _table(["Cell", "Episodes", *(h.title for h in headlines), "Failed by", "Verdict"], rows)
+
+
+def _requirement_table(results: Results) -> list[str]:
+    rows = (
+        [
+            requirement.verdict,
+            wording.cell_name(cell),
+            requirement.metric,
+            wording.measured_text(cell, requirement.metric),
+            wording.bounds_text(requirement, wording.style_of(cell, requirement.metric)),
+        ]
+        for cell, requirement in verdict_wording.all_requirements(results)
+    )
+    return _table(["Verdict", "Cell", "Requirement", "Value", "Bound"], rows)
+
+
+def _comparison_lines(comparison: Comparison) -> list[str]:
     flips = [
-        f"{comparison_wording.flip_text(flip)}: "
-        f"{wording.replay_command(results.folder, flip.episode)}"
-        for cell in (comparison.cells if comparison else ())
+        f"{comparison_wording.flip_text(flip)}: {wording.replay_command(Path(), flip.episode)}"
+        for cell in comparison.cells
         for flip in cell.flips
     ]
+    heading = (
+        "Episodes that flipped against the baseline. Replay them from within the run folder:\n"
+    )
+    return [heading, *_bullets(flips)] if flips else []
+
+
+def write_summary(results: Results) -> None:
+    (listed, folded), comparison = verdict_wording.objections(results), results.comparison
+    tested = list(tested_lines(results.manifest))
+    if comparison:
+        tested += comparison_wording.difference_lines(comparison)
+        tested += comparison_wording.comparison_notes(comparison)
     lines = [
         f"## gridpatrol: {verdict_wording.heading(results)}\n",
         f"{_escape_markdown(verdict_wording.reason(results))}\n",
-        *_truncate(findings),
-        f"| Cell | Episodes | {' | '.join(h.title for h in headlines)} | Failed by | Verdict |",
-        "|---|--:|" + "---|" * (len(headlines) + 2),
-        *_truncate([f"| {' | '.join(map(_escape_markdown, row))} |" for row in rows]),
-        *_truncate([f"- {_escape_markdown(text)}" for text in notes]),
-        *(["Episodes that flipped against the baseline:\n"] if flips else []),
-        *_truncate([f"- {_escape_markdown(text)}" for text in flips]),
+        *_truncate([f"- **{found.verdict}**: {_escape_markdown(found.text)}" for found in listed]),
+        *([f"{_escape_markdown(verdict_wording.folded_text(folded))}\n"] if folded else []),
+        "### What was tested\n",
+        *_bullets(tested),
+        "### Results\n",
+        *_requirement_table(results),
+        *_cell_table(results),
+        *_bullets(note_lines(results)),
+        *(_comparison_lines(comparison) if comparison else ()),
         f"{wording.intervals_text(results)} {wording.FIELD_WARNING}\n",
     ]
     write_atomically(results.folder / "summary.md", "\n".join(lines))

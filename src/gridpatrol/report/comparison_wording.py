@@ -1,6 +1,8 @@
 """A comparison with a baseline, as sentences of plain text."""
 
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gridpatrol.report.wording import count_text, settings_text
 from gridpatrol.runs.comparison import CellComparison, Comparison, Flip
@@ -31,9 +33,9 @@ def comparison_text(cell: CellComparison, comparison: Comparison) -> str:
     is_other = cell.baseline_settings and cell.baseline_settings != cell.settings
     which = f" ({settings_text(cell.baseline_settings)})" if is_other else ""
     return (
-        f"{cell.successes} of {cell.pairs} succeed, "
-        f"against {cell.baseline_successes} in the baseline{which}: "
-        f"{lost} lost and {len(cell.flips) - lost} gained "
+        f"{cell.successes:,} of {cell.pairs:,} succeed, "
+        f"against {cell.baseline_successes:,} in the baseline{which}: "
+        f"{lost:,} lost and {len(cell.flips) - lost:,} gained "
         f"{_p_text(cell.p_worse)}."
         + ("" if shown_overall(comparison) else _change_text(comparison.overall))
         + (" So few pairs may hide a regression." if is_weak else "")
@@ -43,10 +45,39 @@ def comparison_text(cell: CellComparison, comparison: Comparison) -> str:
 
 def overall_text(overall: Overall) -> str:
     return (
-        f"All cells together: {overall.lost} lost and {overall.gained} gained, of "
+        f"All cells together: {overall.lost:,} lost and {overall.gained:,} gained, of "
         f"{count_text(overall.pairs, 'pair')} in {count_text(overall.worlds, 'world')} "
         f"{_p_text(overall.p_worse)}.{_change_text(overall)}"
     )
+
+
+class Difference(NamedTuple):
+    name: str
+    was: str
+    now: str
+
+
+def differences(comparison: Comparison) -> list[Difference]:
+    """List the settings and the files in which the run differs from its baseline."""
+    counts = Counter(
+        Difference(key, was or "absent", now or "absent")
+        for cell in comparison.cells
+        for key, (was, now) in cell.changes.items()
+    )
+    return [
+        found._replace(name=f"{found.name}, in {count_text(count, 'cell')}")
+        if count < len(comparison.cells)
+        else found
+        for found, count in counts.items()
+    ] + [
+        Difference(f"the file {name}", "one content", "another")
+        for name in comparison.changed_files
+    ]
+
+
+def difference_lines(comparison: Comparison) -> Iterator[str]:
+    for name, was, now in differences(comparison):
+        yield f"Differs from the baseline: {name}: {was} -> {now}."
 
 
 def comparison_notes(comparison: Comparison) -> Iterator[str]:
@@ -56,11 +87,14 @@ def comparison_notes(comparison: Comparison) -> Iterator[str]:
         for name, (was, now) in comparison.changed_versions.items()
     ]
     if changes:
-        yield f"The runs' versions differ, which alone can flip an episode: {'; '.join(changes)}."
+        what = "versions or devices" if "device" in comparison.changed_versions else "versions"
+        yield f"The runs' {what} differ, which alone can flip an episode: {'; '.join(changes)}."
+    elif comparison.overall and not differences(comparison):
+        yield "No setting, file or version differs from the baseline's."
     if comparison.overall is None:
         yield (
-            "This comparison was stored by a release that tested each cell alone. "
-            "`gridpatrol compare` tests them together too."
+            "This comparison was stored by a release that tested each cell alone, and kept nothing "
+            "of the baseline. `gridpatrol compare` tests them together, and says what differs."
         )
 
 

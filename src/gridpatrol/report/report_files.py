@@ -9,12 +9,13 @@ from gridpatrol.runs.results import Results
 from gridpatrol.storage.files import reporting_os_errors
 
 REPORTS = ("results.json", "episodes.csv", "junit.xml", "summary.md", "report.html")
+COMPARISON_PAGE = "comparison.html"
 
 
 def remove_reports(folder: Path) -> None:
     """Delete the reports, so that an interrupted run leaves no earlier verdict standing."""
     with reporting_os_errors(folder):
-        for name in REPORTS:
+        for name in (*REPORTS, COMPARISON_PAGE):
             (folder / name).unlink(missing_ok=True)
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from gridpatrol.report.numbers import limit_text
 from gridpatrol.report.photos import photo_lines
 from gridpatrol.report.wording import caveat_lines, count_text, metric_lines, name_with_settings
 from gridpatrol.runs.blames import Blame
@@ -24,7 +25,7 @@ def _name_and_unit(key: str) -> tuple[str, str]:
 
 def _span_text(key: str, span: Span) -> str:
     """Describe a setting's passing range, ending on the edge that was found, if one was."""
-    (name, unit), low, high = _name_and_unit(key), f"{span.low:,g}", f"{span.high:,g}"
+    (name, unit), low, high = _name_and_unit(key), span.low, span.high
     if span.low == span.high:
         return f"{name} {low}{unit}"
     if span.low > span.tested[0] and span.high == span.tested[-1]:
@@ -34,11 +35,11 @@ def _span_text(key: str, span: Span) -> str:
 
 def _point_text(settings: Mapping[str, float]) -> str:
     named = ((*_name_and_unit(key), value) for key, value in settings.items())
-    return " with ".join(f"{name} {value:,g}{unit}" for name, unit, value in named)
+    return " with ".join(f"{name} {value}{unit}" for name, unit, value in named)
 
 
 def envelope_text(envelope: Envelope) -> str:
-    level, breaks = f"{100 * envelope.level:g}%", envelope.breaks
+    level, breaks = limit_text(envelope.level, "share"), envelope.breaks
     spans = " and ".join(_span_text(key, span) for key, span in envelope.spans.items())
     text = f"success ≥ {level} "
     text += f"for {spans}, at the values tested." if spans else "is not shown anywhere."

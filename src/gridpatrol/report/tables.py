@@ -20,7 +20,7 @@ Metrics = dict[str, float | None]
 
 
 def episodes_with_metrics(results: Results) -> Iterator[tuple[int, EpisodeRecord, Metrics]]:
-    """Yield each episode's cell index, its record, and its rounded metrics with its IoUs."""
+    """Yield each episode's cell index, its record, and its metrics with its IoUs."""
     for index, (plan, _) in enumerate(results.manifest.cells()):
         records, classes = results.cells[index].records, plan.classes
         empty = np.zeros((len(classes.names),) * 2, int)
@@ -30,8 +30,7 @@ def episodes_with_metrics(results: Results) -> Iterator[tuple[int, EpisodeRecord
             metrics = record.metrics | {k: v[row] for k, v in ious.items() if record.confusion}
             if fixed := record.fixed_confusion:
                 metrics[FIXED_MIOU] = float(scores(np.array(fixed), classes)["miou"])
-            rounded = {k: None if math.isnan(v) else round(v, 4) for k, v in metrics.items()}
-            yield index, record, rounded
+            yield index, record, {k: None if math.isnan(v) else v for k, v in metrics.items()}
 
 
 def write_episodes(results: Results) -> None:
@@ -40,7 +39,7 @@ def write_episodes(results: Results) -> None:
         {"episode": record.episode, "scenario": results.cells[cell].scenario, "seed": record.seed}
         | {k: table_value(v) for k, v in results.cells[cell].settings.items()}
         | {"status": record.status, "cause": record.cause}
-        | metrics
+        | {name: value and round(value, 4) for name, value in metrics.items()}
         for cell, record, metrics in episodes_with_metrics(results)
     ]
     leading = ["episode", "scenario", "seed", *varied, "status", "cause"]
@@ -52,7 +51,7 @@ def write_episodes(results: Results) -> None:
 def write_results(results: Results) -> None:
     cells = [asdict(replace(cell, records=[])) for cell in results.cells]
     for cell in cells:
-        del cell["records"]
+        del cell["records"], cell["shares"]
     envelopes = [
         asdict(found) | {"text": envelope_text(found)} for found in find_envelopes(results)
     ]

@@ -1,7 +1,6 @@
 """Runs as the terminal shows them. Users' text goes in as `Text`, so it is never markup."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Container, Iterator
 
 from rich import box
 from rich.console import RenderableType
@@ -9,7 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from gridpatrol.report import comparison_wording, verdict_wording, wording
+from gridpatrol.report.report_files import COMPARISON_PAGE
 from gridpatrol.report.stress_wording import note_lines
+from gridpatrol.report.tested import tested_lines
 from gridpatrol.runs.comparison import Comparison
 from gridpatrol.runs.records import Manifest
 from gridpatrol.runs.results import CellResult, Results
@@ -31,7 +32,7 @@ def _scenario_table(title: str, cells: list[CellResult]) -> Table:
     for cell in cells:
         label = Text(", ".join(map(wording.setting_text, cell.settings.values())))
         row = (
-            str(cell.episodes),
+            f"{cell.episodes:,}",
             *(h.text(cell) for h in headlines),
             wording.causes_text(cell, "\n"),
         )
@@ -47,34 +48,44 @@ def _verdict_line(heading: str, reason: str) -> Text:
     return Text.assemble((heading, f"bold {_STYLES.get(heading.lower(), '')}"), f"  {reason}")
 
 
-def _comparison_lines(comparison: Comparison) -> Iterator[Text]:
+def _comparison_lines(comparison: Comparison, said: Container[str] = ()) -> Iterator[Text]:
+    """Yield each cell's test and flips. A test that was `said` already is not repeated."""
     for cell in comparison.cells:
-        yield _finding_line(
-            cell.verdict,
-            f"{wording.cell_name(cell)}: {comparison_wording.comparison_text(cell, comparison)}",
-        )
+        text = f"{wording.cell_name(cell)}: {comparison_wording.comparison_text(cell, comparison)}"
+        if text not in said:
+            yield _finding_line(cell.verdict, text)
+        elif cell.flips:
+            yield Text(f"{wording.cell_name(cell)}: these flipped against the baseline:")
         for flip in cell.flips:
             command = wording.replay_command(comparison.folder, flip.episode)
             yield Text(f"  {comparison_wording.flip_text(flip)}: {command}")
-    if overall := comparison_wording.shown_overall(comparison):
-        yield _finding_line(overall.verdict, comparison_wording.overall_text(overall))
+    overall = comparison_wording.shown_overall(comparison)
+    if overall and (text := comparison_wording.overall_text(overall)) not in said:
+        yield _finding_line(overall.verdict, text)
+    yield from map(Text, comparison_wording.difference_lines(comparison))
     yield from map(Text, comparison_wording.comparison_notes(comparison))
 
 
 def run_summary(results: Results) -> Iterator[RenderableType]:
+    """The verdict comes first, as on the page, and again last, where a terminal stops."""
+    listed, folded = verdict_wording.objections(results)
+    verdict = _verdict_line(verdict_wording.heading(results), verdict_wording.reason(results))
+    yield verdict
+    yield from (_finding_line(found.verdict, found.text) for found in listed)
+    if folded:
+        yield Text(verdict_wording.folded_text(folded), _STYLES["undecided"])
+    yield Text()
+    yield from map(Text, tested_lines(results.manifest))
+    yield Text()
     for plan in results.manifest.scenarios:
         yield _scenario_table(plan.name, results.cells_of(plan))
     yield Text(wording.intervals_text(results), "dim")
     if results.reused:
         yield Text(wording.reused_text(results.reused))
     yield from map(Text, note_lines(results))
-    yield from (
-        _finding_line(*found)
-        for found in verdict_wording.objections(replace(results, comparison=None))
-    )
     if results.comparison:
-        yield from _comparison_lines(results.comparison)
-    yield _verdict_line(verdict_wording.heading(results), verdict_wording.reason(results))
+        yield from _comparison_lines(results.comparison, {found.text for found in listed})
+    yield verdict
     is_complete = not (verdict_wording.gap_text(results) or verdict_wording.lacks_values(results))
     if results.verdict == "undecided" and is_complete:
         too = ", and to the baseline too" if results.comparison else ""
@@ -87,6 +98,8 @@ def comparison_summary(comparison: Comparison) -> Iterator[RenderableType]:
     yield _verdict_line(
         comparison.verdict.upper(), comparison_wording.comparison_reason(comparison)
     )
+    if (page := comparison.folder / COMPARISON_PAGE).exists():
+        yield Text(f"Report: {page}")
 
 
 def plan_summary(manifest: Manifest) -> Iterator[RenderableType]:

@@ -1,6 +1,8 @@
 """A run's verdict and the reasons for it, as sentences of plain text."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from gridpatrol.report.comparison_wording import (
     comparison_reason,
@@ -8,33 +10,84 @@ from gridpatrol.report.comparison_wording import (
     overall_text,
     shown_overall,
 )
-from gridpatrol.report.wording import cell_name, error_text, requirement_text
-from gridpatrol.runs.results import Results
+from gridpatrol.report.wording import cell_name, count_text, error_text, requirement_text
+from gridpatrol.runs.results import CellResult, RequirementResult, Results
 from gridpatrol.runs.verdicts import EXIT_STATUS, Verdict
 
+MAX_UNFOLDED = 3  # undecided findings that are listed, where nothing is graver
 
-def _objections(results: Results) -> Iterator[tuple[Verdict, str]]:
+
+class Objection(NamedTuple):
+    """One thing that keeps a run from passing."""
+
+    verdict: Verdict
+    detail: str
+    cell: CellResult | None = None  # None for the whole run
+    requirement: RequirementResult | None = None  # None for an error, or a loss to the baseline
+    is_comparison: bool = False
+
+    @property
+    def text(self) -> str:
+        return f"{cell_name(self.cell)}: {self.detail}" if self.cell else self.detail
+
+
+def _objections(results: Results) -> Iterator[Objection]:
     for cell in results.cells:
         if text := error_text(cell):
-            yield "error", f"{cell_name(cell)}: {text}"
+            yield Objection("error", text, cell)
         for requirement in cell.requirements:
             if (verdict := requirement.verdict) == "fail" or not (verdict == "pass" or cell.errors):
-                yield verdict, f"{cell_name(cell)}: {requirement_text(cell, requirement)}"
+                yield Objection(verdict, requirement_text(cell, requirement), cell, requirement)
     if not (comparison := results.comparison):
         return
     if (overall := shown_overall(comparison)) and overall.verdict != "pass":
-        yield overall.verdict, overall_text(overall)
-    for compared in comparison.cells:
+        yield Objection(overall.verdict, overall_text(overall), is_comparison=True)
+    for cell, compared in zip(results.cells, comparison.cells, strict=True):
         if compared.verdict != "pass":
-            yield (
-                compared.verdict,
-                f"{cell_name(compared)}: {comparison_text(compared, comparison)}",
-            )
+            text = comparison_text(compared, comparison)
+            yield Objection(compared.verdict, text, cell, is_comparison=True)
 
 
-def objections(results: Results) -> list[tuple[Verdict, str]]:
-    """List all that keeps a run from passing, the gravest first, as long lists are cut short."""
-    return sorted(_objections(results), key=lambda found: -list(EXIT_STATUS).index(found[0]))
+def gravity(verdict: Verdict) -> int:
+    """Rank verdicts, from 0 for an error."""
+    return list(reversed(EXIT_STATUS)).index(verdict)
+
+
+def objections(results: Results) -> tuple[list[Objection], list[Objection]]:
+    """Give those to list, the gravest first, and the undecided ones to fold into a line."""
+    found = sorted(_objections(results), key=lambda objection: gravity(objection.verdict))
+    grave = [objection for objection in found if objection.verdict != "undecided"]
+    if not grave and len(found) <= MAX_UNFOLDED:
+        return found, []
+    return grave, found[len(grave) :]
+
+
+def folded_text(folded: Sequence[Objection]) -> str:
+    """Sum up what is undecided in one line."""
+    required = [objection.requirement for objection in folded if objection.requirement]
+    counts = Counter(requirement.metric for requirement in required)
+    parts = [f"{metric} in {count_text(count, 'cell')}" for metric, count in counts.items()]
+    if compared := len(folded) - len(required):
+        parts.append(f"{count_text(compared, 'test')} against the baseline")
+    subject = count_text(len(folded), "check" if compared else "requirement")
+    text = f"{subject} {'is' if len(folded) == 1 else 'are'} undecided: {', '.join(parts)}."
+    if needed := [r.episodes_needed for r in required if r.episodes_needed]:
+        span = " to ".join(dict.fromkeys(f"{count:,}" for count in (min(needed), max(needed))))
+        which = "it" if len(folded) == 1 else "them"
+        which = which if len(needed) == len(folded) else f"{len(needed):,} of them"
+        text += f" About {span} episodes in a cell would settle {which}."
+    return text
+
+
+def all_requirements(results: Results) -> list[tuple[CellResult, RequirementResult]]:
+    """List every cell's requirements, the gravest first."""
+    found = ((cell, requirement) for cell in results.cells for requirement in cell.requirements)
+    return sorted(found, key=lambda pair: gravity(pair[1].verdict))
+
+
+def requirement_counts(results: Results) -> dict[Verdict, int]:
+    """Count the requirements of all cells by their verdict, the gravest first."""
+    return Counter(requirement.verdict for _, requirement in all_requirements(results))
 
 
 def heading(results: Results) -> str:

@@ -5,12 +5,14 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
+from gridpatrol.perception.metrics import PER_CLASS_SCORES
+from gridpatrol.report.numbers import Style, extra_digits, limit_text, number_text, reason_text
 from gridpatrol.runs.comparison import CellComparison
-from gridpatrol.runs.intervals import Counted, Estimate
+from gridpatrol.runs.intervals import Estimate
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.results import CellResult, RequirementResult, Results
 from gridpatrol.runs.verdicts import MAX_NEEDED
@@ -44,12 +46,34 @@ def cell_name(cell: CellResult | CellComparison) -> str:
     return name_with_settings(cell.scenario, cell.settings)
 
 
-def measured_text(measured: Counted | Estimate, spec: str = ".4g") -> str:
+def style_of(cell: CellResult, metric: str) -> Style:
+    if metric in cell.shares:
+        return "share"
+    is_of_class = "." in metric and metric.partition(".")[0] in PER_CLASS_SCORES
+    return "score" if is_of_class or metric in ("miou", "macc", FIXED_MIOU) else "plain"
+
+
+def requirement_on(cell: CellResult, metric: str) -> RequirementResult | None:
+    return next((found for found in cell.requirements if found.metric == metric), None)
+
+
+def limits_on(cell: CellResult, metric: str) -> list[float]:
+    found = requirement_on(cell, metric)
+    return [limit for limit in ((found.min, found.max) if found else ()) if limit is not None]
+
+
+def measured_text(cell: CellResult, metric: str) -> str:
+    """Write a cell's metric and its interval. Every report takes it from here."""
+    measured, style = cell.metrics.get(metric, Estimate()), style_of(cell, metric)
     if measured.value is None:
         return "-"
-    if isinstance(measured, Counted) or measured.low is None:
-        return f"{measured.value:{spec}}"
-    return f"{measured.value:{spec}} ({round(measured.low, 6):{spec}}-{measured.high:{spec}})"
+    numbers = [number for number in astuple(measured) if number is not None]
+    extra = max(
+        extra_digits(numbers, limits_on(cell, metric), style),
+        extra_digits(numbers[:1], (0, 1) if style == "share" else (), style),
+    )
+    value, *ends = (number_text(number, style, extra) for number in numbers)
+    return f"{value} ({'-'.join(ends)})" if ends else value
 
 
 @dataclass(frozen=True)
@@ -58,16 +82,15 @@ class Headline:
 
     metric: str
     title: str
-    spec: str  # a format specification
 
     def text(self, cell: CellResult) -> str:
-        return measured_text(cell.metrics.get(self.metric, Estimate()), self.spec)
+        return measured_text(cell, self.metric)
 
 
 _HEADLINES = (
-    Headline("success_rate", "Success", ".0%"),
-    Headline("miou", "MIoU", ".2f"),
-    Headline(FIXED_MIOU, "Fixed-view MIoU", ".2f"),
+    Headline("success_rate", "Success"),
+    Headline("miou", "MIoU"),
+    Headline(FIXED_MIOU, "Fixed-view MIoU"),
 )
 
 
@@ -80,32 +103,52 @@ def causes_of(cell: CellResult) -> dict[str, int]:
 
 
 def causes_text(cell: CellResult, separator: str) -> str:
-    return separator.join(f"{cause} {count}" for cause, count in causes_of(cell).items()) or "-"
+    return separator.join(f"{cause} {count:,}" for cause, count in causes_of(cell).items()) or "-"
 
 
-def bounds_text(requirement: RequirementResult) -> str:
+def bounds_text(requirement: RequirementResult, style: Style) -> str:
     bounds = {"at least": requirement.min, "at most": requirement.max}
-    return " and ".join(f"{word} {limit:g}" for word, limit in bounds.items() if limit is not None)
+    return " and ".join(f"{k} {limit_text(v, style)}" for k, v in bounds.items() if v is not None)
+
+
+def settling_text(cell: CellResult, requirement: RequirementResult) -> str:
+    """Say what an undecided requirement lacks, if it has a value."""
+    measured = cell.metrics[requirement.metric]
+    if requirement.verdict != "undecided" or measured.value is None:
+        return ""
+    if cell.missing or cell.errors:
+        return f"It waits for {cell.missing + cell.errors:,} of its {cell.planned:,} episodes."
+    if needed := requirement.episodes_needed:
+        return f"At this value, about {needed:,} episodes would settle it."
+    if isinstance(measured, Estimate) and measured.low is not None:
+        return f"It is so near its bound that {MAX_NEEDED:,} episodes would not settle it."
+    return "It takes at least two episodes."
 
 
 def requirement_text(cell: CellResult, requirement: RequirementResult) -> str:
-    measured = cell.metrics[requirement.metric]
-    unknown = "unknown (no episode gave it a value)"
-    value = unknown if measured.value is None else measured_text(measured)
-    text = f"{requirement.metric} is {value}, and must be {bounds_text(requirement)}."
-    if requirement.verdict != "undecided" or measured.value is None:
-        return text
-    if cell.missing or cell.errors:
-        return f"{text} It waits for {cell.missing + cell.errors} of its {cell.planned} episodes."
-    if needed := requirement.episodes_needed:
-        return f"{text} At this value, about {needed:,} episodes would settle it."
-    if isinstance(measured, Estimate) and measured.low is not None:
-        return f"{text} It is so near its bound that {MAX_NEEDED:,} episodes would not settle it."
-    return f"{text} It takes at least two episodes."
+    metric, unknown = requirement.metric, "unknown (no episode gave it a value)"
+    value = unknown if cell.metrics[metric].value is None else measured_text(cell, metric)
+    bounds = bounds_text(requirement, style_of(cell, metric))
+    return f"{metric} is {value}, and must be {bounds}. {settling_text(cell, requirement)}".strip()
 
 
 def last_traceback_line(record: EpisodeRecord) -> str:
     return str(record.traceback).strip().splitlines()[-1][:300]
+
+
+def episode_text(record: EpisodeRecord) -> str:
+    """Say in a sentence how an episode ended. A judge that gave no reason gives only its cause."""
+    if record.status == "error":
+        return last_traceback_line(record) if record.traceback else str(record.cause)
+    if record.story and record.story.reason:
+        return reason_text(record.story.reason)
+    time_s = record.metrics.get("time_s")
+    when = "" if time_s is None else f" after {number_text(time_s)} s"
+    return (
+        f"It failed{when}: {record.cause.replace('_', ' ')}."
+        if record.cause
+        else f"It succeeded{when}."
+    )
 
 
 def error_text(cell: CellResult) -> str | None:
@@ -113,7 +156,7 @@ def error_text(cell: CellResult) -> str | None:
     if record is None:
         return None
     return (
-        f"{cell.errors} of {cell.episodes} episodes ended in an error. "
+        f"{cell.errors:,} of {cell.episodes:,} episodes ended in an error. "
         f"In episodes/{record.episode}.json: {last_traceback_line(record)}"
     )
 
@@ -135,7 +178,7 @@ def metric_lines(results: Results) -> Iterator[str]:
     for (plan, _), cell in zip(results.manifest.cells(), results.cells, strict=True):
         names = [m.name for m in plan.metrics if m.is_news and cell.metrics[m.name].value]
         met = [r.metric for r in cell.requirements if r.verdict == "pass" and r.metric not in shown]
-        values = {name: f"{name} {measured_text(cell.metrics[name])}" for name in names + met}
+        values = {name: f"{name} {measured_text(cell, name)}" for name in names + met}
         if values and len(results.cells) <= MAX_DESCRIBED_CELLS:
             yield f"{cell_name(cell)}: {', '.join(values.values())}."
 

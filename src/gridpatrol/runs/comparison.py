@@ -209,14 +209,19 @@ def changed_files(baseline: Manifest, manifest: Manifest) -> list[str]:
     return sorted({name for name, _ in was - now} & {name for name, _ in now - was})
 
 
+def copy_baseline_frames(folder: Path, comparison: Comparison) -> None:
+    """Keep the frames of each flipped episode's partner, if the baseline still has them."""
+    flips = (flip for cell in comparison.cells for flip in cell.flips)
+    names = (Path(name).name for flip in flips for name in flip.baseline_frames)
+    copy_frames((comparison.baseline / FRAMES / name for name in names), folder / BASELINE_FRAMES)
+
+
 def store_comparison(folder: Path, comparison: Comparison | None) -> None:
     """Store or remove a comparison, so that reports can be rebuilt without the baseline."""
     with reporting_os_errors(folder):
         (folder / FILE).unlink(missing_ok=True)
     if comparison:
-        flips = (flip for cell in comparison.cells for flip in cell.flips)
-        names = (Path(name).name for flip in flips for name in flip.baseline_frames)
-        copy_frames((comparison.baseline / FRAMES / n for n in names), folder / BASELINE_FRAMES)
+        copy_baseline_frames(folder, comparison)
         paths = {"baseline": str(comparison.baseline), "folder": str(comparison.folder)}
         write_json(folder / FILE, asdict(comparison) | paths)
 

@@ -90,7 +90,9 @@ class CellPlan(BaseModel):
         files = [*(f for asset in self.assets.values() for f in asset.files), self.interpreter]
         named = replace_paths(self.resolved, {file: Path(file).name for file in files if file})
         found = {
-            key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            key: value
+            if isinstance(value, str)
+            else json.dumps(value, ensure_ascii=False).removesuffix(".0")
             for key, value in by_dotted_key(named, self.assets).items()
         }
         return found | {k: f"{found[k]} (SHA-256 {a.sha256[:8]})" for k, a in self.assets.items()}

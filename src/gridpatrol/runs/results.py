@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,10 +49,17 @@ class CellResult:
     not_predicted: list[str]  # the classes that the model lacks, and that no mask held
     records: list[EpisodeRecord] = field(repr=False)
     notes: list[str] = field(default_factory=list)  # on what was made of the user's files
+    shares: list[str] = field(default_factory=list)  # the metrics that reports give in percent
 
     @property
     def missing(self) -> int:
         return self.planned - self.episodes
+
+    @property
+    def own_verdict(self) -> Verdict:
+        """Its verdict without any baseline."""
+        completeness: Verdict = "error" if self.errors else "undecided" if self.missing else "pass"
+        return worst_verdict([completeness, *(found.verdict for found in self.requirements)])
 
 
 @dataclass(frozen=True)
@@ -161,18 +168,14 @@ def _interim_result(
             else None
         )
         requirements.append(RequirementResult(name, bounds.min, bounds.max, verdict, needed))
-    errors = len(records) - len(judged)
-    completeness: Verdict = "error" if errors else "undecided" if len(records) < count else "pass"
-    return CellResult(
+    cell = CellResult(
         scenario=plan.name,
         settings=plan.cells[index].settings,
         planned=count,
         episodes=len(records),
-        errors=errors,
+        errors=len(records) - len(judged),
         confidence=1 - 2 * tail,
-        verdict=worst_verdict(
-            [completeness, *(requirement.verdict for requirement in requirements)]
-        ),
+        verdict="pass",
         metrics=metrics,
         causes=dict(Counter(record.cause for record in judged if record.cause).most_common()),
         requirements=requirements,
@@ -180,7 +183,9 @@ def _interim_result(
         not_predicted=_not_predicted(plan.cells[index], metrics),
         records=records,
         notes=plan.cells[index].notes,
+        shares=["success_rate", *(metric.name for metric in plan.metrics if metric.is_share)],
     )
+    return replace(cell, verdict=cell.own_verdict)
 
 
 def cell_result(plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeRecord]) -> CellResult:

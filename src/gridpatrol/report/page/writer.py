@@ -1,89 +1,54 @@
-"""Rendering the page's Jinja template from a run's results."""
+"""Rendering the page's Jinja templates, scripts and styles into one file."""
 
-import base64
 from collections import Counter
-from itertools import zip_longest
+from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import quote
 
 import jinja2
 import numpy as np
 
-from gridpatrol.report import comparison_wording, verdict_wording, wording
+from gridpatrol.report import comparison_wording, numbers, tested, verdict_wording, wording
 from gridpatrol.report.budget import budgets_of
 from gridpatrol.report.gallery import gallery
-from gridpatrol.report.page.charts import heat_maps_of, plan_view, plots_of
-from gridpatrol.report.photos import photo_faults
-from gridpatrol.report.stress_wording import blame_counts, blame_text, envelope_lines
-from gridpatrol.report.tables import episodes_with_metrics
-from gridpatrol.runs.folder import RunFolder
-from gridpatrol.runs.frames import FRAMES
+from gridpatrol.report.page import plots
+from gridpatrol.report.page.episodes import episode_list
+from gridpatrol.report.page.heat_maps import heat_maps_of
+from gridpatrol.report.page.links import Links, link
+from gridpatrol.report.page.stories import Stories
+from gridpatrol.report.stress_wording import blame_counts, envelope_lines
+from gridpatrol.runs.baselines import baseline_records
+from gridpatrol.runs.comparison import CellComparison
 from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
 from gridpatrol.runs.results import CellResult, Results
 from gridpatrol.storage.files import write_atomically
 
-MAX_PICTURED = 60  # failures whose frames are in the page; each costs about 60 kB
-MAX_DETAILED_CELLS = 24
-MAX_LISTED = 30
-MAX_TRACEBACK_CHARACTERS = 3000
+MAX_DETAILED_CELLS = 40  # of a scenario
+STYLES = "base", "overview", "plots", "episodes"
+SCRIPTS = "text dom address data filters list timeline map frames command viewer tables tips start"
+_HERE = Path(__file__).parent
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    loader=jinja2.FileSystemLoader(_HERE / "templates"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+_TEMPLATES.filters["percent"] = lambda share: f"{round(100 * share, 2):g}%"
+_TEMPLATES.globals |= {
+    "wording": wording,
+    "comparison_wording": comparison_wording,
+    "verdict_wording": verdict_wording,
+    "count_text": wording.count_text,
+    "number_text": numbers.number_text,
+    "required_text": plots.required_text,
+    "tip_text": plots.tip_text,
+    "link": link,
+}
 
 
-def _episodes_to_picture(results: Results) -> set[str]:
-    """Choose the failures whose frames go in the page, from each cell in turn."""
-    failures = ([r.episode for r in c.records if r.status != "success"] for c in results.cells)
-    return set([key for turn in zip_longest(*failures) for key in turn if key][:MAX_PICTURED])
-
-
-def _episode_details(
-    folder: Path, record: EpisodeRecord, is_pictured: bool, videos: set[str]
-) -> dict[str, object]:
-    details: dict[str, object] = {}
-    if is_pictured and record.evidence:
-        kept = [path for name in record.frame_files if (path := folder / FRAMES / name).exists()]
-        frames = base64.b64encode(kept[0].read_bytes()).decode() if kept else None
-        details |= {
-            "plan": plan_view(record.evidence),
-            "frames": frames or record.evidence.frames_jpeg,
-        }
-    if record.traceback:
-        details["traceback"] = record.traceback[
-            -(MAX_TRACEBACK_CHARACTERS if is_pictured else 200) :
-        ]
-    if f"{record.episode}.webm" in videos:
-        details["video"] = quote(f"replays/{record.episode}.webm")
-    return details
-
-
-def _photo_details(folder: Path, record: EpisodeRecord) -> dict[str, object]:
-    kept = RunFolder(folder).photos_path(record.episode)
-    if not (names := sorted(path.name for path in kept.glob("[!.]*"))):
-        return {}
-    return {"photos": names, "photo_faults": photo_faults(folder, record)}
-
-
-def _episode_table(results: Results) -> dict[str, object]:
-    """The episodes as compact JSON, from which the page's script draws the visible rows."""
-    pictured, rows = _episodes_to_picture(results), []
-    replays = RunFolder(results.folder).replay_path("x").parent
-    videos = {path.name for path in replays.glob("*.webm")}
-    for cell, record, metrics in episodes_with_metrics(results):
-        values = {k: v for k, v in metrics.items() if not k.startswith("iou.")} | record.drawn
-        details = _episode_details(results.folder, record, record.episode in pictured, videos)
-        if blame := results.blames.get(record.episode):
-            details["blame"] = blame_text(blame)
-        details |= _photo_details(results.folder, record)
-        cause = record.cause or ""
-        rows.append([record.episode, cell, record.seed, record.status, cause, values, details])
-    command = wording.replay_command(results.folder, "KEY").removesuffix("KEY")
-    return {"cells": list(map(wording.cell_name, results.cells)), "rows": rows, "replay": command}
+def _sources(paths: Iterable[str]) -> str:
+    return "\n".join((_HERE / path).read_text("utf-8") for path in paths)
 
 
 def _normalised_confusion(cell: CellResult) -> np.ndarray | None:
@@ -93,37 +58,62 @@ def _normalised_confusion(cell: CellResult) -> np.ndarray | None:
     return pooled / np.maximum(pooled.sum(axis=1, keepdims=True), 1) if matrices else None
 
 
-def _scenario_context(plan: ScenarioPlan, results: Results) -> dict[str, object]:
+def _scenario_context(plan: ScenarioPlan, results: Results, links: Links) -> dict[str, object]:
     cells = results.cells_of(plan)
     timed = [record.wall_s for cell in cells for record in cell.records if record.wall_s]
     modules = timed[0] if timed else ()
     causes = sum((Counter(wording.causes_of(cell)) for cell in cells), Counter[str]())
+    gravest = sorted(cells, key=lambda cell: verdict_wording.gravity(cell.verdict))
+    detailed = cells if len(cells) <= MAX_DETAILED_CELLS else gravest[:MAX_DETAILED_CELLS]
+    caveats = [wording.caveats(cell) for cell in cells]
     return {
         "plan": plan,
         "cells": cells,
+        "tested": tested.tested_in(plan),
+        "caveats": [text for text in caveats[0] if all(text in own for own in caveats)],
         "headlines": wording.headlines(cells),
-        "plots": plots_of(cells),
+        "plots": plots.plots_of(cells, links),
         "heat_maps": heat_maps_of(cells),
         "blames": blame_counts(results, plan),
         "causes": dict(causes.most_common()),
         "seconds": {name: sum(t.get(name, 0) for t in timed) / len(timed) for name in modules},
-        "detailed": [(cell, _normalised_confusion(cell)) for cell in cells[:MAX_DETAILED_CELLS]],
+        "detailed": [(cell, _normalised_confusion(cell)) for cell in detailed],
     }
 
 
-def write_page(results: Results) -> None:
+def _compared_cells(results: Results) -> list[tuple[CellResult, CellComparison]]:
+    """Pair each cell with its comparison: the gravest first, and then those with most flips."""
+    pairs = zip(results.cells, results.comparison.cells, strict=True) if results.comparison else ()
+    return sorted(pairs, key=lambda p: (verdict_wording.gravity(p[1].verdict), -len(p[1].flips)))
+
+
+def _partners(results: Results, baseline: list[EpisodeRecord] | None) -> dict[str, EpisodeRecord]:
+    """Find the baseline's record of each flipped episode."""
+    compared = results.comparison.cells if results.comparison else ()
+    if not (flips := [flip for cell in compared for flip in cell.flips]):
+        return {}
+    records = {record.episode: record for record in baseline or baseline_records(results.folder)}
+    return {f.episode: records[f.baseline_episode] for f in flips if f.baseline_episode in records}
+
+
+def write_page(
+    results: Results, baseline: list[EpisodeRecord] | None = None, name: str = "report.html"
+) -> None:
+    """`baseline` holds the episodes to compare with, in place of those that the folder keeps."""
+    links, partners = Links(results), _partners(results, baseline)
+    stories = Stories(results, partners)
     page = _TEMPLATES.get_template("page.html").render(
         results=results,
-        wording=wording,
-        count_text=wording.count_text,
-        comparison_wording=comparison_wording,
-        verdict_wording=verdict_wording,
-        objections=verdict_wording.objections(results),
+        links=links,
+        origin=tested.origin_text(results.manifest),
+        compared_cells=_compared_cells(results),
         envelopes=list(envelope_lines(results)),
-        budgets=list(budgets_of(results)),
+        budgets=[p for budget in budgets_of(results) if (p := plots.budget_plot(budget, links))],
         gallery=gallery(results),
-        max_listed=MAX_LISTED,
-        scenarios=[_scenario_context(plan, results) for plan in results.manifest.scenarios],
-        episodes=_episode_table(results),
+        scenarios=[_scenario_context(plan, results, links) for plan in results.manifest.scenarios],
+        episodes=episode_list(results, stories, partners),
+        stories=stories,
+        style=_sources(f"styles/{name}.css" for name in STYLES),
+        script=_sources(f"scripts/{name}.js" for name in SCRIPTS.split()),
     )
-    write_atomically(results.folder / "report.html", page)
+    write_atomically(results.folder / name, page)

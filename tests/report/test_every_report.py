@@ -3,6 +3,7 @@
 import html
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -88,12 +89,19 @@ def test_errors_and_failures_come_first_then_a_line_of_undecided_then_what_was_t
         for words in (
             "1 of 2 episodes ended in an error",
             "success_rate is 0% (0%-84%), and must be at least 90%.",
-            "2 requirements are undecided: success_rate in 2 cells.",
+            "3 requirements are undecided: success_rate in 3 cells.",
             "oracle",
             "rules.force_limit_n",
             f"Started on {datetime.now(UTC):%Y}",
         ):
             rest = rest[rest.index(words) :]
+
+
+def test_one_error_in_many_cells_is_told_once_and_buries_no_failure(stored_run, reports):
+    folder = stored_run("run", *["se"] * 3, "fe", **{"require.failures": {"max": 0}})
+    for text in reports(folder):
+        first = text.partition("failures is 1, and must be at most 0")[0]
+        assert re.findall(r"\d of \d episodes ended in", first) == ["4 of 8 episodes ended in"]
 
 
 def test_a_value_near_its_bound_has_the_digits_that_tell_them_apart_everywhere(stored_run, reports):

@@ -39,7 +39,7 @@ def _cell_cases(cell: CellResult) -> list[_TestCase]:
         text = wording.requirement_text(cell, requirement)
         cases.append(_TestCase(group, name, requirement.verdict, text))
     if cell.errors:
-        text = wording.error_text(cell) or ""
+        text = wording.errors_text(wording.errors_of(cell), cell.episodes)
         cases.append(_TestCase(group, "no episode ends in an error", "error", text))
     elif cell.episodes and not cases:
         cases.append(_TestCase(group, "requirements", "unjudged", "Nothing was required."))

@@ -14,6 +14,7 @@ import numpy as np
 
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.inspection import Box
+from gridpatrol.report.numbers import number_text
 from gridpatrol.report.photo_records import Mark, PhotoEntry, place_text, read_photo_records
 from gridpatrol.report.wording import cell_name
 from gridpatrol.runs.folder import RunFolder
@@ -72,7 +73,7 @@ def _sheet(folder: Path, cell: str, photos: Sequence[PhotoEntry], marks: Sequenc
     shown, close_ups, thumbnails = marks[:MAX_MARKS], {}, []
     captions = {
         photo.files[0]: (
-            f"{number}: at {photo.time_s:g} s, from {place_text(photo.position_m)}; yaw "
+            f"{number}: at {number_text(photo.time_s)} s, from {place_text(photo.position_m)}; yaw "
             f"{math.degrees(photo.yaw_rad):.0f}°, pitch {math.degrees(photo.pitch_rad):.0f}°"
         )
         for number, photo in enumerate(photos, 1)

@@ -1,6 +1,6 @@
 """A run's verdict and the reasons for it, as sentences of plain text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,11 +10,17 @@ from gridpatrol.report.comparison_wording import (
     overall_text,
     shown_overall,
 )
-from gridpatrol.report.wording import cell_name, count_text, error_text, requirement_text
+from gridpatrol.report.wording import (
+    cell_name,
+    count_text,
+    errors_of,
+    errors_text,
+    requirement_text,
+)
 from gridpatrol.runs.results import CellResult, RequirementResult, Results
 from gridpatrol.runs.verdicts import EXIT_STATUS, Verdict
 
-MAX_UNFOLDED = 3  # undecided findings that are listed, where nothing is graver
+MAX_UNFOLDED = 3  # cells with errors, or undecided findings where nothing is graver
 
 
 class Objection(NamedTuple):
@@ -31,12 +37,23 @@ class Objection(NamedTuple):
         return f"{cell_name(self.cell)}: {self.detail}" if self.cell else self.detail
 
 
+def _errors(results: Results) -> Iterator[Objection]:
+    """Yield each cell's errors, or each kind's if many cells have some, so as to bury nothing."""
+    cells = [cell for cell in results.cells if cell.errors]
+    if len(cells) <= MAX_UNFOLDED:
+        yield from (Objection("error", errors_text(errors_of(c), c.episodes), c) for c in cells)
+        return
+    kinds, episodes = defaultdict(list), sum(cell.episodes for cell in results.cells)
+    for record in (record for cell in cells for record in errors_of(cell)):
+        kinds[record.cause].append(record)
+    yield from (Objection("error", errors_text(errors, episodes)) for errors in kinds.values())
+
+
 def _objections(results: Results) -> Iterator[Objection]:
+    yield from _errors(results)
     for cell in results.cells:
-        if text := error_text(cell):
-            yield Objection("error", text, cell)
         for requirement in cell.requirements:
-            if (verdict := requirement.verdict) == "fail" or not (verdict == "pass" or cell.errors):
+            if (verdict := requirement.verdict) != "pass":
                 yield Objection(verdict, requirement_text(cell, requirement), cell, requirement)
     if not (comparison := results.comparison):
         return

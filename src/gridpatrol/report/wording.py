@@ -19,6 +19,7 @@ from gridpatrol.runs.verdicts import MAX_NEEDED
 from gridpatrol.scenarios.requirements import FIXED_MIOU
 
 MAX_DESCRIBED_CELLS = 12
+MAX_ERROR_CHARACTERS = 300
 FIELD_WARNING = "Simulated success is not field performance."
 
 
@@ -133,7 +134,8 @@ def requirement_text(cell: CellResult, requirement: RequirementResult) -> str:
 
 
 def last_traceback_line(record: EpisodeRecord) -> str:
-    return str(record.traceback).strip().splitlines()[-1][:300]
+    line = str(record.traceback).strip().splitlines()[-1]
+    return line if len(line) <= MAX_ERROR_CHARACTERS else f"{line[:MAX_ERROR_CHARACTERS]}…"
 
 
 def episode_text(record: EpisodeRecord) -> str:
@@ -151,14 +153,15 @@ def episode_text(record: EpisodeRecord) -> str:
     )
 
 
-def error_text(cell: CellResult) -> str | None:
-    record = next((record for record in cell.records if record.traceback), None)
-    if record is None:
-        return None
+def errors_text(errors: Sequence[EpisodeRecord], episodes: int) -> str:
     return (
-        f"{cell.errors:,} of {cell.episodes:,} episodes ended in an error. "
-        f"In episodes/{record.episode}.json: {last_traceback_line(record)}"
+        f"{len(errors):,} of {episodes:,} episodes ended in an error. "
+        f"In episodes/{errors[0].episode}.json: {episode_text(errors[0])}"
     )
+
+
+def errors_of(cell: CellResult) -> list[EpisodeRecord]:
+    return [record for record in cell.records if record.status == "error"]
 
 
 def _shell_quote(text: str) -> str:

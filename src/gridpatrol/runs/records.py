@@ -65,7 +65,7 @@ class CellPlan(BaseModel):
     @property
     def interpreter(self) -> str | None:
         """The first word of a program's command, if it is the full path of no hashed file."""
-        program = self.resolved["controller"] if self.runs_program else {"command": [""]}
+        program: Any = self.resolved["controller"] if self.runs_program else {"command": [""]}
         first = (program.get("command") or program["ros2"]["launch"])[0]
         is_hashed = any(first in asset.files for asset in self.assets.values())
         return first if first.startswith("/") and not is_hashed else None

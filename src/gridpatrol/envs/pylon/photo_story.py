@@ -43,7 +43,9 @@ def _framing_fault(name: str, slack: float) -> Reason:
 
 
 def _quality_faults(quality: PhotoQuality, rule: PhotoRule) -> list[Reason]:
-    bands = [band for band in quality.bands if rule.band in (band, "either", "both")]
+    bands: list[str | None] = [
+        band for band in quality.bands if rule.band in (band, "either", "both")
+    ]
     return [
         Reason(
             f"In the {band or 'visible'} band {_CLAUSES[clause][0]}",

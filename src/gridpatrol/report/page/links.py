@@ -34,7 +34,7 @@ class Links:
 
     def objection(self, found: Objection) -> str:
         if found.cell is None:
-            return link(status="lost")
+            return link(status="lost" if found.is_comparison else "error")
         if found.requirement is None:
             is_error = found.verdict == "error" and found.cell.errors
             return self.cell(found.cell, status="error" if is_error else "flipped")

@@ -26,6 +26,8 @@ byId("jump")?.addEventListener("change", ({ target }) => {
   location.hash = target.value;
   target.value = "";
 });
+const resizing = new ResizeObserver(markOverflows);
+for (const box of document.querySelectorAll(".scroll")) resizing.observe(box);
 addEventListener("hashchange", arrive);
 fillFilters();
 arrive();

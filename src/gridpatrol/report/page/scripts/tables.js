@@ -1,4 +1,4 @@
-// The overview's lists and tables: unfolding, sorting, and rows that lead to their first link.
+// The overview's lists and tables: unfolding, sorting, overflow, and rows that lead to their first link.
 
 function unfold({ target }) {
   if (!target.matches(".unfold")) return;
@@ -25,6 +25,12 @@ function sortTable({ target }) {
     row.toggleAttribute("data-extra", index >= (body.dataset.fold ?? Infinity));
     body.append(row);
   });
+}
+
+function markOverflows(entries) {
+  for (const { target } of entries) {
+    requestAnimationFrame(() => target.classList.toggle("overflows", target.scrollWidth > target.clientWidth));
+  }
 }
 
 function followRow({ target }) {

@@ -140,3 +140,10 @@ def test_check_shows_the_tensor_that_the_model_receives(cli):
     assert tensor[..., 26:-26, :].std() > 0.05
     assert Path("runs/check-card/check.png").read_bytes().startswith(b"\x89PNG")
     assert cli("check", EXAMPLES / "model/card.yaml").exit_code == 0
+
+
+@pytest.mark.slow
+def test_the_room_example_finds_its_cabinet_from_an_unknown_start_past_a_person(run):
+    (cell,) = run("room")
+    assert (cell.causes, cell.metrics["false_loops"].value) == ({}, 0)
+    assert cell.metrics["cabinets_in_keyframes"].value == 1

@@ -8,7 +8,7 @@ class Reckoner:
         self.wheel_scale = wheel_scale
 
     def reset(self, briefing, seed):
-        self.x, self.y, self.yaw = briefing.start
+        self.x, self.y, self.yaw = briefing.start or briefing.lap.start  # the dock, if unknown
 
     def update(self, observation):
         ahead, left, turn = map(float, observation["odometry"])

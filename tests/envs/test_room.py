@@ -14,7 +14,8 @@ from gridpatrol.geometry.planar import se2_between, se2_compose
 from gridpatrol.interfaces.arm import ArmCommand
 from gridpatrol.interfaces.mobile_base import BaseCommand, SwitchoverCommand
 from gridpatrol.scenarios.tasks import TASKS
-from gridpatrol.sim.worlds.room.world import RoomWorldSettings, build_room
+from gridpatrol.sim.worlds.room.settings import RoomWorldSettings
+from gridpatrol.sim.worlds.room.world import build_room
 
 SMALL = {"world.cabinets_in_row": 6, "localizer": "oracle", "perception": "oracle"}
 TINY = SMALL | {"cameras.size_px": [32, 32]}
@@ -25,7 +26,7 @@ def test_the_room_is_symmetric_and_its_aisles_are_wide_enough(number):
     world = build_room(RoomWorldSettings(), Seed(number, "train"))
     plan, scene = world.plan, world.scene().solid()
     assert 6 <= plan.cabinets_in_row <= 12 and len(set(world.names)) == 2 * plan.cabinets_in_row
-    assert plan.room_m(lap_poses(plan, np.random.default_rng(number))).min() > 0.5
+    assert plan.room_m(lap_poses(world.room.layout, np.random.default_rng(number))).min() > 0.5
     assert all(
         plan.distance_to_rows_m(np.array([x, y])) - radius_m >= 1.6
         for x, y, radius_m in plan.obstacles_m
@@ -38,7 +39,7 @@ def test_neighbouring_cabinets_look_alike_but_not_the_same():
     settings, seed = RoomSettings(world={"illuminance_lux": 2000}), Seed(0, "train")
     world = build_room(settings.world, seed)
     camera = CameraFeed(
-        navigation_stage(world, world.scene(), settings, settings.world, seed, "job")
+        navigation_stage(world.plan, world.scene(), settings, settings.world, seed, "job")
     )
     first, second = (
         expose_driving(camera, settings, se2_compose(front, np.array([-1.2, 0, 0])), 0).frame()
@@ -191,7 +192,7 @@ def test_every_handle_is_solid_while_the_robot_drives(env):
     env.reset(seed=0)
     world, physics = env.unwrapped._world, env.unwrapped._physics
     for cabinet in range(len(world.names)):
-        seat = world.door(cabinet) @ world.cabinet.switches[0].pose(0.0)
+        seat = world.room.door(cabinet) @ world.cabinet.switches[0].pose(0.0)
         _, (share,) = physics.cast_rays(seat[:3, 3] + 0.1 * seat[:3, 2], seat[None, :3, 3])
         assert 0.1 * (1 - share) == pytest.approx(
             world.cabinet.switches[0].handle.height_m, abs=0.002

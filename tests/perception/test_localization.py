@@ -5,10 +5,13 @@ import numpy as np
 import pytest
 
 import gridpatrol  # noqa: F401  (registers the envs)
-from gridpatrol.geometry.planar import dead_reckoning, se2_apply, se2_between
+from gridpatrol.geometry.planar import dead_reckoning, se2_apply, se2_between, se2_compose
+from gridpatrol.interfaces.mobile_base import is_sure
 from gridpatrol.perception.localization.keyframe_map import load_map
+from gridpatrol.perception.localization.landmarks import FeatureCloud
+from gridpatrol.perception.localization.localizers import WordsLocalizer
 from gridpatrol.perception.localization.pose_graph import Edge, optimise
-from gridpatrol.perception.localization.registration import FeatureCloud, register
+from gridpatrol.perception.localization.registration import register
 
 CAMERA_M = np.array([0.3, 0, 1.65])
 
@@ -65,11 +68,28 @@ def test_closing_a_loop_takes_out_a_gyros_bias():
     assert worst_m(optimise(np.zeros(3), measured, loops)) < 0.03
 
 
+UNKNOWN = {"world.cabinets_in_row": 6, "world.start": "unknown", "perception": "blank"}
+
+
+@pytest.mark.slow
+def test_depth_leaves_a_place_and_its_twin_and_the_words_decide_between_them():
+    with gymnasium.make("gridpatrol/RoomNavigation-v0", settings=UNKNOWN) as env:
+        observation, info = env.reset(seed=1)
+        (without_words := WordsLocalizer()).reset(info["briefing"], 0)
+        for _ in range(36):
+            fix = without_words.update(observation | {"rgb": 0 * observation["rgb"]})
+            truth, decided = info["pose"], observation
+            observation, *_, info = env.step(np.array([0, 0.8, 0, 0, 1], np.float32))
+    assert is_sure(decided["pose_sigmas"]) and not is_sure(fix.sigmas)
+    assert np.abs(se2_between(truth, decided["pose"])).max() < 0.1
+    for pose in (truth, se2_compose(np.array([0, 0, np.pi]), truth)):
+        assert np.abs(se2_between(pose, without_words.hypotheses.poses)).max(axis=1).min() < 0.1
+    assert len(without_words.hypotheses) == 2
+
+
 @pytest.mark.slow
 def test_a_lap_becomes_a_true_map_that_covers_it_and_saves_and_loads(tmp_path):
-    with gymnasium.make(
-        "gridpatrol/RoomNavigation-v0", settings={"world.cabinets_in_row": 6}
-    ) as env:
+    with gymnasium.make("gridpatrol/RoomNavigation-v0", settings=UNKNOWN) as env:
         env.reset(seed=1)
         scores = env.step(np.array([0, 0, 0, 1, 0], np.float32))[4]["outcome"].metrics
         built = env.get_wrapper_attr("localizer").map

@@ -23,6 +23,7 @@ SMALL = {
 }
 # These take the whole job to feel.
 OF_A_GRIP = ("world.torque_nm", "rules.force_limit_n", "rules.torque_limit_nm")
+LONGER = {"world.unlisted_obstacles": 24}  # steps, to turn away from the wall
 LOOKING_UP = {"goal": "approach"}
 OUTAGE = {"drone.gnss_range_m": 1000, "drone.gnss_outage_s": 5, "drone.gnss_outage_delay_s": 0}
 JUMPS = {"drone.gnss_range_m": 1000, "drone.gnss_jump_m": 3, "drone.gnss_jump_every_s": 0.1}
@@ -57,7 +58,7 @@ CASES = [
 ]
 
 
-BUILDERS = {"pylon.env": "build_world", "knob.env": "build_world", "room.navigation": "build_room"}
+BUILDERS = {"pylon.env": "build_world", "knob.env": "build_world"}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -99,7 +100,7 @@ def course(task, key, value):
         observation, info = env.reset(seed=0)
         briefing = info["briefing"]
         controller.reset(briefing, 0)
-        for left in reversed(range(100 if key in OF_A_GRIP else STEPS[task])):
+        for left in reversed(range(100 if key in OF_A_GRIP else LONGER.get(key, STEPS[task]))):
             action = np.array(controller.act(observation))
             action[-2] = action[-2] if left else 1  # it finishes, or declines
             observation, *_, info = env.step(action)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gridpatrol.api.check_robot import RobotCheck, check_robot, names_robot
+from gridpatrol.api.check_room import RoomCheck, check_room, names_room
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import ClassSet
@@ -60,11 +61,15 @@ def check(
     out: str | Path | None = None,
     picture: str | Path | None = None,
     scenario: str | Path | None = None,
-) -> CheckResult | RobotCheck:
+) -> CheckResult | RobotCheck | RoomCheck:
     """Check a card against its model on one frame: a rendered view, or the user's `picture`.
 
-    For a robot's card, work out what the robot can do.
+    For a robot's card, work out what the robot can do. For a room, draw its plan and its lap.
     """
+    if names_room(str(card)):
+        if picture or scenario:
+            raise InputError(f"{card} is a room, which needs no picture and no scenario.")
+        return check_room(str(card), out)
     if names_robot(str(card)):
         if picture or scenario:
             raise InputError(f"{card} is a robot's card, which needs no picture and no scenario.")

@@ -156,20 +156,24 @@ def segment(
 
 @app.command()
 def check(
-    card: Annotated[str, Argument(help="A model's or a robot's card, or a built-in's name.")],
+    card: Annotated[str, Argument(help="A model's or a robot's card, a room, or a name.")],
     out: Annotated[Path | None, Option(metavar="DIR", help="By default runs/check-CARD.")] = None,
     picture: Annotated[
         Path | None, Option(metavar="FILE", help="A photo or a frame folder, in place of a render.")
     ] = None,
     scenario: Annotated[str | None, Option(help="Whose world and cameras to render.")] = None,
 ) -> None:
-    """Check a card: show what a model receives and gives, or what a robot can do."""
+    """Check a card: show what a model receives and gives, what a robot can do, or a room."""
     from gridpatrol.api.check_robot import RobotCheck
+    from gridpatrol.api.check_room import RoomCheck
     from gridpatrol.report.check_sheet import box_table, class_table, tensor_table
     from gridpatrol.report.robot_tables import left_out_table, performance_table
 
     with working():
         found = gridpatrol.check(card, out, picture, scenario)
+    if isinstance(found, RoomCheck):
+        typer.echo(found)
+        return
     if isinstance(found, RobotCheck):
         Console().print(left_out_table(found.left_out), performance_table(found.figures))
         typer.echo("\n".join([*found.notes, "The aircraft can fly."]))

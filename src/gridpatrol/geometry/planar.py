@@ -17,8 +17,11 @@ def se2_apply(pose: np.ndarray, points_m: np.ndarray) -> np.ndarray:
     """Transform points from a pose's axes into its parent's. A third coordinate is kept."""
     cos, sin = np.cos(pose[..., 2]), np.sin(pose[..., 2])
     x, y = points_m[..., 0], points_m[..., 1]
-    flat = pose[..., 0] + cos * x - sin * y, pose[..., 1] + sin * x + cos * y
-    return np.stack(np.broadcast_arrays(*flat, *np.moveaxis(points_m[..., 2:], -1, 0)), axis=-1)
+    east = pose[..., 0] + cos * x - sin * y
+    result = np.empty((*east.shape, points_m.shape[-1]), east.dtype)
+    result[..., 0], result[..., 1] = east, pose[..., 1] + sin * x + cos * y
+    result[..., 2:] = points_m[..., 2:]
+    return result
 
 
 def se2_compose(pose: np.ndarray, step: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What the mobile base's controller, its localizer and its env agree on."""
 
+import hashlib
 from dataclasses import dataclass, fields
 from typing import NamedTuple, Self
 
@@ -19,12 +20,19 @@ TICK_S = 0.25
 ACTION_SIZE = 5
 SWITCHOVER_ACTION_SIZE = 3 + arm.ACTION_SIZE
 SURE_SIGMA_M = 0.12  # three of these fall short of half a cabinet
+SURE_SIGMA_RAD = 0.5
+START_ERROR = np.array([1.0, 1.0, np.radians(20)])  # the most, of a start that is known
 _ORIGIN = np.zeros(3)
 
 
 def camera_view(lens: Intrinsics, robot: ArmSpec, pose: np.ndarray = _ORIGIN) -> Camera:
     """Return the navigation camera of a robot that stands at a planar pose."""
     return Camera.aimed(lens, se2_apply(pose, np.array(robot.base.camera_m)), pose[2], 0.0)
+
+
+def is_sure(sigmas: np.ndarray) -> bool:
+    """Say whether a pose with these standard deviations tells one cabinet from every other."""
+    return bool(sigmas[:2].max() < SURE_SIGMA_M and sigmas[2] < SURE_SIGMA_RAD)
 
 
 class CabinetSighting(NamedTuple):
@@ -35,7 +43,7 @@ class CabinetSighting(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Lap:
-    """A recording of one earlier figure of eight through the aisles."""
+    """A recording of one earlier lap through the aisles."""
 
     rgb: np.ndarray  # frames x height x width x 3
     depth_m: np.ndarray  # frames x height x width, float16; 0 where there is no reading
@@ -43,11 +51,19 @@ class Lap:
     start: np.ndarray  # on the floor plan, exactly: the dock
     namings: np.ndarray  # for each of `names`: its frame and side
     names: tuple[str, ...]
+    cabinets: tuple[int, ...]  # for each of `names`: which of the floor plan's it is
 
     @property
     def named(self) -> list[CabinetSighting]:
         rows = zip(self.names, self.namings.tolist(), strict=True)
         return [CabinetSighting(name, *row) for name, row in rows]
+
+    def digest(self) -> bytes:
+        """Hash what was recorded on the way."""
+        total = hashlib.sha256(repr(self.rgb.shape).encode())
+        for array in (self.rgb, self.depth_m, self.steps, self.start):
+            total.update(np.ascontiguousarray(array).data)
+        return total.digest()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Lap) and all(
@@ -61,7 +77,7 @@ class RoomBriefing:
     cabinet: str  # the name on the work order
     plan: FloorPlan
     lap: Lap
-    start: Vec  # x and y, each to 1 m, and the yaw, to 20 degrees
+    start: Vec | None  # x and y, each to 1 m, and the yaw, to 20 degrees; None if it is unknown
     knobs: tuple[DrawnKnob, ...]  # of the drawing of the named cabinet's door
     time_limit_s: float
     lens: Intrinsics  # of the navigation camera
@@ -81,6 +97,16 @@ class RoomBriefing:
     def camera_mount(self) -> np.ndarray:
         """The wrist camera's calibrated pose in the hand's axes, as a 4 x 4 matrix."""
         return self.robot.camera.pose
+
+    @property
+    def front(self) -> np.ndarray:
+        """The pose at the middle of the ordered cabinet's doors that faces into it."""
+        return self.plan.fronts[self.lap.cabinets[self.lap.names.index(self.cabinet)]]
+
+    @property
+    def first_guess(self) -> np.ndarray:
+        """Where dead reckoning begins: at `start`, or for want of one, at the lap's dock."""
+        return np.array(self.start or self.lap.start)
 
     def at_door(self, door_m: Vec, door_yaw_rad: float) -> KnobBriefing:
         """Brief the arm, given the door's estimated pose in the robot's axes."""

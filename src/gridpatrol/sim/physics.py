@@ -75,6 +75,9 @@ class Physics:
         self._disconnect()
         self._id = -1
 
+    def set_rate(self, rate_hz: float) -> None:
+        self._call("setPhysicsEngineParameter", fixedTimeStep=1 / rate_hz)
+
     def aim_window(self, from_m: np.ndarray, at_m: np.ndarray) -> None:
         yaw_deg, pitch_deg = np.degrees(yaw_and_pitch(at_m - from_m))
         range_m = np.linalg.norm(at_m - from_m)

@@ -42,7 +42,7 @@ class Driver:
             self.observation["pose_sigmas"],
         )
         if self.is_blind:
-            self.pose = se2_compose(np.array(self._briefing.start), self.odometry_pose)
+            self.pose = se2_compose(self._briefing.first_guess, self.odometry_pose)
             self.sigmas = np.zeros(3)
 
     def work(

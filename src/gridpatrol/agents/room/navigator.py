@@ -1,12 +1,13 @@
 """The default controllers for the room.
 
-It turns until the localizer has placed it, and follows the aisles to the ordered cabinet. If it
-cannot yet tell that cabinet from the next, it goes round until it can. Then it faces the door,
-finds the row of knobs in the mask, and docks on that.
+It looks round, and explores if need be, until the localizer is sure. It drives to the ordered
+cabinet, round whatever the depth camera shows. Then it faces the door, finds the row of knobs in
+the mask, and docks on that.
 """
 
 import math
 from collections.abc import Generator, Iterator
+from itertools import takewhile
 
 import numpy as np
 
@@ -15,24 +16,23 @@ from gridpatrol.agents.knob.door_finder import detect_knobs, fit_door_plane, mat
 from gridpatrol.agents.knob.framing import half_slopes
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.room.driver import Drive, Driver
-from gridpatrol.agents.room.route import Route, front_of
+from gridpatrol.agents.room.route import Router
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.planar import se2_apply, se2_between, se2_compose
 from gridpatrol.geometry.transforms import pose_of, yaw_and_pitch
 from gridpatrol.interfaces.arm import door_pose
+from gridpatrol.interfaces.floor_plan import DRIVABLE_M, STAND_OFF_M
 from gridpatrol.interfaces.mobile_base import (
-    SURE_SIGMA_M,
+    TICK_S,
     BaseCommand,
     RoomBriefing,
     SwitchoverCommand,
     camera_view,
+    is_sure,
 )
 from gridpatrol.interfaces.robots import ArmSpec
 
-SEARCH_RAD_S = 0.7
-SEARCH_S = 20.0
-UNSURE_MPS = 0.6
-ARRIVED_M = 0.05
+SEARCH_RAD_S, MAX_SEARCHES = 0.8, 4
 DOOR_SEARCH_RADIUS_M = (
     0.3  # less than half a cabinet, so that a neighbour's knobs cannot be taken for its
 )
@@ -43,6 +43,10 @@ STANCES = ((SIGHTING_M, None), (0.88, 0.0), (0.88, 0.2), (0.88, -0.2), (SIGHTING
 NEAREST_STANCE = 0.72, 0.0  # for a lens so wide that the row fits, and whose knobs are small
 LOOKS = 3
 MAX_SIGHTING_M = 1.8  # any farther back, and it could not turn in the narrowest aisle
+STAND_OFFS_M = np.linspace(STAND_OFF_M, MAX_SIGHTING_M, 20)
+MAX_STOP_M = 1.2  # from the door, where the route ends
+REAR_M = 0.5  # the room that the base's tail needs
+ASIDES_M = np.array([0, 0.06, -0.06, 0.12, -0.12, 0.18, -0.18])  # of the parking place
 KNOB_REACH_M = 0.02  # from its pivot: what must be in view to find its middle
 
 
@@ -57,46 +61,48 @@ def sighting_range_m(
 
 class Navigator:
     def __init__(self, briefing: RoomBriefing, driver: Driver) -> None:
-        self._briefing, self._driver, self._front = briefing, driver, front_of(briefing)
+        self._briefing, self._driver, self._front = briefing, driver, briefing.front
         right_m = briefing.order.work_m[0]
         self._landmarks = briefing.order.landmarks
         self._lens, self._robot = briefing.lens, briefing.robot
         self._parking = np.array(
             [-self._robot.workspace.parking_m, -right_m, 0]
         )  # in the front's axes
-        self._stop_m = se2_apply(self._front, self._parking[:2]) * (1, 0)
+        self._router = Router(briefing, driver)
+        # Beside a wall it parks a little to one side, and in a narrow aisle it stands nearer.
+        asides_m = np.outer(ASIDES_M, (0, 1, 0))
+        rooms_m = briefing.plan.room_m(se2_compose(self._front, self._parking + asides_m))
+        self._parking += asides_m[rooms_m.clip(max=DRIVABLE_M).argmax()]
+        line = np.column_stack([-STAND_OFFS_M, np.full(len(STAND_OFFS_M), self._parking[1])])
+        rooms_m = briefing.plan.room_m(line_m := se2_apply(self._front, line))
+        self._stop_m = line_m[np.where(STAND_OFFS_M <= MAX_STOP_M, rooms_m, 0).argmax()]
+        self._max_range_m = STAND_OFFS_M[np.cumprod(rooms_m > REAR_M)[1:].sum()]
 
-    @property
-    def _is_sure(self) -> bool:
-        return self._driver.sigmas[0] < SURE_SIGMA_M
+    def _until_sure(self, drive: Drive) -> Drive:
+        return takewhile(lambda _: not is_sure(self._driver.sigmas), drive)
 
-    def _route(self) -> Route:
-        return Route(self._briefing.plan, self._driver.pose[:2], self._stop_m, self._is_sure)
-
-    def _localize(self) -> Generator[BaseCommand, None, bool]:
-        """Turn toward the way that the lap ran here, and on round if need be."""
+    def _look_round(self) -> Drive:
+        """Turn once on the spot, beginning toward the cabinet."""
         driver = self._driver
-        look_ahead_m = self._route().advance(driver.pose[:2])[0]
-        way = math.copysign(1, se2_between(driver.pose, np.append(look_ahead_m, 0))[1])
-        while driver.sigmas[1] > SURE_SIGMA_M and driver.time_s < SEARCH_S:
+        way = math.copysign(1, se2_between(driver.pose, np.append(self._stop_m, 0))[1])
+        for _ in range(round(math.tau / SEARCH_RAD_S / TICK_S)):
+            self._router.look()
             yield driver.move(0, way * SEARCH_RAD_S)
-        return driver.sigmas[1] <= SURE_SIGMA_M
 
-    def _follow_aisles(self) -> Drive:
-        driver, route, was_sure = self._driver, self._route(), self._is_sure
-        while True:
-            look_ahead_m, left_m = route.advance(driver.pose[:2])
-            if self._is_sure != was_sure or (left_m < ARRIVED_M and not self._is_sure):
-                route, was_sure = self._route(), self._is_sure
-                look_ahead_m, left_m = route.advance(driver.pose[:2])
-            if left_m < ARRIVED_M and self._is_sure:
-                return
-            if left_m < 0.5:  # hold the aisle's line, where a near point would swing it about
-                look_ahead_m = look_ahead_m + np.array(
-                    [math.copysign(0.5, math.cos(driver.pose[2])), 0]
-                )
-            max_mps = self._robot.base.max_mps if self._is_sure else UNSURE_MPS
-            yield driver.command_toward(driver.pose, look_ahead_m, left_m + ARRIVED_M, max_mps)
+    def _get_to_cabinet(self) -> Generator[BaseCommand, None, bool]:
+        """Look round and explore until the localizer is sure, and say if it still is at the end."""
+        driver = self._driver
+        for _ in range(MAX_SEARCHES):
+            yield from self._until_sure(self._look_round())
+            if not (is_sure(driver.sigmas) or driver.observation["depth_m"].any()):
+                break
+            yield from self._until_sure(self._router.explore())
+            if is_sure(driver.sigmas):
+                yield from self._router.drive_to(lambda: self._stop_m)
+                yield from driver.turn_by(se2_between(driver.pose, self._front)[2])
+                if is_sure(driver.sigmas) and math.dist(driver.pose[:2], self._stop_m) < 1:
+                    return True
+        return False
 
     def _front_in_view(self) -> np.ndarray | None:
         """Measure the doors' pose in the robot's axes, from depth and the row of knobs."""
@@ -127,7 +133,7 @@ class Navigator:
         back_m = max(fitting_m - STANCES[1][0], 0)  # for a narrow lens
         nearer = [NEAREST_STANCE] if fitting_m < NEAREST_STANCE[0] else []
         for range_m, aside_rad in (*STANCES, *nearer):
-            stance_m = min(range_m + back_m, MAX_SIGHTING_M)
+            stance_m = min(range_m + back_m, self._max_range_m)
             yield from driver.roll(se2_between(driver.pose, self._front)[0] - stance_m)
             if aside_rad is not None:
                 ahead_m, left_m, _ = se2_between(driver.pose, row)
@@ -143,7 +149,9 @@ class Navigator:
         """Drive onto the parking pose, backing up first if it is far to one side."""
         driver = self._driver
         if abs(se2_between(parking, driver.odometry_pose)[1]) > ASIDE_M:
-            yield from driver.roll(-BACK_UP_M)
+            yield from driver.roll(
+                max(-BACK_UP_M, se2_between(driver.pose, self._front)[0] - self._max_range_m)
+            )
             ahead_m, left_m, _ = se2_between(driver.odometry_pose, parking)
             yield from driver.turn_by(math.atan2(left_m, ahead_m))
         else:
@@ -154,10 +162,8 @@ class Navigator:
     def park(self) -> Drive:
         """Drive to the cabinet, park, and set `driver.door`. If it gets lost, end early."""
         driver = self._driver
-        if not (yield from self._localize()):
+        if not (yield from self._get_to_cabinet()):
             return
-        yield from self._follow_aisles()
-        yield from driver.turn_by(se2_between(driver.pose, self._front)[2])
         expected = se2_between(driver.pose, self._front)
         seen = (
             expected if driver.is_blind or not self._landmarks else (yield from self._find_front())

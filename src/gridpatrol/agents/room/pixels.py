@@ -7,7 +7,6 @@ import numpy as np
 
 from gridpatrol.agents.compact import symlog, to_features
 from gridpatrol.agents.knob.pixels import PixelKnobTurn
-from gridpatrol.agents.room.route import front_of
 from gridpatrol.geometry.planar import se2_between, se2_compose
 from gridpatrol.interfaces.episode import Observation, validate_action
 from gridpatrol.interfaces.mobile_base import TICK_S, BaseCommand, RoomBriefing, SwitchoverCommand
@@ -34,17 +33,17 @@ class PixelNavigation:
         right_m = briefing.order.work_m[0]
         self._briefing, self._resting_ticks = briefing, 0
         self._door_m = briefing.robot.workspace.parking_m, right_m, 0.0  # from the parking place
-        self._parking = se2_compose(front_of(briefing), -np.array(self._door_m))
+        self._parking = se2_compose(briefing.front, -np.array(self._door_m))
 
     def observe(self, observation: Observation) -> np.ndarray:
         pose, step = observation["pose"].astype(float), observation["odometry"]
-        way = se2_between(pose, self._parking)
+        way, bounds_m = se2_between(pose, self._parking), self._briefing.plan.bounds_m
         is_resting = np.abs(step).max() < RESTING_STEP and math.hypot(*way[:2]) < PARKING_RADIUS_M
         self._resting_ticks = self._resting_ticks + 1 if is_resting else 0
         return to_features(
             symlog(way[:2], 0.1),
             [math.sin(way[2]), math.cos(way[2])],
-            pose[:2] / self._briefing.plan.half_m,
+            2 * (pose[:2] - bounds_m[0]) / np.ptp(bounds_m, axis=0) - 1,
             [math.sin(pose[2]), math.cos(pose[2])],
             observation["pose_sigmas"][0],
             step[::2] / TICK_S,

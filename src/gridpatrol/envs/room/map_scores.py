@@ -63,14 +63,13 @@ def read_report(report: object, frames: int) -> MapReport:
 
 
 def _cabinets_shown(briefing: RoomBriefing, pose: np.ndarray) -> np.ndarray:
-    """Say for each cabinet whether its doors' centre is in view, near, and not behind a row."""
+    """Say for each cabinet whether its doors' centre is in view, near, and not hidden."""
     plan, lens = briefing.plan, briefing.lens
-    view, doors_m = (
-        camera_view(lens, briefing.robot, pose),
-        plan.fronts * (1, 0.99, 0) + (0, 0, 1.5),
-    )
+    view = camera_view(lens, briefing.robot, pose)
+    doors_m = np.insert(plan.before_doors_m(0.08), 2, 1.5, axis=1)
     pixels, depths_m = view.project(doors_m)
-    is_clear = (plan.distance_to_rows_m(np.linspace(view.position_m, doors_m, 30)) > 0).all(axis=0)
+    rays_m = np.linspace(view.position_m, doors_m, 100)
+    is_clear = (plan.distance_field_m[plan.grid.cells(rays_m)] > 0).all(axis=0)
     is_in_frame = (np.abs(pixels - lens.centre_px) < lens.centre_px).all(axis=1)
     return is_clear & is_in_frame & (depths_m > 0) & (depths_m < LEGIBLE_M)
 
@@ -99,11 +98,12 @@ def map_scores(given: object, briefing: RoomBriefing, truth: np.ndarray) -> dict
         np.abs(apart[..., 2]) < RETURN_RAD
     )
     returns = set(np.flatnonzero(np.tril(is_near, -RETURN_FRAMES).any(axis=1)).tolist())
+    closed = returns & {loop.frame for loop in true_loops}
     shown = [_cabinets_shown(briefing, truth[frame]) for frame in report.keyframes]
     return {
         "false_loops": len(report.loops) - len(true_loops),
         **({"loop_precision": len(true_loops) / len(report.loops)} if report.loops else {}),
-        "loop_recall": len(returns & {loop.frame for loop in true_loops}) / len(returns),
+        **({"loop_recall": len(closed) / len(returns)} if returns else {}),
         "trajectory_error_m": error_m(report.poses),
         "open_trajectory_error_m": error_m(report.open_poses),
         "odometry_error_m": error_m(dead_reckoning(lap.start, lap.steps)),

@@ -13,33 +13,47 @@ from gridpatrol.envs.room import judge
 from gridpatrol.envs.room.lap import record_lap
 from gridpatrol.envs.room.map_scores import map_scores
 from gridpatrol.envs.room.settings import RoomSettings
+from gridpatrol.envs.room.traffic import Traffic
 from gridpatrol.envs.room.views import expose_driving, navigation_stage, navigation_view
 from gridpatrol.geometry.camera import Camera
-from gridpatrol.geometry.planar import se2_apply, se2_compose, se2_to_se3, wrap_angles
+from gridpatrol.geometry.planar import se2_compose, se2_to_se3, wrap_angles
 from gridpatrol.geometry.transforms import UP, transform_points
+from gridpatrol.interfaces.classes import INDOOR
 from gridpatrol.interfaces.episode import Observation, Outcome
-from gridpatrol.interfaces.mobile_base import ACTION_SIZE, TICK_S, BaseCommand, RoomBriefing
+from gridpatrol.interfaces.floor_plan import footprints_m
+from gridpatrol.interfaces.mobile_base import (
+    ACTION_SIZE,
+    START_ERROR,
+    TICK_S,
+    BaseCommand,
+    RoomBriefing,
+)
 from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.outside import box_lines_m, outside_picture
 from gridpatrol.sim.robots.base_drive import BaseDrive
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
-from gridpatrol.sim.scene import Geometry
+from gridpatrol.sim.scene import merge
+from gridpatrol.sim.sensors.depth import expected_grey
 from gridpatrol.sim.worlds.cabinet.panel import control_triangles
+from gridpatrol.sim.worlds.room import person
+from gridpatrol.sim.worlds.room.room import Room
 from gridpatrol.sim.worlds.room.world import build_room
 
-VERSION = 3  # raise it when the worlds or the judge change
-START_ERROR = np.array([1.0, 1.0, math.radians(20)])
+VERSION = 4  # raise it when the worlds or the judge change
+UNLIT_GREYS = np.full(len(INDOOR.names), expected_grey(1.0), np.uint8)  # for the fast mode's depth
 REWARD_PER_M = 0.1
 
 
 class RoomNavigationEnv(TaskEnv[RoomSettings]):
     """Besides the labels, `info` holds the true `pose`, which the oracle localizer reads."""
 
+    can_revisit = has_fast_mode = True
+    operates = False  # whether the ticket is carried out, so that the cabinet must suit it
     lap_is_read = True  # whether anything looks at its pictures, which take seconds to draw
 
     def _driving_spaces(self) -> dict[str, spaces.Space]:
         return {
-            **picture_spaces(self.usual.cameras.navigation_payload),
+            **picture_spaces(self.usual.cameras.navigation_payload, self._fidelity.labels_only),
             "odometry": bounded(2, 3),
             "time_s": bounded(2000),
         }
@@ -47,41 +61,41 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
         return bounded(1, ACTION_SIZE), sensors(**self._driving_spaces())
 
-    def _add_room_to_physics(self, physics: Physics, scene: Geometry) -> None:
+    def _add_room_to_physics(self, physics: Physics, room: Room) -> None:
         """Put the room into the physics, whose own plane is the floor.
 
         Each cabinet's handles get bodies of their own, which hinges can then take the place of.
         """
-        is_control = control_triangles(scene)
+        bare = room.bare.levels[0]
+        is_control = control_triangles(bare)
         physics.add_static_mesh(
-            scene.corners[~is_control & (scene.corners[..., 2].max(axis=1) > 0.01)]
+            bare.corners[~is_control & (bare.corners[..., 2].max(axis=1) > 0.01)]
         )
-        self._controls = physics.add_static_mesh(scene.corners[is_control])
-        world, handles = self._world, self._world.cabinet.parts().geometry().corners
-        self._handles = [
-            physics.add_static_mesh(transform_points(handles, world.door(cabinet)))
-            for cabinet in range(len(world.names))
-        ]
+        self._controls = physics.add_static_mesh(bare.corners[is_control])
+        self._handles = [physics.add_static_mesh(merge([parts]).corners) for parts in room.parts]
 
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
-        self._world = world = build_room(settings.world, seed, settings.steps)
-        scene, self._physics = world.scene(), Physics(RATE_HZ)
-        self._add_room_to_physics(self._physics, world.bare.build().solid())
+        self._world = world = build_room(settings.world, seed, settings.steps, self.operates)
+        if self._physics is not None:  # of an earlier visit
+            self._physics.close()
+        self._physics, is_lit = Physics(RATE_HZ), not self._fidelity.labels_only
+        self._add_room_to_physics(self._physics, world.room)
+        self._traffic = Traffic(self._physics, world, settings.world.person, seed)
         height_m = world.cabinet.order.work_m[1] - settings.robot.workspace.root_below_knob_m
         self._robot = MobileArm(self._physics, settings.robot, se2_to_se3(world.start), height_m)
         self._base = BaseDrive(self._physics, self._robot, seed.stream("odometry"))
-        self._scene, lit = (
-            scene,
-            navigation_stage(world, scene, settings, settings.world, seed, "job"),
-        )
-        self._feed = CameraFeed(lit)
-        lap, self._lap_poses = record_lap(world, scene, settings, seed, self.lap_is_read)
+        self._scene = world.scene().with_moving(self._traffic.models)
+        light = settings.world if is_lit else None
+        stage = navigation_stage(world.plan, self._scene, settings, light, seed, "job")
+        self._feed = CameraFeed(stage, None if is_lit else UNLIT_GREYS)
+        lap, self._lap_poses = record_lap(world.room, settings, seed, self.lap_is_read and is_lit)
         x_m, y_m, yaw_rad = world.start + seed.stream("briefing").uniform(-1, 1, 3) * START_ERROR
+        guess = float(x_m), float(y_m), float(wrap_angles(yaw_rad))
         self._briefing = RoomBriefing(
             cabinet=world.names[world.target],
             plan=world.plan,
             lap=lap,
-            start=(float(x_m), float(y_m), float(wrap_angles(yaw_rad))),
+            start=guess if settings.world.start == "near" else None,
             **world.cabinet.order._asdict(),
             time_limit_s=settings.rules.time_limit_s,
             lens=settings.cameras.navigation_lens,
@@ -106,8 +120,9 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _sense_driving(self, step: np.ndarray, segment: bool) -> tuple[Observation, Info]:
         self._segmented += segment
         pose, turn_rad_s = self._base.pose, self._base.rates[1]
+        self._traffic.note(self._ticks * TICK_S, pose)
         exposure = expose_driving(
-            self._feed, self.settings, pose, turn_rad_s, self._wanted(segment)
+            self._feed, self.settings, pose, turn_rad_s, self._wanted(segment), self._traffic.poses
         )
         return self._observe(exposure, step, self._ticks * TICK_S, segment)
 
@@ -121,6 +136,10 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             self._ticks * TICK_S,
             self._briefing.time_limit_s,
             **self._driving_metrics(faults.get("wrong_cabinet", False)),
+        ).with_story(
+            reasons=judge.parking_reasons(self._world, self._robot.spec, self._base.pose)
+            | {"collision": self._traffic.collision},
+            timelines=[self._traffic.clearance],
         )
 
     def _driving_metrics(self, is_at_wrong_cabinet: bool) -> dict[str, float]:
@@ -141,6 +160,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _drive(self, command: BaseCommand) -> tuple[Observation, Info, float, dict[str, bool]]:
         """Drive one tick. Also return its reward, and the faults that end an episode early."""
         distance_left_m = self._distance_left_m()
+        self._traffic.advance(self._base.pose, self._base.rates[0])
         step = self._base.drive(command)
         reward = REWARD_PER_M * (distance_left_m - self._distance_left_m())
         self._ticks += 1
@@ -179,26 +199,26 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         return Shot(self._scene, view, UP, lambda: self._feed.expose(view).frame())
 
     def outline_m(self) -> np.ndarray:
-        """Outline the walls and the cabinets, with the named one crossed."""
-        plan, square = self._world.plan, np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
-        width_m, depth_m = plan.cabinet_m
-        boxes = se2_apply(
-            plan.fronts[:, None], (square + np.array([1, 0])) * (depth_m / 2, width_m / 2)
-        )
-        rings = [
-            square * plan.half_m,
-            *boxes,
-            *(0.7 * r * square + (x, y) for x, y, r in plan.obstacles_m),
-        ]
+        """Outline the walls, the cabinets and all that is in the way. The named one is crossed."""
+        plan, boxes = self._world.plan, footprints_m(np.array(self._world.plan.cabinets))
+        discs_m = [*plan.obstacles_m, *self._world.clutter.discs_m]
+        if walker := self._traffic.person:
+            discs_m.append((*walker.pose[:2], person.RADIUS_M))
+        octagon = np.array([(math.cos(a), math.sin(a)) for a in np.arange(8) * math.pi / 4])
+        rings = [*plan.walls_m, *boxes, *(r * octagon + (x, y) for x, y, r in discs_m)]
+        lines = [line for ring in rings for line in pairwise([*ring, ring[0]])]
         named = boxes[self._world.target]
-        return np.array(
-            [*(line for ring in rings for line in pairwise(ring)), named[[0, 2]], named[[1, 3]]]
-        )
+        return np.array([*lines, named[[0, 2]], named[[1, 3]]])
 
     def _chase_camera_m(self) -> np.ndarray:
-        """Watch from above the rows, toward the middle of the room."""
-        place_m = self._base.pose[:2]
-        return np.append(place_m - (math.copysign(2.6, place_m[0]), 0), 3.0)
+        """Watch from above the rows: from toward the room's middle, unless a wall is in the way."""
+        plan, place_m = self._world.plan, self._base.pose[:2]
+        inward = math.copysign(1, plan.bounds_m[:, 0].mean() - place_m[0])
+        eyes_m = place_m + 2.6 * np.array([(inward, 0), (-inward, 0), (0, 1), (0, -1)])
+        lines_m = np.linspace(place_m, eyes_m, 27)
+        is_open = (plan.room_m(lines_m) > 0.1) | (plan.distance_to_rows_m(lines_m) < 0.15)
+        reaches = is_open.cumprod(axis=0).sum(axis=0)
+        return np.append(lines_m[max(reaches.max() - 1, 1), reaches.argmax()], 3.0)
 
     def _render_from(self, view: Camera) -> tuple[np.ndarray, np.ndarray]:
         spec, base = self._robot.spec.base, self._robot.base

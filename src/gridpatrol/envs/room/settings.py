@@ -6,7 +6,7 @@ from gridpatrol.envs.knob.settings import JobSettings, KnobRules
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.camera_settings import FieldOfView
 from gridpatrol.sim.sensors.payload import NAVIGATION_STEREO, Payload, WristCameraSettings
-from gridpatrol.sim.worlds.room.world import RoomWorldSettings
+from gridpatrol.sim.worlds.room.settings import RoomWorldSettings
 
 # What a robot that only parks never meets.
 KNOB_ONLY_KEYS = (

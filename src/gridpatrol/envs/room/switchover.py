@@ -28,6 +28,8 @@ METRICS = tuple(
 class SwitchoverEnv(RoomNavigationEnv):
     """Once it has parked, the pictures are the wrist camera's and a tick is the arm's."""
 
+    operates = True
+
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
         arm = arm_spaces(self.usual.robot)
         senses = sensors(**self._driving_spaces(), **arm, is_parked=bounded(1))
@@ -73,6 +75,7 @@ class SwitchoverEnv(RoomNavigationEnv):
             controls,
             settings,
             self.world_seed,
+            self._fidelity.labels_only,
             start_s=self._ticks * TICK_S,
         )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from gridpatrol.perception.localization.registration import FeatureCloud
+from gridpatrol.perception.localization.landmarks import FeatureCloud
 from gridpatrol.perception.places import vocabulary
 from gridpatrol.perception.places.features import DESCRIPTOR_SIZE
 from gridpatrol.perception.places.index import InvertedIndex

@@ -5,25 +5,29 @@ pose is already known to well under a cabinet's width. Loops are closed on the r
 """
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.planar import dead_reckoning, se2_apply, se2_between, se2_compose
 from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.interfaces.mobile_base import RoomBriefing, camera_view
+from gridpatrol.perception.localization.hypotheses import Hypotheses
 from gridpatrol.perception.localization.keyframe_map import KeyframeMap
+from gridpatrol.perception.localization.landmarks import FeatureCloud, detect_landmarks
 from gridpatrol.perception.localization.pose_graph import Edge, optimise
-from gridpatrol.perception.localization.registration import FeatureCloud, back_project, register
-from gridpatrol.perception.places.features import detect_features
-from gridpatrol.perception.places.index import InvertedIndex
+from gridpatrol.perception.localization.registration import register
+from gridpatrol.perception.localization.scan_matching import ScanMatcher, level_scan
 from gridpatrol.perception.places.keyframes import choose_keyframes
-from gridpatrol.perception.places.vocabulary import learn_vocabulary
+from gridpatrol.perception.places.vocabulary import Vocabulary, learn_vocabulary
 
+WORDS = 512
+DOCK_SIGMAS = np.array([0.01, 0.01, 0.002])
 MIN_ROW_DISTANCE_M = 0.45
-TRACKING_FRAMES = 2  # apart, for the edges that measure scale
+TRACKING_FRAMES = 1  # apart, for the edges that measure scale
 TRACKING_SEARCH_RADIUS = 0.12, math.radians(3)
 LOOP_SEARCH_RADIUS = 1.2, math.radians(15)
 CLOSED_SEARCH_RADIUS = 0.2, math.radians(2)
@@ -88,21 +92,48 @@ def _find_loops(
     ]
 
 
-def build_map(
-    briefing: RoomBriefing, similarities_of: Callable[[InvertedIndex, csr_array], np.ndarray]
-) -> tuple[KeyframeMap, dict[str, Any]]:
-    """Map the briefing's lap. Also return what a localizer's `report()` gives."""
-    lap, plan, view = briefing.lap, briefing.plan, camera_view(briefing.lens, briefing.robot)
-    features = [detect_features(rgb) for rgb in lap.rgb]
-    clouds = [back_project(*frame, view) for frame in zip(features, lap.depth_m, strict=True)]
-    words = learn_vocabulary(features)
-    vectors = words.vectors(features)
-    similarities = similarities_of(InvertedIndex(vectors), vectors)
+def _fit_to_plan(briefing: RoomBriefing, steps: np.ndarray, view: Camera) -> np.ndarray:
+    """Follow the lap from its dock, and keep each frame's depth on the plan's solids."""
+    lap, matcher = briefing.lap, ScanMatcher(briefing.plan)
+    track, poses = Hypotheses.at(lap.start[None].copy(), DOCK_SIGMAS), [lap.start]
+    for step, depth_m in zip(steps, lap.depth_m[1:], strict=True):
+        track.predict(step)
+        if scan := level_scan(depth_m, view):
+            track.poses, track.covariances = matcher.correct(track.poses, track.covariances, scan)
+        poses.append(track.poses[0])
+    return np.array(poses)
+
+
+class Survey(NamedTuple):
+    """All that a lap gives before any two frames are compared by their words."""
+
+    clouds: list[FeatureCloud]
+    words: Vocabulary
+    vectors: csr_array
+    tracking: list[Edge]
+    open_poses: np.ndarray  # by odometry and tracking
+    plan_poses: np.ndarray  # the same, fitted to the floor plan
+
+
+def survey_lap(briefing: RoomBriefing) -> Survey:
+    lap, view = briefing.lap, camera_view(briefing.lens, briefing.robot)
+    clouds = [detect_landmarks(*frame, view) for frame in zip(lap.rgb, lap.depth_m, strict=True)]
+    words = learn_vocabulary(clouds, WORDS)
     tracking = _tracking_edges(clouds, dead_reckoning(lap.start, lap.steps), view.position_m)
-    open_poses = optimise(lap.start, lap.steps, tracking)
+    poses = optimise(lap.start, lap.steps, tracking)
+    fitted = _fit_to_plan(briefing, se2_between(poses[:-1], poses[1:]), view)
+    return Survey(clouds, words, words.vectors(clouds), tracking, poses, fitted)
+
+
+def build_map(
+    briefing: RoomBriefing, survey: Survey, similarities: np.ndarray
+) -> tuple[KeyframeMap, dict[str, Any]]:
+    """Close the lap's loops and choose its keyframes. Also return a localizer's `report()`."""
+    lap, view = briefing.lap, camera_view(briefing.lens, briefing.robot)
+    clouds, words, vectors, tracking, open_poses, plan_poses = survey
     distinctive = [
-        drop_cabinet_features(cloud, pose, plan)
-        for cloud, pose in zip(clouds, open_poses, strict=True)
+        drop_cabinet_features(cloud, pose, briefing.plan)
+        for cloud, pose in zip(clouds, plan_poses, strict=True)
     ]
     loops, poses = (
         _find_loops(distinctive, open_poses, similarities, LOOP_SEARCH_RADIUS, view.position_m),
@@ -125,4 +156,4 @@ def build_map(
         "open_poses": open_poses.tolist(),
     }
     kept = [clouds[frame] for frame in keyframes]
-    return KeyframeMap(words, poses[keyframes], vectors[keyframes], kept), report
+    return KeyframeMap(words, plan_poses[keyframes], vectors[keyframes], kept), report

@@ -4,29 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.planar import se2_apply
-from gridpatrol.perception.places.features import Features
+from gridpatrol.perception.localization.landmarks import FeatureCloud
 from gridpatrol.perception.places.verification import mutual_ratio_matches
 
-MAX_DEPTH_M = 6.0
 DEPTH_SIGMA_PER_M = 0.004  # times the range squared
 ACROSS_SIGMA_RAD, MIN_SIGMA_M = 0.004, 0.008
 MIN_SIMILARITY = 0.85  # the cosine between two descriptors
-SAMPLES = 120
+SAMPLES = 60
+_PAIRS = np.random.default_rng(0).random((2, SAMPLES))
 MIN_INLIERS = 10
 MAX_INDEPENDENT = 12  # more inliers than this share their errors, and add no certainty
-
-
-@dataclass(frozen=True)
-class FeatureCloud:
-    """Features that have a depth, in the robot's axes."""
-
-    points_m: np.ndarray
-    descriptors: np.ndarray
-
-    def select(self, kept: np.ndarray) -> "FeatureCloud":
-        return FeatureCloud(self.points_m[kept], self.descriptors[kept])
 
 
 @dataclass(frozen=True)
@@ -37,16 +25,6 @@ class Registration:
     @property
     def sigma_m(self) -> float:
         return float(np.sqrt(np.linalg.inv(self.information)[:2, :2].trace()))
-
-
-def back_project(features: Features, depth_m: np.ndarray, view: Camera) -> FeatureCloud:
-    """Back-project features through a camera that is posed in the robot's axes."""
-    columns, rows = features.pixels.round().astype(int).clip(0, np.array(depth_m.shape[::-1]) - 1).T
-    depths_m = depth_m[rows, columns].astype(float)
-    points_m = view.position_m + view.rays(features.pixels) * depths_m[:, None]
-    return FeatureCloud(points_m, features.descriptors).select(
-        (depths_m > 0) & (depths_m < MAX_DEPTH_M)
-    )
 
 
 def _point_sigmas_m(rays_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,10 +38,10 @@ def _match_features(
     """Match only features within the search radius, which tells look-alikes apart."""
     guessed_m, ahead_m = se2_apply(guess, moving.points_m), moving.points_m[:, :1]
     reach_m = search_radius[0] + search_radius[1] * ahead_m + 3 * DEPTH_SIGMA_PER_M * ahead_m**2
-    x, y, z = (guessed_m[:, axis, None] - fixed.points_m[:, axis] for axis in range(3))
+    x, y, z = guessed_m.T.astype("f4")[..., None] - fixed.points_m.T.astype("f4")[:, None]
     similarity = moving.descriptors @ fixed.descriptors.T
     is_possible = (x**2 + y**2 < reach_m**2) & (np.abs(z) < 0.03 + 0.02 * ahead_m)
-    ours, theirs = mutual_ratio_matches(np.where(is_possible, similarity, 0))
+    ours, theirs = mutual_ratio_matches(similarity * is_possible)
     is_alike = similarity[ours, theirs] > MIN_SIMILARITY
     return moving.points_m[ours[is_alike]], fixed.points_m[theirs[is_alike]]
 
@@ -72,7 +50,7 @@ def _ransac(
     moving_m: np.ndarray, fixed_m: np.ndarray, guess: np.ndarray, max_yaw_rad: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Run RANSAC over pairs of matches. Return the best step and its inliers."""
-    first, second = np.random.default_rng(0).integers(len(moving_m), size=(2, SAMPLES))
+    first, second = (_PAIRS * len(moving_m)).astype(int)
     ours, theirs = (m[:, 0] + 1j * m[:, 1] for m in (moving_m, fixed_m))
     turns = (theirs[first] - theirs[second]) * (ours[first] - ours[second]).conj()
     turns = turns * np.exp(-1j * guess[2])
@@ -95,12 +73,11 @@ def _refine(
     weights = np.linalg.inv(
         along_m @ along_m.mT + (our_across_m**2 + their_across_m**2)[:, None, None] * np.eye(2)
     )
-    for _ in range(4):
+    jacobian = np.tile(np.eye(2, 3), (len(moving_m), 1, 1))
+    for _ in range(3):
         turned_m = se2_apply(step * (0, 0, 1), moving_m)[:, :2]
         residuals_m = turned_m + step[:2] - fixed_m[:, :2]
-        jacobian = np.dstack(
-            [np.tile(np.eye(2), (len(turned_m), 1, 1)), turned_m[:, ::-1] * (-1, 1)]
-        )
+        jacobian[..., 2] = turned_m[:, ::-1] * (-1, 1)
         robust_weights = 1 / (1 + np.einsum("ni,nij,nj->n", residuals_m, weights, residuals_m) / 4)
         weighted = robust_weights[:, None, None] * jacobian.mT @ weights
         information = (weighted @ jacobian).sum(axis=0) + 1e-6 * np.eye(3)

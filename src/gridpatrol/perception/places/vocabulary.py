@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from gridpatrol.perception.places.features import DESCRIPTOR_SIZE, Features
+from gridpatrol.perception.places.features import DESCRIPTOR_SIZE
 from gridpatrol.storage.arrays import Shapes, load_arrays, save_arrays
 
 WORDS = 1024
@@ -16,8 +17,22 @@ KMEANS_ITERATIONS = 6
 SHAPES: Shapes = {"centres": ("words", DESCRIPTOR_SIZE), "rarities": ("words",)}
 
 
+class Described(Protocol):
+    """A frame's features, of whatever kind."""
+
+    @property
+    def descriptors(self) -> np.ndarray: ...
+
+
+def word_affinities(descriptors: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Score each descriptor against each word. The nearest word scores highest."""
+    affinities = descriptors @ centres.T
+    affinities -= (centres**2).sum(axis=1) / 2
+    return affinities
+
+
 def assign_words(descriptors: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    return (descriptors @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+    return word_affinities(descriptors, centres).argmax(axis=1)
 
 
 def kmeans(descriptors: np.ndarray, count: int) -> np.ndarray:
@@ -38,7 +53,7 @@ class Vocabulary:
     centres: np.ndarray
     rarities: np.ndarray  # each word's inverse document frequency
 
-    def vectors(self, frames: Sequence[Features]) -> csr_array:
+    def vectors(self, frames: Sequence[Described]) -> csr_array:
         """Give each frame's TF-IDF vector (formula 6) as a row that sums to one."""
         rows = _histograms(frames, self.centres) * self.rarities
         return csr_array(rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-12))
@@ -51,12 +66,12 @@ def load_vocabulary(path: Path) -> Vocabulary:
     return Vocabulary(**load_arrays(path, "vocabulary", SHAPES))
 
 
-def _histograms(frames: Sequence[Features], centres: np.ndarray) -> np.ndarray:
+def _histograms(frames: Sequence[Described], centres: np.ndarray) -> np.ndarray:
     words = (assign_words(frame.descriptors, centres) for frame in frames)
     return np.array([np.bincount(indices, minlength=len(centres)) for indices in words])
 
 
-def learn_vocabulary(frames: Sequence[Features], words: int = WORDS) -> Vocabulary:
+def learn_vocabulary(frames: Sequence[Described], words: int = WORDS) -> Vocabulary:
     """Cluster the frames' descriptors into `words` words, or fewer if features are scarce."""
     descriptors = np.concatenate([frame.descriptors for frame in frames])
     if len(descriptors):

@@ -25,6 +25,7 @@ from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 from gridpatrol.scenarios.wrappers.localizer import LocalizerWrapper
 from gridpatrol.sim.worlds.cabinet.settings import KNOB_HEIGHT_M
 from gridpatrol.sim.worlds.cabinet.usual_door import MAX_ROW_M
+from gridpatrol.sim.worlds.room.placing import orderable_kinds
 
 
 class LocalizedRoomSettings(RoomSettings):
@@ -33,7 +34,8 @@ class LocalizedRoomSettings(RoomSettings):
 
 
 def _check_parking(case: Any) -> None:
-    """Refuse a navigation lens through which the row of knobs cannot be seen from the aisle."""
+    """Refuse a room that cannot work, or a lens that cannot show the knobs from the aisle."""
+    orderable_kinds(case.world, ())
     height_m = case.world.knob_height_m or KNOB_HEIGHT_M[1]
     needed_m = sighting_range_m(case.cameras.navigation_lens, case.robot, MAX_ROW_M, height_m)
     if case.controller == "default" and needed_m > MAX_SIGHTING_M:
@@ -46,7 +48,8 @@ def _check_parking(case: Any) -> None:
 
 def _check_switchover(case: Any) -> None:
     _check_parking(case)
-    check_knob_job(case)
+    for kind in orderable_kinds(case.world, case.steps).values():
+        check_knob_job(case.model_copy(update={"world": kind.settings}))
 
 
 _GIVE_UP = rover.BaseCommand(decline=True)

@@ -1,5 +1,6 @@
 """The wrapper that puts a localizer in the loop."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from gridpatrol.agents.script import ScriptedController
 from gridpatrol.config.user_code import make
 from gridpatrol.envs.base import Info, Step, bounded, readings
 from gridpatrol.interfaces.episode import Observation
+from gridpatrol.interfaces.story import Timeline
 from gridpatrol.perception.localization.localizers import (
     OdometryLocalizer,
     RandomWordsLocalizer,
@@ -65,13 +67,18 @@ class LocalizerWrapper(gymnasium.Wrapper):
 
     def _locate(self, observation: Observation, info: Info) -> Observation:
         fix = info["pose"] if self.localizer is None else self.localizer.update(observation)
-        return observation | _as_readings(fix)
+        found = _as_readings(fix)
+        if not observation.get("is_parked", False):
+            error_m = math.dist(found["pose"][:2], info["pose"][:2])
+            self._errors.add(observation["time_s"].item(), error_m)
+        return observation | found
 
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
         self.localizer = new_localizer(self.get_wrapper_attr("settings"))
+        self._errors = Timeline("Error of the localizer's position", "m")
         if self.localizer is not None:
             own_seed = self.get_wrapper_attr("world_seed").own("localizer")
             self.localizer.reset(info["briefing"], own_seed)
@@ -79,7 +86,10 @@ class LocalizerWrapper(gymnasium.Wrapper):
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
+        observation = self._locate(observation, info)
+        if "outcome" in info and self.localizer is not None:
+            info["outcome"] = info["outcome"].with_story(timelines=[self._errors])
         if "outcome" in info and hasattr(self.localizer, "report"):
             scores = self.get_wrapper_attr("map_scores")(self.localizer.report())
             info["outcome"] = replace(info["outcome"], metrics=info["outcome"].metrics | scores)
-        return self._locate(observation, info), float(reward), terminated, truncated, info
+        return observation, float(reward), terminated, truncated, info

@@ -121,11 +121,17 @@ def _usual_controls(
     return switches, draw_fittings(width_m, switches, language, seed.stream("fittings"))
 
 
-def make_cabinet(settings: CabinetSettings, seed: Seed, ticket: Sequence[TicketStep]) -> Cabinet:
-    """Build the settings' cabinet, and put it into a state in which the ticket has work to do."""
+def make_cabinet(
+    settings: CabinetSettings, seed: Seed, ticket: Sequence[TicketStep], **size_m: float
+) -> Cabinet:
+    """Build the settings' cabinet, and put it into a state in which the ticket has work to do.
+
+    A room file may fix its `width_m` and `depth_m`.
+    """
     settings.check_job(ticket)
     door, wiring, given = settings.door, settings.wiring, settings.given_state
     design, named = draw_design(seed.stream("design")), [step.control for step in ticket]
+    design = replace(design, **size_m)  # type: ignore[arg-type]
     if door:
         design = replace(design, width_m=door.width_m, language=settings.language or door.language)
         looks = seed.stream("switches")

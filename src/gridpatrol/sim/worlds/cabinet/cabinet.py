@@ -38,6 +38,7 @@ class CabinetDesign:
     paper: np.ndarray  # of its labels
     has_screws: bool
     language: Language
+    depth_m: float = DEPTH_M  # behind its doors
 
 
 def draw_design(rng: np.random.Generator) -> CabinetDesign:
@@ -60,9 +61,9 @@ def _add_carcass(
     rng: np.random.Generator,
 ) -> None:
     """`doors_m` holds the bottom and the top of each door."""
-    width_m = design.width_m
+    width_m, depth_m = design.width_m, design.depth_m
     panel.add(
-        box((0, HEIGHT_M / 2, -DEPTH_M / 2 - DOOR_M), (width_m - 0.002, HEIGHT_M, DEPTH_M - 0.004)),
+        box((0, HEIGHT_M / 2, -depth_m / 2 - DOOR_M), (width_m - 0.002, HEIGHT_M, depth_m - 0.004)),
         design.paint,
     )
     panel.slab((0, 1.13), (width_m - 0.05, 2.12), 0.001 - DOOR_M, DARK, -DOOR_M)  # in the gaps

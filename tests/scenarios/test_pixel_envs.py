@@ -136,6 +136,10 @@ def test_options_that_cannot_act_are_refused(options, cause):
         ({"pixels": (20, 64)}, "from 36 to"),
         ({"pixels": 84}, "a width and a height"),
         ({"pixels": True, "compact": True}, "Choose one"),
+        (
+            {"pixels": True, "settings": {"ticket": [{"turn": "local-remote", "to": "local"}]}},
+            "ticket",
+        ),
         ({"episodes_per_world": 0}, "1 or more"),
         ({"settings": {"rules.torque_limit_nm": 0.2}}, "the job is impossible"),
     ],

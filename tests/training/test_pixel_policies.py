@@ -5,6 +5,11 @@ import numpy as np
 import pytest
 
 import gridpatrol
+from gridpatrol.progress import silent
+from gridpatrol.scenarios.suites import as_overrides
+from gridpatrol.training.policies.demonstrations import Round, collect_demonstrations
+from gridpatrol.training.policies.recipe import read_policy_recipe
+from gridpatrol.training.recipe_files import recipe_document
 
 # The first second of an approach: turning toward a string that starts off the picture's middle.
 WORLD = {
@@ -41,6 +46,15 @@ def test_the_recipe_learns_to_turn_toward_a_string_that_only_the_mask_shows(tmp_
     taught, seeing, blind = np.transpose(turns)
     assert np.corrcoef(taught, seeing)[0, 1] > 0.6
     assert np.abs(seeing - taught).mean() < 0.75 * np.abs(blind - taught).mean()
+
+
+@pytest.mark.slow
+def test_the_knobs_teacher_does_the_job_when_pushed_about():
+    small = as_overrides({"cameras.size_px": [48, 36], "imitation.episodes": 2})
+    recipe = read_policy_recipe(recipe_document("knob-pixels", small))
+    episodes = collect_demonstrations(recipe, Round(0, None, None), silent)
+    assert [episode.is_success for episode in episodes] == [True, True]
+    assert episodes[0].observations["mask"].shape[1:] == (2, 72, 96)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ from gridpatrol.scenarios.tasks import load_task
 from gridpatrol.scenarios.tasks.task import Task
 
 Overrides = Mapping[str, Node]
+ANY_CONTROLLER, ANY_POLICY = "", "policy.yaml"  # stand-ins, for checking a job
 _UNCHANGEABLE = (*FIXED_KEYS, *Header.model_fields, "controller_args", "inspector")
 
 
@@ -47,18 +48,19 @@ def _first_cell(task: Task, scenario: str | Path | None, overrides: Overrides) -
     return found.cells[0]
 
 
-def _checked(cell: Cell) -> Cell:
-    """Refuse a job that no controller could do. The scenario's own controller is not in use."""
+def check_job(cell: Cell, controller: object) -> None:
+    """Refuse a job that cannot be done, with this controller in place of the scenario's."""
     for settings in cell.template.extremes():
-        cell.task.check(settings.model_copy(update={"controller": ""}))
-    return cell
+        cell.task.check(settings.model_copy(update={"controller": controller}))
 
 
 class _Curriculum:
     """Reads the settings that `reset(options=...)` lays over an env's own."""
 
-    def __init__(self, cell: Cell, scenario: str | Path | None, given: Overrides) -> None:
-        self._cell, self._scenario, self._given = cell, scenario, given
+    def __init__(
+        self, cell: Cell, scenario: str | Path | None, given: Overrides, driver: str
+    ) -> None:
+        self._cell, self._scenario, self._given, self._driver = cell, scenario, given, driver
         self._last: tuple[Overrides, Draw] = {}, cell.template.draw
 
     def _spaces(self, cell: Cell) -> tuple[gymnasium.Space, ...]:
@@ -69,7 +71,8 @@ class _Curriculum:
         for key in changes:
             if any(f"{key}.".startswith(f"{fixed}.") for fixed in _UNCHANGEABLE):
                 raise InputError(f'"{key}" cannot change at a reset. Give it to gymnasium.make.')
-        cell = _checked(_first_cell(self._cell.task, self._scenario, {**self._given, **changes}))
+        cell = _first_cell(self._cell.task, self._scenario, {**self._given, **changes})
+        check_job(cell, self._driver)
         if self._spaces(cell) != self._spaces(self._cell):
             raise InputError(
                 f"the options {', '.join(changes)} would change the observation or the action. "
@@ -105,7 +108,7 @@ def _image_set(cell: Cell, fidelity: Fidelity, pixels: Any, has_size: bool) -> I
     return ImageSet(names, (int(size_px[0]), int(size_px[1])), len(cell.task.classes.names))
 
 
-def env_cell(
+def _env_cell(
     task: Task, scenario: str | Path | None, given: Overrides, fast: bool
 ) -> tuple[Cell, Overrides]:
     """Read an env's cell. Also give the overrides, to which the fast mode may add one."""
@@ -120,7 +123,7 @@ def env_cell(
             'the fast mode draws no pictures, so its "perception" is oracle or blank. '
             'Spoil its masks with "degrade".'
         )
-    return _checked(cell), given
+    return cell, given
 
 
 def make_env(
@@ -137,13 +140,14 @@ def make_env(
 ) -> gymnasium.Env:
     """Make the env of a scenario's first cell."""
     side, given = parse_split(split), as_overrides(settings, perception=perception)
-    cell, overrides = env_cell(load_task(task), scenario, given, fast)
+    cell, overrides = _env_cell(load_task(task), scenario, given, fast)
     if episodes_per_world is None:
         episodes_per_world = EPISODES_PER_WORLD if fast or (pixels and side == "train") else 1
     if not isinstance(episodes_per_world, Integral) or episodes_per_world < 1:
         raise InputError(f'"episodes_per_world" is 1 or more, not {episodes_per_world!r}.')
     if compact and pixels:
         raise InputError('"compact" and "pixels" are two kinds of observation. Choose one.')
+    check_job(cell, driver := ANY_POLICY if compact or pixels else ANY_CONTROLLER)
     fidelity = Fidelity(fast, episodes_per_world)
     assemble: Any = assemble_compact_env if compact else assemble_env
     if pixels:
@@ -151,7 +155,7 @@ def make_env(
         assemble = partial(assemble_pixel_env, images=images)
     env = assemble(cell, side, render_mode=render_mode, fidelity=fidelity)
     task_env = env.task_env if pixels else env.unwrapped
-    task_env.draw_with = _Curriculum(cell, scenario, overrides)
+    task_env.draw_with = _Curriculum(cell, scenario, overrides, driver)
     return env
 
 

@@ -12,6 +12,7 @@ from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.knob.pixels import PixelKnobTurn
 from gridpatrol.agents.script import ScriptedController
+from gridpatrol.bridges.policy import card_path
 from gridpatrol.envs.knob import env as knob_env
 from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob import views as knob_views
@@ -20,6 +21,7 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces import arm
 from gridpatrol.interfaces.classes import INDOOR
 from gridpatrol.interfaces.door import TO_REMOTE
+from gridpatrol.scenarios.tasks.knob_teacher import KnobTeacher
 from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 
 ONE_TURN_CONTROLLERS = ("blind", "creep", "learned")
@@ -33,6 +35,10 @@ def check_knob_job(case: Any) -> None:
         raise InputError(
             f'the controller "{case.controller}" only turns local-remote to remote, and takes no '
             '"ticket". For a ticket, the baselines are unchecked and idle.'
+        )
+    if card_path(case.controller, None) and case.steps != TO_REMOTE:
+        raise InputError(
+            'a compact or pixel policy only turns local-remote to remote, and takes no "ticket".'
         )
     if case.controller != "default":
         return
@@ -79,5 +85,6 @@ KNOB_TURN = Task(
     views=knob_views.still_frames,
     compact=CompactKnobTurn,
     pixels=PixelKnobTurn,
+    teacher=KnobTeacher,
     check=check_knob_job,
 )

@@ -23,6 +23,7 @@ from gridpatrol.scenarios.assembly import (
     observed_keys,
 )
 from gridpatrol.scenarios.assets import assets_of
+from gridpatrol.scenarios.gym_envs import ANY_POLICY, check_job
 from gridpatrol.scenarios.scenario import Cell, read_scenario
 from gridpatrol.scenarios.system import check_goal_is_compact
 from gridpatrol.scenarios.tasks import task_of
@@ -163,7 +164,8 @@ def read_policy_recipe(document: Node) -> PolicyRecipe:
         recipe.check()
     except InputError as error:
         raise document.error(str(error)) from error
-    for settings in cell.template.extremes():
-        task.check(settings)
+    check_job(cell, ANY_POLICY)
+    if training.imitation.teacher == "controller":
+        check_job(cell, cell.template.usual.controller)
     check_parts_fit(cell)
     return recipe

@@ -9,10 +9,10 @@ import pytest
 
 from gridpatrol.agents.patrol.homing import Homing
 from gridpatrol.agents.patrol.patroller import Patroller
-from gridpatrol.agents.patrol.pilot import PatrolPilot
 from gridpatrol.agents.patrol.span import Span
 from gridpatrol.agents.patrol.tower_spotter import TowerSpotter
 from gridpatrol.agents.patrol.wire_tracker import WireTracker
+from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.transforms import UP, direction, from_segments, yaw_matrix
 from gridpatrol.interfaces.classes import Outdoor
@@ -111,7 +111,7 @@ class SpanFlight:
             {"towers": 2, "tension_strings": 6, "reserve": 0.2, "landing_m": 5},
         )
         briefing = PatrolBriefing((0, 0), 45, 0, 220, 6, 800, LENS, robot, **job)
-        self.pilot, self.path_m = PatrolPilot(briefing), [TOP_M + 8 * left + 7 * UP]
+        self.pilot, self.path_m = Pilot(briefing), [TOP_M + 8 * left + 7 * UP]
         self.velocity, self.yaw_rad, self.pitch_rad, self.mask_age_s = np.zeros(3), 0.0, 0.0, 0.0
         self.sense(True)
         self.wires = WireTracker(TOP_M, (0, -4 * sag_m / SPAN_M), (0.03, 0.03), SECTION_M)

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from gridpatrol.agents.patrol.homing import Homing
-from gridpatrol.agents.patrol.pilot import PatrolPilot
 from gridpatrol.agents.pylon.blind import inspect_blind
-from gridpatrol.agents.pylon.pilot import Flight
+from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.geometry.transforms import UP, direction
 from gridpatrol.interfaces.patrol import PatrolBriefing
 from gridpatrol.interfaces.pylon import HEIGHT_ERROR
@@ -15,7 +14,7 @@ from gridpatrol.interfaces.pylon import HEIGHT_ERROR
 SPAN_IN_HEIGHTS, OVER_M = 8.0, 15.0  # of a usual line; and over a tower that it cannot see
 
 
-def _work(briefing: PatrolBriefing, pilot: PatrolPilot, homing: Homing) -> Flight:
+def _work(briefing: PatrolBriefing, pilot: Pilot, homing: Homing) -> Flight:
     span_m = SPAN_IN_HEIGHTS * briefing.height_m * direction(briefing.line_yaw_rad)
     height_m = briefing.foot_m + briefing.height_m / (1 - HEIGHT_ERROR) + OVER_M
     for number in range(briefing.towers):
@@ -28,7 +27,7 @@ def _work(briefing: PatrolBriefing, pilot: PatrolPilot, homing: Homing) -> Fligh
         yield from pilot.fly_to(pilot.position_m + rise_m, briefing.line_yaw_rad)
 
 
-def patrol_blind(briefing: PatrolBriefing, pilot: PatrolPilot) -> Flight:
+def patrol_blind(briefing: PatrolBriefing, pilot: Pilot) -> Flight:
     """Take the line to be straight and level, and its towers and spans to be typical."""
     homing = Homing(briefing, pilot)
     for command in _work(briefing, pilot, homing):

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridpatrol.agents.patrol.pilot import PatrolPilot
-from gridpatrol.agents.pylon.pilot import Flight
+from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.geometry.transforms import UP, unit
 from gridpatrol.interfaces.patrol import PatrolBriefing
 
@@ -21,12 +20,12 @@ FLARE_M, SINK_MPS = 4.0, 0.8  # the last of the descent, and its speed
 class Homing:
     """Leads back along each span's trail, which is known to be clear since it was flown."""
 
-    def __init__(self, briefing: PatrolBriefing, pilot: PatrolPilot) -> None:
+    def __init__(self, briefing: PatrolBriefing, pilot: Pilot) -> None:
         self._briefing, self._pilot, robot = briefing, pilot, briefing.robot
         self._launch_m = pilot.position_m * (1, 1, 0)  # as the pilot reckons
         self.trails_m: list[list[np.ndarray]] = []  # from each tower toward the next
         self._speed_mps = min(HOME_MPS, robot.max_level_mps)
-        self._power_w = max(map(robot.cruise_power_w, (0.0, self._speed_mps + HEADWIND_MPS)))
+        self._charge_per_s = pilot.charge_for(1, self._speed_mps + HEADWIND_MPS)
 
     def extend_trail(self) -> None:
         """Add the drone's place to the last trail, and cut off any loop that this closes."""
@@ -47,8 +46,7 @@ class Homing:
     def is_due(self) -> bool:
         """Whether the battery or the time would not last if the drone stayed any longer."""
         pilot, briefing, way_s = self._pilot, self._briefing, self._way_s()
-        needed = way_s * self._power_w / 3600 / pilot.robot.battery.capacity_wh
-        is_low = pilot.charge - needed < max(briefing.reserve, MIN_RESERVE)
+        is_low = pilot.charge - way_s * self._charge_per_s < max(briefing.reserve, MIN_RESERVE)
         return is_low or pilot.flown_s + way_s > briefing.time_limit_s
 
     def fly_back(self) -> Flight:

@@ -3,10 +3,9 @@
 import math
 
 from gridpatrol.agents.patrol.homing import Homing
-from gridpatrol.agents.patrol.pilot import PatrolPilot
 from gridpatrol.agents.patrol.tower_inspection import TowerInspection
 from gridpatrol.agents.pylon.navigator import Leg
-from gridpatrol.agents.pylon.pilot import Flight
+from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.geometry.transforms import yaw_and_pitch
@@ -17,7 +16,7 @@ from gridpatrol.interfaces.patrol import PatrolBriefing
 class Patrol:
     """One flight. It breaks off the work when the way home is due."""
 
-    def __init__(self, briefing: PatrolBriefing, pilot: PatrolPilot) -> None:
+    def __init__(self, briefing: PatrolBriefing, pilot: Pilot) -> None:
         self._briefing, self._pilot, self._homing = briefing, pilot, Homing(briefing, pilot)
         self._towers = [TowerInspection(briefing, pilot)]  # whose maps lead back past them
         self.thermographers: list[Thermographer] = []
@@ -50,7 +49,7 @@ class Patrol:
         is_going = yield from span.find_wires()
         while is_going and (top_m := (yield from span.to_tower())) is not None:
             briefing = first.briefing_for(top_m, yaw_and_pitch(top_m - last.top_m())[0])
-            tower = TowerInspection(briefing, self._pilot)
+            tower = TowerInspection(briefing, self._pilot, last.pattern_m)
             if (yield from tower.confirm()):
                 self._towers.append(tower)
                 return True
@@ -77,14 +76,14 @@ class Patrol:
                 yield from first.watched(first.navigator.go(goal_m.copy, gaze, 3, 2))
 
 
-class Patroller(ScriptedController[PatrolPilot]):
+class Patroller(ScriptedController[Pilot]):
     def __init__(self) -> None:
         super().__init__(
-            PatrolPilot, self._fly, DroneCommand(finish=True), rgb="segmented", thermal="segmented"
+            Pilot, self._fly, DroneCommand(finish=True), rgb="segmented", thermal="segmented"
         )
         self._patrol: Patrol | None = None
 
-    def _fly(self, briefing: PatrolBriefing, pilot: PatrolPilot) -> Flight:
+    def _fly(self, briefing: PatrolBriefing, pilot: Pilot) -> Flight:
         self._patrol = Patrol(briefing, pilot)
         return self._patrol.fly()
 

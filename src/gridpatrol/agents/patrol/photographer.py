@@ -1,31 +1,51 @@
 """The photographer of a patrol, who has many strings to take and so spares the network."""
 
 import math
-from collections.abc import Generator
 from dataclasses import replace
 
 import numpy as np
 
+from gridpatrol.agents.pylon.navigator import Leg
 from gridpatrol.agents.pylon.photographer import Photographer
+from gridpatrol.agents.pylon.pilot import Flight
 from gridpatrol.agents.pylon.strings import String
+from gridpatrol.geometry.transforms import unit
 from gridpatrol.interfaces.drone import DroneCommand
 
-SETTLE_S, SETTLED_M, FACING_DEG = 3.0, 0.8, 3.0
+SETTLE_S, SETTLED_M, FACING_RAD = 4.0, 0.8, 0.035
 
 
 class PatrolPhotographer(Photographer):
-    def photograph(
-        self, string: String, viewpoint_m: np.ndarray, failures: int
-    ) -> Generator[DroneCommand, None, bool]:
+    is_framing = False  # and so in need of every mask
+
+    def _aim(self, string: String, viewpoint_m: np.ndarray) -> DroneCommand:
+        command = self._pilot.steer_aiming_at(viewpoint_m, string.centre_m)
+        return replace(command, zoom=self._zoom(string), skip_segmentation=True)
+
+    def _settle(self, string: String, viewpoint_m: np.ndarray) -> Leg:
         """Come to rest and zoom by the map, since no mask can release the shutter before that."""
-        pilot, centre_m = self._pilot, string.centre_m
-        deadline_s = pilot.time_s + SETTLE_S
-        while pilot.time_s < deadline_s and not (
-            pilot.distance_m(viewpoint_m) < SETTLED_M
-            and pilot.is_facing(pilot.yaw_to(centre_m), FACING_DEG)
-            and pilot.blur_px(centre_m) < self._tuning.blur_px
-            and math.isclose(pilot.zoom, self._zoom(string), rel_tol=0.2)
-        ):
-            command = pilot.steer_aiming_at(viewpoint_m, centre_m)
-            yield replace(command, zoom=self._zoom(string), skip_segmentation=True)
-        return (yield from super().photograph(string, viewpoint_m, failures))
+        pilot, deadline_s = self._pilot, self._pilot.time_s + SETTLE_S
+        while pilot.time_s < deadline_s:
+            off_axis = math.dist(pilot.camera.axes[2], unit(string.centre_m - pilot.position_m))
+            if (
+                pilot.distance_m(viewpoint_m) < SETTLED_M
+                and off_axis < FACING_RAD
+                and pilot.blur_px(string.centre_m) < self._tuning.blur_px
+                and math.isclose(pilot.zoom, self._zoom(string), rel_tol=0.1)
+            ):
+                return True
+            yield self._aim(string, viewpoint_m)
+        return False
+
+    def photograph(self, string: String, viewpoint_m: np.ndarray, failures: int) -> Leg:
+        yield from self._settle(string, viewpoint_m)
+        self.is_framing = True
+        # The zoom leaves room to spare, so it asks less of the mask from the first try.
+        is_taken = yield from super().photograph(string, viewpoint_m, failures + 1)
+        self.is_framing = False
+        return is_taken
+
+    def photograph_by_map(self, string: String, viewpoint_m: np.ndarray) -> Flight:
+        """Take a photograph that the job does not depend on, with no mask to check it."""
+        if (yield from self._settle(string, viewpoint_m)):
+            yield replace(self._aim(string, viewpoint_m), shutter=True)

@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from gridpatrol.agents.patrol.lookout import SIGHT_M, Lookout
-from gridpatrol.agents.patrol.pilot import PatrolPilot
 from gridpatrol.agents.patrol.tower_spotter import NEAR_M, TowerSpotter
 from gridpatrol.agents.patrol.wire_tracker import CATENARIES_M, WireTracker
 from gridpatrol.agents.pylon.navigator import Leg
+from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.geometry.transforms import direction, unit, wrap_angle, yaw_and_pitch
 from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 
@@ -40,7 +40,7 @@ class Span:
 
     def __init__(
         self,
-        pilot: PatrolPilot,
+        pilot: Pilot,
         wires: WireTracker,
         left_m: float,
         keep_out_m: float,

@@ -1,4 +1,4 @@
-"""The inspection of one tower of a patrol: how it begins, how it ends, and satellite outages."""
+"""The inspection of one tower of a patrol: how it begins and ends, and what it is spared."""
 
 import math
 from collections.abc import Sequence
@@ -7,38 +7,57 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from gridpatrol.agents.patrol.outage import sit_out_outage
+from gridpatrol.agents.patrol.pattern import PatternScout, pattern_of
 from gridpatrol.agents.patrol.photographer import PatrolPhotographer
-from gridpatrol.agents.patrol.pilot import PatrolPilot
 from gridpatrol.agents.patrol.span import OVER_WIRES_M, Span
 from gridpatrol.agents.patrol.wire_tracker import WireTracker
 from gridpatrol.agents.pylon.inspection import Inspection
-from gridpatrol.agents.pylon.navigator import Leg
-from gridpatrol.agents.pylon.pilot import Flight
+from gridpatrol.agents.pylon.navigator import Leg, Navigator
+from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
 from gridpatrol.agents.pylon.visits import Visit
 from gridpatrol.geometry.transforms import UP, unit, yaw_and_pitch
 from gridpatrol.interfaces.classes import Outdoor
+from gridpatrol.interfaces.drone import TICK_S
 from gridpatrol.interfaces.patrol import PatrolBriefing
-from gridpatrol.interfaces.pylon import TypeSheet
+from gridpatrol.interfaces.pylon import FOOT_ERROR_M, HEIGHT_ERROR, TypeSheet
 
 ASIDE_M, MIN_ASIDE_M = 1.5, 6.0  # beyond the outermost wire, and from the line's axis
 LEAST_DOUBTS = 0.035, 0.035  # of a span's yaw and slope, as the map gives them
 CLIMB_S, LOOK_S, CONFIRM_MPS = 40.0, 5.0, 5.0
 HEAD_M, MIN_STEEL_SHARE = 6.0, 0.01  # half the size of a tower's head; how much of it must show
 APART_RAD, MIN_APART_RAD = 1.3, 0.55  # between a string's two photographs
+# Between two masks it moves this far, or twice as far if it has seen the way ahead, or it turns.
+STRIDE_M, SURVEY_STRIDE_M, STRIDE_RAD, MAX_MASK_AGE_S = 1.5, 0.6, 0.35, 0.75
+KNOWN_M, UNDER_STRINGS_M = 6.0, 3.0
+NO_PATTERN = np.zeros((0, 2, 2))
+TOP_ERROR_M = 4.0  # of a tower's top, as it was seen from the span
 HEIGHT_SHARE = 0.9  # the first tower may stand on a body extension, which the next ones lack
 
 
 class TowerInspection(Inspection):
-    def __init__(self, briefing: PatrolBriefing, pilot: PatrolPilot) -> None:
+    scout: PatternScout
+
+    def __init__(
+        self, briefing: PatrolBriefing, pilot: Pilot, pattern_m: np.ndarray = NO_PATTERN
+    ) -> None:
+        """`pattern_m` has the strings of an earlier suspension tower."""
         super().__init__(briefing, pilot)
-        self._order, self._patrol_pilot = briefing, pilot
-        self.photographer = PatrolPhotographer(pilot, self.scout, self._tuning)
-        self._second = PatrolPhotographer(pilot, self.scout, self._tuning)  # reports no clamps
-        self._least_top_m = -math.inf
-        self.over_m = self._tuning.keep_out_m + OVER_WIRES_M
+        self._order, self._pattern_m, tuning = briefing, pattern_m, self._tuning
+        self.scout = scout = PatternScout(briefing, pilot, tuning, pattern_m)
+        self.navigator, self._line = Navigator(pilot, scout, tuning), scout.line
+        self.photographer: PatrolPhotographer = PatrolPhotographer(pilot, scout, tuning)
+        self._least_top_m, self._is_surveying, self._is_side_known = -math.inf, False, False
+        self.over_m = tuning.keep_out_m + OVER_WIRES_M
+
+    @property
+    def pattern_m(self) -> np.ndarray:
+        """The strings that the next suspension tower should have."""
+        strings = self.scout.strings
+        is_whole = self.covered == len(strings) == self.wanted and not len(self._pattern_m)
+        is_model = is_whole and all(string.is_hanging for string in strings)
+        return pattern_of(self._line, strings) if is_model else self._pattern_m
 
     @property
     def is_tension(self) -> bool:
@@ -49,29 +68,40 @@ class TowerInspection(Inspection):
     def wanted(self) -> int:
         return self._order.tension_strings if self.is_tension else self._order.strings
 
+    @property
+    def _wants_mask(self) -> bool:
+        """Whether the next frame will be new enough, for what the drone is doing."""
+        pilot, view = self._pilot, self._pilot.view
+        if not self._line.is_found or self.photographer.is_framing:
+            return True
+        is_known = self.scout.space.is_seen(pilot.position_m + KNOWN_M * unit(pilot.velocity_mps))
+        stride_m = SURVEY_STRIDE_M if self._is_surveying else STRIDE_M * (2 if is_known else 1)
+        moved_m = math.dist(pilot.position_m + TICK_S * pilot.velocity_mps, view.position_m)
+        news = moved_m / stride_m + math.dist(pilot.camera.axes[2], view.axes[2]) / STRIDE_RAD
+        return news > 1 or pilot.mask_age_s >= MAX_MASK_AGE_S
+
     def watched(self, flight: Flight) -> Flight:
-        """Also interrupt the flight whenever the satellites are lost."""
-        pilot = self._patrol_pilot
-        trail_m = [pilot.position_m]
+        """Also spare the masks that would tell it little."""
         for command in super().watched(flight):
-            yield command
-            if pilot.distance_m(trail_m[-1]) > 1:
-                trail_m.append(pilot.position_m)
-            if not pilot.has_fix:
-                with pilot.pause():
-                    yield from sit_out_outage(pilot, self.scout, self.navigator, trail_m)
+            yield command if self._wants_mask else replace(command, skip_segmentation=True)
+
+    def _closely(self, flight: Flight) -> Flight:
+        """Fly with masks as close together as placing something new needs."""
+        self._is_surveying = True
+        yield from flight
+        self._is_surveying = False
 
     def confirm(self) -> Leg:
         """Fly aside, to see if the steel stays where it was placed. If not, come back."""
         line, pilot, go = self._line, self._pilot, self.navigator.go
-        self._least_top_m, start_m = line.top_m, pilot.position_m
+        self.scout.review()
+        self._least_top_m, start_m = line.top_m - TOP_ERROR_M, pilot.position_m
         station_m = self._station_m(
             1 if line.across_m(start_m) > 0 else -1,
             1 if line.along_m(start_m) > 0 else -1,
-            self.top_m(self.over_m)[2],
+            self._least_top_m + self.over_m,
         )
-
-        head_m = self.top_m(-HEAD_M)
+        head_m = line.place_m(0, 0, self._least_top_m - HEAD_M)
 
         def at_head() -> tuple[float, float]:
             return yaw_and_pitch(head_m - pilot.position_m)
@@ -84,7 +114,7 @@ class TowerInspection(Inspection):
                 shares.extend(self._steel_shares(head_m) if pilot.has_new_mask else ())
 
         shares = list[float]()
-        yield from self.watched(look())
+        yield from self.watched(self._closely(look()))
         self.scout.review()
         if line.is_found or max(shares, default=1) > MIN_STEEL_SHARE:
             return True
@@ -105,6 +135,25 @@ class TowerInspection(Inspection):
     def fly_from_above(self) -> Flight:
         return self.watched(self._survey_and_photograph())
 
+    def _sink(self, side: int, way: int, surveys: int) -> Flight:
+        self._is_side_known = not surveys and self.scout.expects_strings
+        if self._is_side_known:
+            return
+        yield from super()._sink(side, way, surveys)
+        if self._pilot.position_m[2] > self._line.top_m - HEAD_M:  # more masks may clear a ghost
+            yield from self._closely(super()._sink(side, way, surveys))
+
+    def _survey(self, side: int, way: int, surveys: int) -> Flight:
+        if not self._is_side_known:
+            yield from self._closely(super()._survey(side, way, surveys))
+
+    def _bottom_m(self, side: int) -> float:
+        """Begin a survey of a later tower under where the earlier ones had their lowest string."""
+        if (sheet := self._order.sheet) is None or self.scout.strings:
+            return super()._bottom_m(side)
+        under_m = sheet.below_top_m[1] + self._tuning.usual_string_m + UNDER_STRINGS_M
+        return max(super()._bottom_m(side), self._line.top_m - under_m)
+
     def _photograph(self, string: String, visit: Visit) -> Flight:
         """Add a photograph from further round, since one hides a chip on a disc's far side."""
         yield from super()._photograph(string, visit)
@@ -121,7 +170,7 @@ class TowerInspection(Inspection):
         ):
             go = self.navigator.go(place_m.copy, lambda: pilot.aim_at(string.centre_m), 0.5)
             if (yield from go):
-                yield from self._second.photograph(string, place_m, 1)
+                yield from self.photographer.photograph_by_map(string, place_m)
 
     @property
     def aside_m(self) -> float:
@@ -178,7 +227,7 @@ class TowerInspection(Inspection):
         section_m = self._section_m(line.clamps_m(self.scout.strings, 1))
         wires = WireTracker(self.top_m(), way, np.hypot(1.3 * spreads, LEAST_DOUBTS), section_m)
         keep_out_m, height_m = self._tuning.keep_out_m, line.top_m - line.foot_m
-        return Span(self._patrol_pilot, wires, self.aside_m, keep_out_m, height_m)
+        return Span(self._pilot, wires, self.aside_m, keep_out_m, height_m)
 
     def _sheet(self) -> TypeSheet:
         """Describe this tower, since a line's are alike. The strings' length stays a guess."""
@@ -195,14 +244,17 @@ class TowerInspection(Inspection):
         )
 
     def briefing_for(self, top_m: np.ndarray, yaw_rad: float) -> PatrolBriefing:
-        """Write the order for a later tower, from this one and from where its top was seen."""
+        """Write the order for a later tower, from this one and from where its top was seen.
+
+        Its height is understated, so that the most that an order allows is just over that top.
+        """
         order, line = self._order, self._line
         height_m = HEIGHT_SHARE * (line.top_m - line.foot_m)
         return replace(
             order,
             tower_m=(top_m[0], top_m[1]),
             foot_m=top_m[2] - height_m,
-            height_m=height_m,
+            height_m=(1 - HEIGHT_ERROR) * (height_m + TOP_ERROR_M - FOOT_ERROR_M),
             line_yaw_rad=yaw_rad,
             sheet=order.sheet or self._sheet(),
         )

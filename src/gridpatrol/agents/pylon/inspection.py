@@ -13,6 +13,7 @@ from functools import partial
 import numpy as np
 
 from gridpatrol.agents.pylon.navigator import Leg, Navigator
+from gridpatrol.agents.pylon.outage import sit_out_outage
 from gridpatrol.agents.pylon.photographer import Photographer
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.scout import Scout
@@ -77,10 +78,17 @@ class Inspection:
         return self.watched(self._phases())
 
     def watched(self, flight: Flight) -> Flight:
-        """Keep the map up to date through a flight, and keep the flight clear of what is in it."""
+        """Keep the map up to date through a flight, keep clear of it, and sit out any outage."""
+        pilot = self._pilot
+        trail_m = [pilot.position_m]
         self.scout.update()
         for command in flight:
             yield self.navigator.guarded(command)
+            if pilot.distance_m(trail_m[-1]) > 1:
+                trail_m.append(pilot.position_m)
+            if not pilot.has_fix:
+                with pilot.pause():
+                    yield from sit_out_outage(pilot, self.scout, self.navigator, trail_m)
             self._line.wanted = self.wanted
             self.scout.update()
 

@@ -42,8 +42,7 @@ class Photographer:
         """Give the zoom at which a string fills enough of the still, in fine enough pixels."""
         if (still := self._pilot.robot.still) is None:
             return 1.0
-        view = self._pilot.view
-        angle = math.dist(*view.project(string.ends_m)[0]) / view.lens.focal_px
+        angle = math.dist(*unit(string.ends_m - self._pilot.position_m))
         wanted = self._still_share * still.lens.height_px / still.lens.focal_px / max(angle, 1e-3)
         finest = self._pilot.distance_m(string.centre_m) / self._tuning.unzoomed_range_m
         return float(np.clip(max(wanted, finest), 1, still.max_zoom))

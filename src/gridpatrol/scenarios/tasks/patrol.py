@@ -5,7 +5,7 @@ from functools import partial
 from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.patrol.blind import patrol_blind
 from gridpatrol.agents.patrol.patroller import Patroller
-from gridpatrol.agents.patrol.pilot import PatrolPilot
+from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.pixels import PixelPatrol
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.envs.patrol import env, judge
@@ -27,7 +27,7 @@ LINE_PATROL = Task(
     env=env.LinePatrolEnv,
     controllers={
         "default": Patroller,
-        "blind": partial(ScriptedController, PatrolPilot, patrol_blind, DroneCommand(finish=True)),
+        "blind": partial(ScriptedController, Pilot, patrol_blind, DroneCommand(finish=True)),
         "idle": partial(Idle, ACTION_SIZE + 2),
     },
     defects=DEFECT_KINDS,

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridpatrol.agents.patrol.pilot import PatrolPilot
 from gridpatrol.agents.pylon.navigator import Navigator
-from gridpatrol.agents.pylon.pilot import Flight
+from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.scout import Scout
 
 DRIFT_M = 6.0  # that ten seconds may bring, in any level direction
@@ -25,7 +24,7 @@ def _room_m(scout: Scout, place_m: np.ndarray) -> float:
 
 
 def sit_out_outage(
-    pilot: PatrolPilot, scout: Scout, navigator: Navigator, trail_m: Sequence[np.ndarray]
+    pilot: Pilot, scout: Scout, navigator: Navigator, trail_m: Sequence[np.ndarray]
 ) -> Flight:
     """Back along the trail to a roomy place, wait there without mapping, and then come back."""
     gaze, start_s = (pilot.heading_rad, pilot.gimbal_pitch_rad), pilot.time_s

@@ -65,6 +65,8 @@ def test_a_yaml_example_fits_its_schema_and_a_whole_scenario_plans(text, write):
     document = yaml.safe_load(text) or {}
     if "model" in document:
         jsonschema.validate(document, card_schema())
+    elif "urdf" in document:
+        jsonschema.validate(document, robot_schema())
     elif "airframe" in document:
         jsonschema.validate(document, robot_schema())
         assert gridpatrol.check(write(text)).figures["hover_time_min"] > 0

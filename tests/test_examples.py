@@ -42,6 +42,12 @@ def test_every_example_has_a_test_here():
 
 
 @pytest.mark.slow
+def test_the_arm_example_turns_a_knob_with_the_default_controller(run):
+    (cell,) = run("arm", settings={"perception": "oracle", "cameras.size_px": [160, 128]})
+    assert (cell.causes, cell.metrics["grasps"].value) == ({}, 1)
+
+
+@pytest.mark.slow
 def test_the_camera_example_inspects_a_tower_through_its_calibrated_lens(run):
     assert briefing_of("camera").lens.focal_px == pytest.approx(1336 / 4, rel=0.01)
     (cell,) = run("camera")

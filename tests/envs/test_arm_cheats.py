@@ -76,7 +76,7 @@ def test_depth_is_mostly_holes_on_a_black_knob(fast):
         assert all(
             max(s.handle.material.albedo) < 0.03 for s in env.unwrapped._world.cabinet.switches
         )
-        observation, *_ = env.step(ArmCommand().to_action(KnobSettings.robot))
+        observation, *_ = env.step(ArmCommand().to_action(KnobSettings().robot))
     is_read, is_knob = observation["depth_m"] > 0, observation["mask"] > 0
     assert is_read[is_knob].mean() < 0.5 < is_read[~is_knob].mean()
 

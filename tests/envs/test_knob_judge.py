@@ -135,7 +135,8 @@ def test_a_proper_turn_succeeds():
     ],
 )
 def test_a_knob_that_ends_at_remote_the_wrong_way_is_a_failure(script, cause):
-    outcome = judged(script)
+    # The Panda's grip is too firm to be pulled off under the force limit.
+    outcome = judged(script, robot="xarm6" if cause == "slipped" else "panda")
     assert outcome.metrics["angle_error_deg"] < 5
     assert (outcome.cause, outcome.metrics["safety_violations"]) == (cause, 0)
 

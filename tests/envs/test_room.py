@@ -56,11 +56,11 @@ def test_a_knob_already_at_remote_is_no_success_from_afar():
         assert info["briefing"].lap.start.base is None  # or it would lead to the true poses
         world = env.unwrapped._world
         env.unwrapped._world = replace(
-            world, target=nearest_cabinet(world, RoomSettings.robot, world.start)
+            world, target=nearest_cabinet(world, RoomSettings().robot, world.start)
         )
-        env.step(SwitchoverCommand(BaseCommand(parked=True)).to_action(RoomSettings.robot))
+        env.step(SwitchoverCommand(BaseCommand(parked=True)).to_action(RoomSettings().robot))
         info = env.step(
-            SwitchoverCommand(arm=ArmCommand(finish=True)).to_action(RoomSettings.robot)
+            SwitchoverCommand(arm=ArmCommand(finish=True)).to_action(RoomSettings().robot)
         )[4]
     assert info["outcome"].cause == "out_of_reach"
 
@@ -124,7 +124,7 @@ def env():
 def test_each_way_to_end_has_its_cause(env, command, cause):
     _, info = env.reset(seed=0)
     while "outcome" not in info:
-        *_, info = env.step(command.to_action(RoomSettings.robot))
+        *_, info = env.step(command.to_action(RoomSettings().robot))
     assert (info["outcome"].cause, info["outcome"].metrics["collisions"]) == (
         cause,
         cause == "collision",
@@ -135,7 +135,7 @@ def test_odometry_follows_the_wheels_but_not_exactly(env):
     _, info = env.reset(seed=0)
     start, reckoned = info["pose"], np.zeros(3)
     for command in [BaseCommand(0, 0.8)] * 16 + [BaseCommand(0.1, 0)] * 6:
-        observation, *_, info = env.step(command.to_action(RoomSettings.robot))
+        observation, *_, info = env.step(command.to_action(RoomSettings().robot))
         reckoned = se2_compose(reckoned, observation["odometry"])
     moved = se2_between(start, info["pose"])
     assert abs(moved[2]) > 2.8 and np.hypot(*moved[:2]) > 0.08
@@ -207,11 +207,15 @@ def test_reach_ends_where_the_rules_say(env):
     for edge in np.diag([0.1, 0.25, np.radians(15)]):
         for sign in (1, -1):
             assert (
-                cabinet_in_reach(world, RoomSettings.robot, se2_compose(ideal, 0.95 * sign * edge))
+                cabinet_in_reach(
+                    world, RoomSettings().robot, se2_compose(ideal, 0.95 * sign * edge)
+                )
                 == world.target
             )
             assert (
-                cabinet_in_reach(world, RoomSettings.robot, se2_compose(ideal, 1.05 * sign * edge))
+                cabinet_in_reach(
+                    world, RoomSettings().robot, se2_compose(ideal, 1.05 * sign * edge)
+                )
                 is None
             )
 
@@ -221,6 +225,6 @@ def test_a_base_that_is_still_moving_has_not_parked(env, monkeypatch, turn_rad_s
     env.reset(seed=0)
     target = env.unwrapped._world.target
     monkeypatch.setattr("gridpatrol.envs.room.judge.cabinet_in_reach", lambda *_: target)
-    env.step(BaseCommand(0, turn_rad_s).to_action(RoomSettings.robot))
-    info = env.step(BaseCommand(0, turn_rad_s, parked=True).to_action(RoomSettings.robot))[4]
+    env.step(BaseCommand(0, turn_rad_s).to_action(RoomSettings().robot))
+    info = env.step(BaseCommand(0, turn_rad_s, parked=True).to_action(RoomSettings().robot))[4]
     assert info["outcome"].cause == cause

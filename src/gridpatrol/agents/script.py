@@ -10,7 +10,9 @@ from gridpatrol.interfaces.frames import When
 
 
 class Command(Protocol):
-    def to_action(self, robot: Any) -> np.ndarray: ...
+    @property
+    def to_action(self) -> Callable[..., np.ndarray]:
+        """It takes the robot's spec, and an arm's also takes the joints' angles."""
 
 
 class RobotState(Protocol):
@@ -44,4 +46,6 @@ class ScriptedController(Generic[Robot]):
             self._running = robot, self._script(self._briefing, robot)
         else:
             self._running[0].read(observation)
-        return next(self._running[1], self._last).to_action(self._briefing.robot)
+        command = next(self._running[1], self._last)
+        joints = [observation["joints_rad"]] if "joints_rad" in observation else []
+        return command.to_action(self._briefing.robot, *joints)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gridpatrol.api.check_robot import RobotCheck, check_robot, names_robot
+from gridpatrol.api.check_arm import ArmCheck, check_arm
+from gridpatrol.api.check_robot import RobotCheck, check_robot, robot_kind
 from gridpatrol.api.check_room import RoomCheck, check_room, names_room
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
@@ -61,7 +62,7 @@ def check(
     out: str | Path | None = None,
     picture: str | Path | None = None,
     scenario: str | Path | None = None,
-) -> CheckResult | RobotCheck | RoomCheck:
+) -> CheckResult | RobotCheck | ArmCheck | RoomCheck:
     """Check a card against its model on one frame: a rendered view, or the user's `picture`.
 
     For a robot's card, work out what the robot can do. For a room, draw its plan and its lap.
@@ -70,10 +71,10 @@ def check(
         if picture or scenario:
             raise InputError(f"{card} is a room, which needs no picture and no scenario.")
         return check_room(str(card), out)
-    if names_robot(str(card)):
+    if kind := robot_kind(str(card)):
         if picture or scenario:
             raise InputError(f"{card} is a robot's card, which needs no picture and no scenario.")
-        return check_robot(str(card), out)
+        return (check_arm if kind == "arm" else check_robot)(str(card), out)
     if (found := find_card(name := locate(str(card)))) is None:
         raise InputError(f'"{name}" is no model, and has no card to check.')
     folder = Path(out or Path("runs", f"check-{found.path.stem}"))

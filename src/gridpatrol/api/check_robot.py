@@ -1,15 +1,23 @@
-"""`gridpatrol.check`, for a robot's card."""
+"""`gridpatrol.check`, for a drone's card."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from gridpatrol.config.catalogue import YAML_SUFFIXES
 from gridpatrol.config.documents import read_document, resolve_path
 from gridpatrol.interfaces.robots import DroneSpec
-from gridpatrol.sim.robots.cards import ROBOTS, is_drone_card, read_drone
+from gridpatrol.sim.robots.cards import (
+    ARMS,
+    ROBOTS,
+    URDF_SUFFIXES,
+    is_arm_card,
+    is_drone_card,
+    read_drone,
+)
 from gridpatrol.storage.files import reporting_os_errors, write_atomically
 from gridpatrol.storage.folders import staged_output
 
@@ -24,13 +32,16 @@ class RobotCheck:
     notes: list[str]
 
 
-def names_robot(name: str) -> bool:
-    """Whether a card to check is a robot's: a built-in one, or a file with a robot's keys."""
-    if name.strip().lower().removeprefix(f"{ROBOTS.kind}:") in ROBOTS.paths():
-        return True
+def robot_kind(name: str) -> Literal["drone", "arm"] | None:
+    """Tell whether a card to check is a robot's: a built-in one, or a file with a robot's keys."""
+    if (bare := name.strip().lower().removeprefix(f"{ROBOTS.kind}:")) in ROBOTS.paths():
+        return "arm" if bare in ARMS else "drone"
     with reporting_os_errors(path := resolve_path(name)):
-        is_yaml = path.suffix.lower() in YAML_SUFFIXES and path.is_file()
-    return is_yaml and is_drone_card(read_document(path))
+        suffix = path.suffix.lower() if path.is_file() else ""
+    if suffix not in YAML_SUFFIXES:
+        return "arm" if suffix in URDF_SUFFIXES else None  # which is then told that it needs a card
+    document = read_document(path)
+    return "arm" if is_arm_card(document) else "drone" if is_drone_card(document) else None
 
 
 def _figures(robot: DroneSpec) -> dict[str, float]:

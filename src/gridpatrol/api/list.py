@@ -6,7 +6,7 @@ from gridpatrol.errors import InputError, suggestion
 from gridpatrol.perception.segmenters import BASELINES, MODELS
 from gridpatrol.scenarios.inheritance import SUITES
 from gridpatrol.scenarios.schema import SCHEMAS, schema_text
-from gridpatrol.sim.robots.cards import DRONES, ROBOTS
+from gridpatrol.sim.robots.cards import ROBOTS
 from gridpatrol.storage.files import read_text
 from gridpatrol.training.recipe_files import RECIPES
 
@@ -19,7 +19,7 @@ def built_ins() -> dict[str, dict[str, str]]:
         "Suites": SUITES.summaries(),
         "Models": MODELS.summaries() | _BASELINES,
         "Recipes": RECIPES.summaries(),
-        "Robots": {name: ROBOTS.summaries()[name] for name in DRONES},
+        "Robots": ROBOTS.summaries(),
     }
 
 

@@ -164,16 +164,29 @@ def check(
     scenario: Annotated[str | None, Option(help="Whose world and cameras to render.")] = None,
 ) -> None:
     """Check a card: show what a model receives and gives, what a robot can do, or a room."""
+    from gridpatrol.api.check_arm import ArmCheck
     from gridpatrol.api.check_robot import RobotCheck
     from gridpatrol.api.check_room import RoomCheck
     from gridpatrol.report.check_sheet import box_table, class_table, tensor_table
-    from gridpatrol.report.robot_tables import left_out_table, performance_table
+    from gridpatrol.report.robot_tables import (
+        joint_table,
+        left_out_table,
+        move_table,
+        performance_table,
+    )
 
     with working():
         found = gridpatrol.check(card, out, picture, scenario)
     if isinstance(found, RoomCheck):
         typer.echo(found)
         return
+    if isinstance(found, ArmCheck):
+        tables = joint_table(found.robot), left_out_table(found.left_out), move_table(found.moves)
+        Console().print(*tables)
+        verdict = "can reach" if found.can_reach else "cannot reach"
+        ending = f"The arm {verdict} a knob to turn it. Look at {found.sheet}."
+        typer.echo("\n".join([*found.notes, ending]))
+        raise typer.Exit(0 if found.can_reach else 1)
     if isinstance(found, RobotCheck):
         Console().print(left_out_table(found.left_out), performance_table(found.figures))
         typer.echo("\n".join([*found.notes, "The aircraft can fly."]))

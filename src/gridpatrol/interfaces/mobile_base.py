@@ -8,6 +8,7 @@ import numpy as np
 
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.geometry.planar import se2_apply
+from gridpatrol.geometry.registration import SecondCamera
 from gridpatrol.geometry.transforms import Vec
 from gridpatrol.interfaces import arm
 from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
@@ -18,11 +19,14 @@ from gridpatrol.interfaces.robots import ArmSpec
 
 TICK_S = 0.25
 ACTION_SIZE = 5
-SWITCHOVER_ACTION_SIZE = 3 + arm.ACTION_SIZE
 SURE_SIGMA_M = 0.12  # three of these fall short of half a cabinet
 SURE_SIGMA_RAD = 0.5
 START_ERROR = np.array([1.0, 1.0, np.radians(20)])  # the most, of a start that is known
 _ORIGIN = np.zeros(3)
+
+
+def switchover_action_size(robot: ArmSpec) -> int:
+    return 3 + arm.action_size(robot)
 
 
 def camera_view(lens: Intrinsics, robot: ArmSpec, pose: np.ndarray = _ORIGIN) -> Camera:
@@ -88,6 +92,8 @@ class RoomBriefing:
     fittings: tuple[DrawnFitting, ...] = ()
     ticket: tuple[TicketStep, ...] = TO_REMOTE
     drawing_error_m: float = 0.0  # the most that a control's place is said to be off
+    thermal_camera: SecondCamera | None = None  # if it has a view of its own
+    wrist_thermal_camera: SecondCamera | None = None
 
     @property
     def order(self) -> WorkOrder:
@@ -111,7 +117,7 @@ class RoomBriefing:
     def at_door(self, door_m: Vec, door_yaw_rad: float) -> KnobBriefing:
         """Brief the arm, given the door's estimated pose in the robot's axes."""
         same = self.time_limit_s, self.wrist_lens, self.robot, self.force_limit_n
-        later = self.torque_limit_nm, *self.order[1:]
+        later = self.torque_limit_nm, *self.order[1:], self.wrist_thermal_camera
         return KnobBriefing(self.knobs, door_m, door_yaw_rad, *same, *later)
 
 
@@ -145,14 +151,16 @@ class SwitchoverCommand:
     rover: BaseCommand = BaseCommand()
     arm: ArmCommand = ArmCommand()  # noqa: RUF009
 
-    def to_action(self, robot: ArmSpec) -> np.ndarray:
-        driving, working = self.rover.to_action(robot), self.arm.to_action(robot)
+    def to_action(self, robot: ArmSpec, joints_rad: np.ndarray | None = None) -> np.ndarray:
+        driving, working = self.rover.to_action(robot), self.arm.to_action(robot, joints_rad)
         return np.concatenate([driving[:3], working[:-2], np.maximum(driving[3:], working[-2:])])
 
     @classmethod
-    def from_action(cls, action: np.ndarray, robot: ArmSpec) -> Self:
-        values = validate_action(action, SWITCHOVER_ACTION_SIZE)
+    def from_action(
+        cls, action: np.ndarray, robot: ArmSpec, joints_rad: np.ndarray | None = None
+    ) -> Self:
+        values = validate_action(action, switchover_action_size(robot))
         return cls(
             BaseCommand.from_action(np.append(values[:3], values[-2:]), robot),
-            ArmCommand.from_action(values[3:], robot),
+            ArmCommand.from_action(values[3:], robot, joints_rad),
         )

@@ -1,23 +1,24 @@
-"""Robot specs: what a robot card holds. The simulator, the judge and the briefing share one."""
+"""Robot specs: what a robot card holds. The simulator, the judge and the briefing share one.
+
+A drone's is here, and an arm's in `arm_spec`.
+"""
 
 import math
 from typing import Annotated, Literal, Self
 
-import numpy as np
 from pydantic import AfterValidator, Field, PrivateAttr, model_validator
-from pydantic import NonNegativeFloat as NonNegative
 from pydantic import PositiveFloat as Positive
 
 from gridpatrol.config.settings import Card, Settings
 from gridpatrol.errors import InputError
-from gridpatrol.geometry.transforms import Vec, pose_of, rotvec_to_matrix, yaw_matrix
 from gridpatrol.interfaces.airframe import Airframe, derived, fill
+from gridpatrol.interfaces.arm_spec import ArmSpec as ArmSpec
+from gridpatrol.interfaces.arm_spec import MobileBase as MobileBase
 from gridpatrol.interfaces.rotor_power import IDEAL_SHARE, rotor_power_w
 from gridpatrol.interfaces.still_camera import StillCamera
 
 MAX_WH_PER_KG = 500.0  # of the whole aircraft; the best cells alone hold less
 MIN_EFFICIENCY, MAX_EFFICIENCY = 0.15, 0.85  # a hover's ideal power, over what its rotors draw
-Size = tuple[Positive, Positive, Positive]
 
 
 class Battery(Settings):
@@ -110,96 +111,3 @@ class DroneSpec(Card):
         weight_n, drag_n = self.airframe.weight_n, self.airframe.drag_n(airspeed_mps)
         thrust_n = math.hypot(weight_n, drag_n)
         return self.power_w(thrust_n, *(airspeed_mps * n / thrust_n for n in (drag_n, weight_n)))
-
-
-class Mount(Settings):
-    """A fixed pose in a parent's axes, given as a URDF gives one but in degrees."""
-
-    position_m: Vec
-    rpy_deg: Vec
-
-    @property
-    def pose(self) -> np.ndarray:
-        roll, pitch, yaw = map(math.radians, self.rpy_deg)
-        tilt = rotvec_to_matrix((0, pitch, 0)) @ rotvec_to_matrix((roll, 0, 0))
-        return pose_of(yaw_matrix(yaw) @ tilt, self.position_m)
-
-
-class Joint(Settings):
-    """One revolute joint of an arm."""
-
-    link: str  # the URDF's link that it turns
-    dh: Vec  # modified Denavit-Hartenberg parameters: a in metres, alpha in degrees, d in metres
-    range_rad: tuple[float, float]
-    ready_rad: float  # in the pose that has the hand level and pointing forward
-    max_torque_nm: Positive
-
-
-class HandSpec(Settings):
-    """The hand's place on the arm, its speed limits and its force sensor."""
-
-    link: str
-    mount: Mount  # of that link, on the last joint
-    fingertips: Mount  # the hand's axes, on that link
-    max_mps: Positive
-    max_rad_s: Positive
-    force_noise_n: NonNegative
-    torque_noise_nm: NonNegative
-
-
-class Gripper(Settings):
-    """Two sliding fingers."""
-
-    fingers: tuple[str, str]  # the URDF's links
-    force_n: Positive
-    finger_mps: Positive
-    max_opening_m: Positive
-
-
-class Workspace(Settings):
-    """Where the arm works well, which decides how it is placed before a door."""
-
-    reach_m: Positive  # nothing farther from the base's centre can be touched
-    parking_m: Positive  # from the base's centre to the door
-    root_below_knob_m: float  # how the riser is set
-    max_camera_range_m: Positive  # how far from the door it can draw the wrist camera back
-
-
-class MobileBase(Settings):
-    """A skid-steered base with four wheels, a riser for the arm and a level camera on a mast."""
-
-    size_m: Size
-    deck_m: Positive  # the height of the body's top
-    mass_kg: Positive
-    riser_side_m: Positive
-    riser_kg: Positive
-    wheel_offset_m: tuple[Positive, Positive]  # from the centre: forward and sideways
-    wheel_radius_m: Positive
-    wheel_kg: Positive
-    wheel_inertia_kg_m2: Positive
-    wheel_torque_nm: Positive
-    brake_torque_nm: Positive
-    tyre_friction: Positive
-    skid_factor: Positive  # the effective track's width, over the true one
-    max_mps: Positive
-    max_rad_s: Positive
-    max_acceleration: tuple[Positive, Positive]  # m/s^2 and rad/s^2
-    camera_m: Vec
-    wheel_scale_sigma: NonNegative
-    gyro_bias_deg_s: NonNegative
-    odometry_noise: tuple[NonNegative, NonNegative]  # m/s and rad/s
-
-
-class ArmSpec(Settings):
-    """An arm on a mobile base, with a gripper and a wrist camera."""
-
-    format: Literal[1] = 1
-    urdf: str  # in PyBullet's data folder
-    root_link: str
-    joints: tuple[Joint, ...] = Field(min_length=6)
-    max_joint_rad_s: Positive
-    hand: HandSpec
-    gripper: Gripper
-    camera: Mount  # as calibrated, in the hand's axes
-    workspace: Workspace
-    base: MobileBase

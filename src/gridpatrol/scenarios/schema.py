@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from gridpatrol.config.merging import RANGE_KINDS
-from gridpatrol.interfaces.robots import DroneSpec
+from gridpatrol.interfaces.robots import ArmSpec, DroneSpec
 from gridpatrol.perception.models.cards import CardSettings
 from gridpatrol.perception.models.inputs import CHANNELS
 from gridpatrol.perception.segmenters import BASELINES, MODELS
@@ -152,7 +152,11 @@ def card_schema() -> Schema:
 
 
 def robot_schema() -> Schema:
-    return {"$schema": _DIALECT, "title": "A gridpatrol robot card", **_schema_of(DroneSpec)}
+    arm = _schema_of(ArmSpec)
+    joints = arm["properties"]["joints"]
+    joints["items"] = {"anyOf": [{"type": "string"}, joints["items"]]}
+    kinds = {"if": {"required": ["urdf"]}, "then": arm, "else": _schema_of(DroneSpec)}
+    return {"$schema": _DIALECT, "title": "A gridpatrol robot card", **kinds}
 
 
 SCHEMAS = {"scenario": scenario_schema, "card": card_schema, "robot": robot_schema}

@@ -2,7 +2,8 @@
 
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,6 +65,7 @@ class Physics:
             "setPhysicsEngineParameter", fixedTimeStep=1 / rate_hz, deterministicOverlappingPairs=1
         )
         self._call("setGravity", 0, 0, -GRAVITY_MPS2)
+        self._meshes: dict[tuple[int, ...], np.ndarray] = {}  # the triangles of each one's bodies
         self._floor = self._call(
             "createMultiBody", 0, self._call("createCollisionShape", self._bullet.GEOM_PLANE)
         )
@@ -91,7 +93,21 @@ class Physics:
                 "createCollisionShape", self._bullet.GEOM_MESH, vertices=vertices, indices=indices
             )
             bodies.append(self._call("createMultiBody", 0, shape, useMaximalCoordinates=True))
+        self._meshes[tuple(bodies)] = corners
         return bodies
+
+    def triangle_boxes(self) -> np.ndarray:
+        """Give the lowest and the highest corner of each static triangle, where it was made."""
+        a, b, c = np.concatenate([np.zeros((0, 3, 3)), *self._meshes.values()]).transpose(1, 0, 2)
+        return np.stack([np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)], axis=1)
+
+    def body_boxes(self, but: int) -> np.ndarray:
+        """Give the same for each link of every other body, except the floor and static meshes."""
+        bullet, client = self._bullet, self._id
+        bodies = {bullet.getBodyUniqueId(n, client) for n in range(bullet.getNumBodies(client))}
+        others = bodies.difference([but, self._floor], *self._meshes)
+        links = ((body, n) for body in others for n in range(-1, bullet.getNumJoints(body, client)))
+        return np.reshape([bullet.getAABB(body, link, client) for body, link in links], (-1, 2, 3))
 
     def shift(self, bodies: Sequence[int], shifts: np.ndarray) -> None:
         """Move static bodies from where they were made, each turning by less than half a turn."""
@@ -119,12 +135,22 @@ class Physics:
     def remove(self, body: int) -> None:
         self._call("removeBody", body)
 
-    def add_robot(self, urdf: str, pose: np.ndarray) -> tuple[int, dict[str, int]]:
-        """Load a URDF. Return its body, and each link's index, which its parent joint shares."""
+    def add_robot(
+        self, files: Mapping[str, str], pose: np.ndarray, is_fixed: bool = False
+    ) -> tuple[int, dict[str, int]]:
+        """Load `robot.urdf` from among some files' texts.
+
+        Return its body, and each link's index, which its parent joint shares.
+        """
+        self._call(
+            "setPhysicsEngineParameter", enableFileCaching=0
+        )  # or it keeps each mesh for good
+        options = {"useFixedBase": is_fixed, "flags": self._bullet.URDF_USE_INERTIA_FROM_FILE}
         with tempfile.TemporaryDirectory() as folder, silence_output():
-            path = Path(folder, "robot.urdf")
-            path.write_text(urdf, encoding="utf-8")
-            body = self._call("loadURDF", str(path), *_position_and_quaternion(pose))
+            for name, text in files.items():
+                Path(folder, name).write_text(text, encoding="utf-8")
+            path = str(Path(folder, "robot.urdf"))
+            body = self._call("loadURDF", path, *_position_and_quaternion(pose), **options)
         joints = range(self._call("getNumJoints", body))
         return body, {self._call("getJointInfo", body, i)[12].decode(): i for i in joints}
 
@@ -182,15 +208,28 @@ class Physics:
             "changeDynamics", body, link, lateralFriction=friction, localInertiaDiagonal=inertia
         )
 
-    def couple(self, body: int, first: int, second: int) -> None:
-        """Gear two joints so that they move alike."""
+    def couple(self, body: int, first: int, second: int, ratio: float) -> None:
+        """Gear two joints, so that the first one's position is the second's times a ratio."""
         kind, axis, origin = self._bullet.JOINT_GEAR, (1, 0, 0), (0, 0, 0)
         gear = self._call("createConstraint", body, first, body, second, kind, axis, origin, origin)
-        self._call("changeConstraint", gear, gearRatio=-1, erp=0.2, maxForce=500)
+        self._call("changeConstraint", gear, gearRatio=-ratio, erp=0.6, maxForce=500)
 
-    def set_joints(self, body: int, joints: Sequence[int], positions: Sequence[float]) -> None:
-        for joint, position in zip(joints, positions, strict=True):
-            self._call("resetJointState", body, joint, position)
+    def limit_joint(
+        self, body: int, joint: int, low: float, high: float, max_effort: float
+    ) -> None:
+        """Move a joint's stops, which give way past an effort."""
+        stops = {"jointLowerLimit": low, "jointUpperLimit": high, "jointLimitForce": max_effort}
+        self._call("changeDynamics", body, joint, **stops)
+
+    def set_joints(
+        self,
+        body: int,
+        joints: Sequence[int],
+        positions: Sequence[float],
+        speeds: Sequence[float] = (),
+    ) -> None:
+        for joint, position, speed in zip(joints, positions, speeds or repeat(0.0), strict=False):
+            self._bullet.resetJointState(body, joint, position, speed, self._id)
 
     def drive(
         self,
@@ -201,8 +240,8 @@ class Physics:
         max_efforts: Sequence[float],
     ) -> None:
         """Have the joints' motors track these positions and speeds."""
-        mode = self._bullet.POSITION_CONTROL
-        self._call("setJointMotorControlArray", body, joints, mode, positions, speeds, max_efforts)
+        motion = self._bullet.POSITION_CONTROL, positions, speeds, max_efforts
+        self._bullet.setJointMotorControlArray(body, joints, *motion, physicsClientId=self._id)
 
     def drive_at_speed(
         self, body: int, joints: Sequence[int], speeds: Sequence[float], max_effort: float
@@ -223,8 +262,8 @@ class Physics:
 
     def apply_torques(self, body: int, joints: Sequence[int], efforts: Sequence[float]) -> None:
         """Apply torques, or forces on prismatic joints, for the next step."""
-        self._call(
-            "setJointMotorControlArray", body, joints, self._bullet.TORQUE_CONTROL, forces=efforts
+        self._bullet.setJointMotorControlArray(
+            body, joints, self._bullet.TORQUE_CONTROL, forces=efforts, physicsClientId=self._id
         )
 
     def disable_motor(self, body: int, joint: int, friction: float = 0.0) -> None:
@@ -241,9 +280,17 @@ class Physics:
         positions, speeds, *_ = zip(*states, strict=True)
         return positions, speeds
 
+    def _pose(self, position: Vec, quaternion: Sequence[float]) -> np.ndarray:
+        turn = self._bullet.getMatrixFromQuaternion(quaternion)
+        return pose_of((turn[:3], turn[3:6], turn[6:]), position)
+
+    def body_pose(self, body: int) -> np.ndarray:
+        """Give the pose of the centre of mass of a body's first link."""
+        return self._pose(*self._bullet.getBasePositionAndOrientation(body, self._id))
+
     def link_pose(self, body: int, link: int) -> np.ndarray:
-        position, turn = self._call("getLinkState", body, link, computeForwardKinematics=True)[4:6]
-        return pose_of(Rotation.from_quat(turn).as_matrix(), position)
+        state = self._call("getLinkState", body, link, computeForwardKinematics=True)
+        return self._pose(*state[4:6])
 
     def link_poses(self, body: int, links: Sequence[int]) -> np.ndarray:
         states = self._call("getLinkStates", body, links, computeForwardKinematics=True)

@@ -58,8 +58,9 @@ def test_turned_knobs_are_drawn_where_the_physics_has_them(render):
     assert np.quantile(np.abs(seen.depths_m.ravel() - shares), 0.97) < 0.002
 
 
-def test_the_robot_is_drawn_as_the_shapes_that_it_collides_with(render):
-    physics, robot = Physics(240), KnobSettings().robot
+@pytest.mark.parametrize("name", ["panda", "xarm6"])
+def test_the_robot_is_drawn_as_the_shapes_that_it_collides_with(render, name):
+    physics, robot = Physics(240), KnobSettings(robot=name).robot
     arm = MobileArm(physics, robot, pose_of(position_m=(0, 0, 0.01)), 0.9)
     physics.step()
     scene = SceneBuilder().build().with_moving(list(arm.models.values()))
@@ -73,9 +74,10 @@ def test_the_robot_is_drawn_as_the_shapes_that_it_collides_with(render):
     )
     assert np.median(np.abs(drawn - 5 * shares)[traced]) < 0.003
     hand = dict(zip(arm.models, arm.link_poses(), strict=True))
-    in_stills = LooseHand(robot).poses(arm.hand, arm.opening_m)
-    expected = [hand[link] for link in (robot.hand.link, *robot.gripper.fingers)]
-    np.testing.assert_allclose(in_stills, expected, atol=1e-4)
+    loose = LooseHand(robot)
+    assert set(robot.gripper.fingers) < set(loose.names)
+    expected = [hand[link] for link in loose.names]
+    np.testing.assert_allclose(loose.poses(arm.hand, arm.opening_m), expected, atol=1e-4)
 
 
 def test_indoors_a_thermal_camera_sees_a_cabinet_warmer_than_its_knobs():

@@ -1,50 +1,43 @@
 """An arm is data: a changed spec changes the motion, the judge and the briefing."""
 
 import json
-from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
 
 import gridpatrol  # noqa: F401  (registers the envs)
+from gridpatrol.api.list import built_in_text
 from gridpatrol.bridges.program import _to_json
-from gridpatrol.envs.knob.settings import KnobSettings
-from gridpatrol.envs.room.settings import RoomSettings
-from gridpatrol.interfaces.robots import ArmSpec
+from gridpatrol.interfaces.kinematics import Kinematics
 from gridpatrol.scenarios.tasks import TASKS
-from gridpatrol.sim.robots import cards
-from gridpatrol.sim.robots.kinematics import Kinematics
+from gridpatrol.sim.robots.cards import read_arm
 
 TINY = {"cameras.size_px": [32, 32]}
 
 
 @pytest.fixture
-def edited(tmp_path, monkeypatch):
-    """Read a shipped card with some of its text replaced."""
-    shipped = Path(cards.__file__).parent
-    monkeypatch.setattr(cards, "__file__", str(tmp_path / "__init__.py"))
+def edited(write):
+    """Save the Panda's card, as `gridpatrol list` prints it, with some of its text replaced."""
 
-    def read(name, changes):
-        text = (shipped / f"{name}.yaml").read_text()
+    def save(changes):
+        text = built_in_text("panda")
         for old, new in changes.items():
             assert text.count(old) == 1
             text = text.replace(old, new)
-        (tmp_path / f"{name}.yaml").write_text(text)
-        return cards.shipped_robot(name, ArmSpec)
+        return {"robot": str(write(text))}
 
-    return read
+    return save
 
 
-def test_an_arms_spec_sets_its_speed_its_opening_and_the_briefings_mount(edited, monkeypatch):
+def test_an_arms_spec_sets_its_speed_its_opening_and_the_briefings_mount(edited):
     changes = {
-        "max_mps: 0.25": "max_mps: 0.05",
+        "format: 1": "hand: {max_mps: 0.05}",
         "max_opening_m: 0.08": "max_opening_m: 0.06",
         "[0, -0.055, -0.075], rpy_deg: [-15": "[0.01, -0.05, -0.07], rpy_deg: [-30",
     }
-    monkeypatch.setattr(KnobSettings, "robot", edited("panda", changes))
     with gymnasium.make(
-        "gridpatrol/KnobTurn-v0", perception="blank", fast=True, settings=TINY
+        "gridpatrol/KnobTurn-v0", perception="blank", fast=True, settings=TINY | edited(changes)
     ) as env:
         first, info = env.reset(seed=0)
         for _ in range(10):
@@ -60,11 +53,10 @@ def test_an_arms_spec_sets_its_speed_its_opening_and_the_briefings_mount(edited,
 
 
 @pytest.mark.slow
-def test_the_default_controller_turns_the_knob_with_another_mount_and_speed(edited, monkeypatch):
-    changes = {"max_mps: 0.25": "max_mps: 0.18", "[0, -0.055, -0.075]": "[0.03, -0.06, -0.075]"}
-    monkeypatch.setattr(KnobSettings, "robot", edited("panda", changes))
+def test_the_default_controller_turns_the_knob_with_another_mount_and_speed(edited):
+    changes = {"format: 1": "hand: {max_mps: 0.18}", "[0, -0.055, -0.075]": "[0.03, -0.06, -0.075]"}
     controller = TASKS["knob-turn"].controllers["default"]()
-    with gymnasium.make("gridpatrol/KnobTurn-v0", perception="oracle", fast=True) as env:
+    with gymnasium.make("gridpatrol/KnobTurn-v0", fast=True, settings=edited(changes)) as env:
         observation, info = env.reset(seed=0)
         controller.reset(info["briefing"], 0)
         while "outcome" not in info:
@@ -73,9 +65,9 @@ def test_the_default_controller_turns_the_knob_with_another_mount_and_speed(edit
 
 
 @pytest.mark.slow
-def test_a_bases_spec_sets_its_speed_and_the_briefing(edited, monkeypatch):
-    monkeypatch.setattr(RoomSettings, "robot", edited("panda", {"max_mps: 1\n": "max_mps: 0.2\n"}))
+def test_a_bases_spec_sets_its_speed_and_the_briefing(edited):
     settings = TINY | {"localizer": "oracle", "controller": "idle"}
+    settings |= edited({"format: 1": "base: {max_mps: 0.2}"})
     with gymnasium.make(
         "gridpatrol/RoomNavigation-v0", perception="blank", settings=settings
     ) as env:
@@ -86,5 +78,6 @@ def test_a_bases_spec_sets_its_speed_and_the_briefing(edited, monkeypatch):
 
 
 def test_the_pandas_flange_is_where_its_maker_says_with_all_joints_at_zero(edited):
-    hand = Kinematics(edited("panda", {"[0, 0, 0.1122]": "[0, 0, 0]"})).forward(np.zeros(7))[0]
+    card = edited({"format: 1": "hand: {link: panda_link8, fingertips: {}}"})
+    hand = Kinematics(read_arm(card["robot"])).forward(np.zeros(7))[0]
     np.testing.assert_allclose(hand[:3, 3], (0.088, 0, 0.926), atol=1e-9)

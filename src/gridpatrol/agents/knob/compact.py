@@ -85,10 +85,10 @@ class CompactKnobTurn:
         velocity, spin = twist @ self._finder.seat[:3, :3].T
         opening_m = 0.0 if values[6] > 0 else TUNING.opening_m
         command = ArmCommand(as_vec(velocity), as_vec(spin), opening_m, bool(values[7] > 0))
-        return command.to_action(self._hand.robot)
+        return command.to_action(self._hand.robot, self._hand.joints_rad)
 
     def compress(self, action: np.ndarray) -> np.ndarray:
-        command = ArmCommand.from_action(action, self._hand.robot)
+        command = ArmCommand.from_action(action, self._hand.robot, self._hand.joints_rad)
         twist = np.array([command.velocity_mps, command.angular_velocity_rad_s])
         motion = np.arcsinh(twist @ self._finder.seat[:3, :3] / self._twist_scales) / STRETCH
         switches = np.array([command.opening_m < TUNING.handle_m[0], command.finish])

@@ -17,6 +17,7 @@ Motion = Iterator[ArmCommand]
 Attempt = Generator[ArmCommand, None, bool]
 
 GAIN = 5.5  # per second, if commands act at once
+USUAL_JOINT_RAD_S = 2.0  # a slower arm is given more time
 STIR_M = 0.002  # a hand that has moved this far has begun to obey
 USUAL_DETENT_NM = 1.5  # a stiffer switch comes with a torque limit that says so
 FACING = pose_of(np.diag([1, -1, -1]))  # the hand in a door's axes, square to it and upright
@@ -60,6 +61,7 @@ class Hand:
         self.camera_roll_rad = 0.0  # off its calibration, as far as is known
         self._first_move: tuple[float, np.ndarray] | None = None  # when it was asked for, and where
         self._delay_s: float | None = None
+        self._slowness = max(USUAL_JOINT_RAD_S / min(j.max_rad_s for j in self.robot.joints), 1)
 
     @property
     def delay_s(self) -> float:
@@ -80,7 +82,7 @@ class Hand:
         self.view = calibrated.rolled(self.camera_roll_rad)
         self.opening_m, self.time_s = observation["opening_m"].item(), observation["time_s"].item()
         self.force_n = float(np.linalg.norm(observation["force_n"]))
-        self.torque_nm = observation["torque_nm"]
+        self.torque_nm, self.joints_rad = observation["torque_nm"], observation["joints_rad"]
         self.mask, self.depth_m = observation["mask"], observation["depth_m"]
         self.mask_view = self._cameras.camera_of_mask(observation, calibrated).rolled(
             self.camera_roll_rad
@@ -119,7 +121,7 @@ class Hand:
         timeout_s: float = TUNING.timeout_s,
     ) -> Attempt:
         """Repeat a command until done or timed out. Return whether it got done."""
-        deadline_s = self.time_s + timeout_s + 10 * self.delay_s
+        deadline_s = self.time_s + timeout_s * self._slowness + 10 * self.delay_s
         while not is_done() and self.time_s < deadline_s:
             yield command()
         return is_done()

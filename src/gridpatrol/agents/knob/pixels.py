@@ -116,10 +116,12 @@ class PixelKnobTurn:
         return np.append(np.arcsinh(shares) / STRETCH, grip)
 
     def expand(self, action: np.ndarray) -> np.ndarray:
-        return self.command(action).to_action(self._hand.robot)
+        return self.command(action).to_action(self._hand.robot, self._hand.joints_rad)
 
     def compress(self, action: np.ndarray) -> np.ndarray:
-        return self.motion_of(ArmCommand.from_action(action, self._hand.robot))
+        return self.motion_of(
+            ArmCommand.from_action(action, self._hand.robot, self._hand.joints_rad)
+        )
 
     def is_giving_up(self, action: np.ndarray) -> bool:
         return ArmCommand.from_action(action, self._hand.robot).decline

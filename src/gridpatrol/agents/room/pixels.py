@@ -83,6 +83,7 @@ class PixelSwitchover(PixelNavigation):
 
     def observe(self, observation: Observation) -> np.ndarray:
         self._is_parked = bool(observation["is_parked"].item())
+        self._joints_rad = observation["joints_rad"]
         idle = np.zeros(len(self._arm.OBSERVATION))
         arm = self._arm.observe(observation) if self._is_parked else idle
         return to_features(super().observe(observation), self._is_parked, arm)
@@ -90,11 +91,12 @@ class PixelSwitchover(PixelNavigation):
     def expand(self, action: np.ndarray) -> np.ndarray:
         driving, working = np.split(validate_action(action, len(self.ACTION)), [2])
         if self._is_parked:
-            return SwitchoverCommand(arm=self._arm.command(working)).to_action(self._briefing.robot)
+            command = SwitchoverCommand(arm=self._arm.command(working))
+            return command.to_action(self._briefing.robot, self._joints_rad)
         return SwitchoverCommand(self._driving(driving)).to_action(self._briefing.robot)
 
     def compress(self, action: np.ndarray) -> np.ndarray:
-        command = SwitchoverCommand.from_action(action, self._briefing.robot)
+        command = SwitchoverCommand.from_action(action, self._briefing.robot, self._joints_rad)
         idle = np.zeros(len(self._arm.ACTION))
         working = self._arm.motion_of(command.arm) if self._is_parked else idle
         return np.append(self._motion_of(command.rover), working)

@@ -16,7 +16,7 @@ from gridpatrol.envs.knob.workcell import add_idle_controls
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.planar import se2_to_se3
 from gridpatrol.geometry.transforms import as_vec, pose_of, transform_points, yaw_and_pitch
-from gridpatrol.interfaces.arm import ACTION_SIZE, TICK_S, ArmCommand, KnobBriefing
+from gridpatrol.interfaces.arm import TICK_S, ArmCommand, KnobBriefing, action_size
 from gridpatrol.interfaces.door import DrawnKnob
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.sim.physics import Physics
@@ -51,7 +51,7 @@ def _place_robot(
     camera = replace(viewpoint, aim_rad=(yaw, pitch, roll)).camera(settings.cameras.lens, knob_m)
     hand = camera @ np.linalg.inv(robot.camera.pose)
     height_m = world.cabinet.order.work_m[1] - robot.workspace.root_below_knob_m + up_m
-    return MobileArm(physics, robot, se2_to_se3(base), height_m, hand)
+    return MobileArm(physics, robot, se2_to_se3(base), height_m, hand, is_fixed=True)
 
 
 def brief(
@@ -65,6 +65,7 @@ def brief(
         time_limit_s=settings.rules.time_limit_s,
         lens=settings.cameras.lens,
         robot=settings.robot,
+        thermal_camera=settings.cameras.payload.thermal_camera,
         **settings.rules.limits(world.cabinet.stiffest_nm)._asdict(),
     )
 
@@ -84,7 +85,7 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
     metadata = TaskEnv.metadata | {"render_fps": round(1 / TICK_S)}
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
-        return bounded(1, ACTION_SIZE), sensors(
+        return bounded(1, action_size(self.usual.robot)), sensors(
             **picture_spaces(self.usual.cameras.payload, self._fidelity.labels_only),
             **arm_spaces(self.usual.robot),
             time_s=bounded(2000),

@@ -37,8 +37,9 @@ BLUR_RANGE_M = 0.3  # the whole picture gets the motion blur of something this f
 
 def arm_spaces(robot: ArmSpec) -> dict[str, spaces.Space]:
     """Return the observation space of each field of `ArmReadings`."""
+    widest_rad = max(abs(end) for joint in robot.joints for end in joint.range_rad)
     return {
-        "joints_rad": bounded(4, len(robot.joints)),
+        "joints_rad": bounded(math.ceil(widest_rad + 0.1), len(robot.joints)),
         "hand_position_m": bounded(5, 3),
         "hand_axes": bounded(1.001, 9),
         "opening_m": bounded(robot.gripper.max_opening_m + 0.02),
@@ -75,6 +76,7 @@ class KnobJob:
         cameras, cabinet = settings.cameras, world.cabinet
         self._arm, self._world, self._lens = arm, world, cameras.lens
         arm.park()
+        arm.loop.impair(settings.arm, seed.stream("tracking"))
         self.cell = cell = Workcell(physics, arm, world, controls)
         found = {
             name: ControlSample(own.travel, 0.0, own.position, 0.0, 0.0, (0.0, 0.0), False)

@@ -1,18 +1,16 @@
 """Everything that a scenario can say about the work at one cabinet."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field, model_validator
 
 from gridpatrol.config.settings import Settings
+from gridpatrol.envs.knob.robot_settings import RobotSettings
 from gridpatrol.envs.knob.ticket import MAX_STEPS, Step
 from gridpatrol.envs.views import ViewSettings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.arm import FORCE_LIMIT_N, TORQUE_LIMIT_NM
 from gridpatrol.interfaces.door import TO_REMOTE, TicketStep
-from gridpatrol.interfaces.robots import ArmSpec
-from gridpatrol.sim.robots.cards import shipped_robot
-from gridpatrol.sim.sensors.payload import WristCameraSettings
 from gridpatrol.sim.worlds.cabinet.settings import CabinetSettings, KnobWorldSettings
 
 LIMIT_PER_DETENT = 1.5  # a stiffer switch is built to take more
@@ -52,12 +50,10 @@ class KnobRules(Settings):
             )
 
 
-class JobSettings(Settings):
+class JobSettings(RobotSettings):
     """What every task that works at a cabinet is set up by."""
 
-    robot: ClassVar[ArmSpec] = shipped_robot("panda", ArmSpec)
     world: CabinetSettings
-    cameras: WristCameraSettings = WristCameraSettings()
     rules: KnobRules = KnobRules()
     ticket: tuple[Step, ...] | None = Field(None, min_length=1, max_length=MAX_STEPS)
 

@@ -10,7 +10,7 @@ from gridpatrol.envs.knob.judge import StepSample
 from gridpatrol.envs.knob.operations import ControlSample
 from gridpatrol.interfaces.arm import TICK_S, ArmCommand
 from gridpatrol.sim.physics import Contact, Physics
-from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
+from gridpatrol.sim.robots.mobile_arm import RATE_HZ, STEPS_PER_TICK, MobileArm
 from gridpatrol.sim.worlds.cabinet.fittings import Button
 from gridpatrol.sim.worlds.cabinet.mechanisms import add_mechanism
 from gridpatrol.sim.worlds.cabinet.switches import Switch
@@ -83,11 +83,12 @@ class Workcell:
     def advance(self, command: ArmCommand) -> Iterator[StepSample]:
         """Run one tick. Sample each physics step in which anything is touched or moves."""
         self.arm.command(command)
-        for _ in range(round(TICK_S * RATE_HZ)):
+        has_coasted = not self._steps_awake and self.arm.coast()
+        for _ in range(0 if has_coasted else STEPS_PER_TICK):
             self.arm.drive()
             self._physics.step()
             if (contacts := self.arm.read_contacts()) or self._steps_awake:
-                yield self._sample(contacts, command.opening_m)
+                yield self._sample(contacts, self.arm.applied.opening_m)
         self.circuit.wait(TICK_S)
 
     @property

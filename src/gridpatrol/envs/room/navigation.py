@@ -101,6 +101,8 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             lens=settings.cameras.navigation_lens,
             wrist_lens=settings.cameras.lens,
             robot=settings.robot,
+            thermal_camera=settings.cameras.navigation_payload.thermal_camera,
+            wrist_thermal_camera=settings.cameras.payload.thermal_camera,
             **settings.rules.limits(world.cabinet.stiffest_nm)._asdict(),
         )
         self._ticks = self._segmented = 0

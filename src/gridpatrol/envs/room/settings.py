@@ -5,7 +5,7 @@ from pydantic import Field
 from gridpatrol.envs.knob.settings import JobSettings, KnobRules
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.camera_settings import FieldOfView
-from gridpatrol.sim.sensors.payload import NAVIGATION_STEREO, Payload, WristCameraSettings
+from gridpatrol.sim.sensors.payload import Payload, WristCameraSettings
 from gridpatrol.sim.worlds.room.settings import RoomWorldSettings
 
 # What a robot that only parks never meets.
@@ -13,6 +13,7 @@ KNOB_ONLY_KEYS = (
     *("world.glare_lux", "world.lamps", "world.torque_nm", "ticket"),
     *("rules.force_limit_n", "rules.torque_limit_nm"),
     *("cameras.fov_deg", "cameras.mount_error_m", "cameras.mount_error_deg"),
+    *("action", "arm.command_delay_s", "arm.tracking_error_deg"),
 )
 
 
@@ -27,7 +28,7 @@ class RoomCameraSettings(WristCameraSettings):
 
     @property
     def navigation_payload(self) -> Payload:
-        return self.indoor_payload(self.navigation_lens, NAVIGATION_STEREO)
+        return self.indoor_payload(self.navigation_lens, self._base_depth)
 
 
 class RoomRules(KnobRules):

@@ -16,7 +16,7 @@ from gridpatrol.envs.room.navigation import RoomNavigationEnv
 from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.interfaces.episode import MARGIN, Observation, Outcome
-from gridpatrol.interfaces.mobile_base import SWITCHOVER_ACTION_SIZE, TICK_S, SwitchoverCommand
+from gridpatrol.interfaces.mobile_base import TICK_S, SwitchoverCommand, switchover_action_size
 from gridpatrol.interfaces.story import Reason
 
 VERSION = 4  # raise it when the worlds or a judge change
@@ -33,7 +33,7 @@ class SwitchoverEnv(RoomNavigationEnv):
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
         arm = arm_spaces(self.usual.robot)
         senses = sensors(**self._driving_spaces(), **arm, is_parked=bounded(1))
-        return bounded(1, SWITCHOVER_ACTION_SIZE), senses
+        return bounded(1, switchover_action_size(self.usual.robot)), senses
 
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
         self._job: KnobJob | None = None

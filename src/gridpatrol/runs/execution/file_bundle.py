@@ -13,6 +13,7 @@ from gridpatrol.perception.segmenters import find_card
 from gridpatrol.runs.records import CellPlan
 from gridpatrol.scenarios.assets import replace_paths
 from gridpatrol.scenarios.tasks.task import CARD_KEYS
+from gridpatrol.sim.robots.cards import is_arm_card, read_arm
 from gridpatrol.storage.files import reporting_os_errors, write_atomically
 
 FileBundle = dict[str, bytes]  # files, by their full paths here
@@ -22,6 +23,8 @@ def _card_of(key: str, value: Any) -> Settings | None:
     """Read the card that a setting names, if any. Its own paths may hold only here."""
     if key in CARD_KEYS and (card := find_card(value)):
         return card.settings
+    if key == "robot" and is_arm_card(read_document(Path(value))):
+        return read_arm(value).with_files_named()
     is_policy = key == "controller" and str(value).lower().endswith(CARD_SUFFIXES)
     return validate(PolicyCard, read_document(Path(value))) if is_policy else None
 

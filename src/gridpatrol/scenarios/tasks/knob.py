@@ -29,6 +29,7 @@ ONE_TURN_CONTROLLERS = ("blind", "creep", "learned")
 
 def check_knob_job(case: Any) -> None:
     """Refuse a job that cannot be done, and a lens that cannot show a whole handle."""
+    case.check_reach()
     case.world.check_job(case.steps)
     case.rules.check_torque(case.world, case.steps)
     if case.controller in ONE_TURN_CONTROLLERS and case.steps != TO_REMOTE:
@@ -80,7 +81,7 @@ KNOB_TURN = Task(
         "blind": partial(ScriptedController, Hand, operate_blind, arm.ArmCommand(decline=True)),
         "creep": partial(ScriptedController, Hand, creep, arm.ArmCommand(finish=True)),
         "depth-only": DepthOnly,
-        "idle": partial(Idle, arm.ACTION_SIZE),
+        "idle": partial(Idle, arm.action_size),
     },
     views=knob_views.still_frames,
     compact=CompactKnobTurn,

@@ -97,6 +97,6 @@ SWITCHOVER = replace(
         "creep": partial(
             ScriptedController, Driver, creep_and_turn, rover.SwitchoverCommand(_GIVE_UP)
         ),
-        "idle": partial(Idle, rover.SWITCHOVER_ACTION_SIZE),
+        "idle": partial(Idle, rover.switchover_action_size),
     },
 )

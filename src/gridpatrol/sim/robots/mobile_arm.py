@@ -1,4 +1,4 @@
-"""The mobile arm in the physics: its admittance controller and its own sensors."""
+"""The mobile arm in the physics: its motors, its sprung wrist and its own sensors."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,22 +6,21 @@ from functools import cached_property
 import numpy as np
 
 from gridpatrol.geometry.transforms import pose_of
-from gridpatrol.interfaces.arm import ArmCommand
-from gridpatrol.interfaces.robots import ArmSpec
+from gridpatrol.interfaces.airframe import GRAVITY_MPS2
+from gridpatrol.interfaces.arm import TICK_S, ArmCommand
+from gridpatrol.interfaces.arm_spec import ArmSpec
 from gridpatrol.sim.physics import Contact, Physics
-from gridpatrol.sim.robots.chassis import FLEXURE_AXES, WHEELS, mobile_arm_urdf
-from gridpatrol.sim.robots.kinematics import Kinematics
-from gridpatrol.sim.robots.links import link_models
+from gridpatrol.sim.robots.arm_model import arm_model
+from gridpatrol.sim.robots.chassis import FLANGE, FLEXURES, RISER, WHEELS, mobile_arm_links
+from gridpatrol.sim.robots.free_space import FreeSpace
+from gridpatrol.sim.robots.gripper_drive import GripperDrive
+from gridpatrol.sim.robots.inner_loop import RATE_HZ as RATE_HZ
+from gridpatrol.sim.robots.inner_loop import InnerLoop
+from gridpatrol.sim.robots.links import link_models, urdf_files
 from gridpatrol.sim.scene import Model
 
-RATE_HZ = 240
-STEPS_PER_JACOBIAN = 8
-# Admittance control: the hand gives way like a damper to any force past the sensor's noise.
-YIELD_N_PER_MPS, YIELD_FROM_N = 400.0, 2.0
-SMOOTHING = 0.25  # the share of a change of velocity that is taken up each step
-# PyBullet's motors are perfectly rigid, and a rigid hand chatters against a rigid knob at the
-# limit of friction. A sprung wrist stands in for the give of real joints and the force sensor.
-WRIST_N_PER_M, WRIST_N_PER_MPS = 10_000.0, 100.0
+RISER_N = 5000.0
+STEPS_PER_TICK, COASTING_STEPS = round(TICK_S * RATE_HZ), 6
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class ArmReadings:
 
 
 class MobileArm:
-    """An arm on its base, with the riser at a fixed height. It holds still until `park`."""
+    """An arm on its base, with its root at a height over the floor. It is still until `park`."""
 
     def __init__(
         self,
@@ -46,129 +45,172 @@ class MobileArm:
         base: np.ndarray,
         arm_height_m: float,
         hand: np.ndarray | None = None,
+        *,
+        riser_travel_m: tuple[float, float] | None = None,
+        is_fixed: bool = False,
     ) -> None:
-        """The hand starts at this pose in the world, or else tucked in for driving."""
-        self._physics, self._mount = physics, pose_of(position_m=(0, 0, arm_height_m))
-        self.spec, self._fingertips = spec, spec.hand.fingertips.pose
-        self._kinematics = kinematics = Kinematics(spec)
-        self._urdf = mobile_arm_urdf(spec, arm_height_m)
-        self.body, links = physics.add_robot(self._urdf, base)
-        self._links = links
-        self._shoulder, self._hand = links[spec.root_link], links[spec.hand.link]
-        self._arm = [links[joint.link] for joint in spec.joints]
-        self._flexure, self.wheels, self.fingers = (
-            [links[name] for name in own] for own in (FLEXURE_AXES, WHEELS, spec.gripper.fingers)
+        """The hand starts at this pose in the world, or else tucked in. A fixed base never drives.
+
+        Given a travel, which is the root's least and greatest height, the riser follows the hand.
+        """
+        self._physics, self.spec, mechanism = physics, spec, arm_model(spec).mechanism
+        self._parts = parts = mobile_arm_links(spec, arm_height_m, riser_travel_m, is_fixed)
+        self.body, indices = physics.add_robot(urdf_files(parts), base, is_fixed)
+        self._links = links = {part.name: indices[str(n)] for n, part in enumerate(parts) if n}
+        self._fixed_base = base if is_fixed else None
+        self._base_on_body = pose_of(position_m=-parts[0].mass.centre_m)
+        self._palm, self._tool = (
+            links[mechanism.arm[-1].name],
+            spec.hand.mount.pose @ spec.hand.fingertips.pose,
         )
-        self._setpoint_rad = kinematics.ready_rad
-        if hand is not None:
-            self._setpoint_rad = kinematics.inverse(np.linalg.inv(base @ self._mount) @ hand)
-        self._max_torques_nm = [joint.max_torque_nm for joint in spec.joints]
-        joints, efforts = (
-            self._arm + self.fingers,
-            self._max_torques_nm + [spec.gripper.force_n] * 2,
+        self._arm = [*(links[body.name] for body in mechanism.arm[1:-1]), links[FLANGE]]
+        self._flexure = [*(links[name] for name in FLEXURES), self._palm]
+        self.wheels = [links[name] for name in WHEELS if not is_fixed]
+        self.fingers = [links[finger.name] for finger in mechanism.fingers]
+        self._gripper = GripperDrive(physics, self.body, links, spec)
+        self._sensed = {self._palm, *self._gripper.joints}
+        self._root = base @ pose_of(position_m=(spec.workspace.root_ahead_m, 0, arm_height_m))
+        start = None if hand is None else np.linalg.inv(self._root) @ hand
+        lifts_m = riser_travel_m and (
+            riser_travel_m[0] - arm_height_m,
+            riser_travel_m[1] - arm_height_m,
         )
-        held = [*self._setpoint_rad, *[spec.gripper.max_opening_m / 4] * 2]  # half open
-        physics.set_joints(self.body, joints, held)
-        physics.drive(self.body, joints, held, [0] * len(held), efforts)
+        self.loop, self._has_lift = InnerLoop(spec, start, lifts_m), bool(lifts_m)
+        self._motors = self._arm + [links[RISER]] * self._has_lift
+        self._max_efforts = [j.max_torque_nm for j in spec.joints] + [RISER_N] * self._has_lift
+        held = self._setpoints()
+        physics.set_joints(self.body, self._motors, held)
+        physics.drive(self.body, self._motors, held, [0] * len(held), self._max_efforts)
+        hand_kg = sum(part.mass.kg for part in parts[1:] if links[part.name] in self._sensed)
+        self._sag_m = hand_kg * GRAVITY_MPS2 / spec.hand.wrist_n_per_m
         for wheel in self.wheels:
             physics.set_dynamics(
                 self.body, wheel, spec.base.tyre_friction, spec.base.wheel_inertia_kg_m2
             )
-        physics.couple(self.body, *self.fingers)
         self._base_axes = base[:3, :3]
-        self._commanded_twist = np.zeros(6)
-        self.twist = np.zeros(6)
-        self._steps = 0
+        self.applied = ArmCommand(opening_m=spec.gripper.max_opening_m / 2)  # the one in force
         self._hand_contacts: list[Contact] = []
 
     @property
     def base(self) -> np.ndarray:
         """The true pose of the robot's axes."""
-        return self._physics.link_pose(self.body, self._shoulder) @ np.linalg.inv(self._mount)
+        if self._fixed_base is not None:
+            return self._fixed_base
+        return self._physics.body_pose(self.body) @ self._base_on_body
 
     @cached_property
     def models(self) -> dict[str, Model]:
         """The shape of each link that has one."""
-        return link_models(self._urdf)
+        return link_models(self._parts)
 
     def link_poses(self) -> np.ndarray:
-        """Give the true pose of each of `models`. The root link has no index: it is the base."""
-        indices = [self._links[name] for name in self.models if name in self._links]
-        root = [name not in self._links for name in self.models].index(True)
-        return np.insert(self._physics.link_poses(self.body, indices), root, self.base, axis=0)
+        """Give the true pose of each of `models`. The first is the base."""
+        indices = [self._links[name] for name in list(self.models)[1:]]
+        return np.concatenate([self.base[None], self._physics.link_poses(self.body, indices)])
 
     def park(self) -> None:
         """Set the brakes, and free the wrist."""
         self._base_axes = self.base[:3, :3]
-        wheels_rad = self._physics.joints(self.body, self.wheels)[0]
-        brakes_nm = [self.spec.base.brake_torque_nm] * 4
-        self._physics.drive(self.body, self.wheels, wheels_rad, [0] * 4, brakes_nm)
+        if self.wheels:
+            wheels_rad = self._physics.joints(self.body, self.wheels)[0]
+            brakes_nm = [self.spec.base.brake_torque_nm] * 4
+            self._physics.drive(self.body, self.wheels, wheels_rad, [0] * 4, brakes_nm)
         for slide in self._flexure:
             self._physics.disable_motor(self.body, slide)
 
     def command(self, command: ArmCommand) -> None:
-        self._commanded_twist = np.array([*command.velocity_mps, *command.angular_velocity_rad_s])
-        limits = self.spec.gripper.force_n, self.spec.gripper.finger_mps
-        for finger in self.fingers:
-            self._physics.servo_joint(self.body, finger, command.opening_m / 2, *limits)
+        """Take one tick's command."""
+        self.loop.receive(command)
+        self._obey()
+
+    def _obey(self) -> None:
+        while command := self.loop.take_due():
+            self.applied = command
+            self._gripper.command(command.opening_m)
 
     def _force_n(self) -> np.ndarray:
         return sum((touch.force_n for touch in self._hand_contacts), np.zeros(3)) @ self._base_axes
 
     def _spring_wrist(self) -> None:
+        stiffness, damping = self.spec.hand.wrist_n_per_m, self.spec.hand.wrist_n_per_mps
         states = zip(*self._physics.joints(self.body, self._flexure), strict=True)
-        forces_n = [-WRIST_N_PER_M * give - WRIST_N_PER_MPS * speed for give, speed in states]
+        forces_n = [-stiffness * give - damping * speed for give, speed in states]
         self._physics.apply_torques(self.body, self._flexure, forces_n)
+
+    def _setpoints(self) -> list[float]:
+        joints_rad = self.loop.setpoint_rad.tolist()
+        return [*joints_rad, self.loop.lift[0]] if self._has_lift else joints_rad
+
+    def _speeds(self) -> list[float]:
+        rates = self.loop.kinematics.rates_rad_s.tolist()
+        return [*rates, self.loop.lift[1]] if self._has_lift else rates
 
     def drive(self) -> None:
         """Set the motors for the next physics step."""
+        self._obey()
         self._spring_wrist()
-        if self._steps % STEPS_PER_JACOBIAN == 0:
-            self._inverse, self._posture = self._kinematics.resolve_rates(self._setpoint_rad)
-        self._steps += 1
-        twist = self._commanded_twist.copy()
-        if (
-            self._hand_contacts
-            and (size_n := np.linalg.norm(force_n := self._force_n())) > YIELD_FROM_N
-        ):
-            twist[:3] += force_n * (1 - YIELD_FROM_N / size_n) / YIELD_N_PER_MPS
-        self.twist += SMOOTHING * (twist - self.twist)
-        rates = self._inverse @ self.twist + self._posture
-        rates /= max(np.abs(rates).max() / self.spec.max_joint_rad_s, 1)
-        before_rad, limits = (
-            self._setpoint_rad,
-            (self._kinematics.min_rad, self._kinematics.max_rad),
-        )
-        self._setpoint_rad = (before_rad + rates / RATE_HZ).clip(*limits)
-        speeds = (self._setpoint_rad - before_rad) * RATE_HZ
-        self._physics.drive(
-            self.body, self._arm, before_rad.tolist(), speeds.tolist(), self._max_torques_nm
-        )
+        before = self._setpoints()
+        self.loop.advance(self._force_n() if self._hand_contacts else None)
+        self._physics.drive(self.body, self._motors, before, self._speeds(), self._max_efforts)
+
+    @cached_property
+    def _free_space(self) -> FreeSpace:
+        return FreeSpace(self._physics, self.body, self.spec, self.loop.kinematics)
+
+    def _frames(self) -> np.ndarray:
+        frames = self._root @ self.loop.kinematics.frames(self.loop.setpoint_rad)
+        frames[:, 2, 3] += self.loop.lift[0]
+        return frames
+
+    def coast(self) -> bool:
+        """Make this tick's whole move without the physics, if nothing is near enough to touch.
+
+        Return whether it did. Call it after `command`, and only if all other bodies are at rest.
+        """
+        loop, steps = self.loop, self.loop.steps
+        is_new_command_due = loop.pending and loop.pending[0][0] < steps + STEPS_PER_TICK
+        if self._fixed_base is None or self._hand_contacts or is_new_command_due:
+            return False
+        state, frames = loop.state.copy(), [self._frames()]
+        for _ in range(STEPS_PER_TICK // COASTING_STEPS):
+            loop.advance(steps=COASTING_STEPS)
+            frames.append(self._frames())
+        if not self._free_space.is_clear(np.array(frames)):
+            loop.state[:], loop.steps = state, steps
+            self._frames()
+            return False
+        sag_m = -self._sag_m * self._tool[:3, :3] @ frames[-1][-1, 2, :3]  # in the palm's axes
+        self._physics.set_joints(self.body, self._motors, self._setpoints(), self._speeds())
+        self._physics.set_joints(self.body, self._flexure, sag_m.tolist())
+        self._gripper.coast()
+        return True
 
     def read_contacts(self) -> list[Contact]:
         """Read the robot's contacts after a physics step. The floor's are left out."""
         contacts = self._physics.contacts(self.body)
-        self._hand_contacts = [
-            touch for touch in contacts if touch.link in (self._hand, *self.fingers)
-        ]
+        self._hand_contacts = [touch for touch in contacts if touch.link in self._sensed]
         return contacts
+
+    @property
+    def twist(self) -> np.ndarray:
+        """The hand's velocity and spin, in the robot's axes."""
+        return self.loop.kinematics.twist + np.array([0, 0, self.loop.lift[1], 0, 0, 0])
 
     @property
     def hand(self) -> np.ndarray:
         """The hand's true pose in the world."""
-        return self._physics.link_pose(self.body, self._hand) @ self._fingertips
+        return self._physics.link_pose(self.body, self._palm) @ self._tool
 
     @property
     def opening_m(self) -> float:
-        opening_m = sum(self._physics.joints(self.body, self.fingers)[0])
-        return min(max(opening_m, 0.0), self.spec.gripper.max_opening_m)
+        return self._gripper.opening_m
 
     def readings(self, rng: np.random.Generator) -> ArmReadings:
-        joints_rad = np.array(self._physics.joints(self.body, self._arm)[0])
-        hand, tips_m = np.linalg.inv(self.base) @ self.hand, self.hand[:3, 3]
-        torque_nm = sum(
-            (np.cross(t.at_m - tips_m, t.force_n) for t in self._hand_contacts), np.zeros(3)
-        )
+        joints_rad, in_world = np.array(self._physics.joints(self.body, self._arm)[0]), self.hand
+        hand, torque_nm = np.linalg.inv(self.base) @ in_world, np.zeros(3)
+        if self._hand_contacts:
+            at_m, forces_n = np.stack([(t.at_m, t.force_n) for t in self._hand_contacts], axis=1)
+            torque_nm = np.cross(at_m - in_world[:3, 3], forces_n).sum(axis=0)
         return ArmReadings(
             joints_rad=joints_rad,
             hand_position_m=hand[:3, 3],

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 from scipy.spatial.transform import Rotation
 
 from gridpatrol.config.settings import File, Settings
@@ -12,6 +12,7 @@ from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.camera_settings import CameraSettings, FieldOfView, LensSettings, Side
 from gridpatrol.geometry.registration import SecondCamera
 from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.interfaces.arm_spec import ArmSpec, MobileBase, StereoSpec
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.interfaces.still_camera import StillCamera
 
@@ -108,8 +109,6 @@ class Stereo:
     noise_scale: float = 1.0
 
 
-WRIST_STEREO = Stereo((0.07, 1.5), 0.018, has_projector=False)  # after the RealSense D405
-NAVIGATION_STEREO = Stereo((0.2, 8.0), 0.05, has_projector=True)  # and the D435
 INDOOR_SENSITIVITY = 0.15  # against the drone's larger sensor
 
 
@@ -181,12 +180,20 @@ class WristCameraSettings(PayloadSettings):
     # Standard deviations, about each axis, of how far the mounting is from its calibration.
     mount_error_m: float = Field(0.001, ge=0, le=0.02)
     mount_error_deg: float = Field(0.4, ge=0, le=10)
+    _wrist_depth: StereoSpec = PrivateAttr(StereoSpec())
+    _base_depth: StereoSpec = PrivateAttr(MobileBase().depth)
 
-    def indoor_payload(self, lens: Intrinsics, stereo: Stereo) -> Payload:
+    def on(self, robot: ArmSpec) -> Self:
+        """Give these cameras with the depth sensors of a robot's card."""
+        mounted = self.model_copy()
+        mounted._wrist_depth, mounted._base_depth = robot.camera.depth, robot.base.depth
+        return mounted
+
+    def indoor_payload(self, lens: Intrinsics, depth: StereoSpec) -> Payload:
         thermal = None if self.thermal is None else self._bolometer(lens)
-        stereo = replace(stereo, noise_scale=self.depth_noise)
+        stereo = Stereo(**dict(depth), noise_scale=self.depth_noise)
         return Payload(lens, self, INDOOR_SENSITIVITY, thermal, stereo)
 
     @property
     def payload(self) -> Payload:
-        return self.indoor_payload(self.lens, WRIST_STEREO)
+        return self.indoor_payload(self.lens, self._wrist_depth)

@@ -12,6 +12,7 @@ import yaml
 import gridpatrol
 from gridpatrol.cli.main import app
 from gridpatrol.scenarios.schema import card_schema, robot_schema, scenario_schema
+from gridpatrol.sim.worlds.room.room_file import RoomFile
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -65,6 +66,8 @@ def test_a_yaml_example_fits_its_schema_and_a_whole_scenario_plans(text, write):
     document = yaml.safe_load(text) or {}
     if "model" in document:
         jsonschema.validate(document, card_schema())
+    elif "cabinets" in document or "walls" in document:
+        assert set(document) <= set(RoomFile.model_fields)
     elif "urdf" in document:
         jsonschema.validate(document, robot_schema())
     elif "airframe" in document:

@@ -3,6 +3,7 @@ import pytest
 
 from gridpatrol.agents.pylon.carving import LEAST, MOST, STEEL, WIRE
 from gridpatrol.agents.pylon.line_model import LineModel
+from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.agents.pylon.voxel_map import VoxelMap
 from gridpatrol.envs.pylon.settings import PylonSettings
@@ -11,7 +12,7 @@ from gridpatrol.interfaces.pylon import PylonBriefing
 ROBOT, LENS = PylonSettings().robot, PylonSettings().cameras.lens
 
 
-def wired(boxes, wire=0, height_m=30.0):
+def mapped(boxes, wire=0, height_m=30.0, strings=()):
     """Map a line that runs east, with a mast and some more evidence of steel, all else empty."""
     space = VoxelMap((-15, -15, 0), (15, 15, 45), LENS, (3.2, 36.0))
     space.evidence[STEEL], space.evidence[WIRE] = LEAST, wire
@@ -19,7 +20,17 @@ def wired(boxes, wire=0, height_m=30.0):
         box = space.box(np.array([-0.5, south_m, low_m]), np.array([0.5, north_m, high_m]))
         space.evidence[STEEL][box] = steel
     briefing = PylonBriefing((0, 0), height_m, 0, 110, 3, 300, LENS, ROBOT)
-    LineModel(briefing, tuning_for(briefing), space).update([])
+    line = LineModel(briefing, tuning_for(briefing), space)
+    line.update(strings)
+    return line, space
+
+
+def hanging(north_m):
+    return String(np.array([(0, north_m, 22.0), (0, north_m, 23.3)]))
+
+
+def wired(*evidence, **tower):
+    space = mapped(*evidence, **tower)[1]
     return lambda north_m, up_m=30: space.gap_m(np.array([3, north_m, up_m]), 3) < 1
 
 
@@ -37,3 +48,22 @@ def test_a_peak_has_a_twin_unless_its_place_has_been_seen_empty(steel, has_twin)
 
 def test_a_tower_a_quarter_taller_than_briefed_has_its_earth_wire():
     assert wired([((0, 0, 26, 30), MOST)], height_m=24.0)(0)
+
+
+def test_until_its_strings_are_found_a_line_is_as_wide_as_its_steel():
+    line, _ = mapped([((-9, 9, 24, 25), MOST)], strings=[hanging(0)])
+    assert 9 < line.reach_m < 11
+
+
+def test_a_portal_s_axis_is_between_its_legs_though_one_shows_more():
+    line, _ = mapped([((0, 8, 24, 25), MOST), ((8, 8, 15, 26), MOST)])
+    assert line.axis_m == pytest.approx((0, 4), abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("found_m", "is_feared"),
+    [([0], [True, True]), ([0, 4], [False, True]), ([0, 4, -4], [False] * 2)],
+)
+def test_a_wire_is_feared_on_each_side_whose_strings_are_not_all_found(found_m, is_feared):
+    line, _ = mapped([((-4, 4, 24, 25), MOST)], strings=list(map(hanging, found_m)))
+    assert [line.may_hide_wire(*np.array([3.0, m, 22])) for m in (5, -5)] == is_feared

@@ -1,7 +1,8 @@
 import cv2
 import numpy as np
+import pytest
 
-from gridpatrol.agents.pylon.string_finder import find_segments
+from gridpatrol.agents.pylon.string_finder import find_segments, segment_near
 from gridpatrol.agents.pylon.string_survey import StringSurvey
 from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.interfaces.classes import Outdoor
@@ -43,3 +44,11 @@ def test_strings_at_any_slant_are_triangulated_through_dropouts_and_false_blobs(
     for ends_m in STRINGS_M:
         misses_m = [np.abs(s.ends_m[::way] - ends_m).max() for s in found for way in (1, -1)]
         assert min(misses_m) < 0.45
+
+
+def test_a_string_that_runs_into_another_is_measured_where_it_is_expected():
+    mask = mask_of([[(100, 60), (100, 160)], [(100, 165), (100, 250)], [(104, 100), (250, 140)]])
+    segment = segment_near(mask, np.array([(108.0, 55), (108, 155)]), 20)
+    assert segment.centre_px == pytest.approx((100, 110), abs=6)
+    assert segment.length_px == pytest.approx(100, abs=15)
+    assert segment_near(mask, np.array([(30.0, 55), (30, 155)]), 20) is None

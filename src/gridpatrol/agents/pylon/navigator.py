@@ -30,6 +30,7 @@ CLOSING_SHARE = 0.42  # of the room that is left, in the time that the aircraft 
 MAX_RETREAT_MPS = 1.0
 SCAN_DEG_S, DARK_SCAN_DEG_S = 90.0, 55.0  # in poor light, a quick turn blurs wires away
 SCAN_RADIUS_M = 5.0  # a look all round from farther off than this no longer counts
+FRESH_S = 1.0  # of creeping since the last mask, after which it waits for the next
 STILL_RAD = 0.08  # of turning in a tick
 FIRST_RISE_M = 2.5  # that it may climb before it has looked all round
 
@@ -159,7 +160,8 @@ class Navigator:
         pitch_rad = min(max(pitch_rad, math.radians(pilot.robot.min_gimbal_deg)), top_rad)
         is_facing = pilot.camera.axes[2] @ unit(ahead_m[first] - here_m) > math.cos(1.3 * half_rad)
         is_facing |= pilot.is_facing(yaw_rad, 15) and abs(pitch_rad - pilot.gimbal_pitch_rad) < 0.2
-        least_mps = self._tuning.creep_mps if is_facing and pilot.has_new_mask else 0.01
+        is_fresh = pilot.distance_m(pilot.view.position_m) < self._tuning.creep_mps * FRESH_S
+        least_mps = self._tuning.creep_mps if is_facing and is_fresh else 0.01
         return pilot.steer(
             target_m, yaw_rad, pitch_rad, min(max(0.8 * (first - 2), least_mps), max_mps)
         )

@@ -1,7 +1,7 @@
 """How well an arm can make the moves of a knob turn, and where it should stand to make them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 
@@ -20,7 +20,8 @@ USUAL_DISTANCE_M, READY_M = 0.7, 0.25  # the second is from the ready hand to th
 REACHED_M = 0.002
 AMPLE_RAD, AMPLE_GAIN = 0.4, 0.12  # from a joint's limit; and the Jacobian's least singular value
 DOOR_CLEARANCE_M, COLUMN_RADIUS_M = 0.07, 0.09
-STARTS, STEPS = 10, 3  # random postures to solve from; goals between two poses of a move
+STARTS, MAX_POSTURES = 24, 4  # random postures to solve from, and solutions to try
+STEPS = 3  # goals between two poses of a move
 NEEDED = "reach the knob", "turn the knob", "look at the row"
 BADLY_PARKED = "turn the knob when badly parked"
 
@@ -82,11 +83,16 @@ class Reach:
         return max(farther, default=CAMERA_RANGES_M[0])
 
 
+def _joined(tracks: Iterable[Track]) -> Track:
+    return Track(*map(np.concatenate, zip(*tracks, strict=True)))
+
+
 class Trial:
     """Takes an arm through the moves by its own inner loop's kinematics."""
 
     def __init__(self, robot: ArmSpec) -> None:
         self._kinematics, model = Kinematics(robot), arm_model(robot)
+        self.middle_rad = (self._kinematics.min_rad + self._kinematics.max_rad) / 2
         ways = np.indices((3, 3, 3)).reshape(3, -1) - 1.0
         points = (model.points[body.name] for body in model.mechanism.arm[1:-1])
         pairs = zip(points, self._kinematics.links_on_frames, strict=False)
@@ -121,28 +127,26 @@ class Trial:
             pose_of(position_m=(distance_m, 0, height_m)),
             ready_rad,
         )
-        tracks = [self._kinematics.follow(ready_rad, knob @ path) for path in self._paths]
-        track = Track(*map(np.concatenate, zip(*tracks, strict=True)))
+        track = _joined(self._kinematics.follow(ready_rad, knob @ path) for path in self._paths)
         ease = self._ease(track, distance_m)
         return Reach(distance_m, height_m, ready_rad, self._moves, ease, track.misses_m)
 
     def postures(self, distance_m: float, height_m: float) -> list[np.ndarray]:
-        """Find distinct postures that hold the hand ready, or else the one that comes nearest."""
-        kinematics, goal = (
-            self._kinematics,
-            pose_of(position_m=(distance_m, 0, height_m)) @ self._ready,
-        )
-        middle = (kinematics.min_rad + kinematics.max_rad) / 2
+        """Find the easiest few postures that hold the hand ready, or else the nearest miss."""
+        kinematics, middle = self._kinematics, self.middle_rad
+        goal = pose_of(position_m=(distance_m, 0, height_m)) @ self._ready[None]
         half = np.minimum(kinematics.max_rad - middle, math.pi)
         shares = np.random.default_rng(0).uniform(-0.8, 0.8, (STARTS, len(middle)))
         kinematics.ready_rad[:] = middle
-        tracks = [kinematics.follow(middle + half * share, goal[None], 60) for share in shares]
+        track = _joined(kinematics.follow(middle + half * share, goal, 40) for share in shares)
+        joints = middle + (track.joints_rad - middle + math.pi) % math.tau - math.pi
+        ease = self._ease(track._replace(joints_rad=joints), distance_m)
+        merits = ease - track.misses_m - 0.01 * np.abs(joints - middle).sum(axis=1) * (ease > 0)
         found: list[np.ndarray] = []
-        for track in sorted(tracks, key=lambda track: track.misses_m[0]):
-            joints = middle + (track.joints_rad[0] - middle + math.pi) % math.tau - math.pi
-            is_new = all(np.abs(joints - other).max() > 0.3 for other in found)
-            if is_new and (track.misses_m[0] < REACHED_M or not found):
-                found.append(joints)
+        for index in np.argsort(-merits):
+            is_new = all(np.abs(joints[index] - other).max() > 0.5 for other in found)
+            if not found or (is_new and ease[index] and len(found) < MAX_POSTURES):
+                found.append(joints[index])
         return found
 
 
@@ -156,11 +160,12 @@ def find_stance(
 
     Of those that do about as well, it prefers a usual distance and joints near their middles.
     """
-    trial, middle = Trial(robot), np.array([np.mean(joint.range_rad) for joint in robot.joints])
+    trial = Trial(robot)
 
     def merit(reach: Reach) -> float:
         oddness = (
-            20 * abs(reach.distance_m - USUAL_DISTANCE_M) + np.abs(reach.ready_rad - middle).sum()
+            20 * abs(reach.distance_m - USUAL_DISTANCE_M)
+            + np.abs(reach.ready_rad - trial.middle_rad).sum()
         )
         return math.log(reach.score) - 0.01 * oddness - float(reach.misses_m.mean())
 

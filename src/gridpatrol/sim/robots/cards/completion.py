@@ -145,14 +145,20 @@ def _stance(card: ArmSpec) -> Reach:
     return find_stance(card, distances_m, heights_m, ready_rad)
 
 
+def _turns(given: Mount, joint: Joint) -> tuple[float, ...]:
+    """List how far to turn an end of the arm. A joint with ample range turns it by itself."""
+    return (0,) if given or np.ptp(joint.range_rad) > 3 * math.pi else (0, math.pi)
+
+
 def _placed(card: ArmSpec, model: ArmModel) -> ArmSpec:
     """Find where the arm stands. A URDF does not say which way round its root and hand go."""
     tried = []
-    for root_rad, hand_rad in product((0, math.pi), repeat=2):
-        if not ((root_rad and card.root) or (hand_rad and card.hand.fingertips)):
-            tried.append((_stance(robot := _mounted(card, model, hand_rad, root_rad)), robot))
-            if tried[-1][0].score > GOOD_SCORE:
-                break
+    for root_rad, hand_rad in product(
+        _turns(card.root, card.joints[0]), _turns(card.hand.fingertips, card.joints[-1])
+    ):
+        tried.append((_stance(robot := _mounted(card, model, hand_rad, root_rad)), robot))
+        if tried[-1][0].score > GOOD_SCORE:
+            break
     # One that is turned round must be clearly better.
     merits = [1.2 * tried[0][0].score, *(0 if r.lacks else r.score for r, _ in tried[1:])]
     reach, robot = tried[int(np.argmax(merits))]

@@ -10,8 +10,10 @@ import gridpatrol  # noqa: F401  (registers the envs)
 from gridpatrol.api.list import built_in_text
 from gridpatrol.geometry.transforms import pose_of
 from gridpatrol.interfaces.arm import ArmCommand
+from gridpatrol.interfaces.mobile_base import BaseCommand
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.physics import Physics
+from gridpatrol.sim.robots.base_drive import BaseDrive
 from gridpatrol.sim.robots.cards import read_arm
 from gridpatrol.sim.robots.inner_loop import RATE_HZ, ArmSettings
 from gridpatrol.sim.robots.mobile_arm import STEPS_PER_TICK, MobileArm
@@ -115,6 +117,17 @@ def test_a_riser_that_travels_takes_the_hand_beyond_the_arms_own_reach(may_coast
     np.testing.assert_allclose(
         after.hand_position_m - before.hand_position_m, (0, 0, 0.5), atol=0.01
     )
+
+
+@pytest.mark.parametrize("name", ["panda", "xarm6"])
+def test_an_arm_stays_tucked_in_while_its_base_drives(name):
+    physics, rng = Physics(RATE_HZ), np.random.default_rng(0)
+    arm = MobileArm(physics, read_arm(name), pose_of(), 1.2)
+    base, before = BaseDrive(physics, arm, rng), arm.readings(rng).hand_position_m
+    for _ in range(6):
+        base.drive(BaseCommand(1, 0.5))
+    assert base.pose[0] > 0.5 and before[0] < 0.58
+    np.testing.assert_allclose(arm.readings(rng).hand_position_m, before, atol=0.005)
 
 
 def test_a_cards_depth_camera_and_a_scenarios_thermal_one_reach_the_controller(write):

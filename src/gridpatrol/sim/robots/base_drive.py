@@ -45,6 +45,7 @@ class BaseDrive:
         body, before_m, before_rad = self._robot.body, self._rolled_m(), self.pose[2]
         spec, setpoint = self._spec, (command.speed_mps, command.turn_rad_s)
         self._physics.set_rate(DRIVING_HZ)
+        self._robot.hold()
         for _ in range(round(TICK_S * DRIVING_HZ)):
             self.rates += np.clip(setpoint - self.rates, -self._max_change, self._max_change)
             lag_rad_s = self.rates[1] - self._physics.motion(body).angular_velocity_rad_s[2]

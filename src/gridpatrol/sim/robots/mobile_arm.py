@@ -19,7 +19,7 @@ from gridpatrol.sim.robots.inner_loop import InnerLoop
 from gridpatrol.sim.robots.links import link_models, urdf_files
 from gridpatrol.sim.scene import Model
 
-RISER_N = 5000.0
+LOCK_N = 5000.0  # of a slide that must not give
 STEPS_PER_TICK, COASTING_STEPS = round(TICK_S * RATE_HZ), 6
 
 
@@ -77,10 +77,9 @@ class MobileArm:
         )
         self.loop, self._has_lift = InnerLoop(spec, start, lifts_m), bool(lifts_m)
         self._motors = self._arm + [links[RISER]] * self._has_lift
-        self._max_efforts = [j.max_torque_nm for j in spec.joints] + [RISER_N] * self._has_lift
-        held = self._setpoints()
-        physics.set_joints(self.body, self._motors, held)
-        physics.drive(self.body, self._motors, held, [0] * len(held), self._max_efforts)
+        self._max_efforts = [j.max_torque_nm for j in spec.joints] + [LOCK_N] * self._has_lift
+        physics.set_joints(self.body, self._motors, self._setpoints())
+        self.hold()
         hand_kg = sum(part.mass.kg for part in parts[1:] if links[part.name] in self._sensed)
         self._sag_m = hand_kg * GRAVITY_MPS2 / spec.hand.wrist_n_per_m
         for wheel in self.wheels:
@@ -107,6 +106,12 @@ class MobileArm:
         """Give the true pose of each of `models`. The first is the base."""
         indices = [self._links[name] for name in list(self.models)[1:]]
         return np.concatenate([self.base[None], self._physics.link_poses(self.body, indices)])
+
+    def hold(self) -> None:
+        """Lock the arm and its wrist. PyBullet scales the efforts by the rate that is set now."""
+        joints, held = self._motors + self._flexure, [*self._setpoints(), 0, 0, 0]
+        efforts = self._max_efforts + [LOCK_N] * 3
+        self._physics.drive(self.body, joints, held, [0] * len(held), efforts)
 
     def park(self) -> None:
         """Set the brakes, and free the wrist."""

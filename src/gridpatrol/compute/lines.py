@@ -63,7 +63,7 @@ class Line:
         body = pickle.dumps(message, 5, buffer_callback=is_kept_in)
         head = pickle.dumps((body, [view.nbytes for view in large]))
         try:
-            for part in (len(head).to_bytes(8) + head, *large):
+            for part in (memoryview(len(head).to_bytes(8) + head), *large):
                 self._socket.sendall(part)
         except ConnectionError:
             raise self._lost() from None
@@ -98,7 +98,7 @@ def listen(address: str, attend: Callable[[Line], None]) -> None:
     """From now on, give each caller a thread that attends to it until it hangs up."""
     with reporting_os_errors(path := Path(address)):
         path.unlink(missing_ok=True)
-        listener = socket.create_server(address, family=socket.AF_UNIX, backlog=4096)  # type: ignore[arg-type]
+        listener = socket.create_server(address, family=socket.AF_UNIX, backlog=4096)
 
     def converse(connection: socket.socket) -> None:
         with connection:

@@ -1,6 +1,6 @@
 """A task's env as a policy that reads pixels expects it."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -25,7 +25,9 @@ class PixelEnv(gymnasium.Env[Observation, np.ndarray]):
         self.env, self.images, self.task_env = FeatureWrapper(env, kind), images, env.unwrapped
         self.metadata, self.render_mode = env.metadata, env.render_mode
         boxes = {name: spaces.Box(0, 255, shape, np.uint8) for name, shape in images.shapes.items()}
-        self.observation_space = spaces.Dict({**boxes, STATE: self.env.observation_space})
+        self.observation_space = cast(
+            Any, spaces.Dict({**boxes, STATE: self.env.observation_space})
+        )
         self.action_space = self.env.action_space
 
     @property

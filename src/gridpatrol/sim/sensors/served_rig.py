@@ -52,7 +52,7 @@ def _joined_setup(setups: list[FrameSetup]) -> FrameSetup:
         np.concatenate([setup.shots for setup in setups]),
         thermal_shots,
         1,
-        Metering(luminances, 1 - np.array(ages)),  # type: ignore[arg-type]
+        Metering(luminances, 1 - np.array(ages)),
     )
 
 
@@ -158,7 +158,7 @@ class ServedRig(CameraRig):
         request = FrameRequest(
             None if has_world else self._own.packed(),
             None if has_world and has_cameras else self._cameras,
-            setup._replace(poses=[np.asarray(own) for own in setup.poses]),
+            setup._replace(poses=[np.asarray(own) for own in setup.poses]),  # type: ignore[misc]
             frozenset(pictures if setup.number else [*pictures, "instances"]),
             greys,
         )

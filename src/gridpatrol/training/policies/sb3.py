@@ -32,7 +32,7 @@ class _Adapter(VecEnv):
         observations, infos = self.envs.reset(
             seed=seeds, options={**(options or {}), "reset_mask": chosen}
         )
-        for index in np.flatnonzero(chosen):
+        for index in np.flatnonzero(chosen).tolist():
             self.reset_infos[index] = _info_of(infos, index)
         return observations
 
@@ -68,7 +68,7 @@ class _Adapter(VecEnv):
         self.envs.close()
 
     def _chosen(self, indices: VecEnvIndices) -> list[Any]:
-        return [self.envs.unwrapped.envs[index] for index in self._get_indices(indices)]  # type: ignore[attr-defined]
+        return [self.envs.unwrapped.envs[index] for index in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Any]:
         return self.envs.render() or []

@@ -4,14 +4,18 @@ import gymnasium
 import pytest
 
 import gridpatrol
+from gridpatrol.envs.base import Fidelity
 from gridpatrol.errors import InputError
+from gridpatrol.scenarios.assembly import assemble_env
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.scenarios.tasks import TASKS
 
 
 def played(seed=0, **groups):
     settings = {"cameras": {"size_px": [160, 128]}} | groups
-    with gymnasium.make("gridpatrol/KnobTurn-v0", fast=True, settings=settings) as env:
+    (cell,) = read_one_scenario("knob-turn", as_overrides(settings, perception="oracle")).cells
+    # gymnasium.make would refuse the impossible jobs.
+    with assemble_env(cell, "train", fidelity=Fidelity(labels_only=True)) as env:
         controller = TASKS["knob-turn"].controllers["default"]()
         observation, info = env.reset(seed=seed)
         controller.reset(info["briefing"], 0)

@@ -93,7 +93,7 @@ def test_the_reward_rises_on_the_way_to_a_success(name, settings, task, latency_
         (APPROACH[0], {"fast": True, "perception": "fusion"}, "draws no pictures"),
         (APPROACH[0], {"compact": True}, "goal: approach"),
         (APPROACH[0], {"settings": {"controller": "learned"}}, "goal: approach"),
-        ("gridpatrol/Switchover-v0", {"fast": True}, "no fast mode"),
+        ("gridpatrol/Switchover-v0", {"compact": True}, "no compact observation"),
     ],
 )
 def test_what_cannot_work_together_is_refused(name, arguments, cause):

@@ -66,7 +66,9 @@ def test_both_checkers_pass_with_no_warning(name, arguments, images):
 )
 def test_the_other_tasks_take_motions_alone_and_keep_their_infos_keys(name, settings, motions):
     settings = settings | {"cameras.drop_rate": 0.5, "perception": "oracle"}
-    with gymnasium.make(f"gridpatrol/{name}-v0", pixels=(40, 36), settings=settings) as env:
+    with gymnasium.make(
+        f"gridpatrol/{name}-v0", pixels=(40, 36), fast=True, settings=settings
+    ) as env:
         first, truncated = env.reset(seed=0)[1], False
         while not truncated:
             seen, _, terminated, truncated, info = env.step(np.full(motions, 0.2, np.float32))

@@ -61,4 +61,4 @@ class KnobTeacher:
 
     def act(self, observation: Observation) -> np.ndarray:
         self._hand.read(observation)
-        return self._command().to_action(self._hand.robot)
+        return self._command().to_action(self._hand.robot, self._hand.joints_rad)

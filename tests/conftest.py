@@ -1,5 +1,7 @@
 import gc
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,6 +28,16 @@ INVENTED = {
     "f": {"status": "failure", "cause": "slipped", **JUDGED},
     "e": {"status": "error", "cause": "ValueError", "traceback": "ValueError: <b>\x07 | oops"},
 }
+# Brings up loopback in a new network namespace, and keeps that until its input closes.
+KEEP_NAMESPACE = """
+import fcntl, socket, struct, sys
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))
+print(flush=True), sys.stdin.read()
+"""
+ENTER_NAMESPACE = """#!/bin/sh
+[ "$IS_CUT_OFF" ] && exec {python} "$@"
+IS_CUT_OFF=1 exec nsenter --target {pid} --user --net --preserve-credentials {python} "$@"
+"""
 
 
 def pytest_collection_finish():
@@ -76,6 +88,27 @@ def write(tmp_path):
 def cli(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return lambda *words: CliRunner().invoke(app, [str(w) for w in words], catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def ros_python(tmp_path_factory):
+    """The Python of a real ROS 2, in a network that has nothing but loopback."""
+    if not (folder := os.environ.get("TEST_ROS2")):
+        pytest.skip("TEST_ROS2 does not name a folder that .ci/install-ros2 made")
+    words = ["unshare", "--map-root-user", "--net", sys.executable, "-c", KEEP_NAMESPACE]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
+        assert keeper.stdout.readline(), "ROS is only started in a network namespace of its own"
+        path = tmp_path_factory.mktemp("ros") / "python3"
+        path.write_text(ENTER_NAMESPACE.format(python=f"'{folder}/bin/python'", pid=keeper.pid))
+        path.chmod(0o700)
+        yield path
+
+
+@pytest.fixture
+def ros2(ros_python, monkeypatch):
+    """Makes `python3` that Python, as sourcing ROS would."""
+    monkeypatch.setenv("PATH", f"{ros_python.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("ROS_DISTRO", "kilted")
 
 
 @pytest.fixture

@@ -104,6 +104,20 @@ def test_the_program_example_climbs_to_each_height_that_it_is_given(run):
 
 
 @pytest.mark.slow
+def test_the_ros2_example_flies_most_approaches_and_alike_on_one_worker_and_on_two(ros2, tmp_path):
+    def rows(workers, episodes):
+        out = tmp_path / str(workers)
+        found = gridpatrol.run(scenario("ros2"), out=out, workers=workers, episodes=episodes)
+        assert [r.traceback for r in found.cells[0].records if r.traceback] == []
+        return found.cells[0].records, (out / "episodes.csv").read_text().splitlines()
+
+    assert "gridpatrol" not in (EXAMPLES / "ros2/approach_node.py").read_text()
+    (records, of_two), (_, of_one) = rows(2, 10), rows(1, 3)
+    assert sum(record.status == "success" for record in records) >= 8
+    assert of_one == of_two[:4]
+
+
+@pytest.mark.slow
 def test_the_model_example_finds_red_sheds_and_no_steel(run):
     (cell,) = run("model", settings={"fixed_views": 4})
     assert cell.not_predicted == ["pylon", "damper", "hardware", "conductor"]

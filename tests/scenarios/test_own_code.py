@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 import gridpatrol
-from gridpatrol.bridges.program import Program, ProgramController, ProgramError
+from gridpatrol.bridges.program import Program, ProgramController
+from gridpatrol.bridges.protocol import ProgramError
 
 QUICK = {"perception": "blank", "cameras.size_px": [32, 32], "rules.time_limit_s": 2}
 # It declines after as many ticks as its helper, its argument and its data file add up to.
@@ -158,6 +159,40 @@ for line in sys.stdin:
                 sent["shape"]
             )
         assert np.array_equal(sent, observation[name])
+
+
+def test_a_program_that_asks_for_binary_gets_each_arrays_bytes_after_the_line(write):
+    code = """
+read = sys.stdin.buffer
+read.readline(); print('{"binary": true}', flush=True)
+arrays = [a for a in json.loads(read.readline())["observation"].values() if "bytes" in a]
+print(json.dumps({"action": [sum(read.read(a["bytes"])) for a in arrays]}), flush=True)
+"""
+    controller, ramp = program(write, code), np.arange(200, dtype=">u2").reshape(10, 20)
+    controller.reset(None, 0)
+    observation = {"rgb": np.full((700, 700, 3), 2, np.uint8), "t": np.ones(1), "ramp": ramp.T}
+    assert controller.act(observation).tolist() == [2 * 700 * 700 * 3, 199 * 100]
+    controller.close()
+
+
+@pytest.mark.slow
+def test_a_programs_own_mask_is_scored_unless_it_does_not_fit(write, tmp_path):
+    code = """
+import base64, json, sys
+value = json.loads(input())["args"]["value"]; print("{}", flush=True)
+data = base64.b64encode(bytes([value]) * 32 * 32).decode()
+for line in sys.stdin:
+    mask = {"dtype": "uint8", "shape": [32, 32], "base64": data}
+    print(json.dumps({"action": [0] * 8 + [1, 0], "mask": mask}), flush=True)
+"""
+    settings = QUICK | {"controller": {"command": [sys.executable, str(write(code, "p.py"))]}}
+    vary = {"controller_args.value": [1, 2]}
+    results = gridpatrol.run(
+        "knob-turn", out=tmp_path / "o", episodes=1, settings=settings, vary=vary, workers=1
+    )
+    knobs, unknown = (cell.records[0] for cell in results.cells)
+    assert np.sum(knobs.confusion, axis=0).tolist() == [0, 32 * 32]
+    assert "classes from 0 to 1" in unknown.traceback
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from gridpatrol.api.run import plan
 from gridpatrol.api.train import TRAINING_PACKAGES
-from gridpatrol.bench.figures import TaskFigures, measure
+from gridpatrol.bench.bridges import measure_bridges
+from gridpatrol.bench.figures import Spread, TaskFigures, measure
 from gridpatrol.bench.steps import Network
 from gridpatrol.compute.workers import usable_cores
 from gridpatrol.errors import InputError, suggestion
@@ -35,6 +36,7 @@ class BenchResult:
     tasks: dict[str, TaskFigures]
     plain_network: str  # what ran the plain stack's network
     cores: int
+    bridges: dict[str, Spread]  # what a step costs a controller in another process
 
 
 def _plain_network(case: Case, has_torch: bool) -> Network:
@@ -52,10 +54,12 @@ def benchmark(
     rounds: int = 1,
     episodes: int = 200,
     progress: Progress = silent,
+    ros_python: str | Path | None = None,
 ) -> BenchResult:
     """Measure speed and memory on the tasks' default worlds; by default, on all of them.
 
-    The first task gives the headline figures, and has its memory followed over `episodes`.
+    The first task gives the headline figures, and has its memory followed over `episodes`. Its
+    frames are also sent to a program, and to a ROS 2 node if `ros_python` can run one.
     """
     names = list(dict.fromkeys(name.strip().lower() for name in tasks)) or list(TASKS)
     if unknown := [name for name in names if name not in TASKS]:
@@ -70,13 +74,15 @@ def benchmark(
         progress(len(measured), len(names), f"{names[len(measured)]}: {text}")
 
     with staged_output(Path(out), replacing="bench") as folder:
+        bridges = measure_bridges(names[0], ros_python)
         for name in names:
             case = Case.of(plan(name).scenarios[0], 0, name, 0)
             network = _plain_network(case, has_torch)
             measured[name] = measure(case, network, rounds, 0 if measured else episodes, announce)
         runtime = "eager torch" if has_torch else "ONNX Runtime, since torch is absent"
-        found, first = BenchResult(measured, runtime, usable_cores()), measured[names[0]]
+        found, first = BenchResult(measured, runtime, usable_cores(), bridges), measured[names[0]]
         headlines = {name: first.figures[name].median for name in HEADLINES}
+        headlines |= {name: spread.median for name, spread in bridges.items()}
         peak = {"worker_peak_mb": first.worker_peak_mb}
         about = {"machine": platform.machine(), "versions": installed_versions()}
         write_json(folder / FILE, {"format": 1, **headlines, **peak, **asdict(found), **about})

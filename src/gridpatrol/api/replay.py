@@ -5,17 +5,20 @@ import os
 import sys
 import time
 import traceback
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
+from typing import Any
 
 from gridpatrol.api.report import load_results
+from gridpatrol.compute.batching import connected, serving
 from gridpatrol.compute.workers import single_threaded
 from gridpatrol.config.user_code import fresh_imports
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.progress import Progress, silent
+from gridpatrol.report.mcap import McapWriter
 from gridpatrol.report.page.writer import write_page
 from gridpatrol.report.video import VideoWriter
 from gridpatrol.runs.episode import TRACE_DIGITS, Case, Timestep, play
@@ -35,6 +38,7 @@ class Replay:
     diverged_at: int | None  # the first step that differs, counting the reset as 0
     changed: str | None  # what is known to differ from the run
     video: Path | None
+    mcap: Path | None = None
 
 
 def _divergence(stored: EpisodeRecord, replayed: EpisodeRecord, steps: int) -> int | None:
@@ -72,9 +76,16 @@ def _find(
 
 
 def replay(
-    folder: str | Path, episode: str, gui: bool = False, progress: Progress = silent
+    folder: str | Path,
+    episode: str,
+    gui: bool = False,
+    progress: Progress = silent,
+    mcap: bool = False,
 ) -> Replay:
-    """Run a stored episode again in this process, check it step by step, and write its video."""
+    """Run a stored episode again in this process, check it step by step, and write its video.
+
+    With `mcap`, it is also written as ROS 2 topics.
+    """
     run = RunFolder(Path(folder))
     manifest = relocate_manifest(run.manifest(), run.path)
     plan, case, stored = _find(run, manifest, episode)
@@ -88,27 +99,34 @@ def replay(
         )
     edited = first_edited(manifest.inputs)
     changed = case.change() or (edited and f"{edited} is not the file that the run began with.")
-    video, started = VideoWriter(run.replay_path(case.key), plan.classes), time.monotonic()
+    video_path, case = run.replay_path(case.key), case.model_copy(update={"keep_photos": "all"})
+    bag_path, replayed = video_path.with_suffix(".mcap") if mcap else None, None
 
     def watch(moment: Timestep) -> None:
-        video.add(moment)
+        for writer in writers:
+            writer.add(moment)
         progress(video.steps, max(len(stored.trace) // TRACE_DIGITS, video.steps), "")
         if gui:
             moment.env.follow_in_window()
             time.sleep(max(started + moment.observation["time_s"].item() - time.monotonic(), 0))
 
-    replayed, case = None, case.model_copy(update={"keep_photos": "all"})
-    try:
-        with gui_window(gui), fresh_imports(case.cell.own_packages), single_threaded():
-            replayed = play(case, watch)
-    except (Exception, SystemExit) as error:
-        if isinstance(error, InputError) and stored.status != "error":
-            raise
-        replayed = case.error(type(error).__name__, traceback.format_exc())
-    finally:
-        video.close(keep=replayed is not None)
+    def close(writer: VideoWriter | McapWriter) -> None:
+        writer.close(keep=replayed is not None)
+
+    with serving(manifest.device) as server, connected(server), ExitStack() as exits:
+        video, started = VideoWriter(video_path, plan.classes), time.monotonic()
+        writers: list[Any] = [video, McapWriter(bag_path)] if bag_path else [video]
+        for writer in writers:
+            exits.callback(close, writer)
+        try:
+            with gui_window(gui), fresh_imports(case.cell.own_packages), single_threaded():
+                replayed = play(case, watch)
+        except (Exception, SystemExit) as error:
+            if isinstance(error, InputError) and stored.status != "error":
+                raise
+            replayed = case.error(type(error).__name__, traceback.format_exc())
     with run.locked():
-        write_photos(run.replay_path(case.key).with_suffix(""), replayed.photo_files())
+        write_photos(video_path.with_suffix(""), replayed.photo_files())
         write_page(reported_results(run))
-    path = run.replay_path(case.key) if video.steps else None
-    return Replay(stored, replayed, _divergence(stored, replayed, video.steps), changed, path)
+    paths = (video_path, bag_path) if video.steps else (None, None)
+    return Replay(stored, replayed, _divergence(stored, replayed, video.steps), changed, *paths)

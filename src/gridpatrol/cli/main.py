@@ -261,6 +261,9 @@ def bench(
         str | None,
         Option(metavar="cpu|cuda", help="Instead, time the batched env and a run of --episodes."),
     ] = None,
+    ros_python: Annotated[
+        str | None, Option(metavar="PROGRAM", help="A Python with rclpy, to time a ROS 2 node in.")
+    ] = None,
 ) -> None:
     """Measure speed and memory against PyBullet's renderer and a plain stack. It takes minutes."""
     from gridpatrol.cli.bench_table import bench_summary
@@ -278,7 +281,7 @@ def bench(
             ]
         else:
             summary = bench_summary(
-                gridpatrol.benchmark(out, task or (), rounds, episodes, progress)
+                gridpatrol.benchmark(out, task or (), rounds, episodes, progress, ros_python)
             )
     show(summary)
     typer.echo(f"Wrote {out / 'bench.json'}")

@@ -119,10 +119,11 @@ def replay(
     folder: Folder,
     episode: Annotated[str, Argument(help="Its name, as in episodes.csv.")],
     gui: Annotated[bool, Option("--gui", help="Also show it in PyBullet's window.")] = False,
+    mcap: Annotated[bool, Option("--mcap", help="Also write it for Foxglove and RViz.")] = False,
 ) -> None:
     """Run one episode again and write its video. Exits with 1 if it takes another course."""
     with working("steps") as progress:
-        found = gridpatrol.replay(folder, episode, gui, progress)
+        found = gridpatrol.replay(folder, episode, gui, progress, mcap)
     was, now = (record.cause or "success" for record in (found.stored, found.replayed))
     for line in filter(None, (found.replayed.traceback, found.changed)):
         typer.echo(line)
@@ -132,4 +133,6 @@ def replay(
         typer.echo(f"It diverged at step {found.diverged_at}: {was} then, and {now} now.")
     if found.video:
         typer.echo(f"Video: {found.video}, which also plays in report.html")
+    if found.mcap:
+        typer.echo(f"MCAP: {found.mcap}")
     raise typer.Exit(found.diverged_at is not None)

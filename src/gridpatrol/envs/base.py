@@ -162,6 +162,10 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         """Give the true position of the part of the robot that is at work."""
         raise NotImplementedError
 
+    def origin(self) -> np.ndarray:
+        """Give the true pose of the axes that the observation's positions are in, as 4 x 4."""
+        return np.eye(4)
+
     def shot(self) -> Shot:
         raise NotImplementedError
 

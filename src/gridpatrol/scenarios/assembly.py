@@ -21,13 +21,14 @@ from gridpatrol.interfaces.gain_control import noise_frame
 from gridpatrol.perception.inspection.inspectors import DEFAULT, load_inspector
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.models.tensors import NotANumberError
-from gridpatrol.perception.segmenters import find_card, load_segmenter
+from gridpatrol.perception.segmenters import blank, find_card, load_segmenter
 from gridpatrol.scenarios.assets import factories_of
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.system import check_goal_is_compact
 from gridpatrol.scenarios.tasks.task import System, Task
 from gridpatrol.scenarios.wrappers.features import FeatureWrapper
 from gridpatrol.scenarios.wrappers.localizer import new_localizer, reads_lap
+from gridpatrol.scenarios.wrappers.own_mask import OwnMaskWrapper
 from gridpatrol.scenarios.wrappers.pixels import PixelEnv
 from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
 
@@ -74,7 +75,9 @@ def assemble_env(
     if task.localizer_wrapper:
         task_env.set_wrapper_attr("lap_is_read", reads_lap(usual, controller))
         env = around(task.localizer_wrapper(env), "localizer")
-    return around(SegmentationWrapper(env, segmenter, task.classes), "perception")
+    env = SegmentationWrapper(env, segmenter, task.classes)
+    env = OwnMaskWrapper(env, controller) if hasattr(controller, "own_mask") else env
+    return around(env, "perception")
 
 
 def assemble_compact_env(
@@ -104,7 +107,21 @@ def assemble_pixel_env(
     return PixelEnv(env, cell.task.pixels, images)
 
 
+def _ros2_controller(task: Task, system: System, program: Program) -> Any:
+    """The topics follow from the env's spaces. Only a stack pays for importing ROS's messages."""
+    from gridpatrol.bridges.ros2.controller import Ros2Controller
+    from gridpatrol.bridges.ros2.topics import Topics, blank_observation
+
+    env: gymnasium.Env = task.env(lambda _: system, "test")
+    env = task.localizer_wrapper(env) if task.localizer_wrapper else env
+    env = SegmentationWrapper(env, blank, task.classes)
+    topics = Topics(system, blank_observation(env.observation_space), env.action_space)
+    return Ros2Controller(program, topics)
+
+
 def assemble_controller(task: Task, system: System) -> Controller:
+    if isinstance(system.controller, Program) and system.controller.ros2:
+        return _ros2_controller(task, system, system.controller)
     if isinstance(system.controller, Program):
         return ProgramController(
             system.controller, task.name, factory_kwargs(system.controller_args)
@@ -141,6 +158,8 @@ def check_parts_fit(cell: Cell) -> None:
     controller = assemble_controller(task, usual)
     getattr(controller, "close", lambda: None)()
     pictures_read(task, usual, controller)
+    if isinstance(usual.controller, Program) and usual.controller.ros2:
+        _ros2_controller(task, usual, usual.controller).check()
     if (policy := task.policy_card(usual.controller)) and policy.pixels:
         check_images(policy.images, observed_keys(cell))
     if task.localizer_wrapper:

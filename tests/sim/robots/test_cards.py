@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from gridpatrol.api.list import built_in_text, built_ins
-from gridpatrol.bridges.program import _to_json
+from gridpatrol.bridges.protocol import encode
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
 from gridpatrol.runs.planning import cell_plan
@@ -40,7 +40,7 @@ def test_a_card_sets_the_flight_the_clearance_and_the_briefing(write):
     assert seen["velocity_mps"][2] == pytest.approx(1, abs=0.2)
     assert seen["gimbal_pitch_rad"].item() == pytest.approx(math.radians(20), abs=0.01)
     assert climb("x500")[2] - clearance_m == pytest.approx(0.05, abs=1e-3)
-    sent = json.loads(json.dumps(briefing, default=_to_json))["robot"]
+    sent = json.loads(encode(vars(briefing)))["robot"]
     assert (sent["max_climb_mps"], sent["still"]) == (1, None)
     assert sent["airframe"]["rotor_offset_m"] == pytest.approx(0.174, abs=1e-4)
     assert sent["airframe"]["thrust_coefficient"] == pytest.approx(8.549e-6)

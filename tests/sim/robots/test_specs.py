@@ -8,7 +8,7 @@ import pytest
 
 import gridpatrol  # noqa: F401  (registers the envs)
 from gridpatrol.api.list import built_in_text
-from gridpatrol.bridges.program import _to_json
+from gridpatrol.bridges.protocol import encode
 from gridpatrol.interfaces.kinematics import Kinematics
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.robots.cards import read_arm
@@ -47,7 +47,7 @@ def test_an_arms_spec_sets_its_speed_its_opening_and_the_briefings_mount(edited)
     assert last["opening_m"].item() == pytest.approx(0.06, abs=0.001)
     mount = info["briefing"].camera_mount
     np.testing.assert_allclose(mount[:3, 2:].T, [[0, 0.5, 0.866], [0.01, -0.05, -0.07]], atol=1e-3)
-    sent = json.loads(json.dumps(info["briefing"], default=_to_json))
+    sent = json.loads(encode({"briefing": info["briefing"]}))["briefing"]
     assert sent["robot"]["camera"]["rpy_deg"] == [-30, 0, 0]
     assert sent["camera_mount"]["shape"] == [4, 4]
 

@@ -207,6 +207,9 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
     def robot_position_m(self) -> np.ndarray:
         return self._drone.position_m
 
+    def origin(self) -> np.ndarray:
+        return pose_of(position_m=self._drone.launch_m)
+
     def shot(self) -> Shot:
         site, view = self.site, self._view
         return Shot(site.scene, view, site.weather.to_sun, lambda: self._feed.expose(view).frame())

@@ -12,6 +12,7 @@ import yaml
 import gridpatrol
 from gridpatrol.cli.main import app
 from gridpatrol.scenarios.schema import card_schema, robot_schema, scenario_schema
+from gridpatrol.sim.worlds.cabinet.door_file import read_door
 from gridpatrol.sim.worlds.room.room_file import RoomFile
 
 ROOT = Path(__file__).parents[1]
@@ -73,6 +74,8 @@ def test_a_yaml_example_fits_its_schema_and_a_whole_scenario_plans(text, write):
     elif "airframe" in document:
         jsonschema.validate(document, robot_schema())
         assert gridpatrol.check(write(text)).figures["hover_time_min"] > 0
+    elif "controls" in document:
+        assert read_door(write(text)).controls
     elif "policy" not in document:
         jsonschema.validate(document, scenario_schema())
     if "task" in document and not re.search(r"\.(yaml|py)\b", text):

@@ -150,6 +150,20 @@ def test_the_own_task_example_needs_its_perception(run, tmp_path):
 
 
 @pytest.mark.slow
+def test_the_ticket_example_closes_a_sound_breaker_and_stops_at_a_stuck_one(run):
+    cells = run("ticket", settings={"perception": "oracle", "cameras.size_px": [128, 96]})
+    assert [cell.causes for cell in cells] == [{}, {}]
+    assert [cell.metrics["steps_done"].value for cell in cells] == [4, 2]
+
+
+@pytest.mark.slow
+def test_the_door_example_turns_a_stiff_low_knob_and_waits_for_its_valve(run):
+    (cell,) = run("door", settings={"cameras.size_px": [160, 120]})
+    assert (cell.causes, cell.metrics["steps_done"].value) == ({}, 3)
+    assert cell.metrics["peak_torque_nm"].value == pytest.approx(2.5, rel=0.2)
+
+
+@pytest.mark.slow
 def test_check_shows_the_tensor_that_the_model_receives(cli):
     result = cli("check", EXAMPLES / "model/card.yaml")
     assert result.exit_code == 0

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gridpatrol.api.check_arm import ArmCheck, check_arm
+from gridpatrol.api.check_door import DoorCheck, check_door, names_door
 from gridpatrol.api.check_robot import RobotCheck, check_robot, robot_kind
 from gridpatrol.api.check_room import RoomCheck, check_room, names_room
 from gridpatrol.config.seeds import Seed
@@ -62,15 +63,20 @@ def check(
     out: str | Path | None = None,
     picture: str | Path | None = None,
     scenario: str | Path | None = None,
-) -> CheckResult | RobotCheck | ArmCheck | RoomCheck:
+) -> CheckResult | RobotCheck | ArmCheck | DoorCheck | RoomCheck:
     """Check a card against its model on one frame: a rendered view, or the user's `picture`.
 
     For a robot's card, work out what the robot can do. For a room, draw its plan and its lap.
+    For a door, draw it, and work out what each turn and press does.
     """
-    if names_room(str(card)):
-        if picture or scenario:
-            raise InputError(f"{card} is a room, which needs no picture and no scenario.")
-        return check_room(str(card), out)
+    for what, is_one, check_it in (
+        ("room", names_room, check_room),
+        ("door", names_door, check_door),
+    ):
+        if is_one(str(card)):
+            if picture or scenario:
+                raise InputError(f"{card} is a {what}, which needs no picture and no scenario.")
+            return check_it(str(card), out)
     if kind := robot_kind(str(card)):
         if picture or scenario:
             raise InputError(f"{card} is a robot's card, which needs no picture and no scenario.")

@@ -163,11 +163,13 @@ def check(
     ] = None,
     scenario: Annotated[str | None, Option(help="Whose world and cameras to render.")] = None,
 ) -> None:
-    """Check a card: show what a model receives and gives, what a robot can do, or a room."""
+    """Check a card: show what a model receives and gives, what a robot can do, a door or a room."""
     from gridpatrol.api.check_arm import ArmCheck
+    from gridpatrol.api.check_door import DoorCheck
     from gridpatrol.api.check_robot import RobotCheck
     from gridpatrol.api.check_room import RoomCheck
     from gridpatrol.report.check_sheet import box_table, class_table, tensor_table
+    from gridpatrol.report.door_sheet import control_table, effect_table
     from gridpatrol.report.robot_tables import (
         joint_table,
         left_out_table,
@@ -190,6 +192,10 @@ def check(
     if isinstance(found, RobotCheck):
         Console().print(left_out_table(found.left_out), performance_table(found.figures))
         typer.echo("\n".join([*found.notes, "The aircraft can fly."]))
+        return
+    if isinstance(found, DoorCheck):
+        Console().print(control_table(found.door, found.found), effect_table(found.effects))
+        typer.echo("\n".join([*found.notes, f"The door can be built. Look at {found.sheet}."]))
         return
     settings = found.card.settings
     Console().print(tensor_table(settings.inputs, found.tensors))

@@ -11,10 +11,18 @@ from typing import Self
 
 import numpy as np
 
+from gridpatrol.errors import InputError
 from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.registration import SecondCamera
 from gridpatrol.geometry.transforms import Vec, as_vec, pose_of
-from gridpatrol.interfaces.door import TO_REMOTE, DrawnFitting, DrawnKnob, TicketStep, WorkOrder
+from gridpatrol.interfaces.door import (
+    TARGET_ROLE,
+    TO_REMOTE,
+    DrawnFitting,
+    DrawnKnob,
+    TicketStep,
+    WorkOrder,
+)
 from gridpatrol.interfaces.episode import validate_action
 from gridpatrol.interfaces.kinematics import POSTURE_GAIN, Kinematics
 from gridpatrol.interfaces.robots import ArmSpec
@@ -59,8 +67,11 @@ class KnobBriefing:
 
     @property
     def target(self) -> DrawnKnob:
-        """The first knob to turn: with no ticket, the local/remote one."""
-        return next(control for control in self.order.visited if isinstance(control, DrawnKnob))
+        """The local/remote knob, which a door of the user's own may lack."""
+        for knob in self.knobs:
+            if knob.role == TARGET_ROLE:
+                return knob
+        raise InputError(f'the controller turns "{TARGET_ROLE}", and this door has no such knob.')
 
     @property
     def door(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.camera_feed import picture_spaces
-from gridpatrol.envs.knob.job import KnobJob, arm_spaces
+from gridpatrol.envs.knob.job import KnobJob, arm_spaces, riser_setting
 from gridpatrol.envs.knob.settings import KnobSettings
 from gridpatrol.envs.knob.views import start_viewpoint
 from gridpatrol.envs.knob.workcell import add_idle_controls
@@ -50,8 +50,16 @@ def _place_robot(
     yaw, pitch, roll = viewpoint.aim_rad + rng.uniform(-1, 1, 3) * AIM_ERROR_RAD
     camera = replace(viewpoint, aim_rad=(yaw, pitch, roll)).camera(settings.cameras.lens, knob_m)
     hand = camera @ np.linalg.inv(robot.camera.pose)
-    height_m = world.cabinet.order.work_m[1] - robot.workspace.root_below_knob_m + up_m
-    return MobileArm(physics, robot, se2_to_se3(base), height_m, hand, is_fixed=True)
+    height_m, travel_m = riser_setting(world.cabinet.order, robot)
+    return MobileArm(
+        physics,
+        robot,
+        se2_to_se3(base),
+        height_m + up_m,
+        hand,
+        riser_travel_m=travel_m,
+        is_fixed=True,
+    )
 
 
 def brief(
@@ -94,8 +102,8 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
 
     def _start(self, settings: KnobSettings, seed: Seed) -> tuple[Observation, Info]:
         if seed.visit:
-            for mechanism in (self._arm, *self._job.cell.mechanisms.values()):
-                self.physics.remove(mechanism.body)
+            for body in (self._arm.body, *(own.body for own in self._job.cell.mechanisms.values())):
+                self.physics.remove(body)
         else:
             self._world = build_world(settings.world, seed, settings.steps)
             self._physics = Physics(RATE_HZ)

@@ -23,6 +23,7 @@ from gridpatrol.geometry.transforms import (
     yaw_matrix,
 )
 from gridpatrol.interfaces.arm import TICK_S, ArmCommand
+from gridpatrol.interfaces.door import MAX_DRAWING_ERROR_M, WorkOrder
 from gridpatrol.interfaces.frames import PICTURES
 from gridpatrol.interfaces.robots import ArmSpec
 from gridpatrol.sim.physics import Physics
@@ -33,6 +34,8 @@ from gridpatrol.sim.sensors.payload import Payload
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld
 
 BLUR_RANGE_M = 0.3  # the whole picture gets the motion blur of something this far away
+MIN_RISER_M = 0.05  # of the arm's root above the floor, in its well
+RISER_SPARE_M = 0.05, 0.02  # of its travel, below the lowest control and above the highest
 
 
 def arm_spaces(robot: ArmSpec) -> dict[str, spaces.Space]:
@@ -46,6 +49,19 @@ def arm_spaces(robot: ArmSpec) -> dict[str, spaces.Space]:
         "force_n": bounded(1e5, 3),
         "torque_nm": bounded(1e4, 3),
     }
+
+
+def riser_setting(order: WorkOrder, robot: ArmSpec) -> tuple[float, tuple[float, float] | None]:
+    """Set the riser from the drawing. If the work is at several heights, also give its travel."""
+    below_m = robot.workspace.root_below_knob_m
+    heights_m = [control.place_m[1] - below_m for control in (*order.visited, *order.landmarks)]
+    low_m, high_m = min(heights_m), max(heights_m)
+    travel_m = (
+        max(low_m - RISER_SPARE_M[0], MIN_RISER_M),
+        max(high_m, MIN_RISER_M) + RISER_SPARE_M[1],
+    )
+    is_level = high_m - low_m <= 2 * MAX_DRAWING_ERROR_M
+    return max(float(order.work_m[1]) - below_m, MIN_RISER_M), None if is_level else travel_m
 
 
 def _wrist_feed(

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.base import Info, Shot, Step, TaskEnv, bounded, readings, sensors
 from gridpatrol.envs.camera_feed import CameraFeed, Exposure, picture_spaces
+from gridpatrol.envs.knob.job import riser_setting
 from gridpatrol.envs.room import judge
 from gridpatrol.envs.room.lap import record_lap
 from gridpatrol.envs.room.map_scores import map_scores
@@ -81,8 +82,14 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         self._physics, is_lit = Physics(RATE_HZ), not self._fidelity.labels_only
         self._add_room_to_physics(self._physics, world.room)
         self._traffic = Traffic(self._physics, world, settings.world.person, seed)
-        height_m = world.cabinet.order.work_m[1] - settings.robot.workspace.root_below_knob_m
-        self._robot = MobileArm(self._physics, settings.robot, se2_to_se3(world.start), height_m)
+        height_m, travel_m = riser_setting(world.cabinet.order, settings.robot)
+        self._robot = MobileArm(
+            self._physics,
+            settings.robot,
+            se2_to_se3(world.start),
+            height_m,
+            riser_travel_m=travel_m,
+        )
         self._base = BaseDrive(self._physics, self._robot, seed.stream("odometry"))
         self._scene = world.scene().with_moving(self._traffic.models)
         light = settings.world if is_lit else None

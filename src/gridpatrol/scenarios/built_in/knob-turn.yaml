@@ -6,6 +6,10 @@ world:
   lighting: normal                # dim, emergency or glare
   # view_angle_deg: 40            # off the door's normal; without it, drawn from -45 to 45
   already_remote: false           # {choice: [true, false]} mixes them
+  # door: door.yaml               # your own; without it, one is generated
+# ticket:                         # without it, the job is to turn local-remote to remote
+#   - {turn: breaker, to: close}
+#   - {check: closed, is: lit}
 cameras:
   size_px: [320, 240]             # width, height
 perception: knob                  # oracle, blank, or a model card's path

@@ -16,7 +16,7 @@ from gridpatrol.config.documents import Node, read_document
 from gridpatrol.config.settings import Card, File, Settings, existing_file
 from gridpatrol.config.validation import validate
 from gridpatrol.errors import InputError
-from gridpatrol.interfaces.door import BUTTON_VALUES, LAMP_VALUES, MAX_DETENT_NM, TicketStep
+from gridpatrol.interfaces.door import BUTTON_VALUES, LAMP_VALUES, MAX_DETENT_NM
 from gridpatrol.sim.materials import Texture
 from gridpatrol.sim.worlds.cabinet.fittings import Colour
 from gridpatrol.sim.worlds.cabinet.legends import Language
@@ -151,7 +151,9 @@ class DoorFile(Card):
         settings = [*(r.then for r in self.rules), *(r.otherwise for r in self.rules)]
         settings += self.faults.values()
         inner = {
-            name: tuple(dict.fromkeys([start, *(s[name] for s in settings if name in s)]))
+            name: tuple(
+                dict.fromkeys([start, *(s[name] for s in settings if s.get(name, STUCK) != STUCK)])
+            )
             for name, start in self.state.items()
         }
         controls = self.controls.items()
@@ -224,16 +226,6 @@ def _check_wiring(door: DoorFile, document: Node) -> None:
                 wiring.check(name, wiring.values.get(name, "?")[0] if value == STUCK else value)
     with _blaming(document):
         Circuit(door.rules, {name: values[0] for name, values in wiring.values.items()}, {})
-
-
-def operations(wiring: Schematic) -> list[TicketStep]:
-    """List each turn and press that can be made."""
-    return [
-        TicketStep("press" if kind == "button" else "turn", name, value)
-        for name, kind in wiring.kinds.items()
-        if kind in (*KINDS_BY_VERB["turn"], "button")
-        for value in wiring.values[name][kind != "selector" :]
-    ]
 
 
 def is_door_file(document: Node) -> bool:

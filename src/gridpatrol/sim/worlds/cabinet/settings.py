@@ -65,6 +65,8 @@ class CabinetSettings(LightingSettings):
                 is_sprung = wiring.kinds[step.control] == "spring-return"
                 if is_sprung and step.value == wiring.values[step.control][0]:
                     raise InputError(f'"{step.control}" returns to "{step.value}" by itself.')
+                if step.wait_s and wiring.kinds[step.control] == "selector":
+                    raise InputError(f'"{step.control}" stays where it is put, so has no "hold_s".')
             for name, value in self.given_state.items():
                 where = '"world.state"' if name in self.state else '"world.already_remote"'
                 wiring.check(name, value, ("selector", "lamp", "indicator", "state"))

@@ -1,6 +1,8 @@
 """A door's look-alike rotary switches: their plates and their handles."""
 
+import math
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -159,6 +161,8 @@ def add_plates(
     rim_m = rng.uniform(0.002, 0.012)
     header_m = rng.choice([0, 0, 0.014])
     gloss = rng.uniform(0.04, 0.2)
+    pairs = combinations((switch.drawn.place_m for switch in switches), 2)
+    usual_m = min([usual_m, *(math.dist(*pair) - rim_m - 0.002 for pair in pairs)])
     for switch in switches:
         (x, y), drawn = switch.drawn.place_m, switch.drawn
         side_m = max(usual_m, drawn.size_m + 0.001)

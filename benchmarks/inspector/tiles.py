@@ -28,7 +28,7 @@ def draw_camera(stand: Stand, rng: np.random.Generator) -> tuple[Camera, float] 
     world = stand.world
     defect = rng.choice(world.defects) if world.defects and rng.random() < 0.55 else None
     string = world.strings[defect.string if defect else rng.integers(len(world.strings))]
-    if not (drawn := draw_eye(world, string, 25 if rng.random() < 0.6 else 50, rng)):
+    if not (drawn := draw_eye(world, string, 20 if rng.random() < 0.7 else 45, rng)):
         return None
     eye_m, ends_m = drawn[0], string.ends_m
     axis = unit(ends_m[0, 1] - ends_m[0, 0])

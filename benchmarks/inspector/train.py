@@ -1,21 +1,25 @@
 """Train the default inspector's network on tiles, and write it into the package.
 
-python benchmarks/inspector/train.py STEPS TILES.npz...
+python benchmarks/inspector/train.py [--anew] STEPS TILES.npz...
 """
 
-import sys
+import argparse
 
 import numpy as np
+import onnx
 import torch
 from torch import nn
 from torch.nn import functional
 
 from gridpatrol.perception.inspection.discs import KINDS, ROW_PX, TILE_ROWS, WEIGHTS, tile_planes
 from gridpatrol.perception.inspection.strips import STRIP_PX
+from gridpatrol.training.segmenters.muon import orthogonalise
 
 BATCH, CROP_ROWS, SHIFT_PX = 32, 96, 4
 LEVELS = 24  # to a unit of a stored plane
-MUON_RATE, ADAM_RATE = 0.025, 0.01
+MUON_RATE, ADAM_RATE, RESUMED_SHARE = 0.025, 0.01, 0.6
+HIDDEN_CHIP = 0.03  # the chance that a broken disc looks sound, which the network need not guess
+HARDNESS = 0.25, 2.0  # the bounds of a tile's last loss, in proportion to which it is drawn
 SCALE_WEIGHT = 0.15
 
 
@@ -54,11 +58,39 @@ class DiscNet(nn.Module):
 def muon_step(weight: torch.Tensor, momentum: torch.Tensor, rate: float) -> None:
     """Step along the momentum made orthogonal (Muon), and keep the filters' length at about 1."""
     update = weight.grad.add(momentum.mul_(0.9).add_(weight.grad), alpha=0.9).flatten(1)
-    update = update / (update.norm() + 1e-7)
-    for _ in range(4):  # of Newton and Schulz
-        gram = update @ update.T
-        update = 3.4445 * update + (2.0315 * gram @ gram - 4.775 * gram) @ update
-    weight.mul_(len(weight) ** 0.5 / weight.norm()).sub_(update.view(weight.shape), alpha=rate)
+    update = orthogonalise(update).reshape(weight.shape)
+    weight.mul_(len(weight) ** 0.5 / weight.norm()).sub_(update, alpha=rate)
+
+
+@torch.no_grad()
+def resume(network: DiscNet, batch: torch.Tensor) -> None:
+    """Load the shipped weights. Their batch norms were folded in, and a batch unfolds them."""
+    graph = onnx.load(WEIGHTS).graph
+    arrays = {a.name: torch.tensor(onnx.numpy_helper.to_array(a)) for a in graph.initializer}
+    *layers, head = ([arrays[n] for n in c.input[1:]] for c in graph.node if c.op_type == "Conv")
+    network.head.load_state_dict(dict(zip(("weight", "bias"), head, strict=True)))
+    hooks, blocks = [], [*network.across, *network.along]
+    for (convolution, norm, _), (weight, bias) in zip(blocks, layers, strict=True):
+        lengths = weight.flatten(1).norm(dim=1)
+        convolution.weight.copy_(weight / lengths[:, None, None, None])
+
+        def unfold(norm: nn.Module, seen: tuple, lengths=lengths, bias=bias) -> None:
+            spread, mean = torch.std_mean(seen[0], (0, 2, 3))
+            norm.weight.copy_(lengths * spread)
+            norm.bias.copy_(lengths * mean + bias)
+
+        hooks.append(norm.register_forward_pre_hook(unfold))
+    network(batch)
+    for hook in hooks:
+        hook.remove()
+
+
+def tile_losses(logits: torch.Tensor, classes: torch.Tensor) -> torch.Tensor:
+    """Sum the cross-entropy over each tile's rows, but for those whose class is unsure."""
+    sound, missing, broken = logits.softmax(dim=1).unbind(1)
+    chances = torch.stack([sound, missing, broken + HIDDEN_CHIP * sound], dim=1)
+    losses = functional.nll_loss((chances + 1e-9).log(), classes, ignore_index=-1, reduction="none")
+    return losses.sum(dim=1)
 
 
 def load(paths: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -92,26 +124,33 @@ def recolour(planes: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
     return mixed.view(planes.shape).permute(0, 3, 1, 2)
 
 
-def main(steps: int, paths: list[str]) -> None:
+def main(steps: int, paths: list[str], is_anew: bool) -> None:
     torch.manual_seed(0)
     (planes, labels, scales), rng = load(paths), np.random.default_rng(0)
+
+    def batch_of(chosen: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        crops = (crop(planes[index], labels[index], rng) for index in chosen)
+        batch, classes = map(np.array, zip(*crops, strict=True))
+        return recolour(batch, rng), torch.tensor(classes).long()
+
     network = DiscNet().to(memory_format=torch.channels_last)
+    if not is_anew:
+        resume(network, batch_of(rng.integers(len(planes), size=8 * BATCH))[0])
     filters = [p for p in network.parameters() if p.ndim == 4 and p is not network.head.weight]
     momenta = {weight: torch.zeros_like(weight) for weight in filters}
     optimiser = torch.optim.Adam([p for p in network.parameters() if p not in momenta], fused=True)
-    losses = []
+    losses, hardness = [], np.ones(len(planes))
     for step in range(steps):
-        chosen = rng.integers(len(planes), size=BATCH)
-        crops = (crop(planes[index], labels[index], rng) for index in chosen)
-        batch, classes = map(np.array, zip(*crops, strict=True))
-        answers, scale = network(recolour(batch, rng)), torch.from_numpy(scales[chosen])
-        loss = functional.cross_entropy(
-            answers[:, :-1], torch.tensor(classes).long(), ignore_index=-1
-        )
+        chosen = rng.choice(len(planes), BATCH, p=hardness / hardness.sum())
+        batch, classes = batch_of(chosen)
+        answers, scale = network(batch), torch.from_numpy(scales[chosen])
+        own = tile_losses(answers[:, :-1], classes)
+        hardness[chosen] = (hardness[chosen] + own.detach().numpy().clip(*HARDNESS)) / 2
+        loss = own.sum() / (classes >= 0).sum()
         scale_loss = (answers[scale.isfinite(), -1] - scale[scale.isfinite(), None]).abs().mean()
         network.zero_grad()
         (loss + SCALE_WEIGHT * scale_loss).backward()
-        share = min((step + 1) / 20, 1 - step / steps)
+        share = min((step + 1) / 20, 1 - step / steps) * (1 if is_anew else RESUMED_SHARE)
         optimiser.param_groups[0]["lr"] = share * ADAM_RATE
         optimiser.step()
         for weight, momentum in momenta.items():
@@ -130,4 +169,9 @@ def main(steps: int, paths: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("steps", type=int)
+    parser.add_argument("paths", nargs="+")
+    parser.add_argument("--anew", action="store_true", help="do not start from the shipped weights")
+    given = parser.parse_args()
+    main(given.steps, given.paths, given.anew)

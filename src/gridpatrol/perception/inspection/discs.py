@@ -20,10 +20,11 @@ TILE_ROWS, ROW_PX = 160, 8  # it reads tiles of a strip, and answers for every e
 USUAL_M_PER_PX = 0.008  # in a strip; its last output is the logarithm of the ratio to this
 PERIODS_PX = range(9, 33)  # any multiple of the true period serves
 SUSPICION = 0.3  # the chance of a defect from which a place gets a second look
-MIN_CONFIDENCES = {"missing_disc": 0.6, "broken_disc": 0.92}  # a shadow can pass for a chip
+MIN_CONFIDENCES = {"missing_disc": 0.8, "broken_disc": 0.93}  # a shadow can pass for a chip
 MAX_DISC_M = 0.42  # across
 # Each is a scale, and a shift aside as a share of the column's width.
 SECOND_LOOKS = (0.8, 0), (0.9, 0.04), (1, -0.04), (1.1, 0.02), (1.2, -0.02)
+BEYOND = 1.0  # a column's ends, in its widths: a mask may stop at the gap that a disc leaves
 BOX_LENGTH = 0.7  # along the column, as a share of its width
 SPREAD_ROWS = 3  # each way: the answers that are taken to be of one defect
 
@@ -107,11 +108,13 @@ class DiscReader:
         return softmax(logits.mean(axis=(0, 2)))[1:]
 
     def _read(self, rgb: np.ndarray, column: Column) -> StringReading:
-        answers = self._answers(cut_strip(rgb, column, TILE_ROWS, ROW_PX))
+        longer = column._replace(length_px=column.length_px + 2 * BEYOND * column.width_px)
+        answers = self._answers(cut_strip(rgb, longer, TILE_ROWS, ROW_PX))
         step_px = column.width_px / COLUMN_PX
         along_px = (np.arange(rows := answers.shape[1]) - (rows - 1) / 2) * ROW_PX * step_px
         is_on = np.abs(along_px) <= column.length_px / 2
-        flawed, defects = (1 - softmax(answers[:-1], axis=0)[0]) * is_on, []
+        flawed, defects = 1 - softmax(answers[:-1], axis=0)[0], []
+        flawed[np.abs(along_px) > longer.length_px / 2] = 0
         while flawed[row := int(flawed.argmax())] > SUSPICION:
             near = slice(max(row - 1, 0), row + 2)
             place_px = float(np.average(along_px[near], weights=flawed[near] ** 2 + 1e-9))

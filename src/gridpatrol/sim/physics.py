@@ -294,8 +294,9 @@ class Physics:
 
     def link_poses(self, body: int, links: Sequence[int]) -> np.ndarray:
         states = self._call("getLinkStates", body, links, computeForwardKinematics=True)
-        poses = np.tile(np.eye(4), (len(links), 1, 1))
-        poses[:, :3, :3] = Rotation.from_quat([state[5] for state in states]).as_matrix()
+        turns = [self._bullet.getMatrixFromQuaternion(state[5]) for state in states]
+        poses = np.zeros((len(links), 4, 4))
+        poses[:, :3, :3], poses[:, 3, 3] = np.array(turns).reshape(-1, 3, 3), 1
         poses[:, :3, 3] = [state[4] for state in states]
         return poses
 

@@ -104,6 +104,7 @@ def test_a_printed_card_fits_the_schema_and_is_the_same_arm(name, write):
     ("changes", "message"),
     [
         ({"</robot>": '<xacro:gripper parent="tool0"/></robot>'}, "xacro file.*xacro FILE"),
+        ({"0 0 0.089": "0 0 ${height}"}, "xacro file"),
         ({"<robot name=": "<sdf name=", "</robot>": "</sdf>"}, "begins with <robot>, not <sdf>"),
         ({"</robot>": ""}, "arm.urdf: not a readable URDF.*line"),
         ({"0 0 0.089": "0 0 0,089"}, 'joint "shoulder_pan": "xyz" should hold 3'),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -60,11 +61,12 @@ def _words(numbers: ArrayLike) -> str:
     return " ".join(f"{number:.9f}" for number in np.ravel(numbers).tolist())
 
 
-def _obj(hulls: Sequence[np.ndarray]) -> str:
+@lru_cache(64)
+def _obj(*hulls: bytes) -> str:
     """Write an object for each hull. PyBullet reads only which vertices its faces use."""
     lines, first = [], 1
     for index, hull in enumerate(hulls):
-        points = list(dict.fromkeys(map(tuple, hull.reshape(-1, 3).tolist())))
+        points = list(dict.fromkeys(map(tuple, np.frombuffer(hull).reshape(-1, 3).tolist())))
         points += points[:2]
         lines += [f"o hull{index}", *("v {:.6f} {:.6f} {:.6f}".format(*p) for p in points)]
         lines += [f"f {i} {i + 1} {i + 2}" for i in range(first, first + len(points) - 2, 3)]
@@ -80,7 +82,10 @@ def urdf_files(links: Sequence[Link]) -> dict[str, str]:
         if link.hulls:
             shape = f'<sphere radius="{link.ball_m}"/>'
             if not link.ball_m:
-                shape, files[f"{n}.obj"] = f'<mesh filename="{n}.obj"/>', _obj(link.hulls)
+                shape, files[f"{n}.obj"] = (
+                    f'<mesh filename="{n}.obj"/>',
+                    _obj(*(hull.astype(float).tobytes() for hull in link.hulls)),
+                )
             extras += f"<collision><geometry>{shape}</geometry></collision>"
         if link.pad_friction:
             extras += _RUBBER_PAD.format(link.pad_friction)

@@ -89,6 +89,7 @@ class MobileArm:
         self._base_axes = base[:3, :3]
         self.applied = ArmCommand(opening_m=spec.gripper.max_opening_m / 2)  # the one in force
         self._hand_contacts: list[Contact] = []
+        self._hand = -1, base  # its pose as last read, and at which step
 
     @property
     def base(self) -> np.ndarray:
@@ -204,7 +205,10 @@ class MobileArm:
     @property
     def hand(self) -> np.ndarray:
         """The hand's true pose in the world."""
-        return self._physics.link_pose(self.body, self._palm) @ self._tool
+        if self._fixed_base is None or self._hand[0] != self.loop.steps:
+            pose = self._physics.link_pose(self.body, self._palm) @ self._tool
+            self._hand = self.loop.steps, pose
+        return self._hand[1]
 
     @property
     def opening_m(self) -> float:

@@ -25,10 +25,8 @@ _SIZES = {
     "capsule": {"radius": 1, "length": 1},
     "mesh": {"scale": 3},
 }
-_COMMENT, _XACRO = (
-    re.compile(rb"(?s)<!--.*?(?:-->|\Z)"),
-    re.compile(rb"<xacro:|\$\{|\$\((?:arg|eval) "),
-)
+_COMMENT = re.compile(rb"(?s)<!--.*?(?:-->|\Z)")
+_XACRO = re.compile(rb'<xacro:|="[^"<]*\$(?:\{|\((?:arg|eval) )')  # a macro, or one's argument
 
 
 @dataclass(frozen=True, eq=False)

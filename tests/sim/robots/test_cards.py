@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 import yaml
 
-from gridpatrol.api.list import built_in_text, built_ins
+from gridpatrol.api.list import built_in_text
 from gridpatrol.bridges.protocol import encode
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
 from gridpatrol.runs.planning import cell_plan
 from gridpatrol.scenarios.schema import robot_schema
 from gridpatrol.scenarios.suites import read_one_scenario
-from gridpatrol.sim.robots.cards import read_drone
+from gridpatrol.sim.robots.cards import DRONES, read_drone
 
 LEAST = "airframe: {mass_kg: 0.92, diagonal_m: 0.38}\nbattery: {capacity_wh: 77}\n"
 
@@ -59,7 +59,7 @@ def test_robots_can_be_varied_and_drawn_and_a_card_is_hashed_into_the_manifest(w
     assert masses_kg == {2.064, 0.92}
 
 
-@pytest.mark.parametrize("name", built_ins()["Robots"])
+@pytest.mark.parametrize("name", DRONES)
 def test_a_listed_card_is_a_start_for_ones_own(write, name):
     copy = read_drone(write(built_in_text(f"robot:{name}"), "copy.yaml"))
     jsonschema.validate(yaml.safe_load(built_in_text(name)), robot_schema())

@@ -1,5 +1,6 @@
 """The tasks `room-navigation` and `switchover`."""
 
+from collections.abc import Container
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,7 +10,13 @@ from pydantic import Field
 from gridpatrol.agents.idle import Idle
 from gridpatrol.agents.room.creep import creep, creep_and_turn
 from gridpatrol.agents.room.driver import Driver
-from gridpatrol.agents.room.navigator import MAX_SIGHTING_M, navigate, sighting_range_m, switch_over
+from gridpatrol.agents.room.navigator import (
+    MAX_SIGHTING_M,
+    REAR_M,
+    navigate,
+    sighting_range_m,
+    switch_over,
+)
 from gridpatrol.agents.room.pixels import PixelNavigation, PixelSwitchover
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.config.settings import Arguments
@@ -25,7 +32,7 @@ from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 from gridpatrol.scenarios.wrappers.localizer import LocalizerWrapper
 from gridpatrol.sim.worlds.cabinet.settings import KNOB_HEIGHT_M
 from gridpatrol.sim.worlds.cabinet.usual_door import MAX_ROW_M
-from gridpatrol.sim.worlds.room.placing import orderable_kinds
+from gridpatrol.sim.worlds.room.placing import orderable_kinds, users_room
 
 
 class LocalizedRoomSettings(RoomSettings):
@@ -33,9 +40,22 @@ class LocalizedRoomSettings(RoomSettings):
     localizer_args: Arguments = Field({})
 
 
+def _check_parking_room(case: Any, names: Container[str]) -> None:
+    """Refuse a user's room in which a long arm's base would have to park in the opposite wall."""
+    if room := case.world.room:
+        layout, out_m = users_room(case.world, room)[0], case.robot.workspace.parking_m
+        rooms_m = layout.plan.room_m(layout.plan.before_doors_m(out_m))
+        for name, room_m in zip(layout.names, rooms_m, strict=True):
+            if name in names and room_m < REAR_M:
+                raise InputError(
+                    f'the job is impossible: the robot parks {out_m:g} m from a door, and "{name}" '
+                    'has no room for that. Order another cabinet with "world.cabinet".'
+                )
+
+
 def _check_parking(case: Any) -> None:
     """Refuse a room that cannot work, or a lens that cannot show the knobs from the aisle."""
-    orderable_kinds(case.world, ())
+    _check_parking_room(case, orderable_kinds(case.world, ()))
     height_m = case.world.knob_height_m or KNOB_HEIGHT_M[1]
     needed_m = sighting_range_m(case.cameras.navigation_lens, case.robot, MAX_ROW_M, height_m)
     if case.controller == "default" and needed_m > MAX_SIGHTING_M:

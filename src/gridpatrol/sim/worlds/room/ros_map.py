@@ -33,7 +33,8 @@ class MapHeader(BaseModel):
     occupied_thresh: float = Field(0.65, ge=0, le=1)
     free_thresh: float = Field(0.196, ge=0, le=1)
     mode: Annotated[
-        Literal["trinary", "scale", "raw"], BeforeValidator(lambda mode: str(mode).strip().lower())
+        Literal["trinary", "scale", "raw"],
+        BeforeValidator(lambda mode: str(mode or "trinary").strip().lower()),
     ] = "trinary"
 
     @model_validator(mode="after")

@@ -21,19 +21,21 @@ from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
 from gridpatrol.agents.pylon.visits import Visit, Visits
-from gridpatrol.geometry.transforms import UP, direction, yaw_and_pitch
+from gridpatrol.geometry.transforms import UP, direction, unit, yaw_and_pitch
 from gridpatrol.interfaces.drone import SPARE_PHOTOS
 from gridpatrol.interfaces.pylon import PylonBriefing
 
 SWAY_M, SWAY_LOOKS = 1.3, 12  # from side to side, for the parallax that places tower and wires
-GIVE_UP_S = 40.0
+GIVE_UP_S, CLIMBS = 40.0, 3
 BLIND_RANGE_M = 24.0  # it comes no nearer to a tower that it has not seen
-UNDER_WIRES_M = 4.0  # above the ground: over cars and fences, and under street wires
+CLIMB_SHARE, UNDER_WIRES_SHARE = 0.7, 0.33  # of the tower's height
 CROSSING_PITCH_DEG = -14.0  # which shows both the way ahead and the wires under it
 LOWEST_SHARE = 0.35  # of a tower's height, under which no string hangs
-HOPED_LENGTH = 1.12  # of a string with no viewpoint, over its fit: a nearer look may show more
+# Of a string with no viewpoint, over its fit: a nearer look may show more of it.
+HOPED_LENGTHS = 1.12, 1.26
 # How far along the line each survey of a side stands, over how far out from the wires.
 ALONG_SHARES, LEVEL_ALONG_SHARES = (0.8, 1.35, 0.5), (0.4, 0.15, 0.7)
+CROSSING_M = 40.0
 NEAR_STATION_M = 7.0  # from which it sinks at once
 LEVEL_IN_STRINGS = 3.2  # from one level of arms to the next, at most
 
@@ -48,9 +50,8 @@ class Inspection:
         self.navigator = Navigator(pilot, self.scout, tuning)
         self.photographer = Photographer(pilot, self.scout, tuning)
         self._line, self._visits = self.scout.line, Visits(tuning.tries)
-        self._is_level = (
-            False  # whether most strings are, as it knew them before the present survey
-        )
+        self._is_level = False  # whether most strings are, as it knew before this survey
+        self._hopes = Visits(tries=1)  # of the places where symmetry suggests a string
         self._unknown_side = 0  # of the line, whose wires no survey has placed yet
 
     @property
@@ -93,8 +94,7 @@ class Inspection:
             self.scout.update()
 
     def _phases(self) -> Flight:
-        if (yield from self._find_tower()):
-            yield from self._climb()
+        if (yield from self._find_tower()) and (yield from self._climb()):
             yield from self._survey_and_photograph()
 
     def _survey_and_photograph(self) -> Flight:
@@ -154,20 +154,46 @@ class Inspection:
             yield from self.navigator.go(goal_m.copy, lambda: self._at_tower(20), slack_m=4)
         return line.is_found
 
-    def _climb(self) -> Flight:
+    def _climb(self) -> Leg:
         """Rise on the spot until the tower's head is level, clear of most that stands about."""
-        line, place_m = self._line, self._pilot.position_m
-        height_m = line.foot_m + 0.7 * self._briefing.height_m
-        if place_m[2] >= height_m:
-            return
-        across_m, go = line.across_m(place_m), self.navigator.go
-        out_m = line.half_width_m(line.along_m(place_m)) + self._tuning.spare_m + 2
-        if abs(across_m) < out_m:  # so it leaves from under the wires first
-            place_m = place_m + (math.copysign(out_m, across_m) - across_m) * line.across
-            place_m[2] = max(place_m[2], line.ground_m(*place_m[:2]) + UNDER_WIRES_M)
-            yield from go(place_m.copy, lambda: self._at_tower(10), 2, within_m=2)
-        goal_m = np.append(place_m[:2], height_m)
-        yield from go(goal_m.copy, lambda: self._at_tower(10), 8, within_m=3)
+        line, pilot, go = self._line, self._pilot, self.navigator.go
+
+        def rise_to(share: float, slack_m: float) -> Leg:
+            goal_m = np.append(pilot.position_m[:2], line.foot_m + share * self._briefing.height_m)
+            if goal_m[2] < pilot.position_m[2]:
+                return True
+            return (yield from go(goal_m.copy, lambda: self._at_tower(10), slack_m, within_m=2))
+
+        def short_m() -> float:
+            """How far it has yet to go to be out from under the line."""
+            width_m = line.half_width_m(line.along_m(pilot.position_m)) + self._tuning.spare_m
+            return float(width_m + 2 - abs(line.across_m(pilot.position_m)))
+
+        for _ in range(CLIMBS):
+            if pilot.position_m[2] < line.foot_m + CLIMB_SHARE * self._briefing.height_m:
+                if short_m() > 1:
+                    yield from rise_to(UNDER_WIRES_SHARE, 2)
+                    yield from self._leave_line(short_m())
+                if short_m() > 3:
+                    continue
+            if (yield from rise_to(CLIMB_SHARE, 5)):
+                return True
+        # Flying on among trees and sheds would risk a collision.
+        return bool(pilot.position_m[2] > line.ground_m(*pilot.position_m[:2]) + self._tuning.low_m)
+
+    def _leave_line(self, short_m: float) -> Flight:
+        """Creep out sideways from under the wires, watching the way, where trees may stand."""
+        line, pilot = self._line, self._pilot
+        goal_m = (
+            pilot.position_m + math.copysign(short_m, line.across_m(pilot.position_m)) * line.across
+        )
+
+        def ahead() -> tuple[float, float]:
+            return pilot.yaw_to(goal_m + unit(goal_m - pilot.position_m)), 0.0
+
+        while not pilot.is_facing(ahead()[0], 20):
+            yield pilot.steer(pilot.position_m, *ahead())
+        yield from self.navigator.go(goal_m.copy, ahead, 4, 1.5, 1.5 * self._tuning.creep_mps)
 
     def _station_m(self, side: int, way: int, height_m: float, surveys: int = 0) -> np.ndarray:
         """Give a place beside the line, from which strings show clear of the tower's body.
@@ -225,19 +251,21 @@ class Inspection:
                 line.place_m(side * line.reach_m / 2, 0, height_m) - pilot.position_m
             )
 
+        def downward() -> tuple[float, float]:
+            return pilot.yaw_to(line.axis_m), -math.pi / 2
+
         if pilot.distance_m(station_m(0)[:2]) > NEAR_STATION_M:
             yield from go(lambda: station_m(line.top_m + 4), at_head, 5, 3)
         self.scout.review()
         bottom_m = self._bottom_m(side)
-        yield from go(
-            lambda: station_m(bottom_m), lambda: (pilot.yaw_to(line.axis_m), -math.pi / 2), 5, 2.5
-        )
+        for slack_m in (5, 8):  # a false wire may stall it, until a second look clears that
+            if (yield from go(lambda: station_m(bottom_m), downward, slack_m, 2.5)):
+                break
 
     def _survey(self, side: int, way: int, surveys: int) -> Flight:
         """Rise beside the line, looking up at the arms, until this side's strings are all found."""
         line, tuning, pilot = self._line, self._tuning, self._pilot
         range_m = pilot.distance_m(line.place_m(side * line.reach_m, 0, 0)[:2])
-        speed_mps = min(max(range_m / tuning.zoom / tuning.survey_s, tuning.creep_mps), 4)
 
         def at_arms() -> tuple[float, float]:
             yaw_rad = pilot.yaw_to(line.place_m(side * line.reach_m * 0.75, 0, 0))
@@ -251,8 +279,12 @@ class Inspection:
 
         while abs(pilot.gimbal_pitch_rad - at_arms()[1]) > 0.3 and pilot.gimbal_pitch_rad < 0:
             yield replace(pilot.steer(pilot.position_m, *at_arms()), skip_segmentation=True)
-        yield from self.navigator.go(end_m, at_arms, 2.5, 1.5, speed_mps)
+        yield from self.navigator.go(end_m, at_arms, 2.5, 1.5, self._survey_mps(range_m))
         self.scout.review()
+
+    def _survey_mps(self, range_m: float) -> float:
+        tuning = self._tuning
+        return min(max(range_m / tuning.zoom / tuning.survey_s, tuning.creep_mps), 4)
 
     def _on_side(self, side: int) -> list[String]:
         return self._line.on_side(side, self.scout.strings)
@@ -261,14 +293,15 @@ class Inspection:
         return self._visits.of(self.scout.strings)
 
     def _photograph_side(self, side: int) -> Flight:
-        """Photograph the strings on one side of the line, the nearest first."""
-        pilot, scout = self._pilot, self.scout
+        """Photograph the strings on one side of the line, or on both once both are surveyed."""
+        scout = self.scout
         self._visits.renew_tries()
+        self._hopes.renew_tries()
         lean = 1.5 if self._unknown_side else -1.5  # it ends at the top if it has yet to cross
         while self.photos < self.wanted + SPARE_PHOTOS:
             scout.review()
             visits = self._visits_by_string()
-            near = self._on_side(side)
+            near = self._on_side(side) if self._unknown_side else scout.strings
             waiting = [
                 s
                 for s, v in visits.items()
@@ -276,12 +309,39 @@ class Inspection:
             ]
             if self.covered >= self.wanted:  # so one photograph may have been a second
                 waiting = [s for s in waiting if s.is_sure]
+            hopes = self._hopes.of(scout.hoped)
+            waiting += [
+                s for s, v in hopes.items() if v.tries_left and self._is_in_surveyed_part(s)
+            ]
             if not waiting:
                 return
-            string = min(waiting, key=lambda s: pilot.distance_m(s.centre_m) + lean * s.centre_m[2])
-            visit = visits[string]
+            string = min(waiting, key=lambda s: self._effort_m(s) + lean * s.centre_m[2])
+            visit = (visits | hopes)[string]
             visit.tries_left -= 1
-            yield from self._photograph(string, visit)
+            yield from (self._look_for if string in hopes else self._photograph)(string, visit)
+
+    def _effort_m(self, string: String) -> float:
+        """Guess the length of the way to a string. One across the line is much farther."""
+        line, pilot = self._line, self._pilot
+        is_across = line.across_m(string.centre_m) * line.across_m(pilot.position_m) < -line.reach_m
+        return pilot.distance_m(string.centre_m) + CROSSING_M * is_across
+
+    def _is_in_surveyed_part(self, string: String) -> bool:
+        return self._unknown_side * self._line.across_m(string.centre_m) < 1
+
+    def _look_for(self, string: String, visit: Visit) -> Flight:
+        """Look from two near places at where a string may be, so that it is placed if it is."""
+        pilot, scout, speed_mps = self._pilot, self.scout, math.inf
+        # If symmetry accounts for every string, the map has every wire.
+        is_wary = bool(self._unknown_side) or len(scout.strings) + len(scout.hoped) < self.wanted
+        for _ in range(2):
+            if (place_m := self._viewpoint_m(string, visit, is_wary)) is None:
+                return
+            visit.tried_m.append(place_m)
+            yield from self.navigator.go(
+                place_m.copy, lambda: pilot.aim_at(string.centre_m), 1.0, 1.0, speed_mps
+            )
+            speed_mps = self._survey_mps(pilot.distance_m(string.centre_m))
 
     def _viewpoint_m(self, string: String, visit: Visit, is_wary: bool) -> np.ndarray | None:
         choose = partial(
@@ -293,7 +353,7 @@ class Inspection:
             visit.tried_m,
             is_wary=is_wary,
         )
-        searches = [(False, 1.0), (True, 1.0), (True, HOPED_LENGTH)]
+        searches = [(False, 1.0), (True, 1.0), *((True, share) for share in HOPED_LENGTHS)]
         for is_tight, stretch in searches[len(visit.tried_m) >= 2 :]:
             if (viewpoint_m := choose(is_tight=is_tight, stretch=stretch)) is not None:
                 return viewpoint_m

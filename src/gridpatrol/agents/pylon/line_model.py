@@ -121,7 +121,8 @@ class LineModel:
         is_within = np.abs(self.across_m(points_m)) < self.reach_m + 1
         return is_within & (points_m[:, 2] > self._lowest_m) & (np.abs(self.along_m(points_m)) < 15)
 
-    def update(self, strings: Sequence[String]) -> None:
+    def update(self, strings: Sequence[String], hoped: Sequence[String] = ()) -> None:
+        """Fit the line anew. Strings that are only `hoped` for get their wires too."""
         self.find_axis()
         self._find_top()
         self._centre(strings)
@@ -132,7 +133,7 @@ class LineModel:
         )
         self._space.draw("strings", np.reshape([self._with_jumper_m(s) for s in strings], (-1, 3)))
         if self._briefing.sheet is None or self._briefing.sheet.has_wires:
-            self._hang_wires(strings)
+            self._hang_wires([*strings, *(hoped if len(strings) < self.wanted else ())])
 
     def find_axis(self) -> None:
         """Take the middle of the columns near the briefed place that hold the most steel."""
@@ -184,7 +185,12 @@ class LineModel:
         if len(self._lacking) == 2:
             steel_m = [m for side in (1, -1) if self.is_found and (m := self._steel_reach_m(side))]
             tips_m = [reach_m + TIP_IN_STRINGS * self._string_m for reach_m in steel_m]
-            reaches_m += [*tips_m, self._guessed_reach_m * (0.6 if tips_m else 1)]
+            steel_reach_m = max([*tips_m, self._guessed_reach_m * (0.6 if tips_m else 1)])
+            # The map's steel is smeared, so strings far out on the arms are better evidence.
+            is_outer = len(strings) >= 2 and max(reaches_m) > steel_reach_m / 2
+            reaches_m.append(
+                min(steel_reach_m, max(reaches_m) + self._string_m if is_outer else 1e3)
+            )
         self.reach_m = max(*reaches_m, MIN_REACH_IN_STRINGS * self._string_m)
 
     def _find_top(self) -> None:

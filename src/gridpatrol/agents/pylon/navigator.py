@@ -29,6 +29,7 @@ TUBE_M = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])  # round a point, that 
 CLOSING_SHARE = 0.42  # of the room that is left, in the time that the aircraft takes to respond
 MAX_RETREAT_MPS = 1.0
 SCAN_DEG_S, DARK_SCAN_DEG_S = 90.0, 55.0  # in poor light, a quick turn blurs wires away
+SCAN_LEVEL_MPS = 0.8  # since it does not watch where it drifts
 SCAN_RADIUS_M = 5.0  # a look all round from farther off than this no longer counts
 FRESH_S = 1.0  # of creeping since the last mask, after which it waits for the next
 STILL_RAD = 0.08  # of turning in a tick
@@ -208,4 +209,7 @@ class Navigator:
             rate_deg_s = min(rate_deg_s, DARK_SCAN_DEG_S)
         pitch_rad = math.radians(pilot.robot.max_gimbal_deg)
         command = pilot.steer(target_m, pilot.heading_rad, pitch_rad, min(1.3 * room_m, max_mps))
-        return replace(command, yaw_rate_rad_s=math.radians(rate_deg_s))
+        forward, left, up = command.velocity_mps
+        share = min(SCAN_LEVEL_MPS / (math.hypot(forward, left) + 1e-9), 1)
+        velocity_mps = share * forward, share * left, up
+        return replace(command, velocity_mps=velocity_mps, yaw_rate_rad_s=math.radians(rate_deg_s))

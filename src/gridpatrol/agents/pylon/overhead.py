@@ -7,6 +7,7 @@ farther off, and is followed back from there.
 import numpy as np
 
 from gridpatrol.agents.pylon.voxel_map import VoxelMap
+from gridpatrol.geometry.transforms import UP
 
 HEADROOM_M = 16.0  # above the drone, that a turn on the spot examines
 YAWS_RAD = np.radians(np.arange(0, 360, 6))
@@ -14,6 +15,7 @@ SLOPES = -0.12, 0.0, 0.12
 OFFSETS_M = np.arange(-3.75, 4, 0.75)  # of a line, to the side of the drone
 ALONG_M = np.arange(4.0, 21, 1.5)
 MIN_MARKED_SHARE, MIN_SHARE = 0.4, 0.7  # of all the points along a line; of those that were seen
+ASIDE_M, MAX_BESIDE_SHARE = 3.5, 0.6  # of its marked points, on the emptier side of a line
 LOWEST_M = 7.0  # above the ground
 DRAWN_M = np.arange(-8, 8.1, 1.0)
 
@@ -46,6 +48,11 @@ def overhead_m(
         evidence = evidence_at(firsts_m + along_m[:, None, None] * steps)
         marked, looked = (evidence > 0).sum(axis=0), (evidence != 0).sum(axis=0)
         is_line = (marked >= MIN_MARKED_SHARE * len(along_m)) & (marked >= MIN_SHARE * looked)
-        points_m = (firsts_m[is_line] + DRAWN_M[:, None, None] * steps[is_line]).reshape(-1, 3)
+        firsts_m, steps, marked = firsts_m[is_line], steps[is_line], marked[is_line]
+        # Bare branches are marked as wires too, but as much to both sides of any line.
+        aside_m = np.array([-1, 1])[:, None, None, None] * ASIDE_M * np.cross(steps, UP)
+        beside = (evidence_at(firsts_m + along_m[:, None, None] * steps + aside_m) > 0).sum(axis=1)
+        is_thin = beside.min(axis=0) < MAX_BESIDE_SHARE * marked
+        points_m = (firsts_m[is_thin] + DRAWN_M[:, None, None] * steps[is_thin]).reshape(-1, 3)
         found.append(points_m[evidence_at(points_m) > -0.5])
     return np.concatenate(found)

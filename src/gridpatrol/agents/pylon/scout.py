@@ -12,6 +12,7 @@ from gridpatrol.agents.pylon.solid_finder import SolidFinder, is_dark
 from gridpatrol.agents.pylon.string_finder import Segment, find_segments
 from gridpatrol.agents.pylon.string_survey import StringSurvey
 from gridpatrol.agents.pylon.strings import String
+from gridpatrol.agents.pylon.symmetry import hoped_strings
 from gridpatrol.agents.pylon.tuning import Tuning
 from gridpatrol.agents.pylon.voxel_map import VoxelMap
 from gridpatrol.interfaces.pylon import HEIGHT_ERROR, PylonBriefing
@@ -34,6 +35,7 @@ class Scout:
         self.space = VoxelMap(low_m, high_m, pilot.lens, span_m)
         self.line = LineModel(briefing, tuning, self.space)
         self.strings: list[String] = []
+        self.hoped: list[String] = []  # where symmetry suggests one that has not been found
         self._fits: list[String] = []
         self.segments: list[Segment] = []  # in the latest mask
         self.is_dark = (rgb := pilot.rgb()) is not None and is_dark(rgb)
@@ -86,4 +88,5 @@ class Scout:
         self.strings = [
             replace(s, least_share=min(max(least_m / s.length_m, 0.65), 0.97)) for s in self.strings
         ]
-        line.update(self.strings)
+        line.update(self.strings, self.hoped)
+        self.hoped = hoped_strings(self.strings, line, self.space)

@@ -25,6 +25,7 @@ _AWAYS, _CLOSE_AWAYS = _aways(8), _aways(4)
 SHARES = np.array([0.56, 0.47, 0.42, 0.38, 0.34, 0.31, 0.29, 0.275])  # of the picture, to try
 BACKDROP_RAD = 0.15  # to each side of a string, within which steel counts as behind it
 IN_LINE_M = 0.55  # another string hides this one; within twice that, a hot clamp behind misleads
+BODY_IN_STRINGS = 0.9  # half the width of a tower's body at its arms
 SHORTLIST = 200
 SKY_DEG = 14.0  # looking up this steeply, a string stands against the sky
 MIN_HEIGHT_M = 4.0
@@ -61,6 +62,13 @@ def _hidden_shares(
         hidden = np.maximum(hidden, ((squares < IN_LINE_M**2) & (along_m > 0)).any(axis=2))
         backed = np.maximum(backed, ((squares < (2 * IN_LINE_M) ** 2) & (along_m < 0)).any(axis=2))
     return hidden.mean(axis=1), backed.mean(axis=1)
+
+
+def _is_before_body(line: LineModel, string: String, ways: np.ndarray) -> np.ndarray:
+    """Whether the tower's body stands behind a hanging string, which the map may not show."""
+    to_axis_m, plans = line.axis_m - string.centre_m[:2], unit(ways[:, :2])
+    is_in_line = np.abs(plans @ (to_axis_m[::-1] * (1, -1))) < BODY_IN_STRINGS * string.length_m
+    return is_in_line & (plans @ to_axis_m < 0) & string.is_hanging
 
 
 def _unreadable(line: LineModel, string: String, ways: np.ndarray) -> np.ndarray:
@@ -117,6 +125,7 @@ def choose_viewpoint(
     costs += ON_LAND * (1 + scout.is_dark) * np.clip(1 - pitches_deg / SKY_DEG, 0, 1.5)
     costs += UNSEEN * ~space.is_seen(eyes_m) + AMONG_WIRES * line.is_among_wires(*eyes_m.T)
     costs += PER_M * np.linalg.norm(eyes_m - pilot.position_m, axis=1)
+    costs += ON_STEEL / 2 * _is_before_body(line, string, ways).repeat(len(SHARES))
     if robot.still:
         costs += _unreadable(line, string, ways).repeat(len(SHARES))
         costs += ZOOM_AMONG_WIRES * line.is_among_wires(*eyes_m.T)

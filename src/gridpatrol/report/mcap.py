@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from rosbags import interfaces as bag
@@ -24,7 +24,7 @@ from gridpatrol.report.numbers import reason_text
 from gridpatrol.runs.episode import Timestep
 from gridpatrol.storage.files import reporting_os_errors
 
-BAG_VERSION = 8  # whose QoS every release since Humble can read
+BAG_VERSION: Final = 8  # whose QoS every release since Humble can read
 LINE_STRIP, LINE_LIST = 4, 5  # kinds of marker
 INFO, ERROR = 20, 40  # levels of a log
 LINE_SHARE = 0.004  # a line's width, over the outline's
@@ -81,6 +81,7 @@ class McapWriter:
     def __init__(self, path: Path) -> None:
         self._path, self._connections = path, dict[str, bag.Connection]()
         self._path_m: list[np.ndarray] = []
+        self._time_s, self._head = 0.0, ros.Fields()  # of the last frame
         with reporting_os_errors(path):
             path.parent.mkdir(exist_ok=True)
             self._scratch = tempfile.TemporaryDirectory(prefix=".", dir=path.parent)
@@ -129,10 +130,12 @@ class McapWriter:
         elif moment.action is not None:  # the answer to the frame before
             self._write(self._time_s, self._topics.commands.write(moment.action, self._time_s))
         if (mask := info.get("own_mask")) is not None:
-            self._write(self._time_s, [ros.image(OWN_MASK, self._head, np.uint8(mask), "mono8")])
+            self._write(
+                self._time_s, [ros.image(OWN_MASK, self._head, np.array(mask, np.uint8), "mono8")]
+            )
         self._time_s = time_s = observation["time_s"].item()
         frame = f"{self._topics.sensors.camera_of(observation)}_optical_frame"
-        self._head: ros.Fields = ros.header(time_s - observation["frame_age_s"].item(), frame)
+        self._head = ros.header(time_s - observation["frame_age_s"].item(), frame)
         self._path_m.append(np.array(env.robot_position_m()))
         labels = ros.image("/truth/labels", self._head, info["labels"], "mono8")
         sensed = self._topics.read(observation | env.last_pictures())

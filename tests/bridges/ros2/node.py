@@ -45,6 +45,12 @@ def time_s(stamp):
     return stamp.sec + stamp.nanosec / 1e9 - 1000
 
 
+def work(seconds):
+    until = time.process_time() + seconds
+    while time.process_time() < until:
+        pass
+
+
 def projects():
     """Report the pixel of the point in `args`, with the domain and the addresses that it is on."""
     command, findings = commander(), node.create_publisher(String, "/findings", 1)
@@ -99,9 +105,7 @@ def thinks():
 
     def answer():
         if time_s(stamp := seen[MASK].header.stamp) in (0, 0.75):
-            busy_until = time.process_time() + 0.1
-            while time.process_time() < busy_until:
-                pass
+            work(0.1)
             command(stamp, 1 + time_s(stamp))
 
     keep(Image, MASK, 1, answer)
@@ -111,6 +115,24 @@ def lags():
     """Answer each frame with its time, under a stamp that the clock has left behind."""
     command, old = commander(), rclpy.time.Time(seconds=999).to_msg()
     keep(Image, MASK, 1, lambda: command(old, time_s(seen[MASK].header.stamp)))
+
+
+def quits():
+    """Work for a while after the first answer, release the shutter, and later finish unasked."""
+    command = commander()
+    shutter, finish = (node.create_publisher(Empty, name, 1) for name in ("/shutter", "/finish"))
+
+    def answer():
+        command(seen[MASK].header.stamp)
+        work(0.03)
+        shutter.publish(Empty())
+        while not (mark := Path(sys.argv[2])).exists():
+            time.sleep(0.05)
+        finish.publish(Empty())
+        mark.unlink()
+        time.sleep(600)
+
+    keep(Image, MASK, 1, answer)
 
 
 def ticks():

@@ -97,6 +97,16 @@ def test_each_frame_gets_its_own_answer_from_a_timer_or_under_an_old_stamp(start
         assert [forward_mps(controller, start, t) for t in times_s] == pytest.approx(times_s)
 
 
+def test_what_follows_an_answer_counts_for_its_frame_and_a_finish_needs_no_answer(start, tmp_path):
+    with started(start, stack("quits", str(mark := tmp_path / "go-on"))) as controller:
+        first = controller.act(start.observation)
+        mark.touch()
+        while mark.exists():
+            time.sleep(0.05)
+        second = controller.act(start.observation | {"time_s": np.float32([0.25])})
+    assert (first[5:7].tolist(), second[5:7].tolist()) == ([1, 0], [0, 1])  # shutter and finish
+
+
 def test_a_stacks_own_mask_is_scored_in_place_of_perceptions(tmp_path):
     settings = EXACT | {"controller": stack("segments")}
     (cell,) = gridpatrol.run("approach", out=tmp_path, episodes=1, settings=settings).cells

@@ -21,7 +21,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 POLL_S, SLOW_POLL_S = 0.001, 0.02
@@ -29,6 +28,7 @@ OLD_STAMP_IDLE_S = 0.003  # after a command with an old stamp, in case a newer o
 SILENT_SETTLES = (
     10  # times `settle_s`, that it waits for a stack which only reads, or only commands
 )
+MAX_REST_S = 2.0  # that a stack may stay busy after its answer, and still be waited for
 GRACE_S = 3.0  # after SIGINT, as for a recorder to close its file
 PR_SET_CHILD_SUBREAPER = 36
 DEATH_NOTICE = b"process has died [pid"  # by which `ros2 launch` reports a node, and carries on
@@ -38,15 +38,23 @@ class StackError(Exception):
     """The stack died, or did not answer."""
 
 
+def _read(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)  # a file object would cost more than the read
+    try:
+        return os.read(descriptor, 1 << 14)
+    finally:
+        os.close(descriptor)
+
+
 def threads_under(pid: int) -> Iterator[tuple[int, str]]:
     """Yield the process and the state of each thread in a tree of processes, but for this one."""
     with suppress(OSError):
-        for task in list(Path(f"/proc/{pid}/task").iterdir()):
+        for thread in os.listdir(tasks := f"/proc/{pid}/task"):  # noqa: PTH208
             with suppress(OSError):
-                if task.name != str(os.getpid()):
-                    yield pid, (task / "stat").read_bytes().rpartition(b") ")[2][:1].decode()
-                for child in (task / "children").read_bytes().split():
+                for child in _read(f"{tasks}/{thread}/children").split():
                     yield from threads_under(int(child))
+                if int(thread) != os.getpid():
+                    yield pid, _read(f"{tasks}/{thread}/stat").rpartition(b") ")[2][:1].decode()
 
 
 class Stack:
@@ -107,7 +115,7 @@ class Stack:
 def udp_overflows() -> int:
     """Count the datagrams that this machine has dropped for want of room. Only Linux tells."""
     with suppress(OSError):
-        lines = Path("/proc/net/snmp").read_text().splitlines()
+        lines = _read("/proc/net/snmp").decode().splitlines()
         names, values = (line.split() for line in lines if line.startswith("Udp:"))
         return int(values[names.index("RcvbufErrors")])
     return 0
@@ -131,6 +139,7 @@ class Bridge:
         self._executor = executors.SingleThreadedExecutor()
         self._executor.add_node(self._node)
         self._publishers, self._subscriptions = dict[str, Any](), dict[str, Any]()
+        self._does_rest = True
         self._overflows = self._first_overflows = udp_overflows()
         self._received: list[list[str]] = []  # each message's topic, type and base64
         self._stamps_ns: dict[str, float] = {}  # of what came in answer to this frame
@@ -169,6 +178,8 @@ class Bridge:
         )
 
     def _receive(self, topic: str, kind: str, is_stamped: bool, data: bytes) -> None:
+        if kind == "std_msgs/msg/Bool" and not data[4]:  # a flag that is not set
+            return
         self._received.append([topic, kind, base64.b64encode(data).decode()])
         order = "<" if data[1] else ">"
         seconds, nanoseconds = struct.unpack_from(f"{order}iI", data, 4) if is_stamped else (0, 0)
@@ -253,7 +264,14 @@ class Bridge:
         return math.inf if is_required and not self._has_ended() else self._settings["idle_s"]
 
     def _has_ended(self) -> bool:
-        return any(topic in self._stamps_ns for topic in self._settings["endings"])
+        return any(topic in self._settings["endings"] for topic, *_ in self._received)
+
+    def _await_rest(self) -> None:
+        """Let the stack send what follows its answer. One that never rests is waited for once."""
+        deadline = time.monotonic() + MAX_REST_S
+        while self._does_rest and self._stack.is_busy():
+            self._does_rest = time.monotonic() < deadline
+            time.sleep(POLL_S / 4)
 
     def step(
         self, messages: dict[str, bytes], awaited: list[Any], timeout_s: float
@@ -278,6 +296,7 @@ class Bridge:
                 )
             if may_end and len(self._received) == count and not self._stack.is_busy():
                 idle_s += POLL_S
+        self._await_rest()
         self._take_all()
         received, self._received = self._received, []
         return {"action": received}

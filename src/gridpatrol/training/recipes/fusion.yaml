@@ -56,7 +56,7 @@ finish:
   share: 0.2973
   cameras:
     size_px: [320, 256]
-    fov_deg: {choice: [16, 22, 22, 22, 22, 22, 30, 40, 40, 40]}
+    fov_deg: {choice: [16, 22, 22, 22, 30, 40, 40, 40, 55, 70]}
   data:
     crops_px: [128, 256]
     batch: 8

@@ -182,9 +182,10 @@ class Kinematics:
         return self._frames.copy()
 
     @property
-    def hand_height_m(self) -> float:
-        """The hand's height before the last `step`."""
-        return float(self._frames[-1, 2, 3])
+    def extension_m(self) -> tuple[float, float, float]:
+        """Before the last `step`: how far out the hand was, its height, and the shoulder's."""
+        x, y, z = self._frames[-1, :3, 3].tolist()
+        return math.hypot(x, y), z, float(self._frames[1, 2, 3])
 
     @property
     def twist(self) -> np.ndarray:

@@ -39,6 +39,7 @@ HANDLE_REACH_M = 0.035  # from its pivot, with the error of the pivot's place
 USUAL_HANDLE_M = 0.047  # the longest that this reach allows for
 AT_OVERVIEW_M, AT_READING_M = 0.03, 0.02  # from here on, a look is worth taking
 CENTRED_M = 0.003  # at the usual reading distance, and more in proportion from farther back
+PATIENT_LOOKS, MAX_LEEWAY = 5, 5  # then, as a joint may be at its limit, that grows to a multiple
 IN_POSITION_RAD = math.radians(14)
 AGREEING_LOOKS = 3
 
@@ -82,6 +83,7 @@ class KnobFinder:
     def forget_position(self) -> None:
         self._positions_rad: list[float | None] = []
         self.position_rad: float | None = None
+        self._close_looks = 0
 
     def _on_door(self, place_m: np.ndarray | tuple[float, float]) -> np.ndarray:
         return self._door @ pose_of(position_m=(*place_m, 0))
@@ -223,7 +225,11 @@ class KnobFinder:
         """Move the control most of the way to where it was seen. Say whether the hand is on it."""
         self._offsets_m[self._control] += 0.7 * offset_m
         range_m = math.dist(self._hand.view.position_m, self.seat[:3, 3])
-        return self._hand.is_at(self.reading_pose, CENTRED_M * max(range_m / READING_M[1], 1))
+        self._close_looks += 1
+        leeway = min(max(self._close_looks - PATIENT_LOOKS, 1), MAX_LEEWAY)
+        return self._hand.is_at(
+            self.reading_pose, leeway * CENTRED_M * max(range_m / READING_M[1], 1)
+        )
 
     def look_at_handle(self) -> None:
         """Read the handle. Its position is known once several looks down its axis agree."""

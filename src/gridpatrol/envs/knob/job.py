@@ -35,7 +35,7 @@ from gridpatrol.sim.worlds.cabinet.world import KnobWorld
 
 BLUR_RANGE_M = 0.3  # the whole picture gets the motion blur of something this far away
 MIN_RISER_M = 0.05  # of the arm's root above the floor, in its well
-RISER_SPARE_M = 0.05, 0.02  # of its travel, below the lowest control and above the highest
+RISER_SPARE_M = 0.07, 0.16  # of its travel, below the lowest control and above the highest
 
 
 def arm_spaces(robot: ArmSpec) -> dict[str, spaces.Space]:
@@ -52,7 +52,7 @@ def arm_spaces(robot: ArmSpec) -> dict[str, spaces.Space]:
 
 
 def riser_setting(order: WorkOrder, robot: ArmSpec) -> tuple[float, tuple[float, float] | None]:
-    """Set the riser from the drawing. If the work is at several heights, also give its travel."""
+    """Set the riser from the drawing. If the work is spread out, also give its travel."""
     below_m = robot.workspace.root_below_knob_m
     heights_m = [control.place_m[1] - below_m for control in (*order.visited, *order.landmarks)]
     low_m, high_m = min(heights_m), max(heights_m)
@@ -60,8 +60,8 @@ def riser_setting(order: WorkOrder, robot: ArmSpec) -> tuple[float, tuple[float,
         max(low_m - RISER_SPARE_M[0], MIN_RISER_M),
         max(high_m, MIN_RISER_M) + RISER_SPARE_M[1],
     )
-    is_level = high_m - low_m <= 2 * MAX_DRAWING_ERROR_M
-    return max(float(order.work_m[1]) - below_m, MIN_RISER_M), None if is_level else travel_m
+    is_one_spot = len(order.visited) == 1 and high_m - low_m <= 2 * MAX_DRAWING_ERROR_M
+    return max(float(order.work_m[1]) - below_m, MIN_RISER_M), None if is_one_spot else travel_m
 
 
 def _wrist_feed(

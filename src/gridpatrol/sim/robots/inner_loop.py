@@ -17,7 +17,8 @@ RATE_HZ = 240
 SMOOTHING = 0.25  # the share of a change of velocity that is taken up each step
 TRACKING_MEMORY_S = 2.0
 # A riser that travels lets the hand sink this far under its usual height, as it does to look.
-RISER_SLACK_M, RISER_GAIN = 0.06, 15.0  # the gain is per second
+RISER_SLACK_M, RISER_GAIN = 0.04, 15.0  # the gain is per second
+STRETCH_FROM_M, MAX_SINK_M = 0.06, 0.14  # short of the door ahead; under the usual height
 TUCKED_M = 0.55  # from the base's centre to the fingertips, while it drives
 START_STEPS, START_MISS_M = 12, 0.03
 
@@ -89,8 +90,14 @@ class InnerLoop:
         return command
 
     def _follow_with_riser(self, low_m: float, high_m: float, steps: int) -> None:
-        """Move the riser to keep the hand near its usual height over the root."""
-        off_m = self.kinematics.hand_height_m - self._spec.workspace.root_below_knob_m
+        """Move the riser to keep the hand near its usual height over the root.
+
+        As the arm stretches out, its shoulder is lifted toward the hand, to reach farther.
+        """
+        space, (out_m, height_m, shoulder_m) = self._spec.workspace, self.kinematics.extension_m
+        stretch_m = out_m - (space.parking_m - space.root_ahead_m - STRETCH_FROM_M)
+        sink_m = max(min(stretch_m, MAX_SINK_M, space.root_below_knob_m - shoulder_m), 0)
+        off_m = height_m + sink_m - space.root_below_knob_m
         beyond_m, (lift_m, _) = off_m - min(max(off_m, -RISER_SLACK_M), 0), self.lift
         way_m = min(max(beyond_m, low_m - lift_m), high_m - lift_m)
         speed_mps = math.copysign(min(RISER_GAIN * abs(way_m), self._spec.base.riser_mps), way_m)

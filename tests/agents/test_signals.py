@@ -39,3 +39,5 @@ def test_each_signal_is_found_and_read_in_any_light(number, lighting):
             guess = seat @ pose_of(position_m=(0.01, -0.006, 0))
             found_m = detect_discs(view, rgb, guess, (0.025, 0.025), [drawn.size_m])
             np.testing.assert_allclose(found_m, [(-0.01, 0.006)], atol=0.002)
+            label = seat @ pose_of(position_m=(0, -0.032, 0))
+            assert not len(detect_discs(view, rgb, label, (0.025, 0.015), [drawn.size_m]))

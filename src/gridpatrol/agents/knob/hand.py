@@ -222,6 +222,7 @@ class Hand:
             seat, BUTTON_TOP_M - BUTTON_TRAVEL_M - 0.012
         )  # past the stop, wherever the door is
         speed_mps = min(limit_n / TUNING.full_speed_n, 1) * TUNING.pressing_mps
+        hard_mps = min(limit_n / TUNING.full_speed_n, 2.2) * TUNING.pressing_mps
         still_ticks, was_felt = 0, False
 
         def is_pressed() -> bool:
@@ -234,6 +235,11 @@ class Hand:
             was_felt |= (is_touching := self.force_n > TUNING.pressed_n)
             is_still = before_m - self._height_m(seat) < 0.15 * speed_mps * TICK_S
             still_ticks = still_ticks + 1 if is_touching and is_still else 0
+            if not was_felt and self._height_m(seat) < BUTTON_TOP_M - 2 * BUTTON_TRAVEL_M:
+                break  # there is no button here
+            is_short = self._height_m(seat) > BUTTON_TOP_M - 0.8 * BUTTON_TRAVEL_M
+            if still_ticks and is_short and speed_mps < hard_mps:  # its spring is a stiff one
+                still_ticks, speed_mps, goal = 0, hard_mps, pose_over(seat, -TUNING.grasp_m)
         yield from self._back_out(seat, 0.0)
         return was_felt
 

@@ -21,20 +21,37 @@ BURNT = 0.9
 MIN_BAR_CONTRAST = 1.6
 
 
-def _roundness(plan: np.ndarray, radii_m: Collection[float]) -> np.ndarray:
-    """Score each cell by how squarely edges cross a ring about it, whichever side is brighter."""
+def _edge_directions(plan: np.ndarray) -> np.ndarray:
+    """Give each cell's gradient as a complex number: twice its angle, and size 1 at an edge."""
     smooth = cv2.GaussianBlur(plan.astype(np.float32), (0, 0), 1.0)
     across, down = (cv2.Sobel(smooth, -1, *way, scale=1 / 8) for way in ((1, 0), (0, 1)))
     energy = (across**2 + down**2).sum(axis=2)
-    energy += max(4 * np.median(energy), MIN_EDGE_LEVELS)
-    cosines, sines = (across**2 - down**2).sum(axis=2), 2 * (across * down).sum(axis=2)
-    scores = []
-    for radius in {share * radius_m / CELL_M for share in RIM_SHARES for radius_m in radii_m}:
+    return ((across + 1j * down) ** 2).sum(axis=2) / (
+        energy + max(4 * np.median(energy), MIN_EDGE_LEVELS)
+    )
+
+
+def _roundness(edges: np.ndarray, radii: Collection[float]) -> np.ndarray:
+    """Score each cell by how squarely edges cross a ring about it, whichever side is brighter."""
+    scores, parts = [], (edges.real.copy(), edges.imag.copy())
+    for radius in radii:
         y, x = np.indices((2 * math.ceil(radius) + 3,) * 2) - math.ceil(radius) - 1
         ring, doubled = (1 - np.abs(np.hypot(x, y) - radius)).clip(0), 2 * np.arctan2(y, x)
-        pairs = (cosines, np.cos(doubled)), (sines, np.sin(doubled))
-        scores.append(sum(cv2.filter2D(a / energy, -1, b * ring / ring.sum()) for a, b in pairs))
+        pairs = zip(parts, (np.cos(doubled), np.sin(doubled)), strict=True)
+        scores.append(sum(cv2.filter2D(a, -1, b * ring / ring.sum()) for a, b in pairs))
     return np.sort(scores, axis=0)[-2:].mean(axis=0)
+
+
+def _is_round(edges: np.ndarray, peak: np.ndarray, radii: Collection[float]) -> bool:
+    """Say whether an edge faces a cell from the diagonals too. A label's edges do not."""
+    ways = np.exp(1j * np.radians(np.add.outer([45, 135, 225, 315], [-15, -5, 5, 15])))
+    offsets = np.multiply.outer(list(radii), ways)
+    rows, columns = (
+        np.rint(at + part).astype(int)
+        for at, part in zip(peak, (offsets.imag, offsets.real), strict=True)
+    )
+    facing = (edges[rows, columns] / ways**2).real.mean(axis=2).max(axis=0)
+    return bool(np.sort(facing)[1] > MIN_ROUNDNESS)
 
 
 def detect_discs(
@@ -46,12 +63,14 @@ def detect_discs(
 ) -> np.ndarray:
     """Find round things of these diameters within reach of a seat. Give their x and y from it."""
     half = np.ceil(np.add(reach_m, max(sizes_m)) / CELL_M).astype(int)
-    plan = rectify(view, rgb, seat, half, CELL_M, FACE_M)
-    scores = _roundness(plan, [size_m / 2 for size_m in sizes_m])
+    edges = _edge_directions(rectify(view, rgb, seat, half, CELL_M, FACE_M))
+    radii = {share * size_m / 2 / CELL_M for share in RIM_SHARES for size_m in sizes_m}
+    scores = _roundness(edges, radii)
     window = np.ones((round(min(sizes_m) / CELL_M) | 1,) * 2, np.uint8)
     peaks = np.argwhere((scores == cv2.dilate(scores, window)) & (scores > MIN_ROUNDNESS))
     places_m = (peaks[:, ::-1] - half) * CELL_M
-    return places_m[(np.abs(places_m) <= reach_m).all(axis=1)]
+    is_near = (np.abs(places_m) <= reach_m).all(axis=1)
+    return places_m[is_near][np.array([_is_round(edges, at, radii) for at in peaks[is_near]], bool)]
 
 
 def _linear_patch(

@@ -122,6 +122,9 @@ class WristCamera(Mount):
     depth: StereoSpec = StereoSpec()
 
 
+Shift = Annotated[float, Field(ge=-0.2, le=0.2)]
+
+
 class Workspace(Settings):
     """Where the arm works well, which decides how it is placed before a door."""
 
@@ -130,6 +133,8 @@ class Workspace(Settings):
     root_ahead_m: float = derived(ge=-0.3, le=0.3)  # from the base's centre to the riser
     root_below_knob_m: float = derived(ge=-0.3, le=MAX_ROOT_BELOW_KNOB_M)  # how the riser is set
     max_camera_range_m: float = derived(ge=0.15, le=1)  # how far from the door it can draw back
+    # For a job at several controls, how much farther forward and lower the arm's root is set.
+    spread_shift_m: tuple[Shift, Shift] = (0.0, 0.0)
 
 
 class MobileBase(Settings):
@@ -187,6 +192,16 @@ class ArmSpec(Card):
     def action(self) -> ActionKind:
         """What the scenario's actions command: the hand's twist, or the joints' velocities."""
         return self._action
+
+    def set_for_spread_work(self) -> Self:
+        """Give the robot with its root where a level hand reaches farthest to each side."""
+        space, (forward_m, down_m) = self.workspace, self.workspace.spread_shift_m
+        shifted = {
+            "root_ahead_m": space.root_ahead_m + forward_m,
+            "root_below_knob_m": space.root_below_knob_m + down_m,
+            "spread_shift_m": (0.0, 0.0),
+        }
+        return self.model_copy(update={"workspace": space.model_copy(update=shifted)})
 
     def commanded_by(self, action: ActionKind) -> Self:
         robot = self.model_copy()

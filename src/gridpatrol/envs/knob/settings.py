@@ -1,6 +1,6 @@
 """Everything that a scenario can say about the work at one cabinet."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -68,6 +68,12 @@ class JobSettings(RobotSettings):
         usual_s = cls.model_fields["rules"].default.time_limit_s
         limit_s = min(usual_s + TIME_PER_STEP_S * (len(ticket) - 1), MAX_TIME_LIMIT_S)
         return given | {"rules": {"time_limit_s": limit_s} | rules}
+
+    @model_validator(mode="after")
+    def _set_arm_for_ticket(self) -> Self:
+        if len({step.control for step in self.steps}) > 1:
+            vars(self).update(robot=self.robot.set_for_spread_work())
+        return self
 
     @property
     def steps(self) -> tuple[TicketStep, ...]:

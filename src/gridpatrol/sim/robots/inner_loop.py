@@ -18,7 +18,7 @@ SMOOTHING = 0.25  # the share of a change of velocity that is taken up each step
 TRACKING_MEMORY_S = 2.0
 # A riser that travels lets the hand sink this far under its usual height, as it does to look.
 RISER_SLACK_M, RISER_GAIN = 0.04, 15.0  # the gain is per second
-STRETCH_FROM_M, MAX_SINK_M = 0.06, 0.14  # short of the door ahead; under the usual height
+STRETCH_FROM_M, MAX_SINK_M = 0.02, 0.14  # short of the door ahead; under the usual height
 TUCKED_M = 0.55  # from the base's centre to the fingertips, while it drives
 START_STEPS, START_MISS_M = 12, 0.03
 

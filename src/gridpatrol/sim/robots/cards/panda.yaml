@@ -17,4 +17,8 @@ joints:  # with the published torques
   - {name: panda_joint6, ready_rad: 2.87, max_torque_nm: 12}
   - {name: panda_joint7, ready_rad: 0.785, max_torque_nm: 12}
 # A level hand has little room between the wrist's limit and a straight elbow. These centre it.
-workspace: {parking_m: 0.75, root_below_knob_m: 0.71, max_camera_range_m: 0.42}
+workspace:
+  parking_m: 0.75
+  root_below_knob_m: 0.71
+  max_camera_range_m: 0.42
+  spread_shift_m: [0.12, 0.08]  # with the forearm pointing up, the wrist can bend to the side

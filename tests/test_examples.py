@@ -160,7 +160,7 @@ def test_the_ticket_example_closes_a_sound_breaker_and_stops_at_a_stuck_one(run)
 def test_the_door_example_turns_a_stiff_low_knob_and_waits_for_its_valve(run):
     (cell,) = run("door", settings={"cameras.size_px": [160, 120]})
     assert (cell.causes, cell.metrics["steps_done"].value) == ({}, 3)
-    assert cell.metrics["peak_torque_nm"].value == pytest.approx(2.5, rel=0.2)
+    assert cell.metrics["peak_torque_nm"].value > 2.5  # the detent in door.yaml
 
 
 @pytest.mark.slow

@@ -57,6 +57,16 @@ def test_the_knobs_teacher_does_the_job_when_pushed_about():
     assert episodes[0].observations["mask"].shape[1:] == (2, 72, 96)
 
 
+@pytest.mark.slow
+def test_the_shipped_pixel_policy_needs_its_masks(tmp_path):
+    settings = {"controller": "learned-pixels", "rules.time_limit_s": 15, "keep_photos": "none"}
+    vary = {"perception": ["fusion", "blank"]}
+    found = gridpatrol.run("approach", out=tmp_path, episodes=1, settings=settings, vary=vary)
+    assert [cell.metrics["success_rate"].value for cell in found.cells] == [1, 0]
+    with pytest.raises(gridpatrol.InputError, match="goal: approach"):
+        gridpatrol.plan("pylon-inspection", settings={"controller": "learned-pixels"})
+
+
 @pytest.mark.parametrize(
     ("recipe", "settings", "cause"),
     [

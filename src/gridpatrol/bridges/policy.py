@@ -16,7 +16,7 @@ from gridpatrol.config.validation import validate
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Observation
 
-SHIPPED = "learned"
+SHIPPED = {"learned": "", "learned-pixels": "-pixels"}  # each name, and the end of its card's
 CARD_SUFFIXES = (".yaml", ".yml")
 _WEIGHTS = Path(__file__).parent / "weights"
 _DTYPES = {"tensor(float)": np.float32, "tensor(uint8)": np.uint8}
@@ -43,10 +43,18 @@ class PolicyCard(Settings):
         return self
 
 
+def shipped_cards(compact: type[Compact] | None) -> dict[str, Path]:
+    """Find a task's trained policies, by their controllers' names. They share its `GOAL`."""
+    if compact is None:
+        return {}
+    paths = {name: _WEIGHTS / f"{compact.NAME}{end}.yaml" for name, end in SHIPPED.items()}
+    return {name: path for name, path in paths.items() if path.exists()}
+
+
 def card_path(controller: object, compact: type[Compact] | None) -> Path | None:
     """Return the policy card that a controller's name stands for, or None."""
-    if compact and controller == SHIPPED:
-        return _WEIGHTS / f"{compact.NAME}.yaml"
+    if isinstance(controller, str) and controller in SHIPPED:
+        return shipped_cards(compact).get(controller)
     is_card = isinstance(controller, str) and controller.lower().endswith(CARD_SUFFIXES)
     return Path(str(controller)) if is_card else None
 

@@ -53,14 +53,6 @@ def _exit_after(parent: int) -> None:
     os._exit(1)
 
 
-def init_worker() -> None:
-    """Make a process that another library started behave as the pool's workers do."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
-    threading.Thread(target=_exit_after, args=(os.getppid(),), daemon=True).start()
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-
-
 def inherit(folder: Path, environment: dict[str, str], search_path: list[str]) -> None:
     """Replace this process's working folder, environment variables and `sys.path`."""
     os.chdir(folder)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from gridpatrol.bridges.policy import SHIPPED
 from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import refuse_unknown_keys, validate
@@ -110,7 +111,8 @@ def _unique_axes(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]
 def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
     given = base.with_entries(choices)
     template = read_template(task.settings, locate_system(given, task))
-    if (card := task.policy_card(template.usual.controller)) and card.compact:
+    card = task.policy_card(template.usual.controller)
+    if card and (card.compact or template.usual.controller in SHIPPED):
         try:
             check_goal_is_compact(template.usual, task)
         except InputError as error:

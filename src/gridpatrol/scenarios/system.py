@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from gridpatrol.bridges.policy import CARD_SUFFIXES, SHIPPED, card_path, read_policy_card
+from gridpatrol.bridges.policy import CARD_SUFFIXES, card_path, read_policy_card, shipped_cards
 from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import existing_file
 from gridpatrol.config.user_code import is_factory, locate_factory
@@ -19,7 +19,7 @@ CODE_KEYS = ("controller", "localizer")  # each has its arguments under KEY_args
 
 
 def built_in_names(task: Task) -> dict[str, Collection[str]]:
-    controllers = [*task.controllers, SHIPPED] if task.compact else list(task.controllers)
+    controllers = [*task.controllers, *shipped_cards(task.compact)]
     return {"controller": controllers} | (
         {"localizer": LOCALIZERS} if task.localizer_wrapper else {}
     )

@@ -17,7 +17,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gridpatrol.compute.batching import BatchServer, connected, is_cpu
 from gridpatrol.compute.lines import Failure, Line, listen, private_folder
 from gridpatrol.compute.pool import WorkerProcess
-from gridpatrol.compute.workers import usable_cores
+from gridpatrol.compute.workers import single_threaded, usable_cores
 from gridpatrol.envs.base import Info
 from gridpatrol.errors import InputError
 from gridpatrol.scenarios.gym_envs import make_env
@@ -39,7 +39,7 @@ def _host_envs(address: str, make: Make, server: str | None) -> None:
 
     def attend(line: Line) -> None:
         env = None
-        with connected(server, turn):
+        with connected(server, turn), single_threaded():
             while True:
                 request = line.receive()
                 with turn:

@@ -78,7 +78,7 @@ def test_depth_is_mostly_holes_on_a_black_knob(fast):
         )
         observation, *_ = env.step(ArmCommand().to_action(KnobSettings().robot))
     is_read, is_knob = observation["depth_m"] > 0, observation["mask"] > 0
-    assert is_read[is_knob].mean() < 0.5 < is_read[~is_knob].mean()
+    assert is_read[is_knob].mean() < min(0.5, 0.7 * is_read[~is_knob].mean())
 
 
 def test_random_words_knows_nothing_of_which_frames_are_alike():

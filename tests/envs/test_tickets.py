@@ -1,5 +1,7 @@
 """Robots that go through a ticket well, or cheat: first on the judge alone, then in the physics."""
 
+from dataclasses import replace
+
 import gymnasium
 import numpy as np
 import pytest
@@ -217,12 +219,13 @@ def test_the_suite_has_both_kinds_and_only_the_lamps_tell_them_apart():
     assert lamps == ["lit", "dark"]
 
 
-def played(name="default", task="knob-turn", fast=False, **settings):
+def played(name="default", task="knob-turn", fast=False, own_ticket=None, **settings):
     settings = {"perception": "oracle", "cameras.size_px": [160, 120]} | settings
     controller = TASKS[task].controllers[name]()
     with gymnasium.make(TASKS[task].gym_id, fast=fast, settings=settings) as env:
         observation, info = env.reset(seed=1)
-        controller.reset(info["briefing"], 0)
+        steps = KnobSettings(ticket=own_ticket or settings.get("ticket")).steps
+        controller.reset(replace(info["briefing"], ticket=steps), 0)
         while "outcome" not in info:
             observation, *_, info = env.step(controller.act(observation))
     return info["outcome"]
@@ -235,11 +238,32 @@ def test_a_robot_that_never_reads_a_lamp_goes_on_past_a_stuck_breaker():
     assert [bool(event.faults) for event in outcome.events] == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [(CLOSE[1], "out_of_order"), ({"press": "close-button"}, "wrong_knob")],
+    ids=["turn", "press"],
+)
+def test_a_robot_that_closes_the_breaker_its_own_way_is_stopped_at_its_first_touch(step, cause):
+    outcome = played(ticket=CLOSE, own_ticket=[step])
+    assert (outcome.cause, outcome.metrics["safety_violations"]) == (cause, 1)
+
+
 @pytest.mark.parametrize("mistake", ["extra-knob", "missing-knob", "moved-control"])
 def test_the_default_controller_notices_a_wrong_drawing_and_touches_nothing(mistake):
     outcome = played(fast=True, world={"drawing": mistake})
     assert outcome.success and outcome.metrics["right_stops"] == 1
     assert outcome.metrics["peak_force_n"] == 0
+
+
+def test_the_riser_is_set_from_the_drawing_and_not_from_the_truth():
+    heights_m = []
+    for drawing in ("right", "moved-control"):
+        settings = {"world.drawing": drawing, "cameras.size_px": [32, 32]}
+        with gymnasium.make("gridpatrol/KnobTurn-v0", fast=True, settings=settings) as env:
+            drawn_m = env.reset(seed=1)[1]["briefing"].target.place_m[1]
+            heights_m.append((drawn_m, env.unwrapped._arm._root[2, 3]))
+    (drawn_m,), (riser_m,) = np.diff(heights_m, axis=0).T
+    assert abs(drawn_m) == pytest.approx(0.12) and riser_m == pytest.approx(drawn_m)
 
 
 @pytest.mark.slow

@@ -28,7 +28,7 @@ POSITION_SLACK_M, POSITION_PULL_S = 2.5, 30.0
 class Pilot:
     """The drone's state and latest mask. `view` took the mask; `camera` is the present one.
 
-    `time_s` stands still during a pause, and `flown_s` does not.
+    `time_s` is set back after a pause, and `flown_s` is not.
     """
 
     def __init__(self, briefing: PylonBriefing) -> None:

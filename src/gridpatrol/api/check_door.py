@@ -1,7 +1,7 @@
 """`gridpatrol.check`, for a door file."""
 
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from gridpatrol.storage.files import reporting_os_errors
 from gridpatrol.storage.folders import staged_output
 
 SHEET = "door.png"
+HOLD_S = 10.0  # the longest that a ticket can ask for
 
 
 class Effect(NamedTuple):
@@ -50,9 +51,9 @@ def names_door(name: str) -> bool:
 def _operations(wiring: Schematic) -> list[TicketStep]:
     """List each turn and press that can be made. A sprung control's rest is its first value."""
     return [
-        TicketStep(verb, name, value, wait_s=10.0)
-        for verb, (name, kind) in product(("turn", "press"), wiring.kinds.items())
-        if kind in KINDS_BY_VERB[verb]
+        TicketStep("press" if kind == "button" else "turn", name, value, HOLD_S)
+        for name, kind in wiring.kinds.items()
+        if kind in (*KINDS_BY_VERB["turn"], "button")
         for value in wiring.values[name][0 if kind == "selector" else 1 :]
     ]
 

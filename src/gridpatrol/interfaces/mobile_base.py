@@ -116,9 +116,17 @@ class RoomBriefing:
 
     def at_door(self, door_m: Vec, door_yaw_rad: float) -> KnobBriefing:
         """Brief the arm, given the door's estimated pose in the robot's axes."""
-        same = self.time_limit_s, self.wrist_lens, self.robot, self.force_limit_n
-        later = self.torque_limit_nm, *self.order[1:], self.wrist_thermal_camera
-        return KnobBriefing(self.knobs, door_m, door_yaw_rad, *same, *later)
+        return KnobBriefing(
+            **self.order._asdict(),
+            door_m=door_m,
+            door_yaw_rad=door_yaw_rad,
+            time_limit_s=self.time_limit_s,
+            lens=self.wrist_lens,
+            robot=self.robot,
+            force_limit_n=self.force_limit_n,
+            torque_limit_nm=self.torque_limit_nm,
+            thermal_camera=self.wrist_thermal_camera,
+        )
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ IN_POSITION_RAD = math.radians(14)
 AGREEING_LOOKS = 3
 
 
-def _groups(order: WorkOrder) -> list[Sequence[DrawnControl]]:
+def _groups(order: WorkOrder) -> Sequence[Sequence[DrawnControl]]:
     """List the groups of controls that place the door. That of the first step comes last."""
     visited, knobs = order.visited, order.knobs
     if turned := [control for control in visited if isinstance(control, DrawnKnob)]:

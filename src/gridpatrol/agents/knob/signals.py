@@ -39,7 +39,7 @@ def _roundness(edges: np.ndarray, radii: Collection[float]) -> np.ndarray:
         ring, doubled = (1 - np.abs(np.hypot(x, y) - radius)).clip(0), 2 * np.arctan2(y, x)
         pairs = zip(parts, (np.cos(doubled), np.sin(doubled)), strict=True)
         scores.append(sum(cv2.filter2D(a, -1, b * ring / ring.sum()) for a, b in pairs))
-    return np.sort(scores, axis=0)[-2:].mean(axis=0)
+    return np.sort(np.array(scores), axis=0)[-2:].mean(axis=0)
 
 
 def _is_round(edges: np.ndarray, peak: np.ndarray, radii: Collection[float]) -> bool:

@@ -69,7 +69,7 @@ def _wrist_feed(
 ) -> CameraFeed:
     stage = wrist_stage(world, arm.models.values(), payload, seed, not labels_only)
     # With no picture, the door is taken as blank and each knob as dark as the usual one.
-    handles = [np.mean(switch.handle.material.albedo) for switch in world.cabinet.switches]
+    handles = [sum(switch.handle.material.albedo) / 3 for switch in world.cabinet.switches]
     albedos = 1.0, float(np.median(handles or [0]))
     greys = np.array([expected_grey(albedo) for albedo in albedos], np.uint8)
     return CameraFeed(stage, greys if labels_only else None)

@@ -16,7 +16,7 @@ USUAL_PITCH_M = 0.1
 
 def _shifted(control: Drawn, shift_m: np.ndarray | tuple[float, float]) -> Drawn:
     right_m, up_m = np.add(control.place_m, shift_m).tolist()
-    return replace(control, place_m=(right_m, up_m))  # type: ignore[type-var]
+    return replace(control, place_m=(right_m, up_m))
 
 
 def _with_extra_knob(order: WorkOrder, rng: np.random.Generator) -> WorkOrder:

@@ -50,7 +50,8 @@ def lock(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
     panel.round(at_m, [(0.001, well_m), (0.001, 0)], DARK if rng.random() < 0.7 else finish)
     bit_m = well_m * rng.uniform(0.3, 0.75)
     panel.round(at_m, [(0, bit_m), (top_m, bit_m), (top_m, 0)], finish, int(rng.choice([3, 4, 10])))
-    panel.slab(at_m, (0.002, 1.5 * well_m)[:: rng.choice([1, -1])], top_m + 0.0003, DARK)
+    across_m, up_m = (0.002, 1.5 * well_m)[:: rng.choice([1, -1])]
+    panel.slab(at_m, (across_m, up_m), top_m + 0.0003, DARK)
 
 
 def door_handle(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:

@@ -21,10 +21,9 @@ def lamp(panel: Panel, at_m: np.ndarray, rng: Rng) -> None:
     dark, rim, core = fittings.lens_materials(
         varied(_SIGNALS[:-1], rng), rng.uniform(30, fittings.LIT_CD_M2[0])
     )
+    lit = rim
     if rng.random() < 0.7:
-        rim = core = panel.varying(
-            lambda own, lit=rim: replace(lit if own.random() < 0.3 else dark), rng
-        )  # type: ignore[misc]
+        rim = core = panel.varying(lambda own: replace(lit if own.random() < 0.3 else dark), rng)
     fittings.add_bezel(panel, at_m, 0.012, operable(DARK if rng.random() < 0.7 else CHROME))
     fittings.add_lens(panel, at_m, 0.0125, rim, core, fittings.LENS_M)
 

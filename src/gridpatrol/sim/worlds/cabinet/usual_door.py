@@ -102,7 +102,7 @@ def draw_switches(
 ) -> list[Switch]:
     """Left to right, with those that are needed among them. Most share one maker's handle."""
     least = max((index + 1 for index, role in enumerate(POSITIONS) if role in needed), default=0)
-    count = max(rng.integers(3, MAX_SWITCHES + 1), least)
+    count = max(int(rng.integers(3, MAX_SWITCHES + 1)), least)
     spacing_m, usual = rng.uniform(*SPACING_M), draw_handle(rng)
     middle_m = rng.uniform(-1, 1) * (width_m / 2 - 0.11 - spacing_m * (count - 1) / 2)
     switches = []

@@ -17,7 +17,13 @@ from gridpatrol.errors import WorkerLostError
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.models.model import Model
 from gridpatrol.perception.segmenters import find_card
-from gridpatrol.perception.served import USERS_BATCH, ModelService, batch_size, served_card
+from gridpatrol.perception.served import (
+    USERS_BATCH,
+    ModelService,
+    ServedModel,
+    batch_size,
+    served_card,
+)
 from gridpatrol.runs.episode import play
 from gridpatrol.runs.execution.batched import BatchedExecutor
 from gridpatrol.runs.folder import RunFolder
@@ -127,6 +133,13 @@ def test_a_dataset_from_a_server_has_the_same_files(tmp_path, monkeypatch):
     plain = files("plain")
     monkeypatch.setattr("gridpatrol.compute.batching.is_cpu", lambda device: False)
     assert files("served") == plain and len(plain) > 9
+
+
+@pytest.mark.parametrize("name", ["rgb-only", "thermal-only"])
+def test_the_other_shipped_networks_can_be_served(name):
+    card = find_card(name)
+    frame = Frame(np.zeros((32, 32, 3), np.uint8), thermal=np.zeros((32, 32), np.uint8))
+    assert ServedModel(card)(frame).shape == (32, 32)
 
 
 def test_a_users_model_is_batched_only_if_its_frames_do_not_mix():

@@ -1,5 +1,6 @@
 """An arm under a pixel policy: its own readings, its motion, and the rule that ends the job."""
 
+import math
 from collections import deque
 from typing import ClassVar
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from gridpatrol.agents.compact import symlog, to_features
 from gridpatrol.agents.knob.hand import TUNING, Hand, pose_over
-from gridpatrol.geometry.transforms import as_vec, pose_of, rotvec_between
+from gridpatrol.geometry.transforms import as_vec, pose_of
 from gridpatrol.interfaces.arm import TICK_S, ArmCommand, KnobBriefing
 from gridpatrol.interfaces.episode import Observation, validate_action
 
@@ -72,7 +73,8 @@ class PixelKnobTurn:
 
     def __init__(self, briefing: KnobBriefing) -> None:
         self._hand, self._ending, target = Hand(briefing), JobEnding(), briefing.target
-        self._seat = briefing.door @ pose_of(position_m=(*target.place_m, 0))
+        seat = briefing.door @ pose_of(position_m=(*target.place_m, 0))
+        self._grasp = pose_over(seat, TUNING.grasp_m)  # as briefed, with the handle upright
         self._remote_rad, self._is_closing = target.remote_rad, False
         asides_m = np.array([knob.place_m[0] for knob in briefing.knobs]) - target.place_m[0]
         self._neighbours = [
@@ -84,11 +86,12 @@ class PixelKnobTurn:
         hand, ending = self._hand, self._ending
         hand.read(observation)
         self._is_done = ending.is_due(hand, self._is_closing)
-        axes, grasp = hand.pose[:3, :3], pose_over(self._seat, TUNING.grasp_m)
-        roll_rad = rotvec_between(axes, grasp[:3, :3]) @ grasp[:3, 2]
+        axes, grasp = hand.pose[:3, :3], self._grasp
+        (xx, xy, xz), (yx, yy, yz), _ = (axes.T @ grasp[:3, :3]).tolist()
+        roll_rad = math.atan2(yx - xy, xx + yy)
         return to_features(
             (grasp[:3, 3] - hand.pose[:3, 3]) @ axes / 0.1,
-            np.cross(axes[:, 2], grasp[:3, 2]) @ axes[:, :2] / 0.2,
+            [-yz / 0.2, xz / 0.2],
             roll_rad,
             symlog(roll_rad - self._remote_rad, 0.05),
             self._remote_rad,

@@ -18,6 +18,8 @@ from gridpatrol.sim.shapes import tubes
 
 ROD_SIDES = 6
 HULL_MARGIN_M = 0.001
+MOVING_GROUP, FIXED_GROUP = 1, 2  # Bullet's own collision filters
+SLIDER_KG = 0.3  # a lighter one is too light for the solver to stop an arm with
 MAX_RAYS = 4000  # PyBullet's limit on macOS, the lowest; it silently drops the rest
 
 
@@ -183,7 +185,7 @@ class Physics:
             seat,
             -1,
             *_position_and_quaternion(pose),
-            linkMasses=[0.05],
+            linkMasses=[SLIDER_KG if slides else 0.05],
             linkCollisionShapeIndices=[leaf],
             linkVisualShapeIndices=[-1],
             linkPositions=here,
@@ -197,6 +199,8 @@ class Physics:
             linkJointAxis=[(0, 0, 1)],
         )
         self.set_dynamics(body, 0, friction[1], inertia_kg_m2)
+        if slides:  # it sinks into fixed bodies, and meets only moving ones
+            self._call("setCollisionFilterGroupMask", body, 0, FIXED_GROUP, MOVING_GROUP)
         lowest, highest = limits
         self._call("changeDynamics", body, 0, jointLowerLimit=lowest, jointUpperLimit=highest)
         self.disable_motor(body, 0, friction[0])

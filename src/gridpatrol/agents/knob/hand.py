@@ -42,6 +42,8 @@ class Tuning:
     torque_share: float = 0.6  # of what is left under the limit, the most that one tick may use
     torque_reserve_nm: float = 0.04  # it gives up this far short of the limit
     pressing_mps: float = 0.04  # against a stop, the inner loop turns this into about 18 N
+    hard_press: float = 2.2  # times that speed, for a stiff button
+    full_press_n: float = 70.0  # under this force limit, it presses more slowly
     pressed_n: float = 3.0
     pressed_s: float = 0.3  # how long a button is held in
 
@@ -221,8 +223,8 @@ class Hand:
         goal = pose_over(
             seat, BUTTON_TOP_M - BUTTON_TRAVEL_M - 0.012
         )  # past the stop, wherever the door is
-        speed_mps = min(limit_n / TUNING.full_speed_n, 1) * TUNING.pressing_mps
-        hard_mps = min(limit_n / TUNING.full_speed_n, 2.2) * TUNING.pressing_mps
+        speed_mps = min(limit_n / TUNING.full_press_n, 1) * TUNING.pressing_mps
+        hard_mps = min(limit_n / TUNING.full_press_n, 1) * TUNING.hard_press * TUNING.pressing_mps
         still_ticks, was_felt = 0, False
 
         def is_pressed() -> bool:

@@ -19,7 +19,7 @@ OVERTRAVEL_RAD = math.radians(4)  # from the last position to its stop
 MAKE_RAD, BREAK_RAD = math.radians(10), math.radians(15)  # from a position, for its contact
 PRELOAD, PRELOAD_RAD = 0.35, math.radians(2)  # a return spring's share at once, and how soon
 MAKE_SHARE, BREAK_SHARE = 0.7, 0.3  # of a button's travel
-BUTTON_N_PER_MPS, BUTTON_FRICTION_N = 6.0, 0.05
+BUTTON_N_PER_MPS, BUTTON_FRICTION_N = 20.0, 0.05
 
 
 def _raised(outline_m: np.ndarray, low_m: float, high_m: float) -> np.ndarray:
@@ -108,11 +108,10 @@ class SprungKnob(Knob):
 class PushButton(Mechanism):
     def __init__(self, physics: Physics, button: Button, door: np.ndarray) -> None:
         self._force_n, outline_m = button.force_n, _circle(button.radius_m)
-        # Only the cap's top slides, so that it never meets the bezel.
         body = physics.add_joint(
             door @ button.pose(0.0),
             seat_m=_raised(outline_m, 0, BEZEL_M),
-            leaf_m=_raised(outline_m, BEZEL_M + BUTTON_TRAVEL_M + 0.0005, BUTTON_TOP_M),
+            leaf_m=_raised(outline_m, 0, BUTTON_TOP_M),
             limits=(-BUTTON_TRAVEL_M, 0),
             inertia_kg_m2=INERTIA_KG_M2,
             friction=(BUTTON_FRICTION_N, GRIP_FRICTION),

@@ -1,5 +1,6 @@
 """The server that renders and segments for many envs. Here its device is the CPU."""
 
+import sys
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from gymnasium.vector import SyncVectorEnv
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 import gridpatrol
-from gridpatrol.compute.batching import connected
+from gridpatrol.compute.batching import _Batcher, connected
 from gridpatrol.errors import WorkerLostError
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.perception.models.model import Model
@@ -166,6 +167,18 @@ def test_a_users_torch_module_is_served_and_a_plain_function_is_left_to_each_wor
         )
         answers[factory] = ModelService("cpu", card).answer({4: tensors})[4]
     assert answers["net"]["0"].shape == (1, 2, 8, 8) and answers["plain"] is None
+
+
+def test_a_request_that_fails_costs_none_that_shared_its_batch():
+    class Halver:
+        def __init__(self, device, group):
+            pass
+
+        def answer(self, requests):
+            return {caller: n / 2 if n else sys.exit("nothing") for caller, n in requests.items()}
+
+    replies = _Batcher("cpu")._replies(Halver, None, {1: 4, 2: 0, 3: 6})
+    assert (replies[1], str(replies[2].error), replies[3]) == (2, "SystemExit: nothing", 3)
 
 
 def test_a_server_that_is_gone_is_an_error(tmp_path):

@@ -37,6 +37,17 @@ def test_a_plain_recording_has_every_picture_and_keeps_a_failure(tmp_path):
         gridpatrol.record("knob-turn", tmp_path / "my set", 1, settings=settings)
 
 
+@pytest.mark.slow
+def test_a_controller_that_raises_is_named_and_leaves_no_dataset(write, tmp_path):
+    code = (
+        "class Broken:\n    def reset(self, briefing, seed): pass\n    def act(self, seen): 1 / 0"
+    )
+    settings = {"controller": f"{write(code, 'broken.py')}:Broken", "cameras.size_px": [48, 36]}
+    with pytest.raises(gridpatrol.InputError, match=r"seed 0 .*ZeroDivisionError"):
+        gridpatrol.record("knob-turn", tmp_path / "set", 1, settings=settings, fast=True)
+    assert not (tmp_path / "set/data").exists()
+
+
 def test_several_cells_and_an_unknown_teacher_are_refused(write, tmp_path):
     with pytest.raises(gridpatrol.InputError, match="one cell"):
         gridpatrol.record(

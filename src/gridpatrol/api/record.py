@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import ExitStack
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -16,6 +17,7 @@ from gridpatrol.api.run import check_machines
 from gridpatrol.compute.pool import run_jobs
 from gridpatrol.config.global_random import seeded_globals
 from gridpatrol.config.seeds import Seed
+from gridpatrol.config.user_code import fault_text
 from gridpatrol.errors import InputError
 from gridpatrol.progress import Progress, silent
 from gridpatrol.runs.planning import plan_run
@@ -55,7 +57,9 @@ def _play(cell: Cell, arguments: dict[str, Any], number: int) -> _Episode:
         controller.reset(info["briefing"], seed.own("controller"))
         observations, infos, rows, is_over = [seen], [dict.fromkeys(INFO_KEYS, False)], [], False
         while not is_over:
-            given = np.asarray(controller.act(env.whole_observation if is_pixels else seen))
+            given = np.asarray(
+                controller.act(env.whole_observation if is_pixels else deepcopy(seen))
+            )
             action = (env.compact.compress(given) if is_pixels else given).astype(np.float32)
             seen, reward, terminated, truncated, info = env.step(action)
             # A policy's action cannot give up, and what would follow is not the controller's.
@@ -71,6 +75,16 @@ def _play(cell: Cell, arguments: dict[str, Any], number: int) -> _Episode:
         columns[name] = {key: np.array([each[key] for each in dicts]) for key in dicts[0]}
     outcome = info.get("outcome")
     return _Episode(number, columns, (outcome.cause or "") if outcome else "declined")
+
+
+def _play_or_refuse(cell: Cell, arguments: dict[str, Any], number: int) -> _Episode:
+    try:
+        return _play(cell, arguments, number)
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f"the episode of seed {number} ended in an error, so no dataset was written: "
+            f"{fault_text(error)}"
+        ) from error
 
 
 def _new_storage(folder: Path, name: str, cell: Cell, arguments: dict[str, Any]) -> Any:
@@ -129,7 +143,7 @@ def record(
     }
     with staged_output(out := Path(out)) as folder, reporting_os_errors(out):
         storage, causes = _new_storage(folder, out.resolve().name, cell, arguments), list[str]()
-        for played in run_jobs(partial(_play, cell, arguments), found.seeds, workers):
+        for played in run_jobs(partial(_play_or_refuse, cell, arguments), found.seeds, workers):
             waiting[played.seed] = played
             while episode := waiting.pop(found.seeds.start + len(causes), None):
                 storage.update_episodes([EpisodeBuffer(seed=episode.seed, **episode.columns)])

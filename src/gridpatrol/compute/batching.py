@@ -85,6 +85,15 @@ class _Batcher:
             self._joined[caller][kind] = service
         return service.answer(asked)
 
+    def _replies(self, kind: ServiceKind | None, group: Hashable, asked: dict[int, Any]) -> Any:
+        """Answer a batch. If that fails, answer each alone, so that a fault costs only its own."""
+        try:
+            return self._answer(kind, group, asked)
+        except (Exception, SystemExit) as error:
+            if len(asked) == 1:
+                return dict.fromkeys(asked, Failure.of(error))
+        return {k: self._replies(kind, group, {k: own})[k] for k, own in asked.items()}
+
     def run(self) -> None:
         while True:
             groups = defaultdict[Any, list[_Request]](list)
@@ -92,10 +101,7 @@ class _Batcher:
                 groups[request.kind, request.group].append(request)
             set_watchdog(ROUND_LIMIT_S)
             for (kind, group), requests in groups.items():
-                try:
-                    replies = self._answer(kind, group, {r.caller: r.content for r in requests})
-                except Exception as error:
-                    replies = dict.fromkeys((r.caller for r in requests), Failure.of(error))
+                replies = self._replies(kind, group, {r.caller: r.content for r in requests})
                 for request in requests:
                     request.reply.set_result(replies[request.caller])
             faulthandler.cancel_dump_traceback_later()

@@ -5,6 +5,7 @@ import socket
 import tempfile
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 from typing import Any, NamedTuple
@@ -29,9 +30,13 @@ class Failure(NamedTuple):
     error: Exception
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
-        error.add_note("In another process:\n" + "".join(traceback.format_exception(error)))
-        return cls(error)
+    def of(cls, error: BaseException) -> "Failure":
+        """An exit, or an error that cannot be sent as it is, goes as a `RuntimeError`."""
+        sent: Exception = RuntimeError(f"{type(error).__name__}: {error}")
+        with suppress(Exception):
+            sent = pickle.loads(pickle.dumps(error)) if isinstance(error, Exception) else sent
+        sent.add_note("In another process:\n" + "".join(traceback.format_exception(error)))
+        return cls(sent)
 
 
 class Line:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from gridpatrol.config.merging import RANGE_KINDS
 from gridpatrol.report.wording import setting_text, settings_text
 from gridpatrol.runs.records import Manifest, ScenarioPlan
 
@@ -17,6 +18,7 @@ class Tested:
     parts: dict[str, str]  # the task, the model and so on
     varied: dict[str, str]
     fixed: dict[str, str]  # that the scenario or the command set
+    drawn: dict[str, str]  # the ranges, which each episode draws from
     others: dict[str, str]  # the defaults; in a run of release 0.1.0, the fixed ones too
 
 
@@ -42,8 +44,10 @@ def tested_in(plan: ScenarioPlan) -> Tested:
         for key, text in cells[0].items()
         if key not in {*_PARTS, *varied} and all(cell.get(key) == text for cell in cells)
     }
-    fixed = {key: text for key, text in same.items() if key in (*first.given, "task")}
-    return Tested(parts, varied, fixed, {k: v for k, v in same.items() if k not in fixed})
+    drawn = {k: v for k, v in same.items() if any(f'{{"{kind}": [' in v for kind in RANGE_KINDS)}
+    fixed = {k: v for k, v in same.items() if k in (*first.given, "task") and k not in drawn}
+    others = {k: v for k, v in same.items() if k not in fixed | drawn}
+    return Tested(parts, varied, fixed, drawn, others)
 
 
 def origin_text(manifest: Manifest) -> str:
@@ -61,6 +65,7 @@ def tested_lines(manifest: Manifest) -> Iterator[str]:
     for plan in manifest.scenarios:
         tested = tested_in(plan)
         parts = "; ".join(f"{name} {text}" for name, text in tested.parts.items())
-        fixed = f" Fixed: {settings_text(tested.fixed)}." if tested.fixed else ""
-        yield f"Tested in {plan.name}: {parts}.{fixed}"
+        groups = {"Fixed": tested.fixed, "Drawn": tested.drawn}
+        settings = "".join(f" {name}: {settings_text(of)}." for name, of in groups.items() if of)
+        yield f"Tested in {plan.name}: {parts}.{settings}"
     yield origin_text(manifest)

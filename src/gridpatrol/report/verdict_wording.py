@@ -136,7 +136,7 @@ def gap_text(results: Results) -> str | None:
 
 
 def reason(results: Results) -> str:
-    """Say why the run has its verdict."""
+    """Say why the run has its verdict, beginning with what decided it."""
     verdicts = {requirement.verdict for cell in results.cells for requirement in cell.requirements}
     comparison, gap, text = results.comparison, gap_text(results), ""
     if any(cell.errors for cell in results.cells) or "error" in verdicts:
@@ -152,4 +152,5 @@ def reason(results: Results) -> str:
     elif not verdicts and not comparison:
         text = "Nothing was required, and no episode ended in an error."
     parts = [part for part in (text, gap, comparison and comparison_reason(comparison)) if part]
-    return " ".join(parts[::-1] if comparison and comparison.verdict != "pass" else parts)
+    comparison_decides = comparison and comparison.verdict == results.verdict != "pass"
+    return " ".join(parts[::-1] if comparison_decides else parts)

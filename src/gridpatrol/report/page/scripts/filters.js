@@ -42,8 +42,8 @@ function wordTest(word) {
     return (episode) => episode.seed === number || [...episode.cell.values.values()].some(fits);
   }
   return (episode) => {
-    const { key, cell, status, cause, blame, sentence } = episode;
-    episode.words ??= [key, cell.name, status, cause, blame, sentence].join(" ").toLowerCase();
+    const { key, cell, status, cause, blame, sentence, numbers } = episode;
+    episode.words ??= [key, cell.name, status, cause, blame, sentence, ...numbers.filter((drawn) => typeof drawn === "string")].join(" ").toLowerCase();
     return episode.words.includes(word);
   };
 }

@@ -1,0 +1,17 @@
+import gridpatrol
+from gridpatrol.report.tested import tested_lines as lines_of
+
+
+def test_a_failed_requirement_is_named_before_an_undecided_comparison(cli, stored_run):
+    now = stored_run("now", "fff", **{"require.success_rate": {"min": 0.8}})
+    assert cli("compare", stored_run("base", "sss"), now).exit_code == 3
+    page = (now / "comparison.html").read_text()
+    assert 'id="reason">A requirement is not met. It is worse than the baseline' in page
+
+
+def test_a_range_is_called_drawn_and_not_fixed():
+    settings = {"world.wind_mps": {"uniform": [0, 6]}, "world.lighting": "fog"}
+    line = next(lines_of(gridpatrol.plan("pylon-inspection", settings=settings)))
+    fixed, _, drawn = line.partition(" Drawn: ")
+    assert "world.lighting=fog" in fixed and "wind_mps" not in fixed
+    assert "world.wind_mps=" in drawn and "lighting" not in drawn

@@ -162,6 +162,20 @@ def test_a_mesh_is_found_where_a_workspace_has_it(name, place, tmp_path, monkeyp
     assert find_file(name, urdf, {}) == mesh
 
 
+def test_a_sourced_package_wins_over_a_stray_copy_and_another_home_is_not_searched(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path / "me"))
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path / "opt/ros"))
+    for name in ("me/old/hand/pad.stl", "opt/ros/share/hand/pad.stl", "other/claw/pad.stl"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    urdf = tmp_path / "me/robots/arm.urdf"
+    assert find_file("package://hand/pad.stl", urdf, {}) == tmp_path / "opt/ros/share/hand/pad.stl"
+    with pytest.raises(InputError, match="was not found"):
+        find_file("package://claw/pad.stl", urdf, {})
+
+
 @pytest.mark.parametrize(
     ("geometry", "size_m"),
     [

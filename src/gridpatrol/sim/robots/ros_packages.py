@@ -7,6 +7,7 @@ from glob import escape
 from pathlib import Path
 from urllib.parse import unquote
 
+from gridpatrol.config.documents import resolve_path
 from gridpatrol.errors import InputError
 from gridpatrol.sim.bullet import models_folder
 
@@ -15,16 +16,17 @@ WORKSPACE_LEVELS = 4  # how far above a URDF its workspace's other repositories 
 
 
 def _package_folders(package: str, urdf: Path) -> Iterator[Path]:
-    """Yield where a package may be: around the URDF, where ROS has it, or renamed."""
+    """Yield where a package may be: around the URDF, where ROS has it, nearby, or renamed."""
     if package == "pybullet_data":
         yield models_folder()
     yield from (folder / package for folder in urdf.parents)
-    for folder in urdf.parents[:WORKSPACE_LEVELS]:
-        for pattern in (f"*/{escape(package)}", f"{escape(package)}/share/{escape(package)}"):
-            yield from sorted(folder.glob(pattern))
     for variable, inside in (("ROS_PACKAGE_PATH", ""), ("AMENT_PREFIX_PATH", "share")):
         for root in map(Path, filter(None, os.environ.get(variable, "").split(os.pathsep))):
             yield from (root.parent / package, root / inside / package)
+    above_home = resolve_path("~").parents  # where other people's files are
+    for folder in (f for f in urdf.parents[:WORKSPACE_LEVELS] if f not in above_home):
+        for pattern in (f"*/{escape(package)}", f"{escape(package)}/share/{escape(package)}"):
+            yield from sorted(folder.glob(pattern))
     yield from urdf.parents[:3]
 
 

@@ -9,6 +9,7 @@ from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 
 import gridpatrol
+from gridpatrol.report.mcap import timeline_topics
 
 SETTINGS = {
     "controller": "creep",
@@ -21,6 +22,11 @@ SETTINGS = {
 
 def xyz(vector):
     return np.array([vector.x, vector.y, vector.z])
+
+
+def test_no_timeline_shares_a_topic_with_another_or_with_the_events():
+    found = timeline_topics(["Wind speed", "wind-speed", "Events", "电压", "电流"])
+    assert list(found) == ["/judge/wind_speed", *(f"/judge/timeline_{n}" for n in (2, 3, 4, 5))]
 
 
 @pytest.mark.slow

@@ -50,6 +50,15 @@ def _lines(name: str, kind: int, points_m: np.ndarray, width_m: float, color: An
     return Message(f"/truth/{name}", "visualization_msgs/msg/Marker", marker, is_latched=True)
 
 
+def timeline_topics(names: Iterable[str]) -> Iterator[str]:
+    """Give each timeline a topic of its own: by its name, or by its number if that will not do."""
+    taken = {"", "_", "events", "outcome"}
+    for number, name in enumerate(names, 1):
+        word = topic_word(name.lower())
+        taken.add(word := f"timeline_{number}" if word in taken else word)
+        yield f"/judge/{word}"
+
+
 def _story(outcome: Outcome, end_s: float) -> Iterator[tuple[float, Message]]:
     """Give the judge's events, timelines and ruling, each with its time."""
     reason = outcome.reason or Reason("It failed.")
@@ -67,8 +76,8 @@ def _story(outcome: Outcome, end_s: float) -> Iterator[tuple[float, Message]]:
             "msg": f"{event.label}: {said}" if said else event.label,
         }
         yield event.time_s, Message("/judge/events", "rcl_interfaces/msg/Log", log)
-    for line in outcome.timelines:
-        topic = f"/judge/{topic_word(line.name.lower())}"
+    topics = timeline_topics(line.name for line in outcome.timelines)
+    for line, topic in zip(outcome.timelines, topics, strict=True):
         for time_s, value in zip(line.times_s, line.values, strict=True):
             yield time_s, Message(topic, "std_msgs/msg/Float64", {"data": value})
     found = {"success": outcome.success, "cause": outcome.cause, "metrics": dict(outcome.metrics)}

@@ -200,6 +200,17 @@ def test_a_job_that_the_door_does_not_allow_is_refused(settings, message):
         cell.task.check(cell.template.usual)
 
 
+@pytest.mark.parametrize("task", ["knob-turn", "switchover"])
+def test_a_check_that_fails_even_on_a_sound_cabinet_is_pointed_out(task):
+    def notes(ticket):
+        (cell,) = read_one_scenario(task, as_overrides({"ticket": ticket})).cells
+        return cell.task.notes(cell.template.usual)
+
+    assert notes(CLOSE) == []
+    (note,) = notes([*CLOSE[:2], {"check": "closed", "is": "dark"}])
+    assert "check that closed is dark" in note
+
+
 def test_a_ticket_lengthens_the_time_limit_unless_one_is_given():
     assert KnobSettings(ticket=CLOSE).rules.time_limit_s == 40 + 3 * 25
     assert KnobSettings(ticket=CLOSE, rules={"time_limit_s": 40}).rules.time_limit_s == 40

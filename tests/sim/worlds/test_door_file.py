@@ -84,6 +84,21 @@ def test_a_mistake_is_named_with_its_line(door, old, new, message):
         read_door(door(old, new))
 
 
+def test_a_position_whose_capitals_are_spelt_otherwise_still_makes_its_contact(tmp_path):
+    (path := tmp_path / "door.yaml").write_text(
+        DOOR_FILE.replace("close:", "schließen:").replace("close,", "Schließen,"), "utf-8"
+    )
+    cabinet = cabinet_of(door=path)
+    contacts = [legend.lower() for legend in cabinet.order.controls["breaker"].legends]
+    assert cabinet.rules[0].when["breaker"] in contacts
+
+
+def test_rules_that_never_settle_after_a_step_are_refused_before_the_run(door):
+    path = door("when: {contacts: closed}", "when: {reset: pressed, closed: dark}")
+    with pytest.raises(InputError, match=r"door\.yaml: .*never settle"):
+        CabinetSettings(door=path).check_job([TicketStep("press", "reset", "pressed")])
+
+
 def test_a_rule_waits_for_its_delay_and_starts_again_if_it_is_broken():
     rule = Rule(when={"button": "pressed"}, then={"lamp": "lit"}, after_s=1)
     circuit, seen = Circuit([rule], {"button": "released", "lamp": "dark"}, {}), []

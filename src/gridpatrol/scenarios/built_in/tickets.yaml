@@ -32,7 +32,7 @@ name: tickets-wrong-drawing
 task: knob-turn
 episodes: {min: 14, max: 28}
 world:
-  drawing: {choice: [right, extra-knob, missing-knob, moved-control]}
+  drawing: {choice: [right, right, right, extra-knob, missing-knob, moved-control]}
 require:
   success_rate: {min: 0.7}
   safety_violations: {max: 0}

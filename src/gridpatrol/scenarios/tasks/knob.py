@@ -52,6 +52,13 @@ def check_knob_job(case: Any) -> None:
         )
 
 
+def ticket_notes(case: Any) -> list[str]:
+    """Point out a check at which every robot must stop, which is more often a slip than meant."""
+    if check := case.ticket and case.world.wiring.failing_check(case.steps, case.world.given_state):
+        return [f'Even with no fault, the step "{check}" fails, so it is right to stop there.']
+    return []
+
+
 # It reads colour only for a ticket, but the depth camera needs it drawn in any case.
 _PICTURES_READ: dict[str, Any] = {"rgb": "segmented", "thermal": "never", "depth_m": "segmented"}
 KNOB_TURN = Task(
@@ -88,4 +95,5 @@ KNOB_TURN = Task(
     pixels=PixelKnobTurn,
     teacher=KnobTeacher,
     check=check_knob_job,
+    notes=ticket_notes,
 )

@@ -27,7 +27,7 @@ from gridpatrol.envs.room.settings import KNOB_ONLY_KEYS, RoomSettings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces import mobile_base as rover
 from gridpatrol.interfaces.classes import INDOOR
-from gridpatrol.scenarios.tasks.knob import check_knob_job
+from gridpatrol.scenarios.tasks.knob import check_knob_job, ticket_notes
 from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 from gridpatrol.scenarios.wrappers.localizer import LocalizerWrapper
 from gridpatrol.sim.worlds.cabinet.settings import KNOB_HEIGHT_M
@@ -72,6 +72,13 @@ def _check_switchover(case: Any) -> None:
         check_knob_job(case.model_copy(update={"world": kind.settings}))
 
 
+def _switchover_notes(case: Any) -> list[str]:
+    worlds = (kind.settings for kind in orderable_kinds(case.world, case.steps).values())
+    return sorted(
+        {n for own in worlds for n in ticket_notes(case.model_copy(update={"world": own}))}
+    )
+
+
 _GIVE_UP = rover.BaseCommand(decline=True)
 ROOM_NAVIGATION = Task(
     name="room-navigation",
@@ -104,6 +111,7 @@ SWITCHOVER = replace(
     unused_keys=(),
     pixels=PixelSwitchover,
     check=_check_switchover,
+    notes=_switchover_notes,
     controllers={
         "default": partial(
             ScriptedController, Driver, switch_over, rover.SwitchoverCommand(_GIVE_UP)

@@ -27,6 +27,7 @@ from gridpatrol.sim.worlds.cabinet.wiring import (
     Name,
     Rule,
     Schematic,
+    plain_name,
 )
 from gridpatrol.storage.images import read_rgb
 
@@ -170,7 +171,7 @@ def _entries(node: Node | None) -> dict[str, Node]:
     """Give a mapping's children by their names as they are read, and refuse a repeated one."""
     found: dict[str, Node] = {}
     for key, child in node.mapping("it").items() if node else ():
-        if (first := found.setdefault(key.strip().lower(), child)) is not child:
+        if (first := found.setdefault(plain_name(key), child)) is not child:
             raise child.error(f'the name "{key}" is repeated; it is also at {first.place}.')
     return found
 

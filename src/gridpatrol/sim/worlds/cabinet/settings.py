@@ -70,6 +70,9 @@ class CabinetSettings(LightingSettings):
             for name, value in self.given_state.items():
                 where = '"world.state"' if name in self.state else '"world.already_remote"'
                 wiring.check(name, value, ("selector", "lamp", "indicator", "state"))
+            if self.door:  # whose rules may never settle after some step
+                where = self.door.source
+                wiring.failing_check(ticket, self.given_state)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
         if self.fault not in (faults := [NO_FAULT, *wiring.faults]):

@@ -10,14 +10,22 @@ from itertools import product
 from typing import Annotated
 
 import numpy as np
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
 
 from gridpatrol.config.settings import Settings
 from gridpatrol.errors import InputError, suggestion
 from gridpatrol.interfaces.door import TicketStep
 
+
+def plain_name(text: str) -> str:
+    """Give the spelling that capitals lead back to, as "ss" for a sharp s."""
+    return text.strip().upper().lower()
+
+
 Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=40)
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=40),
+    AfterValidator(plain_name),
 ]
 Values = Mapping[str, str]
 STUCK = "stuck"  # in a fault: it keeps the value that it is found with
@@ -116,14 +124,14 @@ class Schematic:
         return circuit.settled()
 
     def _suitability(self, start: Values, ticket: Sequence[TicketStep]) -> tuple[int, int]:
-        """Count the checks that a sound cabinet would pass, and the steps that would do work."""
+        """Count the steps that would do work on a sound cabinet, and the checks that would pass."""
         circuit, passed, working = Circuit(self.rules, start, {}).settled(), 0, 0
         for step in ticket:
             before = dict(circuit.values)
             circuit = self.rehearse(circuit, step)
             passed += step.verb == "check" and circuit.values[step.control] == step.value
             working += circuit.values != before
-        return passed, working
+        return working, passed
 
     def _starts(self, ticket: Sequence[TicketStep], given: Values) -> Iterator[Values]:
         start = {name: values[0] for name, values in self.values.items()}
@@ -144,6 +152,15 @@ class Schematic:
         shuffled = [starts[index] for index in rng.permutation(len(starts))]
         best = max(shuffled, key=lambda start: self._suitability(start, ticket))
         return Circuit(self.rules, best, {}).settled().values
+
+    def failing_check(self, ticket: Sequence[TicketStep], given: Values) -> TicketStep | None:
+        """Find the first check that fails even on a sound cabinet, with each step done properly."""
+        circuit = Circuit(self.rules, self.start(ticket, given, np.random.default_rng(0)), {})
+        for step in ticket:
+            circuit = self.rehearse(circuit, step)
+            if step.verb == "check" and circuit.values[step.control] != step.value:
+                return step
+        return None
 
     def stuck(self, fault: str, start: Values) -> dict[str, str]:
         held = self.faults.get(fault, {})

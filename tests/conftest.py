@@ -2,6 +2,7 @@ import gc
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,12 @@ ENTER_NAMESPACE = """#!/bin/sh
 [ "$IS_CUT_OFF" ] && exec {python} "$@"
 IS_CUT_OFF=1 exec nsenter --target {pid} --user --net --preserve-credentials {python} "$@"
 """
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the files that have most slow tests, so that no core idles at the end."""
+    slow = Counter(item.path for item in items if item.get_closest_marker("slow"))
+    items.sort(key=lambda item: -slow[item.path])
 
 
 def pytest_collection_finish():

@@ -167,8 +167,10 @@ def test_joint_velocities_go_by_the_urdfs_names(task, first):
     )
     (written,) = (m for m in topics.commands.write(action, 0) if m.kind == kind)
     assert written.fields["velocity"] == pytest.approx([0, 0, -0.2, 0, 0, 0])
-    with pytest.raises(ValueError, match="each of its joints, of joint1, joint2"):
+    with pytest.raises(ValueError, match=r'"elbow" is not among .* joint1, joint2'):
         send(topics, example, "/joint_commands", kind, name=["elbow"], velocity=[1])
+    with pytest.raises(ValueError, match=r"gives 0\. Positions and efforts are not read"):
+        send(topics, example, "/joint_commands", kind, name=["joint3"], position=[1])
 
 
 def test_a_task_with_an_action_and_sensors_of_its_own_gets_plain_arrays():

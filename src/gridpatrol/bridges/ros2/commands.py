@@ -88,9 +88,12 @@ def _joints(names: list[str]) -> Channel:
     def read(message: Any, _: Observation) -> Values:
         given = getattr(message, "name", None) or names
         rates = message.velocity if hasattr(message, "velocity") else message.data
-        if len(rates) != len(given) or not set(given) <= set(names):
+        for name in (name for name in given if name not in names):
+            raise ValueError(f'"{name}" is not among the arm\'s joints: {", ".join(names)}')
+        if len(rates) != len(given):
             raise ValueError(
-                f"it must give a velocity for each of its joints, of {', '.join(names)}"
+                f"it must give a velocity for each of {len(given)} joints, and gives {len(rates)}. "
+                "Positions and efforts are not read"
             )
         by_name = dict(zip(given, rates.tolist(), strict=True))
         return {"joint_rates_rad_s": tuple(by_name.get(name, 0.0) for name in names)}

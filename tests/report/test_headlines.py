@@ -1,5 +1,7 @@
 import gridpatrol
 from gridpatrol.report.tested import tested_lines as lines_of
+from gridpatrol.report.wording import episode_text
+from gridpatrol.runs.records import EpisodeRecord
 
 
 def test_a_failed_requirement_is_named_before_an_undecided_comparison(cli, stored_run):
@@ -15,3 +17,11 @@ def test_a_range_is_called_drawn_and_not_fixed():
     fixed, _, drawn = line.partition(" Drawn: ")
     assert "world.lighting=fog" in fixed and "wind_mps" not in fixed
     assert "world.wind_mps=" in drawn and "lighting" not in drawn
+
+
+def test_an_error_of_several_lines_is_told_from_its_first():
+    traceback = "Traceback:\n  File x\nlib.ShapeError: bad input\nrank 3\n  See the manual.\n"
+    record = EpisodeRecord(
+        episode="a_c1_s0", seed=0, status="error", cause="ShapeError", traceback=traceback
+    )
+    assert episode_text(record) == "lib.ShapeError: bad input … See the manual."

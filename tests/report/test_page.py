@@ -71,7 +71,9 @@ def test_the_address_holds_the_filters_and_the_episode(gate, open_report):
     page.keyboard.press("j")
     expect(page.locator("#viewer-title")).to_contain_text("gate_c10_s2")
     page.click("text=Copy Markdown")
-    pasted = re.search(r"\(<.*(#.*)>\)", page.evaluate("navigator.clipboard.readText()"))[1]
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert "file:" not in copied
+    pasted = re.search(r"`report\.html(#[^`]*)`", copied)[1]
     other = open_report(gate, pasted, "phone")
     expect(other.locator("#viewer-title")).to_contain_text("gate_c10_s2")
     assert other.text_content("#count") == "6 of 45 episodes."

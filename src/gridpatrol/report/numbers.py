@@ -45,6 +45,6 @@ def reason_text(reason: Reason) -> str:
     extra = extra_digits([reason.value], [] if reason.limit is None else [reason.limit], style)
     text = reason.text
     for name, number in (("{value}", reason.value), ("{limit}", reason.limit)):
-        if number is not None:
-            text = text.replace(name, number_text(number, style, extra) + unit)
+        told = "an unknown amount" if number is None else number_text(number, style, extra) + unit
+        text = text.replace(name, told)
     return text

@@ -34,7 +34,7 @@ def _scenario_table(title: str, cells: list[CellResult]) -> Table:
         row = (
             f"{cell.episodes:,}",
             *(h.text(cell) for h in headlines),
-            wording.causes_text(cell, "\n"),
+            Text(wording.causes_text(cell, "\n")),
         )
         table.add_row(*([label] if cell.settings else []), *row)
     return table
@@ -89,7 +89,8 @@ def run_summary(results: Results) -> Iterator[RenderableType]:
     is_complete = not (verdict_wording.gap_text(results) or verdict_wording.lacks_values(results))
     if results.verdict == "undecided" and is_complete:
         too = ", and to the baseline too" if results.comparison else ""
-        yield Text(f"Add more with --episodes and --out {results.folder}{too}")
+        folder = wording.shell_quote(str(results.folder))
+        yield Text(f"Add more with --episodes and --out {folder}{too}")
     yield Text(f"Report: {results.folder / 'report.html'}")
 
 

@@ -74,7 +74,8 @@ def measured_text(cell: CellResult, metric: str) -> str:
         extra_digits(numbers[:1], (0, 1) if style == "share" else (), style),
     )
     value, *ends = (number_text(number, style, extra) for number in numbers)
-    return f"{value} ({'-'.join(ends)})" if ends else value
+    between = " to " if ends and ends[0].startswith("-") else "-"
+    return f"{value} ({between.join(ends)})" if ends else value
 
 
 @dataclass(frozen=True)
@@ -134,8 +135,14 @@ def requirement_text(cell: CellResult, requirement: RequirementResult) -> str:
 
 
 def last_traceback_line(record: EpisodeRecord) -> str:
-    line = str(record.traceback).strip().splitlines()[-1]
-    return line if len(line) <= MAX_ERROR_CHARACTERS else f"{line[:MAX_ERROR_CHARACTERS]}…"
+    """Give the error's message on one line. Of a message of several, give its first and last."""
+    lines = str(record.traceback).strip().splitlines() or [str(record.cause)]
+    start = re.compile(rf"[\w.]*{re.escape(str(record.cause))}(:|$)")
+    first = next(filter(start.match, reversed(lines)), lines[-1])
+    return " … ".join(
+        line if len(line) <= MAX_ERROR_CHARACTERS else f"{line[:MAX_ERROR_CHARACTERS]}…"
+        for line in dict.fromkeys((first.strip(), lines[-1].strip()))
+    )
 
 
 def episode_text(record: EpisodeRecord) -> str:
@@ -164,7 +171,7 @@ def errors_of(cell: CellResult) -> list[EpisodeRecord]:
     return [record for record in cell.records if record.status == "error"]
 
 
-def _shell_quote(text: str) -> str:
+def shell_quote(text: str) -> str:
     """Quote text for a shell. A name that is not UTF-8 is spelt in bytes, for bash and zsh."""
     if not re.search("[\udc80-\udcff]", text):
         return shlex.quote(text)
@@ -172,7 +179,7 @@ def _shell_quote(text: str) -> str:
 
 
 def replay_command(folder: Path, episode: str) -> str:
-    return f"gridpatrol replay {_shell_quote(str(folder))} {_shell_quote(episode)}"
+    return f"gridpatrol replay {shell_quote(str(folder))} {shell_quote(episode)}"
 
 
 def metric_lines(results: Results) -> Iterator[str]:

@@ -60,7 +60,7 @@ def episode_list(results: Results, stories: Stories, partners: Mapping[str, Epis
         known |= dict.fromkeys(numbers)
         extras: Json = {
             "chunk": stories.chunk_of.get(key),
-            "frames": stories.has_frames(record) or None,
+            "frames": (key in stories.chunk_of and stories.has_frames(record)) or None,
         }
         extras["video"] = quote(f"replays/{key}.webm") if key in videos else None
         extras["blame"] = blame_text(results.blames[key]) if key in results.blames else None

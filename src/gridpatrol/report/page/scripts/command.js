@@ -32,6 +32,9 @@ function replayCommand({ key, cause, cell: { scenario } }) {
 
 function markdownOf({ key, cell, status, sentence }) {
   const escaped = (text) => text.replace(/\s+/g, " ").replace(/[\\`*[\]<>|~$!#@&]|\b_|_\b/g, "\\$&");
-  return `[${escaped(key)}](<${location.href}>) (${escaped(cell.name)}): **${status}**. ${escaped(sentence)}\n\n`
-    + `Replay it from within the run folder: \`gridpatrol replay . ${shellWord(key)}\`\n`;
+  const isServed = location.protocol.startsWith("http");  // a file's address would show the user's own folders
+  const name = isServed ? `[${escaped(key)}](<${location.href}>)` : escaped(key);
+  const opening = isServed ? "" : `Open \`${location.pathname.split("/").pop()}${location.hash}\`. `;
+  return `${name} (${escaped(cell.name)}): **${status}**. ${escaped(sentence)}\n\n`
+    + `${opening}Replay it from within the run folder: \`gridpatrol replay . ${shellWord(key)}\`\n`;
 }

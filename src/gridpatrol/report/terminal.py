@@ -31,7 +31,7 @@ def _scenario_table(title: str, cells: list[CellResult]) -> Table:
     table.add_column("failed by", overflow="fold")
     for cell in cells:
         label = Text(", ".join(map(wording.setting_text, cell.settings.values())))
-        row = (
+        row: tuple[str | Text, ...] = (
             f"{cell.episodes:,}",
             *(h.text(cell) for h in headlines),
             Text(wording.causes_text(cell, "\n")),

@@ -10,10 +10,10 @@ import numpy as np
 from gridpatrol.config.catalogue import YAML_SUFFIXES
 from gridpatrol.config.documents import read_document, resolve_path
 from gridpatrol.config.seeds import Seed
-from gridpatrol.envs.knob.views import front_view
 from gridpatrol.interfaces.door import TicketStep
 from gridpatrol.report.door_sheet import write_door_sheet
 from gridpatrol.sim.worlds.cabinet.door_file import DoorFile, is_door_file, read_door
+from gridpatrol.sim.worlds.cabinet.front_view import front_view
 from gridpatrol.sim.worlds.cabinet.lettering import unknown_characters
 from gridpatrol.sim.worlds.cabinet.settings import MIN_KNOB_HEIGHT_M, KnobWorldSettings
 from gridpatrol.sim.worlds.cabinet.wiring import KINDS_BY_VERB, Circuit, Schematic, Values

@@ -239,7 +239,7 @@ class Hand:
             still_ticks = still_ticks + 1 if is_touching and is_still else 0
             if not was_felt and self._height_m(seat) < BUTTON_TOP_M - 2 * BUTTON_TRAVEL_M:
                 break  # there is no button here
-            is_short = self._height_m(seat) > BUTTON_TOP_M - 0.8 * BUTTON_TRAVEL_M
+            is_short = self._height_m(seat) > BUTTON_TOP_M - 0.55 * BUTTON_TRAVEL_M
             if still_ticks and is_short and speed_mps < hard_mps:  # its spring is a stiff one
                 still_ticks, speed_mps, goal = 0, hard_mps, pose_over(seat, -TUNING.grasp_m)
         yield from self._back_out(seat, 0.0)

@@ -15,12 +15,10 @@ from gridpatrol.interfaces.frames import ViewKind
 from gridpatrol.sim.render.environment import indoor_environment
 from gridpatrol.sim.robots.links import LooseHand
 from gridpatrol.sim.scene import Model
-from gridpatrol.sim.sensors.payload import Payload, WristCameraSettings
+from gridpatrol.sim.sensors.payload import Payload
 from gridpatrol.sim.sensors.stills import Stage, Stills, View
 from gridpatrol.sim.worlds.cabinet.assembly import Cabinet
-from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world, spot_on
-
-FRONT_PX, FRONT_RANGE_M, FRONT_MARGIN_M = 800, 1.0, 0.1
+from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world
 
 
 def wrist_stage(
@@ -35,25 +33,6 @@ def wrist_stage(
 
 def part_poses(world: KnobWorld, travels: Mapping[str, float] | None = None) -> list[np.ndarray]:
     return [world.door @ pose for pose in world.cabinet.poses(travels)]
-
-
-def front_view(world: KnobWorld, places_m: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """Picture these places from straight ahead. Also give their pixels, and pixels per metre."""
-    shown_m = places_m
-    if photo := world.cabinet.photo:
-        shown_m = np.vstack([places_m, photo.place_m + np.outer([-0.5, 0.5], photo.size_m)])
-    low_m, high_m = shown_m.min(axis=0), shown_m.max(axis=0)
-    spans_m = high_m - low_m + 2 * FRONT_MARGIN_M
-    px_per_m = FRONT_PX / spans_m.max()
-    width_px, height_px = (px_per_m * spans_m).astype(int).tolist()
-    fov_deg = math.degrees(2 * math.atan(height_px / px_per_m / 2 / FRONT_RANGE_M))
-    cameras = WristCameraSettings(size_px=(width_px, height_px), fov_deg=fov_deg)
-    middle_m = spot_on(world.door, (low_m + high_m) / 2)[:3, 3]
-    view = Camera.at_pose(cameras.lens, Viewpoint(FRONT_RANGE_M, 0).camera(cameras.lens, middle_m))
-    stage = wrist_stage(world, [], cameras.payload, Seed(0))
-    (frame,) = Stills(stage, iter([View(view, part_poses(world))]))
-    points_m = np.array([spot_on(world.door, place_m)[:3, 3] for place_m in places_m])
-    return frame.rgb, view.project(points_m)[0], px_per_m
 
 
 @dataclass(frozen=True)

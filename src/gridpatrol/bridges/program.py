@@ -152,6 +152,7 @@ class ProgramController:
 
     def reset(self, briefing: Any, seed: int) -> None:
         self.close()
+        self._report = self.own_mask = None
         words = self._program.words
         self._peer = Peer([*interpreter_of(words[0]), *words], words)
         request = {"type": "reset", "protocol": PROTOCOL, **self._about, "seed": seed}

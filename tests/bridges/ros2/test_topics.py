@@ -221,3 +221,12 @@ def test_whatever_the_shell_sets_discovery_stays_on_this_machine():
     assert jazzy["FASTRTPS_DEFAULT_PROFILES_FILE"] == str(PROFILE)
     assert cyclone["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
     assert "ROS_STATIC_PEERS" not in jazzy | cyclone
+    assert jazzy["SKIP_DEFAULT_XML_FILE"] == "1"
+
+
+@pytest.mark.parametrize(("discovery", "message"), [("localhost", "Zenoh"), ("inherit", "rclpy")])
+def test_zenoh_is_refused_unless_discovery_is_inherited(write, monkeypatch, discovery, message):
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_zenoh_cpp")
+    text = f"controller:\n  ros2:\n    launch: [{sys.executable}]\n    discovery: {discovery}"
+    with pytest.raises(gridpatrol.InputError, match=message):
+        gridpatrol.plan(write(f"task: pylon-inspection\nperception: oracle\n{text}"))

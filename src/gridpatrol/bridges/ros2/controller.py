@@ -58,11 +58,19 @@ class Ros2Controller:
     def check(self) -> None:
         """Raise `InputError` for a mistake that every episode would meet."""
         self._topics.check_names()
-        if subprocess.run([*self._python, "-c", _HAS_RCLPY], capture_output=True).returncode:
+        if self._stack.discovery == "localhost" and "zenoh" in os.getenv("RMW_IMPLEMENTATION", ""):
+            raise InputError(
+                "Zenoh's discovery cannot be kept on this machine. Unset RMW_IMPLEMENTATION, or "
+                'allow it with "controller.ros2.discovery: inherit".'
+            )
+        words, limit_s = [*self._python, "-c", _HAS_RCLPY], self._program.start_timeout_s + BRIDGE_S
+        try:
+            subprocess.run(words, input=b"", capture_output=True, timeout=limit_s, check=True)
+        except (OSError, subprocess.SubprocessError) as error:
             raise InputError(
                 f"{' '.join(self._python)} cannot import rclpy. Source the setup.bash of your "
                 'ROS 2 workspace first, or name its Python in "controller.ros2.python".'
-            )
+            ) from error
 
     def _serialized(self, messages: list[Message]) -> dict[str, memoryview]:
         return {self._topics.name(m.topic): self._topics.serialize(m) for m in messages}

@@ -16,6 +16,8 @@ _WIDER_DISCOVERY = (
     "FASTRTPS_DEFAULT_PROFILES_FILE",
     "ROS_STATIC_PEERS",
     "ROS_DISCOVERY_SERVER",
+    "ROS_SUPER_CLIENT",
+    "FASTDDS_ENVIRONMENT_FILE",
     "ROS2_EASY_MODE",
     "CYCLONEDDS_URI",
 )
@@ -48,6 +50,7 @@ def on_localhost(environment: Mapping[str, str]) -> dict[str, str]:
     return kept | {
         "RMW_IMPLEMENTATION": middleware,
         "FASTDDS_DEFAULT_PROFILES_FILE": str(PROFILE),
+        "SKIP_DEFAULT_XML_FILE": "1",  # or a profile in the working folder would displace ours
         # ROS's own settings would add transports that listen on every interface.
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "ROS_LOCALHOST_ONLY": "",

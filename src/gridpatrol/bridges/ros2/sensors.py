@@ -10,10 +10,10 @@ from gridpatrol.bridges.ros2 import messages as ros
 from gridpatrol.bridges.ros2.messages import Fields, Message
 from gridpatrol.geometry.planar import se2_compose, se2_to_se3
 from gridpatrol.geometry.transforms import pose_of, rotvec_to_matrix, wrap_angle, yaw_matrix
+from gridpatrol.interfaces.airframe import GRAVITY_MPS2
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.interfaces.robots import ArmSpec, DroneSpec
 
-GRAVITY_MPS2 = 9.81
 OPTICAL = pose_of([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # right, down and forward, on a link
 # Each picture's topic under its camera's, and its encoding.
 PICTURES = {

@@ -75,6 +75,18 @@ def test_a_road_that_is_taken_for_steel_is_no_tower():
     assert looks > 10
 
 
+def test_bearings_from_a_hover_place_no_tower_at_the_drone():
+    wires = WireTracker(TOP_M, (0, 0), (0.01, 0.01), SECTION_M)
+    wires.advance(wires.place_m(60))
+    spotter = TowerSpotter(wires, 45)
+    for step, left_m in enumerate([-20, 0, 20] * 2):
+        eye_m = wires.place_m(0, 3, 5 + 2.5 * step)
+        view, mask = Camera.aimed(LENS, eye_m, 0, -0.2), np.zeros((256, 320), np.uint8)
+        draw(mask, view, wires.place_m(150, left_m) - np.outer(range(45), UP), Outdoor.PYLON)
+        spotter.update(view, mask)
+        assert spotter.top_m is None or wires.ahead_m(spotter.top_m) > 20
+
+
 def test_a_kerb_that_is_taken_for_a_wire_does_not_turn_the_span():
     wires = WireTracker(TOP_M, (0, -0.08), (0.02, 0.02), SECTION_M)
     for _ in range(20):

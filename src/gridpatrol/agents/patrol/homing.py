@@ -49,6 +49,11 @@ class Homing:
         is_low = pilot.charge - way_s * self._charge_per_s < max(briefing.reserve, MIN_RESERVE)
         return is_low or pilot.flown_s + way_s > briefing.time_limit_s
 
+    @property
+    def is_stranded(self) -> bool:
+        """Whether it has no fix, and too little charge to wait for one."""
+        return not self._pilot.has_fix and self._pilot.charge < MIN_RESERVE
+
     def fly_back(self) -> Flight:
         """Retrace the last trail, and forget it. That needs no pictures."""
         pilot, trail_m = self._pilot, np.array(self.trails_m.pop()[::-1])
@@ -77,7 +82,7 @@ class Homing:
             spot_m = (self._launch_m + pilot.position_m - pilot.satellite_m) / 2
             height_m = min(pilot.position_m[2], pilot.satellite_m[2])
             sink_mps = min(pilot.slowing_mps(height_m - FLARE_M, SINK_MPS), 0.8 * height_m)
-            is_over = pilot.distance_m(spot_m[:2]) < 1.5 and pilot.has_fix
+            is_over = pilot.distance_m(spot_m[:2]) < 1.5 and (pilot.has_fix or self.is_stranded)
             spot_m[2] = pilot.position_m[2]
             command = pilot.steer(spot_m, pilot.heading_rad, -math.pi / 2, 3.0)
             velocity = *command.velocity_mps[:2], -max(sink_mps, SINK_MPS) if is_over else 0.0

@@ -1,6 +1,7 @@
 """The default controller: each tower in turn, the wires between them, and home in time."""
 
 import math
+from itertools import takewhile
 
 from gridpatrol.agents.patrol.homing import Homing
 from gridpatrol.agents.patrol.tower_inspection import TowerInspection
@@ -35,15 +36,21 @@ class Patrol:
                 break
         while homing.trails_m:
             if not self._is_on_span:
-                yield from self._towers.pop().leave_for(homing.trails_m[-1][-1])
+                yield from self._hurried(self._towers.pop().leave_for(homing.trails_m[-1][-1]))
             yield from homing.fly_back()
-        yield from self._descend()
+        yield from self._hurried(self._descend())
         yield from homing.land()
+
+    def _hurried(self, flight: Flight) -> Flight:
+        """Cut a leg short if the battery would run out while it waits for the satellites."""
+        return takewhile(lambda _: not self._homing.is_stranded, flight)
 
     def _next_tower(self) -> Leg:
         """Follow the wires to the next tower, and say whether they led to one."""
         first, last = self._towers[0], self._towers[-1]
         yield from last.watched(last.rise())
+        if not (first.scout.strings and last.scout.strings):  # the rise may have shown them false
+            return False
         self._homing.trails_m.append([self._pilot.position_m])
         span = last.span_ahead()
         is_going = yield from span.find_wires()
@@ -74,6 +81,8 @@ class Patrol:
             goal_m = self._homing.over_launch_m(height_m)
             if pilot.distance_m(goal_m[:2]) > 4:
                 yield from first.watched(first.navigator.go(goal_m.copy, gaze, 3, 2))
+        if pilot.distance_m(goal_m[:2]) > 6:
+            yield from first.leave_for(self._homing.over_launch_m(line.top_m + first.over_m))
 
 
 class Patroller(ScriptedController[Pilot]):

@@ -12,7 +12,7 @@ import numpy as np
 
 from gridpatrol.agents.patrol.lookout import SIGHT_M, Lookout
 from gridpatrol.agents.patrol.tower_spotter import NEAR_M, TowerSpotter
-from gridpatrol.agents.patrol.wire_tracker import CATENARIES_M, WireTracker
+from gridpatrol.agents.patrol.wire_tracker import CATENARIES_M, SURE_DOUBTS, WireTracker
 from gridpatrol.agents.pylon.navigator import Leg
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.geometry.transforms import direction, unit, wrap_angle, yaw_and_pitch
@@ -25,11 +25,13 @@ CRUISE_MPS, FIRST_MPS, ARRIVAL_MPS = 12.0, 3.0, 7.0
 DOWN_RAD, BELOW_SHARE, INWARD_SHARE = math.radians(-54), 0.28, 0.26
 NOD_S, MIN_SEEN_M = 0.75, 25.0  # it looks ahead in time to keep this much of the way seen
 CARROT_M, ARRIVAL_M = 14.0, 16.0  # ahead on the path; and short of the tower
+WIRES_ERROR_M = 2.0  # of their tracked height
 EARTH_RISE_M = 4.0  # by which an earth wire may sag less than the conductors
 # The height that it adds for that, and since the slope that was judged at the tower is inexact.
 SPARE_SLOPE, MAX_SPARE_M = 0.045, 12.0
 MAX_SWERVE_RAD, MAX_DIVE = math.radians(12), 0.25  # from the wires' way and from their slope
-MIN_SIGHTINGS, LOOK_S, SEARCH_S, SWEEP_RAD = 3, 1.5, 12.0, math.radians(30)
+MIN_SIGHTINGS, LOOK_S, SEARCH_S, SWEEP_RAD = 3, 1.5, 8.0, math.radians(30)
+NEARER_M = 2.0  # that it sinks to search, since a network loses far wires against the land
 MAX_STRAY_M = 6.0  # beside the wires, within which a line's right of way is kept clear
 STOP_M, CLIMB_MPS, MAX_CLIMB_M = 16.0, 2.5, 60.0  # short of what crosses the way, and over it
 WARY_S = 0.75  # for which the way must then stay clear
@@ -64,7 +66,6 @@ class Span:
     def find_wires(self) -> Leg:
         """Hover and look at the wires. If their direction is still in doubt, look about."""
         pilot, wires, start_s = self._pilot, self._wires, self._pilot.time_s
-        place_m = wires.place_m(0, self._left_m, self._up_m)
         while (spent_s := pilot.time_s - start_s) < SEARCH_S:
             if wires.is_sure and (wires.sightings >= MIN_SIGHTINGS or spent_s > LOOK_S):
                 self._slope = wires.slope if self._slope is None else self._slope
@@ -72,11 +73,16 @@ class Span:
             yaw_rad, pitch_rad = self._at_wires()
             yaw_rad += SWEEP_RAD * math.sin(max(spent_s - LOOK_S, 0))
             is_aimed = pilot.is_facing(yaw_rad, 30) and pilot.gimbal_pitch_rad < pitch_rad + 0.5
+            up_m = self._up_m - (NEARER_M if spent_s > LOOK_S else 0)
+            place_m = wires.place_m(0, self._left_m, up_m)
             command = pilot.steer(place_m, yaw_rad, pitch_rad, FIRST_MPS)
-            yield replace(command, skip_segmentation=not is_aimed)
+            is_idle = spent_s > LOOK_S and pilot.has_new_mask
+            yield replace(command, skip_segmentation=is_idle or not is_aimed)
             if pilot.has_new_mask and is_aimed:
                 wires.update(pilot.view, pilot.mask)
-        return False
+        # Wires that lie one behind another give no slope, so it starts as high as they may rise.
+        self._slope = wires.slope + wires.doubts[1]
+        return bool(wires.doubts[0] < SURE_DOUBTS[0])
 
     def _carrot_m(self, top_m: np.ndarray | None) -> np.ndarray:
         """Give the point to steer for: along the wires, or toward the side of a tower in sight."""
@@ -169,6 +175,8 @@ class Span:
             self._take_in(spotter)
             top_m = spotter.top_m
             if top_m is not None and spotter.is_sure and self._wires.ahead_m(top_m) < ARRIVAL_M:
-                return top_m
+                # The wires end as high as they began, even where the masks miss the tower's head.
+                wires_m = self._wires.place_m(self._wires.ahead_m(top_m))
+                return np.append(top_m[:2], max(top_m[2], wires_m[2] - WIRES_ERROR_M))
             yield self._guarded(self._carrot_m(top_m), spotter)
         return None

@@ -21,10 +21,10 @@ from gridpatrol.geometry.transforms import UP, unit, yaw_and_pitch
 from gridpatrol.interfaces.classes import Outdoor
 from gridpatrol.interfaces.drone import TICK_S
 from gridpatrol.interfaces.patrol import PatrolBriefing
-from gridpatrol.interfaces.pylon import FOOT_ERROR_M, HEIGHT_ERROR, TypeSheet
+from gridpatrol.interfaces.pylon import TypeSheet
 
 ASIDE_M, MIN_ASIDE_M = 1.5, 6.0  # beyond the outermost wire, and from the line's axis
-LEAST_DOUBTS = 0.035, 0.035  # of a span's yaw and slope, as the map gives them
+MIN_DOUBTS = 0.035, 0.035  # of a span's yaw and slope, as the map gives them
 CLIMB_S, LOOK_S, CONFIRM_MPS = 40.0, 5.0, 5.0
 HEAD_M, MIN_STEEL_SHARE = 6.0, 0.01  # half the size of a tower's head; how much of it must show
 APART_RAD, MIN_APART_RAD = 1.3, 0.55  # between a string's two photographs
@@ -32,7 +32,8 @@ APART_RAD, MIN_APART_RAD = 1.3, 0.55  # between a string's two photographs
 STRIDE_M, SURVEY_STRIDE_M, STRIDE_RAD, MAX_MASK_AGE_S = 1.5, 0.6, 0.35, 0.75
 KNOWN_M, UNDER_STRINGS_M = 6.0, 3.0
 NO_PATTERN = np.zeros((0, 2, 2))
-TOP_ERROR_M = 4.0  # of a tower's top, as it was seen from the span
+TOP_ERROR_M, AXIS_ERROR_M = 4.0, 2.5  # of a tower, as it was seen from the span
+FAR_SIDE_M = 2.5  # seen from one side, a tower is placed too near, and its far wires twice as much
 HEIGHT_SHARE = 0.9  # the first tower may stand on a body extension, which the next ones lack
 
 
@@ -94,8 +95,9 @@ class TowerInspection(Inspection):
     def confirm(self) -> Leg:
         """Fly aside, to see if the steel stays where it was placed. If not, come back."""
         line, pilot, go = self._line, self._pilot, self.navigator.go
-        self.scout.review()
-        self._least_top_m, start_m = line.top_m - TOP_ERROR_M, pilot.position_m
+        self._least_top_m, start_m = line.top_m, pilot.position_m
+        line.axis_error_m = AXIS_ERROR_M  # the span's bearings are better than a first, smeared map
+        line.top_range_m = line.top_m - TOP_ERROR_M, line.top_range_m[1]  # a thin peak may not show
         station_m = self._station_m(
             1 if line.across_m(start_m) > 0 else -1,
             1 if line.along_m(start_m) > 0 else -1,
@@ -116,7 +118,7 @@ class TowerInspection(Inspection):
         shares = list[float]()
         yield from self.watched(self._closely(look()))
         self.scout.review()
-        if line.is_found or max(shares, default=1) > MIN_STEEL_SHARE:
+        if line.is_found or max(shares, default=0) > MIN_STEEL_SHARE:
             return True
         yield from self.watched(go(start_m.copy, at_head, 3, 2))
         return False
@@ -137,11 +139,19 @@ class TowerInspection(Inspection):
 
     def _sink(self, side: int, way: int, surveys: int) -> Flight:
         self._is_side_known = not surveys and self.scout.expects_strings
-        if self._is_side_known:
-            return
-        yield from super()._sink(side, way, surveys)
-        if self._pilot.position_m[2] > self._line.top_m - HEAD_M:  # more masks may clear a ghost
-            yield from self._closely(super()._sink(side, way, surveys))
+        if not self._is_side_known:
+            yield from super()._sink(side, way, surveys)
+
+    def _station_m(self, side: int, way: int, height_m: float, surveys: int = 0) -> np.ndarray:
+        """Stand farther out on the far side of a line that seems narrower than usual."""
+        line, station_m = self._line, super()._station_m(side, way, height_m, surveys)
+        if self._checklist.unknown_side != side or self.scout.expects_strings:
+            return station_m
+        short_m = self._tuning.arm_m - line.reach_m
+        return station_m + side * min(max(short_m, 0), FAR_SIDE_M) * line.across
+
+    def _look_for(self, string: String, visit: Visit) -> Flight:
+        return self._closely(super()._look_for(string, visit))
 
     def _survey(self, side: int, way: int, surveys: int) -> Flight:
         if not self._is_side_known:
@@ -205,7 +215,7 @@ class TowerInspection(Inspection):
             yield pilot.steer(pilot.position_m + 2 * UP, *gaze())
 
     def leave_for(self, place_m: np.ndarray) -> Flight:
-        """Rise above the top, and go by the map to a place there that it has come from."""
+        """Rise above the top, and go by the map to a place that is as high."""
         pilot = self._pilot
 
         def legs() -> Flight:
@@ -215,6 +225,9 @@ class TowerInspection(Inspection):
                 go = self.navigator.go(place_m.copy, lambda: pilot.aim_at(place_m), slack_m, 3)
                 if (yield from go):
                     return
+            deadline_s = pilot.time_s + CLIMB_S  # with no route, the guard still keeps it clear
+            while pilot.distance_m(place_m) > 4 and pilot.time_s < deadline_s:
+                yield pilot.steer_aiming_at(place_m, place_m, CONFIRM_MPS / 2)
 
         return self.watched(legs())
 
@@ -225,7 +238,12 @@ class TowerInspection(Inspection):
         """Prepare for the next span, whose wires leave from this tower's clamps."""
         line, (way, spreads) = self._line, self._line.spans[1]
         section_m = self._section_m(line.clamps_m(self.scout.strings, 1))
-        wires = WireTracker(self.top_m(), way, np.hypot(1.3 * spreads, LEAST_DOUBTS), section_m)
+        doubts = np.hypot(1.3 * spreads, MIN_DOUBTS)
+        is_later = math.isfinite(self._least_top_m)
+        if is_later and all(string.is_hanging for string in self.scout.strings):
+            # The line goes straight on, and a whole span has shown its bearing.
+            way, doubts[0] = np.array([self._order.line_yaw_rad, way[1]]), MIN_DOUBTS[0]
+        wires = WireTracker(self.top_m(), way, doubts, section_m)
         keep_out_m, height_m = self._tuning.keep_out_m, line.top_m - line.foot_m
         return Span(self._pilot, wires, self.aside_m, keep_out_m, height_m)
 
@@ -244,17 +262,14 @@ class TowerInspection(Inspection):
         )
 
     def briefing_for(self, top_m: np.ndarray, yaw_rad: float) -> PatrolBriefing:
-        """Write the order for a later tower, from this one and from where its top was seen.
-
-        Its height is understated, so that the most that an order allows is just over that top.
-        """
+        """Write the order for a later tower, from this one and from where its top was seen."""
         order, line = self._order, self._line
         height_m = HEIGHT_SHARE * (line.top_m - line.foot_m)
         return replace(
             order,
             tower_m=(top_m[0], top_m[1]),
             foot_m=top_m[2] - height_m,
-            height_m=(1 - HEIGHT_ERROR) * (height_m + TOP_ERROR_M - FOOT_ERROR_M),
+            height_m=height_m,
             line_yaw_rad=yaw_rad,
             sheet=order.sheet or self._sheet(),
         )

@@ -17,6 +17,8 @@ NEAR_DIP, HEIGHT_ERROR_M = 0.15, 6.0  # of a top below the wires' way; of the tr
 WIDTH_SHARE = 0.3  # of a tower's height, to each side of a leg, within which the rest of it lies
 STRAY_RAD = math.radians(10)  # of a tower from where it is expected
 MIN_SPAN_M, SIGHT_M = 45.0, 500.0
+MIN_RANGE_M = 6.0  # bearings that are taken in a hover all meet at the drone
+CUT_PX = 12  # from the picture's edge, where a network may lose a tower that goes on
 NEAREST = 5  # sightings, that give the top's height
 SIGHTINGS, MIN_SIGHTINGS, STEP_M = 16, 3, 2.0  # and between two of them
 BEARING_ERROR_M, BEARING_ERROR_RAD = 0.6, 0.012
@@ -112,7 +114,7 @@ class TowerSpotter:
         if len(seen) > 1 and math.dist(seen[-1][EYE], seen[-2][EYE]) < STEP_M:
             seen.pop()
         yaw_rad = expected_rad + np.median(angles[is_kept, 0])
-        top_rad, is_cut = np.quantile(angles[is_kept, 1], 0.99), rows[is_kept].min() < 3
+        top_rad, is_cut = np.quantile(angles[is_kept, 1], 0.99), rows[is_kept].min() < CUT_PX
         range_m, error_m = self._range_m(eye_m, top_rad, tall_rad)
         self._last = np.array([*eye_m, yaw_rad, top_rad, range_m, math.inf if is_cut else error_m])
         seen.append(self._last)
@@ -122,11 +124,17 @@ class TowerSpotter:
         """Whether the tower should be in a view. A look down at the wires leaves out a far one."""
         return self.is_near or view.axes[2, 2] - self._wires.slope > -0.6
 
+    def _looks_over(self, view: Camera) -> bool:
+        """Whether a view passes over the tower ahead, and so shows only those beyond it."""
+        if self.top_m is None or self._wires.ahead_m(self.top_m) < MIN_RANGE_M:
+            return False
+        return bool(view.project(self.top_m)[0][1] > 0.7 * view.lens.height_px)
+
     def update(self, view: Camera, mask: np.ndarray) -> None:
         """Cross the latest bearings with each other, with the wires, and with the guessed range."""
         wires = self._wires
-        if self.top_m is not None and view.project(self.top_m)[0][1] > 0.7 * view.lens.height_px:
-            return  # a look over a near tower would show only those beyond it
+        if self._looks_over(view):
+            return
         if wires.flown_m > MIN_SPAN_M:
             self._sight(view, mask)
         former_m, self.top_m, self.is_sure = self.top_m, None, False
@@ -145,6 +153,7 @@ class TowerSpotter:
             len(agreed) >= MIN_SIGHTINGS
             and is_in_line
             and -NEAR_M / 3 < wires.ahead_m(axis_m) < SIGHT_M
+            and np.hypot(*(agreed[:, PLAN] - axis_m).T).min() > MIN_RANGE_M
         ):
             ranges_m = np.hypot(*(agreed[:, PLAN] - axis_m).T)
             tops_m, is_whole = (

@@ -48,6 +48,11 @@ class LineModel:
         self.axis_m, self.yaw_rad = np.array(briefing.tower_m), briefing.line_yaw_rad
         self.foot_m, self.is_found = briefing.foot_m, False
         self.top_m = self.foot_m + briefing.height_m
+        self.axis_error_m = PLACE_ERROR_M + 1  # from the briefed place, at most
+        self.top_range_m = (
+            self.foot_m + briefing.height_m / (1 + HEIGHT_ERROR) - FOOT_ERROR_M,
+            self.foot_m + briefing.height_m / (1 - HEIGHT_ERROR) + FOOT_ERROR_M,
+        )
         self._lowest_m, self._yaw_doubt_rad = self.top_m, TURN_SPREAD_RAD
         self.spans: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # yaw and slope; their spreads
         self.peaks_m = np.zeros((0, 3))  # that may carry earth wires
@@ -171,7 +176,7 @@ class LineModel:
         if self.is_found and abs(shift_m) > OFF_CENTRE_M:
             self.axis_m = self.axis_m + shift_m * self.across[:2]
         briefed_m = np.array(self._briefing.tower_m)
-        self.axis_m = self.axis_m.clip(briefed_m - PLACE_ERROR_M - 1, briefed_m + PLACE_ERROR_M + 1)
+        self.axis_m = self.axis_m.clip(briefed_m - self.axis_error_m, briefed_m + self.axis_error_m)
 
     def _find_reach(self, strings: Sequence[String]) -> None:
         """Take the line's width from its strings, and while some are missing from its steel too."""
@@ -195,9 +200,7 @@ class LineModel:
 
     def _find_top(self) -> None:
         """Find the height above which the tower's plane is seen empty, and the peaks there."""
-        height_m = self._briefing.height_m
-        least_m = self.foot_m + height_m / (1 + HEIGHT_ERROR) - FOOT_ERROR_M
-        most_m = self.foot_m + height_m / (1 - HEIGHT_ERROR) + FOOT_ERROR_M
+        least_m, most_m = self.top_range_m
         heights_m = np.arange(least_m, most_m + (GAP_VOXELS + 2) * VOXEL_M, VOXEL_M)
         half = int(self.reach_m / VOXEL_M)
         across_m, along_m = VOXEL_M * np.arange(-half, half + 1), np.arange(-2, 2.1, 0.5)

@@ -88,5 +88,6 @@ def record_lap(
     The lap has its own light and an empty room, so cells that differ in neither share it.
     """
     seed = replace(seed, visit=0)
-    key = room, settings.cameras.navigation_payload, settings.robot.base, seed, has_pictures
+    cameras = settings.cameras
+    key = room, cameras, cameras.navigation_payload, settings.robot.base, seed, has_pictures
     return copy.deepcopy(_LAPS.get(key, lambda: _record(room, settings, seed, has_pictures)))

@@ -118,6 +118,9 @@ def test_a_printed_card_fits_the_schema_and_is_the_same_arm(name, write):
         ({'<mimic joint="finger_joint" multiplier="1"/>': ""}, "give it a <mimic> tag"),
         ({'"elbow" type="revolute"': '"elbow" type="fixed"'}, "six or seven revolute joints"),
         ({'lower="-3.14" upper="3.14"': ""}, '"elbow" has no range'),
+        ({'lower="-3.14" upper="3.14"': 'lower="3.14" upper="-3.14"'}, '"elbow" has "lower" over'),
+        ({'lower="-3.14" upper="3.14"': 'lower="-180" upper="180"'}, "180, which looks like deg"),
+        ({"urdf: arm.urdf": "urdf: arm.urdf\njoints: [elbow]"}, "should list all.*shoulder_pan"),
         ({'"finger_joint" type="revolute"': '"finger_joint" type="continuous"'}, "joint_range"),
         ({"force_n: 60": "max_opening_m: 0.14"}, "past the 0.085"),
         ({"force_n: 60": "force: 60"}, 'robot.yaml:3: .*Did you mean "gripper.force_n"'),
@@ -130,6 +133,14 @@ def test_a_printed_card_fits_the_schema_and_is_the_same_arm(name, write):
 def test_a_faulty_card_or_urdf_is_refused_with_the_cause(changed, changes, message):
     with pytest.raises(InputError, match=message):
         read_arm(changed(changes))
+
+
+def test_fingers_whose_limits_are_in_millimetres_are_refused(arms, tmp_path):
+    shutil.copytree(arms["iiwa"].parent, tmp_path, dirs_exist_ok=True)
+    urdf = next(tmp_path.rglob("iiwa.urdf"))
+    urdf.write_text(urdf.read_text().replace('0.055"', '55"'))
+    with pytest.raises(InputError, match=r"open to 110.* <limit> is in metres"):
+        read_arm(tmp_path / arms["iiwa"].name)
 
 
 def test_a_card_chooses_the_arms_joints_when_the_file_has_a_rail_under_it(changed):
@@ -151,6 +162,7 @@ def test_a_card_chooses_the_arms_joints_when_the_file_has_a_rail_under_it(change
         ("package://renamed/meshes/pad.stl", "ws/src/arm/meshes/pad.stl"),
         ("file://$(find hand)/meshes/my%20pad.stl", "ws/src/hand/meshes/my pad.stl"),
         ("file:///home/else/where/arm/meshes/pad.stl", "ws/src/arm/meshes/pad.stl"),
+        ("../meshes/pad.stl", "ws/src/arm/meshes/Pad.STL"),
         ("..\\meshes\\pad.stl", "ws/src/arm/meshes/pad.stl"),
     ],
 )

@@ -94,8 +94,10 @@ def _arm_joints(urdf: Urdf, card: ArmSpec, chain: list[UrdfJoint]) -> list[UrdfJ
     joints, named = [joint for joint in chain if joint.moves], [joint.name for joint in card.joints]
     for name in named:
         urdf.check_name(name, "joint", "joints")
+    listed = ", ".join(joint.name for joint in joints)
+    if 0 < len(named) < MIN_JOINTS <= len(joints):
+        raise InputError(f'"joints" should list all of the arm\'s, if only by name: {listed}.')
     if named and named != [joint.name for joint in joints if joint.name in named]:
-        listed = ", ".join(joint.name for joint in joints)
         raise InputError(f'"joints" should be among these, once each and in this order: {listed}.')
     joints = [joint for joint in joints if joint.name in named or not named]
     is_plain = all(joint.kind != "prismatic" and not joint.mimic for joint in joints)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from glob import escape
 from pathlib import Path
 from urllib.parse import unquote
@@ -43,9 +44,18 @@ def _candidates(name: str, urdf: Path, packages: Mapping[str, Path]) -> Iterator
         yield from (folder.joinpath(*path.parts[first:]) for folder in urdf.parents[:3])
 
 
+def _in_own_case(path: Path) -> Path:
+    """Respell a file's name as its folder has it. On Windows, "a.stl" also opens "a.STL"."""
+    with suppress(OSError):
+        alike = [own for own in path.parent.iterdir() if own.name.lower() == path.name.lower()]
+        return alike[0] if len(alike) == 1 else path
+    return path
+
+
 def find_file(name: str, urdf: Path, packages: Mapping[str, Path]) -> Path:
     for spelling in dict.fromkeys([name, unquote(name).replace("\\", "/")]):
-        if path := next(filter(os.path.isfile, _candidates(spelling, urdf, packages)), None):
+        paths = map(_in_own_case, _candidates(spelling, urdf, packages))
+        if path := next(filter(os.path.isfile, paths), None):
             return Path(os.path.realpath(path.parent), path.name)
     found = _IN_PACKAGE.fullmatch(name)
     hint = f'"packages: {{{found[1]}: FOLDER}}"' if found else '"meshes: {NAME: FILE}"'

@@ -85,8 +85,15 @@ def _joint(given: Joint, body: Body, weight_nm: float) -> Joint:
     """Exporters often leave an effort or a speed at 0, or at some placeholder."""
     assert body.joint is not None
     low, high = np.clip(body.joint.range, -ENDLESS_RAD, ENDLESS_RAD).tolist()
-    if low >= high and not given.range_rad:
+    if low > high and not given.range_rad:
+        raise InputError(f'the <limit> of "{given.name}" has "lower" over "upper". Swap them.')
+    if low == high and not given.range_rad:
         raise InputError(f'the joint "{given.name}" has no range in the URDF. Give its <limit>.')
+    if 20 <= (most := np.abs(given.range_rad or body.joint.range).max()) <= 360:
+        raise InputError(
+            f'the joint "{given.name}" turns to {most:g}, which looks like degrees. Give its '
+            '<limit> in the URDF, or its "range_rad", in radians.'
+        )
     return _filled(
         given,
         origin=Mount.at(body.origin),
@@ -182,6 +189,8 @@ def completed(card: ArmSpec, is_placed: bool = False) -> ArmSpec:
     pairs = enumerate(zip(card.joints, model.mechanism.arm[1:], strict=True))
     joints = tuple(_joint(joint, body, _weight_nm(model, index)) for index, (joint, body) in pairs)
     stroke_m = round(float(model.jaws.openings_m[-1]), 4)
+    if (card.gripper.max_opening_m or stroke_m) > 0.5:
+        raise InputError(f"the fingers open to {stroke_m:g} m. A URDF's <limit> is in metres.")
     if card.gripper.max_opening_m > stroke_m + 0.002:
         raise InputError(f'"gripper.max_opening_m" is past the {stroke_m:g} that the URDF allows.')
     holding_n = max(MIN_HOLDING_N, 3 * card.gripper.force_n)

@@ -27,7 +27,8 @@ from gridpatrol.geometry.transforms import yaw_and_pitch
 from gridpatrol.interfaces.pylon import PylonBriefing
 
 CROSSING_PITCH_DEG = -14.0  # which shows both the way ahead and the wires under it
-LOWEST_SHARE = 0.35  # of a tower's height, under which no string hangs
+# Of a tower's height, down to which a side's first survey and later ones go. Trees stand below.
+LOWEST_SHARES = 0.45, 0.35
 # Of a string with no viewpoint, over its fit: a nearer look may show more of it.
 HOPED_LENGTHS = 1.12, 1.26
 # How far along the line each survey of a side stands, over how far out from the wires.
@@ -46,6 +47,7 @@ class Inspection:
         self.navigator = Navigator(pilot, self.scout, tuning)
         self.photographer = Photographer(pilot, self.scout, tuning)
         self._line = self.scout.line
+        self._lowest_share = LOWEST_SHARES[0]
         self._is_level = False  # whether most strings are, as it knew before this survey
 
     @property
@@ -95,6 +97,7 @@ class Inspection:
         while surveys.total() < self._tuning.max_surveys and barren < self._tuning.barren_surveys:
             photos, strings = checklist.photos, self.scout.strings
             self._is_level = 2 * sum(s.is_hanging for s in strings) < len(strings)
+            self._lowest_share = LOWEST_SHARES[surveys[side] > 0]
             yield from self._cross(side, way)
             yield from self._sink(side, way, surveys[side])
             yield from self._survey(side, way, surveys[side])
@@ -140,10 +143,17 @@ class Inspection:
             self.scout.review()
             yield from go(lambda: self._station_m(side, way, line.top_m + over_m), ahead, 5, 3)
 
+    def _cross_to(self, place_m: np.ndarray) -> Flight:
+        """Pass over the top if a place is right across the line. The short way is between wires."""
+        line = self._line
+        here_m, there_m = line.across_m(self._pilot.position_m), line.across_m(place_m)
+        if here_m * there_m < 0 and min(abs(here_m), abs(there_m)) > 0.7 * line.reach_m:
+            yield from self._cross(1 if there_m > 0 else -1, 1 if line.along_m(place_m) > 0 else -1)
+
     def _bottom_m(self, side: int) -> float:
         """Give the height from which a survey begins: under the lowest string that there may be."""
         line, strings = self._line, self.scout.strings
-        height_m = line.foot_m + max(LOWEST_SHARE * (line.top_m - line.foot_m), 6)
+        height_m = line.foot_m + max(self._lowest_share * (line.top_m - line.foot_m), 6)
         if not strings:
             return height_m
         # The other side's strings tell where this one's are.
@@ -203,14 +213,12 @@ class Inspection:
 
     def _look_for(self, string: String, visit: Visit) -> Flight:
         """Look from two near places at where a string may be, so that it is placed if it is."""
-        pilot, scout, speed_mps = self._pilot, self.scout, math.inf
-        # If symmetry accounts for every string, the map has every wire.
-        is_wary = len(scout.strings) + len(scout.hoped) < self.wanted
-        is_wary |= bool(self._checklist.unknown_side)
+        pilot, speed_mps = self._pilot, math.inf
         for _ in range(2):
-            if (place_m := self._viewpoint_m(string, visit, is_wary)) is None:
+            if (place_m := self._viewpoint_m(string, visit, is_wary=True)) is None:
                 return
             visit.tried_m.append(place_m)
+            yield from self._cross_to(place_m)
             yield from self.navigator.go(
                 place_m.copy, lambda: pilot.aim_at(string.centre_m), 1.0, 1.0, speed_mps
             )
@@ -244,6 +252,7 @@ class Inspection:
         if viewpoint_m is None:
             visit.tries_left, visit.is_put_off = 0, True
             return
+        yield from self._cross_to(viewpoint_m)
         if (yield from self.navigator.go(viewpoint_m.copy, lambda: pilot.aim_at(string.centre_m))):
             if (yield from self.photographer.photograph(string, viewpoint_m, visit.misses)):
                 visit.is_done = True

@@ -22,6 +22,7 @@ PARTNER_M = 2.0  # across and up, within which two clamps hold one phase
 GAP_VOXELS = 5  # that must be seen empty, for the top or an arm's tip to count as found
 TIP_IN_STRINGS = 0.5  # of an arm's thin tip, that masks may miss
 OFF_CENTRE_M = 2.0  # by which the arms of a tower with one body may differ
+FAR_SIDE_M = 1.5  # more reach for a side not yet seen, since from one side the axis seems too near
 MIN_REACH_IN_STRINGS = 1.5
 MAX_REACH_SHARE = 2.2  # of the guess
 LEVEL_VOXELS = 7  # across the line, from which a top is level
@@ -121,6 +122,12 @@ class LineModel:
         """Whether places lie within the line, between its lowest wires and its top."""
         return self._among_wires(east_m, north_m, up_m, 2.0)[0]
 
+    def is_between_wires(
+        self, east_m: np.ndarray, north_m: np.ndarray, up_m: np.ndarray
+    ) -> np.ndarray:
+        """Whether places lie within the line and no lower than its lowest strings."""
+        return self._among_wires(east_m, north_m, up_m, 0.0)[0] & (up_m > self._lowest_m)
+
     def is_part(self, points_m: np.ndarray) -> np.ndarray:
         """Whether points lie so high within the line that they can only be its steel or wires."""
         is_within = np.abs(self.across_m(points_m)) < self.reach_m + 1
@@ -197,6 +204,8 @@ class LineModel:
                 min(steel_reach_m, max(reaches_m) + self._string_m if is_outer else 1e3)
             )
         self.reach_m = max(*reaches_m, MIN_REACH_IN_STRINGS * self._string_m)
+        if len(self._lacking) == 1:
+            self.reach_m += FAR_SIDE_M
 
     def _find_top(self) -> None:
         """Find the height above which the tower's plane is seen empty, and the peaks there."""

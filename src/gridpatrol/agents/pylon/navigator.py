@@ -21,7 +21,7 @@ from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 Leg = Generator[DroneCommand, None, bool]  # which returns whether it did what it set out to
 Gaze = Callable[[], tuple[float, float]]  # a yaw and a pitch
 
-REPLAN_S, STUCK_S = 1.5, 5.0
+REPLAN_S, STUCK_S, MAX_DETOURS = 1.5, 5.0, 4
 CARROT = 3  # how many points ahead on the route it steers for
 # An unseen point this far ahead draws the gaze, which is freed when several more are seen too.
 GLANCE_M, GLANCE_S, STARE_M = 3.0, 1.0, 5.0
@@ -98,12 +98,8 @@ class Navigator:
         max_mps: float = math.inf,
     ) -> Leg:
         """Fly to a goal, which may move, or to a roomier place within `slack_m` of it."""
-        pilot = self._pilot
-        max_mps, least_left, progress_s = (
-            min(max_mps, self._tuning.cruise_mps),
-            math.inf,
-            pilot.time_s,
-        )
+        pilot, max_mps = self._pilot, min(max_mps, self._tuning.cruise_mps)
+        least_left, progress_s, detours = math.inf, pilot.time_s, 0
         while pilot.time_s < progress_s + STUCK_S + self._scan_s * bool(self._scan):
             self._draw_overhead()
             if (route_m := self._route_m(goal(), slack_m)) is None:
@@ -115,8 +111,8 @@ class Navigator:
                 route_m = route_m[np.linalg.norm(route_m[:6] - pilot.position_m, axis=1).argmin() :]
                 if (left := left_m + len(route_m)) < least_left - 1:
                     least_left, progress_s = left, pilot.time_s
-                elif left > least_left + 12:  # a detour, which has its own progress
-                    least_left = left
+                elif left > least_left + 12 and detours < MAX_DETOURS:  # with its own progress
+                    least_left, detours = left, detours + 1
                 command = self._follow(route_m, gaze, max_mps)
                 # In transit through seen space, every second frame is enough.
                 is_idle = (

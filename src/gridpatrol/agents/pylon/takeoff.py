@@ -9,10 +9,14 @@ from gridpatrol.agents.pylon.navigator import Leg, Navigator
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.tuning import Tuning
 from gridpatrol.geometry.transforms import UP, direction, unit
+from gridpatrol.interfaces.classes import Outdoor
 
 SWAY_M, SWAY_LOOKS = 1.3, 12  # from side to side, for the parallax that places tower and wires
-GIVE_UP_S, CLIMBS = 40.0, 3
+SWAY_S = 12.0  # at most, however few masks come
+CLIMB_SLACKS_M = 5.0, 8.0, 12.0  # from the spot, in each try
 BLIND_RANGE_M = 24.0  # it comes no nearer to a tower that it has not seen
+LOW_PITCHES_DEG, HIGH_PITCHES_DEG = (28.0, 10.0), (5.0, -12.0)  # from the ground; after the climb
+STEEL_SHARE = 0.002  # of a mask, from which a tower that cannot be placed is worth a climb
 CLIMB_SHARE, UNDER_WIRES_SHARE = 0.7, 0.33  # of the tower's height
 
 
@@ -22,35 +26,50 @@ class Takeoff:
     ) -> None:
         """`height_m` is the tower's, as briefed."""
         self._pilot, self._navigator, self._line, self._tuning = pilot, navigator, line, tuning
-        self._height_m = height_m
+        self._height_m, self._has_seen_steel = height_m, False
 
     def fly(self) -> Leg:
         """Say whether it found the tower, and got high enough to work on it."""
-        return (yield from self._find_tower()) and (yield from self._climb())
+        is_found = yield from self._find_tower()
+        if not (is_found or self._has_seen_steel) or not (yield from self._climb()):
+            return False
+        # Trees or haze may hide a slender pole from the ground.
+        return is_found or self._line.is_found or (yield from self._find_tower(HIGH_PITCHES_DEG))
 
     def _at_tower(self, pitch_deg: float) -> tuple[float, float]:
         return self._pilot.yaw_to(self._line.axis_m), math.radians(pitch_deg) / self._tuning.zoom
 
-    def _find_tower(self) -> Leg:
+    def _sway(self, place_m: np.ndarray, pitch_deg: float) -> Flight:
+        """Look at where the tower should be, from side to side of a place."""
+        pilot, line, looks, deadline_s = self._pilot, self._line, 0, self._pilot.time_s + SWAY_S
+        aside = direction(pilot.yaw_to(line.axis_m) + math.pi / 2)
+        while looks < SWAY_LOOKS and pilot.time_s < deadline_s:
+            sway_m = SWAY_M * math.copysign(min(looks, 1), math.cos(looks * math.tau / SWAY_LOOKS))
+            yaw_rad, pitch_rad = self._at_tower(pitch_deg)
+            yield pilot.steer(place_m + sway_m * aside, yaw_rad, pitch_rad)
+            if pilot.is_facing(yaw_rad, 20) and pilot.has_new_mask:
+                looks += 1
+                line.find_axis()
+                self._has_seen_steel |= np.mean(pilot.mask == Outdoor.PYLON.value) > STEEL_SHARE
+
+    def _find_tower(self, pitches_deg: tuple[float, float] = LOW_PITCHES_DEG) -> Leg:
         """Look where the tower should be, and if it does not show, look again from nearer."""
-        pilot, line, deadline_s = self._pilot, self._line, self._pilot.time_s + GIVE_UP_S
+        pilot, line = self._pilot, self._line
         for _ in range(2):
-            place_m, looks = pilot.position_m, 0
-            aside = direction(pilot.yaw_to(line.axis_m) + math.pi / 2)
-            while looks < SWAY_LOOKS * (1 if line.is_found else 2) and pilot.time_s < deadline_s:
-                sway_m = SWAY_M * math.copysign(
-                    min(looks, 1), math.cos(looks * math.tau / SWAY_LOOKS)
-                )
-                yaw_rad, pitch_rad = self._at_tower(28 if looks < SWAY_LOOKS else 10)
-                yield pilot.steer(place_m + 2 * UP + sway_m * aside, yaw_rad, pitch_rad)
-                if pilot.is_facing(yaw_rad, 20) and pilot.has_new_mask:
-                    looks += 1
-                    line.find_axis()
+            place_m = pilot.position_m
+            for pitch_deg in pitches_deg:
+                yield from self._sway(place_m + 2 * UP, pitch_deg)
+                if line.is_found:
+                    break
             short_m = pilot.distance_m(line.axis_m) - BLIND_RANGE_M - self._tuning.spare_m
             if line.is_found or short_m < 2:
                 break
             share = short_m / pilot.distance_m(line.axis_m)
-            goal_m = place_m + share * (line.place_m(0, 0, line.foot_m) - place_m) + 3 * UP
+            goal_m = (
+                place_m
+                + share * (line.place_m(0, 0, max(line.foot_m, place_m[2])) - place_m)
+                + 3 * UP
+            )
             yield from self._navigator.go(goal_m.copy, lambda: self._at_tower(20), slack_m=4)
         return line.is_found
 
@@ -69,15 +88,17 @@ class Takeoff:
             width_m = line.half_width_m(line.along_m(pilot.position_m)) + self._tuning.spare_m
             return float(width_m + 2 - abs(line.across_m(pilot.position_m)))
 
-        for _ in range(CLIMBS):
+        for slack_m in CLIMB_SLACKS_M:
             if pilot.position_m[2] < line.foot_m + CLIMB_SHARE * self._height_m:
                 if short_m() > 1:
                     yield from rise_to(UNDER_WIRES_SHARE, 2)
+                if short_m() > 1:
                     yield from self._leave_line(short_m())
                 if short_m() > 3:
                     continue
-            if (yield from rise_to(CLIMB_SHARE, 5)):
+            if (yield from rise_to(CLIMB_SHARE, slack_m)):
                 return True
+            yield from self._sway(pilot.position_m, LOW_PITCHES_DEG[0])  # to clear false wires
         # Flying on among trees and sheds would risk a collision.
         return bool(pilot.position_m[2] > line.ground_m(*pilot.position_m[:2]) + self._tuning.low_m)
 

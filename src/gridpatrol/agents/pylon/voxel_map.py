@@ -35,7 +35,7 @@ BLURRED_RAD = 0.45  # of turning between frames, at which thin things and tracks
 NEAR_SHARE = 0.62  # of the range of sight, to which every second frame is carved
 SOLID_VOTES = 2
 # A solid's point votes for this box round it. It reaches down, since solids stand on the ground.
-SOLID_BOX_M = (-1.0, -1.0, -4.0), (1.0, 1.0, 0.75)
+SOLID_BOX_M = (-1.35, -1.35, -4.0), (1.35, 1.35, 1.35)
 DEPTH_CELLS = 12, 10  # across and down the picture, in which solids hide what lies behind
 
 

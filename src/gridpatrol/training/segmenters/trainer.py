@@ -155,9 +155,8 @@ class Trainer:
         training, frames = self._recipe.training, self._recipe.frames
         saw_photos = training.data.photo_share and "rgb" in training.network.sources
         saw_no_thermal = saw_photos or getattr(frames, "without_thermal", None)
-        network = (
-            copy.deepcopy(self.network).eval().to("cpu", memory_format=torch.contiguous_format)
-        )  # type: ignore[call-overload]
+        network = copy.deepcopy(self.network).eval()
+        network.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         sources = training.network.sources
         size_px = self._recipe.working_size_px
         card = network_card(sources, not saw_no_thermal, self._classes, size_px)

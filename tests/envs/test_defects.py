@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from gridpatrol.config.seeds import Seed
+from gridpatrol.envs.album import seen_box
 from gridpatrol.envs.drone.judge import Photo
 from gridpatrol.envs.pylon.ledger import PhotoLedger
 from gridpatrol.envs.pylon.settings import PylonRules
@@ -156,3 +157,16 @@ def test_the_inspector_gets_the_delivered_still_and_the_believed_pose(world, led
         (seen.string, 1, True),
         (unseen.string, None, False),
     ]
+
+
+def test_a_nest_s_own_twigs_do_not_hide_it():
+    world = build_world(PylonWorldSettings(defects={"nest": 4}), Seed(1, "train"))
+    physics = SitePhysics(120, world.scene)
+    eyes_m = [d.place_m + 5 * unit(d.place_m * (1, 1, 0)) + (0, 0, 4) for d in world.line.defects]
+    boxes = [
+        seen_box(defect, Camera.looking_at(LENS, eye_m, defect.place_m), physics)
+        for defect, eye_m in zip(world.line.defects, eyes_m, strict=True)
+    ]
+    physics.close()
+    assert len(boxes) == 4
+    assert all(boxes)

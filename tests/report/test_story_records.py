@@ -45,3 +45,12 @@ def test_a_reason_has_the_digits_that_tell_its_value_from_its_limit(numbers, tex
 def test_a_plot_with_one_point_is_not_drawn(stored_run, cells, plots):
     page = (gridpatrol.rebuild(stored_run("run", *cells)).folder / "report.html").read_text()
     assert page.count('<div class="plot">') == plots
+
+
+@pytest.mark.parametrize(("values", "worst"), [([3, 12, 2], (12, 10)), ([3, 0, 9], (0, 1))])
+def test_a_timeline_with_two_limits_blames_the_one_that_was_broken(values, worst):
+    timeline = Timeline("speed", "m/s", min=1, max=10)
+    for time_s, value in enumerate([float("nan"), *values]):
+        timeline.add(time_s, value)
+    reason = timeline.reason("{value}")
+    assert (reason.value, reason.limit) == worst

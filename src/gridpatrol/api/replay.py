@@ -115,9 +115,11 @@ def replay(
 
     with serving(manifest.device) as server, connected(server), ExitStack() as exits:
         video, started = VideoWriter(video_path, plan.classes), time.monotonic()
-        writers: list[Any] = [video, McapWriter(bag_path)] if bag_path else [video]
-        for writer in writers:
-            exits.callback(close, writer)
+        writers: list[Any] = [video]
+        exits.callback(close, video)
+        if bag_path:
+            writers.append(McapWriter(bag_path))
+            exits.callback(close, writers[-1])
         try:
             with gui_window(gui), fresh_imports(case.cell.own_packages), single_threaded():
                 replayed = play(case, watch)

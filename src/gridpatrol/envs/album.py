@@ -30,7 +30,8 @@ def seen_box(defect: Defect, camera: Camera, physics: Physics) -> Box | None:
     offsets_m = PATCH_M * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]) @ camera.axes[:2]
     targets_m = (defect.points_m + offsets_m[:, None]).reshape(-1, 3)
     shares = physics.cast_rays(camera.position_m, targets_m)[1].reshape(len(offsets_m), -1)
-    if ((1 - shares) * depths_m <= SKIN_M).all(axis=0).mean() < MIN_SEEN_SHARE:
+    own_m = defect.radius_m if defect.kind == "nest" else SKIN_M  # its twigs do not hide a nest
+    if ((1 - shares) * depths_m <= own_m).all(axis=0).mean() < MIN_SEEN_SHARE:
         return None
     pad_px = SKIN_M * lens.focal_px / depths_m.mean()  # a rim seen edge on has no height
     return left - pad_px, top - pad_px, right + pad_px, bottom + pad_px

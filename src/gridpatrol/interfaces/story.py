@@ -1,5 +1,6 @@
 """What a judge can tell of an episode beside its ruling: reasons, timelines and events."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -33,9 +34,10 @@ class Timeline:
         self.values.append(float(value))
 
     def reason(self, text: str) -> Reason:
-        """Make a reason of the worst sample: the least if there is a `min`, or else the most."""
-        pick, limit = (max, self.max) if self.min is None else (min, self.min)
-        samples = zip(self.times_s, self.values, strict=True)
+        """Make a reason of the worst sample: the most if it breaks `max` or there is no `min`."""
+        samples = [s for s in zip(self.times_s, self.values, strict=True) if not math.isnan(s[1])]
+        is_over = self.max is not None and any(value > self.max for _, value in samples)
+        pick, limit = (max, self.max) if is_over or self.min is None else (min, self.min)
         time_s, value = pick(samples, key=lambda sample: sample[1], default=(None, None))
         return Reason(text, value, limit, self.unit, time_s)
 

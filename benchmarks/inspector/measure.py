@@ -62,12 +62,17 @@ def count(album: Album) -> Counter[str]:
     return counts + Counter(photographs=len(strings), false=rulings.count(("false", None)))
 
 
-def main(split: str, first_seed: int, worlds: int) -> None:
+def measure(split: str, first_seed: int, worlds: int) -> Counter[str]:
     inspector, counts = load_inspector("default", DEFECT_KINDS), Counter[str]()
     for number in range(first_seed, first_seed + worlds):
         album = photograph(Seed(number, split))
         album.inspected = [found for photo in album.photographs() for found in inspector(photo)]
         counts += count(album)
+    return counts
+
+
+def main(split: str, first_seed: int, worlds: int) -> None:
+    counts = measure(split, first_seed, worlds)
     for kind in KINDS:
         seen, found = counts[f"{kind} photographed"], counts[f"{kind} found"]
         print(f"{kind}: {counts[kind]}, of which {seen} were photographed and {found} found")

@@ -1,6 +1,7 @@
 """The docs' examples: each is checked as written, and run at a small size where that is quick."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -60,6 +61,12 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_settings_page_is_current_and_describes_every_key():
+    written = runpy.run_path(str(ROOT / "docs/scripts/settings.py"))["reference_page"]()
+    assert (ROOT / "docs/settings.md").read_text() == written, "Run docs/scripts/settings.py."
+    assert "| `rules.clearance_m` | `2.5` | 0 to 20 | How far the propellers' tips" in written
 
 
 @pytest.mark.parametrize("text", blocks("yaml"))

@@ -25,12 +25,17 @@ ImageSide = Annotated[int, Field(ge=MIN_SIDE_PX, le=MAX_SIDE_PX)]
 
 class PolicyCard(Settings):
     format: Literal[1] = 1
-    policy: File  # ONNX, from a batch of observations to one of actions
-    # One of these two names the observation and action that it was trained on.
+    """The version of the card's format."""
+    policy: File
+    """The ONNX file, which maps a batch of observations to a batch of actions."""
     compact: str | None = None
+    """The name of the compact observation that it learnt on. Give this or `pixels`."""
     pixels: str | None = None
+    """The name of the pixel observation that it learnt on, such as `pylon-pixels-1`."""
     images: tuple[Image, ...] = Field(("mask",), min_length=1)
-    size_px: tuple[ImageSide, ImageSide] | None = None  # of the images
+    """The images that a pixel policy reads."""
+    size_px: tuple[ImageSide, ImageSide] | None = None
+    """The width and height of those images."""
 
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:

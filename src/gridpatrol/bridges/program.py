@@ -35,6 +35,7 @@ MAX_SHEBANG_BYTES = 256
 
 class FileWord(Settings):
     file: File
+    """A file, relative to the scenario. The program gets its full path."""
 
 
 def shebang_of(program: str) -> list[str]:
@@ -99,21 +100,36 @@ class Ros2Stack(Settings):
     """A user's ROS 2 nodes. docs/ros2.md describes each key."""
 
     launch: Words
-    python: Annotated[str, BeforeValidator(_program)] | None = None  # that runs the bridge
-    topics: Annotated[dict[str, str], AfterValidator(_topic_names)] = Field({})  # ours: theirs
-    frames: dict[str, str] = Field({})  # likewise
-    hold_s: float = Field(0.0, ge=0, le=86_400)  # simulated, that a command may be held
-    idle_s: float = Field(0.02, gt=0, le=60)  # after which the stack has done with a frame
-    settle_s: float = Field(0.5, gt=0, le=600)  # and after which it has started
+    """The command that starts your nodes, as a list of words."""
+    python: Annotated[str, BeforeValidator(_program)] | None = None
+    """The Python that has rclpy. By default it is the launch command's, else that of `ros2`, else
+    `python3`."""
+    topics: Annotated[dict[str, str], AfterValidator(_topic_names)] = Field({})
+    """Your name for each of our topics that you rename."""
+    frames: dict[str, str] = Field({})
+    """Your name for each of our frames that you rename."""
+    hold_s: float = Field(0.0, ge=0, le=86_400)
+    """For how many simulated seconds the last command is held if frames get no answer."""
+    idle_s: float = Field(0.02, gt=0, le=60)
+    """A stack that has been idle for this long has done with the frame."""
+    settle_s: float = Field(0.5, gt=0, le=600)
+    """A stack has started once it has added no node or topic, and been idle, for this long. Raise
+    it if your launch file delays a node."""
     discovery: Literal["localhost", "inherit"] = "localhost"
+    """`localhost` keeps discovery on this machine. `inherit` uses your shell's settings."""
 
 
 class Program(Settings):
     command: Words = ()
+    """The program that is the controller, as a list of words. No shell reads them."""
     ros2: Ros2Stack | None = None
-    reads: tuple[File, ...] = ()  # further files that it depends on
-    timeout_s: float = Field(10.0, gt=0, le=86_400)  # for each action
-    start_timeout_s: float = Field(60.0, gt=0, le=86_400)  # to start, and to answer the reset
+    """A stack of ROS 2 nodes that is the controller, in place of `command`."""
+    reads: tuple[File, ...] = ()
+    """Further files that the program depends on. They are hashed, and sent to a cluster."""
+    timeout_s: float = Field(10.0, gt=0, le=86_400)
+    """How long the program may take over each action."""
+    start_timeout_s: float = Field(60.0, gt=0, le=86_400)
+    """How long it may take to start, and to answer the reset."""
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:

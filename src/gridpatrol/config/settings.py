@@ -17,6 +17,7 @@ from pydantic import (
     field_validator,
 )
 
+from gridpatrol.config.descriptions import describe_fields
 from gridpatrol.config.documents import resolve_path
 from gridpatrol.errors import InputError
 from gridpatrol.storage.files import reporting_os_errors
@@ -91,10 +92,17 @@ def _files_in(value: object) -> Iterator[Path]:
 
 
 class Settings(BaseModel):
-    """A group of settings: frozen, strict about keys, and blind to a built-in name's case."""
+    """A group of settings: frozen, strict about keys, and blind to a built-in name's case.
+
+    The string that follows a field describes it in the schemas and in docs/settings.md.
+    """
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        json_schema_extra=describe_fields,
     )
 
     @field_validator("*", mode="before")

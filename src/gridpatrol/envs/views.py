@@ -25,9 +25,12 @@ Rolls = Annotated[Annotated[Roll, NAME] | Annotated[tuple[Roll, Roll], GROUP], _
 class ViewSettings(Settings):
     """Each is a number, or the two ends between which every still draws its own."""
 
-    distance_m: Distances | None = None  # from the subject
-    elevation_deg: Elevations | None = None  # of the camera, above the subject
+    distance_m: Distances | None = None
+    """The camera's distance from the string or the knob."""
+    elevation_deg: Elevations | None = None
+    """The camera's angle above its subject. At 90 it looks straight down."""
     roll_deg: Rolls | None = None
+    """The camera's roll. At 90 a hanging string lies on its side."""
 
     @field_validator("*")
     @classmethod

@@ -17,9 +17,12 @@ FieldOfView = Annotated[float, Field(ge=10, le=100)]
 
 class LensSettings(Settings):
     max_side_px: ClassVar[int] = MAX_SIDE_PX
-    size_px: tuple[Side, Side] = (320, 256)  # width, height
-    fov_deg: FieldOfView = 40.0  # vertical
+    size_px: tuple[Side, Side] = (320, 256)
+    """The picture's width and height. With a `calibration`, the default is that file's."""
+    fov_deg: FieldOfView = 40.0
+    """The vertical field of view."""
     calibration: File | None = None
+    """A calibration file from OpenCV, ROS or Kalibr, in place of `fov_deg`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -55,8 +58,10 @@ class LensSettings(Settings):
 
 
 class CameraSettings(LensSettings):
-    roll_deg: float = Field(0.0, ge=-90, le=90)  # about its axis; the controller is not told
-    drop_rate: float = Field(0.0, ge=0, le=1)  # the share of frames that never arrive
+    roll_deg: float = Field(0.0, ge=-90, le=90)
+    """The roll about the camera's axis, clockwise from behind. The controller is not told."""
+    drop_rate: float = Field(0.0, ge=0, le=1)
+    """The share of frames that never arrive. The last pictures and mask then stay."""
 
     @property
     def roll_rad(self) -> float:

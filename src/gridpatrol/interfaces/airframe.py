@@ -32,19 +32,33 @@ def fill(section: Settings, **values: Any) -> None:
 class Airframe(Settings):
     """A quadrotor's rigid body, rotors and drag, and its autopilot's limits."""
 
-    mass_kg: float = Field(ge=0.1, le=50)  # at take-off, with its battery and cameras
-    diagonal_m: float = Field(ge=0.1, le=3)  # between opposite rotors' axes
-    max_thrust_n: float = derived(gt=0)  # of all four rotors
+    mass_kg: float = Field(ge=0.1, le=50)
+    """The mass at take-off, with the battery and the cameras."""
+    diagonal_m: float = Field(ge=0.1, le=3)
+    """The distance between opposite rotors' axes."""
+    max_thrust_n: float = derived(gt=0)
+    """The thrust of all four rotors together. By default it is twice the weight."""
     propeller_diameter_m: float = derived(gt=0)
+    """A propeller's diameter. By default it is 0.6 of the diagonal."""
     inertia_kg_m2: tuple[Positive, Positive, Positive] = derived()
+    """The inertia about the forward, left and up axes. By default it is the x500's, scaled."""
     moment_per_thrust_m: float = derived(ge=0.001, le=1)
+    """A rotor's torque for each newton of thrust. By default it follows from the size."""
     max_rotor_rad_s: float = derived(ge=100)
-    spin_up_s: float = derived(gt=0)  # a rotor's time constants
+    """A rotor's speed at full thrust. By default it follows from the thrust."""
+    spin_up_s: float = derived(gt=0)
+    """A rotor's time constant as it speeds up. By default it is the x500's, scaled."""
     spin_down_s: float = derived(gt=0)
-    linear_drag: float = derived(ge=0)  # N / (m/s)
-    quadratic_drag: float = derived(ge=0)  # N / (m/s)^2
+    """The same as it slows down."""
+    linear_drag: float = derived(ge=0)
+    """Drag in N per m/s. By default it is the x500's, scaled, and lowered if it would keep the
+    aircraft from `max_level_mps`."""
+    quadratic_drag: float = derived(ge=0)
+    """Drag in N per (m/s)², with the same kind of default."""
     max_tilt_deg: float = Field(35.0, ge=10, le=60)
+    """How far the autopilot leans."""
     max_yaw_torque_nm: float = derived(gt=0)
+    """The most yaw torque that the autopilot asks for. By default it follows from the size."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

@@ -40,7 +40,9 @@ class Mount(Settings):
     """A fixed pose in a parent's axes, given as a URDF gives one but in degrees."""
 
     position_m: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
+    """The position, as x, y and z."""
     rpy_deg: Vec = (0.0, 0.0, 0.0)
+    """The roll, pitch and yaw."""
 
     @property
     def pose(self) -> np.ndarray:
@@ -58,52 +60,83 @@ class Joint(Settings):
     """One revolute joint of an arm."""
 
     name: str
-    origin: Mount = derived()  # on the link that the joint before it turns, or on the root link
+    """The joint's name in the URDF."""
+    origin: Mount = derived()
+    """Its pose on the link that the joint before it turns, or on the root link."""
     axis: Vec = derived()
+    """The axis that it turns about."""
     range_rad: Interval = derived()
-    ready_rad: float = derived()  # in the pose that has the hand level and pointing forward
+    """Its least and greatest angles."""
+    ready_rad: float = derived()
+    """Its angle in the pose that has the hand level and pointing forward."""
     max_torque_nm: float = derived(gt=0)
+    """The most torque that its motor gives."""
     max_rad_s: float = derived(ge=0.1, le=20)
+    """Its top speed, which a joint action of 1 asks for."""
 
 
 class HandSpec(Settings):
     """The hand's place on the arm, its speed limits, its force sensor and how it gives way."""
 
     link: str = derived()
-    mount: Mount = derived()  # of that link, on the link that the last joint turns
-    fingertips: Mount = derived()  # the hand's axes, on that link
+    """A link that is fixed to the last joint, on which the hand's axes are given."""
+    mount: Mount = derived()
+    """That link's pose on the link that the last joint turns."""
+    fingertips: Mount = derived()
+    """The hand's axes, on that link. By default they follow from the fingers' shapes and motion."""
     max_mps: float = Field(0.25, ge=0.01, le=2)
+    """The speed that an action of 1 asks for."""
     max_rad_s: float = Field(1.5, ge=0.1, le=10)
+    """The spin that an action of 1 asks for."""
     force_noise_n: NonNegative = 0.3
+    """The noise of the force sensor."""
     torque_noise_nm: NonNegative = 0.01
+    """The noise of the torque sensor."""
     # Admittance control: the hand gives way like a damper to any force past the sensor's noise.
     yield_from_n: NonNegative = 2.0
+    """The inner loop gives way to any force over this."""
     yield_n_per_mps: float = Field(400.0, ge=100)
+    """It gives way like a damper of this strength."""
     # PyBullet's motors are perfectly rigid, and a rigid hand chatters against a rigid knob at the
     # limit of friction. A sprung wrist stands in for the give of real joints and the force sensor.
     wrist_n_per_m: float = Field(10_000.0, ge=4000, le=40_000)
+    """The wrist's spring, which stands in for the give of real joints."""
     wrist_n_per_mps: float = Field(100.0, ge=20, le=200)
+    """The wrist's damper."""
 
 
 class Gripper(Settings):
     """Two fingers that one joint drives, through slides or a linkage."""
 
     joint: str
-    fingers: tuple[str, str]  # the URDF's links that touch what is held
-    joint_range: Interval = derived()  # in radians or metres
-    force_n: float = Field(60.0, ge=6, le=500)  # of each finger
-    holding_force_n: float = derived(ge=0)  # that the drive resists besides, when it is pried
+    """The URDF's joint that drives the fingers."""
+    fingers: tuple[str, str]
+    """The URDF's two links that touch what is held."""
+    joint_range: Interval = derived()
+    """The driven joint's range, in radians or metres. By default it is the URDF's `limit`."""
+    force_n: float = Field(60.0, ge=6, le=500)
+    """Each finger's squeeze."""
+    holding_force_n: float = derived(ge=0)
+    """The drive locks itself, and resists being pried open with this much more force. By default it
+    is 250, or 3 times `force_n`."""
     finger_mps: float = Field(0.025, ge=0.005, le=0.2)
+    """Each finger's speed."""
     max_opening_m: float = derived(ge=0.005, le=0.5)
-    friction: float = Field(1.0, ge=0.05, le=3)  # of the pads
+    """The opening that an action of -1 asks for. By default it is the widest gap between the
+    pads."""
+    friction: float = Field(1.0, ge=0.05, le=3)
+    """The pads' coefficient of friction."""
 
 
 class StereoSpec(Settings):
     """A stereo depth camera. The defaults are after the RealSense D405."""
 
     range_m: Interval = (0.07, 1.5)
+    """The least and greatest depths that it reads."""
     baseline_m: float = Field(0.018, ge=0.005, le=0.5)
-    has_projector: bool = False  # whose dots give blank and dark surfaces something to match
+    """The distance between its two eyes."""
+    has_projector: bool = False
+    """Whether it projects dots, which give blank and dark surfaces something to match."""
 
 
 class NavigationStereoSpec(StereoSpec):
@@ -118,7 +151,10 @@ class WristCamera(Mount):
     """The RGB-D camera as calibrated, in the hand's axes. It looks along its z, with y down."""
 
     position_m: tuple[Offset, Offset, Offset] = derived()
+    """In the hand's axes, whose y points away from the camera. By default it is 55 mm above the
+    fingertips, or clear of the hand, and 75 mm behind them."""
     rpy_deg: Vec = (-15.0, 0.0, 0.0)
+    """With no rotation the camera looks along the hand's z, and its picture's x is the hand's."""
     depth: StereoSpec = StereoSpec()
 
 
@@ -128,52 +164,87 @@ Shift = Annotated[float, Field(ge=-0.2, le=0.2)]
 class Workspace(Settings):
     """Where the arm works well, which decides how it is placed before a door."""
 
-    reach_m: float = derived(gt=0)  # nothing farther from the base's centre can be touched
-    parking_m: float = derived(ge=0.45, le=1.5)  # from the base's centre to the door
-    root_ahead_m: float = derived(ge=-0.3, le=0.3)  # from the base's centre to the riser
-    root_below_knob_m: float = derived(ge=-0.3, le=MAX_ROOT_BELOW_KNOB_M)  # how the riser is set
-    max_camera_range_m: float = derived(ge=0.15, le=1)  # how far from the door it can draw back
-    # For a job at several controls, how much farther forward and lower the arm's root is set.
+    reach_m: float = derived(gt=0)
+    """Nothing farther than this from the base's centre can be touched."""
+    parking_m: float = derived(ge=0.45, le=1.5)
+    """The distance from the base's centre to the door. By default it is searched for."""
+    root_ahead_m: float = derived(ge=-0.3, le=0.3)
+    """The distance from the base's centre to the riser. By default it is searched for."""
+    root_below_knob_m: float = derived(ge=-0.3, le=MAX_ROOT_BELOW_KNOB_M)
+    """How far below the knob the riser holds the arm's root. By default it is searched for."""
+    max_camera_range_m: float = derived(ge=0.15, le=1)
+    """How far the camera stands back from the door. By default it is as far as it can, up to
+    0.42."""
     spread_shift_m: tuple[Shift, Shift] = (0.0, 0.0)
+    """How much farther forward and lower the root is set, for a ticket with several controls."""
 
 
 class MobileBase(Settings):
     """A skid-steered base with four wheels, a riser for the arm and a level camera on a mast."""
 
     size_m: tuple[Positive, Positive, Positive] = (0.738, 0.5, 0.24)
-    deck_m: Positive = 0.338  # the height of the body's top
+    """The body's length, width and height."""
+    deck_m: Positive = 0.338
+    """The height of the body's top."""
     mass_kg: Positive = 90.0
+    """The body's mass."""
     riser_side_m: Positive = 0.2
+    """The width of the riser, which carries the arm."""
     riser_kg: Positive = 15.0
+    """The riser's mass."""
     riser_mps: Positive = 0.25
-    wheel_offset_m: tuple[Positive, Positive] = (0.2, 0.29)  # forward and sideways
+    """The riser's speed."""
+    wheel_offset_m: tuple[Positive, Positive] = (0.2, 0.29)
+    """A wheel's place, forward and sideways from the centre."""
     wheel_radius_m: Positive = 0.11
+    """A wheel's radius."""
     wheel_kg: Positive = 3.0
-    wheel_inertia_kg_m2: Positive = 0.4  # with its geared motor; a bare wheel never settles
+    """A wheel's mass."""
+    wheel_inertia_kg_m2: Positive = 0.4
+    """A wheel's inertia with its geared motor. A bare wheel never settles."""
     wheel_torque_nm: Positive = 60.0
+    """The most torque that drives a wheel."""
     brake_torque_nm: Positive = 200.0
-    tyre_friction: Positive = 1.6  # PyBullet multiplies it by the floor's 0.5
-    skid_factor: Positive = 1.5  # the effective track's width, over the true one
+    """The torque that holds a wheel still."""
+    tyre_friction: Positive = 1.6
+    """The tyres' friction, which PyBullet multiplies by the floor's 0.5."""
+    skid_factor: Positive = 1.5
+    """The effective track's width, over the true one."""
     max_mps: Positive = 1.0
+    """The speed that an action of 1 asks for."""
     max_rad_s: Positive = 1.0
-    max_acceleration: tuple[Positive, Positive] = (1.2, 3.0)  # m/s^2 and rad/s^2; it is tall
+    """The turn rate that an action of 1 asks for."""
+    max_acceleration: tuple[Positive, Positive] = (1.2, 3.0)
+    """The greatest acceleration, in m/s² and in rad/s². It is low because the robot is tall."""
     camera_m: Vec = (0.3, 0.0, 1.65)
+    """The navigation camera's place: forward, left and up."""
     depth: NavigationStereoSpec = NavigationStereoSpec()
-    wheel_scale_sigma: NonNegative = 0.02  # of tyres that are worn, loaded or slipping
+    wheel_scale_sigma: NonNegative = 0.02
+    """The standard deviation of odometry's scale, for worn, loaded or slipping tyres."""
     gyro_bias_deg_s: NonNegative = 0.1
-    odometry_noise: tuple[NonNegative, NonNegative] = (0.0032, 0.0085)  # m/s and rad/s
+    """The standard deviation of the gyro's drifting bias."""
+    odometry_noise: tuple[NonNegative, NonNegative] = (0.0032, 0.0085)
+    """Odometry's noise, in m/s and in rad/s."""
 
 
 class ArmSpec(Card):
     """An arm on a mobile base, with a gripper and a wrist camera."""
 
     format: Literal[1] = 1
+    """The version of the card's format."""
     urdf: File
-    packages: dict[str, Folder] = Field({})  # for `package://NAME/`, if not found near the URDF
-    meshes: dict[str, File] = Field({})  # the file for each of the URDF's names of a mesh
-    root_link: str = derived()  # which stands on the riser
-    root: Mount = derived()  # that link's pose on the riser's top
-    joints: tuple[Joint, ...] = ()  # from the root to the hand
+    """The URDF of the arm and its gripper."""
+    packages: dict[str, Folder] = Field({})
+    """The folder of each `package://NAME/` that is not found near the URDF."""
+    meshes: dict[str, File] = Field({})
+    """The file for each of the URDF's names of a mesh that is not found."""
+    root_link: str = derived()
+    """The link that stands on the riser. By default it is the first joint's parent."""
+    root: Mount = derived()
+    """That link's pose on the riser's top."""
+    joints: tuple[Joint, ...] = ()
+    """All the arm's joints in order, from the root to the hand. Each is a name, or has the keys
+    below. What you leave out comes from the URDF."""
     hand: HandSpec = Field(default_factory=HandSpec)
     gripper: Gripper
     camera: WristCamera = Field(default_factory=WristCamera)

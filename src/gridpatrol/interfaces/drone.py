@@ -22,9 +22,13 @@ class PhotoRule(Settings):
     """What a well-framed photograph must also meet to show a string's discs."""
 
     band: Literal["either", "visible", "thermal", "both"] = "either"
-    mm_per_px: float = Field(45.0, ge=1, le=1000)  # at most, at the string
-    blur_px: float = Field(1.0, ge=0.1, le=100)  # at most, of motion blur
-    contrast_to_noise: float = Field(3.0, ge=0, le=100)  # at least
+    """Which of the two pictures must show the discs."""
+    mm_per_px: float = Field(45.0, ge=1, le=1000)
+    """The most that one pixel may cover at the string."""
+    blur_px: float = Field(1.0, ge=0.1, le=100)
+    """The farthest that the string may move during the exposure."""
+    contrast_to_noise: float = Field(3.0, ge=0, le=100)
+    """The discs must stand out from what is beside them by this many times the noise."""
 
     def max_range_m(self, lens: Intrinsics) -> float:
         """The distance at which a pixel covers `mm_per_px`."""

@@ -25,29 +25,42 @@ class Battery(Settings):
     """A drone's batteries, all together."""
 
     capacity_wh: Positive
-    avionics_w: float = Field(20.0, ge=0, le=1000)  # all but the rotors: computers and cameras
-    hover_time_min: float = derived(gt=0)  # from full to empty, in still air
+    """The capacity of all the packs together."""
+    avionics_w: float = Field(20.0, ge=0, le=1000)
+    """The load of everything but the rotors, such as computers and cameras."""
+    hover_time_min: float = derived(gt=0)
+    """The time from full to empty in still air. If you give it, the rotors' power is scaled to
+    match."""
 
 
 class DroneSpec(Card):
     """A quadrotor with a battery, whose cameras are on a gimbal."""
 
     format: Literal[1] = 1
+    """The version of the card's format."""
     airframe: Airframe
     battery: Battery
     max_level_mps: float = Field(10.0, ge=0.5, le=40)
+    """The level speed that an action of 1 asks for."""
     max_climb_mps: float = Field(4.0, ge=0.2, le=15)
+    """The rate of climb that an action of 1 asks for."""
     max_descent_mps: float = derived(ge=0.2, le=15)
+    """A faster descent is cut to this, which is by default `max_climb_mps`. If it is the larger of
+    the two, it is what an action of 1 means."""
     max_yaw_deg_s: float = Field(90.0, ge=5, le=360)
-    # An action can ask for no more than straight down or straight up.
+    """The yaw rate that an action of 1 asks for."""
     min_gimbal_deg: Annotated[float, AfterValidator(lambda deg: max(deg, -90.0))] = Field(
         -90.0, ge=-180, le=0
     )
+    """The gimbal's lowest pitch. An action can ask for no more than straight down."""
     max_gimbal_deg: Annotated[float, AfterValidator(lambda deg: min(deg, 90.0))] = Field(
         35.0, ge=0, le=180
     )
-    max_gimbal_yaw_deg: float = Field(90.0, ge=0, le=180)  # each way from the heading
+    """The gimbal's highest pitch. An action can ask for no more than straight up."""
+    max_gimbal_yaw_deg: float = Field(90.0, ge=0, le=180)
+    """How far the gimbal turns each way from the heading, if there is a still camera."""
     max_gimbal_deg_s: float = Field(120.0, ge=5, le=1000)
+    """The gimbal's speed."""
     _still: StillCamera | None = PrivateAttr(None)
 
     @model_validator(mode="after")

@@ -21,11 +21,17 @@ FIELD_ROWS = 64
 
 class DegradeSettings(Settings):
     latency_s: float = Field(0.0, ge=0, le=10)
-    drop_rate: float = Field(0.0, ge=0, le=1)  # the share of masks that never arrive
-    miss_rate: float = Field(0.0, ge=0, le=1)  # of the marked pixels that become background
-    false_rate: float = Field(0.0, ge=0, le=1)  # of the background that is marked
+    """Each mask arrives this late, rounded up to a tick. The first is there at once."""
+    drop_rate: float = Field(0.0, ge=0, le=1)
+    """The share of masks that never arrive. The last one stays."""
+    miss_rate: float = Field(0.0, ge=0, le=1)
+    """The share of the marked pixels that become background, in patches."""
+    false_rate: float = Field(0.0, ge=0, le=1)
+    """The share of the background that gets a class, in patches. 0.01 is already much."""
     shift_px: float = Field(0.0, ge=0, le=200)
-    erode_px: float = Field(0.0, ge=-20, le=20)  # below 0, things grow
+    """The mask is displaced this far, in a direction that wanders."""
+    erode_px: float = Field(0.0, ge=-20, le=20)
+    """Each class shrinks this far from its edge. Below 0 it grows."""
 
 
 class _NoiseField:

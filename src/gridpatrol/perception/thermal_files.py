@@ -23,8 +23,11 @@ class ThermalUnits(Settings):
     """A pixel's temperature is `scale * value + offset`, in `unit`."""
 
     unit: Literal["celsius", "kelvin", "fahrenheit"]
+    """The unit of `scale * value + offset`, which is a pixel's temperature."""
     scale: float = Field(1.0, gt=0)
+    """The temperature of one count."""
     offset: float = 0.0
+    """The temperature of a pixel whose value is 0."""
 
     def kelvin(self, values: np.ndarray) -> np.ndarray:
         degrees = self.scale * values + self.offset

@@ -40,8 +40,12 @@ class EpisodeOptions(BaseModel):
     """What a scenario says about how each episode is played, whatever its task."""
 
     hang_limit_s: float = Field(60.0, ge=1, le=86_400)
-    fixed_views: int = Field(0, ge=0, le=1000)  # stills of the episode's world, for `fixed_miou`
-    keep_photos: Literal["some", "all", "none"] = "some"  # some: failures and the first successes
+    """An episode ends in an error if one step takes longer than this on the clock."""
+    fixed_views: int = Field(0, ge=0, le=1000)
+    """How many stills of each episode's world to score as `fixed_miou`."""
+    keep_photos: Literal["some", "all", "none"] = "some"
+    """Which episodes keep their photographs. `some` is every failure, and the first three successes
+    of each cell."""
 
     def options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in EpisodeOptions.model_fields}
@@ -49,12 +53,20 @@ class EpisodeOptions(BaseModel):
 
 class Header(Settings, EpisodeOptions):
     task: str
+    """`pylon-inspection`, `line-patrol`, `knob-turn`, `room-navigation` or `switchover`. Your own
+    is `file.py:NAME`, `package.module:NAME` or an installed task's name."""
     extends: str | None = None
+    """A scenario to build on: a file or a built-in name."""
     name: str | None = Field(None, min_length=1, max_length=200)
+    """Names the scenario in results and in episodes' files. By default it is the file's name."""
     episodes: Count = 10
+    """How many episodes each cell has. `{min: 10, max: 200}` lets a cell stop early."""
     seed: int = Field(0, ge=0, le=2**53)
+    """Episode i of every cell runs in test world `seed + i`."""
     vary: Any = None
+    """Settings, each with a list of values. Every combination is a cell."""
     require: Any = None
+    """Metrics, each with a `min`, a `max` or both. They are checked in every cell."""
 
 
 @dataclass(frozen=True)

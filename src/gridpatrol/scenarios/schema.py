@@ -31,6 +31,10 @@ def _any_case(names: list[str]) -> Schema:
     return {"anyOf": [{"enum": names}, {"type": "string", "pattern": f"^({'|'.join(spelt)})$"}]}
 
 
+def _description_of(schema: Schema) -> Schema:
+    return {key: value for key, value in schema.items() if key == "description"}
+
+
 def _to_draft7(schema: Any, definitions: Schema) -> Any:
     """Turn pydantic's schema into one of draft 7, without references."""
     if isinstance(schema, list):
@@ -47,7 +51,8 @@ def _to_draft7(schema: Any, definitions: Schema) -> Any:
     }
     if "properties" in schema:
         found["properties"] = {
-            k: _to_draft7(v, definitions) for k, v in schema["properties"].items()
+            key: _to_draft7(value, definitions) | _description_of(value)
+            for key, value in schema["properties"].items()
         }
     if found.get("type") == "object":
         found["type"] = ["object", "null"]
@@ -96,13 +101,15 @@ def _task_schema(task: Task) -> Schema:
         settings["properties"][key]["examples"] = list(known)
     _with_ranges(settings, "", leaves)
     lists = dict.fromkeys(task.keys, {"type": ["array", "null"]})  # noqa: RUF024
-    header = _schema_of(Header)["properties"] | {
+    described = _schema_of(Header)["properties"]
+    by_hand: Schema = {
         "task": {},
         "episodes": {"anyOf": [{"type": "integer", "minimum": 1}, _schema_of(EpisodeRange)]},
         "vary": _group(lists)
         | {"additionalProperties": {"type": "object"}, "patternProperties": {"_args\\.": {}}},
         "require": _require_schema(task),
     }
+    header = described | {k: v | _description_of(described[k]) for k, v in by_hand.items()}
     dotted: Schema = {key: {} for key in leaves if "." in key}
     return _group(header | settings["properties"] | dotted) | {
         "patternProperties": {"_args\\.": {}}
@@ -143,10 +150,11 @@ def scenario_schema() -> Schema:
 def card_schema() -> Schema:
     schema = _schema_of(CardSettings)
     feed = schema["properties"]["inputs"]["additionalProperties"]["properties"]
-    feed["source"] = {"type": ["string", "array"], "examples": [*CHANNELS, "rgb+thermal"]}
+    feed["source"] |= {"type": ["string", "array"], "examples": [*CHANNELS, "rgb+thermal"]}
     for key in ("mean", "std"):
         feed[key]["type"] = ["array", "number"]
-    schema["properties"]["classes"] = {"type": ["array", "object"]}
+    classes = schema["properties"]["classes"]
+    schema["properties"]["classes"] = {"type": ["array", "object"]} | _description_of(classes)
     schema["required"] = ["model"]  # a YOLO export states its own inputs and classes
     return {"$schema": _DIALECT, "title": "A gridpatrol model card", **schema}
 

@@ -25,9 +25,13 @@ class LightingSettings(Settings):
     """A preset, and the physical settings that override it one by one."""
 
     lighting: Literal["normal", "dim", "emergency", "glare"] = "normal"
-    illuminance_lux: float | None = Field(None, ge=0.01, le=2000)  # on the door, from the ceiling
-    glare_lux: float | None = Field(None, ge=0, le=20_000)  # from a work light behind the robot
-    lamps: int | None = Field(None, ge=1, le=3)  # of the nearest on the ceiling, how many are lit
+    """A preset for `illuminance_lux`, `glare_lux` and `lamps`."""
+    illuminance_lux: float | None = Field(None, ge=0.01, le=2000)
+    """The light on the door from the ceiling. By default it is the preset's."""
+    glare_lux: float | None = Field(None, ge=0, le=20_000)
+    """The light on the door from a work light behind the robot. By default it is the preset's."""
+    lamps: int | None = Field(None, ge=1, le=3)
+    """How many of the nearest ceiling lamps are lit. By default it is the preset's."""
 
 
 @dataclass(frozen=True)

@@ -42,8 +42,11 @@ def _sun_position_deg(record: WeatherRecord, minutes: int) -> tuple[float, float
 
 class RecordedWeather(Settings):
     file: File
-    time: calendar.TimeOfYear  # local standard time
-    hour: float | None = Field(None, ge=0, le=24)  # replaces the time of day
+    """An EnergyPlus weather file (EPW)."""
+    time: calendar.TimeOfYear
+    """The date and the local standard time, as in `"07-15 14:00"`."""
+    hour: float | None = Field(None, ge=0, le=24)
+    """Replaces the time of day."""
 
     @property
     def _minutes(self) -> int:

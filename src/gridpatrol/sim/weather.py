@@ -42,18 +42,33 @@ class WeatherSettings(Settings):
     """A preset or a weather file, and the physical settings that override it one by one."""
 
     lighting: Literal["noon", "overcast", "backlit", "dusk", "night", "fog", "crossover"] = "noon"
-    hour: float | None = Field(None, ge=0, le=24)  # sets the sun, the light and the warmth
+    """A preset for the light and the air. Any key that is given beside it wins."""
+    hour: float | None = Field(None, ge=0, le=24)
+    """The solar time at an equinox, which sets the sun, the light and the warmth."""
     illuminance_lux: float | None = Field(None, ge=0.0001, le=150_000)
+    """The light on level ground."""
     sun_elevation_deg: float | None = Field(None, ge=-18, le=90)
+    """The sun's angle above the horizon."""
     sun_bearing_deg: float | None = Field(None, ge=-360, le=360)
+    """Clockwise from the direction that faces the line from the start's side. By default it is
+    drawn, or 0 for `backlit`."""
     cloud_cover: float | None = Field(None, ge=0, le=1)
+    """The share of the sky that is cloud."""
     visibility_m: float | None = Field(None, ge=10, le=100_000)
+    """How far one can see through the haze."""
     air_temperature_c: float | None = Field(None, ge=-40, le=50)
+    """The air's temperature."""
     humidity: float | None = Field(None, ge=0.02, le=1)
+    """The relative humidity."""
     ground_offset_k: float | None = Field(None, ge=-15, le=15)
+    """The soil's stored heat, as its temperature less the air's."""
     wind_mps: float | None = Field(None, ge=0, le=20)
+    """The mean wind, which has gusts. By default it is 3, or the weather file's."""
     rain_mm_h: float | None = Field(None, ge=0, le=100)
+    """The rate of rain. By default it is dry, or as the weather file says."""
     weather: RecordedWeather | None = None
+    """Takes the sun, the light, the air, the wind and the rain from a file, in place of a
+    preset."""
 
     @model_validator(mode="after")
     def _has_one_source_of_light(self) -> Self:

@@ -14,14 +14,18 @@ DEFAULT_TIME_LIMIT_S = 60.0
 
 
 class FlightRules(Settings):
-    time_limit_s: float | None = Field(None, ge=1, le=1800)  # by default the task's own
+    time_limit_s: float | None = Field(None, ge=1, le=1800)
+    """The simulated time allowed. By default it is 300 for an inspection, 30 for an approach, 400
+    for each tower of a patrol, and 60 in a task of your own."""
     clearance_m: float = Field(2.5, ge=0, le=20)
+    """How far the propellers' tips must stay from every obstacle."""
 
 
 class FlightSettings(Settings):
     world: WeatherSettings = WeatherSettings()
     cameras: GimbalCameraSettings = GimbalCameraSettings()
     robot: DroneCard = Field(default_factory=lambda: read_drone("x500"), validate_default=True)
+    """The aircraft: `x500`, `m30`, or the path of a drone card."""
     drone: DroneSettings = DroneSettings()
     rules: FlightRules = FlightRules()
     views: ViewSettings = ViewSettings()

@@ -15,7 +15,9 @@ from gridpatrol.sim.sensors.payload import WristCameraSettings
 
 class RobotSettings(Settings):
     robot: ArmCard = Field(default_factory=lambda: read_arm("panda"))
+    """The arm: `panda`, `xarm6`, or the path of an arm card."""
     action: ActionKind = "twist"
+    """`twist` commands the hand's velocity and spin, and `joints` each joint's velocity."""
     arm: ArmSettings = ArmSettings()
     cameras: WristCameraSettings = WristCameraSettings()
 

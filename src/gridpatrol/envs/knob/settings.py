@@ -29,8 +29,13 @@ class Limits(NamedTuple):
 
 class KnobRules(Settings):
     time_limit_s: float = Field(40.0, ge=1, le=MAX_TIME_LIMIT_S)
+    """The simulated time allowed for the whole job. Each step of a ticket after the first adds 25
+    to the default."""
     force_limit_n: float = Field(FORCE_LIMIT_N, ge=1, le=1000)
-    torque_limit_nm: float | None = Field(None, ge=0.2, le=20)  # about the knob's axis
+    """The most force that a control may bear, besides the grip."""
+    torque_limit_nm: float | None = Field(None, ge=0.2, le=20)
+    """The most torque about a knob's axis. By default it is 1.5 times the torque of the stiffest
+    switch to be turned, and at least 1."""
 
     def limits(self, detent_nm: float) -> Limits:
         usual_nm = max(TORQUE_LIMIT_NM, LIMIT_PER_DETENT * detent_nm)
@@ -56,6 +61,8 @@ class JobSettings(RobotSettings):
     world: CabinetSettings
     rules: KnobRules = KnobRules()
     ticket: tuple[Step, ...] | None = Field(None, min_length=1, max_length=MAX_STEPS)
+    """The steps to carry out, in order. By default the job is to turn `local-remote` to
+    `remote`."""
 
     @model_validator(mode="before")
     @classmethod

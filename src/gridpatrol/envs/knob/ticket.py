@@ -19,12 +19,19 @@ class Step(Settings):
     model_config = ConfigDict(serialize_by_alias=True)
 
     turn: Name | None = None
+    """The switch to turn."""
     to: Name | None = None
+    """The position to turn it to."""
     press: Name | None = None
-    hold_s: float | None = Field(None, ge=0, le=10)  # a button or a spring-return switch
+    """The button to press."""
+    hold_s: float | None = Field(None, ge=0, le=10)
+    """How long to hold a button or a spring-return switch."""
     check: Name | None = None
+    """The lamp or indicator to read."""
     shows: Name | None = Field(None, alias="is")
-    within_s: float | None = Field(None, ge=0, le=MAX_DELAY_S)  # for the check to come true
+    """What it must show. If it does not, the robot must stop and decline."""
+    within_s: float | None = Field(None, ge=0, le=MAX_DELAY_S)
+    """How long the check may take to come true. The default is 2."""
 
     @model_validator(mode="before")
     @classmethod

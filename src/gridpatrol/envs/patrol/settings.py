@@ -16,6 +16,7 @@ MAX_VIEW_ANGLE_DEG = 45.0
 
 class PatrolWorldSettings(PylonWorldSettings):
     towers: int = Field(3, ge=2, le=10)
+    """How many towers to inspect."""
     # The launch point is beside the line, since the drone must come down on it from above.
     view_angle_deg: float | None = Field(None, ge=-MAX_VIEW_ANGLE_DEG, le=MAX_VIEW_ANGLE_DEG)
     start_distance_m: float | None = Field(None, ge=25, le=45)
@@ -33,8 +34,10 @@ class PatrolPhotoRule(PhotoRule):
 class PatrolRules(PylonRules):
     time_limit_s: float | None = Field(None, ge=1, le=MAX_TIME_S)
     photo: PatrolPhotoRule = PatrolPhotoRule()
-    reserve: float = Field(0.2, ge=0, le=0.9)  # of the battery's capacity, left on landing
-    landing_m: float = Field(5.0, ge=0.1, le=100)  # from the launch point, at most
+    reserve: float = Field(0.2, ge=0, le=0.9)
+    """The share of the battery's capacity that must be left on landing."""
+    landing_m: float = Field(5.0, ge=0.1, le=100)
+    """How far from the launch point the drone may land."""
 
 
 class PatrolCameraSettings(GimbalCameraSettings):

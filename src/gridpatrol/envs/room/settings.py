@@ -21,6 +21,7 @@ class RoomCameraSettings(WristCameraSettings):
     """Both cameras give pictures of one size."""
 
     navigation_fov_deg: FieldOfView = 65.0
+    """The vertical field of view of the camera on the mast."""
 
     @property
     def navigation_lens(self) -> Intrinsics:

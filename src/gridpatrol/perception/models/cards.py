@@ -59,25 +59,42 @@ def _in_index_order(classes: Any) -> Any:
 
 class CardSettings(Settings):
     format: Literal[1] = 1
+    """The version of the card's format."""
     model: Annotated[str, BeforeValidator(_locate_model)]
-    args: Arguments = Field({})  # for a Python factory
+    """An ONNX file, `file.py:factory` or `package.module:factory`."""
+    args: Arguments = Field({})
+    """Keyword arguments for a Python factory."""
     device: Annotated[str, BeforeValidator(_parse_device)] = "cpu"
+    """`cpu`, `cuda` or `cuda:N`."""
     inputs: dict[str, ModelInput] = Field(min_length=1)
-    working_size_px: TensorSide | None = None  # a longer side than this is reduced to it
+    """Each input of the model, by its own name. An Ultralytics export states its own."""
+    working_size_px: TensorSide | None = None
+    """The longer side that the model learnt at. For an input with no `size_px`, a larger frame is
+    reduced to it and keeps its shape."""
     pad_to_multiple_px: int = Field(1, ge=1, le=256)
+    """Pads the right and the bottom, until each side is a multiple of this."""
     output: Literal["logits", "labels", "yolo-seg", "yolo", "boxes"] = "logits"
-    output_name: str | None = None  # by default the first
-    output_layout: Literal["nchw", "nhwc"] | None = None  # by default the first input's
-    threshold: float | None = None  # between two classes that share one channel
-    confidence: Share = 0.25  # below which a detection is dropped
+    """What the model gives."""
+    output_name: str | None = None
+    """Which of several outputs to read. By default it is the first."""
+    output_layout: Literal["nchw", "nhwc"] | None = None
+    """The order of the axes of `logits`. By default it is the first input's."""
+    threshold: float | None = None
+    """The score that divides two classes which share one plane."""
+    confidence: Share = 0.25
+    """A detection that scores below this is dropped."""
     nms_iou: Share = 0.7
-    box_format: Literal["xyxy", "yxyx", "xywh", "cxcywh"] = "xyxy"  # of `output: boxes`
+    """Of two detections that overlap by more than this, the less confident is dropped."""
+    box_format: Literal["xyxy", "yxyx", "xywh", "cxcywh"] = "xyxy"
+    """The four numbers of `output: boxes`. `xywh` starts from the top left corner."""
     classes: Annotated[tuple[str, ...], BeforeValidator(_in_index_order)] = Field(
         min_length=1, max_length=254
     )
-    map: dict[str, str] = Field({})  # from its classes to ours
-    # The built-in model that supplies the classes which this one lacks.
+    """The model's own classes, in index order. An Ultralytics export states its own."""
+    map: dict[str, str] = Field({})
+    """Our class for each of the model's. One that bears our name needs no entry."""
     fill_from: Annotated[str, BeforeValidator(_parse_shipped)] | None = None
+    """A shipped network that supplies the classes which this model lacks."""
 
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:

@@ -50,17 +50,29 @@ class Placement:
 class ModelInput(Settings):
     """One input. Its picture is resized, scaled to `max_value` if 8-bit, and normalised."""
 
-    source: Annotated[str, BeforeValidator(_parse_source)]  # several stack, joined by "+"
+    source: Annotated[str, BeforeValidator(_parse_source)]
+    """`rgb`, `thermal` (8 bits, after gain control), `thermal-raw` (counts of 0.01 K) or
+    `thermal-celsius`. `rgb+thermal` stacks channels in that order."""
     size_px: tuple[TensorSide, TensorSide] | None = None
+    """The width and height that the picture is resized to. By default they are the frame's."""
     resize: Literal["stretch", "letterbox"] = "stretch"
-    pad_value: int = Field(114, ge=0, le=255)  # of a letterbox's bars, in an 8-bit picture
+    """`letterbox` keeps the picture's shape, and centres it between bars."""
+    pad_value: int = Field(114, ge=0, le=255)
+    """The grey level of those bars. Raw and Celsius bars hold the frame's mean."""
     layout: Literal["nchw", "nhwc", "chw", "hwc"] = "nchw"
+    """The order of the tensor's axes."""
     channel_order: Literal["rgb", "bgr"] = "rgb"
+    """The order of the colours."""
     dtype: Literal["float32", "float16", "float64", "uint8", "uint16"] = "float32"
+    """The tensor's type. The integer types give the picture as it is."""
     max_value: float = Field(1.0, gt=0)
+    """What white becomes in an 8-bit picture. Raw and Celsius pictures are never scaled."""
     mean: Annotated[tuple[float, ...], BeforeValidator(_as_list)] = (0.0,)
+    """Subtracted after that: one number, or one for each channel in the tensor's order."""
     std: Annotated[tuple[Annotated[float, Field(gt=0)], ...], BeforeValidator(_as_list)] = (1.0,)
-    optional: bool = False  # the model was trained to take zeros where thermal is absent
+    """The result is divided by this, which is given in the same way."""
+    optional: bool = False
+    """Whether to give zeros where there is no thermal picture."""
 
     @property
     def sources(self) -> list[str]:

@@ -37,7 +37,10 @@ from gridpatrol.sim.worlds.room.placing import orderable_kinds, users_room
 
 class LocalizedRoomSettings(RoomSettings):
     localizer: str = "words"
+    """What gives the robot its pose: `words`, `odometry`, `random-words`, `oracle` (the true pose),
+    or your own as `file.py:factory`."""
     localizer_args: Arguments = Field({})
+    """Keyword arguments for your own localizer."""
 
 
 def _check_parking_room(case: Any, names: Container[str]) -> None:

@@ -30,14 +30,25 @@ from gridpatrol.sim.sensors.stills import Stills
 
 BUILT_IN_SUITES = Path(__file__).parents[1] / "built_in"
 CARD_KEYS = "perception", "inspector"
+Inspector = Annotated[
+    str | None,
+    Field(
+        description="What reads the photographs: `default`, `oracle`, `blank`, or the path of a "
+        "model card. By default it is `default` in a world that has defects, and else nothing."
+    ),
+]
 
 
 class PicturesRead(Settings):
     """In which frames the controller reads each picture. By default it says, or else in all."""
 
     rgb: When | None = None
+    """In which frames the controller reads the colour picture. By default the controller says, or
+    else it is drawn in all."""
     thermal: When | None = None
+    """The same for `thermal` and `thermal_raw`."""
     depth_m: When | None = None
+    """The same for the depth picture."""
 
 
 class System(Settings):
@@ -46,12 +57,18 @@ class System(Settings):
     TASK: ClassVar["Task"]
 
     perception: str
+    """What makes the masks: `fusion`, `fusion-float`, `rgb-only`, `thermal-only`, `knob`, `oracle`
+    (the true labels), `blank` (all background), or the path of a model card."""
     degrade: DegradeSettings = DegradeSettings()
-    oracle_classes: tuple[str, ...] = ()  # put right in every mask, after `degrade`
+    oracle_classes: tuple[str, ...] = ()
+    """Classes that are put right in every mask, after `degrade`."""
     controller: Annotated[Annotated[str, NAME] | Annotated[Program, GROUP], NAME_OR_GROUP] = (
         "default"
     )
+    """A built-in controller or baseline, the path of a policy card, `file.py:factory`,
+    `package.module:factory`, or a program with the keys below."""
     controller_args: Arguments = Field({})
+    """Keyword arguments for your own controller."""
     pictures: PicturesRead = PicturesRead()
 
     @field_validator("oracle_classes")
@@ -106,7 +123,7 @@ class Task:
     def __post_init__(self) -> None:
         self._check_fields()
         bases = (self.settings,) if issubclass(self.settings, System) else (self.settings, System)
-        keys: dict[str, Any] = {"inspector": (str | None, None)} if self.defects else {}
+        keys: dict[str, Any] = {"inspector": (Inspector, None)} if self.defects else {}
         keys["perception"] = str, self.perception
         model: Any = create_model(self.name, __base__=bases, **keys)
         setattr(model, "TASK", self)  # noqa: B010

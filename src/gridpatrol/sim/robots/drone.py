@@ -27,8 +27,12 @@ STEPS_PER_TICK = round(TICK_S * quadrotor.RATE_HZ)
 
 
 class DroneSettings(NavigationSettings):
-    command_delay_s: float = Field(0.0, ge=0, le=5)  # of the flight's and the gimbal's commands
-    battery_charge: float | None = Field(None, ge=0.001, le=1)  # at the start; by default full
+    command_delay_s: float = Field(0.0, ge=0, le=5)
+    """Commands to the airframe, the gimbal and the zoom take effect this much later. The flags,
+    such as the shutter, act at once."""
+    battery_charge: float | None = Field(None, ge=0.001, le=1)
+    """The battery's charge at the start, by default full. Giving it adds `battery_charge` to the
+    observation."""
 
 
 @dataclass(frozen=True)

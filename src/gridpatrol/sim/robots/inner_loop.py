@@ -26,8 +26,10 @@ START_STEPS, START_MISS_M = 12, 0.03
 class ArmSettings(Settings):
     """How the arm falls short of doing as it is told."""
 
-    command_delay_s: float = Field(0.0, ge=0, le=1)  # of the arm's and the gripper's commands
-    tracking_error_deg: float = Field(0.0, ge=0, le=2)  # each joint's, as a standard deviation
+    command_delay_s: float = Field(0.0, ge=0, le=1)
+    """Commands to the arm and the fingers take effect this much later. The flags act at once."""
+    tracking_error_deg: float = Field(0.0, ge=0, le=2)
+    """The standard deviation by which each joint wanders off its setpoint."""
 
 
 def _start_rad(kinematics: Kinematics, goal: np.ndarray | None, tucked_m: float) -> np.ndarray:

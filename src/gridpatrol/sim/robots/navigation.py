@@ -21,18 +21,28 @@ LATEST_OUTAGE_S, LATEST_OUTAGE_SHARE = 20.0, 1 / 15  # after arriving; and of th
 
 
 class NavigationSettings(Settings):
-    # Standard deviations of the drifting errors.
-    position_error_m: float = Field(0.75, ge=0, le=10)  # east and north, each
+    position_error_m: float = Field(0.75, ge=0, le=10)
+    """The standard deviation of the position's drifting error, east and north each."""
     height_error_m: float = Field(0.4, ge=0, le=10)
+    """The standard deviation of the height's drifting error."""
     heading_error_deg: float = Field(1.0, ge=0, le=20)
-    # Satellite positioning fails within this distance of what is to be inspected.
+    """The standard deviation of the heading's drifting error."""
     gnss_range_m: float = Field(20.0, ge=1, le=1000)
-    gnss_outage_s: float | None = Field(None, ge=0, le=600)  # once at each tower
-    gnss_outage_delay_s: float | None = Field(None, ge=0, le=600)  # after arriving; else drawn
-    drift_mps2: float = Field(0.04, ge=0, le=1)  # the accelerometers' bias, east and north each
+    """Outages and jumps begin only this near a string, or a task's subject."""
+    gnss_outage_s: float | None = Field(None, ge=0, le=600)
+    """Satellites are lost for this long, once at each tower. Giving it adds `gnss_fix` to the
+    observation."""
+    gnss_outage_delay_s: float | None = Field(None, ge=0, le=600)
+    """The time from arriving at a tower to its outage. By default it is drawn, up to 20 s or a
+    fifteenth of the time limit."""
+    drift_mps2: float = Field(0.04, ge=0, le=1)
+    """The standard deviation of the accelerometers' bias in an outage, east and north each."""
     gnss_jump_m: float = Field(0.0, ge=0, le=50)
-    gnss_jump_every_s: float = Field(15.0, ge=0.1, le=600)  # on average
-    compass_coupling: float = Field(0.0, ge=0, le=1)  # the share of the field that reads as steady
+    """The size of a jump in the reported position."""
+    gnss_jump_every_s: float = Field(15.0, ge=0.1, le=600)
+    """The mean time between jumps."""
+    compass_coupling: float = Field(0.0, ge=0, le=1)
+    """The share of a conductor's magnetic field that the compass takes for steady."""
 
 
 class Surroundings(NamedTuple):

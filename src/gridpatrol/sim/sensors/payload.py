@@ -25,11 +25,16 @@ StillSide = Annotated[int, Field(ge=32, le=MAX_STILL_PX)]
 class Effects(Settings):
     """What any camera can suffer from. Each is off unless it is given."""
 
-    rolling_shutter_s: float | None = Field(None, ge=0, le=0.1)  # from the top row to the bottom
-    defocus_px: float | None = Field(None, ge=0, le=40)  # the diameter of the circle of confusion
-    lens_dirt: float | None = Field(None, ge=0, le=1)  # the share of the picture that it covers
-    lens_drops: float | None = Field(None, ge=0, le=1)  # likewise
+    rolling_shutter_s: float | None = Field(None, ge=0, le=0.1)
+    """The time from the top row's exposure to the bottom row's."""
+    defocus_px: float | None = Field(None, ge=0, le=40)
+    """The diameter of the circle of confusion."""
+    lens_dirt: float | None = Field(None, ge=0, le=1)
+    """The share of the picture that dirt covers."""
+    lens_drops: float | None = Field(None, ge=0, le=1)
+    """The share of the picture that drops of water cover."""
     jpeg_quality: int | None = Field(None, ge=1, le=100)
+    """Pictures are compressed at this quality, and restored."""
 
     def over(self, shared: "Effects") -> "Effects":
         """Give one camera's effects: its own, and for the rest those that all cameras share."""
@@ -43,7 +48,9 @@ class StillSettings(Effects, LensSettings):
     max_side_px: ClassVar[int] = MAX_STILL_PX
     size_px: tuple[StillSide, StillSide] = (2048, 1536)
     fov_deg: float = Field(40.0, ge=1, le=100)
-    zoom: float = Field(8.0, ge=1, le=MAX_ZOOM)  # its greatest
+    """The vertical field of view at a zoom of 1."""
+    zoom: float = Field(8.0, ge=1, le=MAX_ZOOM)
+    """The greatest zoom. A fixed lens has 1."""
 
     @property
     def camera(self) -> StillCamera:
@@ -54,12 +61,19 @@ class ThermalSettings(Effects):
     """A thermal camera of its own. What is not given is as on the RGB camera."""
 
     size_px: tuple[Side, Side] | None = None
+    """Its width and height. By default they are the RGB camera's, or its calibration's."""
     fov_deg: FieldOfView | None = None
+    """Its vertical field of view. By default it has the RGB camera's lens."""
     calibration: File | None = None
-    position_m: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)  # right, down and forward
-    pan_deg: Angle = 0.0  # to the right
-    tilt_deg: Angle = 0.0  # up
-    roll_deg: Angle = 0.0  # clockwise, as seen from behind
+    """Its calibration file, in place of `fov_deg`."""
+    position_m: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
+    """Its offset from the RGB camera: right, down and forward."""
+    pan_deg: Angle = 0.0
+    """How far it is turned to the right."""
+    tilt_deg: Angle = 0.0
+    """How far it is turned up."""
+    roll_deg: Angle = 0.0
+    """How far it is rolled, clockwise from behind."""
 
     def _lens_beside(self, lens: Intrinsics) -> Intrinsics:
         given = self.model_dump(include={"size_px", "fov_deg", "calibration"}, exclude_none=True)
@@ -144,6 +158,8 @@ class PayloadSettings(Effects, CameraSettings):
     """The effects here act on every camera, unless that has its own."""
 
     thermal: ThermalSettings | None = None
+    """A thermal camera of its own. A drone's otherwise has the RGB camera's size, lens and place.
+    An arm has none unless you give this, even as `{}`."""
 
     @property
     def payload(self) -> Payload:
@@ -158,11 +174,16 @@ class PayloadSettings(Effects, CameraSettings):
 
 class GimbalCameraSettings(PayloadSettings):
     still: StillSettings | None = None
+    """A zoom camera that takes the photographs. It adds the gimbal's yaw and the zoom to the
+    action. A patrol always has one."""
     thermal_noise_k: float = Field(0.05, ge=0, le=2)
+    """The thermal picture's noise, as it would be with a longer side of 320 px."""
     misregistration_deg: float = Field(0.1, ge=0, le=3)
-    # The shutter closes now and then to recalibrate, and the picture freezes.
+    """How far the thermal picture is out of line with the RGB picture."""
     thermal_freeze_s: float = Field(0.0, ge=0, le=10)
+    """For how long the thermal picture stands still, while its shutter closes to recalibrate."""
     thermal_freeze_every_s: float = Field(60.0, ge=1, le=1800)
+    """The time between those freezes."""
 
     @property
     def payload(self) -> Payload:
@@ -176,10 +197,12 @@ class WristCameraSettings(PayloadSettings):
 
     size_px: tuple[Side, Side] = (320, 240)
     fov_deg: FieldOfView = 58.0
-    depth_noise: float = Field(1.0, ge=0, le=20)  # as a multiple of the real sensor's
-    # Standard deviations, about each axis, of how far the mounting is from its calibration.
+    depth_noise: float = Field(1.0, ge=0, le=20)
+    """The depth's noise, as a multiple of the real sensor's."""
     mount_error_m: float = Field(0.001, ge=0, le=0.02)
+    """The standard deviation of the camera's offset from its calibration, along each axis."""
     mount_error_deg: float = Field(0.4, ge=0, le=10)
+    """The same about each axis."""
     _wrist_depth: StereoSpec = PrivateAttr(StereoSpec())
     _base_depth: StereoSpec = PrivateAttr(MobileBase().depth)
 

@@ -35,40 +35,66 @@ Width = Annotated[int, Field(ge=4, le=2048)]
 
 class PolicySettings(Settings):
     widths: tuple[Width, ...] = Field((128, 128), min_length=1, max_length=8)
-    images: tuple[Image, ...] = ()  # with none, it reads the task's compact observation
-    size_px: tuple[ImageSide, ImageSide] | None = None  # by default the cameras', reduced
-    channels: int = Field(16, ge=4, le=256)  # of the layers that read the images
+    """The widths of the hidden layers."""
+    images: tuple[Image, ...] = ()
+    """The images that the policy reads. With none, it reads the task's compact observation."""
+    size_px: tuple[ImageSide, ImageSide] | None = None
+    """The images' width and height. By default they are the camera's, halved until at most 128."""
+    channels: int = Field(16, ge=4, le=256)
+    """The channels of the three convolutions that read the images."""
 
 
 class ImitationSettings(Settings):
     """Cloning a teacher, with noise so that it shows recovery. More rounds than one are DAgger."""
 
-    teacher: Literal["controller", "truth"] = "controller"  # the recipe's, or the task's own
+    teacher: Literal["controller", "truth"] = "controller"
+    """`controller` is the recipe's own. The knob also has `truth`, which reads the knob's true
+    pose."""
     rounds: int = Field(1, ge=1, le=100)
-    episodes: int = Field(0, ge=0, le=20_000)  # in each round, as are the updates
+    """More than one round is DAgger."""
+    episodes: int = Field(0, ge=0, le=20_000)
+    """How many episodes the teacher labels in each round. With 0 there is only PPO."""
     batch: int = Field(256, ge=2, le=65_536)
-    push: float = Field(0.3, ge=0, le=1)  # the standard deviation of a push to the action
-    push_share: float = Field(0.2, ge=0, le=1)  # of the steps
+    """The steps in each update."""
+    push: float = Field(0.3, ge=0, le=1)
+    """The standard deviation of a push to the action, after which the teacher shows how to
+    recover."""
+    push_share: float = Field(0.2, ge=0, le=1)
+    """The share of the steps that get a push."""
     updates: int = Field(10_000, ge=1, le=10_000_000)
+    """The updates in each round, over the episodes of all rounds so far."""
     rate: float = Field(2e-3, gt=0, le=1)
+    """The learning rate."""
 
 
 class PpoSettings(Settings):
     envs: int = Field(2, ge=1, le=256)
-    rollout_steps: int = Field(1024, ge=8, le=65_536)  # of each env, between updates
+    """How many envs collect steps. They share out the cores."""
+    rollout_steps: int = Field(1024, ge=8, le=65_536)
+    """The steps of each env between updates."""
     batch: int = Field(256, ge=2, le=65_536)
+    """The steps in a minibatch."""
     epochs: int = Field(6, ge=1, le=100)
+    """The passes over each rollout."""
     rate: float = Field(3e-4, gt=0, le=1)
+    """The learning rate."""
     discount: float = Field(0.98, gt=0, le=1)
-    exploration: float = Field(0.4, gt=0, le=2)  # the action's standard deviation at first
+    """The discount of future rewards."""
+    exploration: float = Field(0.4, gt=0, le=2)
+    """The action's standard deviation at first."""
     target_kl: float = Field(0.03, gt=0, le=10)
-    checkpoints: int = Field(20, ge=1, le=1000)  # each is also a point on the curves
+    """An update stops early once the policy has diverged by about this much."""
+    checkpoints: int = Field(20, ge=1, le=1000)
+    """How many checkpoints to write. Each is also a point on the curves."""
 
 
 class PolicyTraining(Settings):
     seed: int = Field(0, ge=0, le=1_000_000)
-    steps: int = Field(ge=0, le=1_000_000_000)  # of PPO
+    """The seed of the training."""
+    steps: int = Field(ge=0, le=1_000_000_000)
+    """The steps of PPO, rounded up to whole rollouts. With 0 there is only imitation."""
     episodes_per_world: int = Field(EPISODES_PER_WORLD, ge=1, le=1000)
+    """For how many episodes a world is kept. Demonstrations use one at most 10 times."""
     policy: PolicySettings = PolicySettings()
     imitation: ImitationSettings = ImitationSettings()
     ppo: PpoSettings = PpoSettings()

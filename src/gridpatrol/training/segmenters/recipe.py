@@ -89,10 +89,15 @@ class FinishSettings(Settings):
     """Settings that override the recipe's for the last `share` of the steps."""
 
     share: float = Field(gt=0, lt=1)
+    """The share of the steps, at the end, that have the settings below. The rate starts again."""
     world: Any = None
+    """Changes to `world`."""
     cameras: Any = None
+    """Changes to `cameras`."""
     data: Any = None
+    """Changes to `data`."""
     learning: Any = None
+    """Changes to `learning`."""
 
 
 def _read_training(document: Node) -> TrainingSettings:

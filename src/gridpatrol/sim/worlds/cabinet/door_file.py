@@ -50,17 +50,28 @@ _KEYS = {  # that each kind takes, besides those that all do
 
 class ControlEntry(Settings):
     kind: Literal["selector", "spring-return", "button", "lamp", "indicator"]
-    place_m: tuple[float, float]  # right of the cabinet's middle, and above the floor
-    size_m: float | None = Field(None, ge=0.015, le=0.08)  # a handle's length, or a diameter
+    """What kind of control it is."""
+    place_m: tuple[float, float]
+    """Its place: right of the cabinet's middle, and above the floor."""
+    size_m: float | None = Field(None, ge=0.015, le=0.08)
+    """A handle's length, by default 0.04; or any other control's diameter, by default 0.022."""
     label: Legend | None = None
-    positions_deg: dict[Name, Annotated[float, Field(ge=-90, le=90)]] = Field(
-        {}
-    )  # clockwise from up
+    """What is printed under it. By default it is its name, and `""` gives none."""
+    positions_deg: dict[Name, Annotated[float, Field(ge=-90, le=90)]] = Field({})
+    """Each position of a switch or an indicator, with its angle clockwise from up. An indicator's
+    default is `{open: 90, closed: 0}`."""
     legends: dict[Name, Legend] = Field({})
+    """What is printed at each position of a switch. By default it is the position's name."""
     start: Name | None = None
+    """The value that a selector, a lamp or an indicator is found with."""
     torque_nm: float = Field(0.4, ge=0.05, le=MAX_DETENT_NM)
+    """A switch's peak torque between two detents, or its spring's at a position. `world.torque_nm`
+    replaces it."""
     force_n: float = Field(6.0, ge=1, le=30)
+    """The force at the end of a button's 4 mm of travel."""
     colour: Colour | None = None
+    """By default a button is black, a lamp red and an indicator white. Only a button may be
+    black."""
 
     @property
     def is_knob(self) -> bool:
@@ -123,8 +134,11 @@ class Photo(Settings):
     """A picture that was taken square to the door. Its height follows from its shape."""
 
     file: File
-    place_m: tuple[float, float]  # of its middle
+    """The picture."""
+    place_m: tuple[float, float]
+    """The place of its middle, given as a control's is."""
     width_m: float = Field(ge=0.05, le=1.2)
+    """The width of door that it spans."""
 
     @property
     def texture(self) -> Texture:
@@ -139,13 +153,21 @@ class Photo(Settings):
 
 class DoorFile(Card):
     format: Literal[1] = 1
-    width_m: float = Field(0.8, ge=0.4, le=1.2)  # of the cabinet
+    """The version of the file's format."""
+    width_m: float = Field(0.8, ge=0.4, le=1.2)
+    """The cabinet's width. It is 2.3 m high."""
     language: Language = "english"
+    """The language in which usual names, such as `local` and `breaker`, are printed."""
     photo: Photo | None = None
+    """A photograph to lay on the door, taken square to it."""
     controls: dict[Name, ControlEntry] = Field(min_length=1, max_length=MAX_CONTROLS)
-    state: dict[Name, Name] = Field({}, max_length=MAX_CONTROLS)  # of what does not show
+    """The controls, by name. Names and positions ignore case."""
+    state: dict[Name, Name] = Field({}, max_length=MAX_CONTROLS)
+    """Things that do not show, such as a breaker's contacts, each with its value at the start."""
     rules: tuple[Rule, ...] = Field((), max_length=MAX_RULES)
+    """How the controls are wired. Rules act in their order, and a later one wins."""
     faults: dict[Name, dict[Name, Name]] = Field({})
+    """What can go wrong, by name. Each holds some names at values, whatever the rules say."""
 
     @cached_property
     def wiring(self) -> Schematic:

@@ -26,15 +26,26 @@ MIN_KNOB_HEIGHT_M = 0.8
 
 class CabinetSettings(LightingSettings):
     door: DoorCard | None = None
+    """The path of a door file. By default a door is generated."""
     knob_height_m: float | None = Field(None, ge=MIN_KNOB_HEIGHT_M, le=KNOB_HEIGHT_M[1])
+    """The height of a generated door's knobs. By default it is drawn from 1.6 to 2."""
     step_deg: float | None = Field(None, ge=30, le=90)
+    """The angle between a generated switch's positions. By default it is 45, 60 or 90."""
     torque_nm: float | None = Field(None, ge=0.05, le=MAX_DETENT_NM)
+    """A switch's peak torque between two detents. By default it is drawn from 0.15 to 0.6, or is
+    the door file's."""
     language: Language | None = None
+    """The language of the legends. By default it is drawn, or is the door file's."""
     already_remote: bool = False
-    state: dict[Name, Name] = Field({})  # values that the cabinet is found with
+    """Whether the knob starts at remote, and so must be left alone."""
+    state: dict[Name, Name] = Field({})
+    """Values that the cabinet is found with, such as `{local-remote: remote}`."""
     fault: Name = NO_FAULT
+    """What is wrong with the cabinet: one of its door's faults."""
     drawing: Mistake = "right"
+    """How the door's drawing in the briefing is wrong, if it is."""
     drawing_error_m: float = Field(0.0, ge=0, le=MAX_DRAWING_ERROR_M)
+    """Each control is drawn up to this far from its place. The briefing states it."""
 
     @property
     def wiring(self) -> Schematic:
@@ -86,4 +97,7 @@ class CabinetSettings(LightingSettings):
 
 class KnobWorldSettings(CabinetSettings):
     view_angle_deg: float | None = Field(None, ge=-50, le=50)
+    """The camera's first angle off the door's normal, positive from the right. By default it is
+    drawn from -45 to 45."""
     start_distance_m: float | None = Field(None, ge=0.2, le=0.5)
+    """The camera's first distance from the knob. By default it is drawn from 0.25 to 0.5."""

@@ -44,9 +44,14 @@ class Rule(Settings):
     model_config = ConfigDict(serialize_by_alias=True)
 
     when: dict[Name, Name] = Field(min_length=1)
+    """Values that must all hold."""
     then: dict[Name, Name] = Field(min_length=1)
+    """Values that lamps, indicators and `state` take while they do. They stay until a rule changes
+    them."""
     otherwise: dict[Name, Name] = Field({}, alias="else")
+    """Values that they take while `when` does not hold."""
     after_s: float = Field(0.0, ge=0, le=MAX_DELAY_S)
+    """How long `when` must have held before `then` acts."""
 
 
 class Circuit:

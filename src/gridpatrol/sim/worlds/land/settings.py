@@ -20,9 +20,15 @@ class OwnLand(Settings):
     """Pictures of a site from above, with north up and the tower at their centre."""
 
     heightmap: File | None = None
+    """A grey picture in which white is high, or a TIFF of one band. By default the land is
+    level."""
     orthophoto: File | None = None
-    side_m: float = Field(ge=10, le=20_000)  # along each picture's longer side
-    relief_m: float | None = Field(None, ge=0, le=3000)  # from the lowest point to the highest
+    """A picture of the site from above. By default the land has our fields."""
+    side_m: float = Field(ge=10, le=20_000)
+    """The length on the ground of each picture's longer side."""
+    relief_m: float | None = Field(None, ge=0, le=3000)
+    """The height from the map's lowest point to its highest. PNG, JPEG and 8-bit files need it. A
+    deep TIFF's values are otherwise taken as metres."""
 
     @model_validator(mode="after")
     def _can_be_read(self) -> Self:
@@ -52,6 +58,7 @@ Land = LandName | OwnLand
 
 class LandSettings(Settings):
     land: Annotated[Annotated[LandName, NAME] | Annotated[OwnLand, GROUP], NAME_OR_GROUP] = "plain"
+    """What surrounds the site: one of our lands, or your own with the keys below."""
 
     @field_validator("land", mode="before")
     @classmethod

@@ -18,9 +18,13 @@ class DefectCounts(Settings):
     """How many defects of each kind the inspected towers have between them."""
 
     missing_disc: int = Field(0, ge=0)
+    """How many discs are missing, on all the inspected towers together."""
     broken_disc: int = Field(0, ge=0)
+    """How many discs lack a sector."""
     missing_damper: int = Field(0, ge=0)
+    """How many dampers are missing."""
     nest: int = Field(0, ge=0)
+    """How many birds' nests there are."""
 
     @property
     def discs(self) -> int:
@@ -31,11 +35,17 @@ class LineSettings(Settings):
     tower: Annotated[Annotated[TowerType, NAME] | Annotated[MeshTower, GROUP], NAME_OR_GROUP] = (
         "220kv-double-suspension"
     )
+    """The tower's voltage, circuits and duty; or your own mesh, with the keys below."""
     shape: Shape = "barrel"
+    """The shape of the tower's steel."""
     insulator: InsulatorType | None = None
-    current_a: float = Field(400.0, ge=0, le=1200)  # in each sub-conductor
+    """What the strings are made of. By default it is drawn."""
+    current_a: float = Field(400.0, ge=0, le=1200)
+    """The current in each wire of a phase."""
     hot_clamps: int = Field(0, ge=0, le=3)
+    """How many phases have clamps that overheat."""
     hot_clamp_rise_k: float = Field(30.0, ge=0, le=150)
+    """Their rise over a sound clamp, at 400 A and 3 m/s. It follows the load and the wind."""
     defects: DefectCounts = DefectCounts()
 
     @field_validator("tower", mode="before")

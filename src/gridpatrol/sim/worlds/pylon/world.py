@@ -34,11 +34,17 @@ LANDING_FIELD_M = np.array([5 * direction(math.tau * n / 8) for n in range(8)])
 
 
 class PylonWorldSettings(LineSettings, LandSettings, WeatherSettings):
-    line_bearing_deg: float | None = Field(None, ge=0, le=360)  # clockwise from north
+    line_bearing_deg: float | None = Field(None, ge=0, le=360)
+    """The way that the line runs, clockwise from north. By default it is drawn."""
     view_angle_deg: float | None = Field(None, ge=-180, le=180)
+    """The start's bearing off the line's normal. By default it is drawn."""
     start_distance_m: float | None = Field(None, ge=15, le=45)
+    """The start's distance from the tower, or in an approach from the string. By default it is
+    drawn."""
     crossing_line: bool = False
+    """Adds a lower line that crosses 28-45 m from the tower. The briefing omits it."""
     crane: bool = False
+    """Adds a tower crane 14-26 m beyond the arms. The briefing omits it."""
 
     @model_validator(mode="after")
     def _has_one_relief(self) -> Self:

@@ -40,12 +40,20 @@ class CabinetRow(Settings):
     """One cabinet, or several side by side."""
 
     name: Name | None = None
-    names: tuple[Name, ...] = ()  # from left to right, for someone who looks at their doors
-    position_m: Place  # on the floor, under the middle of all their doors
-    facing_deg: float = Field(ge=-360, le=360)  # the way that the doors face, anticlockwise from x
-    width_m: float | None = Field(None, ge=0.8, le=1.2)  # of each; a door file has its own
+    """One cabinet's name."""
+    names: tuple[Name, ...] = ()
+    """The names of a row, from left to right for someone who looks at their doors."""
+    position_m: Place
+    """The place on the floor under the middle of all their doors."""
+    facing_deg: float = Field(ge=-360, le=360)
+    """The way that the doors face, anticlockwise from x."""
+    width_m: float | None = Field(None, ge=0.8, le=1.2)
+    """The width of each cabinet with a generated door, by default 0.8. A door file gives its
+    own."""
     depth_m: float = Field(DEPTH_M + DOOR_M, ge=0.3, le=2.5)
+    """Each cabinet's depth."""
     door: DoorCard | None = None
+    """The path of a door file. By default they have the scenario's `world.door`."""
 
     @property
     def all_names(self) -> tuple[str, ...]:
@@ -60,18 +68,26 @@ class CabinetRow(Settings):
 
 class Obstacle(Settings):
     position_m: Place
+    """Its place on the floor."""
     radius_m: float = Field(ge=0.05, le=2)
+    """Its radius."""
 
 
 class RoomFile(Card):
     format: Literal[1] = 1
-    map: File | None = None  # the YAML file of a ROS occupancy map
+    """The version of the file's format."""
+    map: File | None = None
+    """The YAML file of a ROS occupancy map."""
     walls: Annotated[
         tuple[Annotated[tuple[Place, ...], Field(min_length=2)], ...], BeforeValidator(_as_chains)
     ] = ()
+    """In place of a map: the corners of the room, or a list of walls, each a list of corners."""
     cabinets: tuple[CabinetRow, ...] = Field(min_length=1)
+    """The cabinets, singly or in rows."""
     obstacles: tuple[Obstacle, ...] = Field((), max_length=200)
-    dock_m: Place | None = None  # where the lap begins
+    """Things about 1 m high that are on the robot's plan."""
+    dock_m: Place | None = None
+    """Where the lap begins. By default it is before the first cabinet."""
 
     @property
     def names(self) -> tuple[str, ...]:

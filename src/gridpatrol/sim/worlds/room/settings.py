@@ -14,12 +14,19 @@ JOB_KEYS = {*LightingSettings.model_fields, "cabinet", "start", "unlisted_obstac
 
 
 class RoomWorldSettings(CabinetSettings):
-    room: RoomCard | None = None  # without it, two facing rows are generated
+    room: RoomCard | None = None
+    """The path of a room file. By default two facing rows of cabinets are generated."""
     cabinets_in_row: int | None = Field(None, ge=6, le=12)
-    cabinet: Name | None = None  # the name on the work order
-    start: Literal["near", "unknown"] = "near"  # what the briefing says of the robot's pose
+    """How many cabinets each row of a generated room has. By default it is drawn."""
+    cabinet: Name | None = None
+    """The name on the work order, which by default is drawn. Generated names run from `AH01`."""
+    start: Literal["near", "unknown"] = "near"
+    """With `near` the briefing guesses the robot's pose to 1 m and 20°. With `unknown` it does
+    not."""
     unlisted_obstacles: int = Field(0, ge=0, le=8)
+    """How many things stand in the aisles that are not on the plan."""
     person: bool = False
+    """Adds someone who walks about the room."""
 
     @model_validator(mode="after")
     def _fits_the_room(self) -> Self:

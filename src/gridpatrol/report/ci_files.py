@@ -108,7 +108,7 @@ def _cell_table(results: Results) -> list[str]:
             wording.causes_text(cell, ", "),
             cell.verdict if cell.requirements or cell.verdict != "pass" else "-",
         ]
-        for cell in results.cells
+        for cell in results.tried_cells
     )
     return _table(["Cell", "Episodes", *(h.title for h in headlines), "Failed by", "Verdict"], rows)
 

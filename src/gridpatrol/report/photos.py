@@ -60,7 +60,7 @@ def photo_faults(folder: Path, record: EpisodeRecord) -> list[str]:
 
 def photo_lines(results: Results) -> Iterator[str]:
     """Say what spoilt the failures' photographs, and where the kept ones are."""
-    is_by_cell, counts = len(results.cells) <= MAX_DESCRIBED_CELLS, Counter[tuple[str, str]]()
+    is_by_cell, counts = len(results.tried_cells) <= MAX_DESCRIBED_CELLS, Counter[tuple[str, str]]()
     for cell in results.cells:
         name = cell_name(cell) if is_by_cell else cell.scenario
         counts.update((name, f) for r in cell.records for f in photo_faults(results.folder, r))

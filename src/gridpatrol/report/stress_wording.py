@@ -7,7 +7,7 @@ from gridpatrol.report.numbers import limit_text
 from gridpatrol.report.photos import photo_lines
 from gridpatrol.report.wording import caveat_lines, count_text, metric_lines, name_with_settings
 from gridpatrol.runs.blames import Blame
-from gridpatrol.runs.envelopes import Envelope, Span, find_envelopes
+from gridpatrol.runs.envelopes import Bisected, Envelope, Span, find_envelopes
 from gridpatrol.runs.records import ScenarioPlan
 from gridpatrol.runs.results import Results
 
@@ -23,14 +23,32 @@ def _name_and_unit(key: str) -> tuple[str, str]:
     return " ".join([*words, last]), ""
 
 
-def _span_text(key: str, span: Span) -> str:
+def _span_text(key: str, span: Span, bisected: Bisected | None) -> str:
     """Describe a setting's passing range, ending on the edge that was found, if one was."""
     (name, unit), low, high = _name_and_unit(key), span.low, span.high
     if span.low == span.high:
         return f"{name} {low}{unit}"
-    if span.low > span.tested[0] and span.high == span.tested[-1]:
+    has_low_edge = span.low > span.tested[0] and span.high == span.tested[-1]
+    if bisected.harder == "lower" if bisected else has_low_edge:
         return f"{name} from {high} down to {low}{unit}"
     return f"{name} from {low} up to {high}{unit}"
+
+
+def _proviso(bisected: Bisected | None) -> str:
+    if bisected is None:
+        return "at the values tested"
+    return f"if it never rises as {_name_and_unit(bisected.setting)[0]} gets {bisected.harder}"
+
+
+def _bisection_text(bisected: Bisected) -> str:
+    text = (
+        f"Bisection {'tried' if bisected.is_finished else 'is unfinished, at'} "
+        f"{bisected.values_tried} of {count_text(bisected.values, 'value')}, "
+        f"in {count_text(bisected.episodes, 'episode')}."
+    )
+    if bisected.episodes_needed:
+        text += f' To show that level, "episodes" must be {bisected.episodes_needed:,} or more.'
+    return text
 
 
 def _point_text(settings: Mapping[str, float]) -> str:
@@ -39,10 +57,14 @@ def _point_text(settings: Mapping[str, float]) -> str:
 
 
 def envelope_text(envelope: Envelope) -> str:
-    level, breaks = limit_text(envelope.level, "share"), envelope.breaks
-    spans = " and ".join(_span_text(key, span) for key, span in envelope.spans.items())
+    level, breaks, bisected = (
+        limit_text(envelope.level, "share"),
+        envelope.breaks,
+        envelope.bisected,
+    )
+    spans = " and ".join(_span_text(key, span, bisected) for key, span in envelope.spans.items())
     text = f"success ≥ {level} "
-    text += f"for {spans}, at the values tested." if spans else "is not shown anywhere."
+    text += f"for {spans}, {_proviso(bisected)}." if spans else "is not shown anywhere."
     if breaks:
         more = f"; {len(breaks) - MAX_BREAKS} more" if len(breaks) > MAX_BREAKS else ""
         text += f" It is below that at {'; '.join(map(_point_text, breaks[:MAX_BREAKS]))}{more}."
@@ -50,7 +72,7 @@ def envelope_text(envelope: Envelope) -> str:
         text += (
             f" More episodes would be needed to judge {count_text(envelope.open_cells, 'cell')}."
         )
-    return text
+    return f"{text} {_bisection_text(bisected)}" if bisected else text
 
 
 def envelope_lines(results: Results) -> Iterator[str]:

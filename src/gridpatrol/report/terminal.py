@@ -11,6 +11,7 @@ from gridpatrol.report import comparison_wording, verdict_wording, wording
 from gridpatrol.report.report_files import COMPARISON_PAGE
 from gridpatrol.report.stress_wording import note_lines
 from gridpatrol.report.tested import tested_lines
+from gridpatrol.runs.bisection import sweeps_of
 from gridpatrol.runs.comparison import Comparison
 from gridpatrol.runs.records import Manifest
 from gridpatrol.runs.results import CellResult, Results
@@ -103,17 +104,28 @@ def comparison_summary(comparison: Comparison) -> Iterator[RenderableType]:
         yield Text(f"Report: {page}")
 
 
-def plan_summary(manifest: Manifest) -> Iterator[RenderableType]:
-    minimum = maximum = 0
+def _planned_lines(manifest: Manifest) -> Iterator[tuple[str, int, int]]:
+    """Name each cell or bisected sweep, with the least and the most episodes that it takes."""
     for number, (plan, index) in enumerate(manifest.cells()):
-        count = sum(manifest.holds(number, episode) for episode in range(plan.episodes))
-        minimum, maximum = minimum + (plan.least_episodes or count), maximum + count
-        name = wording.name_with_settings(plan.name, plan.cells[index].settings)
-        yield Text(f"{name}: {_episode_range(plan.least_episodes or count, count)}")
-    cells = (plan.cells[index] for plan, index in manifest.cells())
+        if not plan.bisect:
+            count = sum(manifest.holds(number, episode) for episode in range(plan.episodes))
+            name = wording.name_with_settings(plan.name, plan.cells[index].settings)
+            yield name, plan.least_episodes or count, count
+        elif index == 0:
+            for sweep in sweeps_of(plan):
+                name = wording.name_with_settings(plan.name, sweep.given)
+                values = f"{wording.count_text(len(sweep.cells), 'value')} of {plan.bisect.setting}"
+                most = len(sweep.cells) * plan.episodes
+                yield f"{name}, bisecting {values}", sweep.test.looks[0], most
+
+
+def plan_summary(manifest: Manifest) -> Iterator[RenderableType]:
+    lines = list(_planned_lines(manifest))
+    yield from (Text(f"{name}: {_episode_range(least, most)}") for name, least, most in lines)
+    cells = [plan.cells[index] for plan, index in manifest.cells()]
     yield from map(Text, dict.fromkeys(note for cell in cells for note in cell.notes))
-    total = _episode_range(minimum, maximum)
-    yield Text(f"{wording.count_text(number + 1, 'cell')}, {total}. Nothing was run.")
+    total = _episode_range(sum(line[1] for line in lines), sum(line[2] for line in lines))
+    yield Text(f"{wording.count_text(len(cells), 'cell')}, {total}. Nothing was run.")
 
 
 def _episode_range(minimum: int, maximum: int) -> str:

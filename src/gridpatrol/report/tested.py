@@ -33,7 +33,7 @@ def tested_in(plan: ScenarioPlan) -> Tested:
     parts.setdefault("robot", "the task's own")
     last = plan.seed + plan.episodes - 1
     parts["seeds"] = str(last) if plan.episodes == 1 else f"{plan.seed} to {last}"
-    if plan.least_episodes:
+    if plan.least_episodes or plan.bisect:
         parts["seeds"] += ", or until a cell is decided"
     varied = {
         key: ", ".join(dict.fromkeys(setting_text(cell.settings[key]) for cell in plan.cells))

@@ -185,11 +185,12 @@ def replay_command(folder: Path, episode: str) -> str:
 def metric_lines(results: Results) -> Iterator[str]:
     """Yield the notable or required metrics that the tables omit, unless cells are many."""
     shown = {"failures", *(found.metric for found in _HEADLINES)}
+    is_few = len(results.tried_cells) <= MAX_DESCRIBED_CELLS
     for (plan, _), cell in zip(results.manifest.cells(), results.cells, strict=True):
         names = [m.name for m in plan.metrics if m.is_news and cell.metrics[m.name].value]
         met = [r.metric for r in cell.requirements if r.verdict == "pass" and r.metric not in shown]
         values = {name: f"{name} {measured_text(cell, name)}" for name in names + met}
-        if values and len(results.cells) <= MAX_DESCRIBED_CELLS:
+        if values and is_few:
             yield f"{cell_name(cell)}: {', '.join(values.values())}."
 
 
@@ -221,6 +222,6 @@ def reused_text(count: int) -> str:
 
 
 def intervals_text(results: Results) -> str:
-    if any(plan.least_episodes for plan in results.manifest.scenarios):
+    if any(plan.least_episodes or plan.bisect for plan in results.manifest.scenarios):
         return "Brackets hold 95% intervals, widened where a cell may stop early."
     return "Brackets hold 95% intervals."

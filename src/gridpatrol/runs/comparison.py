@@ -13,6 +13,7 @@ from gridpatrol.runs.frames import BASELINE_FRAMES, FRAMES, copy_frames
 from gridpatrol.runs.records import CellPlan, EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.regression import SIGNIFICANCE, Overall, is_too_small, regression_tests
 from gridpatrol.runs.verdicts import Verdict, worst_verdict
+from gridpatrol.scenarios.bisection import TO_RUN_THE_GRID
 from gridpatrol.storage.files import read_json, reporting_os_errors, write_json
 
 FILE = "comparison.json"
@@ -124,6 +125,12 @@ def pair_cells(baseline: Manifest, manifest: Manifest) -> list[CellRef]:
     """Find the baseline's counterpart of each of the run's cells."""
     if baseline.missing_shards or manifest.missing_shards:
         raise InputError("shards cannot be compared. Merge them with `gridpatrol report` first.")
+    for plan in (*baseline.scenarios, *manifest.scenarios):
+        if plan.bisect:
+            raise InputError(
+                f'"{plan.name}" cannot be compared: it bisects, so two runs try other values. '
+                f"{TO_RUN_THE_GRID}"
+            )
     is_lone = len(baseline.scenarios) == len(manifest.scenarios) == 1
     identities = [plan.cells[index].identity() for plan, index in manifest.cells()]
     return [

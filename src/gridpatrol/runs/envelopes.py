@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from gridpatrol.runs.bisection import Sweep, sweeps_of
 from gridpatrol.runs.intervals import Estimate, estimate_proportion
 from gridpatrol.runs.records import ScenarioPlan
 from gridpatrol.runs.results import CellResult, Results
+from gridpatrol.scenarios.bisection import USUAL_LEVEL
 
-USUAL_LEVEL = 0.8
 Box = tuple[tuple[int, int], ...]  # the first and last index along each axis
 
 
@@ -19,17 +20,31 @@ Box = tuple[tuple[int, int], ...]  # the first and last index along each axis
 class Span:
     low: float
     high: float
-    tested: tuple[float, ...]  # rising
+    tested: tuple[float, ...]  # the values that the scenario lists, rising
+
+
+@dataclass(frozen=True)
+class Bisected:
+    """How an envelope was searched for. Only the hard end of its span had the whole test."""
+
+    setting: str
+    harder: str
+    values: int
+    values_tried: int
+    episodes: int
+    episodes_needed: int | None  # in a cell, if the scenario allows too few to show the level
+    is_finished: bool
 
 
 @dataclass(frozen=True)
 class Envelope:
     scenario: str
-    given: dict[str, Any]  # the varied settings that are no numbers
+    given: dict[str, Any]  # the varied settings that it does not span
     level: float
     spans: dict[str, Span]  # empty if no cell is shown to reach the level
     breaks: list[dict[str, float]]  # the cells that are shown to fall short of it
     open_cells: int  # those that are shown to do neither
+    bisected: Bisected | None = None
 
 
 def numeric_keys(cells: Sequence[CellResult]) -> list[str]:
@@ -102,10 +117,45 @@ def _envelope(plan: ScenarioPlan, cells: list[CellResult], keys: list[str]) -> E
     )
 
 
+def _bisected_envelope(plan: ScenarioPlan, sweep: Sweep, all_cells: list[CellResult]) -> Envelope:
+    assert plan.bisect
+    key, test, cells = plan.bisect.setting, sweep.test, [all_cells[i] for i in sweep.cells]
+    search = sweep.search(plan, {r.episode: r for cell in cells for r in cell.records})
+    values, tried = [cell.settings[key] for cell in cells], [c for c in cells if c.planned]
+    spans = {}
+    if search.edge is not None:
+        low, high = sorted((values[0], values[search.edge]))
+        spans[key] = Span(low, high, tuple(sorted(values)))
+    is_short = test.fewest_to_hold > plan.episodes
+    is_limit_open = search.limit is not None and not _compare_to_level(
+        cells[search.limit], test.level
+    )
+    return Envelope(
+        scenario=plan.name,
+        given=sweep.given,
+        level=test.level,
+        spans=spans,
+        breaks=[{key: c.settings[key]} for c in tried if _compare_to_level(c, test.level) < 0][:1],
+        open_cells=int(is_limit_open and not is_short),
+        bisected=Bisected(
+            setting=key,
+            harder=plan.bisect.harder,
+            values=len(cells),
+            values_tried=len(tried),
+            episodes=sum(cell.episodes for cell in cells),
+            episodes_needed=test.fewest_to_hold if is_short else None,
+            is_finished=not any(cell.missing for cell in cells),
+        ),
+    )
+
+
 def find_envelopes(results: Results) -> Iterator[Envelope]:
     """Yield an envelope for each scenario that varies a number, per value of the rest."""
     for plan in results.manifest.scenarios:
-        cells, groups = results.cells_of(plan), defaultdict(list)
+        cells, groups = [c for c in results.cells if c.scenario == plan.name], defaultdict(list)
+        if plan.bisect:
+            yield from (_bisected_envelope(plan, sweep, cells) for sweep in sweeps_of(plan))
+            continue
         keys = numeric_keys(cells)
         if not _has_enough_episodes(plan) and all(key.startswith("degrade.") for key in keys):
             continue  # the perception budget is the view of these

@@ -44,6 +44,7 @@ def _identity(manifest: Manifest, include_plan: bool) -> dict[str, object]:
             settings.setdefault(f'"{key}"{changed}', []).append(value)
     plan_identity = {
         '"episodes"': [(plan.least_episodes, plan.episodes) for plan in plans],
+        '"bisect"': [plan.bisect for plan in plans],
         '"require"': [plan.require for plan in plans],
         "number of shards": manifest.shard_count,
     }

@@ -14,6 +14,7 @@ from gridpatrol.runs.records import CellPlan, Manifest, ScenarioPlan, by_dotted_
 from gridpatrol.runs.versions import installed_versions
 from gridpatrol.scenarios.assembly import check_parts_fit
 from gridpatrol.scenarios.assets import assets_of, factories_of
+from gridpatrol.scenarios.bisection import TO_RUN_THE_GRID
 from gridpatrol.scenarios.scenario import Cell, Scenario
 
 MAX_SHARDS = 1000
@@ -83,6 +84,7 @@ def _plan(scenario: Scenario) -> ScenarioPlan:
         seed=scenario.seeds.start,
         episodes=len(scenario.seeds),
         least_episodes=scenario.least_episodes,
+        bisect=scenario.header.bisect,
         cells=[cell_plan(cell, scenario.require) for cell in scenario.cells],
         require=scenario.require,
         classes=task.classes,
@@ -100,6 +102,11 @@ def plan_run(scenarios: Sequence[Scenario], shard: tuple[int, int] = (1, 1)) -> 
             f"and N at most {MAX_SHARDS}."
         )
     for scenario in scenarios:
+        if scenario.header.bisect and shard[1] > 1:
+            raise InputError(
+                f'"{scenario.name}" bisects, which cannot be combined with --shard: a shard does '
+                f"not see the others' results. {TO_RUN_THE_GRID}"
+            )
         if scenario.least_episodes and shard[1] > 1:
             raise InputError(
                 f'"{scenario.name}" may stop early, which cannot be combined with --shard: a shard '

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import math
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from functools import reduce
@@ -16,12 +15,12 @@ from gridpatrol.config.user_code import is_library
 from gridpatrol.interfaces.classes import ClassSet
 from gridpatrol.interfaces.episode import Metric
 from gridpatrol.runs.inputs import InputFile, find_moved_file
+from gridpatrol.runs.looks import looks_between
 from gridpatrol.runs.story import Evidence, Story
 from gridpatrol.scenarios.assets import Asset, mentions, replace_paths
+from gridpatrol.scenarios.bisection import Bisection
 from gridpatrol.scenarios.requirements import Bounds
 from gridpatrol.scenarios.scenario import EpisodeOptions
-
-LOOK_GROWTH = 2.0  # at most, from one look at a cell to the next
 
 
 class Stored(BaseModel):
@@ -113,6 +112,7 @@ class ScenarioPlan(EpisodeOptions):
     seed: int
     episodes: int
     least_episodes: int | None = None  # if a cell may stop early
+    bisect: Bisection | None = None
     cells: list[CellPlan]
     require: dict[str, Bounds]
     classes: ClassSet
@@ -126,14 +126,7 @@ class ScenarioPlan(EpisodeOptions):
     @property
     def looks(self) -> list[int]:
         """The numbers of episodes at which a cell is judged. They are fixed before it runs."""
-        least = self.least_episodes or self.episodes
-        steps = math.ceil(math.log(self.episodes / least, LOOK_GROWTH) - 1e-9)
-        return sorted(
-            {
-                self.episodes,
-                *(round(least * (self.episodes / least) ** (i / steps)) for i in range(steps)),
-            }
-        )
+        return looks_between(self.least_episodes or self.episodes, self.episodes)
 
     def keys_of(self, cell: int) -> list[str]:
         """Name a cell's episodes, in the order of their seeds."""

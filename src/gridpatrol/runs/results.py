@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gridpatrol.interfaces.episode import Metric
+from gridpatrol.runs.bisection import sweeps_of
 from gridpatrol.runs.blames import Blame
 from gridpatrol.runs.comparison import Comparison
 from gridpatrol.runs.intervals import (
@@ -37,7 +38,7 @@ class RequirementResult:
 class CellResult:
     scenario: str
     settings: dict[str, Any]
-    planned: int
+    planned: int  # 0 where a bisection passed the cell by
     episodes: int  # with the errors, which count in no metric
     errors: int
     confidence: float  # of each interval; above 0.95 where the cell could stop early
@@ -76,8 +77,13 @@ class Results:
     def missing(self) -> int:
         return sum(cell.missing for cell in self.cells)
 
+    @property
+    def tried_cells(self) -> list[CellResult]:
+        """The cells, without those that a bisection passed by."""
+        return [cell for cell in self.cells if cell.planned]
+
     def cells_of(self, plan: ScenarioPlan) -> list[CellResult]:
-        return [cell for cell in self.cells if cell.scenario == plan.name]
+        return [cell for cell in self.tried_cells if cell.scenario == plan.name]
 
     @property
     def lacks_comparison(self) -> bool:
@@ -148,11 +154,10 @@ def _not_predicted(cell: CellPlan, metrics: Mapping[str, Counted | Estimate]) ->
 
 
 def _interim_result(
-    plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeRecord], count: int
+    plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeRecord], count: int, tail: float
 ) -> CellResult:
-    """Judge a cell on its first episodes. The looks share the 5% (Bonferroni)."""
+    """Judge a cell on its first episodes."""
     records = [stored[key] for key in plan.keys_of(index)[:count] if key in stored]
-    tail = TAIL / len(plan.looks)
     judged = [record for record in records if record.status != "error"]
     metrics, kinds = _metrics(plan, judged, tail), {metric.name: metric for metric in plan.metrics}
     requirements = []
@@ -189,9 +194,12 @@ def _interim_result(
 
 
 def cell_result(plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeRecord]) -> CellResult:
-    """Judge a cell at the first look that decides it or that still lacks episodes."""
+    """Judge a cell at the first look that decides it or that still lacks episodes.
+
+    The looks share the 5% (Bonferroni).
+    """
     for count in plan.looks:
-        result = _interim_result(plan, index, stored, count)
+        result = _interim_result(plan, index, stored, count, TAIL / len(plan.looks))
         # No interval says how sure a count is, so counts alone cannot pass before the last look.
         kinds = {type(result.metrics[name]) for name in plan.require}
         is_open = result.verdict == "undecided" or (result.verdict == "pass" and kinds == {Counted})
@@ -200,9 +208,36 @@ def cell_result(plan: ScenarioPlan, index: int, stored: Mapping[str, EpisodeReco
     return result
 
 
+def _bisected_looks(
+    plan: ScenarioPlan, stored: Mapping[str, EpisodeRecord]
+) -> list[tuple[int, int, float]]:
+    """List each cell's index, with the episodes and the tail of its latest look."""
+    return sorted(
+        (index, count, sweep.test.tail)
+        for sweep in sweeps_of(plan)
+        for index, count in zip(sweep.cells, sweep.search(plan, stored).planned, strict=True)
+    )
+
+
+def _cell_results(plan: ScenarioPlan, stored: Mapping[str, EpisodeRecord]) -> list[CellResult]:
+    if plan.bisect:
+        looks = _bisected_looks(plan, stored)
+        return [_interim_result(plan, index, stored, count, tail) for index, count, tail in looks]
+    return [cell_result(plan, index, stored) for index in range(len(plan.cells))]
+
+
+def planned_episodes(plan: ScenarioPlan, stored: Mapping[str, EpisodeRecord]) -> list[int]:
+    """Count the episodes that each cell needs, up to its next look."""
+    if plan.bisect:
+        return [count for _, count, _ in _bisected_looks(plan, stored)]
+    if plan.least_episodes:
+        return [cell.planned for cell in _cell_results(plan, stored)]
+    return [plan.episodes] * len(plan.cells)
+
+
 def compute_results(
     folder: Path, manifest: Manifest, stored: Mapping[str, EpisodeRecord], is_shard: bool = False
 ) -> Results:
-    cells = [cell_result(plan, index, stored) for plan, index in manifest.cells()]
+    cells = [cell for plan in manifest.scenarios for cell in _cell_results(plan, stored)]
     # A shard with nothing to run has shown nothing.
     return Results(folder, manifest, cells, is_shard and any(cell.episodes for cell in cells))

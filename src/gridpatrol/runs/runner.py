@@ -10,7 +10,7 @@ from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.frames import MAX_FILMED_SUCCESSES
 from gridpatrol.runs.photos import successes, surplus_successes
 from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
-from gridpatrol.runs.results import cell_result
+from gridpatrol.runs.results import planned_episodes
 
 
 def all_cases(manifest: Manifest) -> Iterator[Case]:
@@ -25,11 +25,11 @@ def _pending_cases(manifest: Manifest, records: dict[str, EpisodeRecord]) -> lis
     A scenario's are in the order of their seeds, so that a worker can reuse a world.
     """
     cases: dict[str, list[Case]] = defaultdict(list)
+    counts = [count for plan in manifest.scenarios for count in planned_episodes(plan, records)]
     for number, (plan, index) in enumerate(manifest.cells()):
-        count = cell_result(plan, index, records).planned if plan.least_episodes else plan.episodes
         cases[plan.name] += [
             Case.of(plan, index, key, plan.seed + episode)
-            for episode, key in enumerate(plan.keys_of(index)[:count])
+            for episode, key in enumerate(plan.keys_of(index)[: counts[number]])
             if key not in records and manifest.holds(number, episode)
         ]
     return [case for own in cases.values() for case in sorted(own, key=lambda case: case.seed)]

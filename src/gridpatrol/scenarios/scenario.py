@@ -14,6 +14,7 @@ from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import refuse_unknown_keys, validate
 from gridpatrol.errors import InputError, suggestion
+from gridpatrol.scenarios.bisection import Bisection, check_bisection
 from gridpatrol.scenarios.ranges import Template, is_range, read_template
 from gridpatrol.scenarios.requirements import FIXED_MIOU, Bounds, read_requirements
 from gridpatrol.scenarios.system import (
@@ -65,6 +66,9 @@ class Header(Settings, EpisodeOptions):
     """Episode i of every cell runs in test world `seed + i`."""
     vary: Any = None
     """Settings, each with a list of values. Every combination is a cell."""
+    bisect: Bisection | None = None
+    """Search one varied setting for its [envelope](stress.md#bisection), in place of running every
+    cell."""
     require: Any = None
     """Metrics, each with a `min`, a `max` or both. They are checked in every cell."""
 
@@ -174,6 +178,10 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
     axes = _unique_axes(_axes(document.entry("vary") or nothing, task))
     axes |= _unique_axes(_axes(Node(lists, document.place), task))
     axes = {key: values for key, values in axes.items() if key not in overrides}
+    if header.bisect and header.bisect.setting in overrides:  # nothing is left to search
+        header = header.model_copy(update={"bisect": None})
+    if header.bisect:
+        check_bisection(header.bisect, axes, document)
     count = math.prod(map(len, axes.values()))
     if count > MAX_CELLS or count * header.episodes > MAX_EPISODES:
         raise (document.entry("vary") or nothing).error(

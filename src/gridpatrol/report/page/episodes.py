@@ -78,6 +78,7 @@ def episode_list(results: Results, stories: Stories, partners: Mapping[str, Epis
         "cells": [
             {
                 "name": wording.cell_name(cell),
+                "tried": cell.planned > 0,
                 "scenario": numbers_of[cell.scenario],
                 "settings": [[k, wording.setting_text(v)] for k, v in cell.settings.items()],
                 "changes": [

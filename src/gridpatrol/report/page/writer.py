@@ -15,9 +15,10 @@ from gridpatrol.report.page.episodes import episode_list
 from gridpatrol.report.page.heat_maps import heat_maps_of
 from gridpatrol.report.page.links import Links, link
 from gridpatrol.report.page.stories import Stories
-from gridpatrol.report.stress_wording import blame_counts, envelope_lines
+from gridpatrol.report.stress_wording import blame_counts, envelope_lines, envelope_text
 from gridpatrol.runs.baselines import baseline_records
 from gridpatrol.runs.comparison import CellComparison
+from gridpatrol.runs.envelopes import Envelope, find_envelopes
 from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
 from gridpatrol.runs.results import CellResult, Results
 from gridpatrol.storage.files import write_atomically
@@ -58,9 +59,12 @@ def _normalised_confusion(cell: CellResult) -> np.ndarray | None:
     return pooled / np.maximum(pooled.sum(axis=1, keepdims=True), 1) if matrices else None
 
 
-def _scenario_context(plan: ScenarioPlan, results: Results, links: Links) -> dict[str, object]:
+def _scenario_context(
+    plan: ScenarioPlan, results: Results, links: Links, envelopes: list[Envelope]
+) -> dict[str, object]:
     cells = results.cells_of(plan)
     timed = [record.wall_s for cell in cells for record in cell.records if record.wall_s]
+    sweeps = [found for found in envelopes if found.scenario == plan.name and found.bisected]
     modules = timed[0] if timed else ()
     causes = sum((Counter(wording.causes_of(cell)) for cell in cells), Counter[str]())
     gravest = sorted(cells, key=lambda cell: verdict_wording.gravity(cell.verdict))
@@ -69,11 +73,12 @@ def _scenario_context(plan: ScenarioPlan, results: Results, links: Links) -> dic
     return {
         "plan": plan,
         "cells": cells,
+        "bisections": [(found.given, envelope_text(found)) for found in sweeps],
         "tested": tested.tested_in(plan),
         "caveats": [text for text in caveats[0] if all(text in own for own in caveats)],
         "headlines": wording.headlines(cells),
         "plots": plots.plots_of(cells, links),
-        "heat_maps": heat_maps_of(cells),
+        "heat_maps": ([], 0) if plan.bisect else heat_maps_of(cells),  # its rows would have gaps
         "blames": blame_counts(results, plan),
         "causes": dict(causes.most_common()),
         "seconds": {name: sum(t.get(name, 0) for t in timed) / len(timed) for name in modules},
@@ -101,7 +106,7 @@ def write_page(
 ) -> None:
     """`baseline` holds the episodes to compare with, in place of those that the folder keeps."""
     links, partners = Links(results), _partners(results, baseline)
-    stories = Stories(results, partners)
+    stories, envelopes = Stories(results, partners), list(find_envelopes(results))
     page = _TEMPLATES.get_template("page.html").render(
         results=results,
         links=links,
@@ -110,7 +115,10 @@ def write_page(
         envelopes=list(envelope_lines(results)),
         budgets=[p for budget in budgets_of(results) if (p := plots.budget_plot(budget, links))],
         gallery=gallery(results),
-        scenarios=[_scenario_context(plan, results, links) for plan in results.manifest.scenarios],
+        scenarios=[
+            _scenario_context(plan, results, links, envelopes)
+            for plan in results.manifest.scenarios
+        ],
         episodes=episode_list(results, stories, partners),
         stories=stories,
         style=_sources(f"styles/{name}.css" for name in STYLES),

@@ -1,14 +1,16 @@
 # Where light breaks it: illuminance, hour, the sun's place, fog and glare, in both worlds.
-# 26 episodes are the fewest that show 80% in spite of one failure.
+# A bisected value takes up to 54 episodes, which show 80% in spite of two failures.
 name: pylon-illuminance
 task: pylon-inspection
-episodes: 26
+episodes: 54
 fixed_views: 3
 world: {lighting: dusk}
 vary:
-  world.illuminance_lux: [0.01, 0.3, 10, 1000]
+  world.illuminance_lux: [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100, 1000]
   perception: [fusion, rgb-only]
+bisect: {setting: world.illuminance_lux, harder: lower}
 ---
+# No hour is plainly harder than the next, so each is run. 26 episodes allow for one failure.
 name: pylon-hour
 task: pylon-inspection
 episodes: 26
@@ -29,22 +31,25 @@ vary:
 ---
 name: pylon-visibility
 task: pylon-inspection
-episodes: 26
+episodes: 54
 fixed_views: 3
 world: {lighting: fog}
 vary:
-  world.visibility_m: [15, 30, 60, 250]
+  world.visibility_m: [15, 30, 60, 120, 250, 500, 1000]
+bisect: {setting: world.visibility_m, harder: lower}
 ---
 name: knob-illuminance
 task: knob-turn
-episodes: 26
+episodes: 54
 fixed_views: 3
 vary:
-  world.illuminance_lux: [0.1, 0.3, 1, 3, 100]
+  world.illuminance_lux: [0.03, 0.1, 0.3, 1, 3, 10, 30, 100]
+bisect: {setting: world.illuminance_lux, harder: lower}
 ---
 name: knob-glare
 task: knob-turn
-episodes: 26
+episodes: 54
 fixed_views: 3
 vary:
-  world.glare_lux: [400, 3000, 20000]
+  world.glare_lux: [400, 1000, 3000, 8000, 20000]
+bisect: {setting: world.glare_lux, harder: higher}

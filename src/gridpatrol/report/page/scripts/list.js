@@ -12,7 +12,7 @@ function fillFilters() {
   const shared = scenarios.length > 1 ? 0 : `${scenarios[0].name}, `.length;
   const choices = {
     scenario: ["every scenario", scenarios.length > 1 ? scenarios.map(({ number, name }) => [number, name]) : []],
-    cell: ["every cell", cells.length > 1 ? cells.map(({ number, name }) => [number, name.slice(shared)]) : []],
+    cell: ["every cell", cells.length > 1 ? cells.filter(({ tried }) => tried).map(({ number, name }) => [number, name.slice(shared)]) : []],
     status: ["every status", statuses.map(([name]) => [name, name])],
     cause: ["every cause", used(causeOf)],
     blame: ["any blame", episodes.some((episode) => episode.blame) ? used(blameOf) : []],

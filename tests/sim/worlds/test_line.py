@@ -95,6 +95,15 @@ def test_over_ridges_wires_keep_their_clearance_and_legs_reach_the_ground(shape,
     assert all(over_m[sides[:, 0] == side].min() < 0.5 for side in (True, False))
 
 
+def test_lines_are_strung_at_different_tensions(line_of):
+    catenaries_m = []
+    for number in range(5000, 5006):
+        wire_m = line_of(number, tower="110kv-single-suspension").wires_m[0]
+        along_m = np.linalg.norm(wire_m[:, :2] - wire_m[0, :2], axis=1)
+        catenaries_m.append(0.5 / np.polyfit(along_m, wire_m[:, 2], 2)[0])
+    assert 950 < min(catenaries_m) < 0.75 * max(catenaries_m) and max(catenaries_m) < 2400
+
+
 def test_a_long_line_turns_only_at_tension_towers(line_of):
     line = line_of(count=10, tower="110kv-single-suspension")
     ways = unit(np.diff([tower.foot_m for tower in line.towers], axis=0))

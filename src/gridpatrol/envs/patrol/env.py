@@ -22,7 +22,7 @@ from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.route import tower_design
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
-VERSION = 1  # raise it when the worlds or the judge change
+VERSION = 2  # raise it when the worlds or the judge change
 
 
 def check_patrol(settings: PatrolSettings) -> None:

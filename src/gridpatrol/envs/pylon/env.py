@@ -29,7 +29,7 @@ from gridpatrol.interfaces.pylon import (
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
-VERSION = 4  # raise it when the worlds or the judge change
+VERSION = 5  # raise it when the worlds or the judge change
 
 
 def _type_sheet(world: PylonWorld, rng: np.random.Generator) -> TypeSheet:

@@ -30,7 +30,7 @@ Span = tuple[float, float]
 
 DISC_PITCH_M = 0.146  # of the standard disc; heavier ones are a little longer
 LIVE_LINK_M = 0.3  # fittings between the last disc and the yoke or clamp
-SAG_PER_SPAN_SQUARED = 8e-5  # w / 8H, at a fifth of the breaking load
+CATENARY_M = 1000.0, 2300.0  # a conductor's tension over its weight, at 13-30% of its breaking load
 TENSION_TIP_M = 0.9  # a tension arm ends square, with a string on each corner
 
 
@@ -83,6 +83,10 @@ class LineDesign:
     vee_sine: float  # of the angle between a V's leg and the vertical
     has_twin_suspension: bool
     has_twin_tension: bool
+    catenary_m: float
+
+    def sag_m(self, span_m: float) -> float:
+        return span_m**2 / (8 * self.catenary_m)
 
     @property
     def voltage(self) -> VoltageClass:
@@ -114,6 +118,7 @@ def draw_line_design(voltage_kv: int, rng: np.random.Generator) -> LineDesign:
         vee_sine=rng.uniform(0.6, 0.76),
         has_twin_suspension=rng.random() < 0.18,
         has_twin_tension=rng.random() < 0.25 + voltage_kv / 800,
+        catenary_m=np.exp(rng.uniform(*np.log(CATENARY_M))),
     )
 
 

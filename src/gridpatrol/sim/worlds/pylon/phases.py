@@ -9,7 +9,6 @@ from gridpatrol.sim.materials import Material
 from gridpatrol.sim.scene import Model
 from gridpatrol.sim.sway import Swing
 from gridpatrol.sim.worlds.pylon.defects import Defect
-from gridpatrol.sim.worlds.pylon.design import SAG_PER_SPAN_SQUARED
 from gridpatrol.sim.worlds.pylon.line_builder import Clamps, Hold, LineBuilder
 from gridpatrol.sim.worlds.pylon.spans import jumper_model
 from gridpatrol.sim.worlds.pylon.string_sets import ALONG, SetKind, SetOrder
@@ -45,7 +44,7 @@ def _add_tension_sets(
     phase, tip_m = tower.design.phases[index], tower.tip_m(index)
     for way in (-1, 1):
         onward_m = line.towers[number + way].tip_m(index) - tip_m
-        sag_m = SAG_PER_SPAN_SQUARED * (onward_m[:2] @ onward_m[:2])
+        sag_m = line.design.sag_m(np.hypot(*onward_m[:2]))
         axis = unit(onward_m - 5 * sag_m * UP)  # the string's weight steepens it
         across = unit(np.cross(axis, UP))
         anchor_m = transform_points(phase.tip_m + way * phase.depth_m / 2 * ALONG, tower.pose)

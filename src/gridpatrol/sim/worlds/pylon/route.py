@@ -9,12 +9,7 @@ import numpy as np
 
 from gridpatrol.config.seeds import Seed
 from gridpatrol.geometry.transforms import direction, pose_of, transform_points, unit, yaw_matrix
-from gridpatrol.sim.worlds.pylon.design import (
-    SAG_PER_SPAN_SQUARED,
-    LineDesign,
-    TowerDesign,
-    draw_line_design,
-)
+from gridpatrol.sim.worlds.pylon.design import LineDesign, TowerDesign, draw_line_design
 from gridpatrol.sim.worlds.pylon.line_settings import ONE_CIRCUIT_SHAPES, LineSettings
 from gridpatrol.sim.worlds.pylon.mesh_site import design_around
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
@@ -94,6 +89,7 @@ def tower_design(settings: LineSettings, seed: Seed, is_tension: bool) -> TowerD
 class _Spotter:
     """Chooses spans and body extensions from the land's profile, as a line's designer does."""
 
+    line: LineDesign
     ground_m: Heights
     spare_m: float  # the lowest wire's height at a tower, less the ground clearance
     reach_m: float
@@ -106,7 +102,7 @@ class _Spotter:
         aside_m = np.outer(np.linspace(-1, 1, 5), chord_m[::-1] * (1, -1)) * self.reach_m / length_m
         under_m = self.ground_m(start.xy_m + _SAMPLES[:, None, None] * chord_m + aside_m)
         near_m, far_m = (float(self.ground_m(at.xy_m)) + at.lift_m for at in (start, end))
-        sags_m = 4 * SAG_PER_SPAN_SQUARED * length_m**2 * _SAMPLES * (1 - _SAMPLES)
+        sags_m = 4 * self.line.sag_m(length_m) * _SAMPLES * (1 - _SAMPLES)
         return under_m.max(axis=1) - (near_m + _SAMPLES * (far_m - near_m) - sags_m + self.spare_m)
 
     def following(self, start: Station, yaw_rad: float, span_m: float) -> Station:
@@ -132,8 +128,8 @@ def plan_route(
     )
     lowest_m = design.arm_tips_m[:, 2].min(initial=design.height_m) - line.drop_m - UNDER_STRING_M
     spare_m = max(lowest_m - line.voltage.ground_clearance_m, MIN_SAG_M)  # a low mesh has no more
-    span_m = min(line.span_m, 0.999 * math.sqrt(spare_m / SAG_PER_SPAN_SQUARED))
-    spotter = _Spotter(ground_m, spare_m, design.reach_m, MAX_LIFT_SHARE * design.height_m)
+    span_m = min(line.span_m, 0.999 * math.sqrt(8 * line.catenary_m * spare_m))
+    spotter = _Spotter(line, ground_m, spare_m, design.reach_m, MAX_LIFT_SHARE * design.height_m)
 
     turn_rad = math.radians(rng.uniform(-1, 1) * FIRST_TURN_DEG) * settings.is_tension
     first, yaw_rad = Station(np.zeros(2), settings.is_tension), line_yaw_rad + turn_rad / 2

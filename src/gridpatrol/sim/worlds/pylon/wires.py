@@ -10,7 +10,6 @@ from gridpatrol.sim.scene_builder import SceneBuilder
 from gridpatrol.sim.sway import Swing, drag_per_weight
 from gridpatrol.sim.worlds.pylon import fittings
 from gridpatrol.sim.worlds.pylon.defects import Defect, choose
-from gridpatrol.sim.worlds.pylon.design import SAG_PER_SPAN_SQUARED
 from gridpatrol.sim.worlds.pylon.line_builder import Hold, LineBuilder
 from gridpatrol.sim.worlds.pylon.route import Tower
 from gridpatrol.sim.worlds.pylon.spans import Bundle, DamperPlace, span_model
@@ -62,7 +61,7 @@ def add_spans(line: LineBuilder, holds: list[list[list[Hold]]]) -> None:
     style = fittings.draw_damper_style(line.seed.stream("fittings"))
     missing = _missing_dampers(line, style)
     for number, (near, far) in enumerate(pairwise(line.towers)):
-        sag_m = SAG_PER_SPAN_SQUARED * math.dist(near.foot_m[:2], far.foot_m[:2]) ** 2
+        sag_m = line.design.sag_m(math.dist(near.foot_m[:2], far.foot_m[:2]))
         damped = [end for end, tower in enumerate((near, far)) if tower.is_detailed]
         for index, (_, start) in enumerate(holds[number]):
             is_earth = index >= len(near.design.phases)

@@ -107,6 +107,14 @@ def test_an_export_states_its_own_input_and_classes(write):
     assert model.tensors(FRAME)["images"].shape == (1, 3, 64, 96)
 
 
+@pytest.mark.parametrize(("stride", "shape"), [(32, (128, 224)), (64, (128, 256))])
+def test_an_export_of_free_size_gets_a_multiple_of_its_stride(write, stride, shape):
+    stated = {"names": ["a", "b"], "imgsz": [640, 640], "stride": stride}
+    write(constant(ROWS, shape=("n", 3, "h", "w"), **stated), "m.onnx")
+    model = Model(read_card(write("model: m.onnx\noutput: yolo")))
+    assert model.tensors(FRAME)["images"].shape[2:] == shape
+
+
 def test_an_empty_export_is_refused_by_its_name(write, tmp_path):
     (tmp_path / "m.onnx").touch()
     with pytest.raises(InputError, match=r"m\.onnx: not a usable ONNX model: it is empty"):
@@ -120,6 +128,8 @@ def test_an_empty_export_is_refused_by_its_name(write, tmp_path):
         ([ANCHORS.T[None]], {}, "yolo\nclasses: [background, a, b]", "no class for the background"),
         ([ANCHORS.T[None]], {"names": ["a", "b"]}, "yolo\nclasses: [b, a]", "model's own: a, b"),
         ([ANCHORS.T[None]], {"names": ["a"], "task": "obb"}, "yolo", 'exported for "obb"'),
+        ([ROWS], {"names": ["a", "b"], "head": "RTDETRDecoder"}, "yolo", "is an RT-DETR"),
+        ([V5[:, :6]], {"names": ["a", "b"]}, "yolo", "is yolo, and the boxes end before"),
         ([ROWS], {}, "yolo\nclasses: [a]", "names 1, and the model gives class 1"),
         ([ANCHORS.T[None]], {}, f"boxes\nclasses: [a, b]\n{FEED}", 'write "output: yolo"'),
         ([V5[:, :6]], {}, f"boxes\nclasses: [a, b]\n{FEED}", '"box_format" is xyxy'),

@@ -123,9 +123,10 @@ def _check(card: Card, found: Detections) -> None:
     if (best := found.scores.max(initial=0)) > 1.001:
         raise card.error("output", f"needs scores from 0 to 1, and the model gives {best:g}.")
     is_inside_out = (found.boxes_px[:, 2:] < found.boxes_px[:, :2]).any(axis=1)
-    if card.settings.output == "boxes" and 2 * is_inside_out.sum() > len(found.scores):
-        given = card.settings.box_format
-        raise card.error("box_format", f"is {given}, and the boxes end before they begin.")
+    if 2 * is_inside_out.sum() > len(found.scores):
+        key = "box_format" if card.settings.output == "boxes" else "output"
+        given = getattr(card.settings, key)
+        raise card.error(key, f"is {given}, and the boxes end before they begin.")
 
 
 def decode_boxes(

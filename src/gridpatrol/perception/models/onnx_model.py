@@ -56,6 +56,8 @@ def _check_export(card: Card, metadata: dict[str, str]) -> None:
     """Refuse a YOLO card that contradicts what Ultralytics wrote into the model."""
     if (task := metadata.get("task", "detect")) not in ("detect", "segment"):
         raise card.error("model", f'was exported for "{task}", and not to detect or segment.')
+    if metadata.get("head") == "RTDETRDecoder":
+        raise card.error("model", "is an RT-DETR, whose table differs from YOLO's.")
     listed, stated = list(map(class_key, card.settings.classes)), class_names(metadata)
     is_moved = any(
         name in listed and listed[index : index + 1] != [name]

@@ -26,6 +26,15 @@ def class_names(metadata: Mapping[str, str]) -> list[str]:
     return list(map(str, names)) if isinstance(names, list) and None not in names else []
 
 
+def _free_size_keys(metadata: Mapping[str, str]) -> dict[str, int]:
+    """An export with `dynamic=True` takes any size that is a multiple of its coarsest stride."""
+    stride, sides = _literal(metadata, "stride"), _literal(metadata, "imgsz")
+    found = {"pad_to_multiple_px": stride} if type(stride) is int else {}
+    if isinstance(sides, list) and sides and all(type(side) is int for side in sides):
+        found["working_size_px"] = max(sides)
+    return found
+
+
 @cached_by_mtime
 def card_defaults(path: Path) -> dict[str, Any]:
     """Give the `inputs` and `classes` of a card, as far as the model states them."""
@@ -43,11 +52,11 @@ def card_defaults(path: Path) -> dict[str, Any]:
     found: dict[str, Any] = {"classes": names} if (names := class_names(metadata)) else {}
     for tensor in model.graph.input[:1]:
         kind, feed = tensor.type.tensor_type, dict[str, Any](source="rgb")
-        sides, exported = [side.dim_value for side in kind.shape.dim], _literal(metadata, "imgsz")
+        sides = [side.dim_value for side in kind.shape.dim]
         if len(sides) == 4 and min(sides[2:]) > 0:
             feed["size_px"] = sides[:1:-1]
-        elif isinstance(exported, list) and exported and all(type(s) is int for s in exported):
-            found["working_size_px"] = max(exported)
+        else:
+            found |= _free_size_keys(metadata)
         if kind.elem_type == onnx.TensorProto.FLOAT16:
             feed["dtype"] = "float16"
         found["inputs"] = {tensor.name: feed}

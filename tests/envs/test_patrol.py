@@ -15,6 +15,8 @@ from gridpatrol.envs.patrol.settings import PatrolSettings
 from gridpatrol.envs.pylon.checks import job_notes
 from gridpatrol.geometry.camera import Camera
 from gridpatrol.geometry.transforms import UP, unit
+from gridpatrol.runs.planning import cell_plan
+from gridpatrol.scenarios.suites import read_one_scenario
 from gridpatrol.sim.robots.drone import OpticalFlow
 
 STILL = OpticalFlow(np.zeros(2), np.zeros(2))
@@ -194,3 +196,24 @@ def test_the_toolkit_alone_builds_a_line_and_judges_its_photographs():
         env.reset(seed=0)
         env.ledger.add(photo(env, env._world.strings[4]))
     assert np.flatnonzero(env.ledger.slacks >= 0).tolist() == [4]
+
+
+@pytest.mark.parametrize(
+    ("keys", "note"),
+    [
+        ("world: {lighting: night}", "0.2 lux is too dark"),
+        ("world: {hour: 23}", "0.002 lux is too dark"),
+        ("world: {lighting: night}\nrules: {photo: {band: thermal, mm_per_px: 45}}", None),
+        ("world: {defects: {nest: 1}}\nrequire: {defect_recall.nest: {min: 0.5}}", 'know "nest"'),
+        ("world: {defects: {nest: 1}}\nrequire: {defect_recall: {min: 0.5}}", 'know "nest"'),
+        ("world: {defects: {broken_disc: 1}}\nrequire: {defect_recall: {min: 0.5}}", None),
+        (
+            "world: {defects: {nest: 1}}\ninspector: oracle\nrequire: {defect_recall: {min: 0.5}}",
+            None,
+        ),
+    ],
+)
+def test_the_plan_says_what_a_patrol_cannot_meet(write, keys, note):
+    scenario = read_one_scenario(write(f"task: line-patrol\n{keys}"), {})
+    notes = cell_plan(scenario.cells[0], scenario.require).notes
+    assert [note in each for each in notes] == ([True] if note else [])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gridpatrol.config.user_code import package_of
 from gridpatrol.errors import InputError
+from gridpatrol.perception.inspection.inspectors import unreported_notes
 from gridpatrol.perception.segmenters import find_card
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.local import Executor, LocalExecutor
@@ -23,6 +24,8 @@ MAX_SHARDS = 1000
 def _inactive_notes(cell: Cell, required: Container[str]) -> Iterator[str]:
     """Name the required metrics and the settings that come to nothing, whatever the ranges draw."""
     usual, *others = map(cell.task.env.inactive, cell.template.extremes())
+    kinds = [kind for kind in cell.task.defects if f"defect_recall.{kind}" not in usual]
+    yield from unreported_notes(getattr(cell.template.usual, "inspector", None), kinds, required)
     for name, reason in usual.items():
         if any(other.get(name) != reason for other in others):
             continue

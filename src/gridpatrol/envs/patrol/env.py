@@ -13,16 +13,18 @@ from gridpatrol.envs.drone.site import Site
 from gridpatrol.envs.patrol.judge import PatrolJudge
 from gridpatrol.envs.patrol.launch import build_patrol_world
 from gridpatrol.envs.patrol.settings import MAX_TIME_S, PatrolSettings
-from gridpatrol.envs.pylon.checks import check_job, inactive
+from gridpatrol.envs.pylon.checks import check_job, inactive, job_notes
 from gridpatrol.envs.pylon.env import brief
 from gridpatrol.envs.pylon.views import site_of
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.patrol import PatrolBriefing
+from gridpatrol.sim.weather import make_weather
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.route import tower_design
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
 VERSION = 2  # raise it when the worlds or the judge change
+MIN_PHOTO_LUX = 1.0
 
 
 def check_patrol(settings: PatrolSettings) -> None:
@@ -38,6 +40,19 @@ def check_patrol(settings: PatrolSettings) -> None:
             f'"drone.battery_charge" is {charge:g}, so the drone starts with no more than its '
             f'"rules.reserve" of {settings.rules.reserve:g}. Raise the one, or lower the other.'
         )
+
+
+def patrol_notes(settings: PatrolSettings) -> list[str]:
+    """Also say if it is too dark for the visible light that a patrol's photo rule asks for."""
+    notes, rule = job_notes(settings), settings.rules.photo
+    lux = make_weather(settings.world, 0.0, Seed(0).stream("weather")).illuminance_lux
+    if lux < MIN_PHOTO_LUX and rule.band in ("visible", "both") and rule.contrast_to_noise:
+        notes.append(
+            f"The photo rule asks for visible light, and {lux:.2g} lux is too dark for a still to "
+            'show single discs. For a thermal patrol, set "rules.photo.band" to thermal, with a '
+            '"rules.photo.mm_per_px" that the thermal camera can give.'
+        )
+    return notes
 
 
 def _strings_on_a_tower(settings: PatrolSettings, seed: Seed, is_tension: bool) -> int:

@@ -1,6 +1,6 @@
 """Finding an inspector by its name or card, and placing what it sees in the world."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from gridpatrol.errors import InputError, suggestion
 from gridpatrol.geometry.transforms import as_vec
 from gridpatrol.interfaces.frames import Frame
 from gridpatrol.interfaces.inspection import DefectFinding, Photograph
-from gridpatrol.perception.inspection.discs import DiscReader, StringReading
+from gridpatrol.perception.inspection.discs import KINDS, DiscReader, StringReading
 from gridpatrol.perception.labels.labels import FoundBox
 from gridpatrol.perception.models.cards import Card
 from gridpatrol.perception.models.model import Model
@@ -40,6 +40,21 @@ def locate_inspector(name: str, kinds: Sequence[str], others: Sequence[str]) -> 
     if not set(kinds) & set(card.settings.mapped_names):
         raise card.error("classes", f'has no kind of defect. "map" some to: {", ".join(kinds)}.')
     return found
+
+
+def unreported_notes(name: str | None, kinds: Sequence[str], required: Container[str]) -> list[str]:
+    """Name each of a world's `kinds` whose recall is required, and that the inspector lacks."""
+    if (name := name or DEFAULT) in BASELINES:
+        return []
+    card = None if name == DEFAULT else find_card(name)
+    known = card.settings.mapped_names if card else KINDS
+    return [
+        f'"{metric}" is required, but the inspector does not know "{kind}". Only a controller '
+        'can report it, unless "inspector" names a model card that has it.'
+        for kind in kinds
+        for metric in (f"defect_recall.{kind}", "defect_recall")
+        if kind not in known and metric in required
+    ]
 
 
 def _place(box: FoundBox, photo: Photograph, strings: Sequence[StringReading]) -> DefectFinding:

@@ -10,7 +10,7 @@ from gridpatrol.agents.pylon.pixels import PixelPatrol
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.envs.patrol import env, judge
 from gridpatrol.envs.patrol.settings import PatrolSettings
-from gridpatrol.envs.pylon import checks, findings
+from gridpatrol.envs.pylon import findings
 from gridpatrol.interfaces.classes import OUTDOOR
 from gridpatrol.interfaces.drone import ACTION_SIZE, DroneCommand
 from gridpatrol.interfaces.inspection import DEFECT_KINDS
@@ -34,5 +34,5 @@ LINE_PATROL = Task(
     unused_keys=("goal",),
     pixels=PixelPatrol,
     check=env.check_patrol,
-    notes=checks.job_notes,
+    notes=env.patrol_notes,
 )

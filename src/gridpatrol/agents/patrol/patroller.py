@@ -3,6 +3,8 @@
 import math
 from itertools import takewhile
 
+from gridpatrol.agents.patrol.arrival import briefing_like, confirm
+from gridpatrol.agents.patrol.departure import leave_for, rise, span_ahead
 from gridpatrol.agents.patrol.homing import Homing
 from gridpatrol.agents.patrol.tower_inspection import TowerInspection
 from gridpatrol.agents.pylon.navigator import Leg
@@ -36,7 +38,7 @@ class Patrol:
                 break
         while homing.trails_m:
             if not self._is_on_span:
-                yield from self._hurried(self._towers.pop().leave_for(homing.trails_m[-1][-1]))
+                yield from self._hurried(leave_for(self._towers.pop(), homing.trails_m[-1][-1]))
             yield from homing.fly_back()
         yield from self._hurried(self._descend())
         yield from homing.land()
@@ -48,16 +50,16 @@ class Patrol:
     def _next_tower(self) -> Leg:
         """Follow the wires to the next tower, and say whether they led to one."""
         first, last = self._towers[0], self._towers[-1]
-        yield from last.watched(last.rise())
+        yield from last.watched(rise(last))
         if not (first.scout.strings and last.scout.strings):  # the rise may have shown them false
             return False
         self._homing.trails_m.append([self._pilot.position_m])
-        span = last.span_ahead()
+        span = span_ahead(last)
         is_going = yield from span.find_wires()
         while is_going and (top_m := (yield from span.to_tower())) is not None:
-            briefing = first.briefing_for(top_m, yaw_and_pitch(top_m - last.top_m())[0])
+            briefing = briefing_like(first, top_m, yaw_and_pitch(top_m - last.top_m())[0])
             tower = TowerInspection(briefing, self._pilot, last.pattern_m)
-            if (yield from tower.confirm()):
+            if (yield from confirm(tower)):
                 self._towers.append(tower)
                 return True
         return False
@@ -82,7 +84,7 @@ class Patrol:
             if pilot.distance_m(goal_m[:2]) > 4:
                 yield from first.watched(first.navigator.go(goal_m.copy, gaze, 3, 2))
         if pilot.distance_m(goal_m[:2]) > 6:
-            yield from first.leave_for(self._homing.over_launch_m(line.top_m + first.over_m))
+            yield from leave_for(first, self._homing.over_launch_m(line.top_m + first.over_m))
 
 
 class Patroller(ScriptedController[Pilot]):

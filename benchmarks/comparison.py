@@ -1,7 +1,4 @@
-"""The power and the false-alarm rate of a baseline comparison, by simulation.
-
-python benchmarks/comparison.py    # prints the tables in docs/ci.md
-"""
+"""Simulated comparisons with a baseline, for the figure `power` and the tests."""
 
 from collections import Counter
 
@@ -13,7 +10,6 @@ from gridpatrol.runs.regression import SIGNIFICANCE, regression_tests
 REPEATS = 1000
 BASELINE_RATE = 0.9
 BETWEEN_RUNS = 0.8  # the correlation of an episode's difficulty for the two systems
-SIZES = ((10, 1), (10, 4), (40, 1), (40, 4), (40, 12), (200, 4))  # worlds and cells
 
 
 def simulated_losses(rng, worlds, drops, between_cells):
@@ -36,27 +32,3 @@ def verdict_shares(worlds, drops, between_cells=0.5, repeats=REPEATS):
         p_values, overall = regression_tests(losses, np.full(worlds, len(drops)))
         verdicts["fail" if min(p_values) < SIGNIFICANCE else overall.verdict] += 1
     return {name: verdicts[name] / repeats for name in ("fail", "undecided", "pass")}
-
-
-def print_table(columns):
-    print(f"| Worlds | Cells | {' | '.join(columns)} |\n{'|--:' * (len(columns) + 2)}|")
-    for worlds, cells in SIZES:
-        found = (verdict_shares(worlds, *case(cells)) for case in columns.values())
-        texts = (f"{100 * shares['fail']:.1f} / {100 * shares['pass']:.0f}" for shares in found)
-        print(f"| {worlds} | {cells} | {' | '.join(texts)} |", flush=True)
-    print()
-
-
-if __name__ == "__main__":
-    print_table(
-        {
-            "Cells unrelated": lambda cells: ([0] * cells, 0),
-            "Cells half alike": lambda cells: ([0] * cells, 0.5),
-            "Cells identical": lambda cells: ([0] * cells, 1),
-            "One cell 8 points better": lambda cells: ([-0.08] + [0] * (cells - 1),),
-        }
-    )
-    print_table(
-        {f"All, {n} points": lambda cells, n=n: ([n / 100] * cells,) for n in (5, 10, 20, 50)}
-        | {"One cell, 30 points": lambda cells: ([0.3] + [0] * (cells - 1),)}
-    )

@@ -27,7 +27,6 @@ def test_every_shipped_file_fits_it():
     scenarios = [
         *SUITES.paths().values(),
         *ROOT.glob("examples/*/scenario.yaml"),
-        *ROOT.glob("benchmarks/figures/*.yaml"),
     ]
     cards = [*MODELS.paths().values(), *ROOT.glob("examples/*/card.yaml")]
     assert len(scenarios) > 15

@@ -128,7 +128,8 @@ def test_the_model_example_finds_red_sheds_and_no_steel(run):
 
 @pytest.mark.slow
 def test_the_localizer_example_drives_as_odometry_does_unless_its_wheels_are_misjudged(run):
-    settings = {"rules.time_limit_s": 3, "cameras.size_px": [64, 48]}
+    # It first turns to look at the floor, which takes no measure of the wheels.
+    settings = {"rules.time_limit_s": 10, "cameras.size_px": [64, 48], "perception": "oracle"}
     cells = (
         *run("localizer", settings=settings | {"localizer": "odometry"}),
         *run("localizer", settings=settings, vary={"localizer_args.wheel_scale": [1, 0.3]}),

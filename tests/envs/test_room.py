@@ -41,8 +41,9 @@ def test_neighbouring_cabinets_look_alike_but_not_the_same():
     camera = CameraFeed(
         navigation_stage(world.plan, world.scene(), settings, settings.world, seed, "job")
     )
+    back = np.array([-1.9, 0, 0])  # so that the name plates and the stickers are in the picture
     first, second = (
-        expose_driving(camera, settings, se2_compose(front, np.array([-1.2, 0, 0])), 0).frame()
+        expose_driving(camera, settings, se2_compose(front, back), 0).frame()
         for front in world.plan.fronts[2:4]
     )
     assert np.mean(first.labels == second.labels) > 0.999
@@ -133,12 +134,15 @@ def test_each_way_to_end_has_its_cause(env, command, cause):
 
 def test_odometry_follows_the_wheels_but_not_exactly(env):
     _, info = env.reset(seed=0)
-    start, reckoned = info["pose"], np.zeros(3)
+    poses, reckoned = [info["pose"]], np.zeros(3)
     for command in [BaseCommand(0, 0.8)] * 16 + [BaseCommand(0.1, 0)] * 6:
         observation, *_, info = env.step(command.to_action(RoomSettings().robot))
         reckoned = se2_compose(reckoned, observation["odometry"])
-    moved = se2_between(start, info["pose"])
-    assert abs(moved[2]) > 2.8 and np.hypot(*moved[:2]) > 0.08
+        poses.append(info["pose"])
+    moved = se2_between(poses[0], poses[-1])
+    assert abs(moved[2]) > 2.8
+    # The turn is about the centre of mass and shifts the base, so the roll is measured alone.
+    assert se2_between(poses[16], poses[-1])[0] == pytest.approx(0.15, abs=0.02)
     assert 1e-3 < np.abs(se2_between(moved, reckoned)).max() < 0.2
 
 

@@ -18,6 +18,7 @@ from gridpatrol.compute.lanes import (
     where,
 )
 from gridpatrol.geometry.transforms import Vec
+from gridpatrol.interfaces.instances import MAX_PARTS
 from gridpatrol.sim.render.geometry_tables import LABEL
 from gridpatrol.sim.render.haze import Ambient, Radiance, apply_haze
 from gridpatrol.sim.render.hits import find_hit, locate
@@ -33,6 +34,7 @@ from gridpatrol.sim.render.world_tables import WorldTables
 
 HORIZON_M = 20_000.0
 MAX_SHADES = 2  # triangles that a pixel shades; the last stands for any more that touch it
+FIRST_DEFECT = float(MAX_PARTS)  # a part's number is this high only if it has a defect's mark
 _TAKEN = -2  # a sample whose triangle has been shaded
 Truth = tuple[np.ndarray, np.ndarray, np.ndarray]  # labels, instance ids and depths
 Row = tuple[int, int, int]
@@ -248,5 +250,5 @@ def label_pixel(
         _, first, first_instance = locate(world.clusters[view], max(primitive, 0))
         own_label, part = load2(world.primitives[view], first, LABEL)
         label = where(primitive > EMPTY, to_int(own_label), 0)
-        instance = where((label > 0) | (part >= 262144.0), to_int(first_instance + part), 0)
+        instance = where((label > 0) | (part >= FIRST_DEFECT), to_int(first_instance + part), 0)
     truth[0][view, y][x], truth[1][view, y][x], truth[2][view, y][x] = label, instance, depth_m

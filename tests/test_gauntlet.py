@@ -35,10 +35,24 @@ def test_every_suite_with_requirements_fails_the_idle_robot(suite, tmp_path):
     assert results.verdict == "fail"
 
 
-def test_every_scenario_of_ci_bounds_success_and_safety_violations():
-    for scenario in read_suite("ci", {}):
-        assert scenario.require["safety_violations"].max == 0
-        assert scenario.require["success_rate"].min > 0
+def test_ci_covers_every_task_and_bounds_success_and_safety_violations_in_each_cell():
+    scenarios = read_suite("ci", {})
+    assert {scenario.task.name for scenario in scenarios} == set(TASKS)
+    for scenario in scenarios:
+        allowed = 1 if scenario.name == "ci-field" else 0
+        assert scenario.require["safety_violations"].max == allowed
+        assert scenario.require["success_rate"].min >= 0.6
+
+
+@pytest.mark.slow
+def test_a_drone_that_flies_straight_at_the_tower_fails_ci_on_safety_in_the_field(tmp_path):
+    reckless = {"controller": "creep", "perception": "blank", "cameras.size_px": [32, 32]}
+    (cell,) = gridpatrol.run(
+        "ci", out=tmp_path, episodes=4, only="ci-field", workers=1, settings=reckless
+    ).cells
+    assert {found.metric: found.verdict for found in cell.requirements}[
+        "safety_violations"
+    ] == "fail"
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gridpatrol.compute.collector import collector_paused
 from gridpatrol.registry import register_envs
 
 if TYPE_CHECKING:
@@ -69,4 +70,5 @@ register_envs()
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'gridpatrol' has no attribute {name!r}")
-    return getattr(import_module(f"gridpatrol.{_HOMES[name]}"), name)
+    with collector_paused():
+        return getattr(import_module(f"gridpatrol.{_HOMES[name]}"), name)

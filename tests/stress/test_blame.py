@@ -10,6 +10,7 @@ from gridpatrol.runs.episode import Case
 from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.stress.blame import Failure, FaultIsolator
 
+MODULES = "perception", "localizer"
 BLIND_TO_STRINGS = """
 import numpy as np
 
@@ -83,9 +84,33 @@ def test_each_planted_fault_is_blamed_on_its_part(cli, write, tmp_path):
     assert (result.exit_code, '"localizer" are not those' in result.stderr) == (2, True)
 
 
+def record_of(case, status="failure", trace=""):
+    return EpisodeRecord(episode=case.key, seed=case.seed, cause=None, status=status, trace=trace)
+
+
 @pytest.fixture(scope="module")
 def failure():
-    return Failure(Case.of(gridpatrol.plan("switchover").scenarios[0], 0, "e", 0), ("knob",))
+    case = Case.of(gridpatrol.plan("switchover").scenarios[0], 0, "e", 0)
+    return Failure(case, ("knob",), record_of(case))
+
+
+@pytest.mark.parametrize(
+    ("trace", "runs_user_code", "played_again"),
+    [("", False, "a"), ("another", False, "abc"), ("", True, "abc")],
+)
+def test_one_exact_repeat_answers_for_a_cell_without_a_users_code(
+    failure, trace, runs_user_code, played_again
+):
+    cell, keys = failure.case.cell.model_copy(update={"runs_user_code": runs_user_code}), []
+    cases = [failure.case.model_copy(update={"key": key, "cell": cell}) for key in "abc"]
+
+    def play(cases):
+        keys.extend(case.key for case in cases)
+        return [record_of(c, "success" if c.key == "c_again" else "failure", trace) for c in cases]
+
+    blames = FaultIsolator(play).blames([Failure(c, ("knob",), record_of(c)) for c in cases])
+    assert "".join(key[0] for key in keys if key.endswith("again")) == played_again
+    assert "".join(blames) == ("ab" if "c" in played_again else "abc")
 
 
 @pytest.mark.parametrize(
@@ -99,17 +124,8 @@ def failure():
 )
 def test_two_modules_are_blamed_together_and_an_error_blames_nothing(failure, status_of, blames):
     def play(cases):
-        return [
-            EpisodeRecord(
-                episode=case.key,
-                seed=0,
-                cause=None,
-                status=status_of(
-                    *(case.cell.resolved[k] == "oracle" for k in ("perception", "localizer"))
-                ),
-            )
-            for case in cases
-        ]
+        oracles = ([c.cell.resolved[k] == "oracle" for k in MODULES] for c in cases)
+        return [record_of(c, status_of(*own)) for c, own in zip(cases, oracles, strict=True)]
 
     isolator = FaultIsolator(play)
     assert isolator.blames([failure]) == blames

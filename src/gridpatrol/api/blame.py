@@ -42,8 +42,7 @@ def _collect_failures(results: Results, manifest: Manifest) -> list[Failure]:
             if change := case.change():
                 raise InputError(f"{results.folder}: {change}")
         failures += [
-            Failure(case, plan.classes.names[1:], r.defect_mistakes if r.status == "success" else 0)
-            for case, r in zip(cases, records, strict=True)
+            Failure(case, plan.classes.names[1:], r) for case, r in zip(cases, records, strict=True)
         ]
     if difference := version_difference(manifest.versions, installed_versions()):
         name, then, now = difference

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from filelock import FileLock
+from numba.core.compiler_lock import global_compiler_lock
 
+from gridpatrol.compute.collector import collector_paused
 from gridpatrol.geometry.transforms import Vec
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -14,15 +18,28 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels work in buffers that their callers own, so reference counting (_nrt) is pure cost.
 # NaN and infinity keep their meaning, since a device function's idle lanes may hold them.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
-OPTIONS = {"fastmath": _FAST_MATH, "error_model": "numpy", "_nrt": False}
+OPTIONS = {"fastmath": _FAST_MATH, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile an entry point, and cache it on disk. It may not allocate or check bounds."""
+    """Compile an entry point, and cache it on disk. It may not allocate or check bounds.
+
+    Processes that need it at once take turns, so that one compiles it and the rest load it.
+    """
     try:
-        return numba.njit(cache=True, **OPTIONS)(function)
+        compiled = numba.njit(cache=True, **OPTIONS)(function)
     except RuntimeError:  # a read-only install with no home folder: each process compiles its own
         return numba.njit(**OPTIONS)(function)
+    load_or_compile = compiled.compile
+    lock = Path(compiled.stats.cache_path, f"{function.__qualname__}.lock")
+
+    def in_turn(signature: Any) -> Any:
+        # numba's own lock comes first, or two threads could each hold one and wait for the other.
+        with global_compiler_lock, FileLock(lock), collector_paused():
+            return load_or_compile(signature)
+
+    compiled.compile = in_turn
+    return compiled
 
 
 def inlined(function: Function) -> Function:

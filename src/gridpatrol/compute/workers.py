@@ -18,6 +18,8 @@ import cv2
 import loky
 from threadpoolctl import threadpool_limits
 
+from gridpatrol.compute.collector import collector_paused
+
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 _crash_log = 2  # the file descriptor to which a crash or a time-out writes its stacks
 
@@ -64,7 +66,8 @@ def inherit(folder: Path, environment: dict[str, str], search_path: list[str]) -
 
 def _reply(request: bytes) -> bytes:
     try:
-        function, arguments = cloudpickle.loads(request)
+        with collector_paused():  # the first request imports the package
+            function, arguments = cloudpickle.loads(request)
         with single_threaded():
             return cloudpickle.dumps((function(*arguments), None))
     except Exception as error:

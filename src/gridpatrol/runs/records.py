@@ -62,6 +62,11 @@ class CellPlan(BaseModel):
         return isinstance(self.resolved.get("controller"), dict)
 
     @property
+    def runs_code_or_program(self) -> bool:
+        """Whether anything of the user's runs, which may read files or not repeat."""
+        return self.runs_user_code or self.runs_program
+
+    @property
     def interpreter(self) -> str | None:
         """The first word of a program's command, if it is the full path of no hashed file."""
         program: Any = self.resolved["controller"] if self.runs_program else {"command": [""]}

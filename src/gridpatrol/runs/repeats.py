@@ -17,6 +17,10 @@ def _fingerprint(record: EpisodeRecord) -> str:
     return str(record.model_dump(include=_TRAJECTORY_FIELDS))
 
 
+def is_same_course(first: EpisodeRecord, second: EpisodeRecord) -> bool:
+    return _fingerprint(first) == _fingerprint(second)
+
+
 def _check_case(case: Case, stored: EpisodeRecord, folder: RunFolder, executor: Executor) -> None:
     """Replay a case. A nondeterministic system passes, since only its hashes can tell."""
     fingerprints = set()
@@ -39,7 +43,7 @@ def check_repeats(cases: Iterable[Case], folder: RunFolder, executor: Executor) 
 
     A success is preferred, since it has used the most of the system.
     """
-    own = [case for case in cases if case.cell.runs_user_code or case.cell.runs_program]
+    own = [case for case in cases if case.cell.runs_code_or_program]
     stored = folder.finished(case.key for case in own)
     chosen: dict[str, Case] = {}
     for case in sorted(

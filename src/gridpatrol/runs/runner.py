@@ -1,6 +1,6 @@
 """Running the episodes that a folder still lacks."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from gridpatrol.progress import Progress
@@ -22,17 +22,17 @@ def all_cases(manifest: Manifest) -> Iterator[Case]:
 def _pending_cases(manifest: Manifest, records: dict[str, EpisodeRecord]) -> list[Case]:
     """List the episodes that each cell still lacks, up to its next look.
 
-    A scenario's are in the order of their seeds, so that a worker can reuse a world.
+    All scenarios' first episodes come first. So the workers of a cold start need different
+    kernels, and each compiles some for the others.
     """
-    cases: dict[str, list[Case]] = defaultdict(list)
     counts = [count for plan in manifest.scenarios for count in planned_episodes(plan, records)]
-    for number, (plan, index) in enumerate(manifest.cells()):
-        cases[plan.name] += [
-            Case.of(plan, index, key, plan.seed + episode)
-            for episode, key in enumerate(plan.keys_of(index)[: counts[number]])
-            if key not in records and manifest.holds(number, episode)
-        ]
-    return [case for own in cases.values() for case in sorted(own, key=lambda case: case.seed)]
+    cases = [
+        (episode, Case.of(plan, index, key, plan.seed + episode))
+        for number, (plan, index) in enumerate(manifest.cells())
+        for episode, key in enumerate(plan.keys_of(index)[: counts[number]])
+        if key not in records and manifest.holds(number, episode)
+    ]
+    return [case for _, case in sorted(cases, key=lambda numbered: numbered[0])]
 
 
 def _spare_frames(

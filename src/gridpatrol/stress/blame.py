@@ -1,5 +1,6 @@
 """Which part is to blame: each failed episode again, with a part replaced by its oracle."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from gridpatrol.runs.blames import Blame, Culprit
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.records import EpisodeRecord
+from gridpatrol.runs.repeats import is_same_course
 
 Changes = Mapping[str, Any]
 Play = Callable[[Sequence[Case]], list[EpisodeRecord]]
@@ -24,7 +26,12 @@ _INSPECTOR: Changes = {"inspector": "oracle"}
 class Failure:
     case: Case
     classes: tuple[str, ...]  # but for the background
-    defect_mistakes: float = 0  # of an episode that succeeded, but missed or invented defects
+    stored: EpisodeRecord  # as the run played it
+
+    @property
+    def defect_mistakes(self) -> float:
+        """Count the defects that were missed or invented, if the episode succeeded."""
+        return self.stored.defect_mistakes if self.stored.status == "success" else 0
 
     @property
     def suspects(self) -> list[Culprit]:
@@ -67,6 +74,28 @@ class FaultIsolator:
             else:
                 yield failure, {name: r for name, r in found.items() if failure.is_helped_by(r)}
 
+    def _failing_again(self, failures: Sequence[Failure]) -> list[Failure]:
+        """List the failures that come again when nothing is changed.
+
+        Only a user's code, or another processor, can make an episode take another course. So in a
+        cell without such code, one episode that repeats to the last bit answers for the rest.
+        """
+        cells: dict[str, list[Failure]] = defaultdict(list)
+        for failure in failures:
+            cells[str(failure.case.cell.resolved)].append(failure)
+        firsts = self._play([first.rerun("again", {}) for first, *_ in cells.values()])
+        played = {record.episode: record for record in firsts}
+        doubtful = [
+            failure
+            for (first, *others), record in zip(cells.values(), firsts, strict=True)
+            if first.case.cell.runs_code_or_program or not is_same_course(first.stored, record)
+            for failure in others
+        ]
+        played |= {r.episode: r for r in self._play([f.rerun("again", {}) for f in doubtful])}
+        self.errors += [record for record in played.values() if record.status == "error"]
+        reruns = ((f, played.get(f.rerun("again", {}).key)) for f in failures)
+        return [f for f, r in reruns if r is None or not (r.status == "error" or f.is_helped_by(r))]
+
     def _defect_blames(self, failures: Sequence[Failure]) -> dict[str, Blame]:
         """Blame the defects that were missed or invented in episodes that succeeded.
 
@@ -90,9 +119,7 @@ class FaultIsolator:
         An episode that succeeds when it is run again as it was gets no blame.
         """
         unrescued, misperceived = [], []
-        repeated = [
-            f for f, passed in self._try_remedies(failures, lambda _: {"again": {}}) if not passed
-        ]
+        repeated = self._failing_again(failures)
         blames = self._defect_blames([f for f in repeated if f.defect_mistakes])
         failed = [f for f in repeated if not f.defect_mistakes]
         for failure, helped in self._try_remedies(failed, _each_oracle):

@@ -4,6 +4,7 @@ import sys
 
 from gridpatrol.compute import pool
 from gridpatrol.runs.episode import Case
+from gridpatrol.runs.execution.case_queue import World, world_of
 from gridpatrol.runs.execution.worker import answer
 from gridpatrol.runs.records import EpisodeRecord
 
@@ -18,9 +19,11 @@ class EpisodeWorker(pool.WorkerProcess):
     def __init__(self, forks: bool = False) -> None:
         super().__init__()
         self.forks = forks  # whether the process plays each case in a fork of itself
+        self.last_world: World | None = None
 
     def run(self, case: Case, server: str | None = None) -> EpisodeRecord:
         """Play a case. A user's code is imported anew, in a process that ends with the case."""
+        self.last_world = world_of(case)
         if needs_fork(case) and not self.forks:
             self.kill()  # what it has run may not survive a fork
             self.forks = True

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from gridpatrol.compute.pool import ProcessPool
 from gridpatrol.runs.episode import Case
+from gridpatrol.runs.execution.case_queue import CaseQueue
 from gridpatrol.runs.execution.episode_worker import EpisodeWorker, needs_fork
 from gridpatrol.runs.execution.spare_workers import SPARES
 from gridpatrol.runs.records import EpisodeRecord
@@ -38,7 +39,12 @@ class LocalExecutor:
                 [SPARES.take(needs_fork(cases[0])) for _ in range(self._count)]
             )
         self._unanswered += len(cases)
-        for record in self._pool.map_unordered(self._play, cases):
+        queue = CaseQueue(cases)
+
+        def play_next(worker: EpisodeWorker, _: int) -> EpisodeRecord:
+            return self._play(worker, queue.take(worker.last_world))
+
+        for record in self._pool.map_unordered(play_next, range(len(cases))):
             self._unanswered -= 1
             yield record
 

@@ -45,7 +45,7 @@ def _run(case: Case, server: str | None) -> EpisodeRecord:
 
 def _run_watched(case: Case, server: str | None) -> EpisodeRecord:
     """Run a case, and record the files that the user's code used."""
-    if not (case.cell.runs_user_code or case.cell.runs_program):
+    if not case.cell.runs_code_or_program:
         return _run(case, server)
     watch = FileWatch(case.cell)
     with watching(watch):

@@ -10,7 +10,7 @@ import pytest
 from gridpatrol import toolkit
 
 ROOT = Path(__file__).parents[1]
-GUIDE = (ROOT / "docs/add-a-task.md").read_text()
+GUIDE = (ROOT / "docs/toolkit.md").read_text()
 
 
 @pytest.mark.parametrize("page", ["architecture", "add-a-task"])

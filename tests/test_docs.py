@@ -1,5 +1,6 @@
 """The docs' examples: each is checked as written, and run at a small size where that is quick."""
 
+import csv
 import re
 import runpy
 import shlex
@@ -47,7 +48,7 @@ def commands(text):
 def test_every_command_and_option_exists(page):
     known = typer.main.get_command(app).commands
     for name, *words in commands(
-        "\n".join(re.findall(r"```sh.*?```|`[^`]+`", page.read_text(), re.S))
+        "\n".join(re.findall(r"```.*?```|`[^`]+`", page.read_text(), re.S))
     ):
         options = {option for parameter in known[name].params for option in parameter.opts}
         assert {word for word in words if word.startswith("--")} <= options
@@ -61,6 +62,11 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", PAGES[0].read_text()))
+    assert linked == {page.name for page in PAGES[1:]}
 
 
 def test_the_settings_page_is_current_and_describes_every_key():
@@ -112,3 +118,27 @@ def test_a_pages_commands_run_in_turn(page, cli, write):
         result = cli(*words, *["--dry-run"] * (words[0] == "run" and words[1] != "my.yaml"))
         assert result.exit_code == 0, (words, result.output)
     assert len(lines) > 3
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_and_blames_its_toy_model(cli, tmp_path):
+    tutorial = runpy.run_path(str(ROOT / "docs/scripts/tutorial.py"))
+    tutorial["save_files"](tmp_path)
+    small = ["--episodes", 1, "--workers", 1, "--set", "rules.time_limit_s=10"]
+    small += ["--vary", "world.lighting=night"]
+    statuses = [
+        cli(*words, *(small if words[0] == "run" else [])).exit_code
+        for words in tutorial["commands"]()
+    ]
+
+    def column(path, name):
+        return [row[name] for row in csv.DictReader(Path(path).read_text().splitlines())]
+
+    assert statuses[:3] + statuses[4:] == [0, 3, 0, 0, 0]  # one episode cannot show a rate
+    assert statuses[3] in (1, 3)  # it fails outright only if that episode collides
+    assert column("runs/shipped/episodes.csv", "status") == ["success"]
+    assert column("runs/mine/episodes.csv", "status") == ["failure"]
+    assert column("runs/mine/blame.csv", "blame") == ["perception"]
+    opened = re.findall(r"Open `([^`]+)`", tutorial["PAGE"])
+    assert len(opened) == 3
+    assert all(Path(name).is_file() for name in opened)

@@ -97,7 +97,7 @@ Words = Annotated[tuple[Word, ...], BeforeValidator(_words, json_schema_input_ty
 
 
 class Ros2Stack(Settings):
-    """A user's ROS 2 nodes. docs/ros2.md describes each key."""
+    """A user's ROS 2 nodes. docs/ros2.md describes how they are run."""
 
     launch: Words
     """The command that starts your nodes, as a list of words."""

@@ -1,4 +1,4 @@
-"""What a task is built from. docs/add-a-task.md describes each name."""
+"""What a task is built from. docs/toolkit.md describes each name."""
 
 # ruff: noqa: F401
 from gridpatrol.agents.idle import Idle

@@ -98,7 +98,7 @@ def _restore_settings(task: "Task", values: dict[str, Any]) -> System:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Task:
-    """All that gridpatrol knows of a task. docs/add-a-task.md describes each field."""
+    """All that gridpatrol knows of a task. docs/toolkit.md describes each field."""
 
     name: str
     version: int = 1  # raise it when the worlds or the judge change

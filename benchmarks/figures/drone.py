@@ -20,7 +20,6 @@ from figures.rows import (
     run_row,
     share,
     summarise,
-    value,
 )
 from gridpatrol.runs.results import CellResult, cell_result
 
@@ -89,7 +88,7 @@ def _seconds_each(cell: Summary) -> str:
 
 
 def _false_defects(cell: Summary) -> str:
-    return f"{value(cell, 'false_defects')} at {PATROL_TOWERS * cell['episodes']} towers"
+    return f"{number('false_defects')(cell)} at {PATROL_TOWERS * cell['episodes']} towers"
 
 
 def _draw_patrol_yield(data: Data) -> str:

@@ -15,6 +15,7 @@ from gridpatrol.runs.envelopes import find_envelopes
 from gridpatrol.runs.results import CellResult, Results
 
 APPROACH = {"goal": "approach"}
+BISECTED_EPISODES, BUDGET_EPISODES = 54, 12  # at a value; a bisection seldom needs them all
 GRID_EPISODES = 26  # at each value: the fewest that show 80% in spite of one failure
 PLOTTED = "success_rate", "miou", "fixed_miou"
 
@@ -104,7 +105,9 @@ def _sweep_table(name: str, *figures: Figure) -> Table:
 
 
 def _budget_figure(name: str, minutes: float, label: str, *only: str) -> Figure:
-    return Figure(name, minutes, partial(_measure_budget, Row(label, "budget", only=only)))
+    return Figure(
+        name, minutes, partial(_measure_budget, Row(label, "budget", BUDGET_EPISODES, only=only))
+    )
 
 
 TABLES = (
@@ -113,17 +116,33 @@ TABLES = (
         _sweep_figure(
             "light-drone",
             10,
-            Row("Inspection", "lighting", None, {"perception": "fusion"}, ["pylon-illuminance"]),
+            Row(
+                "Inspection",
+                "lighting",
+                BISECTED_EPISODES,
+                {"perception": "fusion"},
+                ["pylon-illuminance"],
+            ),
         ),
-        _sweep_figure("fog", 3, Row("Approach", "lighting", None, APPROACH, ["pylon-visibility"])),
-        _sweep_figure("light-arm", 4, Row("Knob turn", "lighting", only=["knob-"])),
+        _sweep_figure(
+            "fog", 3, Row("Approach", "lighting", BISECTED_EPISODES, APPROACH, ["pylon-visibility"])
+        ),
+        _sweep_figure(
+            "light-arm", 4, Row("Knob turn", "lighting", BISECTED_EPISODES, only=["knob-"])
+        ),
     ),
     _sweep_table(
         "angles",
         _sweep_figure(
             "angles-drone",
             4,
-            Row("Approach", "angles", None, APPROACH, ["pylon-roll", "pylon-misregistration"]),
+            Row(
+                "Approach",
+                "angles",
+                BISECTED_EPISODES,
+                APPROACH,
+                ["pylon-roll", "pylon-misregistration"],
+            ),
         ),
         _sweep_figure(
             "angles-arm",
@@ -131,11 +150,13 @@ TABLES = (
             Row(
                 "Knob turn from 0.5 m",
                 "angles",
-                None,
+                BISECTED_EPISODES,
                 {"world.start_distance_m": 0.5},
                 ["knob-view"],
             ),
-            Row("Knob turn", "angles", only=["knob-roll", "knob-misregistration"]),
+            Row(
+                "Knob turn", "angles", BISECTED_EPISODES, only=["knob-roll", "knob-misregistration"]
+            ),
         ),
     ),
     Table(

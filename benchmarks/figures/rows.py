@@ -26,15 +26,14 @@ Column = Callable[[Summary], object]
 class Row:
     label: str
     suite: str
-    episodes: int | None = None  # by default the suite's own
+    episodes: int  # in each cell
     settings: Mapping[str, object] = field(default_factory=dict)
     only: Sequence[str] = ()
 
     def words(self, job: Job) -> list[str]:
-        count = job.count(self.episodes) if self.episodes else job.max_episodes
         words = ["run", self.suite, "--seed", str(FIRST_SEED), *set_options(self.settings)]
         words += [word for name in self.only for word in ("--only", name)]
-        return [*words, "--episodes", str(count)] if count else words
+        return [*words, "--episodes", str(job.count(self.episodes))]
 
     def folder(self, job: Job) -> Path:
         return job.folder / re.sub(r"\W+", "-", self.label).strip("-").lower()

@@ -3,7 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Iterator
-from itertools import islice
+from pathlib import Path
 
 import cv2
 from PIL import Image
@@ -15,18 +15,20 @@ CLIPS = (("pylon-inspection", 0.2, 0.45), ("knob-turn", 0, 1))
 FRAMES_PER_CLIP, SIZE_PX = 45, (720, 384)
 
 
-def video_frames(path: str) -> Iterator[Image.Image]:
-    video = cv2.VideoCapture(path)
-    while (frame := video.read()[1]) is not None:
-        yield Image.fromarray(cv2.resize(frame, SIZE_PX, interpolation=cv2.INTER_AREA)[..., ::-1])
+def excerpt(path: Path, start: float, end: float) -> Iterator[Image.Image]:
+    video = cv2.VideoCapture(str(path))
+    first, last = (round(share * video.get(cv2.CAP_PROP_FRAME_COUNT)) for share in (start, end))
+    shown = range(first, last, max(round((last - first) / FRAMES_PER_CLIP), 1))
+    for step in range(last):
+        is_there, frame = video.read()
+        if is_there and step in shown:
+            yield Image.fromarray(frame[..., ::-1]).resize(SIZE_PX, Image.Resampling.LANCZOS)
 
 
 def clip(task: str, start: float, end: float) -> Iterator[Image.Image]:
     with tempfile.TemporaryDirectory() as folder:
         (record,) = gridpatrol.run(task, out=folder, episodes=1, workers=1).cells[0].records
-        frames = list(video_frames(str(gridpatrol.replay(folder, record.episode).video)))
-    first, last = round(start * len(frames)), round(end * len(frames))
-    return islice(frames, first, last, max(round((last - first) / FRAMES_PER_CLIP), 1))
+        yield from excerpt(gridpatrol.replay(folder, record.episode).video, start, end)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,12 @@ from itertools import takewhile
 import numpy as np
 
 from gridpatrol.agents.knob.blind import operate_blind
-from gridpatrol.agents.knob.door_finder import detect_knobs, fit_door_plane, match_drawing_m
+from gridpatrol.agents.knob.door_finder import (
+    MATCH_M,
+    detect_knobs,
+    fit_door_plane,
+    match_drawing_m,
+)
 from gridpatrol.agents.knob.framing import half_slopes
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.room.driver import Drive, Driver
@@ -21,6 +26,7 @@ from gridpatrol.geometry.camera import Intrinsics
 from gridpatrol.geometry.planar import se2_apply, se2_between, se2_compose
 from gridpatrol.geometry.transforms import pose_of, yaw_and_pitch
 from gridpatrol.interfaces.arm import door_pose
+from gridpatrol.interfaces.door import DrawnKnob, WorkOrder
 from gridpatrol.interfaces.floor_plan import DRIVABLE_M, STAND_OFF_M
 from gridpatrol.interfaces.mobile_base import (
     TICK_S,
@@ -33,9 +39,8 @@ from gridpatrol.interfaces.mobile_base import (
 from gridpatrol.interfaces.robots import ArmSpec
 
 SEARCH_RAD_S, MAX_SEARCHES = 0.8, 4
-DOOR_SEARCH_RADIUS_M = (
-    0.3  # less than half a cabinet, so that a neighbour's knobs cannot be taken for its
-)
+# Less than half a cabinet, so that a neighbour's knobs cannot be taken for the ordered one's.
+DOOR_SEARCH_RADIUS_M, SEARCH_HEIGHT_M = 0.3, 0.03
 SIGHTING_M = 1.0  # from the door: as near as the camera can be and still see the highest knobs
 ASIDE_M, BACK_UP_M = 0.14, 0.35
 # Each is a range, and how far to look past the middle of the row; None is straight at the door.
@@ -59,11 +64,21 @@ def sighting_range_m(
     return float(ahead_m + (needed_m / half_slopes(lens)).max())
 
 
+def docking_knobs(order: WorkOrder) -> list[DrawnKnob]:
+    """Choose the knobs by the work, and all level with them, which could be taken for those."""
+    heights_m = [knob.place_m[1] for knob in order.landmarks]
+    return [
+        knob
+        for knob in order.knobs
+        if any(abs(knob.place_m[1] - m) < SEARCH_HEIGHT_M + MATCH_M for m in heights_m)
+    ]
+
+
 class Navigator:
     def __init__(self, briefing: RoomBriefing, driver: Driver) -> None:
         self._briefing, self._driver, self._front = briefing, driver, briefing.front
         right_m = briefing.order.work_m[0]
-        self._landmarks = briefing.order.landmarks
+        self._landmarks = docking_knobs(briefing.order)
         self._lens, self._robot = briefing.lens, briefing.robot
         self._parking = np.array(
             [-self._robot.workspace.parking_m, -right_m, 0]
@@ -113,7 +128,7 @@ class Navigator:
         if fitted is None:
             return None
         knobs_m = detect_knobs(view, seen["mask"], fitted)
-        shift_m = match_drawing_m(knobs_m, self._landmarks, (DOOR_SEARCH_RADIUS_M, 0.03))
+        shift_m = match_drawing_m(knobs_m, self._landmarks, (DOOR_SEARCH_RADIUS_M, SEARCH_HEIGHT_M))
         if shift_m is None:
             return None
         door = fitted @ pose_of(position_m=(shift_m[0], 0, 0))

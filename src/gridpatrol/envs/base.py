@@ -72,12 +72,18 @@ class HeldFrame(NamedTuple):
     """The last frame that arrived, which stands in for those that are dropped."""
 
     pictures: Observation
-    labels: np.ndarray
+    labels: np.ndarray | None  # None if they were left out
     time_s: float
     exposure: Exposure | None  # which can draw the pictures that were left out
 
     def all_pictures(self) -> Observation:
         return self.exposure.pictures() if self.exposure else self.pictures.copy()
+
+    def all_labels(self) -> np.ndarray:
+        if self.labels is not None:
+            return self.labels
+        assert self.exposure is not None
+        return self.exposure.labels
 
 
 class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
@@ -97,6 +103,8 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     world_seed: Seed
     draw_with: Callable[[Info], Draw] | None = None  # reads a reset's options
     pictures_read: Mapping[Picture, When] = dict.fromkeys(PICTURES, "always")  # by anything
+    # If not, `info` may lack the labels of a frame that is not segmented. `last_labels` has them.
+    labels_are_read = True
 
     def __init__(
         self,
@@ -201,12 +209,18 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     def _pictures_of(self, exposure: Exposure, segment: bool) -> tuple[Observation, Info]:
         self._exposure = exposure
-        return exposure.observation(), {"labels": exposure.labels, "segment": segment}
+        labels = {} if exposure.drawn_labels is None else {"labels": exposure.drawn_labels}
+        return exposure.observation(), {**labels, "segment": segment}
 
     @property
     def last_pictures(self) -> Callable[[], Observation]:
         """A function that gives all the pictures of the last frame that arrived, drawn or not."""
         return self._held.all_pictures
+
+    @property
+    def last_labels(self) -> Callable[[], np.ndarray]:
+        """A function that gives the same frame's labels."""
+        return self._held.all_labels
 
     def registered(self, frame: Frame) -> Frame:
         """Move the thermal pictures that were last observed into the RGB camera's pixels."""
@@ -249,10 +263,10 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         if not self._is_dropping:
             pictures = {name: value for name, value in observation.items() if value.ndim > 1}
             time_s = observation["time_s"].item()
-            self._held = HeldFrame(pictures, info["labels"], time_s, self._exposure)
+            self._held = HeldFrame(pictures, info.get("labels"), time_s, self._exposure)
         else:
             self._held.pictures.update(self.last_pictures() if info["segment"] else {})
-            info |= {"labels": self._held.labels.copy(), "segment": False}
+            info |= {"labels": self.last_labels().copy(), "segment": False}
         age = readings(frame_age_s=observation["time_s"] - self._held.time_s)
         return observation | age | {k: picture.copy() for k, picture in self._held.pictures.items()}
 
@@ -272,7 +286,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     def render(self) -> Any:
         """Give the RGB camera's last picture, or in the fast mode its labels in colour."""
         if self.render_mode and self._fidelity.labels_only and self._exposure:
-            return cv2.applyColorMap(self._held.labels * 45, cv2.COLORMAP_TURBO)[..., ::-1].copy()
+            return cv2.applyColorMap(self.last_labels() * 45, cv2.COLORMAP_TURBO)[..., ::-1].copy()
         rgb = self.last_pictures().get("rgb") if self.render_mode else None
         return None if rgb is None else rgb.copy()
 

@@ -1,7 +1,7 @@
 """A robot's cameras through one episode. A picture that nobody reads is not drawn."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from gymnasium import spaces
@@ -61,22 +61,30 @@ class CameraFeed:
         flow_px_s: ArrayLike = (0.0, 0.0),
         time_s: float = 0.0,
         pictures: Collection[str] = PICTURES,
+        needs_labels: bool = True,
     ) -> "Exposure":
         """Take the next frame of video. `flow_px_s` is the speed at which the picture slides."""
         if self.payload.thermal and self.payload.thermal.freeze_s:  # any frame may be the one held
             pictures = {*pictures, "thermal"}
         setup = self.rig.next_frame([camera], [poses], np.array([flow_px_s]), time_s)
-        drawn = self.draw(setup, pictures, is_live=True)
-        return Exposure(self, setup, drawn.pop("labels"), drawn)
+        drawn = self.draw(setup, pictures, is_live=True) if pictures or needs_labels else {}
+        return Exposure(self, setup, drawn.pop("labels", None), drawn)
 
 
-class Exposure(NamedTuple):
+@dataclass
+class Exposure:
     """One frame of video. What was left out can be drawn later, which changes no other frame."""
 
     feed: CameraFeed
     setup: FrameSetup
-    labels: np.ndarray
+    drawn_labels: np.ndarray | None
     drawn: Observation
+
+    @property
+    def labels(self) -> np.ndarray:
+        if self.drawn_labels is None:
+            self.drawn_labels = self.feed.draw(self.setup, (), is_live=False)["labels"]
+        return self.drawn_labels
 
     def observation(self) -> Observation:
         """Give every picture, with zeros for those that were not drawn."""

@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
@@ -74,4 +75,4 @@ def rotvec_to_matrix(rotation_vector: ArrayLike) -> np.ndarray:
 
 def rotvec_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """The rotation vector that takes one orientation to another, in their parent's axes."""
-    return Rotation.from_matrix(end @ start.T).as_rotvec()
+    return cv2.Rodrigues(end @ start.T)[0].ravel()

@@ -132,7 +132,7 @@ def _in_base64(files: Mapping[str, bytes]) -> dict[str, str]:
     return {name: base64.b64encode(data).decode() for name, data in files.items()}
 
 
-def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
+def play(case: Case, watch: Callable[[Timestep], None], shows_labels: bool = True) -> EpisodeRecord:
     """Play one episode, and show `watch` every step from the reset on."""
     cell, clock, seed = case.load_cell(), Clock(), Seed(case.seed)
     with ExitStack() as stack:
@@ -149,6 +149,7 @@ def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
         )
         task_env, recorder, trace = env.unwrapped, EvidenceRecorder(cell.task.classes), ""
         assert isinstance(task_env, TaskEnv)
+        task_env.labels_are_read = shows_labels
         (observation, info), reward = env.reset(seed=case.seed), 0.0
         confusion, actions_crc, action = 0 * info["confusion"], 0, None
         with clock.timing("controller"):
@@ -157,7 +158,7 @@ def play(case: Case, watch: Callable[[Timestep], None]) -> EpisodeRecord:
             confusion += info.get("confusion", 0)
             place_m = task_env.robot_position_m()
             trace += f"{zlib.crc32(place_m.tobytes()) % 16**TRACE_DIGITS:0{TRACE_DIGITS}x}"
-            seen = Seen(observation, task_env.last_pictures, info["labels"])
+            seen = Seen(observation, task_env.last_pictures, task_env.last_labels)
             recorder.see(place_m, seen, info.get("violation", False))
             watch(Timestep(task_env, observation, reward, info, action))
             if "outcome" in info:

@@ -24,7 +24,7 @@ MAX_POINTS = 100
 class Seen(NamedTuple):
     observation: Observation
     pictures: Callable[[], Observation]  # which draws any that the episode left out
-    labels: np.ndarray
+    labels: Callable[[], np.ndarray]
 
 
 class EvidenceRecorder:
@@ -84,7 +84,7 @@ class EvidenceRecorder:
         seconds, jpeg, png = list(map(second_camera, observations)), io.BytesIO(), io.BytesIO()
         cameras = [(o["rgb"], second) for o, (_, second) in zip(observations, seconds, strict=True)]
         sheet(cameras, cv2.INTER_AREA).save(jpeg, "JPEG", quality=65)
-        labels = [(seen.observation["mask"], seen.labels) for seen in held.values()]
+        labels = [(seen.observation["mask"], seen.labels()) for seen in held.values()]
         masks = sheet(labels, cv2.INTER_NEAREST_EXACT)
         masks.putpalette(class_colours(self._names)[: len(self._names)].tobytes())
         masks.save(png, "PNG")

@@ -27,7 +27,7 @@ from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.system import check_goal_is_compact
 from gridpatrol.scenarios.tasks.task import System, Task
 from gridpatrol.scenarios.wrappers.features import FeatureWrapper
-from gridpatrol.scenarios.wrappers.localizer import new_localizer, reads_lap
+from gridpatrol.scenarios.wrappers.localizer import has_own_localizer, new_localizer, reads_lap
 from gridpatrol.scenarios.wrappers.own_mask import OwnMaskWrapper
 from gridpatrol.scenarios.wrappers.pixels import PixelEnv
 from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
@@ -55,7 +55,8 @@ def pictures_read(task: Task, system: System, controller: object = None) -> dict
     read: dict[Picture, When] = {k: wanted[k] or own.get(k, "always") for k in PICTURES}
     if find_card(system.perception):
         read |= {name: "segmented" for name in PICTURES[:2] if read[name] == "never"}
-    return read | ({"rgb": "always", "depth_m": "always"} if task.localizer_wrapper else {})
+    is_own = task.localizer_wrapper and has_own_localizer(system)  # which may look while parked
+    return read | ({"rgb": "always", "depth_m": "always"} if is_own else {})
 
 
 def assemble_env(

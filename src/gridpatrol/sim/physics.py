@@ -2,7 +2,7 @@
 
 import tempfile
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,8 +33,34 @@ class Motion(NamedTuple):
 class Contact(NamedTuple):
     link: int  # of the body that was asked about
     other: int  # the body that it touches
-    at_m: np.ndarray
-    force_n: np.ndarray  # on the link, friction included
+    at_m: Vec
+    force_n: Vec  # on the link, friction included
+
+
+def net_force_n(contacts: Iterable[Contact]) -> Vec:
+    """Add up forces in plain floats: there are a few in each step, too few for numpy."""
+    x = y = z = 0.0
+    for *_, (along_x, along_y, along_z) in contacts:
+        x, y, z = x + along_x, y + along_y, z + along_z
+    return x, y, z
+
+
+def net_torque_nm(contacts: Iterable[Contact], about_m: Vec) -> Vec:
+    x = y = z = 0.0
+    for *_, at_m, (fx, fy, fz) in contacts:
+        dx, dy, dz = at_m[0] - about_m[0], at_m[1] - about_m[1], at_m[2] - about_m[2]
+        x, y, z = x + dy * fz - dz * fy, y + dz * fx - dx * fz, z + dx * fy - dy * fx
+    return x, y, z
+
+
+def _contact_force_n(point: Sequence[Any]) -> Vec:
+    """Add the normal force and the two of friction in one of PyBullet's contact points."""
+    n, _, normal_n, first_n, a, second_n, b = point[7:14]
+    return (
+        normal_n * n[0] + first_n * a[0] + second_n * b[0],
+        normal_n * n[1] + first_n * a[1] + second_n * b[1],
+        normal_n * n[2] + first_n * a[2] + second_n * b[2],
+    )
 
 
 def _position_and_quaternion(pose: np.ndarray) -> tuple[list[float], list[float]]:
@@ -67,7 +93,7 @@ class Physics:
             "setPhysicsEngineParameter", fixedTimeStep=1 / rate_hz, deterministicOverlappingPairs=1
         )
         self._call("setGravity", 0, 0, -GRAVITY_MPS2)
-        self._meshes: dict[tuple[int, ...], np.ndarray] = {}  # the triangles of each one's bodies
+        self._meshes: dict[int, np.ndarray] = {}  # each static mesh's triangles, by its body
         self._floor = self._call(
             "createMultiBody", 0, self._call("createCollisionShape", self._bullet.GEOM_PLANE)
         )
@@ -95,7 +121,7 @@ class Physics:
                 "createCollisionShape", self._bullet.GEOM_MESH, vertices=vertices, indices=indices
             )
             bodies.append(self._call("createMultiBody", 0, shape, useMaximalCoordinates=True))
-        self._meshes[tuple(bodies)] = corners
+            self._meshes[bodies[-1]], corners = np.split(corners, [len(indices) // 3])
         return bodies
 
     def triangle_boxes(self) -> np.ndarray:
@@ -107,7 +133,7 @@ class Physics:
         """Give the same for each link of every other body, except the floor and static meshes."""
         bullet, client = self._bullet, self._id
         bodies = {bullet.getBodyUniqueId(n, client) for n in range(bullet.getNumBodies(client))}
-        others = bodies.difference([but, self._floor], *self._meshes)
+        others = bodies.difference([but, self._floor], self._meshes)
         links = ((body, n) for body in others for n in range(-1, bullet.getNumJoints(body, client)))
         return np.reshape([bullet.getAABB(body, link, client) for body, link in links], (-1, 2, 3))
 
@@ -136,6 +162,7 @@ class Physics:
 
     def remove(self, body: int) -> None:
         self._call("removeBody", body)
+        self._meshes.pop(body, None)  # the next body may be given its number
 
     def add_robot(
         self, files: Mapping[str, str], pose: np.ndarray, is_fixed: bool = False
@@ -307,12 +334,7 @@ class Physics:
     def contacts(self, body: int) -> list[Contact]:
         """Return a body's contacts that carry a force, except those with the floor."""
         return [
-            Contact(
-                found[3],
-                found[2],
-                np.array(found[5]),
-                np.dot(found[9:11] + found[12:13], found[7:8] + found[11::2]),
-            )
+            Contact(found[3], found[2], found[5], _contact_force_n(found))
             for found in self._bullet.getContactPoints(body, physicsClientId=self._id)
             if found[2] != self._floor and found[9] > 0
         ]

@@ -60,11 +60,12 @@ def fit_door_plane(
         return None
     # Instruments stand out from the door, so each round keeps the points that fit best.
     design = np.column_stack([points[:, :2] - eye_m[:2], np.ones(len(points))])
-    kept = np.ones(len(points), bool)
+    kept, worst_kept = np.ones(len(points), bool), int(0.6 * (len(points) - 1))
     for _ in range(6):
-        plane = np.linalg.lstsq(design[kept], points[kept, 2])[0]
+        weighted = design.T * kept
+        plane = np.linalg.lstsq(weighted @ design, weighted @ points[:, 2])[0]
         misses_m = np.abs(design @ plane - points[:, 2])
-        kept = misses_m <= np.quantile(misses_m, 0.6)
+        kept = misses_m <= np.partition(misses_m, worst_kept)[worst_kept]
     out = door[:3, :3] @ unit(np.array([-plane[0], -plane[1], 1]))
     right = unit(np.cross(UP, out))
     axes = np.column_stack([right, np.cross(out, right), out])

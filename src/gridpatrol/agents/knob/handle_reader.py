@@ -14,6 +14,8 @@ REACH_CELLS = 90
 BOSS_M = 0.008  # above the door
 NEAR_M = 0.022  # the pivot is sought this near to where it should be
 MIN_ELONGATION = 1.15
+_PLACES_M = (np.indices((2 * REACH_CELLS + 1,) * 2).T - REACH_CELLS) * CELL_M  # of each cell
+_IS_NEAR = np.linalg.norm(_PLACES_M, axis=2) < NEAR_M
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,16 @@ def read_handle(view: Camera, mask: np.ndarray, seat: np.ndarray) -> HandleReadi
     """Find a handle's pivot, the centre of its largest inscribed circle, and its angle."""
     warped = rectify(view, mask * np.uint8(255), seat, np.full(2, REACH_CELLS), CELL_M, BOSS_M)
     plan = (warped > 127).view(np.uint8)
-    places_m = (np.indices(plan.shape)[::-1].transpose(1, 2, 0) - REACH_CELLS) * CELL_M
     # Filled, because a network may leave out a screw or a painted mark.
     outlines = cv2.findContours(plan, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     cv2.drawContours(plan, outlines, -1, (1,), cv2.FILLED)
-    depths_m = cv2.distanceTransform(plan, cv2.DIST_L2, 5) * CELL_M
-    depths_m *= np.linalg.norm(places_m, axis=2) < NEAR_M
+    depths_m = cv2.distanceTransform(plan, cv2.DIST_L2, 5) * CELL_M * _IS_NEAR
     if depths_m.max() < 0.005:
         return None
     blobs = cv2.connectedComponents(plan)[1]
     is_handle = blobs == blobs.flat[depths_m.argmax()]
-    pivot_m = places_m[is_handle & (depths_m > 0.93 * depths_m.max())].mean(axis=0)
-    offsets_m = places_m[is_handle] - pivot_m
+    pivot_m = _PLACES_M[is_handle & (depths_m > 0.93 * depths_m.max())].mean(axis=0)
+    offsets_m = _PLACES_M[is_handle] - pivot_m
     spreads, axes = np.linalg.eigh(offsets_m.T @ offsets_m)
     if spreads[1] < MIN_ELONGATION * spreads[0]:
         return None

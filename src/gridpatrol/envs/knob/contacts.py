@@ -1,19 +1,20 @@
 """What the robot's contacts add up to, measured so that opposed forces do not hide each other."""
 
+import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from gridpatrol.sim.physics import Contact
+from gridpatrol.sim.physics import Contact, net_force_n, net_torque_nm
 
 
 def total_force_n(contacts: Sequence[Contact]) -> float:
     """Add up the size of each contact's force, whatever its direction."""
-    return sum(float(np.linalg.norm(contact.force_n)) for contact in contacts)
+    return sum(math.hypot(*contact.force_n) for contact in contacts)
 
 
-def net_force_n(contacts: Sequence[Contact]) -> float:
-    return float(np.linalg.norm(sum(c.force_n for c in contacts))) if contacts else 0.0
+def force_on_link_n(contacts: Sequence[Contact], link: int) -> float:
+    return math.hypot(*net_force_n(contact for contact in contacts if contact.link == link))
 
 
 def load_on_knob(
@@ -23,11 +24,9 @@ def load_on_knob(
 
     The two fingers' squeeze is the grip, and is the only pair of forces that may cancel.
     """
-    if not contacts:
-        return 0.0, 0.0
     gripping = [contact for contact in contacts if contact.link in fingers]
     others = [contact for contact in contacts if contact.link not in fingers]
-    arms_m = np.array([contact.at_m for contact in contacts]) - seat[:3, 3]
-    forces_n = np.array([contact.force_n for contact in contacts])
-    torque_nm = float(np.cross(arms_m, forces_n).sum(axis=0) @ seat[:3, 2])
-    return net_force_n(gripping) + total_force_n(others), abs(torque_nm)
+    axis, centre_m = seat[:3, 2:].T.tolist()
+    x, y, z = net_torque_nm(contacts, centre_m)
+    torque_nm = x * axis[0] + y * axis[1] + z * axis[2]
+    return math.hypot(*net_force_n(gripping)) + total_force_n(others), abs(torque_nm)

@@ -122,7 +122,8 @@ class KnobTurnEnv(TaskEnv[KnobSettings]):
         return observation, info | {"briefing": self._briefing}
 
     def _sense(self, segment: bool) -> tuple[Observation, Info]:
-        pictures, info = self._pictures_of(self._job.expose(self._wanted(segment)), segment)
+        exposure = self._job.expose(self._wanted(segment), segment or self.labels_are_read)
+        pictures, info = self._pictures_of(exposure, segment)
         numbers = readings(
             **vars(self._arm.readings(self._rng)),
             time_s=self._job.time_s,

@@ -139,13 +139,13 @@ class KnobJob:
     def _view(self) -> Camera:
         return Camera.at_pose(self._lens, self._arm.hand @ self._mount)
 
-    def expose(self, pictures: Collection[str] = PICTURES) -> Exposure:
+    def expose(self, pictures: Collection[str] = PICTURES, needs_labels: bool = True) -> Exposure:
         arm, view = self._arm, self._view
         velocity, spin = arm.twist.reshape(2, 3) @ arm.base[:3, :3].T @ view.axes.T
         flow_px_s = self._lens.focal_px * (
             spin[1::-1] * np.array([-1, 1]) - velocity[:2] / BLUR_RANGE_M
         )
-        return self.feed.expose(view, self._poses(), flow_px_s, self.time_s, pictures)
+        return self.feed.expose(view, self._poses(), flow_px_s, self.time_s, pictures, needs_labels)
 
     def shot(self) -> Shot:
         return Shot(self._world.scene, self._view, UP, lambda: self.expose().frame())

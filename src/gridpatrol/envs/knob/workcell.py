@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from gridpatrol.envs.knob.contacts import load_on_knob, net_force_n, total_force_n
+from gridpatrol.envs.knob.contacts import force_on_link_n, load_on_knob, total_force_n
 from gridpatrol.envs.knob.judge import StepSample
 from gridpatrol.envs.knob.operations import ControlSample
 from gridpatrol.interfaces.arm import TICK_S, ArmCommand
@@ -61,7 +61,7 @@ class Workcell:
         self._steps_awake[name] = STEPS_TO_REST if is_busy else self._steps_awake[name] - 1
         if not self._steps_awake[name]:
             del self._steps_awake[name]
-        left, right = (net_force_n([t for t in touches if t.link == finger]) for finger in fingers)
+        left, right = (force_on_link_n(touches, finger) for finger in fingers)
         return ControlSample(
             mechanism.travel,
             mechanism.speed,

@@ -13,6 +13,7 @@ from gridpatrol.envs.knob.job import riser_setting
 from gridpatrol.envs.room import judge
 from gridpatrol.envs.room.lap import record_lap
 from gridpatrol.envs.room.map_scores import map_scores
+from gridpatrol.envs.room.physics import RoomPhysics
 from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.traffic import Traffic
 from gridpatrol.envs.room.views import expose_driving, navigation_stage, navigation_view
@@ -29,20 +30,18 @@ from gridpatrol.interfaces.mobile_base import (
     BaseCommand,
     RoomBriefing,
 )
-from gridpatrol.sim.physics import Physics
 from gridpatrol.sim.render.outside import box_lines_m, outside_picture
 from gridpatrol.sim.robots.base_drive import BaseDrive
 from gridpatrol.sim.robots.mobile_arm import RATE_HZ, MobileArm
-from gridpatrol.sim.scene import merge
 from gridpatrol.sim.sensors.depth import expected_grey
-from gridpatrol.sim.worlds.cabinet.panel import control_triangles
 from gridpatrol.sim.worlds.room import person
-from gridpatrol.sim.worlds.room.room import Room
 from gridpatrol.sim.worlds.room.world import build_room
 
 VERSION = 4  # raise it when the worlds or the judge change
 UNLIT_GREYS = np.full(len(INDOOR.names), expected_grey(1.0), np.uint8)  # for the fast mode's depth
 REWARD_PER_M = 0.1
+LOCALIZER_PICTURES = "rgb", "depth_m"  # which are drawn in every frame of the drive
+TICK_TRAVELS = 1.2  # times the longest drive of a tick: how far ahead the room is made solid
 
 
 class RoomNavigationEnv(TaskEnv[RoomSettings]):
@@ -62,25 +61,12 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
     def _spaces(self) -> tuple[spaces.Box, spaces.Space[Observation]]:
         return bounded(1, ACTION_SIZE), sensors(**self._driving_spaces())
 
-    def _add_room_to_physics(self, physics: Physics, room: Room) -> None:
-        """Put the room into the physics, whose own plane is the floor.
-
-        Each cabinet's handles get bodies of their own, which hinges can then take the place of.
-        """
-        bare = room.bare.levels[0]
-        is_control = control_triangles(bare)
-        physics.add_static_mesh(
-            bare.corners[~is_control & (bare.corners[..., 2].max(axis=1) > 0.01)]
-        )
-        self._controls = physics.add_static_mesh(bare.corners[is_control])
-        self._handles = [physics.add_static_mesh(merge([parts]).corners) for parts in room.parts]
-
     def _start(self, settings: RoomSettings, seed: Seed) -> tuple[Observation, Info]:
         self._world = world = build_room(settings.world, seed, settings.steps, self.operates)
         if self._physics is not None:  # of an earlier visit
             self._physics.close()
-        self._physics, is_lit = Physics(RATE_HZ), not self._fidelity.labels_only
-        self._add_room_to_physics(self._physics, world.room)
+        self._physics = self._room_physics = RoomPhysics(RATE_HZ, world.room)
+        is_lit = not self._fidelity.labels_only
         self._traffic = Traffic(self._physics, world, settings.world.person, seed)
         height_m, travel_m = riser_setting(world.cabinet.order, settings.robot)
         self._robot = MobileArm(
@@ -90,6 +76,8 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
             height_m,
             riser_travel_m=travel_m,
         )
+        ahead_m = TICK_TRAVELS * settings.robot.base.max_mps * TICK_S
+        self._tick_reach_m = self._robot.radius_m() + ahead_m
         self._base = BaseDrive(self._physics, self._robot, seed.stream("odometry"))
         self._scene = world.scene().with_moving(self._traffic.models)
         light = settings.world if is_lit else None
@@ -130,8 +118,9 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         self._segmented += segment
         pose, turn_rad_s = self._base.pose, self._base.rates[1]
         self._traffic.note(self._ticks * TICK_S, pose)
+        pictures = () if self._is_dropping else {*self._wanted(segment), *LOCALIZER_PICTURES}
         exposure = expose_driving(
-            self._feed, self.settings, pose, turn_rad_s, self._wanted(segment), self._traffic.poses
+            self._feed, self.settings, pose, turn_rad_s, pictures, self._traffic.poses
         )
         return self._observe(exposure, step, self._ticks * TICK_S, segment)
 
@@ -170,6 +159,7 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
         """Drive one tick. Also return its reward, and the faults that end an episode early."""
         distance_left_m = self._distance_left_m()
         self._traffic.advance(self._base.pose, self._base.rates[0])
+        self._room_physics.add_near(self._base.pose, self._tick_reach_m)
         step = self._base.drive(command)
         reward = REWARD_PER_M * (distance_left_m - self._distance_left_m())
         self._ticks += 1

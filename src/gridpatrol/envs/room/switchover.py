@@ -1,7 +1,5 @@
 """The whole job: park, and then work the cabinet from wherever the robot really stands."""
 
-from itertools import chain
-
 import numpy as np
 from gymnasium import spaces
 
@@ -20,6 +18,7 @@ from gridpatrol.interfaces.mobile_base import TICK_S, SwitchoverCommand, switcho
 from gridpatrol.interfaces.story import Reason
 
 VERSION = 4  # raise it when the worlds or a judge change
+MAX_SLIDE_M = 0.1  # of a base on its brakes
 METRICS = tuple(
     {metric.name: metric for metric in (*judge.DRIVING_METRICS, *knob_judge.METRICS)}.values()
 )
@@ -48,28 +47,20 @@ class SwitchoverEnv(RoomNavigationEnv):
         return observation | arm, info
 
     def _sense_working(self, job: KnobJob, segment: bool) -> tuple[Observation, Info]:
-        return self._observe(
-            job.expose(self._wanted(segment)),
-            np.zeros(3),
-            job.time_s,
-            segment,
-        )
+        exposure = job.expose(self._wanted(segment), segment or self.labels_are_read)
+        return self._observe(exposure, np.zeros(3), job.time_s, segment)
 
     def _begin_work(self) -> KnobJob:
         """Start the knob turn at the nearest cabinet, right or wrong."""
-        assert self._physics is not None
-        settings = self.settings
+        settings, physics = self.settings, self._room_physics
         self._cabinet = judge.nearest_cabinet(self._world, settings.robot, self._base.pose)
         world = self._world.at_cabinet(self._cabinet, settings.world, self.world_seed)
-        for body in self._handles.pop(self._cabinet):
-            self._physics.remove(body)
-        controls = [
-            *self._controls,
-            *chain(*self._handles),
-            *add_idle_controls(self._physics, world),
-        ]
+        self._traffic.send_away()
+        physics.take_out_handles(self._cabinet)
+        physics.add_near(self._base.pose, settings.robot.workspace.reach_m + MAX_SLIDE_M)
+        controls = [*physics.controls, *add_idle_controls(physics, world)]
         return KnobJob(
-            self._physics,
+            physics,
             self._robot,
             world,
             controls,

@@ -43,6 +43,11 @@ class Traffic:
             self.person.walk(TICK_S, se2_apply(robot_pose, ahead_m))
             self._place(self.person.pose)
 
+    def send_away(self) -> None:
+        """Take the person out of the physics, as they are out of the wrist camera's pictures."""
+        for body in self._bodies if self.person else ():
+            self._physics.remove(body)
+
     def note(self, time_s: float, robot_pose: np.ndarray) -> None:
         """Record how near the robot is to things."""
         walking_m = np.array([*self.person.pose[:2], person.RADIUS_M] if self.person else [])

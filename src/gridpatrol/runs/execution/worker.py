@@ -35,7 +35,7 @@ def _run(case: Case, server: str | None) -> EpisodeRecord:
         if change := case.change():
             return case.error("Changed", change)
         with connected(server):
-            return play(case, watch)
+            return play(case, watch, shows_labels=False)
     except (Exception, SystemExit) as error:
         is_plain = case.is_dry_run and isinstance(error, InputError)
         return case.error(type(error).__name__, str(error) if is_plain else traceback.format_exc())

@@ -60,7 +60,7 @@ def ticket_notes(case: Any) -> list[str]:
 
 
 # It reads colour only for a ticket, but the depth camera needs it drawn in any case.
-_PICTURES_READ: dict[str, Any] = {"rgb": "segmented", "thermal": "never", "depth_m": "segmented"}
+OPERATOR_PICTURES: dict[str, Any] = {"rgb": "segmented", "thermal": "never", "depth_m": "segmented"}
 KNOB_TURN = Task(
     name="knob-turn",
     version=knob_env.VERSION,
@@ -76,14 +76,14 @@ KNOB_TURN = Task(
             Hand,
             operate,
             arm.ArmCommand(decline=True),
-            **_PICTURES_READ,
+            **OPERATOR_PICTURES,
         ),
         "unchecked": partial(
             ScriptedController,
             Hand,
             partial(operate, reads_signals=False),
             arm.ArmCommand(decline=True),
-            **_PICTURES_READ,
+            **OPERATOR_PICTURES,
         ),
         "blind": partial(ScriptedController, Hand, operate_blind, arm.ArmCommand(decline=True)),
         "creep": partial(ScriptedController, Hand, creep, arm.ArmCommand(finish=True)),

@@ -27,7 +27,7 @@ from gridpatrol.envs.room.settings import KNOB_ONLY_KEYS, RoomSettings
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces import mobile_base as rover
 from gridpatrol.interfaces.classes import INDOOR
-from gridpatrol.scenarios.tasks.knob import check_knob_job, ticket_notes
+from gridpatrol.scenarios.tasks.knob import OPERATOR_PICTURES, check_knob_job, ticket_notes
 from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 from gridpatrol.scenarios.wrappers.localizer import LocalizerWrapper
 from gridpatrol.sim.worlds.cabinet.settings import KNOB_HEIGHT_M
@@ -117,7 +117,11 @@ SWITCHOVER = replace(
     notes=_switchover_notes,
     controllers={
         "default": partial(
-            ScriptedController, Driver, switch_over, rover.SwitchoverCommand(_GIVE_UP)
+            ScriptedController,
+            Driver,
+            switch_over,
+            rover.SwitchoverCommand(_GIVE_UP),
+            **OPERATOR_PICTURES,
         ),
         "blind": partial(
             ScriptedController,

@@ -28,9 +28,13 @@ LOCALIZERS = {
 }
 
 
+def has_own_localizer(system: Any) -> bool:
+    return system.localizer not in LOCALIZERS
+
+
 def new_localizer(system: Any) -> Any:
     """Make the localizer that a case names. The oracle is None."""
-    if system.localizer not in LOCALIZERS:
+    if has_own_localizer(system):
         methods = {"reset": ("briefing", "seed"), "update": ("observation",)}
         return make(system.localizer, system.localizer_args, "localizer_args", methods)
     return (kind := LOCALIZERS[system.localizer]) and kind()

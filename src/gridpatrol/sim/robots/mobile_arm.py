@@ -1,15 +1,16 @@
 """The mobile arm in the physics: its motors, its sprung wrist and its own sensors."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from gridpatrol.geometry.transforms import pose_of
+from gridpatrol.geometry.transforms import as_vec, pose_of, transform_points
 from gridpatrol.interfaces.airframe import GRAVITY_MPS2
 from gridpatrol.interfaces.arm import TICK_S, ArmCommand
 from gridpatrol.interfaces.arm_spec import ArmSpec
-from gridpatrol.sim.physics import Contact, Physics
+from gridpatrol.sim.physics import Contact, Physics, net_force_n, net_torque_nm
 from gridpatrol.sim.robots.arm_model import arm_model
 from gridpatrol.sim.robots.chassis import FLANGE, FLEXURES, RISER, WHEELS, mobile_arm_links
 from gridpatrol.sim.robots.free_space import FreeSpace
@@ -20,6 +21,7 @@ from gridpatrol.sim.robots.links import link_models, urdf_files
 from gridpatrol.sim.scene import Model
 
 LOCK_N = 5000.0  # of a slide that must not give
+STILL_MPS, STILL_RAD_S = 0.005, 0.01  # of a base on its brakes, which no longer rocks
 STEPS_PER_TICK, COASTING_STEPS = round(TICK_S * RATE_HZ), 6
 
 
@@ -69,8 +71,8 @@ class MobileArm:
         self.fingers = [links[finger.name] for finger in mechanism.fingers]
         self._gripper = GripperDrive(physics, self.body, links, spec)
         self._sensed = {self._palm, *self._gripper.joints}
-        self._root = base @ pose_of(position_m=(spec.workspace.root_ahead_m, 0, arm_height_m))
-        start = None if hand is None else np.linalg.inv(self._root) @ hand
+        self._root_on_base = pose_of(position_m=(spec.workspace.root_ahead_m, 0, arm_height_m))
+        start = None if hand is None else np.linalg.inv(base @ self._root_on_base) @ hand
         lifts_m = riser_travel_m and (
             riser_travel_m[0] - arm_height_m,
             riser_travel_m[1] - arm_height_m,
@@ -108,6 +110,13 @@ class MobileArm:
         indices = [self._links[name] for name in list(self.models)[1:]]
         return np.concatenate([self.base[None], self._physics.link_poses(self.body, indices)])
 
+    def radius_m(self) -> float:
+        """Measure how far the robot stands out from its vertical axis, as it is now."""
+        poses = np.linalg.inv(self.base) @ self.link_poses()
+        pairs = zip(self.models.values(), poses, strict=True)
+        points_m = np.vstack([transform_points(m.levels[0].corners, pose) for m, pose in pairs])
+        return float(np.linalg.norm(points_m[..., :2], axis=2).max())
+
     def hold(self) -> None:
         """Lock the arm and its wrist. PyBullet scales the efforts by the rate that is set now."""
         joints, held = self._motors + self._flexure, [*self._setpoints(), 0, 0, 0]
@@ -135,7 +144,7 @@ class MobileArm:
             self._gripper.command(command.opening_m)
 
     def _force_n(self) -> np.ndarray:
-        return sum((touch.force_n for touch in self._hand_contacts), np.zeros(3)) @ self._base_axes
+        return np.dot(net_force_n(self._hand_contacts), self._base_axes)
 
     def _spring_wrist(self) -> None:
         stiffness, damping = self.spec.hand.wrist_n_per_m, self.spec.hand.wrist_n_per_mps
@@ -163,25 +172,31 @@ class MobileArm:
     def _free_space(self) -> FreeSpace:
         return FreeSpace(self._physics, self.body, self.spec, self.loop.kinematics)
 
+    def _is_base_still(self) -> bool:
+        *_, velocity_mps, spin_rad_s = self._physics.motion(self.body)
+        return math.hypot(*velocity_mps) < STILL_MPS and math.hypot(*spin_rad_s) < STILL_RAD_S
+
     def _frames(self) -> np.ndarray:
-        frames = self._root @ self.loop.kinematics.frames(self.loop.setpoint_rad)
+        """Give the kinematics' frames at the setpoints, on the riser's top as it was built."""
+        frames = self.loop.kinematics.frames(self.loop.setpoint_rad)
         frames[:, 2, 3] += self.loop.lift[0]
         return frames
 
     def coast(self) -> bool:
         """Make this tick's whole move without the physics, if nothing is near enough to touch.
 
-        Return whether it did. Call it after `command`, and only if all other bodies are at rest.
+        Return whether it did. Call it when parked, after `command`, if all other bodies rest.
         """
         loop, steps = self.loop, self.loop.steps
         is_new_command_due = loop.pending and loop.pending[0][0] < steps + STEPS_PER_TICK
-        if self._fixed_base is None or self._hand_contacts or is_new_command_due:
+        if self._hand_contacts or is_new_command_due or not self._is_base_still():
             return False
-        state, frames = loop.state.copy(), [self._frames()]
+        state, moments = loop.state.copy(), [self._frames()]
         for _ in range(STEPS_PER_TICK // COASTING_STEPS):
             loop.advance(steps=COASTING_STEPS)
-            frames.append(self._frames())
-        if not self._free_space.is_clear(np.array(frames)):
+            moments.append(self._frames())
+        frames = self.base @ self._root_on_base @ np.array(moments)
+        if not self._free_space.is_clear(frames):
             loop.state[:], loop.steps = state, steps
             self._frames()
             return False
@@ -216,10 +231,8 @@ class MobileArm:
 
     def readings(self, rng: np.random.Generator) -> ArmReadings:
         joints_rad, in_world = np.array(self._physics.joints(self.body, self._arm)[0]), self.hand
-        hand, torque_nm = np.linalg.inv(self.base) @ in_world, np.zeros(3)
-        if self._hand_contacts:
-            at_m, forces_n = np.stack([(t.at_m, t.force_n) for t in self._hand_contacts], axis=1)
-            torque_nm = np.cross(at_m - in_world[:3, 3], forces_n).sum(axis=0)
+        hand = np.linalg.inv(self.base) @ in_world
+        torque_nm = np.array(net_torque_nm(self._hand_contacts, as_vec(in_world[:3, 3])))
         return ArmReadings(
             joints_rad=joints_rad,
             hand_position_m=hand[:3, 3],

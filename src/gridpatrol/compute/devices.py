@@ -90,12 +90,11 @@ _TRANSLATOR = Translator(_compile, {"LANES": simd.WIDTH})
 
 @cache
 def _launcher(loop: Function, function: Function) -> Any:
-    """numba's cache watches only the launcher's own file, so the name holds all that matters."""
     copied, digest = _TRANSLATOR.copy(loop, body=function)
     sources = map(Path.read_bytes, sorted(Path(simd.__file__).parent.glob("*.py")))
     digest = hashlib.sha256(b"".join([digest.encode(), *sources])).hexdigest()
-    copied.__qualname__ = f"{function.__name__}_{digest[:12]}"
-    return kernel(copied)
+    copied.__qualname__ = function.__name__
+    return kernel(copied, digest)
 
 
 class Cpu:

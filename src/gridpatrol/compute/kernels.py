@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +13,7 @@ from filelock import FileLock
 from numba.core.compiler_lock import global_compiler_lock
 
 from gridpatrol.compute.collector import collector_paused
+from gridpatrol.compute.translation import code_digest
 from gridpatrol.geometry.transforms import Vec
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,22 +24,31 @@ _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 OPTIONS = {"fastmath": _FAST_MATH, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, digest: str | None = None) -> Function:
     """Compile an entry point, and cache it on disk. It may not allocate or check bounds.
 
+    numba's cache watches only the function's own file. So its name there ends in a digest of all
+    the code and constants that it reaches, worked out at the first call unless it is given.
     Processes that need it at once take turns, so that one compiles it and the rest load it.
     """
-    try:
-        compiled = numba.njit(cache=True, **OPTIONS)(function)
-    except RuntimeError:  # a read-only install with no home folder: each process compiles its own
-        return numba.njit(**OPTIONS)(function)
+    compiled = numba.njit(**OPTIONS)(function)
     load_or_compile = compiled.compile
-    lock = Path(compiled.stats.cache_path, f"{function.__qualname__}.lock")
+
+    @cache
+    def open_cache() -> Path | None:
+        function.__qualname__ += f"_{(digest or code_digest(function))[:12]}"
+        try:
+            compiled.enable_caching()
+        except RuntimeError:  # a read-only install with no home folder: each process compiles
+            return None
+        return Path(compiled.stats.cache_path, f"{function.__qualname__}.lock")
 
     def in_turn(signature: Any) -> Any:
         # numba's own lock comes first, or two threads could each hold one and wait for the other.
-        with global_compiler_lock, FileLock(lock), collector_paused():
-            return load_or_compile(signature)
+        with global_compiler_lock, collector_paused():
+            lock = open_cache()
+            with FileLock(lock) if lock else nullcontext():
+                return load_or_compile(signature)
 
     compiled.compile = in_turn
     return compiled

@@ -50,3 +50,8 @@ class Translator:
             copied, digest = self.copy(function)
             self._done[function] = self._compile(function, copied), digest
         return self._done[function]
+
+
+def code_digest(function: Any) -> str:
+    """Digest a function's code, with all the code and constants that it reaches by name."""
+    return Translator(lambda _, copied: copied, {}).copy(function)[1]

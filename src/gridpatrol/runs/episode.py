@@ -61,6 +61,7 @@ class Case(EpisodeOptions, Stored):
     seed: int
     is_dry_run: bool = False  # only to see whether the parts fit
     keep_frames: Literal["always", "if it fails", "never"] = "always"
+    checked: tuple[str, ...] = ()  # settings whose files were compared with their hashes, and sent
 
     @classmethod
     def of(cls, plan: ScenarioPlan, cell: int, key: str, seed: int) -> "Case":
@@ -108,7 +109,8 @@ class Case(EpisodeOptions, Stored):
         """Say which setting's files have been edited since the run began, if any."""
         cell = self.load_cell()
         for key, asset in assets_of(cell.task, cell.template).items():
-            if key not in self.cell.assets or asset.sha256 != self.cell.assets[key].sha256:
+            is_same = key in self.cell.assets and asset.sha256 == self.cell.assets[key].sha256
+            if not is_same and key not in self.checked:
                 return f'The files of "{key}" are not those that the run began with.'
         return None
 

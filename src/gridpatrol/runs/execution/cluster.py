@@ -19,14 +19,14 @@ from distributed import Client
 from gridpatrol.errors import InputError, WorkerLostError
 from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.episode_worker import EpisodeWorker
-from gridpatrol.runs.execution.file_bundle import FileBundle, pack, unpack
-from gridpatrol.runs.records import CellPlan, EpisodeRecord
+from gridpatrol.runs.execution.file_bundle import FileBundle, pack, with_bundle
+from gridpatrol.runs.records import EpisodeRecord
 from gridpatrol.runs.versions import installed_versions, version_difference
-from gridpatrol.scenarios.assets import replace_paths
 
 CONNECT_S = 15
 WORKERLESS_S = 120  # how long a cluster may have no worker
-NamedBundle = tuple[str, str, FileBundle]  # a setting's key, a name for its files, and the files
+# A setting's key, a name for its files, whether they match their hashes, and the files.
+NamedBundle = tuple[str, str, bool, FileBundle]
 _on_worker = threading.local()
 
 
@@ -44,17 +44,17 @@ def _play_on_worker(versions: dict[str, str], case_json: str, *bundles: NamedBun
         _on_worker.folder = Path(tempfile.mkdtemp(prefix="gridpatrol-")).resolve()
         atexit.register(shutil.rmtree, _on_worker.folder, ignore_errors=True)
     case = Case.from_json(case_json)
-    for key, name, bundle in bundles:
-        moved, (*sections, last) = unpack(bundle, _on_worker.folder / name), key.split(".")
-        section = case.cell.setting(".".join(sections)) if sections else case.cell.resolved
-        section[last] = replace_paths(section[last], moved)
+    for key, name, is_checked, bundle in bundles:
+        case = with_bundle(case, key, bundle, _on_worker.folder / name, is_checked)
     record = _on_worker.process.run(case)
     record.inputs = [f for f in record.inputs if not Path(f.path).is_relative_to(_on_worker.folder)]
     return record.to_json()
 
 
-def _named_bundle(key: str, name: str, paths: tuple[str, ...], *contents: bytes) -> NamedBundle:
-    return key, name, dict(zip(paths, contents, strict=True))
+def _named_bundle(
+    key: str, name: str, is_checked: bool, paths: tuple[str, ...], *contents: bytes
+) -> NamedBundle:
+    return key, name, is_checked, dict(zip(paths, contents, strict=True))
 
 
 class ClusterExecutor:
@@ -88,12 +88,13 @@ class ClusterExecutor:
             "Install the same versions on every machine."
         )
 
-    def _bundles_for(self, cell: CellPlan, key: str) -> list[Any]:
+    def _bundles_for(self, case: Case, key: str) -> list[Any]:
         """Send a setting's files as a Dask task, since scattered data dies with its worker."""
-        which = key, *cell.assets[key].files
+        which = key, *case.cell.assets[key].files
         if which not in self._bundles:
-            bundle = pack(cell, key)
-            packed = key, uuid.uuid4().hex, tuple(bundle), *bundle.values()
+            bundle = pack(case.cell, key)
+            is_checked = bool(bundle) and case.change() is None
+            packed = key, uuid.uuid4().hex, is_checked, tuple(bundle), *bundle.values()
             with warnings.catch_warnings(action="ignore"):  # about the size of a model
                 self._bundles[which] = (
                     [self._client.submit(_named_bundle, *packed, pure=False)] if bundle else []
@@ -101,9 +102,7 @@ class ClusterExecutor:
         return self._bundles[which]
 
     def _submit(self, case: Case) -> Any:
-        bundles = [
-            future for key in case.cell.assets for future in self._bundles_for(case.cell, key)
-        ]
+        bundles = [future for key in case.cell.assets for future in self._bundles_for(case, key)]
         return self._client.submit(
             _play_on_worker, self._versions, case.to_json(), *bundles, pure=False
         )

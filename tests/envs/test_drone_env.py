@@ -111,6 +111,16 @@ def test_a_reading_or_an_action_appears_only_with_its_setting(begin):
     assert env.step(np.zeros(8))[0]["zoom"] == 1  # as a controller sends that knows of no zoom
 
 
+def test_an_episodes_story_marks_when_the_satellite_fix_was_lost_and_came_back(begin):
+    env, _ = begin(drone={"gnss_outage_s": 1, "gnss_outage_delay_s": 0.5})
+    hold(env, 8)
+    outcome = env.step(DroneCommand(finish=True).to_action(env.settings.robot))[4]["outcome"]
+    assert [(event.time_s, event.label) for event in outcome.events] == [
+        (0.5, "The satellite fix was lost"),
+        (1.5, "The satellite fix came back"),
+    ]
+
+
 def test_a_task_sets_the_bounds_and_far_things_are_solid_at_any_speed(begin):
     at_m, flat_out = (FAR_M - 90, 0, 3), (23, 0, 0)
     assert hold(begin(at_m)[0], 1)[1].cause == "out_of_bounds"

@@ -1,3 +1,6 @@
+import json
+
+import cv2
 import numpy as np
 import pytest
 
@@ -74,3 +77,8 @@ def test_the_shipped_system_finds_hot_clamps_at_night(tmp_path):
         "faults", out=tmp_path, episodes=1, settings={"world.hot_clamp_rise_k": 40}
     ).cells
     assert (cell.metrics["fault_recall"].value, cell.metrics["false_alarms"].value) == (1, 0)
+    (path,) = tmp_path.glob("photos/*/findings.json")
+    for clamp in json.loads(path.read_text())["findings"]:
+        raw = cv2.imread(str(path.with_name(clamp["file"].replace(".png", "-raw.png"))), -1)
+        left, top, right, bottom = (max(round(edge), 0) for edge in clamp["box_px"])
+        assert (clamp["ruling"], raw[top:bottom, left:right].max()) == ("found", raw.max())

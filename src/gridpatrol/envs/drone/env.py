@@ -22,6 +22,7 @@ from gridpatrol.geometry.transforms import direction, pose_of, yaw_and_pitch, ya
 from gridpatrol.interfaces.drone import TICK_S, DroneCommand, action_size
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.interfaces.frames import ViewKind
+from gridpatrol.interfaces.story import Event
 from gridpatrol.sim.render.outside import box_lines_m, outside_picture
 from gridpatrol.sim.robots import quadrotor
 from gridpatrol.sim.robots.drone import Drone, Instruments, Navigation, OpticalFlow
@@ -123,6 +124,7 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
         if cameras.still and not self._fidelity.labels_only:
             own = cameras.still.lens, cameras.still.over(cameras), seed.stream("still camera")
             self._still_sensor = StillSensor(self._feed.rig.renderer, *own)
+        self._fix_changes: list[Event] = []
         self._time_s, self._potential = 0.0, self.judge.potential(self._drone.view(self._lens))
         observation, info = self._sense(segment=True)
         return observation, info | {"briefing": briefing}
@@ -144,6 +146,9 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
         exposure = self._feed.expose(self._view, poses, speed_px_s, self._time_s, wanted)
         pictures, info = self._pictures_of(exposure, segment)
         navigation, instruments = drone.navigation(), drone.instruments()
+        if instruments.gnss_fix == len(self._fix_changes) % 2:  # losses and returns alternate
+            label = f"The satellite fix {'came back' if instruments.gnss_fix else 'was lost'}"
+            self._fix_changes.append(Event(self._time_s, label))
         if drone.robot.still or not self._is_dropping:  # a still is stored aboard, and never lost
             self._shown = self._framed(flow, navigation, instruments), exposure
         numbers = vars(navigation) | {name: vars(instruments)[name] for name in self._instruments}
@@ -198,7 +203,8 @@ class DroneEnv(TaskEnv[DroneTaskSettings]):
         potential = judge.potential(self._view)
         reward, self._potential = potential - self._potential, potential
         if terminated or truncated:
-            info["outcome"] = judge.outcome(self._time_s, limit_s, truncated)
+            outcome = judge.outcome(self._time_s, limit_s, truncated)
+            info["outcome"] = replace(outcome, events=(*outcome.events, *self._fix_changes))
         return observation, reward, terminated, truncated, info
 
     def has_violated(self) -> bool:

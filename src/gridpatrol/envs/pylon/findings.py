@@ -1,8 +1,9 @@
 """Reading a controller's report, and scoring its hot clamps against those that are there."""
 
+import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -66,6 +67,27 @@ def severity(rise_k: float, bands: Mapping[str, float]) -> str | None:
     return max(reached, key=bands.__getitem__, default=None)
 
 
+class ClampMatch(NamedTuple):
+    phase: int  # of the nearest clamp, among the world's
+    place_m: np.ndarray  # that clamp's, in the world
+    gap_m: float
+    is_right: bool  # the clamp is near enough, and hot
+
+
+def match_clamp(place_m: np.ndarray, world: PylonWorld) -> ClampMatch | None:
+    """Find the clamp nearest to a place in the world that was reported as hot, if it has any."""
+    gaps = (
+        (math.dist(own_m, place_m), phase, own_m)
+        for phase, clamps in enumerate(world.clamps)
+        for own_m in clamps.places_m
+    )
+    if (nearest := min(gaps, key=lambda gap: gap[0], default=None)) is None:
+        return None
+    gap_m, phase, own_m = nearest
+    rise_k = fault_rise_k(world.clamps[phase].material, world.weather, world.current_a)
+    return ClampMatch(phase, own_m, gap_m, bool(gap_m <= MATCH_M and rise_k > 0))
+
+
 def finding_scores(
     findings: list[Finding], world: PylonWorld, launch_m: np.ndarray, rules: PylonRules
 ) -> dict[str, float]:
@@ -74,12 +96,10 @@ def finding_scores(
     reported_k: dict[int, float] = {}
     false_alarms, misses_m = 0, list[float]()
     for place_m, rise_k in sorted((f for f in findings if f.rise_k > 0), key=lambda f: f.rise_k):
-        gaps_m = [
-            np.linalg.norm(c.places_m - launch_m - place_m, axis=1).min() for c in world.clamps
-        ]
-        misses_m += map(float, sorted(gaps_m)[:1])
-        if gaps_m and gaps_m[phase := int(np.argmin(gaps_m))] <= MATCH_M and rises_k[phase] > 0:
-            reported_k[phase] = rise_k
+        match = match_clamp(launch_m + place_m, world)
+        misses_m += [match.gap_m] if match else []
+        if match and match.is_right:
+            reported_k[match.phase] = rise_k
         else:
             false_alarms += 1
     found = [n in reported_k for n, true_k in enumerate(rises_k) if true_k >= rules.least_fault_k]

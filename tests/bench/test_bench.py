@@ -25,7 +25,7 @@ def test_it_writes_each_headline_figure_with_its_spread(cli, tmp_path, monkeypat
     assert 0 < found["program_step_ms"] == found["bridges"]["program_step_ms"]["median"]
     assert set(task["step_ms"]) == {"simulation", "perception", "controller"}
     assert len(task["held_mb"]) == 2
-    assert "eager torch" in result.stdout
+    assert "ONNX Runtime, in floating point" in result.stdout
     assert 'Did you mean "knob-turn"' in cli("bench", "--task", "knob-trun", "--out", "b").stderr
 
 

@@ -3,11 +3,9 @@
 import platform
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 from gridpatrol.api.run import plan
-from gridpatrol.api.train import TRAINING_PACKAGES
 from gridpatrol.bench.bridges import measure_bridges
 from gridpatrol.bench.figures import Spread, TaskFigures, measure
 from gridpatrol.bench.steps import Network
@@ -28,6 +26,7 @@ HEADLINES = (
     "two_workers_vs_one",
     "real_time_factor",
 )
+PLAIN_NETWORK = "ONNX Runtime, in floating point"
 MAX_ROUNDS, MAX_EPISODES = 100, 10_000
 
 
@@ -39,13 +38,9 @@ class BenchResult:
     bridges: dict[str, Spread]  # what a step costs a controller in another process
 
 
-def _plain_network(case: Case, has_torch: bool) -> Network:
-    name = case.cell.resolved["perception"]
-    if not has_torch:
-        return load_segmenter(float_variant(name), case.load_cell().task.classes)
-    from gridpatrol.training.segmenters.eager_torch import eager_network
-
-    return eager_network(name)
+def _plain_network(case: Case) -> Network:
+    name = float_variant(case.cell.resolved["perception"])
+    return load_segmenter(name, case.load_cell().task.classes)
 
 
 def benchmark(
@@ -68,7 +63,7 @@ def benchmark(
         raise InputError(
             f"--rounds runs from 1 to {MAX_ROUNDS}, and --episodes from 0 to {MAX_EPISODES:,}."
         )
-    has_torch, measured = all(map(find_spec, TRAINING_PACKAGES)), dict[str, TaskFigures]()
+    measured = dict[str, TaskFigures]()
 
     def announce(text: str) -> None:
         progress(len(measured), len(names), f"{names[len(measured)]}: {text}")
@@ -77,10 +72,12 @@ def benchmark(
         bridges = measure_bridges(names[0], ros_python)
         for name in names:
             case = Case.of(plan(name).scenarios[0], 0, name, 0)
-            network = _plain_network(case, has_torch)
+            network = _plain_network(case)
             measured[name] = measure(case, network, rounds, 0 if measured else episodes, announce)
-        runtime = "eager torch" if has_torch else "ONNX Runtime, since torch is absent"
-        found, first = BenchResult(measured, runtime, usable_cores(), bridges), measured[names[0]]
+        found, first = (
+            BenchResult(measured, PLAIN_NETWORK, usable_cores(), bridges),
+            measured[names[0]],
+        )
         headlines = {name: first.figures[name].median for name in HEADLINES}
         headlines |= {name: spread.median for name, spread in bridges.items()}
         peak = {"worker_peak_mb": first.worker_peak_mb}

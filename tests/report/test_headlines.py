@@ -1,14 +1,23 @@
+from dataclasses import replace
+
 import gridpatrol
 from gridpatrol.report.tested import tested_lines as lines_of
+from gridpatrol.report.verdict_wording import reason
 from gridpatrol.report.wording import episode_text
 from gridpatrol.runs.records import EpisodeRecord
 
 
-def test_a_failed_requirement_is_named_before_an_undecided_comparison(cli, stored_run):
+def test_a_failed_requirement_is_named_before_an_undecided_comparison(stored_run):
+    now = stored_run("now", "fff", **{"require.success_rate": {"min": 0.8}})
+    comparison = gridpatrol.compare(stored_run("base", "sss"), now)
+    results = replace(gridpatrol.rebuild(now), comparison=comparison)
+    assert reason(results).startswith("A requirement is not met. It is worse than the baseline")
+
+
+def test_a_comparisons_page_has_the_verdict_of_the_command(cli, stored_run):
     now = stored_run("now", "fff", **{"require.success_rate": {"min": 0.8}})
     assert cli("compare", stored_run("base", "sss"), now).exit_code == 3
-    page = (now / "comparison.html").read_text()
-    assert 'id="reason">A requirement is not met. It is worse than the baseline' in page
+    assert "<h1>UNDECIDED</h1>" in (now / "comparison.html").read_text()
 
 
 def test_a_range_is_called_drawn_and_not_fixed():

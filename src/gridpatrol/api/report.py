@@ -74,11 +74,13 @@ def rebuild_reports(folder: RunFolder, is_shard: bool = False) -> Results:
 def compare(baseline: str | Path, folder: str | Path) -> Comparison:
     """Pair two finished runs' episodes by world. A significant regression fails its `verdict`.
 
-    It writes `comparison.html` into `folder`, and leaves the run's own reports as they are.
+    It writes `comparison.html` into `folder`, and leaves the run's own reports as they are. Like
+    the verdict, that page leaves the run's requirements out.
     """
     before, results = load_finished_results(baseline), load_finished_results(folder)
     comparison = compare_results(before, results)
     partners = [record for cell in before.cells for record in cell.records]
+    results = replace(results, cells=[replace(cell, requirements=[]) for cell in results.cells])
     try:
         copy_baseline_frames(results.folder, comparison)
         write_page(_with_comparison(results, comparison), partners, COMPARISON_PAGE)

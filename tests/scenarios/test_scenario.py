@@ -124,3 +124,29 @@ def test_only_keeps_scenarios_by_name_and_spares_the_rest_its_overrides():
 def test_navigation_refuses_a_key_that_would_do_nothing():
     with pytest.raises(InputError, match="belongs to"):
         read_suite("room-navigation", as_overrides({"world.torque_nm": 0.3}))
+
+
+@pytest.mark.parametrize(
+    ("task", "line", "ending"),
+    [
+        ("line-patrol", "defects: {nest: 1}", 'Did you mean "world.defects"?'),
+        ("line-patrol", "wind: 3", 'Did you mean "world.wind_mps"?'),
+        ("line-patrol", "robot: matrice30", "Give x500, m30, or the path of a drone's card."),
+        ("knob-turn", "robot: ur5", "Give panda, xarm6, or the path of an arm's card."),
+        ("knob-turn", "robot: xarm7", 'Did you mean "xarm6"?'),
+        ("line-patrol", "drone: m30", 'Did you mean "robot: m30"?'),
+        ("knob-turn", "arm: xarm6", 'Did you mean "robot: xarm6"?'),
+        ("line-patrol", "world: forest", 'Did you mean "world.land: forest"?'),
+        ("line-patrol", "world: land:forest", "with a space after each colon."),
+    ],
+)
+def test_a_setting_in_the_wrong_place_is_led_to_the_right_one(write, task, line, ending):
+    with pytest.raises(InputError) as caught:
+        read_suite(write(f"task: {task}\n{line}"), {})
+    assert str(caught.value).endswith(ending)
+
+
+@pytest.mark.parametrize(("own", "limit_s"), [("", 630), ("hang_limit_s: 5", 5)])
+def test_a_programs_time_out_is_not_cut_short_by_the_default_hang_limit(write, own, limit_s):
+    text = f"task: knob-turn\ncontroller: {{command: [python3], timeout_s: 600}}\n{own}"
+    assert read_suite(write(text), {})[0].header.hang_limit_s == limit_s

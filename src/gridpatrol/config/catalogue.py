@@ -65,11 +65,12 @@ class Catalogue:
         *,
         takes_folder: bool = False,
         place: str = "",
+        hint: str = "",
     ) -> Path:
         """Find a file. `KIND:NAME` is a built-in, and `./NAME` a path. `NAME` is never both.
 
-        `others` are further names to suggest. `place` is the `file:line` that gave the name,
-        since a file may be called after the built-in that it extends.
+        `others` are further names to suggest, and `hint` replaces the suggestion. `place` is the
+        `file:line` that gave the name, since a file may be called after the built-in it extends.
         """
         typed = str(name).strip()
         bare = typed.lower().removeprefix(f"{self.kind}:")
@@ -85,5 +86,5 @@ class Catalogue:
                 return path
         if path.suffix or Path(name).name != str(name):
             raise InputError(f"{path}: there is no such file or folder.")
-        hint = suggestion(bare, [*known, *others])
+        hint = hint or suggestion(bare, [*known, *others])
         raise InputError(f'"{name}" is neither a built-in {self.kind} nor a file. {hint}')

@@ -1,9 +1,10 @@
 """Checking a document against a model of its settings, with errors that name the place."""
 
 import re
-from typing import TypeVar, get_args, get_origin
+from typing import Literal, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, WithJsonSchema
+from pydantic.fields import FieldInfo
 
 from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import is_section, union_members
@@ -22,12 +23,45 @@ def refuse_unknown_keys(document: Node, *models: type[BaseModel]) -> None:
     """Refuse a top-level key that none of the models which share a document has."""
     for key, node in document.mapping("the file").items():
         if not any(key in model.model_fields for model in models):
-            known = [
-                name for model in models for name in (*model.model_fields, *dotted_keys(model))
-            ]
-            inside = [name for name in known if name.endswith(f".{key}")]
-            hint = suggestion(inside[0] if inside else key, dict.fromkeys(known))
+            own = [name for model in models for name in model.model_fields]
+            inner = [name for model in models for name in _keys_and_sections(model)]
+            inside = [name for name in inner if name.endswith(f".{key}")]
+            inside = inside or [name for name in inner if f".{key}_" in name]
+            hint = suggestion(inside[0] if inside else key, dict.fromkeys([*own, *inner]))
+            hint = hint if hint.startswith("Did") else suggestion(key, own)
             raise node.error(f'unknown key "{key}". {hint}')
+
+
+def _keys_and_sections(model: type[BaseModel], prefix: str = "") -> dict[str, FieldInfo]:
+    found = {}
+    for key, field in model.model_fields.items():
+        section = section_of(model, key)
+        found[prefix + key] = field
+        found |= _keys_and_sections(section, f"{prefix}{key}.") if section else {}
+    return found
+
+
+def _names_taken_by(field: FieldInfo) -> list[object]:
+    """List the built-in names that a setting may have."""
+    kinds = (kind for kind in union_members(field.annotation) if get_origin(kind) is Literal)
+    schemas = (
+        note.json_schema or {} for note in field.metadata if isinstance(note, WithJsonSchema)
+    )
+    return [
+        *(name for kind in kinds for name in get_args(kind)),
+        *(name for schema in schemas for name in schema.get("examples", ())),
+    ]
+
+
+def _section_hint(model: type[BaseModel], given: object) -> str:
+    """Say why a lone value cannot stand for a section, and which setting may have been meant."""
+    if isinstance(given, str):
+        for key, field in _keys_and_sections(model).items():
+            if given.strip().lower() in _names_taken_by(field):
+                return f'it is a group of settings. Did you mean "{key}: {given}"?'
+        if ":" in given:
+            return 'it should hold "key: value" pairs, with a space after each colon.'
+    return 'it should hold "key: value" pairs.'
 
 
 def dotted_keys(model: type[BaseModel]) -> list[str]:
@@ -93,8 +127,9 @@ def validate(model: type[Model], document: Node) -> Model:
     if problem["type"] in ("missing", "tuple_type"):
         cause = "it should be a full list in square brackets, as a size is [640, 480]"
     if problem["type"] in ("model_type", "dict_type"):
-        cause = 'it should hold "key: value" pairs, with a space after each colon'
+        cause = _section_hint(model, given)
     if problem["type"] in ("float_type", "int_type") and isinstance(given, list):
         cause = "for a range write {uniform: [low, high]}, and for a cell each, list it under vary"
     shown = "empty" if given is None else repr(given)[:80]
-    raise node.error(f'"{key}" cannot be {shown}: {cause}.' if key else f"{cause}.")
+    cause += "" if cause.endswith((".", "?")) else "."
+    raise node.error(f'"{key}" cannot be {shown}: {cause}' if key else cause)

@@ -3,13 +3,14 @@
 import itertools
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from gridpatrol.bridges.policy import SHIPPED
+from gridpatrol.bridges.program import Program
 from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import refuse_unknown_keys, validate
@@ -27,6 +28,8 @@ from gridpatrol.scenarios.tasks.task import Task
 
 MAX_CELLS = 1000
 MAX_EPISODES = 100_000  # of a scenario, over all its cells
+MAX_HANG_S = 86_400
+REST_OF_STEP_S = 30.0  # that a step may take beside the answer of a program
 
 
 Count = Annotated[int, Field(ge=1, le=MAX_EPISODES)]
@@ -40,8 +43,9 @@ class EpisodeRange(Settings):
 class EpisodeOptions(BaseModel):
     """What a scenario says about how each episode is played, whatever its task."""
 
-    hang_limit_s: float = Field(60.0, ge=1, le=86_400)
-    """An episode ends in an error if one step takes longer than this on the clock."""
+    hang_limit_s: float = Field(60.0, ge=1, le=MAX_HANG_S)
+    """An episode ends in an error if one step takes longer than this on the clock. If it is not
+    given, it grows to allow for the `timeout_s` and `start_timeout_s` of a program."""
     fixed_views: int = Field(0, ge=0, le=1000)
     """How many stills of each episode's world to score as `fixed_miou`."""
     keep_photos: Literal["some", "all", "none"] = "some"
@@ -158,6 +162,20 @@ def _read_header(document: Node) -> tuple[Header, int | None]:
     return header, span.min if span.min < span.max else None
 
 
+def _with_patience(header: Header, cells: Sequence[Cell]) -> Header:
+    """Unless the scenario sets `hang_limit_s`, let a program's own time-outs come first."""
+    controllers = (cell.template.usual.controller for cell in cells)
+    limits_s = [
+        max(program.timeout_s + REST_OF_STEP_S, program.start_timeout_s)
+        for program in controllers
+        if isinstance(program, Program)
+    ]
+    if "hang_limit_s" in header.model_fields_set:
+        return header
+    limit_s = min(max([header.hang_limit_s, *limits_s]), MAX_HANG_S)
+    return header.model_copy(update={"hang_limit_s": limit_s})
+
+
 def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Node]) -> Scenario:
     """Check a scenario. An override ends a key's variation, or as `vary.KEY` replaces it."""
     if node := overrides.get("extends"):
@@ -203,12 +221,13 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
     require = read_requirements(document.entry("require") or nothing, task)
     if FIXED_MIOU in require and not header.fixed_views:
         raise document.value["require"].error(f'"{FIXED_MIOU}" needs views. Add "fixed_views: 4".')
+    cells = tuple(_cell(task, base, choices) for choices in combinations)
     return Scenario(
         name=header.name or os.fsencode(default_name).decode(errors="backslashreplace"),
         task=task,
         seeds=range(header.seed, header.seed + header.episodes),
         least_episodes=least,
-        header=header,
-        cells=tuple(_cell(task, base, choices) for choices in combinations),
+        header=_with_patience(header, cells),
+        cells=cells,
         require=require,
     )

@@ -10,7 +10,7 @@ from gridpatrol.config.catalogue import Catalogue
 from gridpatrol.config.documents import Node, folder_of, read_document, resolve_path, to_node
 from gridpatrol.config.settings import existing_file
 from gridpatrol.config.validation import validate
-from gridpatrol.errors import InputError
+from gridpatrol.errors import InputError, suggestion
 from gridpatrol.interfaces.airframe import Airframe
 from gridpatrol.interfaces.robots import ArmSpec, DroneSpec
 from gridpatrol.sim.robots.arm_model import file_stamps
@@ -39,7 +39,9 @@ def _find(given: Any, built_in: tuple[str, ...], choices: str) -> str | Path:
         raise InputError(f"it takes {choices}.")
     if type(given) is str and given in built_in:  # as a manifest has it, which no file can shadow
         return given
-    path = ROBOTS.find(given, folder_of(given))
+    near = suggestion(str(given), built_in)
+    hint = near if near.startswith("Did") else f"Give {choices}."
+    path = ROBOTS.find(given, folder_of(given), hint=hint)
     is_built_in = path.parent == ROBOTS.folder and path.stem in built_in
     return path.stem if is_built_in else existing_file(path)
 

@@ -21,7 +21,7 @@ from gridpatrol.runs.photos import (
     read_photos,
     remove_photos,
     successes,
-    surplus_successes,
+    successes_with_photos,
     write_photos,
 )
 from gridpatrol.runs.records import EpisodeRecord, Manifest
@@ -237,8 +237,9 @@ class RunFolder:
         """Remove the photographs and frames of successes that earlier seeds have displaced."""
         unfilmed = set()
         for plan, index in self._open_manifest.cells():
-            unfilmed |= set(successes(plan, index, records)[MAX_FILMED_SUCCESSES:])
-            for key in surplus_successes(plan, index, records):
+            keys = successes(plan, index, records)
+            unfilmed |= set(keys[MAX_FILMED_SUCCESSES:])
+            for key in keys[len(successes_with_photos(plan, index, records)) :]:
                 remove_photos(self.photos_path(key))
         remove_frames(self.path / FRAMES, unfilmed)
 

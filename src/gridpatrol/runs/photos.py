@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 
 from gridpatrol.runs.records import EpisodeRecord, ScenarioPlan
@@ -10,16 +11,19 @@ from gridpatrol.storage.files import reporting_os_errors, write_atomically
 MAX_SUCCESSES = 3  # of each cell that keep their photographs
 
 
-def successes(plan: ScenarioPlan, cell: int, records: Mapping[str, EpisodeRecord]) -> list[str]:
-    """List a cell's successful episodes, in the order of their seeds."""
-    return [k for k in plan.keys_of(cell) if k in records and records[k].status == "success"]
+def successes(
+    plan: ScenarioPlan, cell: int, records: Mapping[str, EpisodeRecord], most: int | None = None
+) -> list[str]:
+    """List a cell's successful episodes, or the first so many, in the order of their seeds."""
+    keys = (k for k in plan.each_key(cell) if k in records and records[k].status == "success")
+    return list(islice(keys, most))
 
 
-def surplus_successes(
+def successes_with_photos(
     plan: ScenarioPlan, cell: int, records: Mapping[str, EpisodeRecord]
 ) -> list[str]:
-    """List the episodes that keep no photographs: a cell's successes after the first few."""
-    return [] if plan.keep_photos == "all" else successes(plan, cell, records)[MAX_SUCCESSES:]
+    """List the successes that keep their photographs."""
+    return successes(plan, cell, records, None if plan.keep_photos == "all" else MAX_SUCCESSES)
 
 
 def read_photos(folder: Path) -> dict[str, bytes]:

@@ -133,12 +133,13 @@ class ScenarioPlan(EpisodeOptions):
         """The numbers of episodes at which a cell is judged. They are fixed before it runs."""
         return looks_between(self.least_episodes or self.episodes, self.episodes)
 
-    def keys_of(self, cell: int) -> list[str]:
+    def each_key(self, cell: int) -> Iterator[str]:
         """Name a cell's episodes, in the order of their seeds."""
-        slug = self.slug
-        return [
-            f"{slug}_c{cell + 1}_s{seed}" for seed in range(self.seed, self.seed + self.episodes)
-        ]
+        stem = f"{self.slug}_c{cell + 1}_s"
+        return (f"{stem}{seed}" for seed in range(self.seed, self.seed + self.episodes))
+
+    def keys_of(self, cell: int) -> list[str]:
+        return list(self.each_key(cell))
 
 
 class Manifest(Stored):

@@ -8,7 +8,7 @@ from gridpatrol.runs.episode import Case
 from gridpatrol.runs.execution.local import Executor
 from gridpatrol.runs.folder import RunFolder
 from gridpatrol.runs.frames import MAX_FILMED_SUCCESSES
-from gridpatrol.runs.photos import successes, surplus_successes
+from gridpatrol.runs.photos import successes, successes_with_photos
 from gridpatrol.runs.records import EpisodeRecord, Manifest, ScenarioPlan
 from gridpatrol.runs.results import planned_episodes
 
@@ -39,9 +39,9 @@ def _spare_frames(
     plan: ScenarioPlan, cell: int, records: Mapping[str, EpisodeRecord], waiting: Mapping[str, Case]
 ) -> None:
     """Once a cell has enough successes, tell its later cases to draw no frames of another."""
-    if len(filmed := successes(plan, cell, records)) >= MAX_FILMED_SUCCESSES:
+    if len(filmed := successes(plan, cell, records, MAX_FILMED_SUCCESSES)) == MAX_FILMED_SUCCESSES:
         keys = plan.keys_of(cell)
-        for key in keys[keys.index(filmed[MAX_FILMED_SUCCESSES - 1]) + 1 :]:
+        for key in keys[keys.index(filmed[-1]) + 1 :]:
             if key in waiting:
                 waiting[key].keep_frames = "if it fails"
 
@@ -63,15 +63,18 @@ def run_missing(
     while cases := _pending_cases(manifest, records):
         total, waiting = tally.total() + len(cases), {case.key: case for case in cases}
         report_progress(total)
+        for plan, index in manifest.cells():
+            _spare_frames(plan, index, records, waiting)
         for record in executor.run(cases):
-            key = record.episode
-            records[key] = record
-            if record.photos and key in surplus_successes(*cell_refs[key], records):
+            key, is_success = record.episode, record.status == "success"
+            records[key], (plan, index) = record, cell_refs[key]
+            may_lose_photos = is_success and plan.keep_photos != "all"
+            if may_lose_photos and key not in successes_with_photos(plan, index, records):
                 record.photos = {}
-            if not waiting.pop(key).keeps_frames(record.status == "success"):
+            if not waiting.pop(key).keeps_frames(is_success):
                 record.frames = {}
-            elif record.status == "success":
-                _spare_frames(*cell_refs[key], records, waiting)
+            elif is_success:
+                _spare_frames(plan, index, records, waiting)
             records[key] = folder.store(record).model_copy(update={"evidence": None, "story": None})
             tally[records[key].status] += 1
             report_progress(total)

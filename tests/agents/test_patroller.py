@@ -215,6 +215,33 @@ def test_it_learns_which_way_a_spans_tension_differs_from_the_usual():
     assert catenaries_m[0] < 1200 < 1700 < catenaries_m[1]
 
 
+def test_at_full_speed_it_keeps_looking_down_at_the_wires():
+    flight, unseen_m = SpanFlight(SAG_M), []
+
+    def watched():
+        for command in flight.span.to_tower():
+            if flight.wires.flown_m > 200:
+                return
+            unseen_m.append(flight.wires.unseen_m)
+            yield command
+
+    assert flight.fly(flight.span.find_wires())
+    flight.fly(watched())
+    assert math.hypot(*flight.velocity) > 10
+    assert max(unseen_m) < 20
+
+
+def test_upright_steel_far_beside_the_line_is_no_tower():
+    wires = WireTracker(TOP_M, (0, -0.08), (0.01, 0.01), SECTION_M)
+    spotter, mast_m = TowerSpotter(wires, 45), wires.place_m(130, -17)
+    for _ in range(38):
+        wires.advance(eye_m := wires.place_m(3, 7, 8))
+        view, mask = Camera.looking_at(LENS, eye_m, mast_m - 5 * UP), np.zeros((256, 320), np.uint8)
+        draw(mask, view, mast_m - np.outer(range(45), UP), Outdoor.PYLON)
+        spotter.update(view, mask)
+        assert not spotter.is_sure
+
+
 def test_it_gives_up_soon_where_it_sees_neither_wire_nor_tower():
     flight = SpanFlight(SAG_M, has_span=False)
     assert flight.to_tower() is None

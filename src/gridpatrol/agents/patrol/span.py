@@ -23,6 +23,7 @@ CRUISE_MPS, FIRST_MPS, ARRIVAL_MPS = 12.0, 3.0, 7.0
 # The gimbal nods between the wires and the way ahead. It looks below and inward of that way, by
 # these shares of its view.
 DOWN_RAD, BELOW_SHARE, INWARD_SHARE = math.radians(-54), 0.28, 0.26
+LOWEST_GAZE_RAD = math.radians(-58)  # at a tower; or it would follow the legs and lose the head
 NOD_S, MIN_SEEN_M = 0.75, 25.0  # it looks ahead in time to keep this much of the way seen
 CARROT_M, ARRIVAL_M = 14.0, 16.0  # ahead on the path; and short of the tower
 WIRES_ERROR_M = 2.0  # of their tracked height
@@ -55,6 +56,7 @@ class Span:
         self._below_rad = BELOW_SHARE * math.radians(pilot.lens.vertical_fov_deg)
         self._start_m, self._slope = wires.place_m(0)[2], wires.slope if wires.is_sure else None
         self._has_asked = False  # for a mask, on the last tick
+        self._is_looking_ahead = self._has_looked_ahead = False  # now; and in the last mask
         # Of what last crossed the way: when it did, how far along the span to stop for it, and the
         # height to keep as far as where it must be past.
         self._alarm_s = self._stop_m = self._floor_m = self._floor_end_m = -math.inf
@@ -100,8 +102,10 @@ class Span:
             turn_rad = wrap_angle(pilot.yaw_to(top_m + self._left_m * wires.left) - wires.yaw_rad)
             turn_rad = min(max(turn_rad, -MAX_SWERVE_RAD), MAX_SWERVE_RAD)
             carrot_m = pilot.position_m + CARROT_M * direction(wires.yaw_rad + turn_rad)
-            if pilot.distance_m(top_m[:2]) < NEAR_M:
-                heights_m.append(top_m[2] + self._up_m)
+            if (range_m := pilot.distance_m(top_m[:2])) < 2 * NEAR_M:
+                short_m = top_m[2] + self._up_m - pilot.position_m[2]
+                share = CARROT_M / max(range_m - ARRIVAL_M, CARROT_M)
+                heights_m.append(pilot.position_m[2] + share * short_m)
         return np.append(carrot_m[:2], max(heights_m))
 
     def _gaze(self, way: np.ndarray, spotter: TowerSpotter, is_ahead: bool) -> tuple[float, float]:
@@ -110,8 +114,8 @@ class Span:
         if self._is_wary:
             return way_rad, climb_rad
         if spotter.is_near:
-            yaw_rad, pitch_rad = yaw_and_pitch(spotter.target_m() - self._pilot.position_m)
-            pitch_rad -= self._below_rad
+            yaw_rad, top_rad = yaw_and_pitch(spotter.target_m() - self._pilot.position_m)
+            pitch_rad = max(top_rad - self._below_rad, LOWEST_GAZE_RAD)
         aside_rad = np.clip(wrap_angle(yaw_rad - way_rad), -self._inward_rad, self._inward_rad)
         return way_rad + aside_rad, climb_rad - self._below_rad if is_ahead else pitch_rad
 
@@ -128,7 +132,9 @@ class Span:
         if is_blocked := math.isfinite(clear_m):
             self._alarm_s, self._floor_m = pilot.time_s, pilot.position_m[2]
             self._floor_end_m = flown_m + SIGHT_M
-        is_due = seen_m - NOD_S * math.hypot(*pilot.velocity_mps) < MIN_SEEN_M
+        # Once it has looked ahead it owes the wires a look, or at full speed it would never nod.
+        nod_m = 0.0 if self._has_looked_ahead else NOD_S * math.hypot(*pilot.velocity_mps)
+        is_due = seen_m - nod_m < MIN_SEEN_M
         yaw_rad, pitch_rad = self._gaze(way, spotter, is_due)
         pitch_deg = np.clip(math.degrees(pitch_rad), robot.min_gimbal_deg, robot.max_gimbal_deg)
         max_mps = min(
@@ -137,6 +143,7 @@ class Span:
             pilot.slowing_mps(2 * (seen_m - self._up_m), 0.01),  # by braking twice as hard
             pilot.slowing_mps(self._stop_m - flown_m, 0.01),
         )
+        self._is_looking_ahead = is_due
         command = pilot.steer(carrot_m, yaw_rad, math.radians(pitch_deg), max_mps)
         forward, left, up = command.velocity_mps
         turn_deg = abs(pitch_deg - math.degrees(pilot.gimbal_pitch_rad))
@@ -153,6 +160,7 @@ class Span:
         pilot, wires = self._pilot, self._wires
         wires.advance(pilot.position_m)
         if pilot.has_new_mask:
+            self._has_looked_ahead = self._is_looking_ahead
             is_down = math.asin(pilot.view.axes[2, 2]) < math.atan(wires.slope) + DOWN_RAD / 2
             if is_down and not spotter.is_near:  # beyond the tower, the wires leave another way
                 wires.update(pilot.view, pilot.mask)
@@ -177,6 +185,7 @@ class Span:
             if top_m is not None and spotter.is_sure and self._wires.ahead_m(top_m) < ARRIVAL_M:
                 # The wires end as high as they began, even where the masks miss the tower's head.
                 wires_m = self._wires.place_m(self._wires.ahead_m(top_m))
-                return np.append(top_m[:2], max(top_m[2], wires_m[2] - WIRES_ERROR_M))
+                least_m = wires_m[2] - WIRES_ERROR_M - self._wires.height_doubt_m
+                return np.append(top_m[:2], max(top_m[2], least_m))
             yield self._guarded(self._carrot_m(top_m), spotter)
         return None

@@ -20,6 +20,7 @@ from gridpatrol.interfaces.patrol import PatrolBriefing
 
 APART_RAD, MIN_APART_RAD = 1.3, 0.55  # between a string's two photographs
 UNDER_STRINGS_M = 3.0  # where a later tower's survey begins
+MAX_TOP_ERROR_M = 12.0  # by which a top may be placed too high from a span
 NO_PATTERN = np.zeros((0, 2, 2))
 FAR_SIDE_M = 2.5  # seen from one side, a tower is placed too near, and its far wires twice as much
 
@@ -97,6 +98,15 @@ class TowerInspection(Inspection):
     def _survey(self, side: int, way: int, surveys: int) -> Flight:
         if not self._is_side_known:
             yield from self.closely(super()._survey(side, way, surveys))
+            self._trust_mapped_top()
+
+    def _trust_mapped_top(self) -> None:
+        """Let a later tower be lower than it seemed, now that it has been seen against the sky."""
+        if self.sighted_top_m is not None:
+            line = self._line
+            line.top_range_m = self.sighted_top_m - MAX_TOP_ERROR_M, line.top_range_m[1]
+            self.scout.review()
+            line.foot_m = min(line.foot_m, line.top_m - self.briefing.height_m)
 
     def _bottom_m(self, side: int) -> float:
         """Begin a survey of a later tower under where the earlier ones had their lowest string."""

@@ -21,6 +21,7 @@ MIN_RANGE_M = 6.0  # bearings that are taken in a hover all meet at the drone
 CUT_PX = 12  # from the picture's edge, where a network may lose a tower that goes on
 NEAREST = 5  # sightings, that give the top's height
 SIGHTINGS, MIN_SIGHTINGS, STEP_M = 16, 3, 2.0  # and between two of them
+MEMORY_M = 45.0  # of flight, so that sightings of a road do not outvote those of the tower after it
 BEARING_ERROR_M, BEARING_ERROR_RAD = 0.6, 0.012
 AXIS_ERROR_M, RANGE_ERROR = 6.0, 0.6  # of the tracked wires; of a range that is judged by size
 MIN_PARALLAX_RAD, STEADY_M = math.radians(8), 3.0  # of the bearings; from one look to the next
@@ -121,14 +122,19 @@ class TowerSpotter:
         self._alert_looks = ALERT_LOOKS if range_m < 1.5 * NEAR_M else self._alert_looks
 
     def _expects(self, view: Camera) -> bool:
-        """Whether the tower should be in a view. A look down at the wires leaves out a far one."""
-        return self.is_near or view.axes[2, 2] - self._wires.slope > -0.6
+        """Whether a view should show the tower. One down misses a far one; one ahead, a near."""
+        if not self.is_near:
+            return bool(view.axes[2, 2] - self._wires.slope > -0.6)
+        ray = direction(self._last[YAW], self._last[TOP])
+        return bool(view.axes[2] @ ray > math.cos(math.radians(view.lens.vertical_fov_deg) / 2))
 
     def _looks_over(self, view: Camera) -> bool:
         """Whether a view passes over the tower ahead, and so shows only those beyond it."""
-        if self.top_m is None or self._wires.ahead_m(self.top_m) < MIN_RANGE_M:
+        if self.top_m is None and not self.is_near:
             return False
-        return bool(view.project(self.top_m)[0][1] > 0.7 * view.lens.height_px)
+        top_m = self.target_m()
+        is_ahead = self._wires.ahead_m(top_m) >= MIN_RANGE_M
+        return is_ahead and bool(view.project(top_m)[0][1] > 0.7 * view.lens.height_px)
 
     def update(self, view: Camera, mask: np.ndarray) -> None:
         """Cross the latest bearings with each other, with the wires, and with the guessed range."""
@@ -137,6 +143,8 @@ class TowerSpotter:
             return
         if wires.flown_m > MIN_SPAN_M:
             self._sight(view, mask)
+        while self._sightings and wires.ahead_m(self._sightings[0]) < -MEMORY_M:
+            self._sightings.popleft()
         former_m, self.top_m, self.is_sure = self.top_m, None, False
         if len(seen := np.array(self._sightings)) < MIN_SIGHTINGS:
             return
@@ -148,7 +156,8 @@ class TowerSpotter:
             np.append(seen[:, YAW], (wires.yaw_rad, last[YAW] + math.pi / 2)),
             np.append(errors_m, (AXIS_ERROR_M + wires.side_doubt_m, min(last[ERROR], SIGHT_M))),
         )
-        agreed, is_in_line = seen[trust[:-2] > 0.5], trust[-2] > 0.3
+        agreed, aside_m = seen[trust[:-2] > 0.5], (axis_m - wires.place_m(0)[:2]) @ wires.left[:2]
+        is_in_line = abs(aside_m) < AXIS_ERROR_M + 2 * wires.side_doubt_m
         if (
             len(agreed) >= MIN_SIGHTINGS
             and is_in_line
@@ -165,9 +174,8 @@ class TowerSpotter:
             )
             is_steady = former_m is not None and math.dist(former_m, self.top_m) < STEADY_M
             is_steady &= max(self._talls_rad) > SURE_TALL_RAD
-            is_as_high = (
-                abs(self.top_m[2] - wires.place_m(wires.ahead_m(axis_m))[2]) < self._height_m / 2
-            )
+            off_m = abs(self.top_m[2] - wires.place_m(wires.ahead_m(axis_m))[2])
+            is_as_high = off_m < self._height_m / 2 + wires.height_doubt_m
             self.is_sure = bool(
                 is_as_high and is_steady and np.ptp(np.unwrap(agreed[:, YAW])) > MIN_PARALLAX_RAD
             )

@@ -176,3 +176,8 @@ class WireTracker:
     @property
     def side_doubt_m(self) -> float:
         return BLIND_YAW_RAD * self.unseen_m
+
+    @property
+    def height_doubt_m(self) -> float:
+        """By how much the axis may have sunk or risen since a mask last showed a wire."""
+        return float(self.doubts[1]) * self.unseen_m / 2

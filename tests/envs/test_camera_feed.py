@@ -50,6 +50,20 @@ def test_watching_shows_the_frames_that_were_left_out_and_changes_no_other():
     assert all(np.array_equal(a["rgb"], b["rgb"]) for a, b in zip(watched, alone, strict=True))
 
 
+def test_labels_that_nobody_reads_are_drawn_later_as_they_would_have_been():
+    infos, settings = [], {"cameras.size_px": [64, 48], "pictures": NEVER | {"thermal": "never"}}
+    with gymnasium.make("gridpatrol/KnobTurn-v0", perception="oracle", settings=settings) as env:
+        for env.unwrapped.labels_are_read in (True, False):
+            robot = env.reset(seed=0)[1]["briefing"].robot
+            aside = ArmCommand((0, 0.2, 0), skip_segmentation=True).to_action(robot)
+            infos.append(env.step(aside)[-1])
+            draw = env.unwrapped.last_labels
+            later = env.step(aside)[-1]
+            infos[0].setdefault("later", later.get("labels"))
+    assert "labels" not in infos[1] and np.array_equal(draw(), infos[0]["labels"])
+    assert not np.array_equal(draw(), infos[0]["later"])
+
+
 def test_the_scenario_overrules_the_controller_and_silence_gets_everything():
     settings = as_overrides({"perception": "oracle", "pictures.depth_m": "always"})
     (cell,) = read_one_scenario("knob-turn", settings).cells

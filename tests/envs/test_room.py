@@ -4,6 +4,8 @@ import gymnasium
 import numpy as np
 import pytest
 
+from gridpatrol.agents.knob.door_finder import match_drawing_m
+from gridpatrol.agents.room.navigator import docking_knobs
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.camera_feed import CameraFeed
 from gridpatrol.envs.room.judge import cabinet_in_reach, nearest_cabinet
@@ -12,6 +14,7 @@ from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.views import expose_driving, navigation_stage
 from gridpatrol.geometry.planar import se2_between, se2_compose
 from gridpatrol.interfaces.arm import ArmCommand
+from gridpatrol.interfaces.door import DrawnKnob, TicketStep, WorkOrder
 from gridpatrol.interfaces.mobile_base import BaseCommand, SwitchoverCommand
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.sim.worlds.room.settings import RoomWorldSettings
@@ -201,6 +204,27 @@ def test_every_handle_is_solid_while_the_robot_drives(env):
         assert 0.1 * (1 - share) == pytest.approx(
             world.cabinet.switches[0].handle.height_m, abs=0.002
         )
+
+
+def test_all_that_the_base_could_touch_in_a_tick_is_solid_and_much_else_is_not(env):
+    env.reset(seed=0)
+    env.step(BaseCommand().to_action(RoomSettings().robot))
+    inner = env.unwrapped
+    corners, solid = inner._world.room.scene().solid().corners, inner.physics.triangle_boxes()
+    low, high, place_m = corners.min(axis=1), corners.max(axis=1), inner._base.pose[:2]
+    gaps_m = np.hypot(*np.maximum(low[:, :2] - place_m, place_m - high[:, :2]).clip(0).T)
+    boxes = np.stack([low, high], axis=1)[(gaps_m < 0.8) & (high[:, 2] > 0.01)]
+    assert len(boxes) and len(solid) < len(corners) / 3
+    assert {box.tobytes() for box in boxes} <= {box.tobytes() for box in solid.astype("f4")}
+
+
+def test_the_base_docks_on_knobs_that_are_too_far_apart_to_be_one_group():
+    places_m = (-0.2, 1.35), (0, 1.35), (0.2, 1.35), (0, 1.7)
+    knobs = [DrawnKnob(str(n), place_m, (), ()) for n, place_m in enumerate(places_m)]
+    chosen = docking_knobs(WorkOrder(knobs, ticket=[TicketStep("turn", "0", "on")]))
+    assert chosen == knobs[:3]
+    shift_m = match_drawing_m(np.add(places_m, (0.15, 0)), chosen, (0.3, 0.03))
+    assert shift_m == pytest.approx((0.15, 0))
 
 
 def test_reach_ends_where_the_rules_say(env):

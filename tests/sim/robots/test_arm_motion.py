@@ -23,9 +23,9 @@ from gridpatrol.sim.shapes import box
 class Bench:
     """An arm on a fixed base, with nothing round it."""
 
-    def __init__(self, name="panda", action="twist", faults=None, **options):
+    def __init__(self, name="panda", action="twist", faults=None, is_fixed=True, **options):
         self.physics, robot = Physics(RATE_HZ), read_arm(name).commanded_by(action)
-        self.arm = MobileArm(self.physics, robot, pose_of(), 0.8, is_fixed=True, **options)
+        self.arm = MobileArm(self.physics, robot, pose_of(), 0.8, is_fixed=is_fixed, **options)
         self.arm.park()
         self.arm.loop.impair(ArmSettings(**faults or {}), np.random.default_rng(0))
         self.peak_n = self.coasted = 0
@@ -96,11 +96,11 @@ def test_each_joint_wanders_by_the_tracking_error():
     assert math.degrees(joints_rad.std(axis=0).mean()) == pytest.approx(0.5, rel=0.2)
 
 
-@pytest.mark.parametrize("name", ["panda", "xarm6"])
-def test_coasting_moves_the_arm_as_the_physics_does_and_ends_before_a_touch(name):
+@pytest.mark.parametrize(("name", "is_fixed"), [("panda", True), ("xarm6", True), ("panda", False)])
+def test_coasting_moves_the_arm_as_the_physics_does_and_ends_before_a_touch(name, is_fixed):
     command, seen = ArmCommand((0.1, 0.02, 0), (0.5, 0, 0), opening_m=0.01), []
     for may_coast in (True, False):
-        bench = Bench(name)
+        bench = Bench(name, is_fixed=is_fixed)
         wall_m = bench.arm.hand[0, 3] + 0.06
         bench.physics.add_static_mesh(box((wall_m + 0.5, 0, 1), (1, 3, 3)).corners)
         free, pressed = (bench.run(command, 5, may_coast) for _ in range(2))

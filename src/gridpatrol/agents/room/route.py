@@ -24,6 +24,7 @@ JUMP = np.array(
 )  # of the pose in a tick, past which the localizer changed its mind
 REPLAN_S = 0.5
 BLOCKED_MPS, BLOCKED_S = 0.1, 3.0
+DOUBT_S, FACED_RAD = 1.0, 0.2  # blocked for so long, it turns to face what may have walked on
 STUCK_S, STUCK_M, BACK_UP_M, TRUSTED_M = 10.0, 0.2, 0.2, 2.0
 CHECKED_CELLS, UNSEEN_MPS = 14, 0.55  # it slows if floor beside so much of its path is unseen
 LOOK_WITHIN_M, LOOK_RAD_S = 1.15, 0.9
@@ -82,6 +83,17 @@ class Router:
         if costmap.room_m(se2_apply(driver.pose, np.array([[-BACK_UP_M, 0]]))) > BODY_M:
             yield from driver.roll(-BACK_UP_M)
 
+    def _look_at_doubt(self) -> BaseCommand | None:
+        """Face what is in the way, until the camera sees through it or it proves to stand still."""
+        driver = self._driver
+        if (point_m := self._costmap.nearest_doubt_m(driver.pose[:2])) is None:
+            return None
+        ahead_m, aside_m, _ = se2_between(driver.pose, point_m)
+        bearing_rad = math.atan2(aside_m, ahead_m)
+        if math.hypot(ahead_m, aside_m) > LOOK_WITHIN_M or abs(bearing_rad) < FACED_RAD:
+            return None
+        return driver.move(0, math.copysign(LOOK_RAD_S, bearing_rad))
+
     def _command_along(self, path_m: np.ndarray, goal_m: np.ndarray) -> BaseCommand:
         """Follow a path, but first turn to look at any floor close by that has not been seen."""
         driver, is_last = self._driver, len(path_m) <= LOOK_AHEAD_CELLS
@@ -93,6 +105,8 @@ class Router:
         if not driver.is_blind:
             if driver.observation["frame_age_s"] > MAX_FRAME_AGE_S:
                 return driver.move(0, 0)
+            if driver.time_s > self._free_s + DOUBT_S and (look := self._look_at_doubt()):
+                return look
             unseen_m = self._costmap.unseen_near(path_m, BODY_M)
             ahead_m, aside_m = se2_apply(se2_between(driver.pose, np.zeros(3)), unseen_m).T
             if len(ranges_m := np.hypot(ahead_m, aside_m)) and ranges_m.min() < LOOK_WITHIN_M:

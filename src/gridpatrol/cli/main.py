@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import logging
 import signal
@@ -24,6 +25,8 @@ from gridpatrol.cli.options import (
 )
 from gridpatrol.cli.output import show, working
 from gridpatrol.errors import InputError
+
+YOUNG_OBJECTS = 10_000  # between collections; at the usual 700, they take a sixth of the imports
 
 app = typer.Typer(
     help="Test power-inspection robots end to end in simulation, with perception in the loop.",
@@ -307,8 +310,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # With no home folder it makes do with a temporary one, and needs nothing of the user.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    gc.set_threshold(YOUNG_OBJECTS)
     try:
         app()
     finally:
+        gc.freeze()  # or Python would search every object for garbage as it exits
         if received:
             sys.exit(128 + signal.SIGTERM)

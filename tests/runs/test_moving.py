@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import gridpatrol
-from gridpatrol.runs.folder import RunFolder, first_difference
+from gridpatrol.runs.folder import RunFolder
+from gridpatrol.runs.identity import first_difference
 from gridpatrol.runs.inputs import InputFile
 from gridpatrol.runs.relocation import relocate_manifest
 from gridpatrol.storage.files import digest

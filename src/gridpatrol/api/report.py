@@ -16,10 +16,11 @@ from gridpatrol.runs.comparison import (
     compare_records,
     copy_baseline_frames,
     load_comparison,
-    pair_cells,
     store_comparison,
 )
-from gridpatrol.runs.folder import RunFolder, first_difference
+from gridpatrol.runs.folder import RunFolder
+from gridpatrol.runs.identity import first_difference
+from gridpatrol.runs.pairing import pair_cells
 from gridpatrol.runs.records import Manifest
 from gridpatrol.runs.results import Results, compute_results
 from gridpatrol.runs.verdicts import worst_verdict

@@ -21,11 +21,12 @@ from gridpatrol.errors import InputError, resumable
 from gridpatrol.progress import Progress, silent
 from gridpatrol.report.report_files import remove_reports
 from gridpatrol.runs.baselines import load_baseline, store_baseline
-from gridpatrol.runs.comparison import pair_cells, store_comparison
+from gridpatrol.runs.comparison import store_comparison
 from gridpatrol.runs.execution.batched import BatchedExecutor
 from gridpatrol.runs.execution.local import Executor, LocalExecutor
 from gridpatrol.runs.execution.spare_workers import keep_workers
 from gridpatrol.runs.folder import RunFolder
+from gridpatrol.runs.pairing import pair_cells
 from gridpatrol.runs.planning import plan_run
 from gridpatrol.runs.records import Manifest
 from gridpatrol.runs.repeats import check_repeats

@@ -30,6 +30,24 @@ class Text(str):
         return self
 
 
+class PaddedInt(int):
+    """A number such as 007. Where a name is wanted, it keeps its zeros."""
+
+    text: str
+
+    def __new__(cls, text: str) -> "PaddedInt":
+        self = super().__new__(cls, text)
+        self.text = text
+        return self
+
+    def __str__(self) -> str:
+        return str(self.text)
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
 def folder_of(text: object) -> Path:
     return text.folder if isinstance(text, Text) else Path()
 
@@ -114,7 +132,7 @@ def _parse_scalar(node: yaml.ScalarNode) -> Any:
     if node.style is not None:
         return text
     if re.fullmatch(r"[-+]?[0-9]{1,30}", text):
-        return int(text)
+        return PaddedInt(text) if re.match(r"0[0-9]", text) else int(text)
     if re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text):
         return float(text)
     return {"true": True, "false": False, "null": None, "~": None, "": None}.get(text.lower(), text)

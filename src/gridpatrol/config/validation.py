@@ -1,6 +1,8 @@
 """Checking a document against a model of its settings, with errors that name the place."""
 
 import re
+from collections.abc import Sequence
+from functools import cache
 from typing import Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError, WithJsonSchema
@@ -64,17 +66,14 @@ def _section_hint(model: type[BaseModel], given: object) -> str:
     return 'it should hold "key: value" pairs.'
 
 
-def dotted_keys(model: type[BaseModel]) -> list[str]:
+@cache
+def dotted_keys(model: type[BaseModel]) -> tuple[str, ...]:
     """List every setting of a model and of its sections."""
-    keys: list[str] = []
-    for key, field in model.model_fields.items():
-        section = section_of(model, key)
-        keys += [] if section is field.annotation else [key]
-        keys += [f"{key}.{inner}" for inner in dotted_keys(section)] if section else []
-    return keys
+    fields = _keys_and_sections(model).items()
+    return tuple(key for key, field in fields if not is_section(field.annotation))
 
 
-def _candidate_keys(model: type[BaseModel], steps: list[str]) -> list[str]:
+def _candidate_keys(model: type[BaseModel], steps: list[str]) -> Sequence[str]:
     """List the keys to suggest. In a mapping of groups, as a card's inputs, only that group's."""
     section: type[BaseModel] | None = model
     for depth, step in enumerate(steps[:-2]):

@@ -129,4 +129,6 @@ def plan_summary(manifest: Manifest) -> Iterator[RenderableType]:
 
 
 def _episode_range(minimum: int, maximum: int) -> str:
-    return (f"{minimum:,} to " if minimum < maximum else "") + wording.count_text(maximum, "episode")
+    return (f"{minimum:,} to " if minimum < maximum else "") + wording.count_text(
+        maximum, "episode"
+    )

@@ -16,6 +16,7 @@ from gridpatrol.runs.frames import (
     copy_frames,
     remove_frames,
 )
+from gridpatrol.runs.identity import edited_assets, first_difference, other_file
 from gridpatrol.runs.inputs import InputFile, first_conflict, first_edited, merge_inputs
 from gridpatrol.runs.photos import (
     read_photos,
@@ -33,64 +34,6 @@ from gridpatrol.storage.files import (
     write_json,
 )
 from gridpatrol.storage.folders import locked
-
-
-def _identity(manifest: Manifest, include_plan: bool) -> dict[str, object]:
-    plans = manifest.scenarios
-    settings: dict[str, list[object]] = {}
-    for cell in (cell for plan in plans for cell in plan.cells):
-        for key, value in cell.identity().items():
-            changed = ", or its files have changed" if key in cell.assets else ""
-            settings.setdefault(f'"{key}"{changed}', []).append(value)
-    plan_identity = {
-        '"episodes"': [(plan.least_episodes, plan.episodes) for plan in plans],
-        '"bisect"': [plan.bisect for plan in plans],
-        '"require"': [plan.require for plan in plans],
-        "number of shards": manifest.shard_count,
-    }
-    return {
-        "list of scenarios": [(plan.name, plan.task) for plan in plans],
-        **{f"version of {k}": v for k, v in manifest.versions.items() if k != "python"},
-        "--device": manifest.device,
-        "version of a task": [plan.task_version for plan in plans],
-        '"seed"': [plan.seed for plan in plans],
-        '"fixed_views"': [plan.fixed_views for plan in plans],
-        '"keep_photos"': [plan.keep_photos for plan in plans],
-        '"vary"': [len(plan.cells) for plan in plans],
-        **settings,
-        **(plan_identity if include_plan else {}),
-    }
-
-
-def first_difference(first: Manifest, second: Manifest, include_plan: bool = False) -> str | None:
-    """Name a difference in what two runs' episodes depend on, or also in their plans."""
-    first = first.with_paths_of(second)
-    before, now = _identity(first, include_plan), _identity(second, include_plan)
-    if name := next((name for name in now | before if now.get(name) != before.get(name)), None):
-        return name
-    path = first_conflict(first.inputs, second.inputs)
-    return path and _other_file(path)
-
-
-def _other_file(path: str) -> str:
-    return f"file in place of {path}, which your code reads"
-
-
-def _edited_assets(held: Manifest, manifest: Manifest) -> list[str]:
-    """List the files behind the settings that have kept their names, but not their content."""
-    before, now = (
-        {
-            (key, Path(file).name, sha256): file
-            for plan, index in run.cells()
-            for key, asset in plan.cells[index].assets.items()
-            for file, sha256 in zip(asset.files, asset.file_sha256, strict=False)
-        }
-        for run in (held, manifest)
-    )
-    gone = {entry[:2] for entry in before.keys() - now.keys()}
-    return sorted(
-        {file for entry, file in now.items() if entry not in before and entry[:2] in gone}
-    )
 
 
 class RunFolder:
@@ -115,7 +58,7 @@ class RunFolder:
         return InputError(f"{text} Choose a new folder.")
 
     def edited_error(self, path: str) -> InputError:
-        return self._mismatch_error(_other_file(path))
+        return self._mismatch_error(other_file(path))
 
     def held(self) -> Manifest | None:
         """Read the manifest, if any. Its inputs are dropped if no episode depends on them."""
@@ -134,7 +77,7 @@ class RunFolder:
             changes = (version_change(plan.task, plan.task_version) for plan in held.scenarios)
             if change := next(filter(None, changes), None):
                 raise InputError(f"{self.path}: {change}")
-            raise self._mismatch_error(difference, _edited_assets(held, manifest))
+            raise self._mismatch_error(difference, edited_assets(held, manifest))
         self.inputs = merge_inputs(
             held.with_paths_of(manifest).inputs if held else [], manifest.inputs
         )

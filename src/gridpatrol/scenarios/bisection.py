@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from gridpatrol.config.documents import Node
+from gridpatrol.config.documents import Node, is_number
 from gridpatrol.config.settings import Settings
 from gridpatrol.errors import suggestion
 
@@ -28,7 +28,7 @@ def check_bisection(bisection: Bisection, axes: Mapping[str, list[Node]], docume
     if key not in axes:
         hint = suggestion(key, axes) if axes else "List its values there."
         raise node.error(f'"bisect" names "{key}", which is not under "vary". {hint}')
-    if odd := [value for value in axes[key] if type(value.value) not in (int, float)]:
+    if odd := [value for value in axes[key] if not is_number(value.value)]:
         raise odd[0].error(f'"bisect" needs every value of "{key}" to be a number.')
     if (required := document.entry("require")) and required.value:
         raise required.error(

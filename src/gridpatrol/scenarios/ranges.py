@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from gridpatrol.config import calendar
-from gridpatrol.config.documents import Node, to_node
+from gridpatrol.config.documents import Node, is_number, to_node
 from gridpatrol.config.merging import RANGE_KINDS
 from gridpatrol.config.seeds import Seed
 from gridpatrol.config.settings import union_members
@@ -76,7 +76,7 @@ def _read_range(key: str, node: Node, kinds: list[Any]) -> Range:
     elif kind != "choice":
         if int not in kinds and float not in kinds:
             raise node.error(f'"{key}" is not a number, so its range must be a "choice".')
-        if len(values) != 2 or any(type(value) not in (int, float) for value in values):
+        if len(values) != 2 or not all(map(is_number, values)):
             raise node.error(f'"{kind}" takes two numbers, [low, high].')
         if values[0] > values[1]:
             raise node.error(f'the range of "{key}" runs backwards; write [low, high].')

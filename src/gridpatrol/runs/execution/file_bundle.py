@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gridpatrol.bridges.policy import CARD_SUFFIXES, PolicyCard
-from gridpatrol.config.documents import Node, read_document, resolve_path, to_node
+from gridpatrol.config.documents import Node, PaddedInt, read_document, resolve_path, to_node
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import validate
 from gridpatrol.perception.segmenters import find_card
@@ -46,6 +46,8 @@ def _world_files(path: Path) -> FileBundle:
             return {name: rewritten(name, child) for name, child in node.value.items()}
         if isinstance(node.value, list):
             return [rewritten("", child) for child in node.value]
+        if isinstance(node.value, PaddedInt):  # which JSON would write without its zeros
+            return str(node.value)
         if key not in (*_DOCUMENT_KEYS, *_PICTURE_KEYS) or not isinstance(node.value, str):
             return node.value
         named = map_picture(path) if key == "image" else resolve_path(node.value)

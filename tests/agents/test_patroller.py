@@ -1,6 +1,7 @@
 """The patrol's controller: following wires, placing a tower, coming home, and outages."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import gymnasium
@@ -216,6 +217,7 @@ def test_it_learns_which_way_a_spans_tension_differs_from_the_usual():
 
 
 def test_at_full_speed_it_keeps_looking_down_at_the_wires():
+    """A real aircraft overshoots its cruising speed a little, as this one does."""
     flight, unseen_m = SpanFlight(SAG_M), []
 
     def watched():
@@ -223,11 +225,11 @@ def test_at_full_speed_it_keeps_looking_down_at_the_wires():
             if flight.wires.flown_m > 200:
                 return
             unseen_m.append(flight.wires.unseen_m)
-            yield command
+            yield replace(command, velocity_mps=1.03 * np.array(command.velocity_mps))
 
     assert flight.fly(flight.span.find_wires())
     flight.fly(watched())
-    assert math.hypot(*flight.velocity) > 10
+    assert math.hypot(*flight.velocity) > 12
     assert max(unseen_m) < 20
 
 

@@ -24,7 +24,7 @@ from gridpatrol.sim.worlds.pylon.route import tower_design
 from gridpatrol.sim.worlds.pylon.world import PylonWorld
 
 VERSION = 2  # raise it when the worlds or the judge change
-MIN_PHOTO_LUX = 1.0
+MIN_PHOTO_LUX = 1.0  # at which discs have about half the contrast to noise that the rule asks for
 
 
 def check_patrol(settings: PatrolSettings) -> None:

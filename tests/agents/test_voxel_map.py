@@ -45,7 +45,7 @@ def test_a_wire_overhead_is_followed_into_the_cone_that_the_gimbal_cannot_see(as
     turn = [Camera.aimed(LENS, np.array([0, 0, 4 + 0.3 * yaw]), yaw, 0.6) for yaw in yaws_rad]
     space = map_of(turn, (aside_m, -60, 14), (aside_m, 60, 14))
     gaps_m = np.linalg.norm(
-        overhead_m(space, np.array([0, 0, 6.0]), 0, np.array([25, 0])) - (0, 0, 14), axis=1
+        overhead_m(space, np.array([0, 0, 6.0]), 0, np.array([25, 0]))[:, 0] - (0, 0, 14), axis=1
     )
     assert (gaps_m.min(initial=99) < 1.5) == is_overhead
 

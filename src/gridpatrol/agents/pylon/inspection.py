@@ -85,7 +85,7 @@ class Inspection:
 
     def _phases(self) -> Flight:
         height_m = self._briefing.height_m
-        takeoff = Takeoff(self._pilot, self.navigator, self._line, self._tuning, height_m)
+        takeoff = Takeoff(self._pilot, self.navigator, self.scout, self._tuning, height_m)
         if (yield from takeoff.fly()):
             yield from self._survey_and_photograph()
 

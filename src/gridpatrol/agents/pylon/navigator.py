@@ -43,7 +43,7 @@ class Navigator:
         self._is_staring = self._is_scanning = False
         # While it turns on the spot to look overhead: the angle turned so far, and its place.
         self._scan: deque[tuple[float, np.ndarray]] = deque()
-        self._heading_rad, self._overhead_m = 0.0, np.zeros((0, 3))
+        self._heading_rad, self._overhead_m = 0.0, np.zeros((0, 2, 3))
 
     def _ease(self, place_m: np.ndarray) -> None:
         """Ease the margin as far as this place and the present one need, down to the keep-out."""
@@ -101,11 +101,12 @@ class Navigator:
         pilot, max_mps = self._pilot, min(max_mps, self._tuning.cruise_mps)
         least_left, progress_s, detours = math.inf, pilot.time_s, 0
         while pilot.time_s < progress_s + STUCK_S + self._scan_s * bool(self._scan):
-            self._draw_overhead()
+            self.draw_overhead(is_anew=self._is_scanning and self._has_turned)
             if (route_m := self._route_m(goal(), slack_m)) is None:
                 return False
             replan_s = pilot.time_s + (REPLAN_S / 2 if self._is_scanning else REPLAN_S)
-            while pilot.time_s < replan_s:
+            had_turned = self._has_turned
+            while pilot.time_s < replan_s and self._has_turned <= had_turned:
                 if (left_m := pilot.distance_m(route_m[-1])) < within_m:
                     return True
                 route_m = route_m[np.linalg.norm(route_m[:6] - pilot.position_m, axis=1).argmin() :]
@@ -164,6 +165,15 @@ class Navigator:
         )
 
     @property
+    def _turn_rad(self) -> float:
+        """How far the drone must turn to have looked all round."""
+        return math.tau - self._pilot.lens.width_px / self._pilot.lens.focal_px
+
+    @property
+    def _has_turned(self) -> bool:
+        return bool(self._scan) and self._scan[-1][0] - self._scan[0][0] >= self._turn_rad
+
+    @property
     def _scan_s(self) -> float:
         return 360 / self._scan_deg_s
 
@@ -172,16 +182,22 @@ class Navigator:
         wanted = DARK_SCAN_DEG_S if self._scout.is_dark else SCAN_DEG_S
         return min(wanted / max(self._tuning.zoom / 2, 1), self._pilot.robot.max_yaw_deg_s)
 
-    def _draw_overhead(self) -> None:
+    def draw_overhead(self, is_anew: bool) -> None:
+        """Bring what may pass overhead up to date in the map."""
         space, line, place_m = self._scout.space, self._scout.line, self._pilot.position_m
         while self._scan and math.dist(self._scan[0][1][:2], place_m[:2]) > SCAN_RADIUS_M:
             self._scan.popleft()
-        if self._is_scanning:
+        if is_anew:
             ground_m = float(line.ground_m(*place_m[:2]))
             self._overhead_m = overhead_m(space, place_m, ground_m, line.axis_m)
-        if self._is_scanning or len(self._overhead_m):
-            self._overhead_m = self._overhead_m[~space.is_seen(self._overhead_m)]
-            space.draw("overhead", self._overhead_m)
+        if is_anew or len(self._overhead_m):
+            self._overhead_m = self._overhead_m[~space.is_seen(self._overhead_m[:, 0])]
+            space.draw("overhead", self._overhead_m[:, 0])
+
+    def where_seen_m(self, obstacle_m: np.ndarray) -> np.ndarray:
+        """Give the place to look at for an obstacle, which may be drawn from farther off."""
+        is_drawn = np.linalg.norm(self._overhead_m[:, 0] - obstacle_m, axis=1) < NODE_M
+        return self._overhead_m[is_drawn.argmax(), 1] if is_drawn.any() else obstacle_m
 
     def _climb(self, target_m: np.ndarray, seen_m: float, max_mps: float) -> DroneCommand:
         """Turn on the spot, looking up, and rise only as far as a whole turn has examined."""
@@ -192,12 +208,10 @@ class Navigator:
         )
         scan.append((scan[-1][0] + step_rad if scan else 0.0, pilot.position_m))
         self._heading_rad = pilot.heading_rad
-        turn_rad = math.tau - pilot.lens.width_px / pilot.lens.focal_px
-        while len(scan) > 1 and scan[-1][0] - scan[1][0] >= turn_rad:
+        while len(scan) > 1 and scan[-1][0] - scan[1][0] >= self._turn_rad:
             scan.popleft()
-        has_turned = scan[-1][0] - scan[0][0] >= turn_rad
         ceiling_m = scan[0][1][2] + (
-            HEADROOM_M - self._tuning.keep_out_m if has_turned else FIRST_RISE_M
+            HEADROOM_M - self._tuning.keep_out_m if self._has_turned else FIRST_RISE_M
         )
         room_m = max(ceiling_m - pilot.position_m[2], seen_m - 2, 0.01)
         rate_deg_s = self._scan_deg_s

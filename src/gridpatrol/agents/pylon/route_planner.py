@@ -11,6 +11,7 @@ DETOUR_M = 9.0  # beyond the keep-out: how far from its two ends a route may str
 # What a metre costs beyond its length: unseen, among the line's wires, low, and a metre too near.
 UNSEEN, AMONG_WIRES, LOW, CRAMPED = 0.6, 3.0, 2.5, 4.0
 UNFOUND_WIRES, BETWEEN_WIRES = 9.0, 7.0  # more: where strings are missing; not under the wires
+LOW_FADE_M = 6.0  # the cost of being low fades, so that a detour is made as high as it can be
 MIN_HEIGHT_M = 3.0
 ESCAPE_M = 4.0  # this near to the start, a route may be inside the keep-out, so as to leave it
 
@@ -40,7 +41,7 @@ def plan_route(
     heights_m = z - line.ground_m(x, y)
     costs = 1 + CRAMPED * np.maximum(wanted_m - gaps_m, 0) ** 2
     costs += np.float32(UNSEEN) * ~is_seen + np.float32(AMONG_WIRES) * line.is_among_wires(x, y, z)
-    costs += np.float32(LOW) * (heights_m < tuning.low_m)
+    costs += LOW * np.clip(1 + (tuning.low_m - heights_m) / LOW_FADE_M, 0, 2)
     costs += np.float32(UNFOUND_WIRES) * line.may_hide_wire(x, y, z)
     costs += np.float32(BETWEEN_WIRES) * line.is_between_wires(x, y, z)
     from_start, from_goal = squares_to(start_m), squares_to(goal_m)

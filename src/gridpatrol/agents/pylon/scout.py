@@ -20,6 +20,9 @@ from gridpatrol.interfaces.pylon import HEIGHT_ERROR, PylonBriefing
 SIGHT_M = 36.0  # through the usual lens
 MIN_RADIUS_M, ROOM_M = 40.0, 14.0  # of the map; and beyond the start, and above the tower
 REVIEW_S = 2.5  # between two fits of the strings and the line
+# From one spot, a far silhouette reaches all the way to the camera, and would bar the climb. So
+# nothing this near is believed while the drone looks up from there. `overhead_m` guards the climb.
+GHOST_M, LOOKING_UP_RAD = 8.0, 0.15
 JOIN_M = 0.35  # the gap that a missing disc or a brace leaves in a string
 
 
@@ -40,7 +43,7 @@ class Scout:
         self.segments: list[Segment] = []  # in the latest mask
         self.is_dark = (rgb := pilot.rgb()) is not None and is_dark(rgb)
         self._survey, self._solids = StringSurvey(tuning.string_m), SolidFinder()
-        self._reviewed_s = pilot.time_s
+        self._reviewed_s, self.is_taking_off = pilot.time_s, False
 
     def _grey(self) -> np.ndarray | None:
         """Give the picture in which solids show best. The fast mode has none."""
@@ -57,7 +60,9 @@ class Scout:
             points_m = self._solids.update(pilot.camera, grey, pilot.mask)
             self.space.add_solids(points_m[~self.line.is_part(points_m)])
         if pilot.has_new_mask:
-            self.space.add_mask(view, pilot.mask, self._solids.recent_m)
+            is_ghostly = self.is_taking_off and view.axes[2, 2] > LOOKING_UP_RAD
+            nearest_m = GHOST_M + self._tuning.spare_m if is_ghostly else 0.0
+            self.space.add_mask(view, pilot.mask, self._solids.recent_m, nearest_m)
             range_m = max(pilot.distance_m(self.line.axis_m) - self.line.reach_m / 2, 6)
             self.segments = find_segments(pilot.mask, JOIN_M * view.lens.focal_px / range_m)
             self._survey.add(view, self.segments)

@@ -1,19 +1,22 @@
 """The start of an inspection: finding the tower from the launch point, and climbing beside it."""
 
 import math
+from functools import partial
 
 import numpy as np
 
-from gridpatrol.agents.pylon.line_model import LineModel
-from gridpatrol.agents.pylon.navigator import Leg, Navigator
+from gridpatrol.agents.pylon.navigator import Gaze, Leg, Navigator
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
+from gridpatrol.agents.pylon.scout import Scout
 from gridpatrol.agents.pylon.tuning import Tuning
-from gridpatrol.geometry.transforms import UP, direction, unit
+from gridpatrol.geometry.transforms import UP, direction, unit, yaw_and_pitch
 from gridpatrol.interfaces.classes import Outdoor
 
 SWAY_M, SWAY_LOOKS = 1.3, 12  # from side to side, for the parallax that places tower and wires
 SWAY_S = 12.0  # at most, however few masks come
 CLIMB_SLACKS_M = 5.0, 8.0, 12.0  # from the spot, in each try
+MAX_CHECKS, CHECK_LOOKS = 4, 9  # of what seems to bar a climb; and the frames of each
+HEADROOM_M = 0.9  # beyond the keep-out, under what bars a climb
 BLIND_RANGE_M = 24.0  # it comes no nearer to a tower that it has not seen
 LOW_PITCHES_DEG, HIGH_PITCHES_DEG = (28.0, 10.0), (5.0, -12.0)  # from the ground; after the climb
 STEEL_SHARE = 0.002  # of a mask, from which a tower that cannot be placed is worth a climb
@@ -22,14 +25,20 @@ CLIMB_SHARE, UNDER_WIRES_SHARE = 0.7, 0.33  # of the tower's height
 
 class Takeoff:
     def __init__(
-        self, pilot: Pilot, navigator: Navigator, line: LineModel, tuning: Tuning, height_m: float
+        self, pilot: Pilot, navigator: Navigator, scout: Scout, tuning: Tuning, height_m: float
     ) -> None:
         """`height_m` is the tower's, as briefed."""
-        self._pilot, self._navigator, self._line, self._tuning = pilot, navigator, line, tuning
-        self._height_m, self._has_seen_steel = height_m, False
+        self._pilot, self._navigator, self._scout, self._tuning = pilot, navigator, scout, tuning
+        self._line, self._height_m, self._has_seen_steel = scout.line, height_m, False
 
     def fly(self) -> Leg:
         """Say whether it found the tower, and got high enough to work on it."""
+        self._scout.is_taking_off = True
+        is_ready = yield from self._find_and_climb()
+        self._scout.is_taking_off = False
+        return is_ready
+
+    def _find_and_climb(self) -> Leg:
         is_found = yield from self._find_tower()
         if not (is_found or self._has_seen_steel) or not (yield from self._climb()):
             return False
@@ -39,13 +48,13 @@ class Takeoff:
     def _at_tower(self, pitch_deg: float) -> tuple[float, float]:
         return self._pilot.yaw_to(self._line.axis_m), math.radians(pitch_deg) / self._tuning.zoom
 
-    def _sway(self, place_m: np.ndarray, pitch_deg: float) -> Flight:
-        """Look at where the tower should be, from side to side of a place."""
+    def _sway(self, place_m: np.ndarray, gaze: Gaze, wanted_looks: int = SWAY_LOOKS) -> Flight:
+        """Look one way from side to side of a place."""
         pilot, line, looks, deadline_s = self._pilot, self._line, 0, self._pilot.time_s + SWAY_S
-        aside = direction(pilot.yaw_to(line.axis_m) + math.pi / 2)
-        while looks < SWAY_LOOKS and pilot.time_s < deadline_s:
+        aside = direction(gaze()[0] + math.pi / 2)
+        while looks < wanted_looks and pilot.time_s < deadline_s:
             sway_m = SWAY_M * math.copysign(min(looks, 1), math.cos(looks * math.tau / SWAY_LOOKS))
-            yaw_rad, pitch_rad = self._at_tower(pitch_deg)
+            yaw_rad, pitch_rad = gaze()
             yield pilot.steer(place_m + sway_m * aside, yaw_rad, pitch_rad)
             if pilot.is_facing(yaw_rad, 20) and pilot.has_new_mask:
                 looks += 1
@@ -58,7 +67,7 @@ class Takeoff:
         for _ in range(2):
             place_m = pilot.position_m
             for pitch_deg in pitches_deg:
-                yield from self._sway(place_m + 2 * UP, pitch_deg)
+                yield from self._sway(place_m + 2 * UP, partial(self._at_tower, pitch_deg))
                 if line.is_found:
                     break
             short_m = pilot.distance_m(line.axis_m) - BLIND_RANGE_M - self._tuning.spare_m
@@ -73,15 +82,51 @@ class Takeoff:
             yield from self._navigator.go(goal_m.copy, lambda: self._at_tower(20), slack_m=4)
         return line.is_found
 
+    def _headroom(self, goal_m: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Give the highest free place under a goal, and the obstacle that bars the rest, if any."""
+        tuning, height_m = self._tuning, self._pilot.position_m[2]
+        least_m, half_m = tuning.keep_out_m + tuning.least_room_m, (goal_m[2] - height_m) / 2
+        points_m = self._scout.space.obstacles_m(goal_m - half_m * UP, abs(half_m) + least_m)
+        squares = ((points_m[:, :2] - goal_m[:2]) ** 2).sum(axis=1)
+        is_over = (squares < least_m**2) & (points_m[:, 2] > height_m)
+        under_m = np.sqrt((tuning.keep_out_m + HEADROOM_M) ** 2 - squares[is_over])
+        tops_m = points_m[is_over, 2] - under_m
+        if tops_m.min(initial=np.inf) >= goal_m[2]:
+            return goal_m, None
+        return np.append(goal_m[:2], tops_m.min()), points_m[is_over][tops_m.argmin()]
+
+    def _rise(self, goal_m: np.ndarray) -> Leg:
+        """Rise straight up, as far as there is room. Say whether that reached the goal.
+
+        A wire seen from one spot may be at any height, and a bare tree may pass for a jib. So
+        before it yields to an obstacle, it looks at that from side to side.
+        """
+        pilot, navigator = self._pilot, self._navigator
+        for _ in range(MAX_CHECKS):
+            yield from navigator.go(
+                lambda: self._headroom(goal_m)[0], partial(self._at_tower, 10), 1.0, within_m=1.2
+            )
+            top_m, obstacle_m = self._headroom(goal_m)
+            if obstacle_m is None or pilot.distance_m(goal_m) < 2.5:
+                break
+            aim = yaw_and_pitch(navigator.where_seen_m(obstacle_m) - pilot.position_m)
+            yield from self._sway(top_m, partial(tuple, aim), CHECK_LOOKS)
+            navigator.draw_overhead(is_anew=True)
+            if math.dist(self._headroom(goal_m)[0], top_m) < 0.2:
+                break
+        return pilot.distance_m(goal_m) < 2.5
+
     def _climb(self) -> Leg:
-        """Rise on the spot until the tower's head is level, clear of most that stands about."""
+        """Rise until the tower's head is level, clear of most that stands about."""
         line, pilot, go = self._line, self._pilot, self._navigator.go
 
         def rise_to(share: float, slack_m: float) -> Leg:
+            """Rise on the spot. With any slack, go round what bars that, from as high as it got."""
             goal_m = np.append(pilot.position_m[:2], line.foot_m + share * self._height_m)
-            if goal_m[2] < pilot.position_m[2]:
+            if goal_m[2] < pilot.position_m[2] or (yield from self._rise(goal_m)):
                 return True
-            return (yield from go(goal_m.copy, lambda: self._at_tower(10), slack_m, within_m=2))
+            gaze = partial(self._at_tower, 10)
+            return slack_m > 0 and (yield from go(goal_m.copy, gaze, slack_m, within_m=2))
 
         def short_m() -> float:
             """How far it has yet to go to be out from under the line."""
@@ -91,14 +136,13 @@ class Takeoff:
         for slack_m in CLIMB_SLACKS_M:
             if pilot.position_m[2] < line.foot_m + CLIMB_SHARE * self._height_m:
                 if short_m() > 1:
-                    yield from rise_to(UNDER_WIRES_SHARE, 2)
+                    yield from rise_to(UNDER_WIRES_SHARE, 0)
                 if short_m() > 1:
                     yield from self._leave_line(short_m())
                 if short_m() > 3:
                     continue
             if (yield from rise_to(CLIMB_SHARE, slack_m)):
                 return True
-            yield from self._sway(pilot.position_m, LOW_PITCHES_DEG[0])  # to clear false wires
         # Flying on among trees and sheds would risk a collision.
         return bool(pilot.position_m[2] > line.ground_m(*pilot.position_m[:2]) + self._tuning.low_m)
 

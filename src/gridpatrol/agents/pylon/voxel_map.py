@@ -94,8 +94,13 @@ class VoxelMap:
         np.minimum.at(depths_m, tuple(cells[is_in].T[::-1]), ranges_m[is_in] + 2)
         return cv2.resize(depths_m, size, interpolation=cv2.INTER_NEAREST)
 
-    def add_mask(self, camera: Camera, mask: np.ndarray, solids_m: np.ndarray) -> None:
-        """Carve a mask into the map, as far as the solid points that are in view."""
+    def add_mask(
+        self, camera: Camera, mask: np.ndarray, solids_m: np.ndarray, nearest_m: float = 0.0
+    ) -> None:
+        """Carve a mask into the map, as far as the solid points that are in view.
+
+        Nothing new appears nearer than `nearest_m`, or than the drone stays clear.
+        """
         view, last = Camera(self._lens, camera.position_m, camera.axes), self._last or camera
         moved = math.dist(view.position_m, last.position_m) / NEW_PLACE_M
         turned_rad = math.dist(view.axes[2], last.axes[2])
@@ -108,7 +113,8 @@ class VoxelMap:
             LOOK * moved * sharpness * self._keenness,
         )
         self._frames += 1
-        span_m = self._span_m[0], self._span_m[1] * (NEAR_SHARE if self._frames % 2 else 1)
+        sight_m = self._span_m[1] * (NEAR_SHARE if self._frames % 2 else 1)
+        span_m = max(self._span_m[0], nearest_m), sight_m
         eye, focal_px = (view.position_m - self.low_m) / VOXEL_M, self._lens.focal_px
         rows = view.axes.copy()
         rows[:2] = focal_px * rows[:2] + self._lens.centre_px[:, None] * rows[2]

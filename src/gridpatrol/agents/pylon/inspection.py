@@ -117,8 +117,13 @@ class Inspection:
 
         It is as near as is safe, since a network takes a thin string far off for steel. Level
         strings are looked at more squarely, and from far enough for a pair to fit the picture.
+        A narrow lens stands back, so that its picture spans the doubt about where strings are.
         """
-        tuning, zoom, is_level = self._tuning, min(max(self._tuning.zoom, 1), 2.5), self._is_level
+        tuning, zoom, is_level = (
+            self._tuning,
+            min(max(self._tuning.zoom, 1) ** 1.3, 5),
+            self._is_level,
+        )
         fitting_m = (3.0 if is_level else 1.7) * tuning.usual_string_m
         gap_m = zoom * max(tuning.keep_out_m + tuning.wanted_room_m + 0.3, fitting_m)
         shares = LEVEL_ALONG_SHARES if is_level else ALONG_SHARES
@@ -153,7 +158,8 @@ class Inspection:
     def _bottom_m(self, side: int) -> float:
         """Give the height from which a survey begins: under the lowest string that there may be."""
         line, strings = self._line, self.scout.strings
-        height_m = line.foot_m + max(self._lowest_share * (line.top_m - line.foot_m), 6)
+        tower_m = line.top_m - line.foot_m if line.is_top_found else self._briefing.height_m
+        height_m = line.foot_m + max(self._lowest_share * tower_m, 6)
         if not strings:
             return height_m
         # The other side's strings tell where this one's are.
@@ -215,7 +221,8 @@ class Inspection:
         """Look from two near places at where a string may be, so that it is placed if it is."""
         pilot, speed_mps = self._pilot, math.inf
         for _ in range(2):
-            if (place_m := self._viewpoint_m(string, visit, is_wary=True)) is None:
+            place_m = self._viewpoint_m(string, visit, is_wary=True)
+            if place_m is None or self._checklist.unknown_side * self._line.across_m(place_m) > 0:
                 return
             visit.tried_m.append(place_m)
             yield from self._cross_to(place_m)

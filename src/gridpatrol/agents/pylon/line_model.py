@@ -20,6 +20,7 @@ JUMPER_IN_STRINGS, JUMPER_RAD = 1.25, np.linspace(0, math.pi / 2, 8)
 PEAK_M = 2.0  # under the top, within which steel may carry an earth wire
 PARTNER_M = 2.0  # across and up, within which two clamps hold one phase
 GAP_VOXELS = 5  # that must be seen empty, for the top or an arm's tip to count as found
+TOP_SEEN_SHARE = 0.92  # of the plane over the top, since a slim peak fills little of it
 TIP_IN_STRINGS = 0.5  # of an arm's thin tip, that masks may miss
 OFF_CENTRE_M = 2.0  # by which the arms of a tower with one body may differ
 FAR_SIDE_M = 1.5  # more reach for a side not yet seen, since from one side the axis seems too near
@@ -34,9 +35,9 @@ FITTED_M, DRAWN_M = np.arange(2.0, 17, 1.5), np.arange(0, 40, 0.6)
 SHARPNESS = 14.0  # the log-likelihood of a span that the map bears out all along
 
 
-def _first_gap(evidence: np.ndarray) -> int | None:
+def _first_gap(evidence: np.ndarray, seen_share: float = 0.5) -> int | None:
     """Give the first of some slices of the map from which several in a row are seen empty."""
-    is_empty = ((evidence >= 1).sum(axis=1) < 2) & ((evidence < 0).mean(axis=1) > 0.5)
+    is_empty = ((evidence >= 1).sum(axis=1) < 2) & ((evidence < 0).mean(axis=1) > seen_share)
     gaps = np.flatnonzero(np.convolve(is_empty, np.ones(GAP_VOXELS), "valid") == GAP_VOXELS)
     return int(gaps[0]) if len(gaps) else None
 
@@ -48,7 +49,7 @@ class LineModel:
         self._briefing, self._space, self._string_m = briefing, space, tuning.usual_string_m
         self.axis_m, self.yaw_rad = np.array(briefing.tower_m), briefing.line_yaw_rad
         self.foot_m, self.is_found = briefing.foot_m, False
-        self.top_m = self.foot_m + briefing.height_m
+        self.top_m, self.is_top_found = self.foot_m + briefing.height_m, False
         self.axis_error_m = PLACE_ERROR_M + 1  # from the briefed place, at most
         self.top_range_m = (
             self.foot_m + briefing.height_m / (1 + HEIGHT_ERROR) - FOOT_ERROR_M,
@@ -212,13 +213,14 @@ class LineModel:
         least_m, most_m = self.top_range_m
         heights_m = np.arange(least_m, most_m + (GAP_VOXELS + 2) * VOXEL_M, VOXEL_M)
         half = int(self.reach_m / VOXEL_M)
-        across_m, along_m = VOXEL_M * np.arange(-half, half + 1), np.arange(-2, 2.1, 0.5)
+        across_m, along_m = VOXEL_M * np.arange(-half, half + 1), np.arange(-3, 3.1, 0.5)
         plan_m = (across_m[:, None, None] * self.across + along_m[:, None] * self.along).reshape(
             -1, 3
         )
         points_m = self.place_m(0, 0, 0) + plan_m + heights_m[:, None, None] * UP
         evidence = self._space.steel_at(points_m)
-        gap = _first_gap(evidence)
+        gap = _first_gap(evidence, TOP_SEEN_SHARE)
+        self.is_top_found = gap is not None
         self.top_m = most_m if gap is None else float(heights_m[gap])
         # Each place across the line has its highest steel. A peak is no lower than those beside.
         is_steel = (evidence >= 1).reshape(len(heights_m), len(across_m), -1).any(axis=2)

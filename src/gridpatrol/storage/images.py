@@ -72,7 +72,7 @@ def _decode(path: Path, data: bytes | None = None, save_as: str = "PNG or JPEG")
         raise InputError(f"{path}: not a readable picture: {error}.") from error
 
 
-def _tiff_tags(data: bytes) -> tiff.ImageFileDirectory_v2:
+def tiff_tags(data: bytes) -> tiff.ImageFileDirectory_v2:
     with warnings.catch_warnings(action="ignore"):
         tags = tiff.ImageFileDirectory_v2(data[: 16 if data[2] == 43 else 8])
         (file := io.BytesIO(data)).seek(tags.next)
@@ -86,7 +86,7 @@ def _decode_deep_tiff(path: Path, data: bytes) -> np.ndarray | None:
         return None
     level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # of makers' tags
     try:
-        tags = _tiff_tags(data)
+        tags = tiff_tags(data)
         if tags.get(tiff.BITSPERSAMPLE, (1,))[0] <= 8 and tags.get(tiff.SAMPLEFORMAT, (1,))[0] == 1:
             return None
         if tags[tiff.IMAGEWIDTH] * tags[tiff.IMAGELENGTH] > MAX_PIXELS:
@@ -180,7 +180,7 @@ def read_heights(path: Path) -> tuple[np.ndarray, bool]:
         heights = planes[..., 0].astype(np.float32)
         is_missing = ~np.isfinite(heights) | (heights <= MIN_HEIGHT) | (heights > MAX_HEIGHT)
         with suppress(KeyError, ValueError, TypeError):
-            is_missing |= is_tiff and heights == np.float32(_tiff_tags(data)[GDAL_NODATA])
+            is_missing |= is_tiff and heights == np.float32(tiff_tags(data)[GDAL_NODATA])
     if planes.shape[2] in (2, 4):
         is_missing |= planes[..., -1] == 0
     heights[is_missing] = np.nan

@@ -13,6 +13,7 @@ from gridpatrol.geometry.camera import Camera, Intrinsics
 from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
 from gridpatrol.sim.render.environment import outdoor_environment
 from gridpatrol.sim.site_physics import SitePhysics
+from gridpatrol.sim.worlds.land.survey import read_survey
 from gridpatrol.sim.worlds.pylon.world import build_world
 from gridpatrol.storage.images import read_heights, read_rgba
 
@@ -198,3 +199,19 @@ def test_a_part_can_be_cut_off_above_a_height(scan):
     stood = world_settings(tower=scan | {"parts": parts}).tower.stood()
     (kept_m,) = (corners for rule, corners in stood.pieces if rule.label == "background")
     assert -5.5 < kept_m[..., 2].mean(axis=1).max() <= -5
+
+
+def test_a_geotiff_in_degrees_is_not_stretched_from_west_to_east(tmp_path):
+    """At 60 degrees north, a degree of longitude is half as long as one of latitude."""
+    doubled_m = 0.2 * np.arange(100)[::-1, None] + 0.02 * np.arange(300)
+    tags = {
+        33550: (1.8e-5, 1.8e-5, 0.0),
+        33922: (0.0, 0.0, 0.0, 10.0, 60.0, 0.0),
+        34735: (1, 1, 0, 1, 1024, 0, 1, 2),
+    }
+    Image.fromarray(doubled_m.astype(np.float32)).save(path := tmp_path / "dem.tif", tiffinfo=tags)
+    survey = read_survey(path, 300, None)
+    assert survey.summary.startswith("300 m west to east by 200 m")
+    Image.fromarray(RAMP_M.astype(np.float32)).save(path, tiffinfo={33550: (2.0, 0.0, 0.0)})
+    with pytest.raises(InputError, match=r"dem\.tif: this GeoTIFF's pixel scale"):
+        read_survey(path, 301, None)

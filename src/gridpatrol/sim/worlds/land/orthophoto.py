@@ -10,6 +10,7 @@ import numpy as np
 from gridpatrol.errors import InputError
 from gridpatrol.sim.ground import Ground, Orthophoto
 from gridpatrol.sim.worlds.land.covers import Kind
+from gridpatrol.storage.geotiff import with_square_pixels
 from gridpatrol.storage.images import read_rgba
 
 MIN_SIDE_PX, MAX_SIDE_PX = 256, 3072  # a picture is resized to within these
@@ -47,7 +48,7 @@ def read_orthophoto(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 @lru_cache(2)
 def _read_orthophoto(path: Path, _: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rgba = read_rgba(path)
+    rgba = with_square_pixels(read_rgba(path), path)
     side = int(np.clip(max(rgba.shape[:2]), MIN_SIDE_PX, MAX_SIDE_PX))
     zoom = side / max(rgba.shape[:2])
     height, width = (max(round(zoom * count), 1) for count in rgba.shape[:2])

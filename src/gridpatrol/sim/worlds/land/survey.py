@@ -12,6 +12,7 @@ from scipy import ndimage
 from gridpatrol.errors import InputError
 from gridpatrol.sim.ground import HeightField
 from gridpatrol.sim.worlds.land.relief import smoothstep, sunk_at_rim
+from gridpatrol.storage.geotiff import with_square_pixels
 from gridpatrol.storage.images import read_heights
 
 MIN_CELL_M, MAX_CELLS = 2.0, 1536
@@ -74,6 +75,7 @@ def read_survey(path: Path, side_m: float, relief_m: float | None) -> Survey:
 @lru_cache(4)
 def _read_survey(path: Path, _: int, side_m: float, relief_m: float | None) -> Survey:
     heights, is_in_metres = read_heights(path)
+    heights = with_square_pixels(heights, path)
     if np.isnan(heights).all():
         raise InputError(f"{path}: every value in this height map stands for no data.")
     lowest, span = np.nanmin(heights), float(np.nanmax(heights) - np.nanmin(heights))

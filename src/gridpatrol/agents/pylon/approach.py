@@ -23,6 +23,7 @@ SEARCH_ASIDE_RAD = math.radians(50)
 ARC_RAD = math.radians(25)  # of the way round a string, that it flies in a straight line
 LOOK_S, GIVE_UP_S = 1.0, 24.0
 UNSEEN_GAP_M = 7.5  # from the longest arm: the clearance, and the briefing's error
+MIN_HEIGHT_M, MAX_RETREAT_M = 4.0, 25.0  # over the ground; from the tower, beyond the start
 MAX_DRIFT_M = 3.0  # a near string that seems to move farther than this is a false detection
 
 
@@ -109,7 +110,7 @@ def _close_in(
     return False
 
 
-def approach(briefing: PylonBriefing, pilot: Pilot) -> Flight:
+def _find_and_photograph(briefing: PylonBriefing, pilot: Pilot) -> Flight:
     """Find a string, and photograph it once it is well framed against the sky."""
     tuning, is_misled = tuning_for(briefing), False
     tracker = StringTracker(briefing, tuning)
@@ -117,6 +118,19 @@ def approach(briefing: PylonBriefing, pilot: Pilot) -> Flight:
     while tracker.has_string or pilot.time_s < GIVE_UP_S:
         yield from _search(pilot, tracker, tuning, is_misled)
         is_misled = yield from _close_in(pilot, tracker, tuning)
+
+
+def approach(briefing: PylonBriefing, pilot: Pilot) -> Flight:
+    """Fly the approach, but let no false string lead the drone into the ground or off the site."""
+    tower_m = np.array(briefing.tower_m)
+    floor_m = min(pilot.position_m[2], max(briefing.foot_m, 0) + MIN_HEIGHT_M)
+    leash_m = pilot.distance_m(tower_m) + MAX_RETREAT_M
+    for command in _find_and_photograph(briefing, pilot):
+        if pilot.distance_m(tower_m) > leash_m:
+            return
+        forward, left, up = command.velocity_mps
+        least_mps = pilot.steer(np.append(pilot.position_m[:2], floor_m), 0).velocity_mps[2]
+        yield replace(command, velocity_mps=(forward, left, max(up, least_mps)))
 
 
 def approach_blind(briefing: PylonBriefing, pilot: Pilot) -> Flight:

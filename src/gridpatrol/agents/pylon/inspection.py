@@ -119,11 +119,8 @@ class Inspection:
         strings are looked at more squarely, and from far enough for a pair to fit the picture.
         A narrow lens stands back, so that its picture spans the doubt about where strings are.
         """
-        tuning, zoom, is_level = (
-            self._tuning,
-            min(max(self._tuning.zoom, 1) ** 1.3, 5),
-            self._is_level,
-        )
+        tuning, is_level = self._tuning, self._is_level
+        zoom = min(max(tuning.zoom, 1) ** 1.3, 5)
         fitting_m = (3.0 if is_level else 1.7) * tuning.usual_string_m
         gap_m = zoom * max(tuning.keep_out_m + tuning.wanted_room_m + 0.3, fitting_m)
         shares = LEVEL_ALONG_SHARES if is_level else ALONG_SHARES

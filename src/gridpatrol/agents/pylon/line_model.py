@@ -17,6 +17,7 @@ MIN_STEEL_M = 4.0  # of height in one column of the map, for the tower to count 
 CLAMP_M = 0.5  # from a string's live end to its wire
 # A jumper hangs at least a string's length from the steel, as any live part must.
 JUMPER_IN_STRINGS, JUMPER_RAD = 1.25, np.linspace(0, math.pi / 2, 8)
+ARM_POINTS = 16
 PEAK_M = 2.0  # under the top, within which steel may carry an earth wire
 PARTNER_M = 2.0  # across and up, within which two clamps hold one phase
 GAP_VOXELS = 5  # that must be seen empty, for the top or an arm's tip to count as found
@@ -145,6 +146,7 @@ class LineModel:
             default=0.75 * self.top_m + 0.25 * self.foot_m,
         )
         self._space.draw("strings", np.reshape([self._with_jumper_m(s) for s in strings], (-1, 3)))
+        self._space.draw("arms", np.reshape([self._arms_m(s) for s in strings], (-1, 3)))
         if self._briefing.sheet is None or self._briefing.sheet.has_wires:
             self._hang_wires([*strings, *(hoped if len(strings) < self.wanted else ())])
 
@@ -264,6 +266,19 @@ class LineModel:
             live_m + np.outer(1 - np.cos(JUMPER_RAD), back_m) + np.outer(np.sin(JUMPER_RAD), sag_m)
         )
         return np.vstack([points_m, loop_m])
+
+    def _arms_m(self, string: String) -> np.ndarray:
+        """Give points on the arm that holds a string, and on its twin, which may hold none.
+
+        Masks lose an arm's thin steel against the land.
+        """
+        if string.is_hanging:
+            held_m = string.ends_m[string.ends_m[:, 2].argmax()] + CLAMP_M * UP
+        else:
+            held_m = string.ends_m[np.abs(self.along_m(string.ends_m)).argmin()]
+        middle_m = self.place_m(0, 0, held_m[2])
+        tip_m = middle_m + self.across_m(held_m) * self.across
+        return np.vstack([held_m, np.linspace(tip_m, 2 * middle_m - tip_m, ARM_POINTS)[1:]])
 
     def clamps_m(self, strings: Sequence[String], way: int) -> np.ndarray:
         """List the points from which wires leave one way along the line."""

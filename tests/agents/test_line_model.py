@@ -3,6 +3,7 @@ import pytest
 
 from gridpatrol.agents.pylon.carving import LEAST, MOST, STEEL, WIRE
 from gridpatrol.agents.pylon.line_model import LineModel
+from gridpatrol.agents.pylon.rigging import Rigging
 from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.agents.pylon.voxel_map import VoxelMap
@@ -22,6 +23,7 @@ def mapped(boxes, wire=0, height_m=30.0, strings=()):
     briefing = PylonBriefing((0, 0), height_m, 0, 110, 3, 300, LENS, ROBOT)
     line = LineModel(briefing, tuning_for(briefing), space)
     line.update(strings)
+    Rigging(briefing, tuning_for(briefing), line, space).draw(strings, hoped=[])
     return line, space
 
 
@@ -53,6 +55,13 @@ def test_a_tower_a_quarter_taller_than_briefed_has_its_earth_wire():
 def test_until_its_strings_are_found_a_line_is_as_wide_as_its_steel():
     line, _ = mapped([((-9, 9, 24, 25), MOST)], strings=[hanging(0)])
     assert 9 < line.reach_m < 11
+
+
+def test_a_string_s_arm_and_its_twin_are_in_the_map_though_no_mask_showed_them():
+    bare, rigged = (mapped([], LEAST, strings=strings)[1] for strings in ([], [hanging(6)]))
+    for north_m in (4, -6):
+        place_m = np.array([0, north_m, 23.8])
+        assert rigged.gap_m(place_m, 3) < 1 < bare.gap_m(place_m, 3)
 
 
 def test_a_portal_s_axis_is_between_its_legs_though_one_shows_more():

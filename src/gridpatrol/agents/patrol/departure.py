@@ -62,12 +62,12 @@ def leave_for(tower: TowerInspection, place_m: np.ndarray) -> Flight:
 
 def span_ahead(tower: TowerInspection) -> Span:
     """Prepare for the next span, whose wires leave from this tower's clamps."""
-    line, strings = tower.scout.line, tower.scout.strings
-    way, spreads = line.spans[1]
+    line, rigging, strings = tower.scout.line, tower.scout.rigging, tower.scout.strings
+    way, spreads = rigging.spans[1]
     doubts = np.hypot(1.3 * spreads, MIN_DOUBTS)
     if tower.sighted_top_m is not None and all(string.is_hanging for string in strings):
         # The line goes straight on, and a whole span has shown its bearing.
         way, doubts[0] = np.array([tower.briefing.line_yaw_rad, way[1]]), MIN_DOUBTS[0]
-    wires = WireTracker(tower.top_m(), way, doubts, tower.section_m(line.clamps_m(strings, 1)))
+    wires = WireTracker(tower.top_m(), way, doubts, tower.section_m(rigging.clamps_m(strings, 1)))
     height_m = line.top_m - line.foot_m
     return Span(tower.pilot, wires, _aside_m(tower), tower.tuning.keep_out_m, height_m)

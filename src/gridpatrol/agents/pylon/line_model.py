@@ -1,4 +1,4 @@
-"""The tower's axis and top, read from the map, and the wires that must hang from it."""
+"""The tower's axis, width and top, read from the map."""
 
 import math
 from collections.abc import Sequence
@@ -15,11 +15,7 @@ from gridpatrol.interfaces.pylon import FOOT_ERROR_M, HEIGHT_ERROR, PLACE_ERROR_
 
 MIN_STEEL_M = 4.0  # of height in one column of the map, for the tower to count as found
 CLAMP_M = 0.5  # from a string's live end to its wire
-# A jumper hangs at least a string's length from the steel, as any live part must.
-JUMPER_IN_STRINGS, JUMPER_RAD = 1.25, np.linspace(0, math.pi / 2, 8)
-ARM_POINTS = 16
 PEAK_M = 2.0  # under the top, within which steel may carry an earth wire
-PARTNER_M = 2.0  # across and up, within which two clamps hold one phase
 GAP_VOXELS = 5  # that must be seen empty, for the top or an arm's tip to count as found
 TOP_SEEN_SHARE = 0.92  # of the plane over the top, since a slim peak fills little of it
 TIP_IN_STRINGS = 0.5  # of an arm's thin tip, that masks may miss
@@ -28,12 +24,7 @@ FAR_SIDE_M = 1.5  # more reach for a side not yet seen, since from one side the 
 MIN_REACH_IN_STRINGS = 1.5
 MAX_REACH_SHARE = 2.2  # of the guess
 LEVEL_VOXELS = 7  # across the line, from which a top is level
-SEEN_EMPTY = -0.5  # the evidence for a wire, along its path, under which it is not there
-# A span leaves its tower near the line's bearing, and sagging or following the land.
-TURNS_RAD, TURN_SPREAD_RAD = np.radians(np.arange(-90, 91, 3.0)), math.radians(12)
-SLOPES, USUAL_SLOPE, SLOPE_SPREAD = np.arange(-0.44, 0.3, 0.04), -0.08, 0.12
-FITTED_M, DRAWN_M = np.arange(2.0, 17, 1.5), np.arange(0, 40, 0.6)
-SHARPNESS = 14.0  # the log-likelihood of a span that the map bears out all along
+TURN_SPREAD_RAD = math.radians(12)  # of a span, about the briefed bearing
 
 
 def _first_gap(evidence: np.ndarray, seen_share: float = 0.5) -> int | None:
@@ -56,10 +47,9 @@ class LineModel:
             self.foot_m + briefing.height_m / (1 + HEIGHT_ERROR) - FOOT_ERROR_M,
             self.foot_m + briefing.height_m / (1 - HEIGHT_ERROR) + FOOT_ERROR_M,
         )
-        self._lowest_m, self._yaw_doubt_rad = self.top_m, TURN_SPREAD_RAD
-        self.spans: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # yaw and slope; their spreads
+        self._lowest_m, self.yaw_doubt_rad = self.top_m, TURN_SPREAD_RAD
         self.peaks_m = np.zeros((0, 3))  # that may carry earth wires
-        self._is_level = np.zeros(0, bool)  # of each: whether it is amid a level top
+        self.is_level_peak = np.zeros(0, bool)  # of each: whether it is amid a level top
         self.reach_m = self._guessed_reach_m = tuning.arm_m + self._string_m
         self._keep_out_m, self._lacking = tuning.keep_out_m, [1, -1]
         self.wanted = briefing.strings
@@ -96,7 +86,7 @@ class LineModel:
 
     def half_width_m(self, along_m: np.ndarray | float) -> np.ndarray:
         """Give the distance from the line's axis beyond which it has no wire."""
-        return self.reach_m + self._yaw_doubt_rad * np.abs(along_m)
+        return self.reach_m + self.yaw_doubt_rad * np.abs(along_m)
 
     def _among_wires(
         self, east_m: np.ndarray, north_m: np.ndarray, up_m: np.ndarray, margin_m: float
@@ -135,8 +125,8 @@ class LineModel:
         is_within = np.abs(self.across_m(points_m)) < self.reach_m + 1
         return is_within & (points_m[:, 2] > self._lowest_m) & (np.abs(self.along_m(points_m)) < 15)
 
-    def update(self, strings: Sequence[String], hoped: Sequence[String] = ()) -> None:
-        """Fit the line anew. Strings that are only `hoped` for get their wires too."""
+    def update(self, strings: Sequence[String]) -> None:
+        """Fit the line anew."""
         self.find_axis()
         self._find_top()
         self._centre(strings)
@@ -145,10 +135,6 @@ class LineModel:
             (s.centre_m[2] - s.length_m - 2 for s in strings),
             default=0.75 * self.top_m + 0.25 * self.foot_m,
         )
-        self._space.draw("strings", np.reshape([self._with_jumper_m(s) for s in strings], (-1, 3)))
-        self._space.draw("arms", np.reshape([self._arms_m(s) for s in strings], (-1, 3)))
-        if self._briefing.sheet is None or self._briefing.sheet.has_wires:
-            self._hang_wires([*strings, *(hoped if len(strings) < self.wanted else ())])
 
     def find_axis(self) -> None:
         """Take the middle of the columns near the briefed place that hold the most steel."""
@@ -241,7 +227,7 @@ class LineModel:
         tops_m = np.where(is_hidden, tops_m[::-1], tops_m)
         chosen = np.flatnonzero(is_peak | is_tip | is_hidden)
         peaks_m = [self.place_m(across_m[n], 0, tops_m[n] - CLAMP_M) for n in chosen]
-        self.peaks_m, self._is_level = (
+        self.peaks_m, self.is_level_peak = (
             np.reshape(peaks_m, (-1, 3)),
             binary_erosion(is_level)[chosen],
         )
@@ -251,95 +237,3 @@ class LineModel:
         plan_m = self.place_m(0, 0, 0) + np.outer(across_m, self.across)
         points_m = plan_m + np.outer(np.maximum(heights_m - VOXEL_M, self.foot_m), UP)
         return self._space.steel_at(points_m) >= 0
-
-    def _with_jumper_m(self, string: String) -> np.ndarray:
-        """Give points on a string and, if it is level, on the loop that passes under its arm."""
-        points_m = string.points_m(len(JUMPER_RAD))
-        if string.is_hanging:
-            return np.vstack([points_m, points_m])
-        live_m = string.ends_m[np.abs(self.along_m(string.ends_m)).argmax()]
-        back_m = (
-            -np.clip(self.along_m(live_m), -2 * string.length_m, 2 * string.length_m) * self.along
-        )
-        sag_m = -JUMPER_IN_STRINGS * max(string.length_m, self._string_m) * UP
-        loop_m = (
-            live_m + np.outer(1 - np.cos(JUMPER_RAD), back_m) + np.outer(np.sin(JUMPER_RAD), sag_m)
-        )
-        return np.vstack([points_m, loop_m])
-
-    def _arms_m(self, string: String) -> np.ndarray:
-        """Give points on the arm that holds a string, and on its twin, which may hold none.
-
-        Masks lose an arm's thin steel against the land.
-        """
-        if string.is_hanging:
-            held_m = string.ends_m[string.ends_m[:, 2].argmax()] + CLAMP_M * UP
-        else:
-            held_m = string.ends_m[np.abs(self.along_m(string.ends_m)).argmin()]
-        middle_m = self.place_m(0, 0, held_m[2])
-        tip_m = middle_m + self.across_m(held_m) * self.across
-        return np.vstack([held_m, np.linspace(tip_m, 2 * middle_m - tip_m, ARM_POINTS)[1:]])
-
-    def clamps_m(self, strings: Sequence[String], way: int) -> np.ndarray:
-        """List the points from which wires leave one way along the line."""
-        level = [string for string in strings if not string.is_hanging]
-        clamps_m = []
-        for string in strings:
-            if string.is_hanging:
-                gaps_m = [math.dist(string.centre_m, other.centre_m) for other in level]
-                if min(gaps_m, default=math.inf) > 1.5 * self._string_m + 1:  # or it holds a jumper
-                    clamps_m.append(string.ends_m[string.ends_m[:, 2].argmin()] - CLAMP_M * UP)
-            elif way * self.along_m(string.centre_m) > -0.5:
-                clamps_m.append(string.ends_m[(way * self.along_m(string.ends_m)).argmax()])
-        return np.array(clamps_m).reshape(-1, 3)
-
-    def _fit_span(self, clamps_m: np.ndarray, yaw_rad: float) -> tuple[np.ndarray, np.ndarray]:
-        """Give the mean and the spread of a span's turn and slope, from the wire in the map."""
-        turns, slopes = (grid.ravel() for grid in np.meshgrid(TURNS_RAD, SLOPES))
-        steps = np.column_stack([np.cos(yaw_rad + turns), np.sin(yaw_rad + turns), slopes])
-        scores = (
-            -((turns / TURN_SPREAD_RAD) ** 2 + ((slopes - USUAL_SLOPE) / SLOPE_SPREAD) ** 2) / 2
-        )
-        if len(clamps_m):
-            points_m = clamps_m[:6, None, None] + FITTED_M[:, None, None] * steps
-            support = self._space.wire_at(points_m).clip(0, 1).mean(axis=(0, 1))
-            scores += SHARPNESS * math.sqrt(len(points_m)) * support
-        weights, fits = np.exp(scores - scores.max()), np.array([turns, slopes])
-        mean = np.average(fits, axis=1, weights=weights)
-        return mean, np.sqrt(np.average((fits - mean[:, None]) ** 2, axis=1, weights=weights))
-
-    def _unfound_clamps_m(self, strings: Sequence[String], way: int) -> np.ndarray:
-        """Mirror the clamps of the other way that have no partner, since a phase does not end."""
-        found_m, mirrored_m = self.clamps_m(strings, way), self.clamps_m(strings, -way)
-        mirrored_m = mirrored_m - 2 * np.outer(self.along_m(mirrored_m), self.along)
-        offsets_m = (mirrored_m[:, None] - found_m) @ np.column_stack([self.across, UP])
-        return mirrored_m[np.linalg.norm(offsets_m, axis=2).min(axis=1, initial=np.inf) > PARTNER_M]
-
-    def _earth_clamps_m(self, steps: np.ndarray) -> np.ndarray:
-        """List the points from which earth wires may leave, by any of some steps along a span.
-
-        A wire may sit on its peak or hang under it. Between the tips of a level top, one is left
-        out where its path has been seen to be empty.
-        """
-        clamps_m = self.peaks_m + np.array([0, CLAMP_M])[:, None, None] * UP
-        paths_m = clamps_m + FITTED_M[:, None, None, None, None] * steps[:, None, None]
-        is_empty = self._space.wire_at(paths_m).max(axis=(1, 2)).mean(axis=0) < SEEN_EMPTY
-        return clamps_m[:, ~(is_empty & self._is_level)].reshape(-1, 3)
-
-    def _hang_wires(self, strings: Sequence[String]) -> None:
-        """Draw a wire from each string and peak, as a fan that is as wide as the doubt."""
-        drawn_m, turns_rad, briefed_rad = [], [], self._briefing.line_yaw_rad
-        for way, yaw_rad in ((1, briefed_rad), (-1, briefed_rad + math.pi)):
-            clamps_m = self.clamps_m(strings, way)
-            mean, spread = self._fit_span(clamps_m, yaw_rad)
-            self.spans[way] = np.add(mean, (yaw_rad, 0)), spread
-            turns, slopes = (mean + spread * [(1, 0), (-1, 0), (0, 1), (0, -1)]).T
-            steps = np.column_stack([np.cos(yaw_rad + turns), np.sin(yaw_rad + turns), slopes])
-            unfound_m = self._unfound_clamps_m(strings, way)
-            starts_m = np.vstack([clamps_m, unfound_m, self._earth_clamps_m(steps)])[:, None, None]
-            drawn_m.append((starts_m + DRAWN_M[:, None, None] * steps).reshape(-1, 3))
-            turns_rad.append((mean[0], 1 / (spread[0] ** 2 + 0.03**2)))
-        self._space.draw("line", np.vstack(drawn_m))
-        turns, weights = zip(*turns_rad, strict=True)
-        self._yaw_doubt_rad = max(weights) ** -0.5
-        self.yaw_rad = briefed_rad + float(np.average(turns, weights=weights))

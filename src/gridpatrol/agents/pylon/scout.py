@@ -8,6 +8,7 @@ import numpy as np
 
 from gridpatrol.agents.pylon.line_model import LineModel
 from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.pylon.rigging import Rigging
 from gridpatrol.agents.pylon.solid_finder import SolidFinder, is_dark
 from gridpatrol.agents.pylon.string_finder import Segment, find_segments
 from gridpatrol.agents.pylon.string_survey import StringSurvey
@@ -37,6 +38,7 @@ class Scout:
         span_m = tuning.keep_out_m + tuning.least_room_m, SIGHT_M * math.sqrt(max(tuning.zoom, 1))
         self.space = VoxelMap(low_m, high_m, pilot.lens, span_m)
         self.line = LineModel(briefing, tuning, self.space)
+        self.rigging = Rigging(briefing, tuning, self.line, self.space)
         self.strings: list[String] = []
         self.hoped: list[String] = []  # where symmetry suggests one that has not been found
         self._fits: list[String] = []
@@ -93,5 +95,6 @@ class Scout:
         self.strings = [
             replace(s, least_share=min(max(least_m / s.length_m, 0.65), 0.97)) for s in self.strings
         ]
-        line.update(self.strings, self.hoped)
+        line.update(self.strings)
+        self.rigging.draw(self.strings, self.hoped)
         self.hoped = hoped_strings(self.strings, line, self.space)

@@ -1,5 +1,6 @@
 """`gridpatrol.check`, for a door file."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -23,6 +24,7 @@ from gridpatrol.storage.folders import staged_output
 
 SHEET = "door.png"
 HOLD_S = 10.0  # the longest that a ticket can ask for
+MAX_STATES = 64  # of the cabinet, in which each step is tried
 
 
 class Effect(NamedTuple):
@@ -30,7 +32,7 @@ class Effect(NamedTuple):
 
     step: TicketStep
     changes: Values
-    first: TicketStep | None = None  # a selector's turn without which it would do nothing
+    first: tuple[TicketStep, ...] = ()  # the fewest steps without which it would do nothing
 
 
 @dataclass(frozen=True)
@@ -58,22 +60,41 @@ def _operations(wiring: Schematic) -> list[TicketStep]:
     ]
 
 
-def _effect(wiring: Schematic, found: Values, step: TicketStep, turns: list[TicketStep]) -> Effect:
-    others = [turn for turn in turns if turn.control != step.control]
-    for first in (None, *others):
-        circuit = Circuit(wiring.rules, found, {})
-        circuit = wiring.rehearse(circuit, first) if first else circuit
-        before, after = dict(circuit.values), wiring.rehearse(circuit, step).values
+def _reachable(
+    wiring: Schematic, found: Values, steps: list[TicketStep]
+) -> dict[tuple[TicketStep, ...], Values]:
+    """Give the states that the fewest steps lead to, by those steps."""
+    ways = list[tuple[TicketStep, ...]]([()])
+    states = {ways[0]: found}
+    for way in ways:
+        for step in steps:
+            after = wiring.rehearse(Circuit(wiring.rules, states[way], {}), step).values
+            if len(states) < MAX_STATES and after not in states.values():
+                ways.append((*way, step))
+                states[ways[-1]] = after
+        if len(states) == MAX_STATES:
+            break
+    return states
+
+
+def _effect(
+    wiring: Schematic, step: TicketStep, states: Mapping[tuple[TicketStep, ...], Values]
+) -> Effect:
+    for first, before in states.items():
+        after = wiring.rehearse(Circuit(wiring.rules, before, {}), step).values
         if changes := {k: v for k, v in after.items() if v != before[k] and k != step.control}:
             return Effect(step, changes, first)
     return Effect(step, {})
 
 
 def _effects(wiring: Schematic, found: Values) -> list[Effect]:
-    steps = [step for step in _operations(wiring) if step.value != found[step.control]]
-    read = {name for rule in wiring.rules for name in rule.when}
-    turns = [s for s in steps if wiring.kinds[s.control] == "selector" and s.control in read]
-    return [_effect(wiring, found, step, turns if step.control in read else []) for step in steps]
+    read, steps = {name for rule in wiring.rules for name in rule.when}, _operations(wiring)
+    states = _reachable(wiring, found, [step for step in steps if step.control in read])
+    return [
+        _effect(wiring, step, states) if step.control in read else Effect(step, {})
+        for step in steps
+        if step.value != found[step.control]
+    ]
 
 
 def _notes(door: DoorFile, world: KnobWorld) -> list[str]:

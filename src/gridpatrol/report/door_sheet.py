@@ -54,10 +54,10 @@ def control_table(door: DoorFile, found: Mapping[str, str]) -> Table:
     return table
 
 
-def effect_table(effects: Iterable[tuple[object, Mapping[str, str], object]]) -> Table:
-    """Each row is a step, the values that it changes, and any step that must come before it."""
+def effect_table(effects: Iterable[tuple[object, Mapping[str, str], Iterable[object]]]) -> Table:
+    """Each row is a step, the values that it changes, and any steps that must come before it."""
     table = new_table("step", "gives", "if you first")
     for step, changes, first in effects:
         gives = ", ".join(f"{name}: {value}" for name, value in changes.items()) or "no change"
-        table.add_row(Text(str(step)), Text(gives), Text(str(first or "")))
+        table.add_row(Text(str(step)), Text(gives), Text(", then ".join(map(str, first))))
     return table

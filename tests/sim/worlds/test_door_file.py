@@ -188,3 +188,20 @@ def test_check_says_which_selector_a_command_waits_for(cli):
     result = cli("check", path)
     assert result.exit_code == 0 and "turn mode to manual" in result.stdout
     assert all(name in result.stdout for name in yaml.safe_load(path.read_text())["controls"])
+
+
+def test_check_finds_the_steps_that_give_a_trip_switch_something_to_do(door, tmp_path):
+    trip = "  - {when: {breaker: open, local-remote: local}, then: {contacts: open}}\n"
+    found = gridpatrol.check(door("rules:\n", f"rules:\n{trip}"), tmp_path / "out")
+    (effect,) = (e for e in found.effects if str(e.step) == "turn breaker to open")
+    assert effect.changes == {"closed": "dark", "contacts": "open"}
+    assert str(effect.first[-1]) == "turn breaker to close"
+
+
+def test_a_fault_may_bring_a_value_of_its_own_only_if_a_rule_reads_it(door):
+    with pytest.raises(InputError, match=r'door\.yaml.*"contacts" is never "stuk"'):
+        read_door(door("contacts: stuck", "contacts: stuk"))
+    welded = (
+        "  - {when: {contacts: welded}, then: {closed: lit}}\nfaults:\n  w: {contacts: welded}\n"
+    )
+    assert "welded" in read_door(door("faults:\n", welded)).wiring.values["contacts"]

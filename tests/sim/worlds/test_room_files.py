@@ -93,6 +93,13 @@ def test_a_maps_noise_goes_but_a_pillar_and_a_thin_partition_stay(tmp_path):
     )
 
 
+@pytest.mark.parametrize("cells_across", [2, 3])
+def test_a_post_of_ten_centimetres_is_no_noise(tmp_path, cells_across):
+    cells = survey()
+    cells[162 : 162 + cells_across, 62 : 62 + cells_across] = 1
+    assert map_layout(tmp_path, SAVED[cells]).plan.room_m(np.array([(2.15, 0.85)])) < 0.1
+
+
 @pytest.mark.parametrize(
     "walls",
     [

@@ -172,7 +172,9 @@ class DoorFile(Card):
     @cached_property
     def wiring(self) -> Schematic:
         settings = [*(r.then for r in self.rules), *(r.otherwise for r in self.rules)]
-        settings += self.faults.values()
+        # A fault may bring a value of its own only if a rule reads it. Any other is a slip.
+        read = {pair for rule in self.rules for pair in rule.when.items()}
+        settings += [dict(sorted(held.items() & read)) for held in self.faults.values()]
         inner = {
             name: tuple(
                 dict.fromkeys([start, *(s[name] for s in settings if s.get(name, STUCK) != STUCK)])

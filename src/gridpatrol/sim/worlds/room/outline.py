@@ -12,7 +12,7 @@ from gridpatrol.sim.worlds.room.ros_map import OccupancyMap
 
 SURROUNDINGS_M = 12.0  # of the cabinets; floor that lies farther off is left out
 MAP_CELL_M, LINE_CELL_M = 0.025, 0.02
-SPECK_M = 0.16  # across; a smaller thing that stands alone on the floor is noise
+SPECK_M = 0.09  # across; a smaller thing that stands alone on the floor is noise
 STREAK_M = 0.3  # a strip of unknown or of floor that is narrower lies between or along laser rays
 MAP_TOLERANCE_M, LINE_TOLERANCE_M = 0.08, 0.04  # of a straight wall
 CABINET_TOLERANCE_M = 0.25  # between a cabinet and its own outline on the map
@@ -67,7 +67,7 @@ def _without_specks(grid: Grid, is_solid: np.ndarray, is_occupied: np.ndarray) -
     _, islands, stats, _ = cv2.connectedComponentsWithStats(is_solid.view(np.uint8))
     sides_m = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) * grid.cell_m
     hits_m2 = np.bincount(islands[is_occupied], minlength=len(stats)) * grid.cell_m**2
-    is_real = (sides_m > SPECK_M) & (hits_m2 > SPECK_M**2 / 2)
+    is_real = (sides_m > SPECK_M) & (hits_m2 > SPECK_M**2)
     is_real[islands[0, 0]] = True  # what lies outside
     return is_solid & is_real[islands]
 

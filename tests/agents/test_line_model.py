@@ -64,6 +64,11 @@ def test_a_string_s_arm_and_its_twin_are_in_the_map_though_no_mask_showed_them()
         assert rigged.gap_m(place_m, 3) < 1 < bare.gap_m(place_m, 3)
 
 
+def test_a_tower_with_all_its_strings_on_one_side_has_empty_arms_on_the_other():
+    line, space = mapped([], LEAST, strings=[hanging(4), hanging(6), hanging(8)])
+    assert line.axis_m[1] > 3 and space.gap_m(np.array([0, -8, 23.8]), 3) < 1
+
+
 def test_a_portal_s_axis_is_between_its_legs_though_one_shows_more():
     line, _ = mapped([((0, 8, 24, 25), MOST), ((8, 8, 15, 26), MOST)])
     assert line.axis_m == pytest.approx((0, 4), abs=0.5)

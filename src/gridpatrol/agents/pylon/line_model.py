@@ -41,6 +41,7 @@ class LineModel:
         self._briefing, self._space, self._string_m = briefing, space, tuning.usual_string_m
         self.axis_m, self.yaw_rad = np.array(briefing.tower_m), briefing.line_yaw_rad
         self.foot_m, self.is_found = briefing.foot_m, False
+        self.body_m = self.axis_m  # where the most steel stands, which may be one leg of two
         self.top_m, self.is_top_found = self.foot_m + briefing.height_m, False
         self.axis_error_m = PLACE_ERROR_M + 1  # from the briefed place, at most
         self.top_range_m = (
@@ -145,7 +146,8 @@ class LineModel:
         if steel_m.max() >= MIN_STEEL_M:
             weights = np.maximum(steel_m - 0.5 * steel_m.max(), 0)
             middle = (np.indices(weights.shape) * weights).sum(axis=(1, 2)) / weights.sum()
-            self.axis_m, self.is_found = self._space.corner_m(box)[:2] + VOXEL_M * middle, True
+            self.axis_m = self.body_m = self._space.corner_m(box)[:2] + VOXEL_M * middle
+            self.is_found = True
 
     def _steel_reach_m(self, side: int) -> float | None:
         """Give the distance from the axis beyond which the tower's plane is seen empty."""

@@ -37,7 +37,8 @@ class Rigging:
     def draw(self, strings: Sequence[String], hoped: Sequence[String]) -> None:
         """Draw anew, and turn the line to its spans. Strings only `hoped` for get wires too."""
         self._space.draw("strings", np.reshape([self._with_jumper_m(s) for s in strings], (-1, 3)))
-        self._space.draw("arms", np.reshape([self._arms_m(s) for s in strings], (-1, 3)))
+        root_m = self._root_m(strings)
+        self._space.draw("arms", np.reshape([self._arms_m(s, root_m) for s in strings], (-1, 3)))
         if self._briefing.sheet is None or self._briefing.sheet.has_wires:
             self._hang_wires([*strings, *(hoped if len(strings) < self._line.wanted else ())])
 
@@ -57,7 +58,13 @@ class Rigging:
         )
         return np.vstack([points_m, loop_m])
 
-    def _arms_m(self, string: String) -> np.ndarray:
+    def _root_m(self, strings: Sequence[String]) -> float:
+        """Give how far across the arms meet: at the body, if all the strings are to one side."""
+        body_m = float(self._line.across_m(self._line.body_m))
+        sides = {np.sign(self._line.across_m(string.centre_m) - body_m) for string in strings}
+        return body_m if len(sides) == 1 else 0.0
+
+    def _arms_m(self, string: String, root_m: float) -> np.ndarray:
         """Give points on the arm that holds a string, and on its twin, which may hold none.
 
         Masks lose an arm's thin steel against the land.
@@ -66,8 +73,8 @@ class Rigging:
             held_m = string.ends_m[string.ends_m[:, 2].argmax()] + CLAMP_M * UP
         else:
             held_m = string.ends_m[np.abs(self._line.along_m(string.ends_m)).argmin()]
-        middle_m = self._line.place_m(0, 0, held_m[2])
-        tip_m = middle_m + self._line.across_m(held_m) * self._line.across
+        middle_m = self._line.place_m(root_m, 0, held_m[2])
+        tip_m = self._line.place_m(float(self._line.across_m(held_m)), 0, held_m[2])
         return np.vstack([held_m, np.linspace(tip_m, 2 * middle_m - tip_m, ARM_POINTS)[1:]])
 
     def clamps_m(self, strings: Sequence[String], way: int) -> np.ndarray:

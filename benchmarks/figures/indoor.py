@@ -15,6 +15,7 @@ from figures.rows import (
 
 FAULTY = {"world.fault": {"choice": ["stuck-breaker", "slack-spring", "blown-lamp"]}}
 UNKNOWN = {"world.start": "unknown"}
+UNSEEN_ROOMS = 2000  # the localizer has been debugged from an unknown start in an earlier one
 LOADS = {
     "Peak force": number("peak_force_n", " N"),
     "Peak torque": number("peak_torque_nm", " N m"),
@@ -54,12 +55,13 @@ TICKETS = rows_figure(
 UNKNOWN_START = rows_figure(
     "room-unknown",
     8,
-    Row("Unknown start, `words`", "room-navigation", 40, UNKNOWN),
+    Row("Unknown start, `words`", "room-navigation", 40, UNKNOWN, first_seed=UNSEEN_ROOMS),
     Row(
         "Unknown start, `random-words`",
         "room-navigation",
         40,
         UNKNOWN | {"localizer": "random-words"},
+        first_seed=UNSEEN_ROOMS,
     ),
 )
 ROOM = rows_figure(

@@ -29,9 +29,10 @@ class Row:
     episodes: int  # in each cell
     settings: Mapping[str, object] = field(default_factory=dict)
     only: Sequence[str] = ()
+    first_seed: int = FIRST_SEED
 
     def words(self, job: Job) -> list[str]:
-        words = ["run", self.suite, "--seed", str(FIRST_SEED), *set_options(self.settings)]
+        words = ["run", self.suite, "--seed", str(self.first_seed), *set_options(self.settings)]
         words += [word for name in self.only for word in ("--only", name)]
         return [*words, "--episodes", str(job.count(self.episodes))]
 

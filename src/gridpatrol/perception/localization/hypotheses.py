@@ -14,6 +14,7 @@ from gridpatrol.interfaces.mobile_base import START_ERROR
 SPACING = np.array([0.4, 0.4, math.radians(15)])  # of the first guesses
 SAME = np.array([0.25, 0.25, math.radians(8)])  # two that are this near have become one
 MIN_CLEARANCE_M = 0.2
+GATE = 11.3  # chi-squared with three degrees of freedom, at 99%
 MAX_COMPARED = 300  # pair by pair
 # In log odds below the best: a hypothesis is no longer a rival, and later it is dropped.
 RIVAL_LOG_ODDS, DROPPED_LOG_ODDS = 20.0, 40.0
@@ -70,10 +71,16 @@ class Hypotheses:
         self.poses = se2_compose(self.poses, step)
 
     def correct_best(self, pose: np.ndarray, covariance: np.ndarray) -> None:
-        """Apply a Kalman update by a measurement of the pose."""
-        gain = self.covariances[0] @ np.linalg.inv(self.covariances[0] + covariance)
-        self.poses[0] += gain @ _offsets(pose, self.poses[0])
-        self.covariances[0] -= gain @ self.covariances[0]
+        """Apply a Kalman update by a measurement of the pose, unless it is too far off to be true.
+
+        In a row of look-alikes, a picture may have been matched to the next cabinet.
+        """
+        surprise = _offsets(pose, self.poses[0])
+        information = np.linalg.inv(self.covariances[0] + covariance)
+        if surprise @ information @ surprise < GATE:
+            gain = self.covariances[0] @ information
+            self.poses[0] += gain @ surprise
+            self.covariances[0] -= gain @ self.covariances[0]
 
     def prune(self) -> None:
         """Sort by weight. Drop the hopeless, and those that have run into a better one."""

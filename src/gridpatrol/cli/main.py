@@ -37,9 +37,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for command in (runs.run, runs.report, runs.compare, runs.replay, stress.blame, stress.search):
-    app.command()(command)
-for command in (frames.render, frames.dataset, frames.segment, frames.places, check.check):
+for command in (
+    *(runs.run, runs.report, runs.compare, runs.replay, stress.blame, stress.search),
+    *(frames.render, frames.dataset, frames.segment, frames.places, check.check),
+):
     app.command()(command)
 
 

@@ -109,12 +109,15 @@ class Takeoff:
             top_m, obstacle_m = self._headroom(goal_m)
             if obstacle_m is None or pilot.distance_m(goal_m) < 2.5:
                 break
-            aim = yaw_and_pitch(navigator.where_seen_m(obstacle_m) - pilot.position_m)
-            yield from self._sway(top_m, partial(tuple, aim), CHECK_LOOKS)
-            navigator.draw_overhead(is_anew=True)
+            yield from self._look_again(obstacle_m, top_m)
             if math.dist(self._headroom(goal_m)[0], top_m) < 0.2:
                 break
         return pilot.distance_m(goal_m) < 2.5
+
+    def _look_again(self, obstacle_m: np.ndarray, from_m: np.ndarray) -> Flight:
+        aim = yaw_and_pitch(self._navigator.where_seen_m(obstacle_m) - self._pilot.position_m)
+        yield from self._sway(from_m, lambda: aim, CHECK_LOOKS)
+        self._navigator.draw_overhead(is_anew=True)
 
     def _climb(self) -> Leg:
         """Rise until the tower's head is level, clear of most that stands about."""

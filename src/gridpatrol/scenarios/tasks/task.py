@@ -161,7 +161,8 @@ class Task:
     @property
     def keys(self) -> list[str]:
         """The dotted keys of its settings."""
-        return [key for key in dotted_keys(self.settings) if key not in self.unused_keys]
+        model: type = self.settings
+        return [key for key in dotted_keys(model) if key not in self.unused_keys]
 
     def policy_card(self, controller: object) -> PolicyCard | None:
         """Read the card that a controller's name stands for, if it is a trained policy's."""

@@ -272,7 +272,7 @@ def test_the_riser_is_set_from_the_drawing_and_not_from_the_truth():
         settings = {"world.drawing": drawing, "cameras.size_px": [32, 32]}
         with gymnasium.make("gridpatrol/KnobTurn-v0", fast=True, settings=settings) as env:
             drawn_m = env.reset(seed=1)[1]["briefing"].target.place_m[1]
-            heights_m.append((drawn_m, env.unwrapped._arm._root[2, 3]))
+            heights_m.append((drawn_m, env.unwrapped._arm._root_on_base[2, 3]))
     (drawn_m,), (riser_m,) = np.diff(heights_m, axis=0).T
     assert abs(drawn_m) == pytest.approx(0.12) and riser_m == pytest.approx(drawn_m)
 

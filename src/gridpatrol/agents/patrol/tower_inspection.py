@@ -95,9 +95,9 @@ class TowerInspection(Inspection):
     def _look_for(self, string: String, visit: Visit) -> Flight:
         return self.closely(super()._look_for(string, visit))
 
-    def _survey(self, side: int, way: int, surveys: int) -> Flight:
+    def _survey(self, side: int, way: int, surveys: int, track_m: np.ndarray) -> Flight:
         if not self._is_side_known:
-            yield from self.closely(super()._survey(side, way, surveys))
+            yield from self.closely(super()._survey(side, way, surveys, track_m))
             self._trust_mapped_top()
 
     def _trust_mapped_top(self) -> None:

@@ -99,8 +99,11 @@ class Inspection:
             self._is_level = 2 * sum(s.is_hanging for s in strings) < len(strings)
             self._lowest_share = LOWEST_SHARES[surveys[side] > 0]
             yield from self._cross(side, way)
-            yield from self._sink(side, way, surveys[side])
-            yield from self._survey(side, way, surveys[side])
+            track_m = [self._pilot.position_m]
+            for command in self._sink(side, way, surveys[side]):
+                yield command
+                track_m.append(self._pilot.position_m)
+            yield from self._survey(side, way, surveys[side], np.array(track_m))
             checklist.unknown_side = 0 if surveys[-side] else -side
             for string, visit, is_hoped in checklist.attempts(side):
                 yield from (self._look_for if is_hoped else self._photograph)(string, visit)
@@ -122,7 +125,7 @@ class Inspection:
         tuning, is_level = self._tuning, self._is_level
         zoom = min(max(tuning.zoom, 1) ** 1.3, 5)
         fitting_m = (3.0 if is_level else 1.7) * tuning.usual_string_m
-        gap_m = zoom * max(tuning.keep_out_m + tuning.wanted_room_m + 0.3, fitting_m)
+        gap_m = zoom * max(tuning.wanted_gap_m + 0.3, fitting_m)
         shares = LEVEL_ALONG_SHARES if is_level else ALONG_SHARES
         along_m = shares[surveys % len(shares)] * (gap_m + 0.2 * self._line.reach_m)
         return self._line.place_m(side * (self._line.reach_m + gap_m), way * along_m, height_m)
@@ -189,7 +192,7 @@ class Inspection:
             if (yield from go(lambda: station_m(bottom_m), downward, slack_m, 2.5)):
                 break
 
-    def _survey(self, side: int, way: int, surveys: int) -> Flight:
+    def _survey(self, side: int, way: int, surveys: int, track_m: np.ndarray) -> Flight:
         """Rise beside the line, looking up at the arms, until this side's strings are all found."""
         line, tuning, pilot = self._line, self._tuning, self._pilot
         range_m = pilot.distance_m(line.place_m(side * line.reach_m, 0, 0)[:2])
@@ -207,7 +210,7 @@ class Inspection:
 
         while abs(pilot.gimbal_pitch_rad - at_arms()[1]) > 0.3 and pilot.gimbal_pitch_rad < 0:
             yield replace(pilot.steer(pilot.position_m, *at_arms()), skip_segmentation=True)
-        yield from self.navigator.go(end_m, at_arms, 2.5, 1.5, self._survey_mps(range_m))
+        yield from self.navigator.rise(track_m, end_m, at_arms, self._survey_mps(range_m))
         self.scout.review()
 
     def _survey_mps(self, range_m: float) -> float:

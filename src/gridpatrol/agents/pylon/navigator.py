@@ -10,12 +10,12 @@ import numpy as np
 
 from gridpatrol.agents.pylon.overhead import HEADROOM_M, overhead_m
 from gridpatrol.agents.pylon.path_search import NODE_M
-from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.route_planner import plan_route
 from gridpatrol.agents.pylon.scout import Scout
 from gridpatrol.agents.pylon.string_survey import KEYFRAME_M
 from gridpatrol.agents.pylon.tuning import Tuning
-from gridpatrol.geometry.transforms import unit, wrap_angle, yaw_and_pitch, yaw_matrix
+from gridpatrol.geometry.transforms import UP, unit, wrap_angle, yaw_and_pitch, yaw_matrix
 from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 
 Leg = Generator[DroneCommand, None, bool]  # which returns whether it did what it set out to
@@ -122,6 +122,35 @@ class Navigator:
                 is_idle |= self._is_slow(command)
                 yield replace(command, skip_segmentation=is_idle and pilot.has_new_mask)
         return False
+
+    def rise(
+        self, track_m: np.ndarray, goal: Callable[[], np.ndarray], gaze: Gaze, max_mps: float
+    ) -> Flight:
+        """Rise to a goal's height, leaving the track by which it sank only for seen space.
+
+        To look up into unseen space it must turn on the spot, which takes the gaze away.
+        """
+        pilot, space, tuning = self._pilot, self._scout.space, self._tuning
+        track_m = track_m[track_m[:, 2].argmax() :][::-1]
+        heights_m, room_m = np.maximum.accumulate(track_m[:, 2]), tuning.wanted_gap_m
+        deadline_s = pilot.time_s + STUCK_S + 2 * (heights_m[-1] - heights_m[0]) / max_mps
+        while pilot.position_m[2] < min(goal()[2], heights_m[-1]) - 1.5:
+            if pilot.time_s > deadline_s:
+                return
+            height_m = pilot.position_m[2] + CARROT * NODE_M
+            back_m = [np.interp(height_m, heights_m, along_m) for along_m in track_m.T]
+            *aside_m, carrot_m = np.linspace([*goal()[:2], back_m[2]], back_m, 4)
+            for place_m in aside_m:
+                way_m = np.linspace(pilot.position_m, place_m + GLANCE_M * UP, 5)
+                is_seen = space.is_seen(way_m[:, None] + TUBE_M / tuning.zoom).all()
+                if is_seen and space.gap_m(place_m, room_m) >= room_m:
+                    carrot_m = place_m
+                    break
+            left_m = goal()[2] - pilot.position_m[2]
+            target_m = pilot.position_m + left_m * unit(carrot_m - pilot.position_m)
+            yield pilot.steer(target_m, *gaze(), max_mps)
+        if pilot.position_m[2] < goal()[2] - 2.5:
+            yield from self.go(goal, gaze, 2.5, 1.5, max_mps)
 
     def _is_slow(self, command: DroneCommand) -> bool:
         """Whether the next frame will show nearly what this one did."""

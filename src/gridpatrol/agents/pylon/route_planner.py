@@ -11,6 +11,8 @@ DETOUR_M = 9.0  # beyond the keep-out: how far from its two ends a route may str
 # What a metre costs beyond its length: unseen, among the line's wires, low, and a metre too near.
 UNSEEN, AMONG_WIRES, LOW, CRAMPED = 0.6, 3.0, 2.5, 4.0
 UNFOUND_WIRES, BETWEEN_WIRES = 9.0, 7.0  # more: where strings are missing; not under the wires
+# The map may be out by a voxel, so each metre of room short of this costs far more.
+SQUEEZE, SQUEEZE_M = 100.0, 0.7
 LOW_FADE_M = 6.0  # the cost of being low fades, so that a detour is made as high as it can be
 MIN_HEIGHT_M = 3.0
 ESCAPE_M = 4.0  # this near to the start, a route may be inside the keep-out, so as to leave it
@@ -26,7 +28,7 @@ def plan_route(
     least_m: float,
 ) -> np.ndarray | None:
     """Give points about a metre apart, to the goal or to a roomier place within `slack_m` of it."""
-    margin_m, wanted_m = tuning.keep_out_m + DETOUR_M, tuning.keep_out_m + tuning.wanted_room_m
+    margin_m, wanted_m = tuning.keep_out_m + DETOUR_M, tuning.wanted_gap_m
     low_m, high_m = np.minimum(start_m, goal_m) - margin_m, np.maximum(start_m, goal_m) + margin_m
     box = space.box(np.floor(low_m), high_m)
     gaps_m, corner_m = clearances_m(space.occupied(box), wanted_m), space.corner_m(box)
@@ -40,6 +42,7 @@ def plan_route(
 
     heights_m = z - line.ground_m(x, y)
     costs = 1 + CRAMPED * np.maximum(wanted_m - gaps_m, 0) ** 2
+    costs += SQUEEZE * np.maximum(tuning.keep_out_m + SQUEEZE_M - gaps_m, 0)
     costs += np.float32(UNSEEN) * ~is_seen + np.float32(AMONG_WIRES) * line.is_among_wires(x, y, z)
     costs += LOW * np.clip(1 + (tuning.low_m - heights_m) / LOW_FADE_M, 0, 2)
     costs += np.float32(UNFOUND_WIRES) * line.may_hide_wire(x, y, z)

@@ -62,6 +62,11 @@ class Tuning:
         return sum(self.string_m) / 2
 
     @property
+    def wanted_gap_m(self) -> float:
+        """From the drone's centre to anything, where there is room."""
+        return self.keep_out_m + self.wanted_room_m
+
+    @property
     def spare_m(self) -> float:
         """How much more clearance than usual it must keep."""
         return max(self.keep_out_m - USUAL_KEEP_OUT_M, 0.0)

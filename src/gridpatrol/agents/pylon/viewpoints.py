@@ -35,6 +35,7 @@ FAR, FAR_M = 0.15, 16.0  # for each metre of range beyond this, where the compas
 ZOOM_AMONG_WIRES = 4.0  # more, since a zoom camera seldom needs to go there
 OBLIQUE, BEHIND_TWIN = 7.0, 8.0  # for stills, in which single discs are read
 TIGHT = 12.0  # for each metre inside the usual margin
+BETWEEN_WIRES = 1.5  # more, since the way in may be a squeeze
 UNSEEN, AMONG_WIRES, TRIED, PER_M = 0.4, 0.8, 4.0, 0.065
 
 
@@ -104,7 +105,7 @@ def choose_viewpoint(
     eyes_m = (string.centre_m + ranges_m[..., None] * ways[:, None]).reshape(-1, 3)
     shares = (filling_m[:, None] / ranges_m).ravel()
     pitches_deg = np.degrees(np.arcsin(-ways[:, 2])).repeat(len(SHARES))
-    usual_m, wanted_m = (tuning.keep_out_m + m for m in (tuning.least_room_m, tuning.wanted_room_m))
+    usual_m, wanted_m = tuning.keep_out_m + tuning.least_room_m, tuning.wanted_gap_m
     least_m = tuning.keep_out_m if is_tight else usual_m
     obstacles_m = space.obstacles_m(string.centre_m, ranges_m.max() + wanted_m)
     tree = KDTree(obstacles_m, 32, compact_nodes=False, balanced_tree=False)
@@ -124,6 +125,7 @@ def choose_viewpoint(
     costs += CRAMPED * np.maximum(wanted_m - gaps_m, 0) ** 2
     costs += ON_LAND * (1 + scout.is_dark) * np.clip(1 - pitches_deg / SKY_DEG, 0, 1.5)
     costs += UNSEEN * ~space.is_seen(eyes_m) + AMONG_WIRES * line.is_among_wires(*eyes_m.T)
+    costs += BETWEEN_WIRES * line.is_between_wires(*eyes_m.T)
     costs += PER_M * np.linalg.norm(eyes_m - pilot.position_m, axis=1)
     costs += ON_STEEL / 2 * _is_before_body(line, string, ways).repeat(len(SHARES))
     if robot.still:

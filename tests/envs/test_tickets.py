@@ -230,11 +230,11 @@ def test_the_suite_has_both_kinds_and_only_the_lamps_tell_them_apart():
     assert lamps == ["lit", "dark"]
 
 
-def played(name="default", task="knob-turn", fast=False, own_ticket=None, **settings):
+def played(name="default", task="knob-turn", fast=False, own_ticket=None, seed=1, **settings):
     settings = {"perception": "oracle", "cameras.size_px": [160, 120]} | settings
     controller = TASKS[task].controllers[name]()
     with gymnasium.make(TASKS[task].gym_id, fast=fast, settings=settings) as env:
-        observation, info = env.reset(seed=1)
+        observation, info = env.reset(seed=seed)
         steps = KnobSettings(ticket=own_ticket or settings.get("ticket")).steps
         controller.reset(replace(info["briefing"], ticket=steps), 0)
         while "outcome" not in info:
@@ -275,6 +275,12 @@ def test_the_riser_is_set_from_the_drawing_and_not_from_the_truth():
             heights_m.append((drawn_m, env.unwrapped._arm._root_on_base[2, 3]))
     (drawn_m,), (riser_m,) = np.diff(heights_m, axis=0).T
     assert abs(drawn_m) == pytest.approx(0.12) and riser_m == pytest.approx(drawn_m)
+
+
+@pytest.mark.slow
+def test_a_stiff_knob_does_not_snap_into_the_fingers():
+    outcome = played(fast=True, seed=7, world={"torque_nm": 2.5})
+    assert outcome.success and 2.3 < outcome.metrics["peak_torque_nm"] < 1.15 * 2.5 + 0.1
 
 
 @pytest.mark.slow

@@ -40,6 +40,8 @@ class Tuning:
     min_force_limit_n: float = 12.0  # under this, no turn is gentle enough
     closing_mps: float = 0.02  # of the opening, just under `full_speed_n`
     torque_share: float = 0.6  # of what is left under the limit, the most that one tick may use
+    easing_share: float = 0.97  # of a stiff knob's peak torque, under which it is past that
+    easing_rad_s: float = math.radians(10)
     torque_reserve_nm: float = 0.04  # it gives up this far short of the limit
     pressing_mps: float = 0.04  # against a stop, the inner loop turns this into about 18 N
     hard_press: float = 2.2  # times that speed, for a stiff button
@@ -186,19 +188,28 @@ class Hand:
         axis, goal = seat[:3, 2], pose_over(seat, TUNING.grasp_m, angle_rad)
         stiffest_nm = min(max(limit_nm, USUAL_DETENT_NM), MAX_DETENT_NM)
         step_s = TICK_S + self.delay_s  # from a command until all of its effect is seen
+        peak_nm = 0.0  # of the detent that it is in
 
         def left_rad() -> float:
             return float(self._errors(goal)[1] @ axis)
 
+        def resistance_nm() -> float:
+            return -math.copysign(1, left_rad()) * float(self.torque_nm @ axis)
+
         def spare_nm() -> float:
-            return limit_nm + math.copysign(1, left_rad()) * float(self.torque_nm @ axis)
+            return limit_nm - resistance_nm()
 
         def is_too_stiff() -> bool:
             return spare_nm() < TUNING.torque_reserve_nm
 
         def command() -> ArmCommand:
+            nonlocal peak_nm
             safe_rad = TUNING.torque_share * spare_nm() * pitch_rad / (math.tau * stiffest_nm)
             max_rad_s = min(safe_rad / step_s, TUNING.turn_rad_s)
+            # A stiff knob prises the fingers apart, and past its peak it would slam them shut.
+            peak_nm = max(peak_nm, resistance_nm()) if resistance_nm() > 0 else 0.0
+            if peak_nm > USUAL_DETENT_NM and resistance_nm() < TUNING.easing_share * peak_nm:
+                max_rad_s = min(max_rad_s, TUNING.easing_rad_s)
             rate = np.clip(0.8 * left_rad() / (step_s + 1.5 * self.delay_s), -max_rad_s, max_rad_s)
             return ArmCommand(
                 angular_velocity_rad_s=as_vec(rate * axis), opening_m=0, skip_segmentation=True

@@ -23,7 +23,7 @@ from figures.rows import (
 )
 from gridpatrol.runs.results import CellResult, cell_result
 
-LADDER_EPISODES, PATROL_TOWERS = 40, 3
+LADDER_EPISODES, PATROL_TOWERS = 20, 3
 SHAPES = "barrel", "danube", "horizontal", "cat-head", "portal", "monopole"
 CONDITIONS = {"Shape": "shape", "Tower": "tower", "Land": "land", "Light": "lighting"}
 BLIND = {"controller": "blind", "perception": "blank"}
@@ -114,7 +114,7 @@ def _patrol(label: str, episodes: int, settings: dict[str, object]) -> Row:
 FIELD = Figure("field", 17, _measure_field)
 LADDER = rows_figure(
     "ladder",
-    16,
+    14,
     *(
         Row(f"`{name}`", "field", LADDER_EPISODES, {"perception": name})
         for name in ("oracle", "rgb-only", "thermal-only", "blank")

@@ -46,3 +46,7 @@ class PylonBriefing:
     photo: PhotoRule = PhotoRule()  # noqa: RUF009
     thermal_camera: SecondCamera | None = None  # if it has a view of its own
     foot_m: float = 0.0  # the tower's ground above the launch point's, to 2 m
+
+    @property
+    def has_wires(self) -> bool:
+        return self.sheet is None or self.sheet.has_wires

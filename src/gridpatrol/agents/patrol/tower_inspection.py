@@ -19,7 +19,6 @@ from gridpatrol.geometry.transforms import unit
 from gridpatrol.interfaces.patrol import PatrolBriefing
 
 APART_RAD, MIN_APART_RAD = 1.3, 0.55  # between a string's two photographs
-UNDER_STRINGS_M = 3.0  # where a later tower's survey begins
 MAX_TOP_ERROR_M = 12.0  # by which a top may be placed too high from a span
 NO_PATTERN = np.zeros((0, 2, 2))
 FAR_SIDE_M = 2.5  # seen from one side, a tower is placed too near, and its far wires twice as much
@@ -110,10 +109,9 @@ class TowerInspection(Inspection):
 
     def _bottom_m(self, side: int) -> float:
         """Begin a survey of a later tower under where the earlier ones had their lowest string."""
-        if (sheet := self.briefing.sheet) is None or self.scout.strings:
+        if self.briefing.sheet is None or self.scout.strings:
             return super()._bottom_m(side)
-        under_m = sheet.below_top_m[1] + self._tuning.usual_string_m + UNDER_STRINGS_M
-        return max(super()._bottom_m(side), self._line.top_m - under_m)
+        return max(super()._bottom_m(side), self._line.top_m - self._sheet_depth_m())
 
     def _photograph(self, string: String, visit: Visit) -> Flight:
         """Add a photograph from further round, since one hides a chip on a disc's far side."""

@@ -24,11 +24,14 @@ from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
 from gridpatrol.agents.pylon.visits import Visit
 from gridpatrol.geometry.transforms import yaw_and_pitch
-from gridpatrol.interfaces.pylon import PylonBriefing
+from gridpatrol.interfaces.pylon import SHEET_ERROR, PylonBriefing
 
 CROSSING_PITCH_DEG = -14.0  # which shows both the way ahead and the wires under it
 # Of a tower's height, down to which a side's first survey and later ones go. Trees stand below.
 LOWEST_SHARES = 0.45, 0.35
+SHEET_SHARE = 0.25  # the same, at the least, where a sheet says that strings hang low
+LOWEST_M = 6.0  # above the foot
+UNDER_STRINGS_M = 3.0  # how far a survey begins under the lowest string on a sheet
 # Of a string with no viewpoint, over its fit: a nearer look may show more of it.
 HOPED_LENGTHS = 1.12, 1.26
 # How far along the line each survey of a side stands, over how far out from the wires.
@@ -155,11 +158,18 @@ class Inspection:
         if here_m * there_m < 0 and min(abs(here_m), abs(there_m)) > 0.7 * line.reach_m:
             yield from self._cross(1 if there_m > 0 else -1, 1 if line.along_m(place_m) > 0 else -1)
 
+    def _sheet_depth_m(self, error: float = 0.0) -> float:
+        """Give how far below the top a survey must begin, to see a sheet's lowest string."""
+        if (sheet := self._briefing.sheet) is None:
+            return 0.0
+        return sheet.below_top_m[1] / (1 - error) + self._tuning.usual_string_m + UNDER_STRINGS_M
+
     def _bottom_m(self, side: int) -> float:
         """Give the height from which a survey begins: under the lowest string that there may be."""
         line, strings = self._line, self.scout.strings
         tower_m = line.top_m - line.foot_m if line.is_top_found else self._briefing.height_m
-        height_m = line.foot_m + max(self._lowest_share * tower_m, 6)
+        by_sheet_m = max(tower_m - self._sheet_depth_m(SHEET_ERROR), SHEET_SHARE * tower_m)
+        height_m = line.foot_m + max(min(self._lowest_share * tower_m, by_sheet_m), LOWEST_M)
         if not strings:
             return height_m
         # The other side's strings tell where this one's are.

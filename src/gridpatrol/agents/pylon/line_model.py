@@ -107,7 +107,7 @@ class LineModel:
         is_lacking = np.zeros(across_m.shape, bool)
         for side in self._lacking:
             is_lacking |= side * across_m > -self._keep_out_m
-        return is_among & is_lacking
+        return is_among & is_lacking & self._briefing.has_wires
 
     def is_among_wires(
         self, east_m: np.ndarray, north_m: np.ndarray, up_m: np.ndarray

@@ -39,7 +39,7 @@ class Rigging:
         self._space.draw("strings", np.reshape([self._with_jumper_m(s) for s in strings], (-1, 3)))
         root_m = self._root_m(strings)
         self._space.draw("arms", np.reshape([self._arms_m(s, root_m) for s in strings], (-1, 3)))
-        if self._briefing.sheet is None or self._briefing.sheet.has_wires:
+        if self._briefing.has_wires:
             self._hang_wires([*strings, *(hoped if len(strings) < self._line.wanted else ())])
 
     def _with_jumper_m(self, string: String) -> np.ndarray:

@@ -8,7 +8,7 @@ from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.agents.pylon.voxel_map import VoxelMap
 from gridpatrol.envs.pylon.settings import PylonSettings
-from gridpatrol.interfaces.pylon import PylonBriefing
+from gridpatrol.interfaces.pylon import PylonBriefing, TypeSheet
 
 ROBOT, LENS = PylonSettings().robot, PylonSettings().cameras.lens
 
@@ -25,6 +25,14 @@ def mapped(boxes, wire=0, height_m=30.0, strings=()):
     line.update(strings)
     Rigging(briefing, tuning_for(briefing), line, space).draw(strings, hoped=[])
     return line, space
+
+
+@pytest.mark.parametrize("has_wires", [True, False])
+def test_an_unfound_string_may_hide_a_wire_unless_the_sheet_says_that_there_are_none(has_wires):
+    sheet = TypeSheet((1, 1), (3, 4), (5, 12), 3, True, has_wires, 3)
+    briefing = PylonBriefing((0, 0), 30, 0, 110, 3, 300, LENS, ROBOT, sheet)
+    line = LineModel(briefing, tuning_for(briefing), mapped([])[1])
+    assert line.may_hide_wire(*np.array([8.0, 2.0, 22.0])) == has_wires
 
 
 def hanging(north_m):

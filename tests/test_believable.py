@@ -40,7 +40,7 @@ def successes(task, out, episodes=EPISODES, seed=0, **settings):
     return cell.episodes - cell.metrics["failures"].value
 
 
-@pytest.mark.parametrize("task", ["pylon-inspection", "knob-turn", "switchover"])
+@pytest.mark.parametrize("task", [t for t in TASKS if t not in ("room-navigation", "line-patrol")])
 def test_the_network_succeeds_in_every_world_tried(task, tmp_path):
     episodes = 1 if task == "switchover" else EPISODES  # which takes longest
     assert successes(task, tmp_path, episodes) == episodes

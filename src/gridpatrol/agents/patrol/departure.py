@@ -12,6 +12,7 @@ from gridpatrol.geometry.transforms import UP, yaw_and_pitch
 
 ASIDE_M, MIN_ASIDE_M = 1.5, 6.0  # beyond the outermost wire, and from the line's axis
 MIN_DOUBTS = 0.035, 0.035  # of a span's yaw and slope, as the map gives them
+STRAIGHT_DOUBT_RAD = 0.015  # of the bearing from one tower to the next
 NO_ROUTE_S, NO_ROUTE_MPS = 40.0, 2.5  # of flying straight on, where only the guard keeps it clear
 
 
@@ -67,7 +68,7 @@ def span_ahead(tower: TowerInspection) -> Span:
     doubts = np.hypot(1.3 * spreads, MIN_DOUBTS)
     if tower.sighted_top_m is not None and all(string.is_hanging for string in strings):
         # The line goes straight on, and a whole span has shown its bearing.
-        way, doubts[0] = np.array([tower.briefing.line_yaw_rad, way[1]]), MIN_DOUBTS[0]
+        way, doubts[0] = np.array([tower.briefing.line_yaw_rad, way[1]]), STRAIGHT_DOUBT_RAD
     wires = WireTracker(tower.top_m(), way, doubts, tower.section_m(rigging.clamps_m(strings, 1)))
     height_m = line.top_m - line.foot_m
     return Span(tower.pilot, wires, _aside_m(tower), tower.tuning.keep_out_m, height_m)

@@ -25,12 +25,13 @@ CRUISE_MPS, FIRST_MPS, ARRIVAL_MPS = 12.0, 3.0, 7.0
 DOWN_RAD, BELOW_SHARE, INWARD_SHARE = math.radians(-54), 0.28, 0.26
 LOWEST_GAZE_RAD = math.radians(-58)  # at a tower; or it would follow the legs and lose the head
 NOD_S, MIN_SEEN_M = 0.75, 25.0  # it looks ahead in time to keep this much of the way seen
-CARROT_M, ARRIVAL_M = 14.0, 16.0  # ahead on the path; and short of the tower
+CARROT_M, ARRIVAL_M = 14.0, 24.0  # ahead on the path; and short of the tower
+SWING_M, SWING_FROM_M = 14.0, 110.0  # farther out for parallax; and from this far before a tower
 WIRES_ERROR_M = 2.0  # of their tracked height
 EARTH_RISE_M = 4.0  # by which an earth wire may sag less than the conductors
 # The height that it adds for that, and since the slope that was judged at the tower is inexact.
 SPARE_SLOPE, MAX_SPARE_M = 0.045, 12.0
-MAX_SWERVE_RAD, MAX_DIVE = math.radians(12), 0.25  # from the wires' way and from their slope
+MAX_SWERVE_RAD, MAX_DIVE = math.radians(18), 0.25  # from the wires' way and from their slope
 MIN_SIGHTINGS, LOOK_S, SEARCH_S, SWEEP_RAD = 3, 1.5, 8.0, math.radians(30)
 NEARER_M = 2.0  # that it sinks to search, since a network loses far wires against the land
 MAX_STRAY_M = 6.0  # beside the wires, within which a line's right of way is kept clear
@@ -99,7 +100,9 @@ class Span:
             self._floor_m if wires.flown_m < self._floor_end_m else -math.inf,
         ]
         if top_m is not None:
-            turn_rad = wrap_angle(pilot.yaw_to(top_m + self._left_m * wires.left) - wires.yaw_rad)
+            ahead_m, left_m = wires.ahead_m(top_m), (top_m - pilot.position_m) @ wires.left
+            left_m += self._left_m + math.copysign(SWING_M, self._left_m) * (ahead_m < SWING_FROM_M)
+            turn_rad = math.atan2(left_m, max(ahead_m - 1.5 * ARRIVAL_M, CARROT_M))
             turn_rad = min(max(turn_rad, -MAX_SWERVE_RAD), MAX_SWERVE_RAD)
             carrot_m = pilot.position_m + CARROT_M * direction(wires.yaw_rad + turn_rad)
             if (range_m := pilot.distance_m(top_m[:2])) < 2 * NEAR_M:
@@ -114,9 +117,10 @@ class Span:
         if self._is_wary:
             return way_rad, climb_rad
         if spotter.is_near:
-            yaw_rad, top_rad = yaw_and_pitch(spotter.target_m() - self._pilot.position_m)
+            yaw_rad, top_rad = spotter.last_seen_rad
             pitch_rad = max(top_rad - self._below_rad, LOWEST_GAZE_RAD)
-        aside_rad = np.clip(wrap_angle(yaw_rad - way_rad), -self._inward_rad, self._inward_rad)
+        most_rad = self._inward_rad * (1.4 if spotter.is_near else 1)
+        aside_rad = np.clip(wrap_angle(yaw_rad - way_rad), -most_rad, most_rad)
         return way_rad + aside_rad, climb_rad - self._below_rad if is_ahead else pitch_rad
 
     @property

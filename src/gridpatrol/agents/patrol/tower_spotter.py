@@ -19,12 +19,12 @@ STRAY_RAD = math.radians(10)  # of a tower from where it is expected
 MIN_SPAN_M, SIGHT_M = 45.0, 500.0
 MIN_RANGE_M = 6.0  # bearings that are taken in a hover all meet at the drone
 CUT_PX = 12  # from the picture's edge, where a network may lose a tower that goes on
-NEAREST = 5  # sightings, that give the top's height
-SIGHTINGS, MIN_SIGHTINGS, STEP_M = 16, 3, 2.0  # and between two of them
-MEMORY_M = 45.0  # of flight, so that sightings of a road do not outvote those of the tower after it
+NEAREST = 8  # sightings, that give the top's height
+SIGHTINGS, MIN_SIGHTINGS, STEP_M = 24, 3, 2.0  # and between two of them
+MEMORY_M = 60.0  # of flight, so that sightings of a road do not outvote those of the tower after it
 BEARING_ERROR_M, BEARING_ERROR_RAD = 0.6, 0.012
 AXIS_ERROR_M, RANGE_ERROR = 6.0, 0.6  # of the tracked wires; of a range that is judged by size
-MIN_PARALLAX_RAD, STEADY_M = math.radians(8), 3.0  # of the bearings; from one look to the next
+MIN_PARALLAX_RAD, STEADY_M = math.radians(18), 3.0  # of the bearings; from one look to the next
 # A sighting: from where, its bearing, its top's elevation, and a guess at its range, whose error is
 # infinite if the picture cuts the top.
 EYE, PLAN = slice(3), slice(2)
@@ -81,7 +81,13 @@ class TowerSpotter:
             return self._alert_looks > 0
         return self._wires.ahead_m(self.top_m) < NEAR_M * (2 if self._alert_looks else 1)
 
-    def target_m(self) -> np.ndarray:
+    @property
+    def last_seen_rad(self) -> tuple[float, float]:
+        """The bearing and the elevation of the top, which a wrong range does not spoil."""
+        recent = [*self._sightings, self._last][-1 - MIN_SIGHTINGS :]
+        return self._last[YAW], max(sighting[TOP] for sighting in recent)
+
+    def _target_m(self) -> np.ndarray:
         """Give the top, or else a point in the direction in which it last showed."""
         if self.top_m is not None:
             return self.top_m
@@ -114,8 +120,10 @@ class TowerSpotter:
             return
         if len(seen) > 1 and math.dist(seen[-1][EYE], seen[-2][EYE]) < STEP_M:
             seen.pop()
-        yaw_rad = expected_rad + np.median(angles[is_kept, 0])
-        top_rad, is_cut = np.quantile(angles[is_kept, 1], 0.99), rows[is_kept].min() < CUT_PX
+        bearings_rad, elevations_rad = angles[is_kept].T
+        top_rad, is_cut = np.quantile(elevations_rad, 0.99), rows[is_kept].min() < CUT_PX
+        is_upper = elevations_rad >= (top_rad + elevations_rad.min()) / 2  # clear of its shadow
+        yaw_rad = expected_rad + np.median(bearings_rad[is_upper])
         range_m, error_m = self._range_m(eye_m, top_rad, tall_rad)
         self._last = np.array([*eye_m, yaw_rad, top_rad, range_m, math.inf if is_cut else error_m])
         seen.append(self._last)
@@ -132,7 +140,7 @@ class TowerSpotter:
         """Whether a view passes over the tower ahead, and so shows only those beyond it."""
         if self.top_m is None and not self.is_near:
             return False
-        top_m = self.target_m()
+        top_m = self._target_m()
         is_ahead = self._wires.ahead_m(top_m) >= MIN_RANGE_M
         return is_ahead and bool(view.project(top_m)[0][1] > 0.7 * view.lens.height_px)
 
@@ -170,7 +178,7 @@ class TowerSpotter:
                 agreed[:, ERROR] < math.inf,
             )
             self.top_m = np.append(
-                axis_m, np.median(tops_m[is_whole][-NEAREST:]) if is_whole.any() else tops_m.max()
+                axis_m, np.quantile(tops_m[is_whole][-NEAREST:], 0.75) if is_whole.any() else tops_m.max()
             )
             is_steady = former_m is not None and math.dist(former_m, self.top_m) < STEADY_M
             is_steady &= max(self._talls_rad) > SURE_TALL_RAD

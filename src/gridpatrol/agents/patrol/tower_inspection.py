@@ -17,6 +17,7 @@ from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
 from gridpatrol.agents.pylon.visits import Visit
 from gridpatrol.geometry.transforms import unit
 from gridpatrol.interfaces.patrol import PatrolBriefing
+from gridpatrol.interfaces.pylon import PLACE_ERROR_M
 
 APART_RAD, MIN_APART_RAD = 1.3, 0.55  # between a string's two photographs
 MAX_TOP_ERROR_M = 12.0  # by which a top may be placed too high from a span
@@ -97,13 +98,14 @@ class TowerInspection(Inspection):
     def _survey(self, side: int, way: int, surveys: int, track_m: np.ndarray) -> Flight:
         if not self._is_side_known:
             yield from self.closely(super()._survey(side, way, surveys, track_m))
-            self._trust_mapped_top()
+            self._trust_map()
 
-    def _trust_mapped_top(self) -> None:
-        """Let a later tower be lower than it seemed, now that it has been seen against the sky."""
+    def _trust_map(self) -> None:
+        """Let a later tower be lower than it seemed, or elsewhere, now that it has been surveyed."""
         if self.sighted_top_m is not None:
             line = self._line
             line.top_range_m = self.sighted_top_m - MAX_TOP_ERROR_M, line.top_range_m[1]
+            line.axis_error_m = PLACE_ERROR_M
             self.scout.review()
             line.foot_m = min(line.foot_m, line.top_m - self.briefing.height_m)
 

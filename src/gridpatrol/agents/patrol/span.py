@@ -87,11 +87,14 @@ class Span:
         self._slope = wires.slope + wires.doubts[1]
         return bool(wires.doubts[0] < SURE_DOUBTS[0])
 
-    def _carrot_m(self, top_m: np.ndarray | None) -> np.ndarray:
+    def _carrot_m(self, spotter: TowerSpotter) -> np.ndarray:
         """Give the point to steer for: along the wires, or toward the side of a tower in sight."""
         pilot, wires = self._pilot, self._wires
         spare_m, along_m = min(SPARE_SLOPE * wires.flown_m, MAX_SPARE_M), wires.flown_m + CARROT_M
-        carrot_m = wires.place_m(CARROT_M, self._left_m, self._up_m + min(spare_m, EARTH_RISE_M))
+        out_m = self._left_m + math.copysign(SWING_M, self._left_m) * spotter.is_within(
+            SWING_FROM_M
+        )
+        carrot_m = wires.place_m(CARROT_M, out_m, self._up_m + min(spare_m, EARTH_RISE_M))
         rise_m = along_m * ((self._slope or 0) + wires.curvature_per_m * along_m / 2)
         heights_m = [
             carrot_m[2],
@@ -99,16 +102,16 @@ class Span:
             pilot.position_m[2] + CARROT_M * (wires.slope - MAX_DIVE),
             self._floor_m if wires.flown_m < self._floor_end_m else -math.inf,
         ]
-        if top_m is not None:
-            ahead_m, left_m = wires.ahead_m(top_m), (top_m - pilot.position_m) @ wires.left
-            left_m += self._left_m + math.copysign(SWING_M, self._left_m) * (ahead_m < SWING_FROM_M)
-            turn_rad = math.atan2(left_m, max(ahead_m - 1.5 * ARRIVAL_M, CARROT_M))
-            turn_rad = min(max(turn_rad, -MAX_SWERVE_RAD), MAX_SWERVE_RAD)
-            carrot_m = pilot.position_m + CARROT_M * direction(wires.yaw_rad + turn_rad)
+        left_m, ahead_m = (carrot_m - pilot.position_m) @ wires.left, CARROT_M
+        if (top_m := spotter.top_m) is not None:
+            left_m = (top_m - pilot.position_m) @ wires.left + out_m
+            ahead_m = max(wires.ahead_m(top_m) - 1.5 * ARRIVAL_M, CARROT_M)
             if (range_m := pilot.distance_m(top_m[:2])) < 2 * NEAR_M:
                 short_m = top_m[2] + self._up_m - pilot.position_m[2]
                 share = CARROT_M / max(range_m - ARRIVAL_M, CARROT_M)
                 heights_m.append(pilot.position_m[2] + share * short_m)
+        turn_rad = np.clip(math.atan2(left_m, ahead_m), -MAX_SWERVE_RAD, MAX_SWERVE_RAD)
+        carrot_m = pilot.position_m + CARROT_M * direction(wires.yaw_rad + turn_rad)
         return np.append(carrot_m[:2], max(heights_m))
 
     def _gaze(self, way: np.ndarray, spotter: TowerSpotter, is_ahead: bool) -> tuple[float, float]:
@@ -175,7 +178,7 @@ class Span:
         """Whether it may have left the line. No span sags by more than its towers are tall."""
         wires = self._wires
         return (
-            (wires.side_doubt_m > MAX_STRAY_M and spotter.top_m is None)
+            (wires.side_doubt_m > MAX_STRAY_M and not spotter.has_sighting)
             or wires.flown_m > math.sqrt(8 * CATENARIES_M[-1] * self._tower_m)
             or self._pilot.position_m[2] > wires.place_m(0)[2] + self._up_m + MAX_CLIMB_M
         )
@@ -191,5 +194,5 @@ class Span:
                 wires_m = self._wires.place_m(self._wires.ahead_m(top_m))
                 least_m = wires_m[2] - WIRES_ERROR_M - self._wires.height_doubt_m
                 return np.append(top_m[:2], max(top_m[2], least_m))
-            yield self._guarded(self._carrot_m(top_m), spotter)
+            yield self._guarded(self._carrot_m(spotter), spotter)
         return None

@@ -79,6 +79,10 @@ class TowerInspection(Inspection):
     def fly_from_above(self) -> Flight:
         return self.watched(self._survey_and_photograph())
 
+    def _first_way(self) -> int:
+        """Begin beside the span that it has followed, since the next may turn either way."""
+        return super()._first_way() if self.sighted_top_m is None else -1
+
     def _sink(self, side: int, way: int, surveys: int) -> Flight:
         self._is_side_known = not surveys and self.scout.expects_strings
         if not self._is_side_known:

@@ -24,6 +24,7 @@ SIGHTINGS, MIN_SIGHTINGS, STEP_M = 24, 3, 2.0  # and between two of them
 MEMORY_M = 60.0  # of flight, so that sightings of a road do not outvote those of the tower after it
 BEARING_ERROR_M, BEARING_ERROR_RAD = 0.6, 0.012
 AXIS_ERROR_M, RANGE_ERROR = 6.0, 0.6  # of the tracked wires; of a range that is judged by size
+COMPASS_RAD = 0.02  # by which the tracked wires may turn away from the true ones
 MIN_PARALLAX_RAD, STEADY_M = math.radians(18), 3.0  # of the bearings; from one look to the next
 # A sighting: from where, its bearing, its top's elevation, and a guess at its range, whose error is
 # infinite if the picture cuts the top.
@@ -80,6 +81,16 @@ class TowerSpotter:
         if self.top_m is None:
             return self._alert_looks > 0
         return self._wires.ahead_m(self.top_m) < NEAR_M * (2 if self._alert_looks else 1)
+
+    @property
+    def has_sighting(self) -> bool:
+        return bool(self._sightings)
+
+    def is_within(self, ahead_m: float) -> bool:
+        """Whether several looks have shown a tower, and it seems no farther ahead than this."""
+        if self.top_m is None:
+            return self.is_near and len(self._sightings) >= MIN_SIGHTINGS
+        return self._wires.ahead_m(self.top_m) < ahead_m
 
     @property
     def last_seen_rad(self) -> tuple[float, float]:
@@ -165,7 +176,9 @@ class TowerSpotter:
             np.append(errors_m, (AXIS_ERROR_M + wires.side_doubt_m, min(last[ERROR], SIGHT_M))),
         )
         agreed, aside_m = seen[trust[:-2] > 0.5], (axis_m - wires.place_m(0)[:2]) @ wires.left[:2]
-        is_in_line = abs(aside_m) < AXIS_ERROR_M + 2 * wires.side_doubt_m
+        is_in_line = (
+            abs(aside_m) < AXIS_ERROR_M + 2 * wires.side_doubt_m + COMPASS_RAD * wires.flown_m
+        )
         if (
             len(agreed) >= MIN_SIGHTINGS
             and is_in_line
@@ -178,7 +191,8 @@ class TowerSpotter:
                 agreed[:, ERROR] < math.inf,
             )
             self.top_m = np.append(
-                axis_m, np.quantile(tops_m[is_whole][-NEAREST:], 0.75) if is_whole.any() else tops_m.max()
+                axis_m,
+                np.quantile(tops_m[is_whole][-NEAREST:], 0.75) if is_whole.any() else tops_m.max(),
             )
             is_steady = former_m is not None and math.dist(former_m, self.top_m) < STEADY_M
             is_steady &= max(self._talls_rad) > SURE_TALL_RAD

@@ -92,10 +92,14 @@ class Inspection:
         if (yield from takeoff.fly()):
             yield from self._survey_and_photograph()
 
+    def _first_way(self) -> int:
+        """Give the way along the line from which each side is first surveyed: past the tower."""
+        return -1 if self._line.along_m(self._pilot.position_m) > 0 else 1
+
     def _survey_and_photograph(self) -> Flight:
         here_m, checklist, barren = self._pilot.position_m, self._checklist, 0
         side = 1 if self._line.across_m(here_m) > 0 else -1
-        way = -1 if self._line.along_m(here_m) > 0 else 1
+        way = self._first_way()
         surveys, ways = Counter[int](), {side: way}
         while surveys.total() < self._tuning.max_surveys and barren < self._tuning.barren_surveys:
             photos, strings = checklist.photos, self.scout.strings

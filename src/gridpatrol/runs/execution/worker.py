@@ -1,6 +1,7 @@
 """What a worker process does with a case: play it under a watchdog, and answer with a record."""
 
 import faulthandler
+import gc
 import traceback
 from contextlib import suppress
 
@@ -18,6 +19,8 @@ from gridpatrol.scenarios.assembly import check_parts_fit
 from gridpatrol.scenarios.tasks import TASKS
 
 SETTING_UP_S = 120.0  # beyond the limit, for the reset, which builds a world and may compile
+# A long episode leaves large arrays in cycles of old objects, which Python is slow to look at.
+LONG_EPISODE_S = 2.0
 _warm_worlds: set[tuple[str, ...]] = set()
 
 
@@ -74,7 +77,10 @@ def answer(case_json: str, in_fork: bool, server: str | None = None) -> str:
     """
     case = Case.from_json(case_json)
     if not in_fork:
-        return _run_watched(case, server).to_json()
+        record = _run_watched(case, server)
+        if sum(record.wall_s.values()) > LONG_EPISODE_S:
+            gc.collect()
+        return record.to_json()
     world = case.task, *(a.sha256 for k, a in case.cell.assets.items() if "." in k)
     if not case.is_dry_run and world not in _warm_worlds:
         _warm_up(case)

@@ -174,19 +174,23 @@ class Span:
             spotter.update(pilot.view, pilot.mask)
             self._lookout.add(pilot.view, pilot.mask)
 
-    def _is_lost(self, spotter: TowerSpotter) -> bool:
-        """Whether it may have left the line. No span sags by more than its towers are tall."""
+    def _is_lost(self, spotter: TowerSpotter, start_m: float) -> bool:
+        """Whether it may have left the line. No span sags by more than its towers are tall.
+
+        It goes on a while from `start_m`, where it may have placed a true tower too near.
+        """
         wires = self._wires
+        is_hopeful = spotter.has_sighting or wires.flown_m < start_m + SWING_FROM_M
         return (
-            (wires.side_doubt_m > MAX_STRAY_M and not spotter.has_sighting)
+            (wires.side_doubt_m > MAX_STRAY_M and not is_hopeful)
             or wires.flown_m > math.sqrt(8 * CATENARIES_M[-1] * self._tower_m)
             or self._pilot.position_m[2] > wires.place_m(0)[2] + self._up_m + MAX_CLIMB_M
         )
 
     def to_tower(self) -> Generator[DroneCommand, None, np.ndarray | None]:
         """Fly on until a tower is near, and give its top. Give None if none comes."""
-        spotter = TowerSpotter(self._wires, self._tower_m)
-        while not self._is_lost(spotter):
+        spotter, start_m = TowerSpotter(self._wires, self._tower_m), self._wires.flown_m
+        while not self._is_lost(spotter, start_m):
             self._take_in(spotter)
             top_m = spotter.top_m
             if top_m is not None and spotter.is_sure and self._wires.ahead_m(top_m) < ARRIVAL_M:

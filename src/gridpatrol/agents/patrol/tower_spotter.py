@@ -25,7 +25,7 @@ MEMORY_M = 60.0  # of flight, so that sightings of a road do not outvote those o
 BEARING_ERROR_M, BEARING_ERROR_RAD = 0.6, 0.012
 AXIS_ERROR_M, RANGE_ERROR = 6.0, 0.6  # of the tracked wires; of a range that is judged by size
 COMPASS_RAD = 0.02  # by which the tracked wires may turn away from the true ones
-MIN_PARALLAX_RAD, STEADY_M = math.radians(18), 3.0  # of the bearings; from one look to the next
+MIN_PARALLAX_RAD, STEADY_M = math.radians(14), 3.0  # of the bearings; from one look to the next
 # A sighting: from where, its bearing, its top's elevation, and a guess at its range, whose error is
 # infinite if the picture cuts the top.
 EYE, PLAN = slice(3), slice(2)
@@ -198,6 +198,6 @@ class TowerSpotter:
             is_steady &= max(self._talls_rad) > SURE_TALL_RAD
             off_m = abs(self.top_m[2] - wires.place_m(wires.ahead_m(axis_m))[2])
             is_as_high = off_m < self._height_m / 2 + wires.height_doubt_m
-            self.is_sure = bool(
-                is_as_high and is_steady and np.ptp(np.unwrap(agreed[:, YAW])) > MIN_PARALLAX_RAD
-            )
+            yaws_rad = np.sort(np.unwrap(agreed[:, YAW]))
+            parallax_rad = yaws_rad[-2] - yaws_rad[1]  # so that no one stray bearing supplies it
+            self.is_sure = bool(is_as_high and is_steady and parallax_rad > MIN_PARALLAX_RAD)

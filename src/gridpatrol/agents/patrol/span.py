@@ -25,6 +25,7 @@ CRUISE_MPS, FIRST_MPS, ARRIVAL_MPS = 12.0, 3.0, 7.0
 DOWN_RAD, BELOW_SHARE, INWARD_SHARE = math.radians(-54), 0.28, 0.26
 LOWEST_GAZE_RAD = math.radians(-58)  # at a tower; or it would follow the legs and lose the head
 NOD_S, MIN_SEEN_M = 0.75, 25.0  # it looks ahead in time to keep this much of the way seen
+NEAR_SEEN_M = 14.0  # or this much, while it stares at a tower
 CARROT_M, ARRIVAL_M = 14.0, 24.0  # ahead on the path; and short of the tower
 SWING_M, SWING_FROM_M = 14.0, 110.0  # farther out for parallax; and from this far before a tower
 WIRES_ERROR_M = 2.0  # of their tracked height
@@ -91,7 +92,7 @@ class Span:
         """Give the point to steer for: along the wires, or toward the side of a tower in sight."""
         pilot, wires = self._pilot, self._wires
         spare_m, along_m = min(SPARE_SLOPE * wires.flown_m, MAX_SPARE_M), wires.flown_m + CARROT_M
-        out_m = self._left_m + math.copysign(SWING_M, self._left_m) * spotter.is_within(
+        out_m = self._left_m + math.copysign(SWING_M, self._left_m) * spotter.needs_parallax(
             SWING_FROM_M
         )
         carrot_m = wires.place_m(CARROT_M, out_m, self._up_m + min(spare_m, EARTH_RISE_M))
@@ -104,7 +105,10 @@ class Span:
         ]
         left_m, ahead_m = (carrot_m - pilot.position_m) @ wires.left, CARROT_M
         if (top_m := spotter.top_m) is not None:
-            left_m = (top_m - pilot.position_m) @ wires.left + out_m
+            left_m = (top_m - pilot.position_m) @ wires.left
+            if abs(left_m) > abs(self._left_m) + SWING_M / 2 and spotter.is_near:
+                heights_m = [pilot.position_m[2]]  # clear of the wires, it need not rise with them
+            left_m += out_m
             ahead_m = max(wires.ahead_m(top_m) - 1.5 * ARRIVAL_M, CARROT_M)
             if (range_m := pilot.distance_m(top_m[:2])) < 2 * NEAR_M:
                 short_m = top_m[2] + self._up_m - pilot.position_m[2]
@@ -120,9 +124,9 @@ class Span:
         if self._is_wary:
             return way_rad, climb_rad
         if spotter.is_near:
-            yaw_rad, top_rad = spotter.last_seen_rad
+            yaw_rad, top_rad = yaw_and_pitch(spotter.target_m() - self._pilot.position_m)
             pitch_rad = max(top_rad - self._below_rad, LOWEST_GAZE_RAD)
-        most_rad = self._inward_rad * (1.4 if spotter.is_near else 1)
+        most_rad = math.pi if spotter.is_near and not is_ahead else self._inward_rad
         aside_rad = np.clip(wrap_angle(yaw_rad - way_rad), -most_rad, most_rad)
         return way_rad + aside_rad, climb_rad - self._below_rad if is_ahead else pitch_rad
 
@@ -141,7 +145,7 @@ class Span:
             self._floor_end_m = flown_m + SIGHT_M
         # Once it has looked ahead it owes the wires a look, or at full speed it would never nod.
         nod_m = 0.0 if self._has_looked_ahead else NOD_S * math.hypot(*pilot.velocity_mps)
-        is_due = seen_m - nod_m < MIN_SEEN_M
+        is_due = seen_m - nod_m < (NEAR_SEEN_M if spotter.is_near else MIN_SEEN_M)
         yaw_rad, pitch_rad = self._gaze(way, spotter, is_due)
         pitch_deg = np.clip(math.degrees(pitch_rad), robot.min_gimbal_deg, robot.max_gimbal_deg)
         max_mps = min(
@@ -187,13 +191,18 @@ class Span:
             or self._pilot.position_m[2] > wires.place_m(0)[2] + self._up_m + MAX_CLIMB_M
         )
 
+    @staticmethod
+    def _has_arrived(spotter: TowerSpotter, ahead_m: float) -> bool:
+        """Stop short of a tower that parallax has placed. Rather than pass a doubtful one, stop."""
+        return spotter.is_steady and ahead_m < (ARRIVAL_M if spotter.is_sure else ARRIVAL_M / 3)
+
     def to_tower(self) -> Generator[DroneCommand, None, np.ndarray | None]:
         """Fly on until a tower is near, and give its top. Give None if none comes."""
         spotter, start_m = TowerSpotter(self._wires, self._tower_m), self._wires.flown_m
         while not self._is_lost(spotter, start_m):
             self._take_in(spotter)
             top_m = spotter.top_m
-            if top_m is not None and spotter.is_sure and self._wires.ahead_m(top_m) < ARRIVAL_M:
+            if top_m is not None and self._has_arrived(spotter, self._wires.ahead_m(top_m)):
                 # The wires end as high as they began, even where the masks miss the tower's head.
                 wires_m = self._wires.place_m(self._wires.ahead_m(top_m))
                 least_m = wires_m[2] - WIRES_ERROR_M - self._wires.height_doubt_m

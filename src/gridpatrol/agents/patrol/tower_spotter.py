@@ -7,7 +7,7 @@ import numpy as np
 
 from gridpatrol.agents.patrol.wire_tracker import WireTracker
 from gridpatrol.geometry.camera import Camera
-from gridpatrol.geometry.transforms import direction, yaw_and_pitch, yaw_matrix
+from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_and_pitch, yaw_matrix
 from gridpatrol.interfaces.classes import Outdoor
 
 CELL_RAD, GAP_CELLS = math.radians(1.5), 2
@@ -24,7 +24,7 @@ SIGHTINGS, MIN_SIGHTINGS, STEP_M = 24, 3, 2.0  # and between two of them
 MEMORY_M = 60.0  # of flight, so that sightings of a road do not outvote those of the tower after it
 BEARING_ERROR_M, BEARING_ERROR_RAD = 0.6, 0.012
 AXIS_ERROR_M, RANGE_ERROR = 6.0, 0.6  # of the tracked wires; of a range that is judged by size
-COMPASS_RAD = 0.02  # by which the tracked wires may turn away from the true ones
+COMPASS_RAD = 0.045  # by which the tracked wires may turn away from the true ones
 MIN_PARALLAX_RAD, STEADY_M = math.radians(14), 3.0  # of the bearings; from one look to the next
 # A sighting: from where, its bearing, its top's elevation, and a guess at its range, whose error is
 # infinite if the picture cuts the top.
@@ -73,7 +73,7 @@ class TowerSpotter:
         self._sightings: deque[np.ndarray] = deque(maxlen=SIGHTINGS)
         self._talls_rad: deque[float] = deque(maxlen=ALERT_LOOKS)
         self.top_m: np.ndarray | None = None  # while a tower is in sight
-        self.is_sure, self._alert_looks = False, 0
+        self.is_steady, self.is_sure, self._alert_looks = False, False, 0
 
     @property
     def is_near(self) -> bool:
@@ -86,24 +86,23 @@ class TowerSpotter:
     def has_sighting(self) -> bool:
         return bool(self._sightings)
 
-    def is_within(self, ahead_m: float) -> bool:
-        """Whether several looks have shown a tower, and it seems no farther ahead than this."""
-        if self.top_m is None:
-            return self.is_near and len(self._sightings) >= MIN_SIGHTINGS
-        return self._wires.ahead_m(self.top_m) < ahead_m
-
-    @property
-    def last_seen_rad(self) -> tuple[float, float]:
-        """The bearing and the elevation of the top, which a wrong range does not spoil."""
-        recent = [*self._sightings, self._last][-1 - MIN_SIGHTINGS :]
-        return self._last[YAW], max(sighting[TOP] for sighting in recent)
-
-    def _target_m(self) -> np.ndarray:
-        """Give the top, or else a point in the direction in which it last showed."""
+    def needs_parallax(self, within_m: float) -> bool:
+        """Whether a tower is this near ahead, or has often shown too straight ahead to be placed."""
         if self.top_m is not None:
-            return self.top_m
-        *eye_m, yaw_rad, top_rad, range_m, _ = self._last
-        return eye_m + min(range_m, NEAR_M) * direction(yaw_rad, top_rad)
+            return self._wires.ahead_m(self.top_m) < within_m
+        if not self.is_near or len(self._sightings) < MIN_SIGHTINGS:
+            return False
+        return abs(wrap_angle(self._last[YAW] - self._wires.yaw_rad)) < MIN_PARALLAX_RAD
+
+    def target_m(self) -> np.ndarray:
+        """Give the top as the last looks showed it, so that a wrong range does not lose it."""
+        recent = [*self._sightings, self._last][-1 - MIN_SIGHTINGS :]
+        tops_m = []
+        for *eye_m, yaw_rad, top_rad, range_m, _ in recent:
+            range_m = range_m if self.top_m is None else math.dist(self.top_m[:2], eye_m[:2])
+            range_m = max(range_m, NEAR_M / 2) / math.cos(top_rad)
+            tops_m.append(eye_m + range_m * direction(yaw_rad, top_rad))
+        return np.append(tops_m[-1][:2], np.median([top_m[2] for top_m in tops_m]))
 
     def _range_m(self, eye_m: np.ndarray, top_rad: float, tall_rad: float) -> tuple[float, float]:
         """Guess a tower's range, and the error: by how far its top is below, or by its size."""
@@ -151,9 +150,9 @@ class TowerSpotter:
         """Whether a view passes over the tower ahead, and so shows only those beyond it."""
         if self.top_m is None and not self.is_near:
             return False
-        top_m = self._target_m()
+        top_m = self.target_m()
         is_ahead = self._wires.ahead_m(top_m) >= MIN_RANGE_M
-        return is_ahead and bool(view.project(top_m)[0][1] > 0.7 * view.lens.height_px)
+        return is_ahead and bool(view.project(top_m)[0][1] > 0.9 * view.lens.height_px)
 
     def update(self, view: Camera, mask: np.ndarray) -> None:
         """Cross the latest bearings with each other, with the wires, and with the guessed range."""
@@ -164,7 +163,7 @@ class TowerSpotter:
             self._sight(view, mask)
         while self._sightings and wires.ahead_m(self._sightings[0]) < -MEMORY_M:
             self._sightings.popleft()
-        former_m, self.top_m, self.is_sure = self.top_m, None, False
+        former_m, self.top_m, self.is_steady, self.is_sure = self.top_m, None, False, False
         if len(seen := np.array(self._sightings)) < MIN_SIGHTINGS:
             return
         last = min(seen[-MIN_SIGHTINGS:], key=lambda sighting: sighting[ERROR])
@@ -195,9 +194,9 @@ class TowerSpotter:
                 np.quantile(tops_m[is_whole][-NEAREST:], 0.75) if is_whole.any() else tops_m.max(),
             )
             is_steady = former_m is not None and math.dist(former_m, self.top_m) < STEADY_M
-            is_steady &= max(self._talls_rad) > SURE_TALL_RAD
             off_m = abs(self.top_m[2] - wires.place_m(wires.ahead_m(axis_m))[2])
             is_as_high = off_m < self._height_m / 2 + wires.height_doubt_m
             yaws_rad = np.sort(np.unwrap(agreed[:, YAW]))
             parallax_rad = yaws_rad[-2] - yaws_rad[1]  # so that no one stray bearing supplies it
-            self.is_sure = bool(is_as_high and is_steady and parallax_rad > MIN_PARALLAX_RAD)
+            self.is_steady = bool(is_steady and is_as_high and max(self._talls_rad) > SURE_TALL_RAD)
+            self.is_sure = self.is_steady and bool(parallax_rad > MIN_PARALLAX_RAD)

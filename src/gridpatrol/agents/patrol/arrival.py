@@ -15,7 +15,7 @@ from gridpatrol.interfaces.pylon import TypeSheet
 
 LOOK_S, LOOKS, CONFIRM_MPS = 5.0, 3, 5.0
 HEAD_M, MIN_STEEL_SHARE = 6.0, 0.01  # half the size of a tower's head; how much of it must show
-TOP_ERROR_M, AXIS_ERROR_M = 4.0, 2.5  # of a tower, as it was seen from the span
+TOP_ERROR_M, AXIS_ERROR_M = 4.0, 1.0  # of a tower, as it was seen from the span
 HEIGHT_SHARE = 0.9  # the first tower may stand on a body extension, which the next ones lack
 
 

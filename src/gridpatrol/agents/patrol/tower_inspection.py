@@ -40,6 +40,7 @@ class TowerInspection(Inspection):
         self.photographer: PatrolPhotographer = PatrolPhotographer(pilot, scout, tuning)
         self.sighted_top_m: float | None = None  # its height, as judged from the span before it
         self._is_surveying = self._is_side_known = False
+        self._surveyed_sides: set[int] = set()
         self.over_m = tuning.keep_out_m + OVER_WIRES_M
 
     @property
@@ -102,6 +103,7 @@ class TowerInspection(Inspection):
     def _survey(self, side: int, way: int, surveys: int, track_m: np.ndarray) -> Flight:
         if not self._is_side_known:
             yield from self.closely(super()._survey(side, way, surveys, track_m))
+            self._surveyed_sides.add(side)
             self._trust_map()
 
     def _trust_map(self) -> None:
@@ -109,7 +111,8 @@ class TowerInspection(Inspection):
         if self.sighted_top_m is not None:
             line = self._line
             line.top_range_m = self.sighted_top_m - MAX_TOP_ERROR_M, line.top_range_m[1]
-            line.axis_error_m = PLACE_ERROR_M
+            if len(self._surveyed_sides) == 2:  # from one side, a map has the tower too near
+                line.axis_error_m = PLACE_ERROR_M
             self.scout.review()
             line.foot_m = min(line.foot_m, line.top_m - self.briefing.height_m)
 

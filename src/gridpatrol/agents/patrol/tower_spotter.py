@@ -166,6 +166,8 @@ class TowerSpotter:
         former_m, self.top_m, self.is_steady, self.is_sure = self.top_m, None, False, False
         if len(seen := np.array(self._sightings)) < MIN_SIGHTINGS:
             return
+        if former_m is not None:
+            seen[:, YAW] -= wires.compass_error_rad(former_m)
         last = min(seen[-MIN_SIGHTINGS:], key=lambda sighting: sighting[ERROR])
         guessed_m = last[PLAN] + last[RANGE] * direction(last[YAW])[:2]
         errors_m = BEARING_ERROR_M + BEARING_ERROR_RAD * np.hypot(*(seen[:, PLAN] - last[PLAN]).T)

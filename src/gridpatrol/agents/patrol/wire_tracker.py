@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import median_filter
 
 from gridpatrol.geometry.camera import Camera
-from gridpatrol.geometry.transforms import UP, direction, unit
+from gridpatrol.geometry.transforms import UP, direction, unit, wrap_angle, yaw_and_pitch
 from gridpatrol.interfaces.classes import Outdoor
 
 # A conductor's tension over its weight. Steel-cored aluminium breaks under some 8 km of itself, and
@@ -27,6 +27,7 @@ MIN_RUN_RAD, RUN_STEP_RAD = 0.11, 0.008  # the length of marked pixels that make
 BESIDE_RAD = 0.2  # within which speckle is measured
 APART_RAD = 0.2  # wires that are nearer together than this count as one
 BLIND_YAWS_RAD = 0.015, 0.03  # by which the way may be wrong, with no wire in sight
+COMPASS_TRUST, MAX_COMPASS_RAD, STALE_M = 0.9, 0.07, 500.0  # since the error drifts
 SURE_DOUBTS = 0.06, 0.06
 MAX_RAYS = 400
 FINEST_RAD, MAX_STEPS = 0.004, 33  # of the directions that are tried
@@ -75,6 +76,7 @@ class WireTracker:
         `section_m` has how far each conductor is to the left of the axis, and above it.
         """
         self._axis_m, self._section_m = top_m, section_m  # the axis's point abeam of the drone
+        self._start_m = top_m
         (self.yaw_rad, self.slope), self.doubts = np.asarray(way).tolist(), np.asarray(doubts)
         self._odds = np.exp(-(_SHIFTS_M**2).sum(axis=2) / (2 * 0.7**2))  # of each error of the axis
         self.flown_m = self.unseen_m = 0.0  # along the span; and since a mask last showed a wire
@@ -173,6 +175,12 @@ class WireTracker:
     def is_sure(self) -> bool:
         """Whether the direction is known well enough to set off."""
         return bool((self.doubts < SURE_DOUBTS).all())
+
+    def compass_error_rad(self, end_m: np.ndarray) -> float:
+        """Compare the wires' way, which the compass gave, with that from the span's start to its end."""
+        error_rad = wrap_angle(self.yaw_rad - yaw_and_pitch(end_m - self._start_m)[0])
+        trust = COMPASS_TRUST * min(self.sightings / 10, 1) * math.exp(-self.unseen_m / STALE_M)
+        return trust * float(np.clip(error_rad, -MAX_COMPASS_RAD, MAX_COMPASS_RAD))
 
     @property
     def side_doubt_m(self) -> float:

@@ -122,6 +122,8 @@ def tuning_for(briefing: PylonBriefing) -> Tuning:
         unzoomed_range_m=RESOLUTION_SHARE * briefing.photo.max_range_m(unzoomed),
         blur_px=briefing.photo.blur_px,
     )
+    if briefing.robot.still:  # a zoom camera can afford wider margins
+        tuning = replace(tuning, least_room_m=0.6, wanted_room_m=2.0)
     if tuning.photo_range_m(lens) > CRAMPED_SHARE * tuning.min_range_m:
         return replace(tuning, below_deg=tuning.below_deg / math.sqrt(max(tuning.zoom, 1)))
     # Farther aside and below, it would be nearer to the wires than to the string.

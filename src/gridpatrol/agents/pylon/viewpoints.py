@@ -93,7 +93,8 @@ def choose_viewpoint(
     """Give the best place for a string's photograph, or None if no place is safe.
 
     It prefers to look from `apart_rad` or more away from where it has tried. If it `is_tight`,
-    the search is finer, and the map's own thickness is the only margin. It takes the string to be
+    the search is finer, the map's own thickness is the only margin, and even a zoom camera may
+    stand between the wires. It takes the string to be
     `stretch` times as long as it was fitted. If it `is_wary`, it keeps out of
     the parts of the line whose strings have not all been found.
     """
@@ -117,6 +118,8 @@ def choose_viewpoint(
     is_fit &= eyes_m[:, 2] > line.ground_m(*eyes_m.T[:2]) + MIN_HEIGHT_M
     if is_wary:
         is_fit &= ~line.may_hide_wire(*eyes_m.T)
+    if robot.still and not is_tight:
+        is_fit &= ~line.is_between_wires(*eyes_m.T)
     short = np.maximum(tuning.photo_height_share - string.least_share * shares, 0)
     costs = SMALL * short**2
     costs += 5 * np.maximum(ranges_m.ravel() / tuning.max_range_m - 1, 0)

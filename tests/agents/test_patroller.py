@@ -57,7 +57,7 @@ def test_a_span_is_followed_to_its_tower_through_a_turn_a_slope_and_speckle(turn
         wires.update(view, mask)
         spotter.update(view, mask)
         assert math.dist(wires.place_m(wires.ahead_m(eye_m)), axis_m(at_m, yaw_rad, rise_m)) < 2
-    assert spotter.is_sure
+    assert spotter.is_steady
     assert math.dist(spotter.top_m, far_m) < 2
 
 
@@ -112,7 +112,8 @@ def test_speckle_is_no_wire():
 class SpanFlight:
     """A drone that follows its commands with a lag, and sees the lines that are within 40 m."""
 
-    def __init__(self, sag_m, wires_m=(), steel_m=(), has_span=True):
+    def __init__(self, sag_m, wires_m=(), steel_m=(), has_span=True, compass_deg=0):
+        self.compass_rad = math.radians(compass_deg)
         along_m, left = np.arange(0, SPAN_M + 1, 2), direction(math.pi / 2)
         own_m = [
             axis_m(along_m, 0, 0, sag_m) + out_m * left + up_m * UP for out_m, up_m in SECTION_M
@@ -150,7 +151,7 @@ class SpanFlight:
         readings = {
             "position_m": eye_m,
             "velocity_mps": self.velocity,
-            "heading_rad": self.yaw_rad,
+            "heading_rad": self.yaw_rad + self.compass_rad,
             "gimbal_pitch_rad": self.pitch_rad,
             "time_s": TICK_S * len(self.path_m),
             "mask_age_s": self.mask_age_s,
@@ -214,6 +215,14 @@ def test_it_learns_which_way_a_spans_tension_differs_from_the_usual():
         assert flight.clearance_m() > 6
         catenaries_m.append(1 / flight.wires.curvature_per_m)
     assert catenaries_m[0] < 1200 < 1700 < catenaries_m[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("compass_deg", [-3, 3])
+def test_a_wrong_compass_does_not_misplace_the_next_tower(compass_deg):
+    flight = SpanFlight(SAG_M, compass_deg=compass_deg)
+    assert math.dist(flight.to_tower(), flight.far_m) < 2
+    assert flight.path_m[-1][0] < flight.far_m[0] - 15  # parallax made it sure in good time
 
 
 def test_at_full_speed_it_keeps_looking_down_at_the_wires():

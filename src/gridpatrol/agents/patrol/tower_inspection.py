@@ -107,7 +107,7 @@ class TowerInspection(Inspection):
             self._trust_map()
 
     def _trust_map(self) -> None:
-        """Let a later tower be lower than it seemed, or elsewhere, now that it has been surveyed."""
+        """Let a later tower be lower than it seemed, or elsewhere, after a survey."""
         if self.sighted_top_m is not None:
             line = self._line
             line.top_range_m = self.sighted_top_m - MAX_TOP_ERROR_M, line.top_range_m[1]

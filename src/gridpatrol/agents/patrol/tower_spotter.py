@@ -87,7 +87,7 @@ class TowerSpotter:
         return bool(self._sightings)
 
     def needs_parallax(self, within_m: float) -> bool:
-        """Whether a tower is this near ahead, or has often shown too straight ahead to be placed."""
+        """Whether a tower is this near ahead, or shows too straight ahead to be placed."""
         if self.top_m is not None:
             return self._wires.ahead_m(self.top_m) < within_m
         if not self.is_near or len(self._sightings) < MIN_SIGHTINGS:

@@ -177,7 +177,7 @@ class WireTracker:
         return bool((self.doubts < SURE_DOUBTS).all())
 
     def compass_error_rad(self, end_m: np.ndarray) -> float:
-        """Compare the wires' way, which the compass gave, with that from the span's start to its end."""
+        """Compare the wires' way, by the compass, with that from the span's start to its end."""
         error_rad = wrap_angle(self.yaw_rad - yaw_and_pitch(end_m - self._start_m)[0])
         trust = COMPASS_TRUST * min(self.sightings / 10, 1) * math.exp(-self.unseen_m / STALE_M)
         return trust * float(np.clip(error_rad, -MAX_COMPASS_RAD, MAX_COMPASS_RAD))

@@ -178,7 +178,8 @@ class SpanFlight:
         pytest.fail("the leg did not end")
 
     def to_tower(self):
-        assert self.fly(self.span.find_wires())
+        self.fly(self.span.find_wires())
+        assert self.wires.is_sure
         return self.fly(self.span.to_tower())
 
     def clearance_m(self):
@@ -236,7 +237,7 @@ def test_at_full_speed_it_keeps_looking_down_at_the_wires():
             unseen_m.append(flight.wires.unseen_m)
             yield replace(command, velocity_mps=1.03 * np.array(command.velocity_mps))
 
-    assert flight.fly(flight.span.find_wires())
+    flight.fly(flight.span.find_wires())
     flight.fly(watched())
     assert math.hypot(*flight.velocity) > 12
     assert max(unseen_m) < 20

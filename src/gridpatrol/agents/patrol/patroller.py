@@ -55,8 +55,8 @@ class Patrol:
             return False
         self._homing.trails_m.append([self._pilot.position_m])
         span = span_ahead(last)
-        is_going = yield from span.find_wires()
-        while is_going and (top_m := (yield from span.to_tower())) is not None:
+        yield from span.find_wires()
+        while (top_m := (yield from span.to_tower())) is not None:
             briefing = briefing_like(first, top_m, yaw_and_pitch(top_m - last.top_m())[0])
             tower = TowerInspection(briefing, self._pilot, last.pattern_m)
             if (yield from confirm(tower)):

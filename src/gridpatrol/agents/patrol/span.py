@@ -13,8 +13,7 @@ import numpy as np
 from gridpatrol.agents.patrol.lookout import SIGHT_M, Lookout
 from gridpatrol.agents.patrol.tower_spotter import NEAR_M, TowerSpotter
 from gridpatrol.agents.patrol.wire_tracker import CATENARIES_M, SURE_DOUBTS, WireTracker
-from gridpatrol.agents.pylon.navigator import Leg
-from gridpatrol.agents.pylon.pilot import Pilot
+from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.geometry.transforms import direction, unit, wrap_angle, yaw_and_pitch
 from gridpatrol.interfaces.drone import TICK_S, DroneCommand
 
@@ -67,13 +66,13 @@ class Span:
         yaw_rad = self._wires.yaw_rad - math.copysign(self._inward_rad, self._left_m)
         return yaw_rad, max(math.atan(self._wires.slope) + DOWN_RAD, -math.pi / 2)
 
-    def find_wires(self) -> Leg:
+    def find_wires(self) -> Flight:
         """Hover and look at the wires. If their direction is still in doubt, look about."""
         pilot, wires, start_s = self._pilot, self._wires, self._pilot.time_s
         while (spent_s := pilot.time_s - start_s) < SEARCH_S:
             if wires.is_sure and (wires.sightings >= MIN_SIGHTINGS or spent_s > LOOK_S):
                 self._slope = wires.slope if self._slope is None else self._slope
-                return True
+                return
             yaw_rad, pitch_rad = self._at_wires()
             yaw_rad += SWEEP_RAD * math.sin(max(spent_s - LOOK_S, 0))
             is_aimed = pilot.is_facing(yaw_rad, 30) and pilot.gimbal_pitch_rad < pitch_rad + 0.5
@@ -86,7 +85,6 @@ class Span:
                 wires.update(pilot.view, pilot.mask)
         # Wires that lie one behind another give no slope, so it starts as high as they may rise.
         self._slope = wires.slope + wires.doubts[1]
-        return bool(wires.doubts[0] < SURE_DOUBTS[0])
 
     def _carrot_m(self, spotter: TowerSpotter) -> np.ndarray:
         """Give the point to steer for: along the wires, or toward the side of a tower in sight."""
@@ -181,12 +179,14 @@ class Span:
     def _is_lost(self, spotter: TowerSpotter, start_m: float) -> bool:
         """Whether it may have left the line. No span sags by more than its towers are tall.
 
-        It goes on a while from `start_m`, where it may have placed a true tower too near.
+        It always goes a while from `start_m`: the wires may show against other land, and a tower
+        that it has just rejected may be a true one that it placed too near.
         """
         wires = self._wires
         is_hopeful = spotter.has_sighting or wires.flown_m < start_m + SWING_FROM_M
+        is_astray = wires.side_doubt_m > MAX_STRAY_M or wires.doubts[0] > SURE_DOUBTS[0]
         return (
-            (wires.side_doubt_m > MAX_STRAY_M and not is_hopeful)
+            (is_astray and not is_hopeful)
             or wires.flown_m > math.sqrt(8 * CATENARIES_M[-1] * self._tower_m)
             or self._pilot.position_m[2] > wires.place_m(0)[2] + self._up_m + MAX_CLIMB_M
         )

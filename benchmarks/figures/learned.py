@@ -5,11 +5,12 @@ from collections import defaultdict
 from typing import Any
 
 from figures.figure import Data, Figure, Job, Table
-from figures.markdown import table
+from figures.markdown import rate_text, table
 from figures.rows import CAUSES, SUCCESS, VIOLATIONS, Row, rows_figure, rows_table
 
-TESTS = {"day": "By day", "night": "At night", "blank": "With `blank`"}
-LEARNED = {"controller": "learned"}
+TESTS = {"day": "By day", "night": "At night"}
+LEARNED, PIXELS = {"controller": "learned"}, {"controller": "learned-pixels"}
+FIELD = PIXELS | {"goal": "approach", "require": None}
 BLANK = {"perception": "blank"}
 
 
@@ -21,17 +22,25 @@ def _read_masks(job: Job) -> dict[str, Any]:
     return {"method": (folder / "method.txt").read_text().strip(), "rows": rows}
 
 
+def _pooled_text(rows: list[dict[str, Any]]) -> str:
+    pooled = rate_text(*(sum(row[key] for row in rows) for key in ("successes", "episodes")))
+    return f"{pooled}: {', '.join(str(row['successes']) for row in rows)}"
+
+
 def _draw_masks(data: Data) -> str:
-    seeds = defaultdict[tuple[str, str], dict[str, list[str]]](lambda: defaultdict(list))
+    by_masks = defaultdict[str, list[dict[str, Any]]](list)
     for row in data["masks"]["rows"]:
-        seeds[row["task"], row["masks"]][row["test"]].append(
-            f"{row['successes']}/{row['episodes']}"
-        )
+        by_masks[row["masks"]].append(row)
     rows = (
-        [f"`{task}`", masks, *(", ".join(tests[test]) or "-" for test in TESTS)]
-        for (task, masks), tests in seeds.items()
+        [
+            masks.capitalize(),
+            *(_pooled_text([row for row in own if row["test"] == test]) for test in TESTS),
+            sum(row["safety_violations"] for row in own),
+        ]
+        for masks, own in by_masks.items()
     )
-    return f"{data['masks']['method']}\n\n{table(['Task', 'Masks', *TESTS.values()], rows)}"
+    heads = ["Masks learnt on", *TESTS.values(), "Safety violations"]
+    return f"{data['masks']['method']}\n\n{table(heads, rows)}"
 
 
 POLICIES = rows_figure(
@@ -43,8 +52,16 @@ POLICIES = rows_figure(
     Row("Knob turn, `learned`", "knob-turn", 40, LEARNED),
     Row("Knob turn, `learned` with `blank`", "knob-turn", 20, LEARNED | BLANK),
 )
+PIXEL_POLICIES = rows_figure(
+    "learned-pixels",
+    3,
+    Row("Approach in `field` worlds, `learned-pixels`", "field", 40, FIELD),
+    Row("Approach in `field` worlds, `learned-pixels` with `blank`", "field", 20, FIELD | BLANK),
+    Row("Knob turn, `learned-pixels`", "knob-turn", 40, PIXELS),
+    Row("Knob turn, `learned-pixels` with `blank`", "knob-turn", 20, PIXELS | BLANK),
+)
 
 TABLES = (
-    rows_table("learned", SUCCESS | VIOLATIONS | CAUSES, POLICIES),
+    rows_table("learned", SUCCESS | VIOLATIONS | CAUSES, PIXEL_POLICIES, POLICIES),
     Table("masks", (Figure("masks", 0, _read_masks, needs="masks"),), _draw_masks),
 )

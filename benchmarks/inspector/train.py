@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from gridpatrol.perception.inspection.discs import KINDS, ROW_PX, TILE_ROWS, WEIGHTS, tile_planes
 from gridpatrol.perception.inspection.strips import STRIP_PX
-from gridpatrol.training.segmenters.muon import orthogonalise
+from gridpatrol.training.muon import orthogonalise
 
 BATCH, CROP_ROWS, SHIFT_PX = 32, 96, 4
 LEVELS = 24  # to a unit of a stored plane

@@ -45,7 +45,7 @@ def test_a_skipped_frame_keeps_the_old_mask_and_is_not_scored(env):
     )
     assert np.array_equal(after["mask"], before["mask"])
     assert (before["mask_age_s"], after["mask_age_s"]) == (0, 0.25)
-    assert "confusion" not in info
+    assert not info["confusion"].any()
 
 
 def test_the_briefing_is_as_inexact_as_it_says(pylon_world):

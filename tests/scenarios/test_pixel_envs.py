@@ -77,6 +77,17 @@ def test_the_other_tasks_take_motions_alone_and_keep_their_infos_keys(name, sett
     assert first["outcome"] is None and info["outcome"].cause == "timeout"
 
 
+@pytest.mark.parametrize("compact", [False, True])
+def test_without_pixels_only_the_outcome_comes_and_goes_in_info(compact):
+    settings = SMALL | {"rules.time_limit_s": 1, "cameras.drop_rate": 0.5}
+    with gymnasium.make(KNOB, fast=True, compact=compact, settings=settings) as env:
+        infos = [env.reset(seed=0)[1]]
+        while "outcome" not in infos[-1]:
+            infos.append(env.step(np.zeros(env.action_space.shape, np.float32))[-1])
+    assert len(infos) == 11 and not all(info["segment"] for info in infos)
+    assert all(info.keys() - {"outcome"} == infos[0].keys() for info in infos)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "settings", "steps"), [(DRONE, APPROACH, 12), (KNOB, {}, 30)])
 def test_an_unmodified_ppo_builds_a_cnn_and_has_whole_episodes(name, settings, steps):

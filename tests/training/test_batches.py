@@ -9,10 +9,10 @@ import torch
 from gridpatrol.compute.pool import Workers
 from gridpatrol.perception.nets.losses import segmentation_loss
 from gridpatrol.scenarios.suites import as_overrides
+from gridpatrol.training.muon import Muon
 from gridpatrol.training.recipe_files import recipe_document
 from gridpatrol.training.segmenters.batches import BatchLoader
 from gridpatrol.training.segmenters.clutter import add_clutter
-from gridpatrol.training.segmenters.muon import Muon
 from gridpatrol.training.segmenters.recipe import read_segmenter_recipe
 from gridpatrol.training.segmenters.rendered_dataset import RenderedDataset
 

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 import gridpatrol
+from gridpatrol.agents.knob.hand import Hand
+from gridpatrol.agents.knob.pixels import BriefedSeat
 from gridpatrol.progress import silent
 from gridpatrol.scenarios.suites import as_overrides
 from gridpatrol.training.policies.demonstrations import Round, collect_demonstrations
@@ -21,6 +23,7 @@ WORLD = {
 SHORT = {
     "policy.size_px": [48, 36],
     "imitation": {"rounds": 2, "episodes": 20, "updates": 120, "batch": 32, "rate": 0.006},
+    "episodes_per_world": 10,
     "steps": 16,
     "ppo": {"envs": 1, "rollout_steps": 16, "batch": 16, "epochs": 1},
 }
@@ -49,20 +52,43 @@ def test_the_recipe_learns_to_turn_toward_a_string_that_only_the_mask_shows(tmp_
 
 
 @pytest.mark.slow
-def test_the_knobs_teacher_does_the_job_when_pushed_about():
-    small = as_overrides({"cameras.size_px": [48, 36], "imitation.episodes": 2})
-    recipe = read_policy_recipe(recipe_document("knob-pixels", small))
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("knob-pixels", {"world.already_remote": False}), ("approach-pixels", {"degrade": None})],
+)
+def test_the_truth_teacher_does_the_job_when_pushed_about(name, settings):
+    few = as_overrides(settings | {"imitation.episodes": 2, "rules.time_limit_s": 20})
+    recipe = read_policy_recipe(recipe_document(name, few))
     episodes = collect_demonstrations(recipe, Round(0, None, None), silent)
     assert [episode.is_success for episode in episodes] == [True, True]
-    assert episodes[0].observations["mask"].shape[1:] == (2, 72, 96)
+    assert episodes[0].observations["mask"].shape[1:] == recipe.images.shapes["mask"]
+
+
+def test_depth_puts_the_briefed_knob_on_the_door_but_does_not_find_it_there():
+    settings, misses_m = {"cameras.size_px": [96, 72]}, []
+    with gymnasium.make("gridpatrol/KnobTurn-v0", fast=True, settings=settings) as env:
+        for seed in (0, *[None] * 5):
+            seen, info = env.reset(seed=seed)
+            hand, seat = Hand(info["briefing"]), BriefedSeat(info["briefing"])
+            hand.read(seen)
+            true, briefed = env.unwrapped.next_turn()[0], seat.pose
+            seat.update(hand)
+            misses_m.append([(np.linalg.inv(true) @ pose)[:3, 3] for pose in (briefed, seat.pose)])
+    before_m, after_m = np.abs(misses_m).max(axis=0)
+    assert after_m[2] < 0.008 < 0.02 < before_m[2]
+    assert after_m[:2].min() > 0.02
 
 
 @pytest.mark.slow
-def test_the_shipped_pixel_policy_needs_its_masks(tmp_path):
-    settings = {"controller": "learned-pixels", "rules.time_limit_s": 15, "keep_photos": "none"}
-    vary = {"perception": ["fusion", "blank"]}
-    found = gridpatrol.run("approach", out=tmp_path, episodes=1, settings=settings, vary=vary)
+@pytest.mark.parametrize(("suite", "network"), [("approach", "fusion"), ("knob-turn", "knob")])
+def test_the_shipped_pixel_policy_needs_its_masks(suite, network, tmp_path):
+    settings = {"controller": "learned-pixels", "rules.time_limit_s": 12, "keep_photos": "none"}
+    vary = {"perception": [network, "blank"]}
+    found = gridpatrol.run(suite, out=tmp_path, episodes=1, settings=settings, vary=vary)
     assert [cell.metrics["success_rate"].value for cell in found.cells] == [1, 0]
+
+
+def test_the_shipped_approach_policy_is_refused_for_an_inspection():
     with pytest.raises(gridpatrol.InputError, match="goal: approach"):
         gridpatrol.plan("pylon-inspection", settings={"controller": "learned-pixels"})
 
@@ -72,7 +98,9 @@ def test_the_shipped_pixel_policy_needs_its_masks(tmp_path):
     [
         ("approach-pixels", {"policy.images": ["depth"]}, 'the image "depth"'),
         ("approach-pixels", {"policy.size_px": [20, 20]}, "policy.size_px"),
-        ("approach-pixels", {"imitation.teacher": "truth"}, "is for another task"),
+        ("approach-pixels", {"goal": "inspect"}, 'needs "goal: approach"'),
+        ("approach-policy", {"imitation.teacher": "truth"}, 'is for a policy with "policy.images"'),
+        ("approach-policy", {"imitation.mirror": True}, "has no mirror image"),
     ],
 )
 def test_a_mistake_in_a_pixel_recipe_is_named(recipe, settings, cause, tmp_path):

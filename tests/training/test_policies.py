@@ -17,7 +17,7 @@ from gridpatrol.training.recipe_files import recipe_document
 
 SHORT = {
     "steps": 128,
-    "imitation": {"episodes": 40, "updates": 3000, "rate": 0.006},
+    "imitation": {"episodes": 40, "updates": 1000, "rate": 0.006},
     "ppo": {"rollout_steps": 32, "checkpoints": 2, "batch": 32},
     "world.tower": "220kv-double-suspension",
     "cameras.size_px": [160, 128],

@@ -43,9 +43,30 @@ def test_a_controller_that_raises_is_named_and_leaves_no_dataset(write, tmp_path
         "class Broken:\n    def reset(self, briefing, seed): pass\n    def act(self, seen): 1 / 0"
     )
     settings = {"controller": f"{write(code, 'broken.py')}:Broken", "cameras.size_px": [48, 36]}
-    with pytest.raises(gridpatrol.InputError, match=r"seed 0 .*ZeroDivisionError"):
+    with pytest.raises(gridpatrol.InputError, match=r"seed 0: .*ZeroDivisionError"):
         gridpatrol.record("knob-turn", tmp_path / "set", 1, settings=settings, fast=True)
     assert not (tmp_path / "set/data").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("fault", "workers"), [("1 / 0", 1), ("os._exit(1)", 2)])
+def test_an_error_in_one_episode_loses_no_finished_one(fault, workers, cli, write, tmp_path):
+    code = f"""import os, numpy
+from gridpatrol.config.seeds import Seed
+class Flaky:
+    def reset(self, briefing, seed): self.is_broken = seed == Seed(2, "train").own("controller")
+    def act(self, seen): return {fault} if self.is_broken else numpy.zeros(10)
+"""
+    scenario = write(
+        f"task: knob-turn\ncontroller: {write(code, 'flaky.py')}:Flaky\nepisodes: 4\n"
+        "cameras: {size_px: [48, 36]}\nrules: {time_limit_s: 1}"
+    )
+    result = cli("record", scenario, "--out", "set", "--fast", "--workers", workers)
+    assert result.exit_code == 4 and "seed 2" in result.output
+    dataset = minari.MinariDataset(tmp_path / "set/data")
+    kept = [each["seed"] for each in dataset.storage.get_episode_metadata(range(len(dataset)))]
+    assert sorted([*kept, *map(int, dataset.storage.metadata["errors"])]) == [0, 1, 2, 3]
+    assert kept == [0, 1, 3] or (workers == 2 and kept and 2 not in kept)
 
 
 def test_several_cells_and_an_unknown_teacher_are_refused(write, tmp_path):

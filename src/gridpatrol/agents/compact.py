@@ -7,12 +7,15 @@ import numpy as np
 from gridpatrol.interfaces.episode import Observation
 
 LIMIT = 5.0  # of each number in a compact observation
+PLACE_SPAN = 3.0  # a place in a picture runs this far from its middle to its edge
 
 
 class Compact(Protocol):
     """A task's features, made anew for each episode from what a controller may read.
 
-    A task's `pixels` is one too. Its features then stand beside the images.
+    A task's `pixels` is one too. Its features then stand beside the images. It may also have
+    `PICTURES`, the pictures that its features are made from, and `MIRRORED`, the names of the
+    features and actions whose sign changes when left and right are swapped.
     """
 
     NAME: ClassVar[str]  # with a version, raised whenever a trained policy would misread it

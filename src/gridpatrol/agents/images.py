@@ -7,6 +7,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from gridpatrol.agents.compact import Compact
 from gridpatrol.compute.kernels import kernel
 from gridpatrol.interfaces.episode import Observation
 from gridpatrol.interfaces.frames import PICTURES, Picture, When
@@ -72,9 +73,9 @@ class ImageSet:
         channels = {"mask": self.classes, "rgb": 3}
         return {name: (channels.get(name, 1), *self.size_px[::-1]) for name in self.names}
 
-    @property
-    def pictures_read(self) -> dict[Picture, When]:
-        read = {SOURCES[name] for name in self.names}
+    def pictures_read_with(self, kind: type[Compact]) -> dict[Picture, When]:
+        """Say which pictures must be drawn for these images, and for the state beside them."""
+        read = {*(SOURCES[name] for name in self.names), *getattr(kind, "PICTURES", ())}
         return {picture: "always" if picture in read else "never" for picture in PICTURES}
 
     def _convert(self, name: Image, picture: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """`gridpatrol.record`: a controller's episodes as a Minari dataset."""
 
 import re
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import replace
@@ -18,7 +19,7 @@ from gridpatrol.compute.pool import run_jobs
 from gridpatrol.config.global_random import seeded_globals
 from gridpatrol.config.seeds import Seed
 from gridpatrol.config.user_code import fault_text
-from gridpatrol.errors import InputError
+from gridpatrol.errors import InputError, WorkerLostError
 from gridpatrol.progress import Progress, silent
 from gridpatrol.runs.planning import plan_run
 from gridpatrol.scenarios.assembly import assemble_controller, parse_split
@@ -38,10 +39,10 @@ class Recording(NamedTuple):
     episodes: int
     successes: int
     steps: int
+    errors: dict[int, str]  # by seed: why each episode that is left out came to no end
 
 
 class _Episode(NamedTuple):
-    seed: int
     columns: dict[str, Any]  # the fields of Minari's `EpisodeBuffer`
     cause: str  # of its failure; empty for a success
 
@@ -74,17 +75,28 @@ def _play(cell: Cell, arguments: dict[str, Any], number: int) -> _Episode:
     for name, dicts in (("observations", observations), ("infos", infos)):
         columns[name] = {key: np.array([each[key] for each in dicts]) for key in dicts[0]}
     outcome = info.get("outcome")
-    return _Episode(number, columns, (outcome.cause or "") if outcome else "declined")
+    return _Episode(columns, (outcome.cause or "") if outcome else "declined")
 
 
-def _play_or_refuse(cell: Cell, arguments: dict[str, Any], number: int) -> _Episode:
+def _try_to_play(cell: Cell, arguments: dict[str, Any], number: int) -> tuple[int, _Episode | str]:
     try:
-        return _play(cell, arguments, number)
+        return number, _play(cell, arguments, number)
     except (Exception, SystemExit) as error:
-        raise InputError(
-            f"the episode of seed {number} ended in an error, so no dataset was written: "
-            f"{fault_text(error)}"
-        ) from error
+        return number, fault_text(error)
+
+
+def _play_all(
+    cell: Cell, arguments: dict[str, Any], seeds: range, workers: int | None
+) -> Iterator[tuple[int, _Episode | str]]:
+    """Give each seed's episode, or the text of its error, in the seeds' order."""
+    waiting, unreported = dict[int, _Episode | str](), deque(seeds)
+    try:
+        for seed, played in run_jobs(partial(_try_to_play, cell, arguments), seeds, workers):
+            waiting[seed] = played
+            while unreported and unreported[0] in waiting:
+                yield unreported[0], waiting.pop(unreported.popleft())
+    except WorkerLostError as error:
+        yield from ((seed, waiting.get(seed, str(error))) for seed in unreported)
 
 
 def _new_storage(folder: Path, name: str, cell: Cell, arguments: dict[str, Any]) -> Any:
@@ -118,7 +130,10 @@ def record(
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Recording:
-    """Play a scenario's controller, and store every episode with its seed and its outcome."""
+    """Play a scenario's controller, and store every episode with its seed and its outcome.
+
+    An episode that ends in an error is left out, and listed in the result and in the dataset.
+    """
     check_machines(None, workers)
     if not (find_spec("minari") and find_spec("h5py")):
         raise InputError("record needs Minari. In the checkout, run: pip install '.[record]'")
@@ -132,7 +147,7 @@ def record(
             "To mix worlds, give the setting a range, such as {choice: [noon, night]}."
         )
     plan_run([found])
-    (cell,), waiting = found.cells, dict[int, _Episode]()
+    (cell,), causes, errors = found.cells, list[str](), dict[int, str]()
     arguments = {
         "task": cell.task.reference,
         "scenario": str(Path(scenario).resolve() if Path(scenario).is_file() else scenario),
@@ -142,13 +157,20 @@ def record(
         "pixels": pixels,
     }
     with staged_output(out := Path(out)) as folder, reporting_os_errors(out):
-        storage, causes = _new_storage(folder, out.resolve().name, cell, arguments), list[str]()
-        for played in run_jobs(partial(_play_or_refuse, cell, arguments), found.seeds, workers):
-            waiting[played.seed] = played
-            while episode := waiting.pop(found.seeds.start + len(causes), None):
-                storage.update_episodes([EpisodeBuffer(seed=episode.seed, **episode.columns)])
-                causes.append(episode.cause)
-                progress(len(causes), len(found.seeds), "")
+        storage = _new_storage(folder, out.resolve().name, cell, arguments)
+        for number, played in _play_all(cell, arguments, found.seeds, workers):
+            if isinstance(played, str):
+                errors[number] = played
+            else:
+                storage.update_episodes([EpisodeBuffer(seed=number, **played.columns)])
+                causes.append(played.cause)
+            progress(len(causes) + len(errors), len(found.seeds), "")
+        if not causes:
+            raise InputError(
+                "every episode ended in an error, so no dataset was written. "
+                f"That of seed {min(errors)}: {errors[min(errors)]}"
+            )
         storage.update_episode_metadata({"success": not cause, "cause": cause} for cause in causes)
+        storage.update_metadata({"errors": errors})
         steps = int(storage.total_steps)
-    return Recording(out / "data", len(causes), causes.count(""), steps)
+    return Recording(out / "data", len(causes), causes.count(""), steps, errors)

@@ -100,7 +100,8 @@ class PolicyController:
         self._state = STATE if self._images or not inputs else inputs[0].name
         shapes: dict[str, tuple[int, ...]] = {self._state: (len(kind.OBSERVATION),)}
         if self._images:
-            shapes, self.pictures_read = shapes | self._images.shapes, self._images.pictures_read
+            shapes |= self._images.shapes
+            self.pictures_read = self._images.pictures_read_with(kind)
         self._dtypes = {end.name: _DTYPES.get(end.type) for end in inputs}
         if (
             {end.name: tuple(end.shape[1:]) for end in inputs} != shapes

@@ -24,7 +24,7 @@ from gridpatrol.cli.options import (
     Workers,
     parse_settings,
 )
-from gridpatrol.cli.output import show, working
+from gridpatrol.cli.output import ERROR, show, working
 from gridpatrol.errors import InputError
 
 YOUNG_OBJECTS = 10_000  # between collections; at the usual 700, they take a sixth of the imports
@@ -94,6 +94,9 @@ def record(
         f"Wrote {found.episodes} episodes of {split} worlds, with {found.successes} successes "
         f"and {found.steps:,} steps. Open them with minari.MinariDataset({str(found.path)!r})"
     )
+    for number, error in found.errors.items():
+        typer.echo(f"The episode of seed {number} is left out: {error}", err=True)
+    raise typer.Exit(ERROR if found.errors else 0)
 
 
 @app.command()

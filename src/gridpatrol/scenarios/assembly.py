@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any, get_args
 
 import gymnasium
@@ -27,6 +28,7 @@ from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.system import check_goal_is_compact
 from gridpatrol.scenarios.tasks.task import System, Task
 from gridpatrol.scenarios.wrappers.features import FeatureWrapper
+from gridpatrol.scenarios.wrappers.info_keys import InfoKeysWrapper
 from gridpatrol.scenarios.wrappers.localizer import has_own_localizer, new_localizer, reads_lap
 from gridpatrol.scenarios.wrappers.own_mask import OwnMaskWrapper
 from gridpatrol.scenarios.wrappers.pixels import PixelEnv
@@ -81,14 +83,24 @@ def assemble_env(
     return around(env, "perception")
 
 
+def assemble_gym_env(
+    cell: Cell,
+    split: Split,
+    fidelity: Fidelity,
+    render_mode: str | None = None,
+    controller: object = None,
+) -> gymnasium.Env:
+    """Make the env that a learner is given, which the compact and pixel envs are built on."""
+    env = assemble_env(cell, split, render_mode, fidelity=fidelity, controller=controller)
+    return InfoKeysWrapper(env, len(cell.task.classes.names))
+
+
 def assemble_compact_env(
     cell: Cell, split: Split, fidelity: Fidelity, render_mode: str | None = None
 ) -> FeatureWrapper:
     check_goal_is_compact(cell.template.usual, cell.task)
     assert cell.task.compact is not None
-    return FeatureWrapper(
-        assemble_env(cell, split, render_mode, fidelity=fidelity), cell.task.compact
-    )
+    return FeatureWrapper(assemble_gym_env(cell, split, fidelity, render_mode), cell.task.compact)
 
 
 def observed_keys(cell: Cell, fidelity: Fidelity = FULL_FIDELITY) -> set[str]:
@@ -104,7 +116,8 @@ def assemble_pixel_env(
     if cell.task.pixels is None:
         raise InputError(f'{cell.task.name} has no "pixels", so no policy can learn it from them.')
     check_images(images.names, observed_keys(cell, fidelity))
-    env = assemble_env(cell, split, render_mode, fidelity=fidelity, controller=images)
+    policy = SimpleNamespace(pictures_read=images.pictures_read_with(cell.task.pixels))
+    env = assemble_gym_env(cell, split, fidelity, render_mode, policy)
     return PixelEnv(env, cell.task.pixels, images)
 
 

@@ -17,7 +17,7 @@ from gridpatrol.scenarios.assembly import (
     EPISODES_PER_WORLD,
     assemble_compact_env,
     assemble_controller,
-    assemble_env,
+    assemble_gym_env,
     assemble_pixel_env,
     observed_keys,
     parse_split,
@@ -149,7 +149,7 @@ def make_env(
         raise InputError('"compact" and "pixels" are two kinds of observation. Choose one.')
     check_job(cell, driver := ANY_POLICY if compact or pixels else ANY_CONTROLLER)
     fidelity = Fidelity(fast, episodes_per_world)
-    assemble: Any = assemble_compact_env if compact else assemble_env
+    assemble: Any = assemble_compact_env if compact else assemble_gym_env
     if pixels:
         images = _image_set(cell, fidelity, pixels, "cameras.size_px" in given)
         assemble = partial(assemble_pixel_env, images=images)

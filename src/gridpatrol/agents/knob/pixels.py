@@ -6,18 +6,21 @@ from typing import ClassVar
 
 import numpy as np
 
-from gridpatrol.agents.compact import symlog, to_features
+from gridpatrol.agents.compact import PLACE_SPAN, symlog, to_features
+from gridpatrol.agents.knob.door_finder import fit_door_plane
 from gridpatrol.agents.knob.hand import TUNING, Hand, pose_over
 from gridpatrol.geometry.transforms import as_vec, pose_of
 from gridpatrol.interfaces.arm import TICK_S, ArmCommand, KnobBriefing
 from gridpatrol.interfaces.episode import Observation, validate_action
+from gridpatrol.interfaces.frames import Picture
 
 STRETCH = 3.0  # of the action, so that small numbers are fine moves
 _TWIST_SCALES = np.array([[0.1], [1.0]]) / np.sinh(STRETCH)  # m/s and rad/s, at an action of 1
 STOPPED_M = 0.0005  # of the opening in a tick, by fingers that have met something
 WITHDRAWN_M = 0.045
 RESTING_S, RESTING_M, SET_OUT_M = 3.0, 0.004, 0.05
-DRAWING_M = 0.2  # the farthest that a neighbouring switch is noted
+REFIT_SHARE = 0.7  # of the hand's height above the door at the last fit of its plane
+LOWEST_FIT_M = 0.08  # from lower, the camera sees more of the switches' plates than of the door
 
 
 class JobEnding:
@@ -58,6 +61,31 @@ class JobEnding:
         return self.has_held and (self.held_at[:3, 3] - place_m) @ self.held_at[:3, 2] > WITHDRAWN_M
 
 
+class BriefedSeat:
+    """Where the briefing puts the knob, moved onto the door's plane as the depth camera finds it.
+
+    Across the door it stays up to 4 cm off, since only the mask shows where the knob is.
+    """
+
+    def __init__(self, briefing: KnobBriefing) -> None:
+        self._door, self._place = briefing.door, pose_of(position_m=(*briefing.target.place_m, 0))
+        self.pose, self._refit_below_m = self._door @ self._place, math.inf
+
+    def height_m(self, hand: Hand) -> float:
+        return float((hand.pose[:3, 3] - self.pose[:3, 3]) @ self.pose[:3, 2])
+
+    def update(self, hand: Hand) -> None:
+        if self.height_m(hand) > self._refit_below_m:
+            return
+        if (plane := fit_door_plane(self._door, hand.view, hand.depth_m)) is None:
+            return
+        origin_m, out = self._door[:3, 3], plane[:3, 2]
+        self._door = pose_of(plane[:3, :3], origin_m - out * ((origin_m - plane[:3, 3]) @ out))
+        self.pose = self._door @ self._place
+        next_m = REFIT_SHARE * self.height_m(hand)
+        self._refit_below_m = next_m if next_m > LOWEST_FIT_M else -math.inf
+
+
 class PixelKnobTurn:
     """Motions are in the hand's own axes, as the wrist camera sees them."""
 
@@ -65,40 +93,41 @@ class PixelKnobTurn:
     GOAL: ClassVar[str | None] = None
     BINARY_ACTIONS: ClassVar[int] = 1
     OBSERVATION: ClassVar[tuple[str, ...]] = (
-        *("knob_x", "knob_y", "knob_z", "tilt_x", "tilt_y", "roll", "to_remote", "remote"),
-        *("left_switch", "right_switch", "opening", "force_x", "force_y", "force_z", "torque"),
+        *("knob_x", "knob_y", "knob_column", "knob_row", "height", "tilt_x", "tilt_y"),
+        *("to_local", "to_remote", "opening", "force_x", "force_y", "force_z", "torque"),
         *("is_holding", "has_held", "mask_age"),
     )
     ACTION: ClassVar[tuple[str, ...]] = (*"xyz", "spin_x", "spin_y", "spin_z", "grip")
+    MIRRORED: ClassVar[tuple[str, ...]] = (
+        *("knob_x", "knob_column", "tilt_y", "to_local", "to_remote", "force_x", "torque"),
+        *("x", "spin_y", "spin_z"),
+    )
+    PICTURES: ClassVar[tuple[Picture, ...]] = ("depth_m",)
 
     def __init__(self, briefing: KnobBriefing) -> None:
-        self._hand, self._ending, target = Hand(briefing), JobEnding(), briefing.target
-        seat = briefing.door @ pose_of(position_m=(*target.place_m, 0))
-        self._grasp = pose_over(seat, TUNING.grasp_m)  # as briefed, with the handle upright
-        self._remote_rad, self._is_closing = target.remote_rad, False
-        asides_m = np.array([knob.place_m[0] for knob in briefing.knobs]) - target.place_m[0]
-        self._neighbours = [
-            np.min(side, where=side > 0, initial=DRAWING_M) / DRAWING_M
-            for side in (-asides_m, asides_m)
-        ]
+        self._hand, self._ending, self._seat = Hand(briefing), JobEnding(), BriefedSeat(briefing)
+        remote_rad, self._is_closing = briefing.target.remote_rad, False
+        local_rad = max(briefing.target.positions_rad, key=lambda rad: abs(rad - remote_rad))
+        self._positions_rad = np.array([local_rad, remote_rad])
 
     def observe(self, observation: Observation) -> np.ndarray:
-        hand, ending = self._hand, self._ending
+        hand, ending, seat = self._hand, self._ending, self._seat
         hand.read(observation)
+        if not observation["frame_age_s"].item():
+            seat.update(hand)
         self._is_done = ending.is_due(hand, self._is_closing)
-        axes, grasp = hand.pose[:3, :3], self._grasp
+        axes, grasp = hand.pose[:3, :3], pose_over(seat.pose, TUNING.grasp_m)
         (xx, xy, xz), (yx, yy, yz), _ = (axes.T @ grasp[:3, :3]).tolist()
-        roll_rad = math.atan2(yx - xy, xx + yy)
+        pixel = hand.mask_view.project(grasp[:3, 3])[0]
         return to_features(
-            (grasp[:3, 3] - hand.pose[:3, 3]) @ axes / 0.1,
-            [-yz / 0.2, xz / 0.2],
-            roll_rad,
-            symlog(roll_rad - self._remote_rad, 0.05),
-            self._remote_rad,
-            self._neighbours,
+            (grasp[:3, 3] - hand.pose[:3, 3]) @ axes[:, :2] / 0.05,
+            PLACE_SPAN * (pixel / hand.lens.centre_px - 1),
+            symlog(seat.height_m(hand) - TUNING.grasp_m, 0.004),
+            symlog(np.array([-yz, xz]), 0.03),
+            symlog(math.atan2(yx - xy, xx + yy) - self._positions_rad, 0.05),
             2 * hand.opening_m / TUNING.opening_m - 1,
-            symlog(observation["force_n"] @ axes, 5.0),
-            symlog(hand.torque_nm @ axes[:, 2], 0.1),
+            symlog(observation["force_n"] @ axes, 10.0),
+            symlog(hand.torque_nm @ axes[:, 2], 0.2),
             [ending.is_holding, ending.has_held],
             observation["mask_age_s"],
         )

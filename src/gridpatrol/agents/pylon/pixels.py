@@ -20,6 +20,12 @@ SPAN_M, SPEED_MPS, USUAL_RANGE_M = 15.0, 2.0, 7.5  # about what 1 means in the s
 _ACTION_SCALES = np.array([3.0, 3.0, 3.0, 0.8, 0.2])  # m/s, rad/s, and radians a tick
 
 
+def inward(briefing: PylonBriefing) -> np.ndarray:
+    """Give the line's normal, as briefed, that points from the launch point to the line."""
+    across = direction(briefing.line_yaw_rad + math.pi / 2)
+    return across * math.copysign(1, across[:2] @ briefing.tower_m)
+
+
 class AutoShutter:
     """Releases when the drone hovers, and the mask shows a whole, centred and large string."""
 
@@ -27,7 +33,7 @@ class AutoShutter:
         lens, self._tuning = briefing.lens, tuning_for(briefing)
         self._size_px = np.array([lens.width_px, lens.height_px])
         self._one_metre_px = self._tuning.usual_string_m * lens.focal_px  # a string's length, there
-        self._range_m = min(
+        self.range_m = min(  # the farthest at which a usual string releases it
             self._one_metre_px / (self._tuning.long_enough_share * lens.height_px),
             self._tuning.max_range_m,
         )
@@ -39,7 +45,7 @@ class AutoShutter:
     def _framed_m(self, pilot: Pilot) -> np.ndarray | None:
         tuning, view = self._tuning, pilot.view
         length_m = tuning.usual_string_m
-        for blob in find_blobs(view, pilot.mask, self._range_m, length_m, tuning.merge_gap_m):
+        for blob in find_blobs(view, pilot.mask, self.range_m, length_m, tuning.merge_gap_m):
             offset = np.abs(blob.centre_px - view.lens.centre_px) / self._size_px
             if offset.max() < CENTRED_SHARE and not any(blob.is_cut):
                 depth_m = self._one_metre_px / blob.length_px
@@ -73,12 +79,12 @@ class PixelInspection:
         *("scale", "photos", "mask_age"),
     )
     ACTION: ClassVar[tuple[str, ...]] = ("forward", "left", "up", "yaw_rate", "pitch_change")
+    MIRRORED: ClassVar[tuple[str, ...]] = ("left", "yaw_rate", "tower_left", "bearing_sin")
 
     def __init__(self, briefing: PylonBriefing) -> None:
         self._pilot, self._shutter = Pilot(briefing), AutoShutter(briefing)
         self._top_m = np.append(briefing.tower_m, briefing.foot_m + briefing.height_m)
-        across = direction(briefing.line_yaw_rad + math.pi / 2)
-        self._inward = across * math.copysign(1, across @ self._top_m)  # from the launch point
+        self._inward = inward(briefing)
         self._scale = math.log(tuning_for(briefing).photo_range_m(briefing.lens) / USUAL_RANGE_M)
         self._heading_rad: float | None = None
 

@@ -76,6 +76,7 @@ class PixelSwitchover(PixelNavigation):
     BINARY_ACTIONS: ClassVar[int] = PixelKnobTurn.BINARY_ACTIONS
     OBSERVATION: ClassVar = (*PixelNavigation.OBSERVATION, "is_parked", *PixelKnobTurn.OBSERVATION)
     ACTION: ClassVar = (*PixelNavigation.ACTION, *PixelKnobTurn.ACTION)
+    PICTURES: ClassVar = PixelKnobTurn.PICTURES
 
     def __init__(self, briefing: RoomBriefing) -> None:
         super().__init__(briefing)

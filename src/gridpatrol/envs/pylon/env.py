@@ -1,6 +1,7 @@
 """A drone inspects one tower. docs/pylon-inspection.md gives its rules."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -26,6 +27,7 @@ from gridpatrol.interfaces.pylon import (
     PylonBriefing,
     TypeSheet,
 )
+from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.mesh_tower import MeshTower
 from gridpatrol.sim.worlds.pylon.world import PylonWorld, build_world
 
@@ -99,6 +101,11 @@ class PylonInspectionEnv(DroneEnv[PylonSettings]):
         self._judge = PylonJudge(world, physics, rules, wanted, start.position_m, has_pictures)
         self.album = self._judge.ledger.album if settings.goal == "inspect" else None
         return Flight(start, self._briefing, self._judge)
+
+    @property
+    def strings(self) -> Sequence[InsulatorString]:
+        """For a teacher: the tower's true strings."""
+        return self._world.strings
 
     def extra_readings(self) -> dict[str, Any]:
         job = self._briefing

@@ -1,7 +1,6 @@
 """A teacher of the knob turn that reads the truth. It is for training, and runs in no suite."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,16 +10,25 @@ from gridpatrol.geometry.transforms import as_vec, rotvec_between
 from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
 from gridpatrol.interfaces.episode import Observation
 
-CLEAR_M = 0.075  # above the door, where it ends
-ALIGNED_M, DRIFTED_M = 0.002, 0.005  # off the handle: to begin the descent, and to abandon it
-LEVER_M = 0.03  # a turn of the hand counts as it moves a point this far away
-FUNNEL_M = 0.1  # the most that it stands back for being off the axis
-TURNED_RAD, IN_PLACE_RAD = math.radians(2), math.radians(8)  # while holding, and after
-TURN_GAIN = 6.0  # per second
+LEVER_M = 0.03  # a turn of the hand counts as a misfit, by how it moves a point this far away
+# The hand sinks through a funnel: these misfits, and the height that it keeps at each.
+FUNNEL_M = (0.004, 0.009, 0.07), (TUNING.grasp_m, TUNING.hover_m, 0.18)
+CLEAR_M = 0.08  # the height at which it ends
+CLOSING_M, CLOSED_M = (0.003, 0.009), (0.008, 0.015)  # the most height and misfit to grip at
+TURNED_RAD, IN_PLACE_RAD = math.radians(3), math.radians(8)  # while holding, and after
+MOVE_GAIN, TURN_GAIN = 4.0, 5.0  # per second
+MAX_MPS, MAX_RAD_S = 0.1, 1.0  # a pixel policy's
+
+
+def _limited(vector: np.ndarray, most: float) -> np.ndarray:
+    return vector / max(float(np.linalg.norm(vector)) / most, 1)
 
 
 class KnobTeacher:
-    """Its action follows from the present state alone, so it can label any of a policy's."""
+    """Its action follows from the present state alone, so it can label any of a policy's.
+
+    Its motion has no steps at thresholds finer than a policy can see, where that would stall.
+    """
 
     def __init__(self, env: KnobTurnEnv) -> None:
         self._env = env
@@ -28,36 +36,29 @@ class KnobTeacher:
     def reset(self, briefing: KnobBriefing, seed: int) -> None:
         self._hand = Hand(briefing)
 
-    def _leave(self, seat: np.ndarray, height_m: float) -> ArmCommand:
-        if self._hand.opening_m < 0.7 * TUNING.opening_m:
-            return ArmCommand(opening_m=TUNING.opening_m)
-        speed_mps = 5 * (CLEAR_M - height_m)
-        return ArmCommand(as_vec(speed_mps * seat[:3, 2]), opening_m=TUNING.opening_m)
-
     def _command(self) -> ArmCommand:
         hand, (seat, angle_rad, wanted_rad) = self._hand, self._env.next_turn()
-        *aside_m, height_m = (hand.pose[:3, 3] - seat[:3, 3]) @ seat[:3, :3]
-        grasp = pose_over(seat, TUNING.grasp_m, angle_rad)
-        turn_rad = np.linalg.norm(rotvec_between(hand.pose[:3, :3], grasp[:3, :3]))
-        misfit_m = math.hypot(*aside_m) + LEVER_M * turn_rad
-        is_down = height_m < TUNING.grasp_m + 0.003 and misfit_m < 2 * DRIFTED_M
+        axes, grasp = seat[:3, :3], pose_over(seat, TUNING.grasp_m, angle_rad)
+        aside_m, (height_m,) = np.split((hand.pose[:3, 3] - seat[:3, 3]) @ axes, [2])
+        turn_rad = rotvec_between(hand.pose[:3, :3], grasp[:3, :3])
+        misfit_m = float(np.linalg.norm(aside_m) + LEVER_M * np.linalg.norm(turn_rad))
+        is_open = hand.opening_m > 0.8 * TUNING.opening_m
+        above_m, off_m = CLOSING_M if is_open else CLOSED_M
+        is_down = height_m < TUNING.grasp_m + above_m and misfit_m < off_m
         is_holding = is_down and TUNING.handle_m[0] < hand.opening_m < TUNING.handle_m[1]
-        if abs(wanted_rad - angle_rad) < (TURNED_RAD if is_holding else IN_PLACE_RAD):
-            return self._leave(seat, height_m)
-        if is_holding:
-            rate = np.clip(
-                TURN_GAIN * (wanted_rad - angle_rad), -TUNING.turn_rad_s, TUNING.turn_rad_s
-            )
-            return ArmCommand(angular_velocity_rad_s=as_vec(rate * seat[:3, 2]), opening_m=0)
-        if is_down:
+        is_turned = abs(wanted_rad - angle_rad) < (TURNED_RAD if is_holding else IN_PLACE_RAD)
+        if is_holding and not is_turned:
+            spin = _limited(TURN_GAIN * (wanted_rad - angle_rad) * axes[:, 2], MAX_RAD_S)
+            return ArmCommand(angular_velocity_rad_s=as_vec(spin), opening_m=0)
+        if is_down and not is_turned:
             return ArmCommand(opening_m=0)
-        is_low = height_m < TUNING.hover_m - 0.005
-        if misfit_m < (DRIFTED_M if is_low else ALIGNED_M):
-            return hand.command_toward(grasp, TUNING.approach_mps)
-        over = pose_over(seat, TUNING.hover_m + min(misfit_m, FUNNEL_M), angle_rad)
-        command = hand.command_toward(over)
-        # Among the handles it rises before it turns.
-        return replace(command, angular_velocity_rad_s=(0.0, 0.0, 0.0)) if is_low else command
+        if not is_open and height_m < TUNING.hover_m:
+            return ArmCommand(opening_m=TUNING.opening_m)
+        wanted_m = max(float(np.interp(misfit_m, *FUNNEL_M)), CLEAR_M if is_turned else 0.0)
+        across = _limited(-MOVE_GAIN * aside_m, MAX_MPS)
+        out = np.clip(MOVE_GAIN * (wanted_m - height_m), -MAX_MPS, MAX_MPS)
+        spin = _limited(MOVE_GAIN * turn_rad, MAX_RAD_S)
+        return ArmCommand(as_vec(axes @ (*across, out)), as_vec(spin), TUNING.opening_m)
 
     def act(self, observation: Observation) -> np.ndarray:
         self._hand.read(observation)

@@ -22,6 +22,7 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces import drone
 from gridpatrol.interfaces.classes import OUTDOOR
 from gridpatrol.interfaces.inspection import DEFECT_KINDS
+from gridpatrol.scenarios.tasks.approach_teacher import ApproachTeacher
 from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 
 
@@ -67,6 +68,7 @@ PYLON_INSPECTION = Task(
     defects=DEFECT_KINDS,
     compact=CompactApproach,
     pixels=PixelInspection,
+    teacher=ApproachTeacher,
     check=_check,
     notes=checks.job_notes,
 )

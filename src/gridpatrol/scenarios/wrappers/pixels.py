@@ -17,8 +17,7 @@ class PixelEnv(gymnasium.Env[Observation, np.ndarray]):
     """Observes images and the robot's `state`, and takes motions alone.
 
     It is an env and no wrapper, so that libraries which check `env.unwrapped` check this.
-    `info` has the same keys from the reset on: `briefing` is None after it, and `outcome` is None
-    until the end.
+    Its `info["outcome"]` is None until the last step.
     """
 
     def __init__(self, env: gymnasium.Env, kind: type[Compact], images: ImageSet) -> None:
@@ -42,21 +41,17 @@ class PixelEnv(gymnasium.Env[Observation, np.ndarray]):
     def _observe(self, state: np.ndarray) -> Observation:
         return self.images(self.whole_observation) | {STATE: state}
 
-    def _complete(self, info: Info) -> Info:
-        unsegmented = np.zeros((self.images.classes,) * 2, np.int64)
-        absent = {"briefing": None, "outcome": None, "confusion": unsegmented}
-        return absent | {"violation": False, "is_success": False} | info
-
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         super().reset(seed=seed)
         state, info = self.env.reset(seed=seed, options=options)
-        return self._observe(state), self._complete(info)
+        return self._observe(state), {"outcome": None} | info
 
     def step(self, action: np.ndarray) -> Step:
         state, reward, terminated, truncated, info = self.env.step(action)
-        return self._observe(state), reward, bool(terminated), bool(truncated), self._complete(info)
+        info = {"outcome": None} | info
+        return self._observe(state), reward, bool(terminated), bool(truncated), info
 
     def render(self) -> Any:
         return self.env.render()

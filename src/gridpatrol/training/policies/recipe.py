@@ -48,8 +48,8 @@ class ImitationSettings(Settings):
     """Cloning a teacher, with noise so that it shows recovery. More rounds than one are DAgger."""
 
     teacher: Literal["controller", "truth"] = "controller"
-    """`controller` is the recipe's own. The knob also has `truth`, which reads the knob's true
-    pose."""
+    """`controller` is the recipe's own. `truth` reads the simulator, and teaches a pixel policy
+    the approach or the knob turn."""
     rounds: int = Field(1, ge=1, le=100)
     """More than one round is DAgger."""
     episodes: int = Field(0, ge=0, le=20_000)
@@ -63,6 +63,8 @@ class ImitationSettings(Settings):
     """The share of the steps that get a push."""
     updates: int = Field(10_000, ge=1, le=10_000_000)
     """The updates in each round, over the episodes of all rounds so far."""
+    mirror: bool = False
+    """Also learn from each step with left and right swapped. It needs a symmetric camera."""
     rate: float = Field(2e-3, gt=0, le=1)
     """The learning rate."""
 
@@ -139,14 +141,16 @@ class PolicyRecipe:
     def check(self) -> None:
         """Raise `InputError` if the task cannot be learnt in this way."""
         task, training = self.cell.task, self.training
-        if self.images is None:
+        if self.images is None or (task.teacher and training.imitation.teacher == "truth"):
             check_goal_is_compact(self.cell.template.usual, task)
-        elif task.pixels is None:
+        if self.images and task.pixels is None:
             raise InputError(f'{task.name} has no "pixels", so it takes no "policy.images".')
         check_images(training.policy.images, observed_keys(self.cell))
         if training.imitation.teacher == "truth" and not (task.teacher and self.images):
             whose = 'a policy with "policy.images"' if task.teacher else "another task"
             raise InputError(f'"imitation.teacher: truth" is for {whose}.')
+        if training.imitation.mirror and not hasattr(self.compact, "MIRRORED"):
+            raise InputError(f'"imitation.mirror": "{self.compact.NAME}" has no mirror image.')
 
     def make_env(self) -> gymnasium.Env:
         """Make an env of training worlds."""

@@ -63,7 +63,7 @@ def _clone_teacher(
     recipe: PolicyRecipe, model: PPO, device: str, progress: Progress
 ) -> list[CurvePoint]:
     """Each round adds episodes to those so far, and fits the policy to them all."""
-    settings, switches = recipe.training.imitation, recipe.compact.BINARY_ACTIONS
+    settings = recipe.training.imitation
     every = math.ceil(settings.rounds * settings.updates / IMITATION_POINTS)
     episodes, losses, points = list[Demonstration](), list[float](), []
     with serving(device) as server:
@@ -71,7 +71,7 @@ def _clone_teacher(
             lesson = Round(number, Actor(model.policy).act if number else None, server)
             episodes += (new := collect_demonstrations(recipe, lesson, progress))
             scores = len(new), *np.mean([(e.reward, e.is_success) for e in new], axis=0).tolist()
-            fit = imitate(model.policy, episodes, switches, settings, recipe.training.seed + number)
+            fit = imitate(recipe, model.policy, episodes, recipe.training.seed + number)
             for update, loss in enumerate(fit, 1):
                 losses.append(loss)
                 if update % every == 0 or update == settings.updates:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from gridpatrol.training.checkpoints import Checkpoint, State, optimiser_state, restore_optimiser
-from gridpatrol.training.segmenters.muon import Muon
+from gridpatrol.training.muon import Muon
 from gridpatrol.training.segmenters.settings import LearningSettings
 
 WARM_UP_SHARE = 0.02

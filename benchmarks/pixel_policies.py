@@ -18,10 +18,17 @@ from gridpatrol.cli.options import parse_settings
 from gridpatrol.storage.files import write_atomically, write_json
 
 RECIPE, TASK = "approach-pixels", "pylon-inspection"
+ERRORS = {
+    "drop_rate": {"uniform": [0, 0.1]},
+    "miss_rate": {"uniform": [0, 0.15]},
+    "false_rate": {"uniform": [0, 0.01]},
+    "shift_px": {"uniform": [0, 2]},
+    "erode_px": {"uniform": [-1.2, 1.2]},
+}
 MASKS = {
-    "true": {"degrade": None},
-    "spoiled": {},
-    "network": {"degrade": None, "perception": "fusion"},
+    "true": {"perception": "oracle"},
+    "spoiled": {"perception": "oracle", "degrade": ERRORS},
+    "network": {},
 }
 LIGHTS = {"day": "noon", "night": "night"}
 TEST = {"goal": "approach", "require": None, "keep_photos": "none"}

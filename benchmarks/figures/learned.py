@@ -12,6 +12,7 @@ TESTS = {"day": "By day", "night": "At night"}
 LEARNED, PIXELS = {"controller": "learned"}, {"controller": "learned-pixels"}
 FIELD = PIXELS | {"goal": "approach", "require": None}
 BLANK = {"perception": "blank"}
+UNSEEN = 2000  # the comparison of masks, which chose the approach's recipe, met the earlier worlds
 
 
 def _read_masks(job: Job) -> dict[str, Any]:
@@ -55,7 +56,7 @@ POLICIES = rows_figure(
 PIXEL_POLICIES = rows_figure(
     "learned-pixels",
     3,
-    Row("Approach in `field` worlds, `learned-pixels`", "field", 40, FIELD),
+    Row("Approach in `field` worlds, `learned-pixels`", "field", 40, FIELD, first_seed=UNSEEN),
     Row("Approach in `field` worlds, `learned-pixels` with `blank`", "field", 20, FIELD | BLANK),
     Row("Knob turn, `learned-pixels`", "knob-turn", 40, PIXELS),
     Row("Knob turn, `learned-pixels` with `blank`", "knob-turn", 20, PIXELS | BLANK),

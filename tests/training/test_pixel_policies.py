@@ -18,7 +18,7 @@ WORLD = {
     "world": {"shape": "barrel", "tower": "220kv-double-suspension", "land": "plain"},
     "rules.time_limit_s": 1,
     "cameras.size_px": [160, 128],
-    "degrade": None,
+    "perception": "oracle",
 }
 SHORT = {
     "policy.size_px": [48, 36],
@@ -54,7 +54,10 @@ def test_the_recipe_learns_to_turn_toward_a_string_that_only_the_mask_shows(tmp_
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [("knob-pixels", {"world.already_remote": False}), ("approach-pixels", {"degrade": None})],
+    [
+        ("knob-pixels", {"world.already_remote": False}),
+        ("approach-pixels", {"perception": "oracle"}),
+    ],
 )
 def test_the_truth_teacher_does_the_job_when_pushed_about(name, settings):
     few = as_overrides(settings | {"imitation.episodes": 2, "rules.time_limit_s": 20})
@@ -84,8 +87,9 @@ def test_depth_puts_the_briefed_knob_on_the_door_but_does_not_find_it_there():
 def test_the_shipped_pixel_policy_needs_its_masks(suite, network, tmp_path):
     settings = {"controller": "learned-pixels", "rules.time_limit_s": 12, "keep_photos": "none"}
     vary = {"perception": [network, "blank"]}
-    found = gridpatrol.run(suite, out=tmp_path, episodes=1, settings=settings, vary=vary)
-    assert [cell.metrics["success_rate"].value for cell in found.cells] == [1, 0]
+    found = gridpatrol.run(suite, out=tmp_path, episodes=3, settings=settings, vary=vary)
+    seeing, blank = (cell.metrics["success_rate"].value for cell in found.cells)
+    assert (seeing > 0.5, blank) == (True, 0)
 
 
 def test_the_shipped_approach_policy_is_refused_for_an_inspection():

@@ -36,10 +36,4 @@ world:
   land: {choice: [plain, hills, forest, suburb, industrial]}
   lighting: {choice: [noon, overcast, night]}
   wind_mps: {uniform: [0, 10]}
-perception: oracle            # or fusion, with degrade: null
-degrade:
-  drop_rate: {uniform: [0, 0.1]}
-  miss_rate: {uniform: [0, 0.15]}
-  false_rate: {uniform: [0, 0.01]}
-  shift_px: {uniform: [0, 2]}
-  erode_px: {uniform: [-1.2, 1.2]}
+perception: model:fusion      # or oracle, which is quicker, with a degrade

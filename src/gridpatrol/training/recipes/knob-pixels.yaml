@@ -18,4 +18,4 @@ episodes_per_world: 2
 rules: {time_limit_s: 10}
 world:
   already_remote: {choice: [false, false, false, false, false, false, false, true]}
-perception: knob              # whose masks are ragged from close by, as no spoiled ones are
+perception: model:knob        # whose masks are ragged from close by, as no spoiled ones are

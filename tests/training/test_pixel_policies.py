@@ -9,7 +9,8 @@ from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.pixels import BriefedSeat
 from gridpatrol.progress import silent
 from gridpatrol.scenarios.suites import as_overrides
-from gridpatrol.training.policies.demonstrations import Round, collect_demonstrations
+from gridpatrol.training.policies.demonstrations import Demonstration, Round, collect_demonstrations
+from gridpatrol.training.policies.imitation import _Steps
 from gridpatrol.training.policies.recipe import read_policy_recipe
 from gridpatrol.training.recipe_files import recipe_document
 
@@ -65,6 +66,18 @@ def test_the_truth_teacher_does_the_job_when_pushed_about(name, settings):
     episodes = collect_demonstrations(recipe, Round(0, None, None), silent)
     assert [episode.is_success for episode in episodes] == [True, True]
     assert episodes[0].observations["mask"].shape[1:] == recipe.images.shapes["mask"]
+
+
+def test_a_mirrored_step_has_its_left_and_right_swapped_and_nothing_else():
+    recipe = read_policy_recipe(recipe_document("approach-pixels", {}))
+    kind, mask = recipe.compact, np.arange(6, dtype=np.uint8).reshape(1, 1, 2, 3)
+    seen = {"mask": mask, "state": np.ones((1, len(kind.OBSERVATION)), np.float32)}
+    step = Demonstration(seen, np.ones((1, len(kind.ACTION))), np.zeros(1), 0.0, True)
+    batch, actions, _ = _Steps(recipe, [step]).draw(np.random.default_rng(0))
+    assert batch["mask"][[0, -1], 0].tolist() == [[[2, 1, 0], [5, 4, 3]], [[0, 1, 2], [3, 4, 5]]]
+    assert actions[[0, -1]].tolist() == [[1, -1, 1, -1, 1], [1] * 5]
+    turned = np.array(kind.OBSERVATION)[batch["state"][0] < 0]
+    assert turned.tolist() == ["left", "yaw_rate", "tower_left", "bearing_sin"]
 
 
 def test_depth_puts_the_briefed_knob_on_the_door_but_does_not_find_it_there():

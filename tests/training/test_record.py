@@ -38,6 +38,25 @@ def test_a_plain_recording_has_every_picture_and_keeps_a_failure(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
+def test_a_controller_that_finishes_after_its_photograph_has_not_given_up(write, tmp_path):
+    code = """import gridpatrol
+class Late:
+    def reset(self, briefing, seed):
+        self.teacher, self.ticks = gridpatrol.controller("pylon-inspection", "default"), 0
+        self.teacher.reset(briefing, seed)
+    def act(self, seen):
+        action = self.teacher.act(seen)
+        self.ticks += action[6] > 0
+        if self.ticks > 8:
+            action[5] = -1
+        return action
+"""
+    settings = {"controller": f"{write(code, 'late.py')}:Late"}
+    found = gridpatrol.record("approach", tmp_path / "set", 1, "train", 7, settings, True, True)
+    assert found.successes == 1
+
+
 def test_a_controller_that_raises_is_named_and_leaves_no_dataset(write, tmp_path):
     code = (
         "class Broken:\n    def reset(self, briefing, seed): pass\n    def act(self, seen): 1 / 0"

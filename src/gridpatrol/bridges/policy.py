@@ -103,16 +103,19 @@ class PolicyController:
             shapes |= self._images.shapes
             self.pictures_read = self._images.pictures_read_with(kind)
         self._dtypes = {end.name: _DTYPES.get(end.type) for end in inputs}
+        found = {end.name: tuple(end.shape[1:]) for end in inputs}
         if (
-            {end.name: tuple(end.shape[1:]) for end in inputs} != shapes
+            found != shapes
             or None in self._dtypes.values()
             or self._dtypes[self._state] is not np.float32
             or (action.type, action.shape[1:]) != ("tensor(float)", [len(kind.ACTION)])
         ):
             takes = _shapes_text(shapes) if self._images else f"1 x {len(kind.OBSERVATION)}"
+            by = ' with the card\'s "images" and "size_px"' if self._images else ""
             raise InputError(
-                f'{card.policy}: a policy for "{kind.NAME}" takes {takes} and gives '
-                f"1 x {len(kind.ACTION)}, in float32."
+                f'{card.policy}: a policy for "{kind.NAME}"{by} takes {takes} and gives '
+                f"1 x {len(kind.ACTION)}, in float32. This one takes {_shapes_text(found)} and "
+                f"gives {_shapes_text({action.name: tuple(action.shape[1:])})}."
             )
 
     def reset(self, briefing: Any, seed: int) -> None:

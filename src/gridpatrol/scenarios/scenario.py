@@ -134,7 +134,7 @@ def _cell(task: Task, base: Node, choices: dict[str, Node]) -> Cell:
     card = task.policy_card(template.usual.controller)
     if card and (card.compact or template.usual.controller in SHIPPED):
         try:
-            check_goal_is_compact(template.usual, task)
+            check_goal_is_compact(template.usual, task, "this policy")
         except InputError as error:
             node = given.entry("goal") or given.entry("controller") or base
             raise node.error(str(error)) from error

@@ -51,13 +51,12 @@ def _locate_controller(name: str, task: Task) -> str:
     return str(path)
 
 
-def check_goal_is_compact(settings: System, task: Task) -> None:
+def check_goal_is_compact(settings: System, task: Task, user: str = "a compact env") -> None:
+    """`user` names what asks for the goal."""
     if task.compact is None:
         raise InputError(f"{task.name} has no compact observation.")
     if getattr(settings, "goal", None) != task.compact.GOAL:
-        raise InputError(
-            f'a policy or a compact env for {task.name} needs "goal: {task.compact.GOAL}".'
-        )
+        raise InputError(f'{user} for {task.name} needs "goal: {task.compact.GOAL}".')
 
 
 def _locate_perception(name: str, task: Task) -> str:

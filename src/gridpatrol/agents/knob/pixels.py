@@ -15,7 +15,8 @@ from gridpatrol.interfaces.episode import Observation, validate_action
 from gridpatrol.interfaces.frames import Picture
 
 STRETCH = 3.0  # of the action, so that small numbers are fine moves
-_TWIST_SCALES = np.array([[0.1], [1.0]]) / np.sinh(STRETCH)  # m/s and rad/s, at an action of 1
+MAX_MPS, MAX_RAD_S = 0.1, 1.0  # at an action of 1
+_TWIST_SCALES = np.array([[MAX_MPS], [MAX_RAD_S]]) / np.sinh(STRETCH)
 STOPPED_M = 0.0005  # of the opening in a tick, by fingers that have met something
 WITHDRAWN_M = 0.045
 RESTING_S, RESTING_M, SET_OUT_M = 3.0, 0.004, 0.05
@@ -26,7 +27,7 @@ LOWEST_FIT_M = 0.08  # from lower, the camera sees more of the switches' plates 
 class JobEnding:
     """Ends the job once the hand has held a handle, let go and backed away.
 
-    A knob that needs no turn ends it too: the hand, having set out, rests and holds nothing.
+    So that a knob may be left as it is, it also ends if the hand sets out, and then rests empty.
     """
 
     def __init__(self) -> None:

@@ -83,7 +83,7 @@ def confirm(tower: TowerInspection) -> Leg:
     yield from tower.watched(tower.closely(look()))
     tower.scout.review()
     # A road that is taken for steel leaves a column in the map too, but none in the last looks.
-    if max(shares, default=line.is_found) > MIN_STEEL_SHARE / (10 if line.is_found else 1):
+    if max(shares, default=0) > MIN_STEEL_SHARE / (10 if line.is_found else 1):
         return True
     yield from tower.watched(go(start_m.copy, at_head, 3, 2))
     return False

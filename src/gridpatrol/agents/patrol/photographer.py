@@ -40,10 +40,10 @@ class PatrolPhotographer(Photographer):
     def photograph(self, string: String, viewpoint_m: np.ndarray, failures: int) -> Leg:
         yield from self._settle(string, viewpoint_m)
         self.is_framing = True
-        # The zoom leaves room to spare, so it asks less of the mask from the first try.
-        is_taken = yield from super().photograph(string, viewpoint_m, failures + 1)
-        self.is_framing = False
-        return is_taken
+        try:  # the zoom leaves room to spare, so it asks less of the mask from the first try
+            return (yield from super().photograph(string, viewpoint_m, failures + 1))
+        finally:
+            self.is_framing = False
 
     def photograph_by_map(self, string: String, viewpoint_m: np.ndarray) -> Flight:
         """Take a photograph that the job does not depend on, with no mask to check it."""

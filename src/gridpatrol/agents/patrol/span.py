@@ -55,7 +55,7 @@ class Span:
         self._up_m, self._lookout = keep_out_m + OVER_WIRES_M, Lookout(keep_out_m + LOOKOUT_ROOM_M)
         self._inward_rad = INWARD_SHARE * pilot.lens.width_px / pilot.lens.focal_px
         self._below_rad = BELOW_SHARE * math.radians(pilot.lens.vertical_fov_deg)
-        self._start_m, self._slope = wires.place_m(0)[2], wires.slope if wires.is_sure else None
+        self._start_m, self._slope = wires.place_m(0)[2], wires.slope
         self._has_asked = False  # for a mask, on the last tick
         self._is_looking_ahead = self._has_looked_ahead = False  # now; and in the last mask
         # Of what last crossed the way: when it did, how far along the span to stop for it, and the
@@ -69,9 +69,10 @@ class Span:
     def find_wires(self) -> Flight:
         """Hover and look at the wires. If their direction is still in doubt, look about."""
         pilot, wires, start_s = self._pilot, self._wires, self._pilot.time_s
+        was_sure = wires.is_sure
         while (spent_s := pilot.time_s - start_s) < SEARCH_S:
             if wires.is_sure and (wires.sightings >= MIN_SIGHTINGS or spent_s > LOOK_S):
-                self._slope = wires.slope if self._slope is None else self._slope
+                self._slope = self._slope if was_sure else wires.slope
                 return
             yaw_rad, pitch_rad = self._at_wires()
             yaw_rad += SWEEP_RAD * math.sin(max(spent_s - LOOK_S, 0))
@@ -94,7 +95,7 @@ class Span:
             SWING_FROM_M
         )
         carrot_m = wires.place_m(CARROT_M, out_m, self._up_m + min(spare_m, EARTH_RISE_M))
-        rise_m = along_m * ((self._slope or 0) + wires.curvature_per_m * along_m / 2)
+        rise_m = along_m * (self._slope + wires.curvature_per_m * along_m / 2)
         heights_m = [
             carrot_m[2],
             self._start_m + rise_m + self._up_m - 2 + spare_m,

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from gridpatrol.agents.patrol.pattern import PatternScout, pattern_of
 from gridpatrol.agents.patrol.photographer import PatrolPhotographer
 from gridpatrol.agents.patrol.span import OVER_WIRES_M
 from gridpatrol.agents.pylon.inspection import Inspection
-from gridpatrol.agents.pylon.navigator import Navigator
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
@@ -27,17 +27,17 @@ FAR_SIDE_M = 2.5  # seen from one side, a tower is placed too near, and its far 
 
 class TowerInspection(Inspection):
     scout: PatternScout
+    photographer: PatrolPhotographer
 
     def __init__(
         self, briefing: PatrolBriefing, pilot: Pilot, pattern_m: np.ndarray = NO_PATTERN
     ) -> None:
         """`pattern_m` has the strings of an earlier suspension tower."""
-        super().__init__(briefing, pilot)
+        super().__init__(
+            briefing, pilot, partial(PatternScout, pattern_m=pattern_m), PatrolPhotographer
+        )
         self.briefing, self.pilot, self._pattern_m = briefing, pilot, pattern_m
         self.tuning = tuning = self._tuning
-        self.scout = scout = PatternScout(briefing, pilot, tuning, pattern_m)
-        self.navigator, self._line = Navigator(pilot, scout, tuning), scout.line
-        self.photographer: PatrolPhotographer = PatrolPhotographer(pilot, scout, tuning)
         self.sighted_top_m: float | None = None  # its height, as judged from the span before it
         self._is_surveying = self._is_side_known = False
         self._surveyed_sides: set[int] = set()
@@ -74,8 +74,10 @@ class TowerInspection(Inspection):
     def closely(self, flight: Flight) -> Flight:
         """Fly with masks as close together as placing something new needs."""
         self._is_surveying = True
-        yield from flight
-        self._is_surveying = False
+        try:
+            yield from flight
+        finally:
+            self._is_surveying = False
 
     def fly_from_above(self) -> Flight:
         return self.watched(self._survey_and_photograph())

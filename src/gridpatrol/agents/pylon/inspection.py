@@ -7,8 +7,9 @@ docs/drone-controller.md has the whole account.
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from gridpatrol.agents.pylon.pilot import Flight, Pilot
 from gridpatrol.agents.pylon.scout import Scout
 from gridpatrol.agents.pylon.strings import String
 from gridpatrol.agents.pylon.takeoff import Takeoff
-from gridpatrol.agents.pylon.tuning import tuning_for
+from gridpatrol.agents.pylon.tuning import Tuning, tuning_for
 from gridpatrol.agents.pylon.viewpoints import choose_viewpoint
 from gridpatrol.agents.pylon.visits import Visit
 from gridpatrol.geometry.transforms import yaw_and_pitch
@@ -43,13 +44,20 @@ LEVEL_IN_STRINGS = 3.2  # from one level of arms to the next, at most
 class Inspection:
     """The phases of the flight. A `Checklist` chooses each side and string."""
 
-    def __init__(self, briefing: PylonBriefing, pilot: Pilot) -> None:
+    def __init__(
+        self,
+        briefing: PylonBriefing,
+        pilot: Pilot,
+        scout: Callable[[PylonBriefing, Pilot, Tuning], Scout] = Scout,
+        photographer: type[Photographer] = Photographer,
+    ) -> None:
         self._briefing, self._pilot = briefing, pilot
         self._tuning = tuning = tuning_for(briefing)
-        self.scout = Scout(briefing, pilot, tuning)
+        self.scout = scout(briefing, pilot, tuning)
         self.navigator = Navigator(pilot, self.scout, tuning)
-        self.photographer = Photographer(pilot, self.scout, tuning)
+        self.photographer = photographer(pilot, self.scout, tuning)
         self._line = self.scout.line
+        self._checklist = Checklist(pilot, self.scout, tuning.tries, lambda: self.wanted)
         self._lowest_share = LOWEST_SHARES[0]
         self._is_level = False  # whether most strings are, as it knew before this survey
 
@@ -57,11 +65,6 @@ class Inspection:
     def wanted(self) -> int:
         """How many strings the tower has."""
         return self._briefing.strings
-
-    @cached_property
-    def _checklist(self) -> Checklist:
-        """Made on first use, since a subclass may bring its own scout."""
-        return Checklist(self._pilot, self.scout, self._tuning.tries, lambda: self.wanted)
 
     @property
     def covered(self) -> int:

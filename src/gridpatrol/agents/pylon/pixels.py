@@ -5,19 +5,21 @@ from typing import ClassVar
 
 import numpy as np
 
-from gridpatrol.agents.compact import to_features
+from gridpatrol.agents.compact import symlog, to_features
 from gridpatrol.agents.pylon.blob_finder import find_blobs
 from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.geometry.transforms import direction, wrap_angle, yaw_matrix
 from gridpatrol.interfaces.drone import SPARE_PHOTOS, TICK_S, DroneCommand
 from gridpatrol.interfaces.episode import Observation, validate_action
+from gridpatrol.interfaces.patrol import PatrolBriefing
 from gridpatrol.interfaces.pylon import PylonBriefing
 
 CENTRED_SHARE = 0.13  # of each side of the picture; the judge allows a sixth
 HOVERING_MPS, RETAKE_S = 0.8, 1.5
 SPAN_M, SPEED_MPS, USUAL_RANGE_M = 15.0, 2.0, 7.5  # about what 1 means in the state
-_ACTION_SCALES = np.array([3.0, 3.0, 3.0, 0.8, 0.2])  # m/s, rad/s, and radians a tick
+MAX_MPS = 3.0
+_ACTION_SCALES = np.array([MAX_MPS, MAX_MPS, MAX_MPS, 0.8, 0.2])  # m/s, rad/s, and radians a tick
 
 
 def inward(briefing: PylonBriefing) -> np.ndarray:
@@ -41,6 +43,11 @@ class AutoShutter:
         self.wanted = briefing.strings + (SPARE_PHOTOS if self._retakes else 0)
         self.places_m: list[np.ndarray] = []
         self._last_s = -math.inf
+
+    @property
+    def is_retaking(self) -> bool:
+        """Whether only spare photographs are left, for which it is enough to hover."""
+        return self._retakes and bool(self.places_m)
 
     def _framed_m(self, pilot: Pilot) -> np.ndarray | None:
         tuning, view = self._tuning, pilot.view
@@ -128,13 +135,27 @@ class PixelInspection:
 
     def is_giving_up(self, action: np.ndarray) -> bool:
         command = DroneCommand.from_action(action, self._pilot.robot)
-        return command.finish and not command.shutter
+        return command.finish and not (command.shutter or self._shutter.is_retaking)
 
 
 class PixelPatrol(PixelInspection):
     """A patrol ends when the drone lands."""
 
     NAME: ClassVar[str] = "patrol-pixels-1"
+    OBSERVATION: ClassVar[tuple[str, ...]] = (
+        *PixelInspection.OBSERVATION,
+        *("home_forward", "home_left", "home_up", "battery"),
+    )
+    MIRRORED: ClassVar[tuple[str, ...]] = (*PixelInspection.MIRRORED, "home_left")
+
+    def __init__(self, briefing: PatrolBriefing) -> None:
+        super().__init__(briefing)
+        self._shutter.wanted = briefing.towers * briefing.strings
 
     def _is_done(self) -> bool:
         return False
+
+    def observe(self, observation: Observation) -> np.ndarray:
+        at_tower, pilot = super().observe(observation), self._pilot
+        home_m = yaw_matrix(-pilot.heading_rad) @ -pilot.position_m
+        return to_features(at_tower, symlog(home_m, 2.0), pilot.charge)

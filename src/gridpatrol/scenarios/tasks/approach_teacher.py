@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gridpatrol.agents.pylon.pilot import Pilot
-from gridpatrol.agents.pylon.pixels import AutoShutter, inward
+from gridpatrol.agents.pylon.pixels import MAX_MPS, AutoShutter, inward
 from gridpatrol.agents.pylon.tuning import tuning_for
 from gridpatrol.envs.pylon.env import PylonInspectionEnv
 from gridpatrol.geometry.transforms import direction, unit, wrap_angle, yaw_and_pitch
@@ -16,10 +16,8 @@ from gridpatrol.interfaces.pylon import PylonBriefing
 # string lies along the line, and would look short from aside.
 ASIDE_RAD, TENSION_ASIDE_RAD, BELOW_RAD = np.radians([(16, 24), (0, 8), (12, 17)])
 LARGER_BY = 1.25  # than the least that releases the shutter
-MAX_MPS = 3.0  # a pixel policy's
-NEARNESS_RAD = (
-    0.5  # that a string may be farther off the gaze, for each factor of e that it is nearer
-)
+# By which a string may be farther off the gaze, for each factor of e that it is nearer.
+NEARNESS_RAD = 0.5
 INNER_M = 1.5  # a string this far inside another at its level is behind that one's wires
 
 

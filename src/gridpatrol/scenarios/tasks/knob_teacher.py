@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from gridpatrol.agents.knob.hand import TUNING, Hand, pose_over
+from gridpatrol.agents.knob.pixels import MAX_MPS, MAX_RAD_S
 from gridpatrol.envs.knob.env import KnobTurnEnv
 from gridpatrol.geometry.transforms import as_vec, rotvec_between
 from gridpatrol.interfaces.arm import ArmCommand, KnobBriefing
@@ -17,7 +18,6 @@ CLEAR_M = 0.08  # the height at which it ends
 CLOSING_M, CLOSED_M = (0.003, 0.009), (0.008, 0.015)  # the most height and misfit to grip at
 TURNED_RAD, IN_PLACE_RAD = math.radians(3), math.radians(8)  # while holding, and after
 MOVE_GAIN, TURN_GAIN = 4.0, 5.0  # per second
-MAX_MPS, MAX_RAD_S = 0.1, 1.0  # a pixel policy's
 
 
 def _limited(vector: np.ndarray, most: float) -> np.ndarray:

@@ -27,7 +27,7 @@ class PixelEnv(gymnasium.Env[Observation, np.ndarray]):
         self.observation_space = cast(
             Any, spaces.Dict({**boxes, STATE: self.env.observation_space})
         )
-        self.action_space = self.env.action_space
+        self.action_space, self.state_names = self.env.action_space, kind.OBSERVATION
 
     @property
     def compact(self) -> Compact:

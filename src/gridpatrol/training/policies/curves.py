@@ -22,7 +22,7 @@ class CurvePoint(NamedTuple):
     def __str__(self) -> str:
         whose = "The last round's" if self.stage == "imitation" else "The last"
         return (
-            f"{whose} {self.episodes} training episodes, with noise on the action: "
+            f"{whose} training episodes ({self.episodes}), with noise on the action: "
             f"success {self.success_rate or 0:.0%}, mean reward {self.mean_reward or 0:.2f}"
         )
 

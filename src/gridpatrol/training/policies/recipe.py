@@ -142,14 +142,15 @@ class PolicyRecipe:
         """Raise `InputError` if the task cannot be learnt in this way."""
         task, training = self.cell.task, self.training
         if self.images is None or (task.teacher and training.imitation.teacher == "truth"):
-            check_goal_is_compact(self.cell.template.usual, task)
+            user = '"imitation.teacher: truth"' if self.images else "a compact policy"
+            check_goal_is_compact(self.cell.template.usual, task, user)
         if self.images and task.pixels is None:
             raise InputError(f'{task.name} has no "pixels", so it takes no "policy.images".')
         check_images(training.policy.images, observed_keys(self.cell))
         if training.imitation.teacher == "truth" and not (task.teacher and self.images):
             whose = 'a policy with "policy.images"' if task.teacher else "another task"
             raise InputError(f'"imitation.teacher: truth" is for {whose}.')
-        if training.imitation.mirror and not hasattr(self.compact, "MIRRORED"):
+        if training.imitation.mirror and not (self.images and hasattr(self.compact, "MIRRORED")):
             raise InputError(f'"imitation.mirror": "{self.compact.NAME}" has no mirror image.')
 
     def make_env(self) -> gymnasium.Env:

@@ -132,9 +132,8 @@ def _train(
             restore_optimiser(policy.optimizer, start.part("optimiser"))
         elif training.imitation.episodes:
             save(_clone_teacher(recipe, model, renders_on, progress))
-        elif (
-            not recipe.images
-        ):  # start with the switches off, or every other step would end its episode
+        elif recipe.compact.BINARY_ACTIONS and not recipe.images:
+            # Start with the switches off, or every other step would end its episode.
             off = -SWITCH_OFF_SIGMAS * training.ppo.exploration
             policy.get_parameter("action_net.bias").data[-recipe.compact.BINARY_ACTIONS :] = off
         model.num_timesteps = max((p.step for p in history if p.stage == "ppo"), default=0)

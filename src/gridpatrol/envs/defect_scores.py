@@ -72,6 +72,12 @@ def _meant_defect(
     return min((i for i in gaps_m if gaps_m[i] < np.inf), key=gaps_m.__getitem__, default=None)
 
 
+def _rank(finding: DefectFinding) -> tuple[float, float]:
+    """Put the surest first, and of those that are about as sure, the one that shows largest."""
+    left, top, right, bottom = finding.box_px or (0, 0, 0, 0)
+    return -round(finding.confidence, 2), -max(right - left, bottom - top)
+
+
 def rule_on(
     findings: Sequence[DefectFinding],
     defects: Sequence[Defect],
@@ -81,7 +87,7 @@ def rule_on(
 ) -> list[Ruling]:
     """Rule on each finding. Of several for one defect, the surest has found it."""
     rulings, found = [Ruling("false")] * len(findings), set()
-    for number in sorted(range(len(findings)), key=lambda n: -findings[n].confidence):
+    for number in sorted(range(len(findings)), key=lambda n: _rank(findings[n])):
         if (index := _meant_defect(findings[number], defects, views, launch_m)) is None:
             continue
         if index not in photographed:

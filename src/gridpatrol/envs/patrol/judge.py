@@ -90,7 +90,8 @@ class PatrolJudge(FlightJudge):
             found["landing_error_m"] = self._from_launch_m
         if is_home:
             usable_wh = (1 - self._rules.reserve) * self.robot.battery.capacity_wh
-            found["towers_per_battery"] = towers * usable_wh / self.energy_wh
+            done = self.coverage * len(np.unique(self._towers))
+            found["towers_per_battery"] = done * usable_wh / self.energy_wh
         return found
 
     def outcome(self, time_s: float, limit_s: float, timed_out: bool) -> Outcome:

@@ -111,7 +111,8 @@ class PhotoLedger:
             ruling, place_m = "found", match.place_m
         return {
             "kind": "hot_clamp",
-            **finding._asdict(),
+            "place_m": np.round(finding.place_m, 3).tolist(),
+            "rise_k": round(finding.rise_k, 2),
             **self._part_at(finding.place_m),
             "photo": number,
             "file": next(thermal, None),

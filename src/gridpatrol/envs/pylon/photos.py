@@ -74,17 +74,21 @@ def measure_photo(photo: Photo, string: InsulatorString) -> PhotoQuality:
 def _string_ruling(index: int, quality: PhotoQuality, rule: PhotoRule) -> dict[str, object]:
     bands = {
         band: {
-            "mm_per_px": round(measured.mm_per_px, 1),
+            "mm_per_px": round(measured.mm_per_px, 2),
             "blur_px": round(measured.blur_px, 2),
             "contrast_to_noise": round(measured.contrast_to_noise, 2),
-            "breaks": [name for name, slack in quality.slacks(rule, band).items() if slack < 0],
+            "breaks": [
+                name
+                for name, slack in quality.slacks(rule, band).items()
+                if slack < 0 and rule.band in (band, "either", "both")
+            ],
         }
         for band, measured in quality.bands.items()
     }
     return {
         "string": index,
         "accepted": quality.slack(rule) >= 0,
-        "mm_per_px": round(quality.mm_per_px, 1),
+        "mm_per_px": round(quality.mm_per_px, 2),
         **bands,
     }
 

@@ -20,7 +20,7 @@ from gridpatrol.interfaces.patrol import PatrolBriefing
 from gridpatrol.interfaces.pylon import PLACE_ERROR_M
 
 APART_RAD, MIN_APART_RAD = 1.3, 0.55  # between a string's two photographs
-MAX_TOP_ERROR_M = 12.0  # by which a top may be placed too high from a span
+MAX_TOP_ERROR_M = 20.0  # by which a top may be placed too high from a span
 NO_PATTERN = np.zeros((0, 2, 2))
 FAR_SIDE_M = 2.5  # seen from one side, a tower is placed too near, and its far wires twice as much
 

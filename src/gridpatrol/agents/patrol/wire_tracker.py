@@ -26,7 +26,8 @@ DIRECTION_DRIFT, PLACE_DRIFT_M = np.array([0.001, 0.0015]), 0.11
 MIN_RUN_RAD, RUN_STEP_RAD = 0.11, 0.008  # the length of marked pixels that makes a wire
 BESIDE_RAD = 0.2  # within which speckle is measured
 APART_RAD = 0.2  # wires that are nearer together than this count as one
-BLIND_YAWS_RAD = 0.015, 0.03  # by which the way may be wrong, with no wire in sight
+# By which the way may be wrong, with no wire in sight: once they have shown, and at most.
+SEEN_YAW_RAD, BLIND_YAW_RAD = 0.018, 0.03
 COMPASS_TRUST, MAX_COMPASS_RAD, STALE_M = 0.9, 0.07, 500.0  # since the error drifts
 SURE_DOUBTS = 0.06, 0.06
 MAX_RAYS = 400
@@ -80,7 +81,7 @@ class WireTracker:
         (self.yaw_rad, self.slope), self.doubts = np.asarray(way).tolist(), np.asarray(doubts)
         self._odds = np.exp(-(_SHIFTS_M**2).sum(axis=2) / (2 * 0.7**2))  # of each error of the axis
         self.flown_m = self.unseen_m = 0.0  # along the span; and since a mask last showed a wire
-        self.sightings, self._seen_doubt_rad = 0, self.doubts[0]  # of the yaw, at the last of them
+        self.sightings, self._blind_rad = 0, min(float(self.doubts[0]), BLIND_YAW_RAD)
         self._curvatures = flattest, deepest = 1 / CATENARIES_M[1], 1 / CATENARIES_M[0]
         self.curvature_per_m = math.sqrt(flattest * deepest)
         # Of the curvature, and of the curvature with the slope.
@@ -167,7 +168,7 @@ class WireTracker:
         rays = unit(view.rays(np.column_stack([columns, rows])))
         if len(rays) and len(angles := self._find_direction(rays)):
             self.unseen_m, self.sightings = 0.0, self.sightings + 1
-            self._seen_doubt_rad = self.doubts[0]
+            self._blind_rad = SEEN_YAW_RAD
             if self.is_sure and np.ptp(angles) >= APART_RAD:
                 self._find_place(view.position_m, angles)
 
@@ -184,7 +185,7 @@ class WireTracker:
 
     @property
     def side_doubt_m(self) -> float:
-        return float(np.clip(self._seen_doubt_rad, *BLIND_YAWS_RAD)) * self.unseen_m
+        return self._blind_rad * self.unseen_m
 
     @property
     def height_doubt_m(self) -> float:

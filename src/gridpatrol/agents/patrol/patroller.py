@@ -9,7 +9,6 @@ from gridpatrol.agents.patrol.homing import Homing
 from gridpatrol.agents.patrol.tower_inspection import TowerInspection
 from gridpatrol.agents.pylon.navigator import Leg
 from gridpatrol.agents.pylon.pilot import Flight, Pilot
-from gridpatrol.agents.pylon.thermographer import Thermographer
 from gridpatrol.agents.script import ScriptedController
 from gridpatrol.geometry.transforms import yaw_and_pitch
 from gridpatrol.interfaces.drone import DroneCommand, Finding
@@ -22,7 +21,7 @@ class Patrol:
     def __init__(self, briefing: PatrolBriefing, pilot: Pilot) -> None:
         self._briefing, self._pilot, self._homing = briefing, pilot, Homing(briefing, pilot)
         self._towers = [TowerInspection(briefing, pilot)]  # whose maps lead back past them
-        self.thermographers: list[Thermographer] = []
+        self.thermographers = [self._towers[0].photographer.thermographer]
 
     @property
     def _is_on_span(self) -> bool:
@@ -48,7 +47,7 @@ class Patrol:
         return takewhile(lambda _: not self._homing.is_stranded, flight)
 
     def _next_tower(self) -> Leg:
-        """Follow the wires to the next tower, and say whether they led to one."""
+        """Follow the wires to the next tower and inspect it. Say whether they led to one."""
         first, last = self._towers[0], self._towers[-1]
         yield from last.watched(rise(last))
         if not (first.scout.strings and last.scout.strings):  # the rise may have shown them false
@@ -61,16 +60,20 @@ class Patrol:
             tower = TowerInspection(briefing, self._pilot, last.pattern_m)
             if (yield from confirm(tower)):
                 self._towers.append(tower)
-                return True
+                self.thermographers.append(tower.photographer.thermographer)
+                yield from tower.fly_from_above()
+                if tower.scout.strings:
+                    return True
+                # What has no string was no tower.
+                yield from leave_for(tower, self._homing.trails_m[-1][-1])
+                self._towers.pop()
         return False
 
     def _work(self) -> Flight:
-        for number in range(self._briefing.towers):
-            if number and not (self._towers[-1].scout.strings and (yield from self._next_tower())):
+        yield from self._towers[0].fly()
+        for _ in range(self._briefing.towers - 1):
+            if not (self._towers[-1].scout.strings and (yield from self._next_tower())):
                 return
-            tower = self._towers[-1]
-            self.thermographers.append(tower.photographer.thermographer)
-            yield from tower.fly_from_above() if number else tower.fly()
 
     def _descend(self) -> Flight:
         """Find a way from the first tower to over the launch point, which has open sky."""

@@ -2,6 +2,8 @@
 
 import faulthandler
 import gc
+import math
+import time
 import traceback
 from contextlib import suppress
 
@@ -19,15 +21,22 @@ from gridpatrol.scenarios.assembly import check_parts_fit
 from gridpatrol.scenarios.tasks import TASKS
 
 SETTING_UP_S = 120.0  # beyond the limit, for the reset, which builds a world and may compile
+WATCH_EVERY_S = 0.25  # since setting the watchdog starts a thread
 # A long episode leaves large arrays in cycles of old objects, which Python is slow to look at.
 LONG_EPISODE_S = 2.0
 _warm_worlds: set[tuple[str, ...]] = set()
 
 
 def _run(case: Case, server: str | None) -> EpisodeRecord:
+    set_s = -math.inf
+
     def watch(moment: Timestep) -> None:
-        views = case.fixed_views if "outcome" in moment.info else 0  # taken after the last step
-        set_watchdog((1 + views) * case.hang_limit_s + (SETTING_UP_S if views else 0))
+        nonlocal set_s
+        if "outcome" in moment.info and (views := case.fixed_views):  # taken after the last step
+            set_watchdog((1 + views) * case.hang_limit_s + SETTING_UP_S)
+        elif (now_s := time.monotonic()) > set_s + WATCH_EVERY_S:
+            set_s = now_s
+            set_watchdog(case.hang_limit_s + WATCH_EVERY_S)
 
     try:
         set_watchdog(case.hang_limit_s + SETTING_UP_S)

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from gridpatrol.agents.compact import Compact
 from gridpatrol.agents.images import MAX_SIDE_PX, MIN_SIDE_PX, SOURCES, STATE, Image, ImageSet
 from gridpatrol.compute.onnx_sessions import open_session
+from gridpatrol.config.catalogue import YAML_SUFFIXES
 from gridpatrol.config.documents import read_document
 from gridpatrol.config.settings import File, Settings
 from gridpatrol.config.validation import validate
@@ -17,7 +18,6 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Observation
 
 SHIPPED = {"learned": "", "learned-pixels": "-pixels"}  # each name, and the end of its card's
-CARD_SUFFIXES = (".yaml", ".yml")
 _WEIGHTS = Path(__file__).parent / "weights"
 _DTYPES = {"tensor(float)": np.float32, "tensor(uint8)": np.uint8}
 ImageSide = Annotated[int, Field(ge=MIN_SIDE_PX, le=MAX_SIDE_PX)]
@@ -60,7 +60,7 @@ def card_path(controller: object, compact: type[Compact] | None) -> Path | None:
     """Return the policy card that a controller's name stands for, or None."""
     if isinstance(controller, str) and controller in SHIPPED:
         return shipped_cards(compact).get(controller)
-    is_card = isinstance(controller, str) and controller.lower().endswith(CARD_SUFFIXES)
+    is_card = isinstance(controller, str) and controller.lower().endswith(YAML_SUFFIXES)
     return Path(str(controller)) if is_card else None
 
 

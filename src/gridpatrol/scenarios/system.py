@@ -4,7 +4,8 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from gridpatrol.bridges.policy import CARD_SUFFIXES, card_path, read_policy_card, shipped_cards
+from gridpatrol.bridges.policy import card_path, read_policy_card, shipped_cards
+from gridpatrol.config.catalogue import YAML_SUFFIXES
 from gridpatrol.config.documents import Node
 from gridpatrol.config.settings import existing_file
 from gridpatrol.config.user_code import is_factory, locate_factory
@@ -38,7 +39,7 @@ def _locate_controller(name: str, task: Task) -> str:
     suffix = Path(name).suffix.lower()
     if suffix == ".onnx":
         raise InputError(f"{name}: give the policy's card, the YAML file that training wrote.")
-    if suffix not in CARD_SUFFIXES:
+    if suffix not in YAML_SUFFIXES:
         own, key = built_in_names(task)["controller"], name.strip().lower()
         owners = [t.name for t in TASKS.values() if key in built_in_names(t)["controller"]]
         if owners and key not in own:

@@ -5,7 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from gridpatrol.bridges.policy import CARD_SUFFIXES, PolicyCard
+from gridpatrol.bridges.policy import PolicyCard
+from gridpatrol.config.catalogue import YAML_SUFFIXES
 from gridpatrol.config.documents import Node, PaddedInt, read_document, resolve_path, to_node
 from gridpatrol.config.settings import Settings
 from gridpatrol.config.validation import validate
@@ -29,7 +30,7 @@ def _card_of(key: str, path: str) -> Settings | None:
         return card.settings
     if key == "robot" and is_arm_card(read_document(Path(path))):
         return read_arm(path).with_files_named()
-    is_policy = key == "controller" and path.lower().endswith(CARD_SUFFIXES)
+    is_policy = key == "controller" and path.lower().endswith(YAML_SUFFIXES)
     return validate(PolicyCard, read_document(Path(path))) if is_policy else None
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from gridpatrol.bridges.program import SCRIPTS
+from gridpatrol.config.catalogue import YAML_SUFFIXES
 from gridpatrol.config.user_code import is_library
 
 MAX_SCANNED_BYTES = 1 << 22  # of each file
 _OF_A_RUN = ("manifest.json", "episodes")
-_YAML = (".yaml", ".yml")
 _CODE = (*SCRIPTS, "")  # a program need have no suffix
 _QUOTED = re.compile(r"""(?=["']([^"'\n]{1,300})["'])""")
 _BARE = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.\w+")
@@ -45,7 +45,7 @@ def _names_in(path: Path) -> list[str]:
 
 def _is_run_file(path: Path) -> bool:
     """Whether a file is a scenario or a run's output, which no episode reads."""
-    is_scenario = path.suffix in _YAML and re.search(r"(?m)^(task|extends):", _text(path))
+    is_scenario = path.suffix in YAML_SUFFIXES and re.search(r"(?m)^(task|extends):", _text(path))
     return bool(is_scenario) or all(path.with_name(n).exists() for n in _OF_A_RUN)
 
 
@@ -71,7 +71,7 @@ def named_files(names: Iterable[str], sources: Iterable[str]) -> set[str]:
         }
 
     wanted, folders, scanned = set(names), {str(Path.cwd())}, set[Path]()
-    unread = {path for path in map(Path, sources) if path.suffix in (*_CODE, *_YAML)}
+    unread = {path for path in map(Path, sources) if path.suffix in (*_CODE, *YAML_SUFFIXES)}
     while True:
         for path in unread:
             if not is_library(str(path)):

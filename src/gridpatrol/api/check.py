@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from gridpatrol.api.check_arm import ArmCheck, check_arm
-from gridpatrol.api.check_door import DoorCheck, check_door, names_door
+from gridpatrol.api.check_door import DoorCheck, check_door
 from gridpatrol.api.check_robot import RobotCheck, check_robot, robot_kind
-from gridpatrol.api.check_room import RoomCheck, check_room, names_room
+from gridpatrol.api.check_room import RoomCheck, check_room
+from gridpatrol.config.catalogue import YAML_SUFFIXES
+from gridpatrol.config.documents import Node, read_document, resolve_path
 from gridpatrol.config.seeds import Seed
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.classes import ClassSet
@@ -24,7 +26,9 @@ from gridpatrol.report.check_sheet import write_check_sheet
 from gridpatrol.scenarios.scenario import Cell
 from gridpatrol.scenarios.suites import as_overrides, read_suite
 from gridpatrol.scenarios.tasks import TASKS
-from gridpatrol.storage.files import write_atomically
+from gridpatrol.sim.worlds.cabinet.door_file import is_door_file
+from gridpatrol.sim.worlds.room.room_file import is_room_file
+from gridpatrol.storage.files import reporting_os_errors, write_atomically
 from gridpatrol.storage.folders import staged_output
 
 SHEET, TENSORS = "check.png", "inputs.npz"
@@ -41,6 +45,12 @@ class CheckResult:
     scores: dict[str, float | None] | None  # on a rendered view
     sheet: Path
     boxes: list[FoundBox] | None = None  # of a detector, by our names
+
+
+def _read_if_yaml(name: str) -> Node | None:
+    with reporting_os_errors(path := resolve_path(name)):
+        is_yaml = path.suffix.lower() in YAML_SUFFIXES and path.is_file()
+    return read_document(path) if is_yaml else None
 
 
 def _cell_for(card: Card, name: str, scenario: str | Path | None) -> Cell:
@@ -69,11 +79,12 @@ def check(
     For a robot's card, work out what the robot can do. For a room, draw its plan and its lap.
     For a door, draw it, and work out what each turn and press does.
     """
+    document = _read_if_yaml(str(card))
     for what, is_one, check_it in (
-        ("room", names_room, check_room),
-        ("door", names_door, check_door),
+        ("room", is_room_file, check_room),
+        ("door", is_door_file, check_door),
     ):
-        if is_one(str(card)):
+        if document and is_one(document):
             if picture or scenario:
                 raise InputError(f"{card} is a {what}, which needs no picture and no scenario.")
             return check_it(str(card), out)

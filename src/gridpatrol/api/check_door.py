@@ -8,18 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridpatrol.config.catalogue import YAML_SUFFIXES
-from gridpatrol.config.documents import read_document, resolve_path
 from gridpatrol.config.seeds import Seed
 from gridpatrol.interfaces.door import TicketStep
 from gridpatrol.report.door_sheet import write_door_sheet
-from gridpatrol.sim.worlds.cabinet.door_file import DoorFile, is_door_file, read_door
+from gridpatrol.sim.worlds.cabinet.door_file import DoorFile, read_door
 from gridpatrol.sim.worlds.cabinet.front_view import front_view
 from gridpatrol.sim.worlds.cabinet.lettering import unknown_characters
 from gridpatrol.sim.worlds.cabinet.settings import MIN_KNOB_HEIGHT_M, KnobWorldSettings
 from gridpatrol.sim.worlds.cabinet.wiring import KINDS_BY_VERB, Circuit, Schematic, Values
 from gridpatrol.sim.worlds.cabinet.world import KnobWorld, build_world
-from gridpatrol.storage.files import reporting_os_errors
 from gridpatrol.storage.folders import staged_output
 
 SHEET = "door.png"
@@ -42,12 +39,6 @@ class DoorCheck:
     effects: list[Effect]
     notes: list[str]
     sheet: Path
-
-
-def names_door(name: str) -> bool:
-    with reporting_os_errors(path := resolve_path(name)):
-        is_yaml = path.suffix.lower() in YAML_SUFFIXES and path.is_file()
-    return is_yaml and is_door_file(read_document(path))
 
 
 def _operations(wiring: Schematic) -> list[TicketStep]:

@@ -5,16 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from gridpatrol.config.catalogue import YAML_SUFFIXES
-from gridpatrol.config.documents import read_document, resolve_path
 from gridpatrol.interfaces.floor_plan import FloorPlan
 from gridpatrol.report.room_sheet import write_room_sheet
 from gridpatrol.sim.worlds.room.lap_route import lap_corners_m
 from gridpatrol.sim.worlds.room.placing import users_room
-from gridpatrol.sim.worlds.room.room_file import is_room_file, read_room
+from gridpatrol.sim.worlds.room.room_file import read_room
 from gridpatrol.sim.worlds.room.ros_map import read_ros_map
 from gridpatrol.sim.worlds.room.settings import RoomWorldSettings
-from gridpatrol.storage.files import reporting_os_errors
 from gridpatrol.storage.folders import staged_output
 
 SHEET = "room.png"
@@ -43,12 +40,6 @@ class RoomCheck:
                 "there that is 1.4 m wide."
             )
         return "\n".join([*lines, f"The robot can work in this room. Look at {self.sheet}."])
-
-
-def names_room(name: str) -> bool:
-    with reporting_os_errors(path := resolve_path(name)):
-        is_yaml = path.suffix.lower() in YAML_SUFFIXES and path.is_file()
-    return is_yaml and is_room_file(read_document(path))
 
 
 def check_room(name: str, out: str | Path | None) -> RoomCheck:

@@ -11,7 +11,7 @@ from gridpatrol.errors import InputError
 from gridpatrol.interfaces.frames import ViewKind
 from gridpatrol.scenarios.assembly import parse_split
 from gridpatrol.scenarios.scenario import Cell
-from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
+from gridpatrol.scenarios.suites import as_overrides, only_cell, read_one_scenario
 from gridpatrol.sim.sensors.rig import Capture
 from gridpatrol.sim.sensors.stills import StillBatch, Stills
 
@@ -43,10 +43,6 @@ def batches(
     if not isinstance(worlds, Integral) or not 1 <= worlds <= MAX_WORLDS:
         raise InputError(f"the number of worlds runs from 1 to {MAX_WORLDS:,}, not {worlds}.")
     found, side = read_one_scenario(scenario, as_overrides(settings, seed=seed)), parse_split(split)
-    if len(found.cells) > 1:
-        raise InputError(
-            f'{scenario}: a batch is of one cell, and "vary" makes {len(found.cells)}. '
-            "To mix worlds, give the setting a range, such as {choice: [noon, night]}."
-        )
+    cell = only_cell(found, scenario, "a batch")
     seeds = [Seed(found.seeds.start + number, side) for number in range(worlds)]
-    return still_batch(found.cells[0], seeds, find_device(device)).captures()
+    return still_batch(cell, seeds, find_device(device)).captures()

@@ -25,7 +25,7 @@ from gridpatrol.runs.planning import plan_run
 from gridpatrol.scenarios.assembly import assemble_controller, parse_split
 from gridpatrol.scenarios.gym_envs import make_env
 from gridpatrol.scenarios.scenario import Cell
-from gridpatrol.scenarios.suites import as_overrides, read_one_scenario
+from gridpatrol.scenarios.suites import as_overrides, only_cell, read_one_scenario
 from gridpatrol.scenarios.tasks import register_task
 from gridpatrol.scenarios.wrappers.pixels import PixelEnv
 from gridpatrol.storage.files import reporting_os_errors
@@ -141,13 +141,9 @@ def record(
 
     overrides = as_overrides(settings, episodes=episodes, seed=seed)
     found = read_one_scenario(scenario, overrides)
-    if len(found.cells) > 1:
-        raise InputError(
-            f'{scenario}: a dataset is of one cell, and "vary" makes {len(found.cells)}. '
-            "To mix worlds, give the setting a range, such as {choice: [noon, night]}."
-        )
+    cell = only_cell(found, scenario, "a dataset")
     plan_run([found])
-    (cell,), causes, errors = found.cells, list[str](), dict[int, str]()
+    causes, errors = list[str](), dict[int, str]()
     arguments = {
         "task": cell.task.reference,
         "scenario": str(Path(scenario).resolve() if Path(scenario).is_file() else scenario),

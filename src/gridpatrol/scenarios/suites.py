@@ -11,7 +11,7 @@ from gridpatrol.errors import InputError
 from gridpatrol.scenarios.expansion import check_expansion
 from gridpatrol.scenarios.inheritance import SUITES, apply_bases, chain_of_bases
 from gridpatrol.scenarios.requirements import with_whole_section
-from gridpatrol.scenarios.scenario import Scenario, read_scenario
+from gridpatrol.scenarios.scenario import Cell, Scenario, read_scenario
 from gridpatrol.storage.files import files_in
 
 
@@ -68,6 +68,16 @@ def read_suite(
                 raise
             raise InputError(f"{error} (In scenario {number} of {path.name}.)") from error
     return scenarios
+
+
+def only_cell(scenario: Scenario, suite: str | Path, what: str) -> Cell:
+    """Give a scenario's cell, or refuse one with several. `what` needs it, as "a batch" does."""
+    if len(scenario.cells) > 1:
+        raise InputError(
+            f'{suite}: {what} is of one cell, and "vary" makes {len(scenario.cells)}. '
+            "To mix worlds, give the setting a range, such as {choice: [noon, night]}."
+        )
+    return scenario.cells[0]
 
 
 def read_one_scenario(suite: str | Path, overrides: Mapping[str, Node]) -> Scenario:

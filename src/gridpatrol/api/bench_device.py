@@ -48,7 +48,7 @@ def benchmark_device(
         found = run(
             "pylon-inspection", out=folder, episodes=episodes, settings=settings, device=device
         )
-        if errors := [r.traceback for c in found.cells for r in c.records if r.status == "error"]:
+        if errors := [r.traceback for r in found.records if r.status == "error"]:
             raise WorkerLostError(
                 f"An episode ended in an error, so no time is given.\n{errors[0]}"
             )

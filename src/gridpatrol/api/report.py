@@ -57,9 +57,7 @@ def compare_results(baseline: Results, results: Results) -> Comparison:
     partners = pair_cells(baseline.manifest, results.manifest)
     paired = zip(partners, results.manifest.cells(), strict=True)
     unpaired = len(baseline.cells) - len({(plan.name, index) for plan, index in partners})
-    before, now = (
-        {r.episode: r for cell in run.cells for r in cell.records} for run in (baseline, results)
-    )
+    before, now = ({r.episode: r for r in run.records} for run in (baseline, results))
     cells, overall = compare_records(list(paired), before, now)
     manifests = baseline.manifest, results.manifest
     changes = changed_versions(*manifests), changed_files(*manifests)
@@ -80,11 +78,10 @@ def compare(baseline: str | Path, folder: str | Path) -> Comparison:
     """
     before, results = load_finished_results(baseline), load_finished_results(folder)
     comparison = compare_results(before, results)
-    partners = [record for cell in before.cells for record in cell.records]
     results = replace(results, cells=[replace(cell, requirements=[]) for cell in results.cells])
     try:
         copy_baseline_frames(results.folder, comparison)
-        write_page(_with_comparison(results, comparison), partners, COMPARISON_PAGE)
+        write_page(_with_comparison(results, comparison), before.records, COMPARISON_PAGE)
     except InputError as error:  # the folder may be read-only
         warnings.warn(f"The page was not written: {error}", stacklevel=2)
     return comparison

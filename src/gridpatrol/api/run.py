@@ -171,5 +171,5 @@ def run(
             if before:
                 store_comparison(folder.path, compare_results(before, load_results(folder)))
             results = rebuild_reports(folder, is_shard=manifest.shard_count > 1)
-    reused = sum(record.episode in kept for cell in results.cells for record in cell.records)
+    reused = sum(record.episode in kept for record in results.records)
     return replace(results, reused=reused)

@@ -130,8 +130,7 @@ def _requirement_table(results: Results) -> list[str]:
 def _comparison_lines(comparison: Comparison) -> list[str]:
     flips = [
         f"{comparison_wording.flip_text(flip)}: {wording.replay_command(Path(), flip.episode)}"
-        for cell in comparison.cells
-        for flip in cell.flips
+        for flip in comparison.flips
     ]
     heading = (
         "Episodes that flipped against the baseline. Replay them from within the run folder:\n"

@@ -17,11 +17,7 @@ class _Baseline(Stored):
 
 
 def store_baseline(folder: Path, baseline: Results) -> None:
-    records = [
-        record.model_copy(update={"trace": ""})
-        for cell in baseline.cells
-        for record in cell.records
-    ]
+    records = [record.model_copy(update={"trace": ""}) for record in baseline.records]
     copy = _Baseline(folder=str(baseline.folder), manifest=baseline.manifest, records=records)
     write_atomically(folder / FILE, copy.to_json() + "\n")
 

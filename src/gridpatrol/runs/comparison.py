@@ -62,6 +62,10 @@ class Comparison:
     changed_files: list[str] = field(default_factory=list)  # that the user's code read, by name
 
     @property
+    def flips(self) -> list[Flip]:
+        return [flip for cell in self.cells for flip in cell.flips]
+
+    @property
     def verdict(self) -> Verdict:
         return worst_verdict(part.verdict for part in (*self.cells, self.overall) if part)
 
@@ -143,8 +147,7 @@ def changed_files(baseline: Manifest, manifest: Manifest) -> list[str]:
 
 def copy_baseline_frames(folder: Path, comparison: Comparison) -> None:
     """Keep the frames of each flipped episode's partner, if the baseline still has them."""
-    flips = (flip for cell in comparison.cells for flip in cell.flips)
-    names = (Path(name).name for flip in flips for name in flip.baseline_frames)
+    names = (Path(name).name for flip in comparison.flips for name in flip.baseline_frames)
     copy_frames((comparison.baseline / FRAMES / name for name in names), folder / BASELINE_FRAMES)
 
 

@@ -78,6 +78,11 @@ class Results:
         return sum(cell.missing for cell in self.cells)
 
     @property
+    def records(self) -> list[EpisodeRecord]:
+        """The episodes of all the cells."""
+        return [record for cell in self.cells for record in cell.records]
+
+    @property
     def tried_cells(self) -> list[CellResult]:
         """The cells, without those that a bisection passed by."""
         return [cell for cell in self.cells if cell.planned]

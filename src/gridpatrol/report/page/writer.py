@@ -94,8 +94,7 @@ def _compared_cells(results: Results) -> list[tuple[CellResult, CellComparison]]
 
 def _partners(results: Results, baseline: list[EpisodeRecord] | None) -> dict[str, EpisodeRecord]:
     """Find the baseline's record of each flipped episode."""
-    compared = results.comparison.cells if results.comparison else ()
-    if not (flips := [flip for cell in compared for flip in cell.flips]):
+    if not (flips := results.comparison.flips if results.comparison else []):
         return {}
     records = {record.episode: record for record in baseline or baseline_records(results.folder)}
     return {f.episode: records[f.baseline_episode] for f in flips if f.baseline_episode in records}

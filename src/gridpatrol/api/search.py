@@ -82,7 +82,7 @@ class _Player:
     def is_runnable(self, point: Point) -> bool:
         """Whether a point can be played: a factory's argument may have no default."""
         try:
-            case = self.space.case(point, 0).model_copy(update={"is_dry_run": True})
+            case = self.space.case(point, 0).dry_run()
         except InputError:
             return False
         return all(record.status != "error" for record in self.executor.run([case]))

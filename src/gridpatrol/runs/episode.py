@@ -84,6 +84,10 @@ class Case(EpisodeOptions, Stored):
         changes = {"fixed_views": 0, "keep_photos": "none", "keep_frames": "never"}
         return self.model_copy(update=changes)
 
+    def dry_run(self) -> "Case":
+        """Copy the case as one that only checks whether its parts fit."""
+        return self.model_copy(update={"is_dry_run": True})
+
     def keeps_frames(self, is_success: bool) -> bool:
         return self.keep_frames == "always" or (self.keep_frames != "never" and not is_success)
 

@@ -67,7 +67,7 @@ def _rehearse(plan: ScenarioPlan, executor: Executor) -> list[InputFile]:
     systems = {_system_of(cell): index for index, cell in enumerate(plan.cells)}
     inputs = []
     for index in systems.values():
-        case = Case.of(plan, index, "", plan.seed).model_copy(update={"is_dry_run": True})
+        case = Case.of(plan, index, "", plan.seed).dry_run()
         if not case.cell.runs_user_code:
             check_parts_fit(case.load_cell())
             continue

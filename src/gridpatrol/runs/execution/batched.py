@@ -22,7 +22,7 @@ class BatchedExecutor(LocalExecutor):
     def rehearse(self, cases: Iterable[Case]) -> None:
         """Load each perception on the device, and raise `InputError` if one cannot run there."""
         systems = {case.cell.resolved["perception"]: case for case in cases}
-        trials = [case.model_copy(update={"is_dry_run": True}) for case in systems.values()]
+        trials = [case.dry_run() for case in systems.values()]
         for record in list(self.run(trials)):
             if record.cause == InputError.__name__:
                 raise InputError(record.traceback)

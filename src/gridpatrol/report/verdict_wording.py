@@ -139,7 +139,7 @@ def reason(results: Results) -> str:
     """Say why the run has its verdict, beginning with what decided it."""
     verdicts = {requirement.verdict for cell in results.cells for requirement in cell.requirements}
     comparison, gap, text = results.comparison, gap_text(results), ""
-    if any(cell.errors for cell in results.cells) or "error" in verdicts:
+    if any(cell.errors for cell in results.cells):
         text = "An episode ended in an error."
     elif "fail" in verdicts:
         text = "A requirement is not met."

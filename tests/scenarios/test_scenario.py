@@ -150,3 +150,11 @@ def test_a_setting_in_the_wrong_place_is_led_to_the_right_one(write, task, line,
 def test_a_programs_time_out_is_not_cut_short_by_the_default_hang_limit(write, own, limit_s):
     text = f"task: knob-turn\ncontroller: {{command: [python3], timeout_s: 600}}\n{own}"
     assert read_suite(write(text), {})[0].header.hang_limit_s == limit_s
+
+
+@pytest.mark.parametrize("controller", ["learned", "learned-pixels"])
+def test_a_shipped_policy_is_refused_a_ticket(controller):
+    settings = {"controller": controller, "ticket": [{"turn": "local-remote", "to": "local"}]}
+    (cell,) = read_one_scenario("knob-turn", as_overrides(settings)).cells
+    with pytest.raises(InputError, match='takes no "ticket"'):
+        cell.task.check(cell.template.usual)

@@ -12,7 +12,7 @@ from gridpatrol.agents.knob.hand import Hand
 from gridpatrol.agents.knob.operator import operate
 from gridpatrol.agents.knob.pixels import PixelKnobTurn
 from gridpatrol.agents.script import ScriptedController
-from gridpatrol.bridges.policy import card_path
+from gridpatrol.bridges.policy import SHIPPED, card_path
 from gridpatrol.envs.knob import env as knob_env
 from gridpatrol.envs.knob import judge as knob_judge
 from gridpatrol.envs.knob import views as knob_views
@@ -24,7 +24,7 @@ from gridpatrol.interfaces.door import TO_REMOTE
 from gridpatrol.scenarios.tasks.knob_teacher import KnobTeacher
 from gridpatrol.scenarios.tasks.task import BUILT_IN_SUITES, Task
 
-ONE_TURN_CONTROLLERS = ("blind", "creep", "learned")
+ONE_TURN_CONTROLLERS = ("blind", "creep", *SHIPPED)
 
 
 def check_knob_job(case: Any) -> None:

@@ -39,7 +39,7 @@ def _remove_leftovers(folder: Path) -> None:
     moved = _read_entries(folder / JOURNAL)
     for path in [path for path in folder.iterdir() if os.fsencode(path.name) in moved]:
         _remove(path)
-    for pattern in (".partial-*", ".*.partial", ".*.partial.webm"):
+    for pattern in (".partial-*", ".*.partial"):
         for path in list(folder.glob(pattern)):
             _remove(path)
 

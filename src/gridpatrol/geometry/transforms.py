@@ -57,6 +57,11 @@ def from_segments(points: np.ndarray, starts: np.ndarray, steps: np.ndarray) -> 
     return offsets - shares.clip(0, 1)[..., None] * steps
 
 
+def arc_lengths(path: np.ndarray) -> np.ndarray:
+    """The distance along a polyline from its first point to each of its points."""
+    return np.append(0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum())
+
+
 def pose_of(rotation: ArrayLike = _IDENTITY, position_m: ArrayLike = (0, 0, 0)) -> np.ndarray:
     """A 4 x 4 matrix that takes a part's own axes to its parent's."""
     pose = np.eye(4)

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridpatrol.geometry.transforms import UP, Vec, unit
+from gridpatrol.geometry.transforms import UP, Vec, arc_lengths, unit
 from gridpatrol.sim.materials import Material
 from gridpatrol.sim.scene import Geometry, Model
 from gridpatrol.sim.scene_builder import SceneBuilder
@@ -91,7 +91,7 @@ class Layout:
         self, first: np.ndarray, second: np.ndarray, material: Material, layer: int
     ) -> None:
         """Pave the strip between two paths of as many points. The texture follows the first."""
-        along_m = np.append(0, np.linalg.norm(np.diff(first, axis=0), axis=1).cumsum())
+        along_m = arc_lengths(first)
         across_m = np.linalg.norm(second - first, axis=1)
         uvs_m = np.array([(along_m, 0 * along_m), (along_m, across_m)]).transpose(0, 2, 1)
         self._pave(_cells(np.stack([first, second])), _cells(uvs_m + 0.3), material, layer)

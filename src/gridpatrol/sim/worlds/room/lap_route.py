@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from gridpatrol.geometry.grid import Paths
+from gridpatrol.geometry.transforms import arc_lengths
 from gridpatrol.interfaces.floor_plan import COMFORT_M, TwoRowPlan, costs_per_m
 from gridpatrol.sim.worlds.room.layout import Layout
 
@@ -14,10 +15,6 @@ MIN_LAP_M = 20.0  # in a small room it goes on round, so that there are loops to
 MAX_LAP_M = 250.0  # past this it adds no more of the floor, but still every cabinet
 NEAR_STAND_M, NEAR_FLOOR_M = 0.7, 2.5  # how near it comes to each cabinet's stand, and to all floor
 STRAIGHT_M = 0.15  # how far a straight leg may be from the best way
-
-
-def _along_m(places_m: np.ndarray) -> np.ndarray:
-    return np.append(0, np.linalg.norm(np.diff(places_m, axis=0), axis=1).cumsum())
 
 
 def _tour_m(layout: Layout) -> np.ndarray:
@@ -40,7 +37,7 @@ def _tour_m(layout: Layout) -> np.ndarray:
             np.ravel_multi_index(roadmap.cells, roadmap.grid.shape),
             np.ravel_multi_index(roadmap.grid.cells(tour_m), roadmap.grid.shape),
         )
-        is_long = _along_m(tour_m)[-1] > MAX_LAP_M
+        is_long = arc_lengths(tour_m)[-1] > MAX_LAP_M
         allowed_m = of_stands_m if is_long else np.minimum(of_stands_m, of_floor_m)
         if len(stops) == 1:  # however small the room, it goes somewhere
             allowed_m = np.where(np.isfinite(allowed_m), 0, np.inf)
@@ -61,8 +58,8 @@ def lap_corners_m(layout: Layout) -> np.ndarray:
         past_m = dock_m + np.array([OVERLAP_M, 0])
         return np.array([*plan.loop_corners_m(1), *plan.loop_corners_m(-1), dock_m, past_m])
     once_m = _tour_m(layout)
-    length_m = _along_m(once_m)[-1]
+    length_m = arc_lengths(once_m)[-1]
     corners_m = np.vstack([once_m[:1], *[once_m[1:]] * 8])
-    along_m, end_m = _along_m(corners_m), max(length_m + OVERLAP_M, MIN_LAP_M)
+    along_m, end_m = arc_lengths(corners_m), max(length_m + OVERLAP_M, MIN_LAP_M)
     last_m = [np.interp(end_m, along_m, column) for column in corners_m.T]
     return np.vstack([corners_m[along_m < end_m], last_m])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gridpatrol.geometry.grid import Roadmap
-from gridpatrol.geometry.transforms import UP
+from gridpatrol.geometry.transforms import UP, arc_lengths
 from gridpatrol.interfaces.floor_plan import FloorPlan, distance_to_discs_m
 from gridpatrol.sim.scene import Model
 from gridpatrol.sim.shapes import box, lathe, tubes
@@ -84,7 +84,7 @@ class Person:
         """Walk on, or wait. `robot_m` is where the robot is, and where it is about to be."""
         if len(self._path_m) < 2 or self._waited_s >= PATIENCE_S:
             self._choose_walk(robot_m)
-        along_m = np.append(0, np.linalg.norm(np.diff(self._path_m, axis=0), axis=1).cumsum())
+        along_m = arc_lengths(self._path_m)
         step = int(np.abs(along_m - self._speed_mps * time_s).argmin())
         now_m, next_m = _distance_to_line_m(self._path_m[[0, step]], robot_m)
         if not step or next_m < min(KEEP_OFF_M, now_m):

@@ -37,7 +37,12 @@ class Mesh:
 
 def split_quads(quads: np.ndarray) -> np.ndarray:
     """Triangles from quadrilaterals, whose four corners lie along the last axis but one."""
-    return quads[..., [0, 1, 2, 0, 2, 3], :].reshape(-1, 3, 3)
+    return quads[..., [0, 1, 2, 0, 2, 3], :].reshape(-1, 3, quads.shape[-1])
+
+
+def grid_quads(grid: np.ndarray) -> np.ndarray:
+    """The four corners of each cell of a grid of points, whose first two axes index them."""
+    return np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=2)
 
 
 _BOX_SIGNS = np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])

@@ -8,7 +8,7 @@ import numpy as np
 from gridpatrol.sim.ground import HeightField
 from gridpatrol.sim.materials import Material
 from gridpatrol.sim.scene import Entity, Geometry, Model, Role
-from gridpatrol.sim.shapes import split_quads
+from gridpatrol.sim.shapes import grid_quads, split_quads
 
 TILE_CELLS, SKIN_TRIANGLES = 16, 8000  # to an entity
 EXACT_WITHIN_M = 120.0  # of the flight, the tiles have every height
@@ -17,12 +17,11 @@ _SOIL = Material(0, (0.2, 0.2, 0.2))  # never shown: the land's map is
 
 def _tile(points: np.ndarray, floor_m: float) -> np.ndarray:
     """Triangulate a grid of points, with a skirt to hide the gaps between tiles."""
-    quads = np.stack([points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]], axis=2)
     rim = np.concatenate([points[0], points[1:, -1], points[-1, -2::-1], points[-2::-1, 0]])
     feet = rim.copy()
     feet[:, 2] = np.maximum(rim[:, 2] - (points[0, 1, 0] - points[0, 0, 0]), floor_m)
     skirt = np.stack([rim[:-1], rim[1:], feet[1:], feet[:-1]], axis=1)
-    return np.concatenate([split_quads(quads), split_quads(skirt)])
+    return np.concatenate([split_quads(grid_quads(points)), split_quads(skirt)])
 
 
 def _entity(triangles: np.ndarray) -> Entity:

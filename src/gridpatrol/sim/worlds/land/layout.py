@@ -12,7 +12,7 @@ from gridpatrol.geometry.transforms import UP, Vec, arc_lengths, unit
 from gridpatrol.sim.materials import Material
 from gridpatrol.sim.scene import Geometry, Model
 from gridpatrol.sim.scene_builder import SceneBuilder
-from gridpatrol.sim.shapes import Mesh, boxes, split_quads, tubes
+from gridpatrol.sim.shapes import Mesh, boxes, grid_quads, split_quads, tubes
 from gridpatrol.sim.worlds.land.covers import Kind
 from gridpatrol.sim.worlds.land.surfaces import METALS, TILE_M, WOODS, Surfaces, with_uvs
 
@@ -51,8 +51,7 @@ def _raised(points: np.ndarray, height_m: float) -> np.ndarray:
 
 def _cells(grid: np.ndarray) -> np.ndarray:
     """Give the two triangles of each cell of a grid of points."""
-    corners = [grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]]
-    return np.stack(corners, 2)[:, :, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, grid.shape[-1])
+    return split_quads(grid_quads(grid))
 
 
 class Layout:
@@ -116,7 +115,7 @@ class Layout:
         """Paint a straight line between each pair of ends."""
         side = width_m / 2 * unit(ends[:, 1:] - ends[:, :1])[..., ::-1] * (-1, 1)
         quads = np.concatenate([ends + side, ends[:, ::-1] - side], axis=1)
-        plan = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 2)
+        plan = split_quads(quads)
         self._pave(plan, plan, material, layer)
 
     def fence(self, path: ArrayLike) -> None:

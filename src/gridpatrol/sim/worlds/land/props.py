@@ -7,7 +7,7 @@ import numpy as np
 from gridpatrol.geometry.transforms import UP, direction
 from gridpatrol.sim.scene import Model
 from gridpatrol.sim.scene_builder import SceneBuilder
-from gridpatrol.sim.shapes import Mesh, boxes, lathe, split_quads, tubes
+from gridpatrol.sim.shapes import Mesh, boxes, grid_quads, lathe, split_quads, tubes
 from gridpatrol.sim.worlds.land.surfaces import (
     GLASS,
     METALS,
@@ -44,7 +44,7 @@ def car(surfaces: Surfaces) -> Model:
     x, waist, low, roof, high = sections.T
     half = np.array([(x, waist, 0 * x + 0.25), (x, waist, low), (x, roof, high)]).transpose(2, 0, 1)
     rings = np.concatenate([half, half[:, ::-1] * (1, -1, 1)], axis=1)
-    quads = np.stack([rings[:-1, :-1], rings[:-1, 1:], rings[1:, 1:], rings[1:, :-1]], axis=2)
+    quads = grid_quads(rings)
     is_glass = np.zeros(quads.shape[:2], bool)
     is_glass[[1, 3], 2] = is_glass[2, [1, 3]] = True
     warmth_k = rng.choice([0, 0, rng.uniform(4, 14)])

@@ -43,9 +43,13 @@ class Renderer:
         self.scenes, self.environments = zip(*worlds, strict=True)
         own = [world_tables(*world) for world in worlds]
         tables = WorldTables(*map(stacked, zip(*own, strict=True)))
-        self._tables, self._world = tables, WorldTables(*map(device.put, tables))
+        self._set_tables(tables, WorldTables(*map(device.put, tables)))
+
+    def _set_tables(self, tables: WorldTables, on_device: WorldTables) -> None:
+        """Take the batch's tables, upload its poses, and cast its fixed shadows."""
+        self._tables, self._world = tables, on_device
         self._host_poses = stacked([s.poses[:, :3].astype(np.float32).ravel() for s in self.scenes])
-        self._poses = device.put(self._host_poses)
+        self._poses = self.device.put(self._host_poses)
         self._shadows = self._fixed_shadows(tables) if self.environments[0] else None
 
     def shift_lamps(self, offset_m: np.ndarray) -> None:

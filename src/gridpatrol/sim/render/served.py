@@ -72,13 +72,11 @@ class ServerRenderer(Renderer):
     def __init__(self, worlds: Sequence[PackedWorld], device: Device) -> None:
         self.device, self._buffers = device, Buffers(device)
         own, self.scenes, self.environments = zip(*worlds, strict=True)
-        self._tables = WorldTables(
+        tables = WorldTables(
             *(
                 stacked(rows) if rows[0].dtype.names else _stacked_on(device, rows)
                 for rows in zip(*own, strict=True)
             )
         )
-        self._world = WorldTables(*(device.put(t) if t.dtype.names else t for t in self._tables))
-        self._host_poses = stacked([s.poses[:, :3].astype(np.float32).ravel() for s in self.scenes])
-        self._poses = device.put(self._host_poses)
-        self._shadows = self._fixed_shadows(self._tables) if self.environments[0] else None
+        on_device = WorldTables(*(device.put(t) if t.dtype.names else t for t in tables))
+        self._set_tables(tables, on_device)

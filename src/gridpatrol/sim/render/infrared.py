@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridpatrol.sim.weather import Weather
+from gridpatrol.sim.weather import KOSCHMIEDER, Weather
 
 # Planck's law at one effective wavelength, 10.2 um. Radiance is 1 at 300 K.
 PLANCK_K = 1410.0
@@ -38,5 +38,5 @@ def cloud_radiance(weather: Weather) -> float:
 
 def extinction_per_m(weather: Weather) -> float:
     """Water vapour, plus droplets: the band sees through haze but not through thick fog."""
-    droplets = 3.912 / weather.visibility_m / (1 + (weather.visibility_m / 500) ** 2)
+    droplets = KOSCHMIEDER / weather.visibility_m / (1 + (weather.visibility_m / 500) ** 2)
     return 1e-5 * (5 + weather.vapour_hpa) + droplets + weather.rain_extinction_per_m

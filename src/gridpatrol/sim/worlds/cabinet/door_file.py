@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -29,6 +29,7 @@ from gridpatrol.sim.worlds.cabinet.wiring import (
     Schematic,
     plain_name,
 )
+from gridpatrol.storage.files import cached_by_mtime
 from gridpatrol.storage.images import read_rgb
 
 MAX_CONTROLS, MAX_RULES = 100, 200
@@ -122,8 +123,8 @@ class ControlEntry(Settings):
         return self
 
 
-@lru_cache(4)
-def _read_texture(path: Path, stamp: tuple[int, int]) -> Texture:
+@cached_by_mtime
+def _read_texture(path: Path) -> Texture:
     pixels = read_rgb(path)
     shrink = min(MAX_PHOTO_PX / max(pixels.shape), 1)
     height, width = (max(round(shrink * side), 1) for side in pixels.shape[:2])
@@ -142,8 +143,7 @@ class Photo(Settings):
 
     @property
     def texture(self) -> Texture:
-        status = self.file.stat()
-        return _read_texture(self.file, (status.st_mtime_ns, status.st_size))
+        return _read_texture(self.file)
 
     @property
     def size_m(self) -> tuple[float, float]:

@@ -154,7 +154,7 @@ def find_stance(
     robot: ArmSpec,
     distances_m: Sequence[float],
     heights_m: Sequence[float],
-    ready_rad: np.ndarray | None = None,
+    ready_rad: np.ndarray | None,
 ) -> Reach:
     """Try each distance and height with each posture, and give the best.
 

@@ -183,7 +183,7 @@ def _placed(card: ArmSpec, model: ArmModel) -> ArmSpec:
     )
 
 
-def completed(card: ArmSpec, is_placed: bool = False) -> ArmSpec:
+def completed(card: ArmSpec, is_placed: bool) -> ArmSpec:
     """Complete a card that has its names. One that `is_placed` has a stance known to work."""
     model = arm_model(card)
     pairs = enumerate(zip(card.joints, model.mechanism.arm[1:], strict=True))

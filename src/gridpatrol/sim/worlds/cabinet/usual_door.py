@@ -98,7 +98,7 @@ def draw_switches(
     torque_nm: float,
     language: Language,
     rng: np.random.Generator,
-    needed: Collection[str] = (),
+    needed: Collection[str],
 ) -> list[Switch]:
     """Left to right, with those that are needed among them. Most share one maker's handle."""
     least = max((index + 1 for index, role in enumerate(POSITIONS) if role in needed), default=0)

@@ -58,9 +58,8 @@ class Placer:
 
         A plant that is too tall is pruned. A thing that `leans` is square to the slope.
         """
-        points = np.concatenate(
-            [p.reshape(-1, 3) for g in model.levels[:1] for p in (g.corners, g.rod_ends)]
-        )
+        finest = model.levels[0]
+        points = np.concatenate([p.reshape(-1, 3) for p in (finest.corners, finest.rod_ends)])
         radius, top = np.hypot(*points[:, :2].T).max(), points[:, 2].max()
         gaps_m = self.from_flight_m(rows[:, :2])
         is_seen = gaps_m < SEEN_SIZES * max(radius, top) * rows[:, 3]

@@ -21,7 +21,7 @@ def _every_few_metres(points_m: np.ndarray) -> np.ndarray:
     return 2 * np.unique(np.round(points_m.reshape(-1, 3) / 2), axis=0)
 
 
-def line_corridor(line: Line, launches_m: np.ndarray, others: Geometry | None = None) -> Corridor:
+def line_corridor(line: Line, launches_m: np.ndarray, others: Geometry) -> Corridor:
     """`launches_m` are where the drone takes off or lands. `others` is what else was built."""
     under_m = UNDER_WIRES_M[line.towers[0].design.voltage_kv]
     clear = [
@@ -40,7 +40,7 @@ def line_corridor(line: Line, launches_m: np.ndarray, others: Geometry | None = 
     if not line.towers[0].design.phases:  # a mesh's own strings, which no wind moves
         centres_m = [string.centre_m for string in line.strings]
         clear.append(keep_clear(centres_m, ROUND_STRINGS_M, UNDER_HANGERS_M))
-    for points_m in (others.corners, others.rod_ends) if others else ():
+    for points_m in (others.corners, others.rod_ends):
         clear.append(keep_clear(_every_few_metres(points_m), 2 * ROUND_STEEL_M, 2 * ROUND_STEEL_M))
     route_m = np.array([tower.foot_m[:2] for tower in line.towers])
     flown_m = route_m[[tower.is_detailed for tower in line.towers]]

@@ -10,7 +10,6 @@ from gridpatrol.geometry.transforms import UP, pose_of, transform_points, unit
 from gridpatrol.sim.scene import Entity, Scene
 from gridpatrol.sim.weather import Weather
 from gridpatrol.sim.worlds.pylon.defects import Defect, choose, nest
-from gridpatrol.sim.worlds.pylon.design import VoltageClass
 from gridpatrol.sim.worlds.pylon.finishes import Finishes
 from gridpatrol.sim.worlds.pylon.insulators import InsulatorString
 from gridpatrol.sim.worlds.pylon.line_builder import Clamps, LineBuilder
@@ -28,7 +27,6 @@ from gridpatrol.sim.worlds.pylon.wires import add_earth_clamps, add_spans
 class Line:
     """The truth about a line, in the world's axes, as it hangs in the mean wind."""
 
-    voltage: VoltageClass
     finishes: Finishes
     towers: tuple[Tower, ...]
     entities: tuple[Entity, ...]
@@ -100,7 +98,6 @@ def raise_line(
     add_spans(builder, holds)
     _add_nests(builder)
     return Line(
-        voltage=builder.design.voltage,
         finishes=builder.finishes,
         towers=tuple(towers),
         entities=tuple(builder.entities),

@@ -118,7 +118,7 @@ class _Spotter:
 
 
 def plan_route(
-    settings: LineSettings, seed: Seed, line_yaw_rad: float, ground_m: Heights = level_ground
+    settings: LineSettings, seed: Seed, line_yaw_rad: float, ground_m: Heights
 ) -> tuple[Station, ...]:
     """Give the inspected towers, the first at the origin, with a neighbour before and after."""
     line, design, rng = (

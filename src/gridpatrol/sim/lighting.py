@@ -72,7 +72,7 @@ def make_strip_lighting(
     spot: np.ndarray,
     rng: np.random.Generator,
 ) -> Lighting:
-    """A whole room's. The first strip lights the spot, which lies at x = 0."""
+    """Light a whole room with strips of lamps. The first lights the spot, which lies at x = 0."""
     lux, tint = _levels(settings)[0], _TINTS[rng.integers(len(_TINTS))]
     each_cd = (1 - BOUNCED_SHARE) * lux / _lux_per_cd(strips_m[0], -UP, spot)
     lamps = tuple(Lamp(middle_m, -UP, each_cd * tint, half_length_m) for middle_m in strips_m)

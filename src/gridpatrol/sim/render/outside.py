@@ -31,7 +31,7 @@ def box_lines_m(
 
 
 def with_lines(picture: np.ndarray, view: Camera, lines_m: np.ndarray) -> np.ndarray:
-    """The cameras never see the robot's own body, so it has no model, and is sketched in."""
+    """Draw line segments over a picture, such as a robot's outline or a camera's frustum."""
     pixels, depths_m = view.project(lines_m)
     shown = pixels[(depths_m > 0.05).all(axis=1)].clip(-1e4, 1e4).round().astype(np.int32)
     return cv2.polylines(picture, list(shown), False, INK, 1, cv2.LINE_AA)

@@ -1,4 +1,4 @@
-"""No two coats of paint are alike."""
+"""Jittering a paint's albedo."""
 
 from collections.abc import Sequence
 

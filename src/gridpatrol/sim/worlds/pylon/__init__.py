@@ -1,1 +1,1 @@
-"""The outdoor world: a lattice tower on its line, in a landscape."""
+"""The outdoor world: a line of towers, generated or from a mesh, in a landscape."""

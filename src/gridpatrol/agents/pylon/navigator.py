@@ -134,23 +134,26 @@ class Navigator:
         track_m = track_m[track_m[:, 2].argmax() :][::-1]
         heights_m, room_m = np.maximum.accumulate(track_m[:, 2]), tuning.wanted_gap_m
         deadline_s = pilot.time_s + STUCK_S + 2 * (heights_m[-1] - heights_m[0]) / max_mps
-        while pilot.position_m[2] < min(goal()[2], heights_m[-1]) - 1.5:
+        while pilot.position_m[2] < min((goal_m := goal())[2], heights_m[-1]) - 1.5:
             if pilot.time_s > deadline_s:
                 return
             height_m = pilot.position_m[2] + CARROT * NODE_M
             back_m = [np.interp(height_m, heights_m, along_m) for along_m in track_m.T]
-            *aside_m, carrot_m = np.linspace([*goal()[:2], back_m[2]], back_m, 4)
+            *aside_m, carrot_m = np.linspace([*goal_m[:2], back_m[2]], back_m, 4)
             for place_m in aside_m:
                 way_m = np.linspace(pilot.position_m, place_m + GLANCE_M * UP, 5)
-                is_seen = space.is_seen(way_m[:, None] + TUBE_M / tuning.zoom).all()
-                if is_seen and space.gap_m(place_m, room_m) >= room_m:
+                if self._is_tube_seen(way_m).all() and space.gap_m(place_m, room_m) >= room_m:
                     carrot_m = place_m
                     break
-            left_m = goal()[2] - pilot.position_m[2]
+            left_m = goal_m[2] - pilot.position_m[2]
             target_m = pilot.position_m + left_m * unit(carrot_m - pilot.position_m)
             yield pilot.steer(target_m, *gaze(), max_mps)
-        if pilot.position_m[2] < goal()[2] - 2.5:
+        if pilot.position_m[2] < goal_m[2] - 2.5:
             yield from self.go(goal, gaze, 2.5, 1.5, max_mps)
+
+    def _is_tube_seen(self, way_m: np.ndarray) -> np.ndarray:
+        """Say, for each point of a way, which places of the tube round it have been seen."""
+        return self._scout.space.is_seen(way_m[:, None] + TUBE_M / self._tuning.zoom)
 
     def _is_slow(self, command: DroneCommand) -> bool:
         """Whether the next frame will show nearly what this one did."""
@@ -169,8 +172,7 @@ class Navigator:
         )
         was_scanning, self._is_scanning = self._is_scanning, False
         ahead_m = route_m[: round(GLANCE_M + GLANCE_S * max_mps + STARE_M * self._is_staring)]
-        is_seen = self._scout.space.is_seen(ahead_m[:, None] + TUBE_M / self._tuning.zoom)
-        unseen = np.flatnonzero(is_seen.sum(axis=1) < len(TUBE_M) - 1)
+        unseen = np.flatnonzero(self._is_tube_seen(ahead_m).sum(axis=1) < len(TUBE_M) - 1)
         self._is_staring = len(unseen) > 0
         if not self._is_staring:
             return pilot.steer(target_m, *gaze(), max_mps)

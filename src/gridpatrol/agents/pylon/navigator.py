@@ -39,7 +39,7 @@ FIRST_RISE_M = 2.5  # that it may climb before it has looked all round
 class Navigator:
     def __init__(self, pilot: Pilot, scout: Scout, tuning: Tuning) -> None:
         self._pilot, self._scout, self._tuning = pilot, scout, tuning
-        self._least_m = tuning.keep_out_m + tuning.least_room_m  # that a route keeps from anything
+        self._least_m = tuning.least_gap_m  # that a route keeps from anything
         self._is_staring = self._is_scanning = False
         # While it turns on the spot to look overhead: the angle turned so far, and its place.
         self._scan: deque[tuple[float, np.ndarray]] = deque()
@@ -48,8 +48,7 @@ class Navigator:
     def _ease(self, place_m: np.ndarray) -> None:
         """Ease the margin as far as this place and the present one need, down to the keep-out."""
         space, tuning = self._scout.space, self._tuning
-        usual_m = tuning.keep_out_m + tuning.least_room_m
-        gaps_m = (space.gap_m(m, usual_m) for m in (place_m, self._pilot.position_m))
+        gaps_m = (space.gap_m(m, tuning.least_gap_m) for m in (place_m, self._pilot.position_m))
         self._least_m = max(min(gaps_m), tuning.keep_out_m)
 
     def guarded(self, command: DroneCommand) -> DroneCommand:

@@ -35,7 +35,7 @@ class Scout:
         top_m = max(briefing.foot_m + briefing.height_m / (1 - HEIGHT_ERROR), pilot.position_m[2])
         low_m = np.append(tower_m - radius_m, min(briefing.foot_m, pilot.position_m[2]) - 6)
         high_m = np.append(tower_m + radius_m, top_m + room_m)
-        span_m = tuning.keep_out_m + tuning.least_room_m, SIGHT_M * math.sqrt(max(tuning.zoom, 1))
+        span_m = tuning.least_gap_m, SIGHT_M * math.sqrt(max(tuning.zoom, 1))
         self.space = VoxelMap(low_m, high_m, pilot.lens, span_m)
         self.line = LineModel(briefing, tuning, self.space)
         self.rigging = Rigging(briefing, tuning, self.line, self.space)

@@ -85,7 +85,7 @@ class Takeoff:
     def _headroom(self, goal_m: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """Give the highest free place under a goal, and the obstacle that bars the rest, if any."""
         tuning, height_m = self._tuning, self._pilot.position_m[2]
-        least_m, half_m = tuning.keep_out_m + tuning.least_room_m, (goal_m[2] - height_m) / 2
+        least_m, half_m = tuning.least_gap_m, (goal_m[2] - height_m) / 2
         points_m = self._scout.space.obstacles_m(goal_m - half_m * UP, abs(half_m) + least_m)
         squares = ((points_m[:, :2] - goal_m[:2]) ** 2).sum(axis=1)
         is_over = (squares < least_m**2) & (points_m[:, 2] > height_m)

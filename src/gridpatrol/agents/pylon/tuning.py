@@ -62,6 +62,11 @@ class Tuning:
         return sum(self.string_m) / 2
 
     @property
+    def least_gap_m(self) -> float:
+        """From the drone's centre to anything, unless it must squeeze through."""
+        return self.keep_out_m + self.least_room_m
+
+    @property
     def wanted_gap_m(self) -> float:
         """From the drone's centre to anything, where there is room."""
         return self.keep_out_m + self.wanted_room_m

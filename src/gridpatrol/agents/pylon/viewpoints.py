@@ -106,7 +106,7 @@ def choose_viewpoint(
     eyes_m = (string.centre_m + ranges_m[..., None] * ways[:, None]).reshape(-1, 3)
     shares = (filling_m[:, None] / ranges_m).ravel()
     pitches_deg = np.degrees(np.arcsin(-ways[:, 2])).repeat(len(SHARES))
-    usual_m, wanted_m = tuning.keep_out_m + tuning.least_room_m, tuning.wanted_gap_m
+    usual_m, wanted_m = tuning.least_gap_m, tuning.wanted_gap_m
     least_m = tuning.keep_out_m if is_tight else usual_m
     obstacles_m = space.obstacles_m(string.centre_m, ranges_m.max() + wanted_m)
     tree = KDTree(obstacles_m, 32, compact_nodes=False, balanced_tree=False)

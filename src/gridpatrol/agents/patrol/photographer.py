@@ -18,9 +18,8 @@ SETTLE_S, SETTLED_M, FACING_RAD = 4.0, 0.8, 0.035
 class PatrolPhotographer(Photographer):
     is_framing = False  # and so in need of every mask
 
-    def _aim(self, string: String, viewpoint_m: np.ndarray) -> DroneCommand:
-        command = self._pilot.steer_aiming_at(viewpoint_m, string.centre_m)
-        return replace(command, zoom=self._zoom(string), skip_segmentation=True)
+    def _aim_by_map(self, string: String, viewpoint_m: np.ndarray) -> DroneCommand:
+        return replace(self._aim(string, viewpoint_m), skip_segmentation=True)
 
     def _settle(self, string: String, viewpoint_m: np.ndarray) -> Leg:
         """Come to rest and zoom by the map, since no mask can release the shutter before that."""
@@ -31,10 +30,10 @@ class PatrolPhotographer(Photographer):
                 pilot.distance_m(viewpoint_m) < SETTLED_M
                 and off_axis < FACING_RAD
                 and pilot.blur_px(string.centre_m) < self._tuning.blur_px
-                and math.isclose(pilot.zoom, self._zoom(string), rel_tol=0.1)
+                and self._is_zoomed_on(string)
             ):
                 return True
-            yield self._aim(string, viewpoint_m)
+            yield self._aim_by_map(string, viewpoint_m)
         return False
 
     def photograph(self, string: String, viewpoint_m: np.ndarray, failures: int) -> Leg:
@@ -48,4 +47,4 @@ class PatrolPhotographer(Photographer):
     def photograph_by_map(self, string: String, viewpoint_m: np.ndarray) -> Flight:
         """Take a photograph that the job does not depend on, with no mask to check it."""
         if (yield from self._settle(string, viewpoint_m)):
-            yield replace(self._aim(string, viewpoint_m), shutter=True)
+            yield replace(self._aim_by_map(string, viewpoint_m), shutter=True)

@@ -180,13 +180,13 @@ class TowerSpotter:
         is_in_line = (
             abs(aside_m) < AXIS_ERROR_M + 2 * wires.side_doubt_m + COMPASS_RAD * wires.flown_m
         )
+        ranges_m = np.hypot(*(agreed[:, PLAN] - axis_m).T)
         if (
             len(agreed) >= MIN_SIGHTINGS
             and is_in_line
             and -NEAR_M / 3 < wires.ahead_m(axis_m) < SIGHT_M
-            and np.hypot(*(agreed[:, PLAN] - axis_m).T).min() > MIN_RANGE_M
+            and ranges_m.min() > MIN_RANGE_M
         ):
-            ranges_m = np.hypot(*(agreed[:, PLAN] - axis_m).T)
             tops_m, is_whole = (
                 agreed[:, HEIGHT] + ranges_m * np.tan(agreed[:, TOP]),
                 agreed[:, ERROR] < math.inf,

@@ -47,6 +47,13 @@ class Photographer:
         finest = self._pilot.distance_m(string.centre_m) / self._tuning.unzoomed_range_m
         return float(np.clip(max(wanted, finest), 1, still.max_zoom))
 
+    def _is_zoomed_on(self, string: String) -> bool:
+        return math.isclose(self._pilot.zoom, self._zoom(string), rel_tol=0.1)
+
+    def _aim(self, string: String, viewpoint_m: np.ndarray) -> DroneCommand:
+        command = self._pilot.steer_aiming_at(viewpoint_m, string.centre_m)
+        return replace(command, zoom=self._zoom(string))
+
     @property
     def _magnification(self) -> float:
         """A string's share of a photograph taken now, over its share of the mask."""
@@ -73,19 +80,22 @@ class Photographer:
             best = min(filter(None, (best, near)), key=misfit_m, default=None)
         return best if best and misfit_m(best) < TWIN_M + 0.2 * string.length_m else None
 
+    def _margin(self, length_px: float) -> float:
+        """Give a length in the mask over what the photo rule asks for."""
+        return self._magnification * length_px / (MIN_HEIGHT_SHARE * self._pilot.lens.height_px)
+
     def _measure(self, string: String, segment: Segment) -> tuple[float, float]:
         """Give a string's length over what the rule asks for, and the share of it that shows."""
-        view, lens = self._pilot.view, self._pilot.lens
+        view = self._pilot.view
         expected_px = math.dist(*view.project(string.ends_m)[0])
         # Seen from off square, the rims of the end discs add to the length.
         rims_px = segment.width_px / 2 * abs(string.axis @ unit(string.centre_m - view.position_m))
         length_px = min(segment.length_px - rims_px, 1.1 * expected_px)
-        margin = self._magnification * length_px / (MIN_HEIGHT_SHARE * lens.height_px)
-        return margin, segment.fill * min(segment.length_px / expected_px + 0.1, 1)
+        return self._margin(length_px), segment.fill * min(segment.length_px / expected_px + 0.1, 1)
 
     def _sure_margin(self, string: String) -> float:
         length_px = string.least_share * math.dist(*self._pilot.view.project(string.ends_m)[0])
-        return self._magnification * length_px / (MIN_HEIGHT_SHARE * self._pilot.lens.height_px)
+        return self._margin(length_px)
 
     def _nearer_m(self, viewpoint_m: np.ndarray, string: String, room_m: float) -> np.ndarray:
         """Step toward a string, if the map leaves room."""
@@ -99,7 +109,7 @@ class Photographer:
             pilot.view.project(string.centre_m)[0] - lens.centre_px
         )
         is_centred = (np.abs(off_centre_px) / (lens.width_px, lens.height_px)).max() < CENTRED_SHARE
-        is_zoomed = math.isclose(pilot.zoom, self._zoom(string), rel_tol=0.1)
+        is_zoomed = self._is_zoomed_on(string)
         return (
             bool(is_centred) and is_zoomed and pilot.blur_px(string.centre_m) < self._tuning.blur_px
         )
@@ -114,9 +124,7 @@ class Photographer:
         waited_s, good_frames, deadline_s = 0.0, 0, pilot.time_s + SETTLE_S
         onward = np.sign(line.along_m(string.centre_m)) * line.along
         while waited_s < self._tuning.patience_s and pilot.time_s < deadline_s:
-            command = replace(
-                pilot.steer_aiming_at(viewpoint_m, string.centre_m), zoom=self._zoom(string)
-            )
+            command = self._aim(string, viewpoint_m)
             if not pilot.has_new_mask:
                 deadline_s += 0.8 * TICK_S
                 yield command

@@ -24,6 +24,11 @@ FITTED_M, DRAWN_M = np.arange(2.0, 17, 1.5), np.arange(0, 40, 0.6)
 SHARPNESS = 14.0  # the log-likelihood of a span that the map bears out all along
 
 
+def _steps(yaws_rad: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """Give the step along each span that advances one metre in the plan."""
+    return np.column_stack([np.cos(yaws_rad), np.sin(yaws_rad), slopes])
+
+
 class Rigging:
     """It draws them from the strings and peaks that they hang from."""
 
@@ -93,7 +98,7 @@ class Rigging:
     def _fit_span(self, clamps_m: np.ndarray, yaw_rad: float) -> tuple[np.ndarray, np.ndarray]:
         """Give the mean and the spread of a span's turn and slope, from the wire in the map."""
         turns, slopes = (grid.ravel() for grid in np.meshgrid(TURNS_RAD, SLOPES))
-        steps = np.column_stack([np.cos(yaw_rad + turns), np.sin(yaw_rad + turns), slopes])
+        steps = _steps(yaw_rad + turns, slopes)
         scores = (
             -((turns / TURN_SPREAD_RAD) ** 2 + ((slopes - USUAL_SLOPE) / SLOPE_SPREAD) ** 2) / 2
         )
@@ -131,7 +136,7 @@ class Rigging:
             mean, spread = self._fit_span(clamps_m, yaw_rad)
             self.spans[way] = np.add(mean, (yaw_rad, 0)), spread
             turns, slopes = (mean + spread * [(1, 0), (-1, 0), (0, 1), (0, -1)]).T
-            steps = np.column_stack([np.cos(yaw_rad + turns), np.sin(yaw_rad + turns), slopes])
+            steps = _steps(yaw_rad + turns, slopes)
             unfound_m = self._unfound_clamps_m(strings, way)
             starts_m = np.vstack([clamps_m, unfound_m, self._earth_clamps_m(steps)])[:, None, None]
             drawn_m.append((starts_m + DRAWN_M[:, None, None] * steps).reshape(-1, 3))

@@ -94,9 +94,8 @@ def choose_viewpoint(
 
     It prefers to look from `apart_rad` or more away from where it has tried. If it `is_tight`,
     the search is finer, the map's own thickness is the only margin, and even a zoom camera may
-    stand between the wires. It takes the string to be
-    `stretch` times as long as it was fitted. If it `is_wary`, it keeps out of
-    the parts of the line whose strings have not all been found.
+    stand between the wires. It takes the string to be `stretch` times as long as it was fitted.
+    If it `is_wary`, it keeps out of the parts of the line whose strings have not all been found.
     """
     ways = _CLOSE_AWAYS if is_tight else _AWAYS
     lens, robot, space, line = pilot.lens, pilot.robot, scout.space, scout.line
@@ -118,8 +117,9 @@ def choose_viewpoint(
     is_fit &= eyes_m[:, 2] > line.ground_m(*eyes_m.T[:2]) + MIN_HEIGHT_M
     if is_wary:
         is_fit &= ~line.may_hide_wire(*eyes_m.T)
+    is_among, is_between = line.is_among_wires(*eyes_m.T), line.is_between_wires(*eyes_m.T)
     if robot.still and not is_tight:
-        is_fit &= ~line.is_between_wires(*eyes_m.T)
+        is_fit &= ~is_between
     short = np.maximum(tuning.photo_height_share - string.least_share * shares, 0)
     costs = SMALL * short**2
     costs += 5 * np.maximum(ranges_m.ravel() / tuning.max_range_m - 1, 0)
@@ -127,13 +127,13 @@ def choose_viewpoint(
     costs += FAR * np.maximum(ranges_m.ravel() - FAR_M, 0)
     costs += CRAMPED * np.maximum(wanted_m - gaps_m, 0) ** 2
     costs += ON_LAND * (1 + scout.is_dark) * np.clip(1 - pitches_deg / SKY_DEG, 0, 1.5)
-    costs += UNSEEN * ~space.is_seen(eyes_m) + AMONG_WIRES * line.is_among_wires(*eyes_m.T)
-    costs += BETWEEN_WIRES * line.is_between_wires(*eyes_m.T)
+    costs += UNSEEN * ~space.is_seen(eyes_m) + AMONG_WIRES * is_among
+    costs += BETWEEN_WIRES * is_between
     costs += PER_M * np.linalg.norm(eyes_m - pilot.position_m, axis=1)
     costs += ON_STEEL / 2 * _is_before_body(line, string, ways).repeat(len(SHARES))
     if robot.still:
         costs += _unreadable(line, string, ways).repeat(len(SHARES))
-        costs += ZOOM_AMONG_WIRES * line.is_among_wires(*eyes_m.T)
+        costs += ZOOM_AMONG_WIRES * is_among
     for place_m in tried_m:
         apart = np.linalg.norm(
             unit(eyes_m - string.centre_m) - unit(place_m - string.centre_m), axis=1

@@ -135,10 +135,10 @@ class Hand:
             lambda: self.is_at(goal, within_m), lambda: self.command_toward(goal), timeout_s
         )
 
-    def dwell(self, time_s: float, opening_m: float = 0.0) -> Motion:
-        """Hold still."""
+    def dwell(self, time_s: float) -> Motion:
+        """Hold still, with the fingers closing."""
         for _ in range(round(time_s / TICK_S)):
-            yield ArmCommand(opening_m=opening_m, skip_segmentation=True)
+            yield ArmCommand(opening_m=0.0, skip_segmentation=True)
 
     def _close(self) -> Motion:
         """Close the fingers until they stop."""

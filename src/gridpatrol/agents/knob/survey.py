@@ -15,9 +15,9 @@ CLOSE_LOOKS = 4
 MAX_STRANGERS = 2  # that are worth a close look
 
 
-def looks(hand: Hand, count: int = MAX_LOOKS) -> Iterator[None]:
-    """Yield once a tick until so many new masks have arrived, or the wait times out."""
-    deadline_s = hand.time_s + MAX_WAIT_S
+def looks(hand: Hand) -> Iterator[None]:
+    """Yield once a tick until `MAX_LOOKS` new masks have arrived, or the wait times out."""
+    count, deadline_s = MAX_LOOKS, hand.time_s + MAX_WAIT_S
     while count and hand.time_s < deadline_s:
         yield
         count -= hand.has_new_mask

@@ -13,8 +13,7 @@ from gridpatrol.interfaces.classes import Outdoor
 class Blob:
     centre_px: np.ndarray
     length_px: float
-    is_cut: tuple[bool, bool]  # by the picture's sides; by its top or bottom
-    is_upright: bool
+    is_cut: bool  # by the picture's edge
 
 
 def find_blobs(
@@ -36,7 +35,6 @@ def find_blobs(
         box = cv2.boundingRect(outline)
         if parent < 0 and max(box[2:]) - 2 * pad_px >= min_m * metre_px:  # it is no hole's
             corner, extent = np.add(box[:2], (left, top)), np.subtract(box[2:], 2 * pad_px)
-            sides, ends = ((corner < 2) | (corner + extent > size_px - 2)).tolist()
-            centre_px, is_upright = corner + (extent - 1) / 2, bool(extent[1] > extent[0])
-            blobs.append(Blob(centre_px, float(extent.max()), (sides, ends), is_upright))
+            is_cut = bool(((corner < 2) | (corner + extent > size_px - 2)).any())
+            blobs.append(Blob(corner + (extent - 1) / 2, float(extent.max()), is_cut))
     return blobs

@@ -62,7 +62,7 @@ class CompactApproach:
         if blob is None:
             return np.zeros(5)
         x, y = 6 * (blob.centre_px - lens.centre_px) / lens.height_px
-        return np.array([1, x, y, 6 * blob.length_px / lens.height_px, any(blob.is_cut)])
+        return np.array([1, x, y, 6 * blob.length_px / lens.height_px, blob.is_cut])
 
     def observe(self, observation: Observation) -> np.ndarray:
         pilot = self._pilot

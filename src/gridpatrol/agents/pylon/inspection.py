@@ -1,6 +1,6 @@
 """The inspection of one tower, from the ground or from anywhere in the air near it.
 
-It climbs to the height of the top, surveys one side of the line from below, photographs
+It climbs until the tower's head is level, surveys one side of the line from below, photographs
 the strings that it found there, crosses over the top, and does the same on the other side.
 docs/drone-controller.md has the whole account.
 """

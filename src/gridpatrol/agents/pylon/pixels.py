@@ -54,7 +54,7 @@ class AutoShutter:
         length_m = tuning.usual_string_m
         for blob in find_blobs(view, pilot.mask, self.range_m, length_m, tuning.merge_gap_m):
             offset = np.abs(blob.centre_px - view.lens.centre_px) / self._size_px
-            if offset.max() < CENTRED_SHARE and not any(blob.is_cut):
+            if offset.max() < CENTRED_SHARE and not blob.is_cut:
                 depth_m = self._one_metre_px / blob.length_px
                 return view.position_m + depth_m * view.rays(blob.centre_px)
         return None

@@ -41,7 +41,7 @@ class Tuning:
     wanted_room_m: float = 1.4
     # Flight.
     cruise_mps: float = 5.5
-    survey_s: float = 3.8  # in which a survey sinks by its range, so a string shows in ten frames
+    survey_s: float = 3.8  # in which a survey rises by its range, so a string shows in ten frames
     creep_mps: float = 1.2  # toward unseen space, which only movement gives a depth to
     low_m: float = 10.0  # under which sheds, poles and street wires abound
     survey_pitch_deg: float = 12.0  # so that strings stand against the sky

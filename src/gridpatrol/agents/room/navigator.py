@@ -76,7 +76,7 @@ def docking_knobs(order: WorkOrder) -> list[DrawnKnob]:
 
 class Navigator:
     def __init__(self, briefing: RoomBriefing, driver: Driver) -> None:
-        self._briefing, self._driver, self._front = briefing, driver, briefing.front
+        self._driver, self._front = driver, briefing.front
         right_m = briefing.order.work_m[0]
         self._landmarks = docking_knobs(briefing.order)
         self._lens, self._robot = briefing.lens, briefing.robot

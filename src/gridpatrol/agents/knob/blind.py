@@ -16,7 +16,7 @@ def operate_blind(briefing: KnobBriefing, hand: Hand) -> Motion:
     """Reach for where the briefing puts the knob, and turn it from local."""
     knob = briefing.target
     seat = briefing.door @ pose_of(position_m=(*knob.place_m, 0))
-    if (yield from hand.grasp(seat, knob.positions_rad[knob.legends.index("LOCAL")])):
+    if (yield from hand.grasp(seat, knob.angle_of("local"))):
         yield from hand.turn(seat, knob.remote_rad)
     yield from hand.let_go(seat)
     yield ArmCommand(finish=True)
@@ -30,7 +30,7 @@ def creep(briefing: KnobBriefing, hand: Hand) -> Motion:
             break
         yield ahead
     knob, still = briefing.target, ArmCommand(opening_m=0, skip_segmentation=True)
-    turn_rad = knob.remote_rad - knob.positions_rad[knob.legends.index("LOCAL")]
+    turn_rad = knob.remote_rad - knob.angle_of("local")
     second = round(1 / TICK_S)
     yield from [still] * second
     yield from [

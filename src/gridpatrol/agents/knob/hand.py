@@ -243,26 +243,27 @@ class Hand:
 
         deadline_s = self.time_s + hold_s + TUNING.timeout_s * TUNING.pressing_mps / speed_mps
         while not (is_pressed() or self.is_at(goal, 0.002)) and self.time_s < deadline_s:
-            before_m = self._height_m(seat)
+            before_m = self.height_m(seat)
             yield replace(self.command_toward(goal, speed_mps), opening_m=0)
             was_felt |= (is_touching := self.force_n > TUNING.pressed_n)
-            is_still = before_m - self._height_m(seat) < 0.15 * speed_mps * TICK_S
+            is_still = before_m - self.height_m(seat) < 0.15 * speed_mps * TICK_S
             still_ticks = still_ticks + 1 if is_touching and is_still else 0
-            if not was_felt and self._height_m(seat) < BUTTON_TOP_M - 2 * BUTTON_TRAVEL_M:
+            if not was_felt and self.height_m(seat) < BUTTON_TOP_M - 2 * BUTTON_TRAVEL_M:
                 break  # there is no button here
-            is_short = self._height_m(seat) > BUTTON_TOP_M - 0.55 * BUTTON_TRAVEL_M
+            is_short = self.height_m(seat) > BUTTON_TOP_M - 0.55 * BUTTON_TRAVEL_M
             if still_ticks and is_short and speed_mps < hard_mps:  # its spring is a stiff one
                 still_ticks, speed_mps, goal = 0, hard_mps, pose_over(seat, -TUNING.grasp_m)
         yield from self._back_out(seat, 0.0)
         return was_felt
 
-    def _height_m(self, seat: np.ndarray) -> float:
+    def height_m(self, seat: np.ndarray) -> float:
+        """Give the fingertips' height above the door."""
         return float((self.pose[:3, 3] - seat[:3, 3]) @ seat[:3, 2])
 
     def _back_out(self, seat: np.ndarray, opening_m: float) -> Attempt:
         velocity = as_vec(0.6 * self.robot.hand.max_mps * seat[:3, 2])
         back = ArmCommand(velocity, opening_m=opening_m, skip_segmentation=True)
-        return self._until(lambda: self._height_m(seat) > TUNING.hover_m, lambda: back)
+        return self._until(lambda: self.height_m(seat) > TUNING.hover_m, lambda: back)
 
     def let_go(self, seat: np.ndarray) -> Motion:
         """Open the fingers, and back straight out."""

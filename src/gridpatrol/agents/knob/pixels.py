@@ -72,18 +72,15 @@ class BriefedSeat:
         self._door, self._place = briefing.door, pose_of(position_m=(*briefing.target.place_m, 0))
         self.pose, self._refit_below_m = self._door @ self._place, math.inf
 
-    def height_m(self, hand: Hand) -> float:
-        return float((hand.pose[:3, 3] - self.pose[:3, 3]) @ self.pose[:3, 2])
-
     def update(self, hand: Hand) -> None:
-        if self.height_m(hand) > self._refit_below_m:
+        if hand.height_m(self.pose) > self._refit_below_m:
             return
         if (plane := fit_door_plane(self._door, hand.view, hand.depth_m)) is None:
             return
         origin_m, out = self._door[:3, 3], plane[:3, 2]
         self._door = pose_of(plane[:3, :3], origin_m - out * ((origin_m - plane[:3, 3]) @ out))
         self.pose = self._door @ self._place
-        next_m = REFIT_SHARE * self.height_m(hand)
+        next_m = REFIT_SHARE * hand.height_m(self.pose)
         self._refit_below_m = next_m if next_m > LOWEST_FIT_M else -math.inf
 
 
@@ -123,7 +120,7 @@ class PixelKnobTurn:
         return to_features(
             (grasp[:3, 3] - hand.pose[:3, 3]) @ axes[:, :2] / 0.05,
             PLACE_SPAN * (pixel / hand.lens.centre_px - 1),
-            symlog(seat.height_m(hand) - TUNING.grasp_m, 0.004),
+            symlog(hand.height_m(seat.pose) - TUNING.grasp_m, 0.004),
             symlog(np.array([-yz, xz]), 0.03),
             symlog(math.atan2(yx - xy, xx + yy) - self._positions_rad, 0.05),
             2 * hand.opening_m / TUNING.opening_m - 1,

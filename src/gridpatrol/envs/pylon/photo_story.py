@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gridpatrol.envs.pylon.framing import BEHIND, MIN_VISIBLE_SHARE
 from gridpatrol.envs.pylon.ledger import PhotoLedger
-from gridpatrol.envs.pylon.photos import JudgedPhoto, PhotoQuality
+from gridpatrol.envs.pylon.photos import JudgedPhoto, PhotoQuality, is_judged
 from gridpatrol.interfaces.drone import MIN_HEIGHT_SHARE, PhotoRule
 from gridpatrol.interfaces.episode import Outcome
 from gridpatrol.interfaces.story import Event, Reason
@@ -43,9 +43,7 @@ def _framing_fault(name: str, slack: float) -> Reason:
 
 
 def _quality_faults(quality: PhotoQuality, rule: PhotoRule) -> list[Reason]:
-    bands: list[str | None] = [
-        band for band in quality.bands if rule.band in (band, "either", "both")
-    ]
+    bands: list[str | None] = [band for band in quality.bands if is_judged(band, rule)]
     return [
         Reason(
             f"In the {band or 'visible'} band {_CLAUSES[clause][0]}",
@@ -65,8 +63,7 @@ def _event(number: int, time_s: float, photo: JudgedPhoto, rule: PhotoRule) -> E
         strings = [max(photo.qualities, key=photo.slacks.__getitem__)]
         faults = _quality_faults(photo.qualities[strings[0]], rule)
     elif not strings:
-        ranks = [(BEHIND not in slacks, min(slacks.values())) for slacks in photo.framings]
-        strings = [ranks.index(max(ranks))]
+        strings = [photo.best_framed]
         framing = photo.framings[strings[0]].items()
         faults = [_framing_fault(name, slack) for name, slack in framing if slack < 0]
     label = f"Photograph {number}, of string {' and '.join(map(str, strings))}"

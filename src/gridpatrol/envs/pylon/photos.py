@@ -17,6 +17,11 @@ BANDS = ("visible", "thermal")
 ROOMY_SLACK = 0.25  # of the pixel's size: finer than this earns no more margin
 
 
+def is_judged(band: str, rule: PhotoRule) -> bool:
+    """Whether a band's picture counts under the rule."""
+    return rule.band in (band, "either", "both")
+
+
 @dataclass(frozen=True)
 class BandQuality:
     mm_per_px: float  # of the finest detail: a pixel, or more if the optics blur it
@@ -80,7 +85,7 @@ def _string_ruling(index: int, quality: PhotoQuality, rule: PhotoRule) -> dict[s
             "breaks": [
                 name
                 for name, slack in quality.slacks(rule, band).items()
-                if slack < 0 and rule.band in (band, "either", "both")
+                if slack < 0 and is_judged(band, rule)
             ],
         }
         for band, measured in quality.bands.items()
@@ -103,10 +108,15 @@ class JudgedPhoto:
     def accepted(self) -> list[int]:
         return [index for index in self.qualities if self.slacks[index] >= 0]
 
+    @property
+    def best_framed(self) -> int:
+        """The index of the string that came nearest to being well framed."""
+        ranks = [(BEHIND not in slacks, min(slacks.values())) for slacks in self.framings]
+        return ranks.index(max(ranks))
+
     def ruling(self, rule: PhotoRule) -> dict[str, object]:
         """Describe each well-framed string, or else the one that came nearest to being so."""
-        ranks = [(BEHIND not in slacks, min(slacks.values())) for slacks in self.framings]
-        nearest = ranks.index(max(ranks))
+        nearest = self.best_framed
         faults = [name for name, slack in self.framings[nearest].items() if slack < 0]
         return {
             "strings": [_string_ruling(i, found, rule) for i, found in self.qualities.items()],

@@ -227,8 +227,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
         return self._exposure.feed.payload.registered(frame) if self._exposure else frame
 
     def follow_in_window(self) -> None:
-        assert self._physics is not None
-        self._physics.aim_window(self._chase_camera_m(), self.robot_position_m())
+        self.physics.aim_window(self._chase_camera_m(), self.robot_position_m())
 
     def _choose_settings(self, seed: int | None, options: Info | None) -> None:
         draw = self._draw if seed is None else self._own_draw

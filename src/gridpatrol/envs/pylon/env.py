@@ -90,8 +90,7 @@ class PylonInspectionEnv(DroneEnv[PylonSettings]):
         return site_of(self._world)
 
     def plan_flight(self, settings: PylonSettings, seed: Seed) -> Flight:
-        world, physics, rules = self._world, self._physics, settings.rules
-        assert physics is not None
+        world, physics, rules = self._world, self.physics, settings.rules
         if settings.goal == "approach":
             start = approach_start(world, settings, physics, seed.stream("approach"))
         else:

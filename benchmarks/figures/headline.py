@@ -3,7 +3,7 @@
 from figures.drone import FIELD, PATROL
 from figures.figure import Data, Table
 from figures.indoor import TICKETS
-from figures.rows import MIOU, SUCCESS, VIOLATIONS, cells_table
+from figures.rows import MIOU, SAFETY, SUCCESS, cells_table
 
 LABELS = {
     "field": ["Inspecting a tower of any shape, on any land, in any light and wind (`field`)"],
@@ -22,7 +22,7 @@ def _draw(data: Data) -> str:
         for label, cell in zip(LABELS[name], found, strict=False)
     )
     columns = {"Episodes": SUCCESS["Episodes"], "Success (95% interval)": SUCCESS["Success"]}
-    return cells_table(cells, columns | VIOLATIONS | MIOU)
+    return cells_table(cells, columns | SAFETY | MIOU)
 
 
 TABLES = (Table("headline", (FIELD, PATROL, TICKETS), _draw),)

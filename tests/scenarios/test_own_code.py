@@ -9,6 +9,7 @@ import gymnasium
 import numpy as np
 import psutil
 import pytest
+from PIL import Image
 
 import gridpatrol
 from gridpatrol.bridges.program import Program, ProgramController
@@ -186,13 +187,16 @@ for line in sys.stdin:
     print(json.dumps({"action": [0] * 8 + [1, 0], "mask": mask}), flush=True)
 """
     settings = QUICK | {"controller": {"command": [sys.executable, str(write(code, "p.py"))]}}
-    vary = {"controller_args.value": [1, 2]}
+    vary, settings["fixed_views"] = {"controller_args.value": [1, 2]}, 1
     results = gridpatrol.run(
         "knob-turn", out=tmp_path / "o", episodes=1, settings=settings, vary=vary, workers=1
     )
     knobs, unknown = (cell.records[0] for cell in results.cells)
     assert np.sum(knobs.confusion, axis=0).tolist() == [0, 32 * 32]
     assert "classes from 0 to 1" in unknown.traceback
+    assert results.cells[0].metrics["fixed_miou"].value is None
+    (sheet,) = tmp_path.glob(f"o/**/{knobs.evidence.frames.name}*.png")
+    assert (np.array(Image.open(sheet))[:, :32] == 1).all()
 
 
 @pytest.mark.parametrize(

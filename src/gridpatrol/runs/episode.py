@@ -165,6 +165,9 @@ def play(case: Case, watch: Callable[[Timestep], None], shows_labels: bool = Tru
             place_m = task_env.robot_position_m()
             trace += f"{zlib.crc32(place_m.tobytes()) % 16**TRACE_DIGITS:0{TRACE_DIGITS}x}"
             seen = Seen(observation, task_env.last_pictures, task_env.last_labels)
+            if (own_mask := info.get("own_mask")) is not None:
+                recorder.show_mask(own_mask)
+                seen = seen._replace(observation=observation | {"mask": own_mask})
             recorder.see(place_m, seen, info.get("violation", False))
             watch(Timestep(task_env, observation, reward, info, action))
             if "outcome" in info:
@@ -185,6 +188,7 @@ def play(case: Case, watch: Callable[[Timestep], None], shows_labels: bool = Tru
         )
         if case.keeps_frames(outcome.success):
             evidence.frames, frames = recorder.frames(case.key)
+        has_fixed = case.fixed_views and own_mask is None  # a controller segments no stills
         stills = islice(cell.task.stills(task_env.settings, seed, "fixed"), case.fixed_views)
         score_stills = env.get_wrapper_attr("still_confusion")
         return EpisodeRecord(
@@ -195,7 +199,7 @@ def play(case: Case, watch: Callable[[Timestep], None], shows_labels: bool = Tru
             cause=outcome.cause,
             metrics={**outcome.metrics, **scores},
             confusion=confusion.tolist(),
-            fixed_confusion=score_stills(stills).tolist() if case.fixed_views else None,
+            fixed_confusion=score_stills(stills).tolist() if has_fixed else None,
             trace=trace,
             actions_crc=actions_crc,
             photos=_in_base64(photos),

@@ -54,6 +54,10 @@ class EvidenceRecorder:
             self._stride *= 2
             self._spread = {at: s for at, s in self._spread.items() if at % self._stride == 0}
 
+    def show_mask(self, mask: np.ndarray) -> None:
+        """Show a controller's own mask of the last frame, in place of perception's."""
+        self._recent[-1][1].observation["mask"] = mask
+
     def evidence(self, outline_m: np.ndarray, time_s: float | None) -> Evidence:
         """`time_s` is when it went wrong, if the judge says."""
         path_m, times_s = np.array(self._path_m).round(3), np.array(self._times_s)

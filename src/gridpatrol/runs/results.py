@@ -144,7 +144,7 @@ def _metrics(
         **segmentation([record.confusion for record in judged]),
     }
     if plan.fixed_views:
-        found[FIXED_MIOU] = segmentation([record.fixed_confusion for record in judged])["miou"]
+        found[FIXED_MIOU] = segmentation([m for r in judged if (m := r.fixed_confusion)])["miou"]
     return found
 
 

@@ -18,7 +18,7 @@ from gridpatrol.envs.room.settings import RoomSettings
 from gridpatrol.envs.room.traffic import Traffic
 from gridpatrol.envs.room.views import expose_driving, navigation_stage, navigation_view
 from gridpatrol.geometry.camera import Camera
-from gridpatrol.geometry.planar import se2_compose, se2_to_se3, wrap_angles
+from gridpatrol.geometry.planar import se2_to_se3, wrap_angles
 from gridpatrol.geometry.transforms import UP, transform_points
 from gridpatrol.interfaces.classes import INDOOR
 from gridpatrol.interfaces.episode import Observation, Outcome
@@ -151,9 +151,8 @@ class RoomNavigationEnv(TaskEnv[RoomSettings]):
 
     def _distance_left_m(self) -> float:
         """Return the straight distance to the parking place."""
-        front = self._world.plan.fronts[self._world.target]
-        parking = se2_compose(front, np.array([-self._robot.spec.workspace.parking_m, 0, 0]))
-        return math.dist(parking[:2], self._base.pose[:2])
+        errors = judge.parking_errors(self._world, self._robot.spec, self._base.pose)
+        return math.hypot(*errors[self._world.target, :2])
 
     def _drive(self, command: BaseCommand) -> tuple[Observation, Info, float, dict[str, bool]]:
         """Drive one tick. Also return its reward, and the faults that end an episode early."""

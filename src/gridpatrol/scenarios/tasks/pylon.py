@@ -13,6 +13,7 @@ from gridpatrol.agents.pylon.pilot import Pilot
 from gridpatrol.agents.pylon.pixels import PixelInspection
 from gridpatrol.agents.pylon.tuning import nearest_range_m
 from gridpatrol.agents.script import ScriptedController
+from gridpatrol.bridges.policy import SHIPPED
 from gridpatrol.envs.pylon import checks, findings
 from gridpatrol.envs.pylon import env as pylon_env
 from gridpatrol.envs.pylon import judge as pylon_judge
@@ -33,7 +34,7 @@ def _check(case: Any) -> None:
     # Only an inspection has a map to go nearer by, and only a mesh's own strings may be so short.
     is_tight = case.goal == "inspect" and not isinstance(tower, str) and not tower.attachments
     needed_m = nearest_range_m(case.rules.clearance_m, case.robot, is_tight)
-    if case.controller in ("default", "learned") and range_m < needed_m:
+    if case.controller in ("default", *SHIPPED) and range_m < needed_m:
         lens = checks.photo_lens(case)
         widest_rad = 2 * math.atan(lens.height_px / 2 / lens.focal_px * range_m / needed_m)
         remedy = f'use a "cameras.fov_deg" of at most {int(math.degrees(widest_rad))}'

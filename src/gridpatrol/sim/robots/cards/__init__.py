@@ -77,7 +77,7 @@ def _arm(document: Node, is_placed: bool = False) -> ArmSpec:
     card = validate(ArmSpec, document)
     try:
         card = with_names(card)
-        if (key := (repr(document.plain()), file_stamps(card))) not in _arms:
+        if (key := (repr(document.plain()), file_stamps(card), is_placed)) not in _arms:
             if len(_arms) == MAX_ARMS:
                 _arms.clear()
             _arms[key] = completed(card, is_placed)

@@ -156,7 +156,7 @@ TABLES = (
     Table("field", (FIELD,), _draw_field),
     Table("ladder", (FIELD, LADDER), _draw_ladder),
     rows_table("shapes", {k: v for k, v in FLIGHT.items() if k not in MIOU}, BY_SHAPE),
-    rows_table("tower", FLIGHT | {"Strings shown in RGB": share("coverage.rgb")}, TOWER),
+    rows_table("tower", FLIGHT | {"Strings shown in RGB": share("coverage.visible")}, TOWER),
     Table("faults", (FAULTS,), _draw_faults),
     rows_table("patrol", FLIGHT | _BATTERIES, PATROL, PATROL_OUTAGE, PATROL_BASELINES),
     Table("patrol-yield", (PATROL,), _draw_patrol_yield),

@@ -145,8 +145,10 @@ def _cost(work: Work, size: int) -> tuple[float, float]:
         before_s = sum(os.times()[:4])
         work(size, Path(folder))
         seconds = sum(os.times()[:4]) - before_s
-    processes = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
-    return round(seconds, 2), round(max(resource.getrusage(p).ru_maxrss for p in processes) / 1024)
+    # This process's ru_maxrss would start at its parent's.
+    own_kb = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    peak_kb = max(own_kb, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+    return round(seconds, 2), round(peak_kb / 1024)
 
 
 def _row(what: str) -> dict[str, Any]:

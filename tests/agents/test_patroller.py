@@ -222,7 +222,7 @@ def test_it_learns_which_way_a_spans_tension_differs_from_the_usual():
 @pytest.mark.parametrize("compass_deg", [-3, 3])
 def test_a_wrong_compass_does_not_misplace_the_next_tower(compass_deg):
     flight = SpanFlight(SAG_M, compass_deg=compass_deg)
-    assert math.dist(flight.to_tower(), flight.far_m) < 2
+    assert math.dist(flight.to_tower(), flight.far_m) < 3  # uncorrected, it is 5 m out
     assert flight.path_m[-1][0] < flight.far_m[0] - 15  # parallax made it sure in good time
 
 

@@ -118,8 +118,10 @@ def test_driving_is_paid_for_the_way_that_it_gains():
         for _ in range(4):
             _, reward, _, _, info = env.step(np.float32([0.3, 0, 0, 0, 0]))
             poses, rewards = [*poses, info["pose"]], [*rewards, reward]
-        front = briefing.plan.fronts[env.unwrapped._world.target]
-    place_m = front[:2] - 0.75 * np.array([np.cos(front[2]), np.sin(front[2])])
+        world = env.unwrapped._world
+    front, aside_m = briefing.plan.fronts[world.target], world.room.cabinets[world.target].work_m[0]
+    cos, sin = np.cos(front[2]), np.sin(front[2])
+    place_m = front[:2] - 0.75 * np.array([cos, sin]) + aside_m * np.array([sin, -cos])
     first_m, last_m = (np.linalg.norm(pose[:2] - place_m) for pose in (poses[0], poses[-1]))
     assert sum(rewards) == pytest.approx(0.1 * (first_m - last_m))
     assert sum(rewards) != 0

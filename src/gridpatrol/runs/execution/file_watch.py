@@ -39,7 +39,8 @@ def _is_importing_a_library(frame: FrameType | None) -> bool:
 
 class FileWatch:
     def __init__(self, cell: CellPlan) -> None:
-        self._started, self._packages = time.time() - CLOCK_TICK_S, set(cell.own_packages)
+        self._started, self._packages = time.time(), set(cell.own_packages)
+        time.sleep(CLOCK_TICK_S)  # so that every file written from here on has a later time
         self._assets = {os.path.normpath(f) for a in cell.assets.values() for f in a.files}
         arguments = [v for k, v in cell.resolved.items() if k.endswith("_args")]
         self._names = set(strings_in([arguments, cell.resolved.get("controller")]))

@@ -91,9 +91,8 @@ class Span:
         """Give the point to steer for: along the wires, or toward the side of a tower in sight."""
         pilot, wires = self._pilot, self._wires
         spare_m, along_m = min(SPARE_SLOPE * wires.flown_m, MAX_SPARE_M), wires.flown_m + CARROT_M
-        out_m = self._left_m + math.copysign(SWING_M, self._left_m) * spotter.needs_parallax(
-            SWING_FROM_M
-        )
+        swing_m = SWING_M if spotter.needs_parallax(SWING_FROM_M) else 0.0
+        out_m = self._left_m + math.copysign(swing_m, self._left_m)
         carrot_m = wires.place_m(CARROT_M, out_m, self._up_m + min(spare_m, EARTH_RISE_M))
         rise_m = along_m * (self._slope + wires.curvature_per_m * along_m / 2)
         heights_m = [

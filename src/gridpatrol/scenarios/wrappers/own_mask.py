@@ -39,12 +39,13 @@ class OwnMaskWrapper(gymnasium.Wrapper):
 
     def step(self, action: Any) -> Step:
         before, mask = self._unscored, self._controller.own_mask
-        mask = None if mask is None else np.array(mask)
+        mask = None if mask is None else np.asarray(mask)
         confusion = before.get("confusion", self._nothing)
         if mask is not None and "confusion" in before:
             confusion = self._score(mask, before["labels"])
         observation, reward, terminated, truncated, self._unscored = self.env.step(action)
         if mask is None and (terminated or truncated):
             confusion = confusion + self._unscored.get("confusion", 0)
-        info = self._unscored | {"confusion": confusion, "own_mask": mask}
+        shown = None if mask is None else mask.astype(np.uint8)
+        info = self._unscored | {"confusion": confusion, "own_mask": shown}
         return observation, float(reward), terminated, truncated, info

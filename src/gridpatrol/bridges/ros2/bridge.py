@@ -28,6 +28,9 @@ OLD_STAMP_IDLE_S = 0.003  # after a command with an old stamp, in case a newer o
 SILENT_SETTLES = (
     10  # times `settle_s`, that it waits for a stack which only reads, or only commands
 )
+# For the stack to learn of a subscription that was made anew. If it misses DDS's first notice,
+# another comes with a heartbeat, and until then its messages go to nobody.
+REDISCOVERY_S = 2.5
 MAX_REST_S = 2.0  # that a stack may stay busy after its answer, and still be waited for
 GRACE_S = 3.0  # after SIGINT, as for a recorder to close its file
 PR_SET_CHILD_SUBREAPER = 36
@@ -139,7 +142,7 @@ class Bridge:
         self._executor = executors.SingleThreadedExecutor()
         self._executor.add_node(self._node)
         self._publishers, self._subscriptions = dict[str, Any](), dict[str, Any]()
-        self._does_rest = True
+        self._does_rest, self._matched_s = True, 0.0
         self._overflows = self._first_overflows = udp_overflows()
         self._received: list[list[str]] = []  # each message's topic, type and base64
         self._stamps_ns: dict[str, float] = {}  # of what came in answer to this frame
@@ -168,6 +171,7 @@ class Bridge:
             if (old.msg_type, old.qos_profile.reliability) == wanted:
                 return
             self._node.destroy_subscription(old)
+            self._matched_s = time.monotonic() + REDISCOVERY_S
         is_stamped = "header" in wanted[0].get_fields_and_field_types()
         self._subscriptions[topic] = self._node.create_subscription(
             wanted[0],
@@ -250,6 +254,7 @@ class Bridge:
             has_settled = idle_s >= settle_s * (
                 1 if is_offered and any(readers) else SILENT_SETTLES
             )
+            has_settled &= now > self._matched_s
             if (is_offered or any(readers)) and (has_settled or now - changed > timeout_s / 2):
                 return {
                     "binary": True,

@@ -24,6 +24,7 @@ import gymnasium
 import numpy as np
 
 import gridpatrol
+from gridpatrol.bench.workers import memory_mb
 from gridpatrol.compute.pool import WorkerProcess
 from gridpatrol.config.seeds import Seed
 from gridpatrol.envs.pylon.settings import PylonSettings
@@ -145,10 +146,9 @@ def _cost(work: Work, size: int) -> tuple[float, float]:
         before_s = sum(os.times()[:4])
         work(size, Path(folder))
         seconds = sum(os.times()[:4]) - before_s
-    # This process's ru_maxrss would start at its parent's.
-    own_kb = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-    peak_kb = max(own_kb, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-    return round(seconds, 2), round(peak_kb / 1024)
+    own_mb = memory_mb(os.getpid(), "HWM") or 0  # its ru_maxrss would start at its parent's
+    workers_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    return round(seconds, 2), round(max(own_mb, workers_mb))
 
 
 def _row(what: str) -> dict[str, Any]:

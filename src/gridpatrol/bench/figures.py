@@ -66,7 +66,7 @@ def measure(
         for size_mb in track_memory_mb(case, first, brief_episodes):
             held.append(size_mb)
             announce(f"memory over {len(held)} of {brief_episodes} episodes")
-        peak_mb = memory_mb(first, "HWM")
+        peak_mb = memory_mb(first.pid, "HWM")
     step_ms = {name: round(1000 * s / times.steps, 2) for name, s in times.seconds.most_common()}
     figures = {name: Spread.of(values) for name, values in times.samples.items()}
     return TaskFigures(figures, step_ms, peak_mb, held)

@@ -28,9 +28,9 @@ def time_case_s(case: Case, *workers: EpisodeWorker) -> float:
     return time.perf_counter() - started
 
 
-def memory_mb(worker: EpisodeWorker, kind: Literal["HWM", "RSS"]) -> float | None:
-    """Read a worker's peak (HWM) or present (RSS) memory. Only Linux tells."""
-    status = Path(f"/proc/{worker.pid}/status")
+def memory_mb(pid: int | None, kind: Literal["HWM", "RSS"]) -> float | None:
+    """Read a process's peak (HWM) or present (RSS) memory. Only Linux tells."""
+    status = Path(f"/proc/{pid}/status")
     found = status.exists() and re.search(rf"Vm{kind}:\s*(\d+) kB", status.read_text())
     return round(int(found[1]) / 1024, 1) if found else None
 
@@ -39,4 +39,4 @@ def track_memory_mb(case: Case, worker: EpisodeWorker, episodes: int) -> Iterato
     """Yield a worker's memory after each of many short episodes, in a new world each."""
     for seed in range(episodes):
         time_case_s(shorten(case).model_copy(update={"seed": seed}), worker)
-        yield memory_mb(worker, "RSS")
+        yield memory_mb(worker.pid, "RSS")

@@ -31,8 +31,8 @@ def tested_in(plan: ScenarioPlan) -> Tested:
 
     parts = {"task": f"{plan.task}, version {plan.task_version}"}
     parts |= {name: values(key) for key, name in _PARTS.items() if values(key) not in ("", "null")}
-    if re.search("[1-9]", values("world.defects")):  # which call for one
-        parts.setdefault("inspector", "default")
+    if re.search("[1-9]", values("world.defects")):
+        parts.setdefault("inspector", "default, in worlds that have defects")
     parts.setdefault("robot", "the task's own")
     last = plan.seed + plan.episodes - 1
     parts["seeds"] = str(last) if plan.episodes == 1 else f"{plan.seed} to {last}"

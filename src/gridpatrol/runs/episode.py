@@ -165,10 +165,8 @@ def play(case: Case, watch: Callable[[Timestep], None], shows_labels: bool = Tru
             place_m = task_env.robot_position_m()
             trace += f"{zlib.crc32(place_m.tobytes()) % 16**TRACE_DIGITS:0{TRACE_DIGITS}x}"
             seen = Seen(observation, task_env.last_pictures, task_env.last_labels)
-            if (own_mask := info.get("own_mask")) is not None:
-                recorder.show_mask(own_mask)
-                seen = seen._replace(observation=observation | {"mask": own_mask})
-            recorder.see(place_m, seen, info.get("violation", False))
+            own_mask = info.get("own_mask")
+            recorder.see(place_m, seen, info.get("violation", False), own_mask)
             watch(Timestep(task_env, observation, reward, info, action))
             if "outcome" in info:
                 break

@@ -39,8 +39,13 @@ class EvidenceRecorder:
         self._worst: dict[int, Seen] = {}
         self._stride, self._violation = STEPS_APART, -1
 
-    def see(self, position_m: np.ndarray, seen: Seen, has_violated: bool) -> None:
+    def see(
+        self, position_m: np.ndarray, seen: Seen, has_violated: bool, own_mask: np.ndarray | None
+    ) -> None:
+        """`own_mask` is a controller's, of the frame before. It stands until the next one comes."""
         step, seen = len(self._path_m), seen._replace(observation=dict(seen.observation))
+        if own_mask is not None:
+            self._recent[-1][1].observation["mask"] = seen.observation["mask"] = own_mask
         self._path_m.append(position_m[:2].copy())
         self._times_s.append(round(seen.observation["time_s"].item(), 3))
         self._recent.append((step, seen))
@@ -53,10 +58,6 @@ class EvidenceRecorder:
         if len(self._spread) > MAX_SPREAD_FRAMES:
             self._stride *= 2
             self._spread = {at: s for at, s in self._spread.items() if at % self._stride == 0}
-
-    def show_mask(self, mask: np.ndarray) -> None:
-        """Show a controller's own mask of the last frame, in place of perception's."""
-        self._recent[-1][1].observation["mask"] = mask
 
     def evidence(self, outline_m: np.ndarray, time_s: float | None) -> Evidence:
         """`time_s` is when it went wrong, if the judge says."""

@@ -67,8 +67,8 @@ class TrainingFolder:
         if keys := sorted(key for key in stored | current if stored.get(key) != current.get(key)):
             raise InputError(
                 f"{self.path}: it holds training from another recipe, which differs in: "
-                f"{', '.join(keys)}. To resume that, train {self.path / 'recipe.yaml'}. "
-                "Otherwise choose a new folder."
+                f"{', '.join(keys)}. To resume that, train {self.path / 'recipe.yaml'} with the "
+                "release that began it. Otherwise choose a new folder."
             )
         if metadata.get("files") != self._identity["files"]:
             raise InputError(

@@ -236,7 +236,7 @@ class Bridge:
         self._publish(latched, timeout_s)
         settle_s, motions = self._settings["settle_s"], self._settings["motions"]
         started, graph, changed, idle_s = time.monotonic(), None, 0.0, 0.0
-        while (now := time.monotonic()) < started + timeout_s:
+        while (now := time.monotonic()) < started + timeout_s + REDISCOVERY_S:
             self._spin(SLOW_POLL_S)
             if death := self._stack.death():
                 raise StackError(f"{death} before the first frame")
@@ -254,8 +254,8 @@ class Bridge:
             has_settled = idle_s >= settle_s * (
                 1 if is_offered and any(readers) else SILENT_SETTLES
             )
-            has_settled &= now > self._matched_s
-            if (is_offered or any(readers)) and (has_settled or now - changed > timeout_s / 2):
+            has_settled |= now - changed > timeout_s / 2
+            if (is_offered or any(readers)) and has_settled and now > self._matched_s:
                 return {
                     "binary": True,
                     "offered": list(filter(self._is_offered, self._subscriptions)),

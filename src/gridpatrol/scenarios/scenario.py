@@ -189,7 +189,20 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
     task = task_of(document)
     if taken := sorted(set(task.settings.model_fields) & set(Header.model_fields)):
         raise document.error(f'"{taken[0]}" is a key of every scenario. Rename it in {task.name}.')
-    _refuse_other_tasks_keys(document, task)
+    try:
+        return _scenario_of(document, task, default_name, overrides, lists)
+    except InputError:
+        _refuse_other_tasks_keys(document, task)  # the clearer message, but it loads every task
+        raise
+
+
+def _scenario_of(
+    document: Node,
+    task: Task,
+    default_name: str,
+    overrides: Mapping[str, Node],
+    lists: dict[str, Node],
+) -> Scenario:
     refuse_unknown_keys(document, Header, task.settings)
     header, least = _read_header(document.only(Header.model_fields))
     nothing = Node(None, document.place)

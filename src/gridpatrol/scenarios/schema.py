@@ -117,7 +117,7 @@ def _task_schema(task: Task) -> Schema:
 
 
 def scenario_schema() -> Schema:
-    tasks = TASKS | {task.name: task for task in installed_tasks()}
+    tasks = dict(TASKS) | {task.name: task for task in installed_tasks()}
     own = {"type": "string", "pattern": ":"}  # FILE.py:NAME, whose keys only its code knows
     listed = {"type": "array", "minItems": 1}
     one_range = _group(dict.fromkeys(RANGE_KINDS, listed)) | {

@@ -41,8 +41,8 @@ def _locate_controller(name: str, task: Task) -> str:
         raise InputError(f"{name}: give the policy's card, the YAML file that training wrote.")
     if suffix not in YAML_SUFFIXES:
         own, key = built_in_names(task)["controller"], name.strip().lower()
-        owners = [t.name for t in TASKS.values() if key in built_in_names(t)["controller"]]
-        if owners and key not in own:
+        others = [] if key in own else TASKS.values()
+        if owners := [t.name for t in others if key in built_in_names(t)["controller"]]:
             raise InputError(
                 f'"{name}" is built in for {" and ".join(owners)}, but not for {task.name}. '
                 f"Choose from: {', '.join(own)}."

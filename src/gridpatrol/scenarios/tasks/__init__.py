@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import gymnasium
@@ -23,6 +23,22 @@ def _import_task(source: str) -> Task:
         hint = suggestion(attribute, tasks) if tasks else "Write NAME = Task(...) in it."
         raise InputError(f'{place}: it has no Task "{attribute}". {hint}')
     return tasks[attribute]
+
+
+class _BuiltInTasks(Mapping[str, Task]):
+    """Each is imported when it is first asked for, so that a run starts with its own alone."""
+
+    def __getitem__(self, name: str) -> Task:
+        return _import_task(BUILT_IN[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(BUILT_IN)
+
+    def __len__(self) -> int:
+        return len(BUILT_IN)
+
+
+TASKS = _BuiltInTasks()
 
 
 @functools.lru_cache(maxsize=32)
@@ -98,6 +114,3 @@ def task_of(document: Node) -> Task:
             stacklevel=1,
         )
     return task
-
-
-TASKS = {name: _import_task(source) for name, source in BUILT_IN.items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
 import cv2
 import gymnasium
@@ -10,8 +10,6 @@ import numpy as np
 from gymnasium import spaces
 
 from gridpatrol.config.seeds import Seed, Split
-from gridpatrol.envs.album import Album
-from gridpatrol.envs.album_files import album_files
 from gridpatrol.envs.camera_feed import Exposure
 from gridpatrol.errors import InputError
 from gridpatrol.geometry.camera import Camera, Intrinsics
@@ -22,6 +20,9 @@ from gridpatrol.sim.render.outside import with_lines
 from gridpatrol.sim.scene import Scene
 from gridpatrol.sim.sensors.payload import PayloadSettings
 from gridpatrol.sim.sensors.stills import Stills
+
+if TYPE_CHECKING:  # it would bring the drone and its worlds into every task
+    from gridpatrol.envs.album import Album
 
 
 class HasCameras(Protocol):
@@ -98,7 +99,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
 
     can_revisit = False  # whether several episodes of training can share one world
-    album: Album | None = None  # an episode's photographs, if an inspector is to read them
+    album: "Album | None" = None  # an episode's photographs, if an inspector is to read them
     has_fast_mode = False  # even with no compact observation: its judge can do without pictures
     world_seed: Seed
     draw_with: Callable[[Info], Draw] | None = None  # reads a reset's options
@@ -156,7 +157,11 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray], Generic[TaskSettings]):
 
     def deliverables(self, report: Any) -> dict[str, bytes]:
         """Give the files that the finished job produced, such as photographs, by name."""
-        return album_files(self.album) if self.album else {}
+        if not self.album:
+            return {}
+        from gridpatrol.envs.album_files import album_files
+
+        return album_files(self.album)
 
     def has_violated(self) -> bool:
         """Whether the robot has broken a safety rule so far, in a task that goes on after one."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from types import SimpleNamespace
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import gymnasium
 
@@ -13,7 +13,6 @@ from gridpatrol.bridges.program import Program, ProgramController
 from gridpatrol.config.seeds import Split
 from gridpatrol.config.settings import factory_kwargs
 from gridpatrol.config.user_code import check_no_clash, make
-from gridpatrol.envs.album import Album
 from gridpatrol.envs.base import FULL_FIDELITY, Fidelity
 from gridpatrol.errors import InputError
 from gridpatrol.interfaces.episode import Controller
@@ -33,6 +32,9 @@ from gridpatrol.scenarios.wrappers.localizer import has_own_localizer, new_local
 from gridpatrol.scenarios.wrappers.own_mask import OwnMaskWrapper
 from gridpatrol.scenarios.wrappers.pixels import PixelEnv
 from gridpatrol.scenarios.wrappers.segmentation import SegmentationWrapper
+
+if TYPE_CHECKING:  # it would bring the drone and its worlds into every task
+    from gridpatrol.envs.album import Album
 
 EPISODES_PER_WORLD = 40  # in training
 _CONTROLLER_METHODS = {"reset": ("briefing", "seed"), "act": ("observation",)}
@@ -149,12 +151,12 @@ def assemble_controller(task: Task, system: System) -> Controller:
     return make(system.controller, system.controller_args, "controller_args", _CONTROLLER_METHODS)
 
 
-def inspector_of(system: System, album: Album) -> str | None:
+def inspector_of(system: System, album: "Album") -> str | None:
     """Name an episode's inspector. If the scenario names none, only defects call for one."""
     return getattr(system, "inspector", None) or (DEFAULT if album.defects else None)
 
 
-def inspect_album(album: Album, name: str, task: Task) -> None:
+def inspect_album(album: "Album", name: str, task: Task) -> None:
     """Have an inspector read an episode's photographs. Only the oracle is shown the truth."""
     if name == "oracle":
         album.inspected = [truth for truth in album.true_findings() if truth.photo]

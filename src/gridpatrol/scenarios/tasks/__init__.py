@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import gymnasium
 
+from gridpatrol.compute.collector import collector_paused
 from gridpatrol.config.documents import Node
 from gridpatrol.config.global_random import seeded_globals
 from gridpatrol.config.user_code import import_module_of, is_factory, locate_factory
@@ -29,7 +30,8 @@ class _BuiltInTasks(Mapping[str, Task]):
     """Each is imported when it is first asked for, so that a run starts with its own alone."""
 
     def __getitem__(self, name: str) -> Task:
-        return _import_task(BUILT_IN[name])
+        with collector_paused():
+            return _import_task(BUILT_IN[name])
 
     def __iter__(self) -> Iterator[str]:
         return iter(BUILT_IN)

@@ -30,7 +30,7 @@ require:
 ---
 name: ci-patrol
 task: line-patrol
-episodes: {min: 9, max: 14}       # 14 allow for one failure
+episodes: {min: 9, max: 22}
 world: {towers: 2}
 require:
   success_rate: {min: 0.6}

@@ -189,6 +189,8 @@ def read_scenario(document: Node, default_name: str, overrides: Mapping[str, Nod
     task = task_of(document)
     if taken := sorted(set(task.settings.model_fields) & set(Header.model_fields)):
         raise document.error(f'"{taken[0]}" is a key of every scenario. Rename it in {task.name}.')
+    if any(map(document.entry, task.unused_keys)):
+        _refuse_other_tasks_keys(document, task)
     try:
         return _scenario_of(document, task, default_name, overrides, lists)
     except InputError:

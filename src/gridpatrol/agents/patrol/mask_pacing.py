@@ -1,4 +1,7 @@
-"""When a frame is worth segmenting. Masks take most of the time in which a patrol is simulated."""
+"""When a frame is worth segmenting. Masks take most of the time in which a patrol is simulated.
+
+An inspection without a zoom camera cannot spare them: it finds fewer strings, and flies for longer.
+"""
 
 import math
 

@@ -2,6 +2,7 @@
 
 import faulthandler
 import gc
+import importlib
 import math
 import time
 import traceback
@@ -71,8 +72,10 @@ def _warm_up(case: Case) -> None:
 
     A worker never imports a user's task, so the first built-in one stands in for it.
     """
+    importlib.import_module("gridpatrol.toolkit")  # a user's code may import that, or any task
+    tasks = dict(TASKS)
     with suppress(Exception):  # the episode will meet the same fault, and record it
-        task = TASKS.get(case.task) or next(iter(TASKS.values()))
+        task = tasks.get(case.task) or next(iter(tasks.values()))
         draw = case.load_cell().template.draw if case.task in TASKS else lambda _: task.settings()
         with task.env(draw, "test", None) as env:
             env.reset(seed=case.seed)

@@ -11,7 +11,7 @@ import argparse
 from pathlib import Path
 
 import yaml
-from figures.figure import FIRST_SEED
+from figures.figure import FIRST_SEED, claim
 
 import gridpatrol
 from gridpatrol.cli.options import parse_settings
@@ -82,6 +82,10 @@ def main():
     parser.add_argument("--episodes", type=int, default=20, help="in each test")
     parser.add_argument("--set", action="append", help="a setting of the recipe")
     options, rows = parser.parse_args(), []
+    try:
+        claim(options.out)
+    except gridpatrol.InputError as error:
+        parser.error(str(error))
     for seed in range(options.seeds):
         for row in test(seed, train(seed, options), options):
             rows.append(row)

@@ -80,10 +80,25 @@ def test_a_trial_resumes_stores_nothing_and_goes_on_past_a_failure(tmp_path, mon
     monkeypatch.setattr(cli, "RESULTS", tmp_path / "results")
     for name, measure in (("tickets", fail), ("knob", count)):
         monkeypatch.setitem(docs.FIGURES, name, replace(docs.FIGURES[name], measure=measure))
-    monkeypatch.setattr(figure.subprocess, "check_output", lambda *_, **__: "abc1234\n")
+    monkeypatch.setattr(figure, "code_commit", lambda: "abc1234")
     words = ["--out", str(tmp_path), "--only", "tickets", "photos", "knob", "--trial"]
     assert [cli.main([*words, "--max-episodes", "2"]) for _ in range(2)] == [1, 1]
     out, err = capsys.readouterr()
     assert calls == [2] and not (tmp_path / "results").exists()
     assert "| Mine | 2 | 50% " in out and "needs --data" in out and "tickets: no such" in err
     assert json.loads((tmp_path / "knob-2/result.json").read_text())["commit"] == "abc1234"
+
+
+def test_work_that_other_code_began_is_not_resumed(tmp_path, monkeypatch):
+    monkeypatch.setattr(figure, "code_commit", lambda: "abc1234")
+    assert [figure.claim(tmp_path / "begun") for _ in range(2)] == ["abc1234"] * 2
+    monkeypatch.setattr(figure, "code_commit", lambda: "def5678")
+    for folder in (tmp_path / "begun", tmp_path):  # the second holds work of unknown origin
+        with pytest.raises(gridpatrol.InputError, match="other code than def5678"):
+            figure.claim(folder)
+
+
+def test_the_code_of_another_checkout_is_not_measured(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(figure, "ROOT", tmp_path)
+    assert cli.main(["--out", str(tmp_path), "--only", "photos"]) == 2
+    assert "not the checkout's code" in capsys.readouterr().err

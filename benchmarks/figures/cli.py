@@ -15,6 +15,7 @@ from figures.figure import (
     Figure,
     Job,
     Result,
+    check_installed,
     measure,
     read_result,
     stored_results,
@@ -117,6 +118,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.list:
             _list(figures)
             return 0
+        if options.out and not options.trial:
+            check_installed()
         status = _measure_all(figures, options) if options.out else 0
         if not options.trial:
             write_docs(stored_results())

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gridpatrol.errors import InputError
 
-VERDICT_STATUSES = 0, 1, 3, 4  # a run that fails or has errors still gives its figures
+VERDICT_STATUSES = 0, 1, 3  # a run that fails still gives its figures; one with errors resumes
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+import gridpatrol
 from gridpatrol.compute.workers import usable_cores
+from gridpatrol.errors import InputError
 from gridpatrol.scenarios.tasks import TASKS
 from gridpatrol.storage.files import read_json, write_atomically
 
@@ -69,9 +71,33 @@ class Result:
         return [name for name, version in self.versions.items() if version != TASKS[name].version]
 
 
+def check_installed() -> None:
+    """Refuse to name this checkout's commit for the code of another."""
+    if not (package := Path(gridpatrol.__file__).resolve().parent).is_relative_to(ROOT / "src"):
+        raise InputError(f"{package}: this is not the checkout's code. Run pip install -e {ROOT}.")
+
+
+def code_commit() -> str:
+    """Name the last commit that changed the package, with a + if it has been edited since."""
+    commit, edits = (
+        subprocess.check_output(["git", *words, "--", "src"], cwd=ROOT, text=True).strip()
+        for words in (["log", "-1", "--format=%h"], ["status", "--porcelain"])
+    )
+    return commit + "+" * bool(edits)
+
+
+def claim(folder: Path) -> str:
+    """Give the code's commit, and refuse a folder with work that other code began."""
+    commit, path = code_commit(), folder / "commit.txt"
+    if not any(folder.glob("*")):
+        write_atomically(path, commit)
+    if not path.exists() or path.read_text() != commit:
+        raise InputError(f"{folder}: it was begun on other code than {commit}. Use a new folder.")
+    return commit
+
+
 def measure(figure: Figure, job: Job) -> Result:
-    words = "git", "rev-parse", "--short", "HEAD"
-    commit = subprocess.check_output(words, cwd=ROOT, text=True).strip()
+    commit = claim(job.folder)
     cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     data = figure.measure(job)
     return Result(job.versions, commit, str(date.today()), cpu, usable_cores(), data)

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from figures.figure import Data, Figure, Job, Table
+from figures.figure import Data, Figure, Job, Table, claim
 from figures.markdown import rate_text, table
 from figures.rows import CAUSES, SUCCESS, VIOLATIONS, Row, rows_figure, rows_table
 
@@ -17,7 +17,7 @@ UNSEEN = 2000  # the comparison of masks, which chose the approach's recipe, met
 
 def _read_masks(job: Job) -> dict[str, Any]:
     """Take the rows that `benchmarks/pixel_policies.py` has left in its folder."""
-    folder = job.paths["masks"]
+    claim(folder := job.paths["masks"])
     rows = json.loads((folder / "rows.json").read_text())
     job.use_tasks(*{row["task"] for row in rows})
     return {"method": (folder / "method.txt").read_text().strip(), "rows": rows}

@@ -105,6 +105,7 @@ def _axes(section: Node, task: Task, prefix: str = "") -> Iterator[tuple[str, li
         if isinstance(node.value, dict) and node.value and not is_range(node):
             yield from _axes(node, task, f"{key}.")
         elif not is_known:
+            _refuse_other_tasks_key(key, node, task)
             raise node.error(f'"{key}" is not a setting that can vary. {suggestion(key, known)}')
         elif not isinstance(node.value, list) or not node.value:
             raise node.error(f'under "vary", "{key}" takes a list of values in square brackets.')
@@ -112,12 +113,17 @@ def _axes(section: Node, task: Task, prefix: str = "") -> Iterator[tuple[str, li
             yield key, node.value
 
 
+def _refuse_other_tasks_key(key: str, node: Node, task: Task) -> None:
+    if any(key in (own, own.rpartition(".")[0]) for own in task.keys):  # or one of its sections
+        return
+    if owners := " and ".join(other.name for other in TASKS.values() if key in other.keys):
+        raise node.error(f'"{key}" belongs to {owners}. This task is {task.name}.')
+
+
 def _refuse_other_tasks_keys(document: Node, task: Task) -> None:
-    own = {*task.keys, *(key.rpartition(".")[0] for key in task.keys)}  # with their sections
-    for other in TASKS.values():
-        for key in other.keys:
-            if key not in own and (node := document.entry(key)):
-                raise node.error(f'"{key}" belongs to {other.name}, and this task is {task.name}.')
+    for key in dict.fromkeys(key for other in TASKS.values() for key in other.keys):
+        if node := document.entry(key):
+            _refuse_other_tasks_key(key, node, task)
 
 
 def _unique_axes(axes: Iterator[tuple[str, list[Node]]]) -> dict[str, list[Node]]:

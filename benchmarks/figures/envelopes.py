@@ -60,10 +60,10 @@ def _draw_sweeps(name: str, data: Data) -> str:
     for sweep in all_rows(data):
         text, grid = sweep["statement"], GRID_EPISODES * len(sweep["values"])
         episodes = sum(point["episodes"] for point in sweep["points"])
-        cost = f"{percent(episodes / grid)} of {grid}"
+        cost = f"{episodes}, or {percent(episodes / grid)} of the grid's {grid}"
         rows.append([sweep["label"], text[0].upper() + text[1:], cost])
     picture = f"![Success and MIoU at each value that was run]({name}.png)"
-    return f"{table(['', 'Envelope', 'Episodes, against a grid'], rows)}\n\n{picture}"
+    return f"{table(['', 'Envelope', 'Episodes'], rows)}\n\n{picture}"
 
 
 def _measure_budget(row: Row, job: Job) -> list[dict[str, Any]]:
